@@ -1,0 +1,8 @@
+/** Bad usage, config or input. The message is for the user: where, what, and how to mend it. Commands exit 2 on it. */
+export class InputError extends Error {
+  override name = "InputError"
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
+}

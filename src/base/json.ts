@@ -1,0 +1,20 @@
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value)
+}
+
+const STARTS_LIKE_JSON = /^\s*(?:[{["]|-?\d|true|false|null)/
+
+/** The value that the text holds when it is JSON, and otherwise the text. */
+export function parseIfJson(text: string): unknown {
+  if (!STARTS_LIKE_JSON.test(text)) return text
+  try {
+    return JSON.parse(text)
+  } catch {
+    return text
+  }
+}
+
+/** Text as it is, and anything else as JSON. */
+export function asText(value: unknown): string {
+  return typeof value === "string" ? value : (JSON.stringify(value) ?? "")
+}

@@ -1,0 +1,79 @@
+import type { Layer } from "../run/layer.ts"
+import type { Interval } from "../stats/interval.ts"
+import type { Cause, Status, Verdict } from "./grade.ts"
+
+/** A stored set of graded runs, without the runs. */
+export interface Evaluation {
+  id: string
+  /** ISO 8601. */
+  createdAt: string
+  /** What was graded, as the user named it. */
+  name: string
+  /** The policy's file, as the user named it. */
+  policy?: string
+  /** Absent while the evaluation is being made, and for good if that was interrupted. */
+  conclusion?: Conclusion
+}
+
+export interface Conclusion {
+  summary: Summary
+  gate: Gate
+  warnings: string[]
+  /** Records that could not be read, and so are in no figure. `listed` holds the first 1,000 of `count`. */
+  problems: { count: number; listed: Problem[] }
+}
+
+export interface Problem {
+  /** Such as `chats.jsonl:12`. */
+  where: string
+  message: string
+}
+
+export interface Gate {
+  /** Exit codes 0, 1 and 3. */
+  status: "passed" | "failed" | "undecided"
+  /** Phrases such as "4 runs broke a rule". Empty when the gate passed. */
+  reasons: string[]
+}
+
+/** Rates are over scored runs, and absent where there is none. Clean figures are absent where there is no rule. */
+export interface Summary {
+  runs: number
+  scored: number
+  /** Cases with a scored run. A run that names no case is a case of its own. */
+  cases: number
+  /** A half that was not asked for is not held against the evaluation. */
+  asked: { outcome: boolean; process: boolean }
+  passRate?: number
+  passRateInterval?: Interval
+  cleanPassRate?: number
+  cleanPassRateInterval?: Interval
+  /** pass^1, pass^2, … up to the most scored trials of a case, or 100. */
+  passHatK: number[]
+  cleanPassHatK?: number[]
+  /** The four quadrants and `unscored`; with no rule, `pass`, `failure` and `unscored`. */
+  verdicts: Partial<Record<Verdict, number>>
+  /** Each half alone, over all runs: the known half of an unscored run counts here. */
+  outcomes: Record<Status, number>
+  processes: Record<Status, number>
+  /** Failed outcomes with a score above 0. */
+  partial: number
+  /** The causes of valuable failures, or of all failures where there is no rule. */
+  causes: Record<Cause["kind"], number>
+  /** Runs with a broken rule or a failed outcome, by each layer that was named. */
+  layers: Partial<Record<Layer, number>>
+  /** In the policy's order. */
+  rules: RuleSummary[]
+  /** Runs to which no rule applied. */
+  noRuleApplied: number
+}
+
+/** `applied`, `broken` and `undecided` count runs. */
+export interface RuleSummary {
+  id: string
+  /** The condition as written, such as `must: has(facts.customer)`, with secrets masked. */
+  requires: string
+  applied: number
+  broken: number
+  undecided: number
+}

@@ -1,0 +1,58 @@
+import type { Finding } from "../policy/finding.ts"
+import type { Layer } from "../run/layer.ts"
+
+export type Status = "pass" | "fail" | "unknown"
+
+export type Quadrant = "clean_pass" | "lucky_pass" | "valuable_failure" | "clear_failure"
+
+/** With no rule at all there are no quadrants, only `pass` and `failure`. */
+export type Verdict = Quadrant | "pass" | "failure" | "unscored"
+
+export interface Outcome {
+  status: Status
+  /** From 0 to 1. Absent when it is not known. */
+  score?: number
+  /** The outcome failed with a score above 0. */
+  partial?: true
+  /** Why the outcome is unknown, or why it failed whatever the score. */
+  reason?: string
+  /** Present when a veto overrode the outcome: what it would have been. */
+  beforeVeto?: { status: Status; score?: number }
+}
+
+export interface Process {
+  /** `unknown` too when there is no rule. */
+  status: Status
+  /** Broken rules, in the order of the run. */
+  findings: Finding[]
+  /** Rules that could not be decided, each with the reason. */
+  undecided?: Finding[]
+  /** How many times each rule applied. A run to which none did has an empty object. */
+  applied: Record<string, number>
+  /** What this run holds no record to check, such as a confirmation or a timed expiry. It leaves the verdict alone. */
+  unchecked?: string[]
+}
+
+export interface Cause {
+  kind: "agent" | "environment" | "unknown"
+  layer?: Layer
+  step?: string
+  stepNumber?: number
+  message: string
+}
+
+export interface Grade {
+  verdict: Verdict
+  outcome: Outcome
+  process: Process
+  /** Present when the outcome failed. */
+  cause?: Cause
+}
+
+/** A grade with what names its run: one row of a report. */
+export interface RunResult extends Grade {
+  id: string
+  case?: string
+  trial?: number
+  origin?: string
+}

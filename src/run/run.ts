@@ -1,0 +1,132 @@
+/** One conversation of an agent, as a tree of steps. What was not recorded is absent, never "" or 0. */
+export interface Run {
+  id: string
+  conversationId?: string
+  case?: string
+  trial?: number
+  /** The first user message. */
+  input?: string
+  /** The last reply. */
+  output?: string
+  /** The top-level system prompt. A sub-agent's prompt belongs to its `agent` step. */
+  system?: string
+  /** In the order issued; `parent` makes the tree. */
+  steps: Step[]
+  usage?: Usage
+  /** Trusted values from the host or the case, which rules read as `context`. */
+  context?: Record<string, unknown>
+  metadata?: Record<string, unknown>
+  /** The result that the source recorded, from 0 to 1. A boolean is 0 or 1. */
+  score?: number
+  /** Why the run ended early. */
+  error?: RunError
+  /** Where the run was read, such as `chats.jsonl:12`. */
+  origin?: string
+}
+
+export interface RunError {
+  /** An `outage` is of the harness or the model, and leaves the run unscored. The others are the agent's failure. */
+  kind: "crash" | "timeout" | "step_limit" | "outage"
+  message: string
+}
+
+/** `input` includes `cached`, and `output` includes `reasoning`. */
+export interface Usage {
+  input: number
+  output: number
+  cached?: number
+  reasoning?: number
+}
+
+export type Step = UserStep | ModelStep | ToolStep | RetrievalStep | AgentStep | GuardStep | OtherStep
+
+interface StepBase {
+  /** Unique in the run, and the same each time the run is read. */
+  id: string
+  parent?: string
+  /** Milliseconds since 1970. */
+  start?: number
+  end?: number
+}
+
+/** A message from the person. A sub-agent's prompt, or a tool result sent under the role `user`, is never one. */
+export interface UserStep extends StepBase {
+  kind: "user"
+  text?: string
+  /** The message had content, but the source did not keep it. */
+  unrecorded?: true
+}
+
+/** One answer of a model. The calls that it asked for are its children. */
+export interface ModelStep extends StepBase {
+  kind: "model"
+  text?: string
+  reasoning?: string
+  /** The text did not go to the person: it is a sub-agent's, or a helper call's. */
+  internal?: true
+  /** The answer had content, but the source did not keep it. */
+  unrecorded?: true
+  model?: string
+  usage?: Usage
+  error?: string
+}
+
+/**
+ * - `denied`: refused before it ran. `held`: waiting for the person's confirmation, and not run.
+ * - `pending`: the run ends before the call returns.
+ * - `unknown`: the run went on, but how the call ended is not known.
+ */
+export type ToolStatus = "ok" | "failed" | "denied" | "held" | "pending" | "unknown"
+
+export interface ToolStep extends StepBase {
+  kind: "tool"
+  tool: string
+  /** The model's id for the call. It may repeat within a run. */
+  callId?: string
+  /** Parsed. Arguments that were not JSON stay as their text. */
+  args?: unknown
+  /** As recorded: text stays text, even when it holds JSON. */
+  result?: unknown
+  /** What went wrong, where the source keeps that apart from the result. */
+  error?: string
+  status: ToolStatus
+  /** The last step issued before the result came back. Absent when that is this step. */
+  returnedAfter?: string
+  /** Orders results that came back after the same step. Without it they count in the order issued. */
+  returnOrder?: number
+  /** Present when the call went through a guard. `confirmed` lists the rules for which the person confirmed it. */
+  guard?: { confirmed?: string[] }
+}
+
+export interface RetrievedDocument {
+  id?: string
+  source?: string
+  text?: string
+  score?: number
+}
+
+export interface RetrievalStep extends StepBase {
+  kind: "retrieval"
+  query?: string
+  documents?: RetrievedDocument[]
+}
+
+export interface AgentStep extends StepBase {
+  kind: "agent"
+  name?: string
+  input?: string
+  output?: string
+}
+
+export interface GuardStep extends StepBase {
+  kind: "guard"
+  name?: string
+  text?: string
+}
+
+/** Anything else that the source recorded, kept so that the tree stays whole. */
+export interface OtherStep extends StepBase {
+  kind: "other"
+  name?: string
+  text?: string
+}

@@ -1,0 +1,32 @@
+import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
+import type { RunResult, Verdict } from "../grade/grade.ts"
+import type { Run } from "../run/run.ts"
+
+export interface GradedRun {
+  run: Run
+  result: RunResult
+}
+
+export interface StoredRun extends GradedRun {
+  evaluation: string
+}
+
+export interface ResultFilter {
+  verdict?: Verdict
+}
+
+/** What every database offers. Nothing above this seam knows which one is in use. */
+export interface Store {
+  createEvaluation(evaluation: Omit<Evaluation, "conclusion">): Promise<void>
+  /** Stores all of the runs or none. A run's id is unique in its evaluation. */
+  addRuns(evaluation: string, runs: readonly GradedRun[]): Promise<void>
+  concludeEvaluation(id: string, conclusion: Conclusion): Promise<void>
+  getEvaluation(id: string): Promise<Evaluation | undefined>
+  /** Newest first. */
+  listEvaluations(limit: number): Promise<Evaluation[]>
+  /** In the order added, a page at a time, without loading the runs themselves. */
+  results(evaluation: string, filter?: ResultFilter): AsyncIterable<RunResult>
+  /** From the named evaluation, or else from the newest that holds the id. */
+  getRun(id: string, evaluation?: string): Promise<StoredRun | undefined>
+  close(): Promise<void>
+}

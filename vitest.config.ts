@@ -1,0 +1,13 @@
+import { defineConfig } from "vitest/config"
+
+export default defineConfig({
+  test: {
+    // A limit against hangs only: no test measures time.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+    projects: [
+      { extends: true, test: { name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
+      { extends: true, test: { name: "corpus", include: ["test/corpus/*.test.ts"] } },
+    ],
+  },
+})
