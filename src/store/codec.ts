@@ -1,0 +1,53 @@
+import { hash } from "node:crypto"
+import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib"
+
+/** What was read is not what this code writes. */
+export class DamagedRecord extends Error {
+  override name = "DamagedRecord"
+}
+
+export interface Packed {
+  encoding: string
+  body: Uint8Array
+}
+
+const BROTLI_JSON = "json+br"
+const FASTEST = { params: { [constants.BROTLI_PARAM_QUALITY]: 0 } }
+/** PostgreSQL cannot index a value of over 2,700 bytes. */
+const LONGEST_KEY = 512
+
+export function digest(json: string): string {
+  return hash("sha256", json, "base64url")
+}
+
+/**
+ * A different key for each id, and the id itself for an ordinary one. PostgreSQL refuses NUL and UTF-8 has no lone
+ * surrogates; JSON escapes both, and never writes `\#`.
+ */
+export function keyOf(id: string): string {
+  const escaped = JSON.stringify(id).slice(1, -1)
+  return escaped.length <= LONGEST_KEY ? escaped : `\\#${digest(escaped)}`
+}
+
+export function pack(json: string): Packed {
+  return { encoding: BROTLI_JSON, body: brotliCompressSync(json, FASTEST) }
+}
+
+export function unpack<Value>({ encoding, body }: Packed): Value {
+  if (encoding !== BROTLI_JSON) throw new DamagedRecord(`a record has the unknown encoding "${encoding}"`)
+  let json: string
+  try {
+    json = brotliDecompressSync(body).toString()
+  } catch (cause) {
+    throw new DamagedRecord("a record cannot be decompressed", { cause })
+  }
+  return parse(json)
+}
+
+export function parse<Value>(json: string): Value {
+  try {
+    return JSON.parse(json)
+  } catch (cause) {
+    throw new DamagedRecord("a record is not JSON", { cause })
+  }
+}

@@ -1,0 +1,50 @@
+import { mkdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import Sqlite from "better-sqlite3"
+import { expect, onTestFinished, test } from "vitest"
+import { migrate } from "./migrate.ts"
+import { MIGRATIONS } from "./migrations.ts"
+import { openStore } from "./open-store.ts"
+import { openSqlite } from "./sqlite/open-sqlite.ts"
+import { scratchFolders } from "./testing/folders.ts"
+
+const { fresh } = scratchFolders()
+const addTable = (name) => (db) => db.schema.createTable(name).addColumn("id", "text").execute()
+
+async function current() {
+  const database = await openSqlite(fresh(), true)
+  onTestFinished(() => database.queries.destroy())
+  await migrate(database)
+  return database
+}
+
+test("a later migration runs once", async () => {
+  const database = await current()
+  await migrate(database, [...MIGRATIONS, addTable("agents")])
+  await migrate(database, [...MIGRATIONS, addTable("agents"), addTable("variants")])
+  expect(await database.hasTable(database.queries, "agents")).toBe(true)
+  expect(await database.hasTable(database.queries, "variants")).toBe(true)
+})
+
+test("an upgrade that fails part of the way changes nothing", async () => {
+  const database = await current()
+  const failing = () => Promise.reject(new Error("power cut"))
+  await expect(migrate(database, [...MIGRATIONS, addTable("agents"), failing])).rejects.toThrow("power cut")
+  expect(await database.hasTable(database.queries, "agents")).toBe(false)
+  expect(await database.queries.selectFrom("migrations").selectAll().execute()).toHaveLength(MIGRATIONS.length)
+})
+
+test("a store of version 1 still opens", async () => {
+  const folder = fresh()
+  mkdirSync(folder)
+  const dump = readFileSync(join(import.meta.dirname, "fixtures/version-1.sql"), "utf8")
+  new Sqlite(join(folder, "store.db")).exec(dump).close()
+  const store = await openStore(folder, { create: false })
+  onTestFinished(() => store.close())
+  expect(await store.getEvaluation("first")).toMatchObject({ conclusion: { warnings: ["a warning"] } })
+  expect(await store.getRun("退款\0")).toMatchObject({
+    evaluation: "first",
+    run: { system: "Be brief.", steps: [{ kind: "user", text: "Refund 退款\0" }] },
+    result: { verdict: "lucky_pass" },
+  })
+})

@@ -1,0 +1,58 @@
+import { DamagedRecord } from "./codec.ts"
+import { damagedStore } from "./damaged.ts"
+import type { Database, Queries } from "./database.ts"
+import {
+  evaluationSeq,
+  insertEvaluation,
+  selectEvaluation,
+  selectNewestEvaluations,
+  setConclusion,
+} from "./evaluations.ts"
+import { checkVersion, migrate } from "./migrate.ts"
+import { selectResults, selectRun } from "./read-runs.ts"
+import type { Store } from "./store.ts"
+import { encodeRuns, insertRuns } from "./write-runs.ts"
+
+/** The store over any database, which it brings up to date and from then on owns. */
+export async function sqlStore(database: Database): Promise<Store> {
+  const { name, queries } = database
+  const fail = (error: unknown): never => {
+    throw error instanceof DamagedRecord ? damagedStore(name, error) : database.explain(error)
+  }
+  const write = (change: (transaction: Queries) => Promise<void>): Promise<void> =>
+    queries
+      .transaction()
+      .execute(async (transaction) => {
+        // A newer release may have upgraded the store since it was opened.
+        await checkVersion(transaction, name)
+        await change(transaction)
+      })
+      .catch(fail)
+
+  try {
+    await migrate(database)
+  } catch (error) {
+    await queries.destroy()
+    fail(error)
+  }
+
+  return {
+    createEvaluation: (evaluation) => write((transaction) => insertEvaluation(transaction, evaluation)),
+    async addRuns(evaluation, runs) {
+      const batch = encodeRuns(runs)
+      await write(async (transaction) => insertRuns(transaction, await evaluationSeq(transaction, evaluation), batch))
+    },
+    concludeEvaluation: (id, conclusion) => write((transaction) => setConclusion(transaction, id, conclusion)),
+    getEvaluation: (id) => selectEvaluation(queries, id).catch(fail),
+    listEvaluations: (limit) => selectNewestEvaluations(queries, limit).catch(fail),
+    async *results(evaluation, filter = {}) {
+      try {
+        yield* selectResults(queries, await evaluationSeq(queries, evaluation), filter)
+      } catch (error) {
+        fail(error)
+      }
+    },
+    getRun: (id, evaluation) => selectRun(queries, id, evaluation).catch(fail),
+    close: () => queries.destroy().catch(fail),
+  }
+}

@@ -1,0 +1,80 @@
+import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs"
+import { join, resolve } from "node:path"
+import Sqlite from "better-sqlite3"
+import { Kysely, sql } from "kysely"
+import { InputError } from "../../base/input-error.ts"
+import type { Database } from "../database.ts"
+import { refuseNewer } from "../migrate.ts"
+import { ImmediateDialect } from "./dialect.ts"
+import { BUSY_TIMEOUT_MS, explainSqliteError, notOurs } from "./errors.ts"
+import { whenFree } from "./when-free.ts"
+
+/** "nflk", in the file's header. */
+const APPLICATION_ID = 0x6e666c6b
+
+export async function openSqlite(folder: string, create: boolean): Promise<Database> {
+  const file = join(folder, "store.db")
+  const explain = (error: unknown) => explainSqliteError(error, file)
+  try {
+    if (!holdsStore(file)) {
+      if (!create) throw new InputError(`There is no store in ${folder}. Grade some runs, or name one with --store.`)
+      // Transcripts are private, and a store is not for committing.
+      const made = mkdirSync(folder, { recursive: true }) !== undefined
+      if (made) writeFileSync(join(folder, ".gitignore"), "*\n")
+    }
+    return {
+      name: file,
+      queries: new Kysely({ dialect: new ImmediateDialect(await connect(file)) }),
+      types: { bytes: "blob", serial: "integer", serialKey: (column) => column.primaryKey().autoIncrement() },
+      async hasTable(queries, table) {
+        const { rows } = await sql`select 1 from sqlite_schema where type = 'table' and name = ${table}`.execute(
+          queries,
+        )
+        return rows.length > 0
+      },
+      // BEGIN IMMEDIATE already keeps other processes out.
+      async beginMigration(transaction) {
+        await sql`pragma application_id = ${sql.lit(APPLICATION_ID)}`.execute(transaction)
+      },
+      explain,
+    }
+  } catch (error) {
+    throw explain(error)
+  }
+}
+
+/** False when there is no file yet, or an empty one. Throws, having written nothing, for one that must not be used. */
+function holdsStore(file: string): boolean {
+  const entry = statSync(file, { throwIfNoEntry: false })
+  if (!entry) return false
+  // SQLite takes a file of one byte for an empty one.
+  if (!entry.isFile() || entry.size === 1) throw notOurs(file)
+  // On closing, a connection that may write folds a leftover log into the file; one that may not leaves a new log behind.
+  const connection = new Sqlite(resolve(file), { readonly: existsSync(`${file}-wal`), timeout: BUSY_TIMEOUT_MS })
+  try {
+    const value = (query: string) => connection.prepare(query).pluck().get() as number
+    // One snapshot, since another process may be creating the tables.
+    connection.exec("begin")
+    const owner = value("pragma application_id")
+    if (owner === 0 && value("select count(*) from sqlite_schema") === 0) return false
+    if (owner !== APPLICATION_ID) throw notOurs(file)
+    refuseNewer(value("select max(version) from migrations"), file)
+    return true
+  } finally {
+    connection.close()
+  }
+}
+
+async function connect(file: string): Promise<Sqlite.Database> {
+  // Absolute, because better-sqlite3 trims the name that it is given.
+  const connection = new Sqlite(resolve(file), { timeout: BUSY_TIMEOUT_MS })
+  try {
+    await whenFree(connection, "pragma journal_mode = wal")
+    connection.pragma("synchronous = full")
+    connection.pragma("foreign_keys = on")
+    return connection
+  } catch (error) {
+    connection.close()
+    throw error
+  }
+}
