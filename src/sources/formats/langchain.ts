@@ -1,0 +1,74 @@
+import { InputError } from "../../base/input-error.ts"
+import { isRecord } from "../../base/json.ts"
+import { readContent, resultOf, textOf } from "../messages/content.ts"
+import type { Dialect } from "../messages/dialect.ts"
+import { roleOf } from "../messages/role.ts"
+import type { Transcript } from "../messages/transcript.ts"
+import { describe, type Fields, fieldsOf, label, recordsOf } from "../values/pick.ts"
+import { parseUsage } from "../values/usage.ts"
+import { readAnthropicBlock } from "./anthropic.ts"
+import { readChatCall } from "./openai-chat.ts"
+
+const TYPE = /^(human|ai|system|tool|function|chat|generic|remove)(?:Message(?:Chunk)?)?$/i
+const CALL_BLOCKS = new Set(["tool_use", "tool_call", "function_call", "invalid_tool_call", "tool_call_chunk"])
+
+export const langchain: Dialect = {
+  name: "langchain",
+  recognises: (message) =>
+    message.lc !== undefined ||
+    (message.role === undefined && typeof message.type === "string" && TYPE.test(message.type)),
+  read(message, transcript) {
+    const [type, body] = unwrap(message)
+    if (type === "remove") return transcript.other("removed message", label(body.id))
+    const role = roleOf(type === undefined || type === "chat" || type === "generic" ? body.role : type)
+    if (role === "assistant") readAnswer(body, transcript)
+    else if (role !== "tool") readContent(role, body.content, transcript, readAnthropicBlock)
+    else {
+      const status = body.status === "error" ? "failed" : "ok"
+      transcript.result({
+        id: label(body.tool_call_id),
+        name: label(body.name),
+        result: resultOf(body.content),
+        status,
+      })
+    }
+  },
+}
+
+/** `{ lc, id, kwargs }` from `dumpd` and `toJSON`, `{ type, data }` from stored messages, or the fields themselves. */
+function unwrap(message: Fields): [string | undefined, Fields] {
+  const serialised = Array.isArray(message.id) && isRecord(message.kwargs)
+  const name = serialised ? (message.id as unknown[]).at(-1) : message.type
+  const type = TYPE.exec(label(name) ?? "")?.[1]?.toLowerCase()
+  if (serialised && !type) throw new InputError(`It is a LangChain ${describe(name)}, which is not a message.`)
+  return [type, serialised ? (message.kwargs as Fields) : isRecord(message.data) ? message.data : message]
+}
+
+function readAnswer(body: Fields, transcript: Transcript): void {
+  const extra = fieldsOf(body.additional_kwargs)
+  const response = fieldsOf(body.response_metadata)
+  let calls = [...recordsOf(body.tool_calls, "tool_calls"), ...recordsOf(body.invalid_tool_calls, "invalid_tool_calls")]
+  if (calls.length === 0)
+    calls = isRecord(extra.function_call) ? [extra.function_call] : recordsOf(extra.tool_calls, "tool_calls")
+  transcript.beginAnswer(calls.length > 0 && !textOf(body.content))
+  const usage = parseUsage(body.usage_metadata ?? response.token_usage ?? response.tokenUsage ?? response.usage)
+  transcript.credit(response.model_name ?? response.model, usage)
+  transcript.say(textOf(extra.reasoning_content), "reasoning")
+  readContent("assistant", body.content, transcript, (block) => {
+    if (CALL_BLOCKS.has(block.type as string)) {
+      // The provider's own blocks repeat `tool_calls`.
+      if (calls.length === 0)
+        transcript.call(block.name, block.call_id ?? block.id, block.input ?? block.args ?? block.arguments)
+    } else if (block.type === "server_tool_call") transcript.call(block.name, block.id, block.args)
+    else if (block.type === "server_tool_result" || block.type === "server_tool_call_result") {
+      const status = block.status === "error" ? "failed" : "ok"
+      transcript.result({ id: label(block.tool_call_id ?? block.toolCallId), result: block.output, status })
+    } else return readAnthropicBlock(block, transcript)
+    return true
+  })
+  for (const call of calls) {
+    // A call that LangChain could not parse may lack even its name.
+    if (call.error && !call.name) transcript.other("invalid tool call", textOf(call.args))
+    else readChatCall(call, transcript)
+  }
+}

@@ -1,0 +1,34 @@
+import type { Run } from "../../run/run.ts"
+import { eachMessage, readMessage } from "../messages/read-messages.ts"
+import { Transcript } from "../messages/transcript.ts"
+import { attempt } from "../read-event.ts"
+import { parseOutcome, parseTrial } from "../values/outcome.ts"
+import { type Fields, fieldsOf, fill, label } from "../values/pick.ts"
+import type { Format, Place } from "./format.ts"
+
+export const tauBench: Format = {
+  name: "tau-bench",
+  recognises: (record) => record.traj !== undefined && record.task_id !== undefined,
+  read: (record, place) => [attempt(place.where, () => readResult(record, place))],
+}
+
+function readResult(record: Fields, { stem, fallbackId }: Place): Run {
+  const transcript = new Transcript()
+  eachMessage(record.traj, "traj", (message) => readMessage(message, transcript))
+  const task = label(record.task_id)
+  const trial = parseTrial(record.trial)
+  const run = transcript.finish(task === undefined ? fallbackId : `${stem}:${task}:${trial ?? 0}`)
+  markErrorTexts(run)
+  // The runner catches any exception, the model API's too, and records it with a reward of 0 and no messages.
+  const error = label(fieldsOf(record.info).error)
+  if (error !== undefined) run.error = { kind: "outage", message: error }
+  return fill(run, { case: task, trial, score: parseOutcome(record.reward) })
+}
+
+/** Both tau benchmarks answer a failed call with `Error: …`. */
+export function markErrorTexts(run: Run): void {
+  for (const step of run.steps) {
+    if (step.kind === "tool" && typeof step.result === "string" && step.result.startsWith("Error:"))
+      step.status = "failed"
+  }
+}

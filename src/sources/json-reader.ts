@@ -1,0 +1,110 @@
+import { isRecord } from "../base/json.ts"
+import type { FieldMapper } from "./field-mapper.ts"
+import type { Format, Place } from "./formats/format.ts"
+import { FORMATS_HINT, type FormatName, RECORD_FORMATS } from "./formats.ts"
+import type { JsonEntry } from "./io/json-values.ts"
+import { isChatRecord, readChatRecord, withRunFields } from "./messages/chat-record.ts"
+import type { Dialect } from "./messages/dialect.ts"
+import type { LogRow } from "./messages/group-rows.ts"
+import { DIALECTS, isMessage } from "./messages/read-messages.ts"
+import { runsFromRows } from "./messages/rows.ts"
+import { attempt, problemOf, type ReadEvent } from "./read-event.ts"
+import { describe, type Fields } from "./values/pick.ts"
+
+/** Keys under which exports and APIs wrap their list of records. */
+const WRAPPERS = ["runs", "conversations", "traces", "records", "results", "items", "data"]
+
+/** Turns the values of one JSON or JSONL file into runs, recognising each by its shape. */
+export class JsonReader {
+  readonly #name: string
+  readonly #stem: string
+  readonly #mapper: FieldMapper
+  readonly #format: FormatName | undefined
+  readonly #formats: readonly Format[]
+  readonly #dialect: Dialect | undefined
+  /** Lines that hold one message each. */
+  readonly #rows: LogRow[] = []
+  #hinted = false
+
+  constructor(name: string, stem: string, mapper: FieldMapper, format?: FormatName) {
+    this.#name = name
+    this.#stem = stem
+    this.#mapper = mapper
+    this.#format = format
+    this.#formats = RECORD_FORMATS.filter((known) => format === undefined || known.name === format)
+    this.#dialect = DIALECTS.find((known) => known.name === format)
+  }
+
+  /** `alone` says that the file holds no other value. */
+  read(entry: JsonEntry, alone: boolean): Iterable<ReadEvent> {
+    const where = entry.line === undefined || (alone && "value" in entry) ? this.#name : `${this.#name}:${entry.line}`
+    if ("error" in entry) return [{ problem: { where, message: entry.error } }]
+    const fallbackId = `${this.#stem}:${entry.line ?? 1}`
+    if (!alone) return this.#value(entry.value, { where, stem: this.#stem, fallbackId }, fallbackId)
+    return this.#value(entry.value, { where, stem: this.#stem, fallbackId }, this.#stem)
+  }
+
+  finish(): Iterable<ReadEvent> {
+    return runsFromRows(this.#rows, this.#stem, this.#dialect)
+  }
+
+  *#value(value: unknown, place: Place, prefix: string): Iterable<ReadEvent> {
+    const events = this.#record(
+      Array.isArray(value) && value.length === 0 && prefix !== this.#stem ? { messages: value } : value,
+      place,
+    )
+    if (events) return yield* events
+    const list = isRecord(value) ? WRAPPERS.map((key) => value[key]).find(Array.isArray) : value
+    if (!Array.isArray(list)) return yield this.#unrecognised(value, place)
+    for (const [at, item] of list.entries()) {
+      const inner = { where: `${place.where}, record ${at + 1}`, stem: place.stem, fallbackId: `${prefix}:${at + 1}` }
+      yield* this.#record(Array.isArray(item) && item.length === 0 ? { messages: item } : item, inner) ?? [
+        this.#unrecognised(item, inner),
+      ]
+    }
+  }
+
+  #record(value: unknown, place: Place): Iterable<ReadEvent> | undefined {
+    const record = Array.isArray(value) && this.#isOneConversation(value) ? { messages: value } : value
+    if (!isRecord(record)) return undefined
+    const format =
+      this.#mapper.map.messages === undefined ? this.#formats.find((known) => known.recognises(record)) : undefined
+    if (format) return this.#inFormat(format, record, place)
+    if (this.#format !== undefined && !this.#dialect) return undefined
+    const mapped = this.#mapper.record(record)
+    if (isChatRecord(mapped))
+      return [attempt(place.where, () => readChatRecord(mapped, place.fallbackId, this.#dialect))]
+    if (!isMessage(mapped)) return undefined
+    this.#rows.push({ where: place.where, fallbackId: place.fallbackId, record: mapped })
+    return []
+  }
+
+  /** Messages that name their conversation or run are rows of a log, even inside one list. */
+  #isOneConversation(list: readonly unknown[]): boolean {
+    const first = list.find(isRecord)
+    if (!first) return false
+    const mapped = this.#mapper.record(first)
+    if (!isMessage(mapped) || isChatRecord(mapped)) return false
+    const named =
+      mapped.conversationId ?? mapped.conversation_id ?? mapped.session_id ?? mapped.thread_id ?? mapped.case
+    return named === undefined && this.#mapper.map.id === undefined
+  }
+
+  *#inFormat(format: Format, record: Fields, place: Place): Iterable<ReadEvent> {
+    try {
+      const mapped = this.#mapper.runFields(record)
+      for (const event of format.read(record, place)) {
+        yield "run" in event ? attempt(event.run.origin ?? place.where, () => withRunFields(event.run, mapped)) : event
+      }
+    } catch (error) {
+      yield { problem: problemOf(place.where, error) }
+    }
+  }
+
+  #unrecognised(value: unknown, { where }: Place): ReadEvent {
+    const hint = this.#hinted ? "" : ` ${FORMATS_HINT}`
+    this.#hinted = true
+    const format = this.#format === undefined ? "a known format" : `the format ${this.#format}`
+    return { problem: { where, message: `This is not a run in ${format}: it is ${describe(value)}.${hint}` } }
+  }
+}

@@ -1,0 +1,90 @@
+import { InputError } from "../../base/input-error.ts"
+import { asText, isRecord, parseIfJson } from "../../base/json.ts"
+import type { Run } from "../../run/run.ts"
+import { parseOutcome, parseTrial } from "../values/outcome.ts"
+import { describe, type Fields, fieldsOf, fill, label, recordsOf } from "../values/pick.ts"
+import { parseUsage } from "../values/usage.ts"
+import { textOf } from "./content.ts"
+import type { Dialect } from "./dialect.ts"
+import { eachMessage, isMessage, readMessage } from "./read-messages.ts"
+import { Transcript } from "./transcript.ts"
+
+/** Whether the record is a conversation: a list of messages, a request with its response, or a question and answer. */
+export function isChatRecord(record: Fields): boolean {
+  const request = isRecord(record.request) ? record.request : record
+  if (request.messages !== undefined || Array.isArray(request.input)) return true
+  if (Array.isArray(request.output) && request.output.some(isMessage)) return true
+  const answer = record.output ?? record.answer ?? record.response
+  return typeof (request.input ?? request.question) === "string" && answer !== undefined
+}
+
+export function readChatRecord(record: Fields, fallbackId: string, only?: Dialect): Run {
+  const request = isRecord(record.request) ? record.request : record
+  const response = isRecord(record.response) ? record.response : record
+  const transcript = new Transcript()
+  transcript.system(textOf(request.system ?? request.instructions ?? response.instructions) || undefined)
+  const messages = request.messages === undefined ? questionOf(request) : listOf(request.messages)
+  const answer = answerOf(record, response, request.messages === undefined)
+  const all = answer.length > 0 && Array.isArray(messages) ? [...messages, ...answer] : messages
+  eachMessage(all, "messages", (message) => readMessage(message, transcript, only))
+  const run = transcript.finish(fallbackId)
+  if (!run.usage) fill(run, { usage: parseUsage(record.usage ?? response.usage) })
+  return withRunFields(run, record)
+}
+
+/** Adds what a record says of the run as a whole. */
+export function withRunFields(run: Run, record: Fields): Run {
+  return fill(run, {
+    id: idOf(record.id, "id"),
+    conversationId: idOf(record.conversationId ?? record.conversation_id, "conversation"),
+    case: idOf(record.case, "case"),
+    trial: parseTrial(record.trial),
+    score: parseOutcome(record.outcome),
+    context: objectOf(record.context, "context"),
+    metadata: objectOf(record.metadata, "metadata"),
+  })
+}
+
+/** Databases and spreadsheets often keep a list or an object as JSON text. */
+function listOf(value: unknown): unknown {
+  return typeof value === "string" ? parseIfJson(value) : value
+}
+
+function questionOf(request: Fields): unknown[] {
+  const input = request.input ?? request.question
+  if (input === undefined || input === null) return []
+  return Array.isArray(input) ? input : [{ role: "user", content: input }]
+}
+
+function answerOf(record: Fields, response: Fields, isPair: boolean): unknown[] {
+  if (Array.isArray(response.choices)) {
+    const message = recordsOf(response.choices, "choices")[0]?.message
+    return message ? [{ model: response.model, ...fieldsOf(message) }] : []
+  }
+  if (response !== record && Array.isArray(response.messages)) return response.messages
+  if (response !== record && isMessage(response)) return [response]
+  const output = response.output ?? record.answer ?? (response === record ? record.response : undefined)
+  if (Array.isArray(output) && output.every(isMessage)) return output
+  if (output === undefined || output === null) return []
+  // Beside a list of messages, `output` is most often a copy of the last one.
+  const last = Array.isArray(record.messages) ? fieldsOf(record.messages.at(-1)) : undefined
+  if (!isPair && last?.role !== "user" && last?.role !== "tool") return []
+  return [isMessage(output) ? output : { role: "assistant", content: asText(output) }]
+}
+
+function idOf(value: unknown, field: string): string | undefined {
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    throw new InputError(`"${field}" is a number too long to keep its digits. Put it in quotes.`)
+  }
+  if (typeof value !== "object" || value === null) return label(value)
+  throw new InputError(`"${field}" must be text or a number, but it is ${describe(value)}.`)
+}
+
+function objectOf(written: unknown, field: string): Fields | undefined {
+  if (written === undefined || written === null || written === "") return undefined
+  const value = listOf(written)
+  if (isRecord(value)) return value
+  throw new InputError(
+    `"${field}" must be an object, but it is ${describe(value)}. If it means something else, name another field with --map ${field}=FIELD.`,
+  )
+}

@@ -1,0 +1,84 @@
+import { type Fields, label } from "../values/pick.ts"
+import { parseTime } from "../values/time.ts"
+import { isMessage } from "./read-messages.ts"
+
+/** A row of a table, or a line of JSONL that holds one message. */
+export interface LogRow {
+  where: string
+  fallbackId: string
+  record: Fields
+  /** Why the row cannot be trusted. */
+  broken?: string | undefined
+}
+
+export interface Conversation {
+  id: string
+  rows: LogRow[]
+  /** A row that named no conversation, and was taken to continue this one. */
+  blank?: LogRow
+}
+
+const conversationOf = (record: Fields): string | undefined =>
+  label(record.conversationId ?? record.conversation_id ?? record.session_id ?? record.thread_id)
+
+/** Gathers rows into conversations, which may be interleaved. */
+export function groupRows(rows: readonly LogRow[], stem: string): Conversation[] {
+  const idOf = namer(rows, stem)
+  const all: Conversation[] = []
+  const byTrial = new Map<string, Conversation>()
+  const trials = new Map<string, string>()
+  let last: Conversation | undefined
+  for (const row of rows) {
+    const { record } = row
+    const id = idOf?.(record)
+    const isTurn = isMessage(record) || record.content !== undefined || record.result !== undefined
+    if (record.messages !== undefined || (id === undefined && !isTurn && (idOf !== conversationOf || !last))) {
+      all.push({ id: label(record.id) ?? id ?? row.fallbackId, rows: [row] })
+    } else if (id === undefined && last) {
+      // Merged cells are saved with their value in the first row only.
+      last.rows.push(row)
+      if (idOf) last.blank ??= row
+    } else {
+      const name = id ?? stem
+      const trial = label(record.trial) ?? trials.get(name) ?? ""
+      // The trial may be written on any one row of its conversation.
+      const key = `${name}\0${trial}`
+      const unnumbered = byTrial.get(`${name}\0`)
+      byTrial.delete(`${name}\0`)
+      last = byTrial.get(key) ?? unnumbered ?? { id: name, rows: [] }
+      if (last.rows.push(row) === 1) all.push(last)
+      byTrial.set(key, last)
+      trials.set(name, trial)
+    }
+  }
+  return all
+}
+
+/** What names a conversation in this log. With nothing that does, its messages are all one conversation. */
+function namer(rows: readonly LogRow[], stem: string): ((record: Fields) => string | undefined) | undefined {
+  if (rows.some(({ record }) => conversationOf(record) !== undefined)) return conversationOf
+  const areMessages = rows.some(({ record }) => isMessage(record))
+  const ids = rows.map(({ record }) => label(record.id))
+  // An id that is different on every message, or that an SDK wrote, is the message's own.
+  const ofMessages =
+    areMessages && (new Set(ids).size === ids.length || rows.some(({ record }) => record.type !== undefined))
+  if (ids.some(Boolean) && !ofMessages) return (record) => label(record.id)
+  if (!areMessages || !rows.some(({ record }) => label(record.case))) return undefined
+  return (record) => label(record.case) && `${stem}:${label(record.case)}:${label(record.trial) ?? 0}`
+}
+
+/** The rows by their times, or the same list when they are in order already or some have no time. */
+export function inTimeOrder(rows: LogRow[]): LogRow[] {
+  const timed: { row: LogRow; time: number }[] = []
+  for (const row of rows) {
+    const time = parseTime(row.record.timestamp)
+    if (time === undefined) return rows
+    timed.push({ row, time })
+  }
+  const always = (holds: (gap: number) => boolean): boolean =>
+    timed.every(({ time }, at) => holds(time - (timed[at - 1]?.time ?? time)))
+  if (always((gap) => gap >= 0)) return rows
+  // In an export that lists the newest first, rows of the same second are reversed too.
+  if (always((gap) => gap <= 0)) return rows.toReversed()
+  return timed.sort((a, b) => a.time - b.time).map(({ row }) => row)
+}

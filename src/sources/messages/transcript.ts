@@ -1,0 +1,184 @@
+import { InputError } from "../../base/input-error.ts"
+import { asText, parseIfJson } from "../../base/json.ts"
+import type { ModelStep, Run, Step, ToolStatus, ToolStep, Usage, UserStep } from "../../run/run.ts"
+import { describe, label } from "../values/pick.ts"
+import { addUsage } from "../values/usage.ts"
+import { OpenCalls } from "./open-calls.ts"
+
+export interface ToolResult {
+  id?: string | undefined
+  name?: string | undefined
+  result?: unknown
+  status?: Exclude<ToolStatus, "pending"> | undefined
+  error?: string | undefined
+}
+
+/** Turns what was said, in order, into the steps of a run. Every reader of messages writes to one. */
+export class Transcript {
+  /** When the message being read was sent. */
+  time: number | undefined
+  readonly #steps: Step[] = []
+  readonly #open = new OpenCalls()
+  readonly #held: ToolStep[] = []
+  #system: string | undefined
+  /** The model's answer, until a result or the person ends it. */
+  #answer: ModelStep | undefined
+  #answerHasCalls = false
+  /** Counts the stretches in which the model got no new input. */
+  #turn = 0
+  /** The calls that returned since the last step was issued. */
+  #returned: ToolStep[] = []
+
+  system(text: string | undefined): void {
+    if (text === undefined) return
+    if (this.#steps.length > 0) this.other("system", text)
+    else this.#system = this.#system === undefined ? text : `${this.#system}\n\n${text}`
+  }
+
+  user(text: string | undefined): UserStep {
+    this.endTurn()
+    const step: UserStep = { id: this.#nextId(), kind: "user" }
+    if (text !== undefined) step.text = text
+    return this.#add(step)
+  }
+
+  /** Starts a message of the model. One that only adds calls to those just made continues the same answer. */
+  beginAnswer(onlyCalls = false): void {
+    if (!(onlyCalls && this.#answerHasCalls)) this.#answer = undefined
+    if (!onlyCalls) this.#turn++
+  }
+
+  /** The model has new input, so what it says next is a new answer. */
+  endTurn(): void {
+    this.#answer = undefined
+    this.#answerHasCalls = false
+    this.#turn++
+  }
+
+  /** The answer that the model is giving. */
+  answer(): ModelStep {
+    if (this.#answer) return this.#answer
+    this.#answerHasCalls = false
+    this.#answer = this.#add<ModelStep>({ id: this.#nextId(), kind: "model" })
+    return this.#answer
+  }
+
+  say(text: string | undefined, field: "text" | "reasoning" = "text"): void {
+    if (!text) return
+    const answer = this.answer()
+    answer[field] = answer[field] === undefined ? text : `${answer[field]}\n${text}`
+  }
+
+  /** Records which model gave the answer, and at what cost. */
+  credit(model: unknown, usage: Usage | undefined): void {
+    if (typeof model !== "string" && !usage) return
+    const answer = this.answer()
+    if (typeof model === "string" && model !== "") answer.model = model
+    if (usage) answer.usage = addUsage(answer.usage, usage)
+  }
+
+  call(name: unknown, id: unknown, args: unknown): ToolStep {
+    if (typeof name !== "string" || name === "") throw new InputError(`The name of a tool call is ${describe(name)}.`)
+    const parent = this.answer().id
+    const step: ToolStep = { id: this.#nextId(), kind: "tool", parent, tool: name, status: "pending" }
+    const callId = label(id)
+    if (callId !== undefined) step.callId = callId
+    if (args !== undefined && args !== null) step.args = parseArguments(args)
+    this.#answerHasCalls = true
+    this.#open.add(step, this.#turn)
+    return this.#add(step)
+  }
+
+  /** The call waits for the person's approval, and has not run unless a result follows. */
+  hold(call: ToolStep): void {
+    this.#held.push(call)
+  }
+
+  /** The unanswered call that a result with this id and name would answer. */
+  waiting(id: string | undefined, name: string | undefined): ToolStep | undefined {
+    return this.#open.find(id, name)
+  }
+
+  result(outcome: ToolResult, call = this.#open.find(outcome.id, outcome.name)): void {
+    this.endTurn()
+    const { result, error } = outcome
+    if (!call) {
+      const of = outcome.name ?? outcome.id
+      this.other(of === undefined ? "result with no call" : `result of ${of} with no call`, asText(result ?? error))
+      return
+    }
+    call.status = outcome.status ?? "ok"
+    if (result !== undefined && result !== null) call.result = result
+    if (error !== undefined) call.error = error
+    if (this.time !== undefined) call.end = this.time
+    const last = this.#steps[this.#steps.length - 1] as Step
+    if (last !== call) call.returnedAfter = last.id
+    this.#returned.push(call)
+  }
+
+  other(name: string, text?: string): void {
+    this.#add<Step>(
+      text ? { id: this.#nextId(), kind: "other", name, text } : { id: this.#nextId(), kind: "other", name },
+    )
+  }
+
+  finish(id: string): Run {
+    this.#orderReturns()
+    const run: Run = { id, steps: this.#steps }
+    if (this.#system !== undefined) run.system = this.#system
+    for (const call of this.#held) if (call.status === "pending") call.status = "held"
+    markUnanswered(this.#steps)
+    return summarise(run)
+  }
+
+  #nextId(): string {
+    return String(this.#steps.length + 1)
+  }
+
+  #add<T extends Step>(step: T): T {
+    this.#orderReturns()
+    if (this.time !== undefined) step.start = this.time
+    this.#steps.push(step)
+    return step
+  }
+
+  #orderReturns(): void {
+    const returned = this.#returned
+    if (returned.length === 0) return
+    if (returned.some((call, at) => at > 0 && Number(call.id) < Number(returned[at - 1]?.id))) {
+      for (const [at, call] of returned.entries()) call.returnOrder = at
+    }
+    this.#returned = []
+  }
+}
+
+export function parseArguments(args: unknown): unknown {
+  if (typeof args !== "string") return args
+  return args.trim() === "" ? {} : parseIfJson(args)
+}
+
+/** A call with no result is pending only when the model never spoke again. */
+function markUnanswered(steps: readonly Step[]): void {
+  let modelFollows = false
+  let lastOfBatch: ToolStep | undefined
+  for (let at = steps.length - 1; at >= 0; at--) {
+    const step = steps[at] as Step
+    if (step.kind === "model") modelFollows = true
+    if (step.kind !== "tool") continue
+    if (lastOfBatch?.parent !== step.parent) lastOfBatch = step
+    if (step.status !== "pending" || !modelFollows) continue
+    step.status = "unknown"
+    if (lastOfBatch && lastOfBatch !== step) step.returnedAfter = lastOfBatch.id
+  }
+}
+
+/** Fills in the first message, the last reply and the total usage. */
+export function summarise(run: Run): Run {
+  for (const step of run.steps) {
+    if (step.kind === "user" && run.input === undefined && step.text) run.input = step.text
+    if (step.kind !== "model") continue
+    if (step.text && !step.internal) run.output = step.text
+    if (step.usage) run.usage = addUsage(run.usage, step.usage)
+  }
+  return run
+}

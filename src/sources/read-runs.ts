@@ -1,0 +1,120 @@
+import { createReadStream } from "node:fs"
+import { parse } from "node:path"
+import { InputError } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
+import type { FieldMap } from "./field-map.ts"
+import { FieldMapper } from "./field-mapper.ts"
+import { readCsv } from "./formats/csv.ts"
+import { FORMATS_HINT, type FormatName, formatNamed } from "./formats.ts"
+import { EXTENSIONS, fileErrorMessage, isFileError, listFiles } from "./io/files.ts"
+import { type JsonEntry, jsonValues } from "./io/json-values.ts"
+import { openText } from "./io/open-text.ts"
+import { decoderFor, wholeText } from "./io/text.ts"
+import { JsonReader } from "./json-reader.ts"
+import { problemOf, type ReadEvent } from "./read-event.ts"
+import { describe } from "./values/pick.ts"
+
+export type { ReadEvent } from "./read-event.ts"
+
+export interface ReadOptions {
+  /** One of `FORMAT_NAMES`. Without it, each record is recognised by its shape. */
+  format?: string
+  map?: FieldMap
+  /** A label that `TextDecoder` knows. The default is UTF-8. */
+  encoding?: string
+  /** What "-" reads. The default is the process's own. */
+  stdin?: NodeJS.ReadableStream
+  /** Progress over all the files. The total is unknown when one of them is a pipe. */
+  onBytes?: (read: number, total: number | undefined) => void
+}
+
+interface Settings {
+  format: FormatName | undefined
+  encoding: string | undefined
+  mapper: FieldMapper
+}
+
+const MAX_NAMED = 10
+
+/** Reads files, folders and stdin ("-"). Bad input is a `problem` among the runs; only bad options throw. */
+export function readRuns(paths: readonly string[], options: ReadOptions = {}): AsyncIterable<ReadEvent> {
+  const format = options.format === undefined ? undefined : formatNamed(options.format)
+  decoderFor(options.encoding)
+  return readAll(paths, options, { format, encoding: options.encoding, mapper: new FieldMapper(options.map) })
+}
+
+async function* readAll(paths: readonly string[], options: ReadOptions, settings: Settings): AsyncIterable<ReadEvent> {
+  const { files, skipped, problems } = await listFiles(paths)
+  for (const problem of problems) yield { problem }
+  if (skipped.length > 0) {
+    const more = skipped.length > MAX_NAMED ? ` and ${skipped.length - MAX_NAMED} more` : ""
+    const names = skipped.slice(0, MAX_NAMED).join(", ") + more
+    yield { warning: `Skipped ${plural(skipped.length, "file")} not ending in ${EXTENSIONS.join(", ")}: ${names}.` }
+  }
+
+  const total = files.every((file) => file.size !== undefined)
+    ? files.reduce((sum, file) => sum + (file.size ?? 0), 0)
+    : undefined
+  let read = 0
+  async function* bytesOf(path: string): AsyncGenerator<Uint8Array> {
+    for await (const chunk of path === "-" ? (options.stdin ?? process.stdin) : createReadStream(path)) {
+      const bytes: Uint8Array = typeof chunk === "string" ? Buffer.from(chunk) : chunk
+      read += bytes.length
+      options.onBytes?.(read, total)
+      yield bytes
+    }
+  }
+
+  for (const { path } of files) {
+    const name = path === "-" ? "stdin" : path
+    const bytes = bytesOf(path)
+    let isEmpty = true
+    try {
+      for await (const events of readFile(name, bytes, settings)) {
+        for (const event of events) {
+          isEmpty &&= "warning" in event
+          yield event
+        }
+      }
+      if (isEmpty) throw new InputError(`The file holds no runs. ${FORMATS_HINT}`)
+    } catch (error) {
+      yield { problem: isFileError(error) ? { where: name, message: fileErrorMessage(error) } : problemOf(name, error) }
+    } finally {
+      await bytes.return(undefined)
+    }
+  }
+  if (files.length > 0) yield* settings.mapper.unused()
+}
+
+async function* readFile(
+  name: string,
+  bytes: AsyncIterable<Uint8Array>,
+  settings: Settings,
+): AsyncIterable<Iterable<ReadEvent>> {
+  const { format, encoding, mapper } = settings
+  const stem = parse(name).name
+  const { kind, firstLine, chunks } = await openText(name, bytes, encoding)
+  if (kind === "empty") throw new InputError(`The file is empty. ${FORMATS_HINT}`)
+  if (format === undefined ? kind === "table" : format === "csv") {
+    const events = await readCsv(await wholeText(chunks), name, stem, mapper)
+    if (events) return yield events
+    throw new InputError(
+      `The file is not JSON, nor a table with the columns role and content, or question and answer: it starts with ${describe(firstLine)}. ${FORMATS_HINT}`,
+    )
+  }
+
+  const reader = new JsonReader(name, stem, mapper, format)
+  // Positions in a file with one value need no line, so the first value waits to see whether a second follows.
+  let first: JsonEntry | undefined
+  let count = 0
+  for await (const entry of jsonValues(chunks)) {
+    if (++count === 1 && !/\.(?:jsonl|ndjson)$/i.test(name)) first = entry
+    else {
+      if (first) yield reader.read(first, false)
+      first = undefined
+      yield reader.read(entry, false)
+    }
+  }
+  if (first) yield reader.read(first, true)
+  yield reader.finish()
+}

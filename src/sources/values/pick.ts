@@ -1,0 +1,61 @@
+import { InputError } from "../../base/input-error.ts"
+import { isRecord } from "../../base/json.ts"
+
+export type Fields = Record<string, unknown>
+
+const NO_FIELDS: Fields = Object.freeze({})
+
+/** The fields of an optional object. */
+export function fieldsOf(value: unknown): Fields {
+  return isRecord(value) ? value : NO_FIELDS
+}
+
+/** Text that is not empty, or a number as text: a name or an id. */
+export function label(value: unknown): string | undefined {
+  if (typeof value === "number") return String(value)
+  return typeof value === "string" && value !== "" ? value : undefined
+}
+
+/** An optional list of objects. `what` names it in the error. */
+export function recordsOf(value: unknown, what: string): Fields[] {
+  if (value === undefined || value === null) return []
+  if (!Array.isArray(value)) throw new InputError(`"${what}" must be a list, but it is ${describe(value)}.`)
+  const stray = value.findIndex((item) => !isRecord(item))
+  if (stray >= 0)
+    throw new InputError(`"${what}" must hold objects, but item ${stray + 1} is ${describe(value[stray])}.`)
+  return value
+}
+
+/** A value in a few words, for an error. */
+export function describe(value: unknown): string {
+  if (value === undefined) return "missing"
+  if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}…` : value)
+  if (Array.isArray(value)) return "a list"
+  if (!isRecord(value)) return String(value)
+  const keys = Object.keys(value)
+  if (keys.length === 0) return "an empty object"
+  return `an object with ${keys.slice(0, 12).join(", ")}${keys.length > 12 ? ", …" : ""}`
+}
+
+/** Sets the fields that have a value, since what was not recorded is absent. */
+export function fill<T extends object>(target: T, fields: { [K in keyof T]?: T[K] | undefined | null }): T {
+  for (const key in fields) {
+    const value = fields[key]
+    if (value !== undefined && value !== null) target[key] = value
+  }
+  return target
+}
+
+/** The fields that have a value, or nothing when none has. */
+export function someOf(fields: Fields): Fields | undefined {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined && value !== null)
+  return entries.length === 0 ? undefined : Object.fromEntries(entries)
+}
+
+/** A header or a word with its letter case, width, spacing and punctuation taken out. */
+export function fold(word: string): string {
+  return word
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\s_\-:*\u200b\ufeff]+/g, "")
+}
