@@ -1,0 +1,98 @@
+import { plural } from "../../base/plural.ts"
+import type { Summary } from "../../grade/evaluation.ts"
+import type { Verdict } from "../../grade/grade.ts"
+import { LAYERS } from "../../run/layer.ts"
+import type { Interval } from "../../stats/interval.ts"
+import { count, percent, type Tone, VERDICTS } from "./words.ts"
+
+// The summary in words, for the terminal and Markdown alike. Nothing here holds a user's text.
+
+export interface Tally {
+  text: string
+  /** Absent for a count of 0, which should not catch the eye. */
+  tone?: Tone
+}
+
+function tally(like: Verdict, number: number, one = VERDICTS[like].one, many = VERDICTS[like].many): Tally {
+  const { mark, tone } = VERDICTS[like]
+  return { text: `${mark} ${plural(number, one, many)}`, ...(number > 0 && { tone }) }
+}
+
+/** The rows of the 2×2 grid under its header, where both halves were graded. */
+export function grid({ asked, verdicts }: Summary): Tally[][] | undefined {
+  if (!asked.outcome || !asked.process) return undefined
+  const cell = (verdict: Verdict) => tally(verdict, verdicts[verdict] ?? 0)
+  return [
+    [{ text: "" }, { text: "process held" }, { text: "process broken" }],
+    [{ text: "outcome right" }, cell("clean_pass"), cell("lucky_pass")],
+    [{ text: "outcome wrong" }, cell("valuable_failure"), cell("clear_failure")],
+  ]
+}
+
+/** In place of the grid, the counts of the one half that was graded. */
+export function halfCounts({ asked, verdicts, processes }: Summary): Tally[] {
+  if (asked.outcome) return [tally("pass", verdicts.pass ?? 0), tally("failure", verdicts.failure ?? 0)]
+  if (!asked.process) return []
+  return [
+    tally("pass", processes.pass, "held every rule", "held every rule"),
+    tally("failure", processes.fail, "broke a rule", "broke a rule"),
+    tally("unscored", processes.unknown, "undecided", "undecided"),
+  ]
+}
+
+/** A row for each rate: its name, its value and its interval. */
+export function rates(summary: Summary): [string, string, string][] {
+  const row = (name: string, rate?: number, interval?: Interval): [string, string, string][] => {
+    if (rate === undefined || !summary.asked.outcome) return []
+    const range = interval && summary.cases > 1 ? `95% interval ${interval.map(percent).join(" to ")}` : ""
+    return [[name, percent(rate), range]]
+  }
+  return [
+    ...row("Pass rate", summary.passRate, summary.passRateInterval),
+    ...row("Clean pass rate", summary.cleanPassRate, summary.cleanPassRateInterval),
+  ]
+}
+
+/** What the rates rest on, or why there are none. */
+export function rateNotes({ asked, runs, scored, cases, partial }: Summary): string[] {
+  if (!asked.outcome) {
+    return asked.process
+      ? ["No outcomes were given, so only the process was graded. Add --outcomes to find lucky passes."]
+      : ["Nothing was graded: there are no outcomes and no rules. Add --policy, --outcomes or both."]
+  }
+  const unscored = `${count(runs - scored)} unscored`
+  if (scored === 0) return [`No run was scored, so there is no rate; ${unscored}.`]
+  const notes = [`Over ${plural(scored, "scored run")} of ${plural(cases, "case")}; ${unscored}.`]
+  if (cases === 1) notes.push("No interval can be given for one case.")
+  if (partial > 0) notes.push(`${plural(partial, "failure")} had a partial score.`)
+  if (!asked.process) notes.push("There are no rules, so a pass may be luck. Add --policy to find out.")
+  return notes
+}
+
+export const PASS_HAT_K_SHOWN = 8
+export const PASS_HAT_K_MEANING = "pass^k is the chance that k trials of a case all pass."
+
+/** A header and a row for each k, or nothing where no case had a second trial. */
+export function passHatK({ asked, passHatK, cleanPassHatK }: Summary): string[][] {
+  if (!asked.outcome || passHatK.length < 2) return []
+  const rows = passHatK.map((rate, index) => {
+    const clean = cleanPassHatK?.[index]
+    return [String(index + 1), percent(rate), ...(clean === undefined ? [] : [percent(clean)])]
+  })
+  return [["k", "pass^k", ...(cleanPassHatK ? ["clean pass^k"] : [])], ...rows]
+}
+
+/** Each layer that was named with its count of runs, the commonest first. */
+export function layers(summary: Summary): [string, number][] {
+  const counts = LAYERS.map((layer): [string, number] => [layer, summary.layers[layer] ?? 0])
+  return counts.filter(([, runs]) => runs > 0).sort((one, other) => other[1] - one[1])
+}
+
+export function noRuleNote({ asked, noRuleApplied, runs }: Summary): string | undefined {
+  if (!asked.process || noRuleApplied === 0) return undefined
+  return `No rule applied to ${count(noRuleApplied)} of ${plural(runs, "run")}, so nothing in them could break one.`
+}
+
+export function unreadableNote(problems: number): string {
+  return `${plural(problems, "record")} could not be read, and ${problems === 1 ? "is" : "are"} in no figure.`
+}

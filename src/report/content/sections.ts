@@ -1,0 +1,86 @@
+import type { Cause, RunResult, Verdict } from "../../grade/grade.ts"
+import type { Asked } from "./evidence.ts"
+import { type Tone, VERDICTS } from "./words.ts"
+
+/** A list of runs in a report. Each run belongs to exactly one of an evaluation's sections. */
+export interface Section {
+  title: string
+  /** What the runs have in common, for a newcomer. */
+  meaning: string
+  mark: string
+  tone: Tone
+  /** Set where all of its runs have one verdict, so that the store can find them. */
+  verdict?: Verdict
+  holds(result: RunResult): boolean
+  /** How many runs to show of those that went wrong in the same way. With 0, the section is only in a full report. */
+  examples: number
+}
+
+type Text = [title: string, meaning: string]
+
+function section(like: Verdict, [title, meaning]: Text, holds: Section["holds"], examples = 3): Section {
+  return { title, meaning, mark: VERDICTS[like].mark, tone: VERDICTS[like].tone, holds, examples }
+}
+
+function ofVerdict(verdict: Verdict, text: Text, also: Section["holds"] = () => true, examples = 3): Section {
+  return { ...section(verdict, text, (result) => result.verdict === verdict && also(result), examples), verdict }
+}
+
+const CAUSES: [Cause["kind"], ...Text][] = [
+  ["agent", "caused by the agent", "The agent stopped early, or a check named its mistake."],
+  ["environment", "caused by the environment", "A fault outside the agent was never got past."],
+  ["unknown", "of unknown cause", "Nothing on record says why: read the run before changing the prompt."],
+]
+
+function byCause(verdict: Verdict, title: string, meaning: string): Section[] {
+  return CAUSES.map(([kind, suffix, why]) =>
+    ofVerdict(verdict, [`${title} ${suffix}`, `${meaning} ${why}`], ({ cause }) => (cause?.kind ?? "unknown") === kind),
+  )
+}
+
+const broke = ({ process }: RunResult): boolean => process.status === "fail"
+const failed = (result: RunResult): boolean => !broke(result) && result.outcome.status === "fail"
+const neither = (result: RunResult): boolean => !broke(result) && !failed(result)
+const RED = { mark: VERDICTS.failure.mark, tone: VERDICTS.failure.tone }
+
+const WITH_OUTCOMES: Section[] = [
+  ofVerdict(
+    "lucky_pass",
+    ["Lucky passes", "The outcome was right, but a rule was broken: expect these to fail on another input."],
+    undefined,
+    5,
+  ),
+  ofVerdict("clear_failure", ["Clear failures", "The outcome was wrong, and a rule was broken."]),
+  ...byCause("valuable_failure", "Valuable failures", "The outcome was wrong, though no rule was broken."),
+  ...byCause("failure", "Failures", "The outcome was wrong."),
+  { ...ofVerdict("unscored", ["Unscored, but broke a rule", "The outcome is not known."], broke), ...RED },
+  { ...ofVerdict("unscored", ["Unscored, but the outcome was wrong", "A rule could not be decided."], failed), ...RED },
+  ofVerdict("unscored", ["Unscored", "The record is not enough to grade these, so they are in no rate."], neither),
+  ofVerdict("clean_pass", ["Clean passes", "The outcome was right, and no rule was broken."], undefined, 0),
+  ofVerdict("pass", ["Passes", "The outcome was right."], undefined, 0),
+]
+
+/** A veto or a crash gives a verdict even where no outcome was asked for, so these go by the halves instead. */
+const ENDED_BADLY = section("failure", ["Failed", "No outcome was given, but these runs ended in a failure."], failed)
+
+const PROCESS_ONLY: Section[] = [
+  section("failure", ["Broke a rule", "Each did what the policy forbids, or skipped what it requires."], broke, 5),
+  ENDED_BADLY,
+  section(
+    "unscored",
+    ["Undecided", "The record is not enough to tell whether a rule held."],
+    (result) => neither(result) && result.process.status === "unknown",
+  ),
+  section("pass", ["Held", "No rule was broken."], (result) => neither(result) && result.process.status === "pass", 0),
+]
+
+const UNGRADED: Section[] = [
+  ENDED_BADLY,
+  section("unscored", ["Read, but not graded", "There is no outcome and no rule."], (result) => !failed(result), 0),
+]
+
+/** The most urgent first. */
+export function sectionsFor(asked: Asked): Section[] {
+  if (asked.outcome) return WITH_OUTCOMES
+  return asked.process ? PROCESS_ONLY : UNGRADED
+}

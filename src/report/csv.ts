@@ -1,0 +1,49 @@
+import { stringify } from "csv-stringify/sync"
+import type { RunResult } from "../grade/grade.ts"
+import { evidenceLine, evidenceOf, ruleIds } from "./content/evidence.ts"
+import { inChunks } from "./in-chunks.ts"
+import { printable } from "./printable.ts"
+import type { Report } from "./report.ts"
+import { shorten } from "./shorten.ts"
+
+type Cell = string | number | undefined
+
+/** Excel spills a cell of over 32,767 characters into the next row. */
+const CELL_LIMIT = 32_000
+/** Excel reads a file without it in the local code page. */
+const BOM = "\ufeff"
+
+const COLUMNS: Record<string, (result: RunResult) => Cell> = {
+  id: ({ id }) => id,
+  case: (result) => result.case,
+  trial: ({ trial }) => trial,
+  verdict: ({ verdict }) => verdict,
+  outcome: ({ outcome }) => outcome.status,
+  score: ({ outcome }) => outcome.score,
+  outcome_reason: ({ outcome }) => outcome.reason,
+  process: ({ process }) => process.status,
+  applied_rules: ({ process }) => Object.keys(process.applied).join(", "),
+  broken_rules: ({ process }) => ruleIds(process.findings).join(", "),
+  undecided_rules: ({ process }) => ruleIds(process.undecided).join(", "),
+  findings: (result) => evidenceOf(result).map(evidenceLine).join("\n"),
+  cause: ({ cause }) => cause?.kind,
+  cause_layer: ({ cause }) => cause?.layer,
+  cause_step: ({ cause }) => cause?.stepNumber,
+  cause_message: ({ cause }) => cause?.message,
+  origin: ({ origin }) => origin,
+}
+
+/** A row for each run. */
+export async function* csvReport(report: Report): AsyncGenerator<string> {
+  const readers = Object.values(COLUMNS)
+  yield BOM + row(Object.keys(COLUMNS))
+  yield* inChunks(report.results(), (result) => row(readers.map((read) => read(result))))
+}
+
+function row(cells: Cell[]): string {
+  const safe = cells.map((cell) =>
+    // A spreadsheet may trim a cell before it looks for a formula, and csv-stringify sees only the first character.
+    typeof cell === "string" ? shorten(printable(cell), CELL_LIMIT).replace(/^(?=\s+[=+@-])/, "'") : cell,
+  )
+  return stringify([safe], { record_delimiter: "windows", escape_formulas: true, quoted_match: /[\n;]/ })
+}

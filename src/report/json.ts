@@ -1,0 +1,19 @@
+import { inChunks } from "./in-chunks.ts"
+import { printable } from "./printable.ts"
+import type { Report } from "./report.ts"
+
+/** One JSON document on one line. */
+export async function* jsonReport(report: Report): AsyncGenerator<string> {
+  const { id, name, createdAt, policy, conclusion } = report.evaluation
+  const { summary, gate, warnings, problems } = conclusion
+  const head = json({ evaluation: id, name, createdAt, policy, summary, gate, warnings, problems })
+  yield `${head.slice(0, -1)},"runs":[`
+  let count = 0
+  yield* inChunks(report.results(), (result) => (count++ === 0 ? "" : ",") + json(result))
+  yield "]}\n"
+}
+
+/** JSON.stringify leaves U+2028 and C1 controls bare, and some readers split lines on them. The value is the same. */
+function json(value: unknown): string {
+  return printable(JSON.stringify(value))
+}

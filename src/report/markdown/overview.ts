@@ -1,0 +1,40 @@
+import { plural } from "../../base/plural.ts"
+import {
+  grid,
+  halfCounts,
+  PASS_HAT_K_MEANING,
+  PASS_HAT_K_SHOWN,
+  passHatK,
+  rateNotes,
+  rates,
+  unreadableNote,
+} from "../content/figures.ts"
+import { GATES, showAllCommand } from "../content/words.ts"
+import type { Report } from "../report.ts"
+import { code, paragraphs, phrase, table } from "./syntax.ts"
+
+/** The gate comes first, since a comment is read from the top. */
+export function overview({ id, name, policy, conclusion }: Report["evaluation"]): string {
+  const { summary, gate, problems } = conclusion
+  const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(phrase).join("; ")}`
+  const quadrants = grid(summary)?.map((row) => row.map(({ text }) => text))
+  const trials = passHatK(summary)
+  const hidden = trials.length - 1 - PASS_HAT_K_SHOWN
+  return paragraphs([
+    `## nofluke: ${code(name)}`,
+    `**${GATES[gate.status].mark} Gate ${gate.status}**${reasons}`,
+    problems.count > 0 && `**✗ ${unreadableNote(problems.count)}**`,
+    `${plural(summary.runs, "run")}${policy === undefined ? "" : `, graded against ${code(policy)}`}.`,
+    quadrants
+      ? table(quadrants)
+      : halfCounts(summary)
+          .map(({ text }) => `- ${text}`)
+          .join("\n"),
+    rates(summary)
+      .map(([label, rate, interval]) => `${label} **${rate}**${interval && ` (${interval})`}.`)
+      .join(" "),
+    rateNotes(summary).join(" "),
+    trials.length > 0 && `${table(trials.slice(0, 1 + PASS_HAT_K_SHOWN), [0, 1, 2])}\n\n${PASS_HAT_K_MEANING}`,
+    hidden > 0 && `… and ${plural(hidden, "more value")} of k: ${code(showAllCommand(id))}`,
+  ])
+}

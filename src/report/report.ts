@@ -1,0 +1,16 @@
+import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
+import type { RunResult, Verdict } from "../grade/grade.ts"
+
+export interface Report {
+  evaluation: Evaluation & { conclusion: Conclusion }
+  /** Starts again from the first result at each call: a reporter reads twice rather than keep runs in memory. */
+  results(filter?: { verdict?: Verdict }): AsyncIterable<RunResult>
+}
+
+export interface TerminalOptions {
+  color: boolean
+  /** In columns. */
+  width: number
+  /** Leave nothing out, and shorten nothing. */
+  all?: boolean
+}

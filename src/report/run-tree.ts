@@ -1,0 +1,63 @@
+import type { StoredRun } from "../store/store.ts"
+import { type Evidence, evidenceOf, whatHappened } from "./content/evidence.ts"
+import type { TerminalOptions } from "./report.ts"
+import { createPage, type Page } from "./terminal/page.ts"
+import { arrange, type Node } from "./tree/arrange.ts"
+import { heading } from "./tree/heading.ts"
+import { stepText } from "./tree/step-text.ts"
+
+const LEVEL_WIDTH = 3
+
+/** A run for the terminal: its grade, then its steps with each finding under the step that it cites. */
+export function runTree(stored: StoredRun, options: TerminalOptions): string {
+  const page = createPage(options)
+  const { steps } = stored.run
+  const { roots, byId } = arrange(steps)
+  const pinned = new Map<Node | undefined, Evidence[]>()
+  for (const finding of evidenceOf(stored.result)) {
+    const node = finding.step === undefined ? undefined : byId.get(finding.step)
+    if (!pinned.has(node)) pinned.set(node, [])
+    pinned.get(node)?.push(finding)
+  }
+  const text = [
+    heading(page, stored),
+    steps.length === 0 ? page.lines("This run has no steps.") : drawSteps(page, roots, steps.length, pinned),
+    (pinned.get(undefined) ?? []).map((finding) => drawFinding(page, finding, "")).join(""),
+  ]
+    .filter(Boolean)
+    .join("\n")
+  if (page.all || !text.includes("… [")) return text
+  return `${text}\n${page.lines(page.paint.dim("Long text is shortened. Add --all to see all of it."))}`
+}
+
+function drawSteps(page: Page, roots: Node[], total: number, pinned: Map<Node | undefined, Evidence[]>): string {
+  const digits = String(total).length
+  const margin = " ".repeat(digits + 2)
+  // Indentation may take a third of the page. Deeper steps name their parent instead.
+  const deepest = Math.max(1, Math.floor(page.width / 3 / LEVEL_WIDTH) - 1)
+  const lines: string[] = []
+  const stack = roots.map((node) => ({ node, depth: 0, rails: "", last: true })).reverse()
+  for (let top = stack.pop(); top; top = stack.pop()) {
+    const { node, depth, rails, last } = top
+    const { heading, details } = stepText(page, node)
+    const branch = depth === 0 ? "" : last ? "└─ " : "├─ "
+    const below = depth === 0 ? "" : rails + (last ? "   " : "│  ")
+    const under = depth > deepest ? page.paint.dim(`[under step ${node.parent?.number}] `) : ""
+    const inner = `${margin}${below}${node.children.length > 0 && depth < deepest ? "│ " : "  "}`
+    const number = page.paint.dim(String(node.number).padStart(digits))
+    lines.push(page.lines(under + heading, `${number}  ${rails}${branch}`, inner))
+    for (const detail of details) lines.push(page.lines(detail, inner, `${inner}  `))
+    for (const finding of pinned.get(node) ?? []) lines.push(drawFinding(page, finding, inner))
+    for (const [index, child] of node.children.toReversed().entries()) {
+      stack.push({ node: child, depth: depth + 1, rails: depth < deepest ? below : rails, last: index === 0 })
+    }
+  }
+  return lines.join("")
+}
+
+function drawFinding(page: Page, finding: Evidence, indent: string): string {
+  const paint = finding.undecided ? page.paint.yellow : page.paint.red
+  const title = page.paint.bold(paint(`${page.name(finding.rule)} ${whatHappened(finding)}`))
+  const mark = paint(finding.undecided ? "?" : "✗")
+  return page.lines(title, `${indent}${mark} `, `${indent}  `) + page.lines(page.text(finding.message), `${indent}  `)
+}

@@ -1,0 +1,54 @@
+import { plural } from "../../base/plural.ts"
+import type { Summary } from "../../grade/evaluation.ts"
+import {
+  grid,
+  halfCounts,
+  PASS_HAT_K_MEANING,
+  PASS_HAT_K_SHOWN,
+  passHatK,
+  rateNotes,
+  rates,
+  type Tally,
+} from "../content/figures.ts"
+import { showAllCommand } from "../content/words.ts"
+import type { Report } from "../report.ts"
+import type { Page } from "./page.ts"
+import { table } from "./table.ts"
+
+export function overview(page: Page, { id, name, policy, conclusion: { summary } }: Report["evaluation"]): string {
+  const against = policy === undefined ? "" : `, graded against ${page.name(policy)}`
+  const title = page.lines(`${page.paint.bold(page.name(name))}: ${plural(summary.runs, "run")}${against}`)
+  return [title, counts(page, summary), headline(page, summary), trials(page, summary, id)].filter(Boolean).join("\n")
+}
+
+function counts(page: Page, summary: Summary): string {
+  const painted = ({ text, tone }: Tally) => (tone ? page.paint[tone](text) : text)
+  const quadrants = grid(summary)?.map((row) => row.map(painted))
+  if (quadrants) return table(page, quadrants, { header: true })
+  const half = halfCounts(summary).map(painted)
+  return half.length === 0 ? "" : table(page, [half])
+}
+
+function headline(page: Page, summary: Summary): string {
+  const { bold, dim } = page.paint
+  // The last rate is the headline: the clean one, where there is one.
+  const rows = rates(summary).map(([name, rate, interval], index, { length }) => [
+    ...[name, rate].map((cell) => (index === length - 1 ? bold(cell) : cell)),
+    interval && dim(interval),
+  ])
+  const notes = rateNotes(summary).map((note) => page.lines(note, "  "))
+  return table(page, rows, { right: [1] }) + notes.join("")
+}
+
+function trials(page: Page, summary: Summary, evaluation: string): string {
+  const rows = passHatK(summary)
+  if (rows.length === 0) return ""
+  const shown = page.all ? rows : rows.slice(0, 1 + PASS_HAT_K_SHOWN)
+  const hidden = rows.length - shown.length
+  const more = `… and ${plural(hidden, "more value")} of k: ${page.name(showAllCommand(evaluation))}`
+  return (
+    table(page, shown, { header: true, right: [0, 1, 2] }) +
+    (hidden > 0 ? page.lines(more, "  ") : "") +
+    page.lines(page.paint.dim(PASS_HAT_K_MEANING), "  ")
+  )
+}

@@ -1,0 +1,83 @@
+import { plural } from "../../base/plural.ts"
+import type { RunResult } from "../../grade/grade.ts"
+import { type Asked, evidenceOf, outcomeNotes, tagsOf, whatHappened } from "../content/evidence.ts"
+import type { Section } from "../content/sections.ts"
+import { type Group, type Listing, ungrouped } from "../content/survey.ts"
+import { caseAndTrial, count, shellWord, showAllCommand } from "../content/words.ts"
+import { inChunks } from "../in-chunks.ts"
+import type { Report } from "../report.ts"
+import type { Page } from "./page.ts"
+
+const FINDINGS_SHOWN = 4
+
+interface Context {
+  page: Page
+  section: Section
+  asked: Asked
+  showAll: string
+}
+
+export async function* runList(page: Page, report: Report, listing: Listing): AsyncGenerator<string> {
+  const { section } = listing
+  if (section.examples === 0 && !page.all) return
+  const { id, conclusion } = report.evaluation
+  const context = { page, section, asked: conclusion.summary.asked, showAll: page.name(showAllCommand(id)) }
+  const title = page.paint.bold(page.paint[section.tone](`${section.title} (${count(listing.count)})`))
+  yield `\n${page.lines(title)}${page.lines(page.paint.dim(section.meaning))}`
+
+  if (page.all) {
+    let spaced = true
+    yield* inChunks(report.results({ verdict: section.verdict }), (result) => {
+      if (!section.holds(result)) return ""
+      const why = explanation(context, result, "    ")
+      const gap = spaced || why !== "" ? "\n" : ""
+      spaced = why !== ""
+      return gap + runLine(context, result) + why
+    })
+    return
+  }
+  for (const group of listing.groups) yield groupText(context, group)
+  const rest = ungrouped(listing)
+  if (rest > 0) yield `\n${page.lines(`… and ${plural(rest, "other run")}: ${context.showAll}`, "  ", "    ")}`
+}
+
+function groupText(context: Context, { count: total, examples, broken, uniform }: Group): string {
+  const { page, showAll } = context
+  const shared = uniform && total > 1
+  const blocks = examples.map((result, index) => {
+    if (!shared) return `\n${runLine(context, result)}${explanation(context, result, "    ")}`
+    const lead = index === 0 ? `\n${explanation(context, result, "  ")}` : ""
+    return lead + runLine(context, result)
+  })
+  const hidden = total - examples.length
+  if (hidden > 0) {
+    const alike = broken.length > 0 ? `that broke ${page.name(broken.join(", "))}` : "like this"
+    blocks.push(shared ? "" : "\n", page.lines(`… and ${count(hidden)} more ${alike}: ${showAll}`, "  ", "    "))
+  }
+  return blocks.join("")
+}
+
+function runLine({ page, section, asked }: Context, result: RunResult): string {
+  const { bold, dim } = page.paint
+  const name = page.name(caseAndTrial(result))
+  const tags = tagsOf(result, asked).map((tag) => dim(`(${tag})`))
+  const parts = [name && bold(name), `${dim("run")} ${page.name(shellWord(result.id))}`, ...tags]
+  return page.lines(parts.filter(Boolean).join("  "), `  ${page.paint[section.tone](section.mark)} `, "    ")
+}
+
+function explanation({ page, asked, showAll }: Context, result: RunResult, indent: string): string {
+  const evidence = evidenceOf(result)
+  const shown = page.all ? evidence : evidence.slice(0, FINDINGS_SHOWN)
+  const lines = shown.map((finding) => {
+    const call = finding.call ?? finding.tool
+    return (
+      page.lines(`${page.paint.bold(page.name(finding.rule))} ${whatHappened(finding)}`, indent) +
+      (call === undefined ? "" : page.lines(page.paint.cyan(page.name(call)), `${indent}  `)) +
+      page.lines(page.text(finding.message), `${indent}  `)
+    )
+  })
+  const hidden = evidence.length - shown.length
+  if (hidden > 0) lines.push(page.lines(`… and ${plural(hidden, "more finding")}: ${showAll}`, indent))
+  for (const note of outcomeNotes(result, asked)) lines.push(page.lines(page.name(note), indent))
+  return lines.join("")
+}
