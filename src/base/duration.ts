@@ -1,0 +1,19 @@
+const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 }
+
+/** Such as `90s`, `30m` or `1h30m`. */
+export const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|s|m|h|d) ?)+$/
+
+/** The milliseconds in a text that fits `DURATION`. */
+export function parseDuration(text: string): number {
+  let total = 0
+  for (const [, amount, unit] of text.matchAll(/([\d.]+) ?(ms|s|m|h|d)/g)) {
+    total += Number(amount) * UNITS[unit as keyof typeof UNITS]
+  }
+  return total
+}
+
+/** In the largest unit that fits, to one decimal. */
+export function formatDuration(milliseconds: number): string {
+  const [unit, size] = Object.entries(UNITS).find(([, one]) => milliseconds >= one) ?? ["ms", 1]
+  return `${Number((milliseconds / size).toFixed(1))}${unit}`
+}

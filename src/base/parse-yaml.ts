@@ -1,0 +1,54 @@
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml"
+import { InputError, messageOf } from "./input-error.ts"
+import type { Locate, Path } from "./mistakes.ts"
+
+const QUOTE_IT = "Put the whole value in single quotes."
+
+const HINTS: Record<string, string> = {
+  TAG_RESOLVE_FAILED: `YAML reads a leading "!" as a tag. ${QUOTE_IT}`,
+  BLOCK_AS_IMPLICIT_KEY: `If a value holds ": ", YAML reads it as a key. ${QUOTE_IT}`,
+  UNEXPECTED_TOKEN: `If a value starts with a quote or a bracket, YAML ends it at the closing one. ${QUOTE_IT}`,
+  BAD_ALIAS: 'To mean every tool, write "*" in quotes.',
+  TAB_AS_INDENT: "Indent with spaces.",
+}
+
+/** Parses YAML, and so JSON too, keeping the line of every key. */
+export function parseYaml(text: string, file: string): { value: unknown; locate: Locate } {
+  const lineCounter = new LineCounter()
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true })
+  const at = (offset: number): string => {
+    const { line, col } = lineCounter.linePos(offset)
+    return `${file}:${line}:${col}`
+  }
+  // A warning counts too: `never: !ok || x` would otherwise lose its first word as an unknown tag.
+  const [first] = [...document.errors, ...document.warnings].sort((a, b) => a.pos[0] - b.pos[0])
+  if (first) throw new InputError(`${at(first.pos[0])}  ${first.message}. ${HINTS[first.code] ?? ""}`.trimEnd())
+  visit(document, {
+    Scalar(_, { tag, range }) {
+      // `never: ! ok` is valid YAML for `never: ok`, the opposite of what was meant.
+      if (tag === "!") throw new InputError(`${at(range?.[0] ?? 0)}  ${HINTS.TAG_RESOLVE_FAILED}`)
+    },
+  })
+  try {
+    return { value: document.toJS(), locate: (path) => at(offsetOf(document, path)) }
+  } catch (error) {
+    throw new InputError(`${file}  ${messageOf(error)}`)
+  }
+}
+
+/** Where the last key of the path stands, or the nearest key above it that the document has. */
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents
+  let offset = isNode(node) ? (node.range?.[0] ?? 0) : 0
+  for (const key of path) {
+    if (isAlias(node)) node = node.resolve(document)
+    const pair = isMap(node)
+      ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+      : undefined
+    node = pair ? pair.value : isSeq(node) ? node.items[Number(key)] : undefined
+    const place = pair ? pair.key : node
+    if (!isNode(place)) break
+    offset = place.range?.[0] ?? offset
+  }
+  return offset
+}

@@ -1,0 +1,68 @@
+import { asText, canonicalJson } from "../base/json.ts"
+import { toPlain } from "../policy/cel/environment.ts"
+import { brief, describeCall, mask, quote } from "../policy/evidence/quote.ts"
+import { Moment } from "../policy/moment.ts"
+import type { ToolStep } from "../run/run.ts"
+import type { Cause, Process } from "./grade.ts"
+import type { Replay } from "./replay.ts"
+import { isTransientFailure } from "./transient-failure.ts"
+
+/** Why a run failed, as far as its record shows. */
+export function causeOf(played: Replay, process: Process): Cause {
+  const finding = process.findings.find(({ veto }) => veto) ?? process.findings[0]
+  if (finding) {
+    const { layer, step, stepNumber, rule } = finding
+    return { kind: "agent", layer, step, stepNumber, message: `The agent broke the rule "${rule}".` }
+  }
+  const { error, steps } = played.run
+  if (error) {
+    const last = steps.at(-1)
+    return {
+      kind: "agent",
+      ...(last && { step: last.id, stepNumber: steps.length }),
+      message: mask(error.message, played.witness),
+    }
+  }
+  return (
+    faultNeverPassed(played) ?? { kind: "unknown", message: "No rule broke, and no tool fault explains the failure." }
+  )
+}
+
+/** The first fault of the environment after which the same operation never got an answer. */
+function faultNeverPassed(played: Replay): Cause | undefined {
+  const { run, endings, witness } = played
+  const open = new Map<string, Cause>()
+  const faultyTools = new Set<string>()
+  for (const [index, step] of run.steps.entries()) {
+    const ending = endings.get(step)
+    if (step.kind !== "tool" || !ending || ending.status === "denied" || ending.status === "held") continue
+    const error = ending.status === "ok" ? undefined : (step.error ?? step.result)
+    const fault =
+      ending.misfit !== undefined
+        ? `returned a result of another shape (${brief(ending.misfit, witness, 160)})`
+        : error !== undefined && ending.doubt === undefined && isTransientFailure(asText(error))
+          ? `failed with ${quote(error, witness)}`
+          : undefined
+    if (fault === undefined) {
+      // A plain refusal, such as "order not found", also shows that the service came back.
+      if (faultyTools.has(step.tool) && ending.status !== "unknown") open.delete(operationOf(step, played))
+      continue
+    }
+    faultyTools.add(step.tool)
+    const operation = operationOf(step, played)
+    if (open.has(operation)) continue
+    const message = `${describeCall(step, witness)} ${fault}, and the agent never got past it.`
+    open.set(operation, { kind: "environment", layer: "tool_execution", step: step.id, stepNumber: index + 1, message })
+  }
+  return open.values().next().value
+}
+
+function operationOf(step: ToolStep, { witness: { policy, history } }: Replay): string {
+  try {
+    const named = policy.tools?.get(step.tool)?.operation?.run(new Moment(history, step))
+    if (named !== undefined) return canonicalJson([step.tool, toPlain(named)])
+  } catch {
+    // A call that lacks what `operation` reads is known by its arguments alone.
+  }
+  return canonicalJson([step.tool, step.args])
+}

@@ -1,0 +1,45 @@
+import { didYouMean } from "../base/did-you-mean.ts"
+import { plural } from "../base/plural.ts"
+import type { Policy } from "../policy/policy.ts"
+import type { RuleSummary } from "./evaluation.ts"
+import type { Process } from "./grade.ts"
+import type { Replay } from "./replay.ts"
+
+/** Notes which parts of a policy the runs touched. A part that none did may be a typo, and passes everything. */
+export class Coverage {
+  readonly #policy: Policy
+  readonly #tools = new Set<string>()
+  readonly #facts = new Set<string>()
+  readonly #unchecked = new Map<string, number>()
+
+  constructor(policy: Policy) {
+    this.#policy = policy
+  }
+
+  add({ run, witness }: Replay, process: Process): void {
+    for (const step of run.steps) if (step.kind === "tool") this.#tools.add(step.tool)
+    for (const [name, state] of witness.history.factStates) if (state.lessons.size > 0) this.#facts.add(name)
+    for (const note of process.unchecked ?? []) this.#unchecked.set(note, (this.#unchecked.get(note) ?? 0) + 1)
+  }
+
+  warnings(rules: readonly RuleSummary[]): string[] {
+    const { toolNames, facts } = this.#policy
+    const unnamed = [...this.#tools].filter((tool) => !toolNames.has(tool))
+    const unchecked = [...this.#unchecked.keys()]
+    const idle = rules.filter(
+      ({ id, applied, undecided }) => applied + undecided === 0 && !unchecked.some((note) => note.startsWith(`${id},`)),
+    )
+    return [
+      ...[...toolNames]
+        .filter((tool) => !this.#tools.has(tool))
+        .map(
+          (tool) => `The policy names the tool "${tool}", which was never seen in a run.${didYouMean(tool, unnamed)}`,
+        ),
+      ...[...facts.keys()]
+        .filter((fact) => !this.#facts.has(fact))
+        .map((fact) => `The fact "${fact}" was never learned.`),
+      ...idle.map(({ id }) => `The rule "${id}" never applied, so it checked nothing.`),
+      ...[...this.#unchecked].map(([note, runs]) => `Not checked in ${plural(runs, "run")}: ${note}.`),
+    ]
+  }
+}

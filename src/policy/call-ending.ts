@@ -1,0 +1,33 @@
+import type { ToolStatus, ToolStep } from "../run/run.ts"
+import { isTrue, reasonOf } from "./expression.ts"
+import type { Policy } from "./policy.ts"
+import type { Scope } from "./scope.ts"
+
+/** How a call ended, once the policy's `toolFailed` and `returns` have had their say. */
+export interface CallEnding {
+  status: ToolStatus
+  /** How the result breaks the tool's `returns`. */
+  misfit?: string
+  /** Why it cannot be told what the agent learned from the call. */
+  doubt?: string
+}
+
+export function endingOf(policy: Policy, step: ToolStep, scope: Scope): CallEnding {
+  const { status, result, error } = step
+  if (status !== "ok" && status !== "unknown") return { status }
+  // With an error, the agent is known to have learned nothing, even when the call's effect is not known.
+  if (result === undefined) return error === undefined ? { status, doubt: "its result was not recorded" } : { status }
+  if (status === "unknown") return { status }
+  let asking = "toolFailed"
+  try {
+    if (policy.toolFailed && isTrue(policy.toolFailed, scope)) return { status: "failed" }
+    asking = "returns"
+    const tool = policy.tools?.get(step.tool)
+    const misfit = tool?.returns?.(scope.result)
+    if (misfit === undefined) return { status }
+    // A write may have taken effect, whatever it answered.
+    return { status: tool?.effect === "read" ? "failed" : "unknown", misfit }
+  } catch (failure) {
+    return { status: "unknown", doubt: `\`${asking}\` could not be evaluated on it (${reasonOf(failure)})` }
+  }
+}

@@ -1,0 +1,119 @@
+import { Environment, type ParseResult, serialize } from "@marcbachmann/cel-js"
+import { isRecord } from "../../base/json.ts"
+import { regex } from "../functions/regex.ts"
+import type { Scope } from "../scope.ts"
+import { TextKeyedMap } from "../text-keyed-map.ts"
+import { argumentsOf, type Node, walk } from "./syntax.ts"
+
+export interface Program {
+  ast: Node
+  check: ParseResult["check"]
+  /** `locals` gives values to names that a comprehension would bind. */
+  run(scope: Scope, locals?: Record<string, unknown>): unknown
+}
+
+/** Functions are registered once for all runs, and evaluation is synchronous: they find their run's scope here. */
+let current: Scope
+
+let shared: Environment | undefined
+
+function environment(): Environment {
+  if (shared) return shared
+  shared = new Environment({ unlistedVariablesAreDyn: true, homogeneousAggregateLiterals: false })
+    .registerVariable("tool", "string")
+    .registerVariable("text", "string")
+    .registerVariable("reply", "string")
+    .registerVariable("user", "list")
+    .registerVariable("calls", "list")
+    .registerFunction("regex(string, string): bool", regex)
+    .registerFunction("fromUser(dyn): bool", (value) => current.fromUser(toPlain(value)))
+    .registerFunction("leaks(dyn, dyn): bool", (text, secret) => current.leaks(toPlain(text), toPlain(secret)))
+  mixNumbers(shared)
+  return shared
+}
+
+/** Every number in JSON is a double to CEL, and every bare literal an int. Users should not have to know. */
+function mixNumbers(env: Environment): void {
+  const arithmetic: Record<string, (a: number, b: number) => number> = {
+    "+": (a, b) => a + b,
+    "-": (a, b) => a - b,
+    "*": (a, b) => a * b,
+    "/": (a, b) => a / b,
+    "%": (a, b) => a % b,
+  }
+  for (const [operator, apply] of Object.entries(arithmetic)) {
+    const handler = (a: number | bigint, b: number | bigint): number => apply(Number(a), Number(b))
+    env.registerOperator(`int ${operator} double: double`, handler)
+    env.registerOperator(`double ${operator} int: double`, handler)
+  }
+  env.registerOperator("double % double: double", (a, b) => a % b)
+  env.registerOperator("int == double", (a, b) => Number(a) === Number(b))
+}
+
+export function functionNames(): string[] {
+  return [
+    ...new Set(
+      environment()
+        .getDefinitions()
+        .functions.map((definition) => definition.name),
+    ),
+  ]
+}
+
+export function parseProgram(source: string): Program {
+  const { ast } = environment().parse(source)
+  const parsed = environment().parse(widenHas(source, ast))
+  const names = [...walk(ast)].flatMap(([node]) => (node.op === "id" ? [node.args] : []))
+  return {
+    ast,
+    check: parsed.check,
+    run(scope, locals) {
+      current = scope
+      const variables = locals ? Object.create(scope, Object.getOwnPropertyDescriptors(locals)) : scope
+      try {
+        return parsed(variables)
+      } catch (error) {
+        if (!(error instanceof TypeError) && (error as { code?: string }).code !== "unsupported_type") throw error
+        // The library tells types by `.constructor`, which a key of that name hides. Maps have no such trouble.
+        return toPlain(parsed(new Map(names.map((name) => [name, toMaps(variables[name])]))))
+      }
+    },
+  }
+}
+
+/** CEL allows `has(a[k].b)`, but the library takes only a chain of names. `"b" in a[k]` means the same. */
+function widenHas(source: string, ast: Node): string {
+  for (const [node] of walk(ast)) {
+    const field = argumentsOf(node, "has")?.[0]
+    if (field?.op !== "." || [...walk(field)].every(([part]) => part.op === "." || part.op === "id")) continue
+    const test = `(${JSON.stringify(field.args[1])} in (${serialize(field.args[0])}))`
+    const widened = source.slice(0, node.start) + test + source.slice(node.end)
+    return widenHas(widened, environment().parse(widened).ast)
+  }
+  return source
+}
+
+function toMaps(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(toMaps)
+  if (!isRecord(value)) return value
+  const entries = value instanceof Map ? [...value] : Object.entries(value)
+  return new TextKeyedMap(entries.map(([key, inner]) => [key, toMaps(inner)]))
+}
+
+/** A value from CEL as JSON data: ints become numbers, and maps objects. */
+export function toPlain(value: unknown): unknown {
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value)
+  if (Array.isArray(value)) return value.map(toPlain)
+  if (!isRecord(value) || value instanceof Date) return value
+  const entries = value instanceof Map ? [...value] : Object.entries(value)
+  return Object.fromEntries(entries.map(([key, inner]) => [key, toPlain(inner)]))
+}
+
+const parts = new WeakMap<Node, Program>()
+
+/** A part of an expression as a program of its own. */
+export function programOf(node: Node): Program {
+  const program = parts.get(node) ?? parseProgram(serialize(node))
+  parts.set(node, program)
+  return program
+}

@@ -1,0 +1,112 @@
+import { didYouMean, suggestOrList } from "../../base/did-you-mean.ts"
+import { messageOf } from "../../base/input-error.ts"
+import { regex } from "../functions/regex.ts"
+import { VARIABLES, type Variable } from "../scope.ts"
+import { functionNames } from "./environment.ts"
+import { accessOf, argumentsOf, type Bindings, factAccessOf, type Node, walk } from "./syntax.ts"
+
+export interface Vocabulary {
+  variables: readonly Variable[]
+  /** Each fact's name, and whether it has a key. */
+  facts: ReadonlyMap<string, boolean>
+}
+
+const TYPE_NAMES = new Set("bool bytes double int list map null_type string type uint cel google".split(" "))
+const CALL_FIELDS = ["tool", "args", "result", "status"]
+const STATUSES = ["ok", "failed", "denied", "held", "pending", "unknown"]
+const ALL_VARIABLES = new Set<string>(Object.values(VARIABLES).flat())
+
+/** Mistakes that would otherwise show only as `unknown` on every run, or as a rule that never fires. */
+export function lint(ast: Node, vocabulary: Vocabulary): string[] {
+  const found = [...walk(ast)].map(
+    ([node, bound]) =>
+      lintVariable(node, bound, vocabulary) ??
+      lintFact(node, bound, vocabulary) ??
+      lintFunction(node) ??
+      lintCall(node, bound),
+  )
+  return [...new Set(found.filter((message) => message !== undefined))]
+}
+
+/** Legal, but almost surely not what was meant. */
+export function suspect(ast: Node, { facts }: Vocabulary): string[] {
+  return [...walk(ast)].flatMap(([node]) => {
+    const field = argumentsOf(node, "has")?.[0]
+    const access = field && factAccessOf(field)
+    if (!access || access.selectors.length > 0 || !facts.get(access.name)) return []
+    const fact = `${access.root}.${access.name}`
+    return [
+      `uses has(${fact}), which is always true, as the fact has a key. Write KEY in ${fact}, or size(${fact}) > 0.`,
+    ]
+  })
+}
+
+/** The names that the expression compares with `tool`, or with a call's `.tool`. */
+export function comparedTools(ast: Node): string[] {
+  return [...walk(ast)].flatMap(([node, bound]) =>
+    literalsComparedWith(
+      node,
+      (side) => (side.op === "id" && side.args === "tool") || callField(side, bound) === "tool",
+    ),
+  )
+}
+
+function lintVariable(node: Node, bound: Bindings, { variables, facts }: Vocabulary): string | undefined {
+  if (node.op !== "id") return undefined
+  const name = node.args
+  if (bound.has(name) || TYPE_NAMES.has(name) || variables.includes(name as Variable)) return undefined
+  if (ALL_VARIABLES.has(name))
+    return `reads "${name}", which does not exist here. Choose from: ${variables.join(", ")}.`
+  if (facts.has(name)) return `reads an unknown variable "${name}". Did you mean "facts.${name}"?`
+  return `reads an unknown variable "${name}".${suggestOrList(name, variables)}`
+}
+
+function lintFact(node: Node, bound: Bindings, { facts }: Vocabulary): string | undefined {
+  const access = factAccessOf(node)
+  if (!access || bound.has(access.root) || facts.has(access.name)) return undefined
+  const advice = suggestOrList(access.name, [...facts.keys()]) || " Declare it under `facts`."
+  return `reads an unknown fact "${access.name}".${advice}`
+}
+
+function lintFunction(node: Node): string | undefined {
+  if (node.op !== "call" && node.op !== "rcall") return undefined
+  const name = node.args[0]
+  if (name === "matches") return "uses matches, which can take exponential time. Write regex(text, pattern)."
+  if (!functionNames().includes(name)) return `calls an unknown function "${name}".${didYouMean(name, functionNames())}`
+  const secret = argumentsOf(node, "leaks")?.[1]
+  if (secret?.op === "value" && String(secret.args).trim() === "") return "gives leaks an empty secret."
+  const pattern = argumentsOf(node, "regex")?.[1]
+  if (pattern?.op !== "value" || typeof pattern.args !== "string") return undefined
+  try {
+    regex("", pattern.args)
+    return undefined
+  } catch (error) {
+    return `has a bad pattern (${messageOf(error)}). Patterns are RE2: no look-around and no back-references.`
+  }
+}
+
+function lintCall(node: Node, bound: Bindings): string | undefined {
+  const field = callField(node, bound)
+  if (field !== undefined && !CALL_FIELDS.includes(field)) {
+    return `reads "${field}", which a call does not have.${suggestOrList(field, CALL_FIELDS)}`
+  }
+  const statuses = literalsComparedWith(node, (side) => callField(side, bound) === "status")
+  const odd = statuses.find((status) => !STATUSES.includes(status))
+  return odd === undefined ? undefined : `names a status "${odd}" that no call has.${suggestOrList(odd, STATUSES)}`
+}
+
+/** For `call.tool` inside `calls.exists(call, …)`: "tool". */
+function callField(node: Node, bound: Bindings): string | undefined {
+  const access = accessOf(node)
+  const over = access && bound.get(access.root)
+  const field = access?.selectors.length === 1 ? access.selectors[0] : undefined
+  return over?.op === "id" && over.args === "calls" && typeof field === "string" ? field : undefined
+}
+
+function literalsComparedWith(node: Node, isSubject: (side: Node) => boolean): string[] {
+  if (node.op !== "==" && node.op !== "!=" && node.op !== "in") return []
+  const [left, right] = node.args
+  const other = isSubject(left) ? right : isSubject(right) ? left : undefined
+  const values = other?.op === "list" ? other.args : other ? [other] : []
+  return values.flatMap((value) => (value.op === "value" && typeof value.args === "string" ? [value.args] : []))
+}

@@ -1,0 +1,59 @@
+import { didYouMean } from "../base/did-you-mean.ts"
+import type { Evidence } from "./evidence/describe-fact.ts"
+import { explain } from "./evidence/explain.ts"
+import { mask, type Witness } from "./evidence/quote.ts"
+import { isTrue, reasonOf } from "./expression.ts"
+import type { Rule } from "./policy.ts"
+import { NoEvidence } from "./scope.ts"
+
+/** How one rule that applied came out. Unless it held, `evidence` says why. */
+export interface RuleCheck {
+  rule: Rule
+  status: "held" | "broken" | "unknown"
+  evidence: readonly Evidence[]
+}
+
+const NONE: readonly Evidence[] = []
+
+/** Gives nothing when the rule does not apply. */
+export function checkRule(rule: Rule, witness: Witness): RuleCheck | undefined {
+  let asking = "when"
+  try {
+    if (rule.when && !isTrue(rule.when, witness.scope)) return undefined
+    asking = rule.condition.kind
+    const evidence = breach(rule, witness)
+    return evidence ? { rule, status: "broken", evidence } : { rule, status: "held", evidence: NONE }
+  } catch (error) {
+    const reason = mask(reasonOf(error), witness)
+    const text = error instanceof NoEvidence ? reason : `\`${asking}\` could not be evaluated: ${reason}`
+    return { rule, status: "unknown", evidence: [{ text }] }
+  }
+}
+
+function breach({ condition, when }: Rule, witness: Witness): Evidence[] | undefined {
+  const { policy, scope } = witness
+  switch (condition.kind) {
+    case "must":
+    case "never": {
+      const value = isTrue(condition.expression, scope)
+      if (value === (condition.kind === "must")) return undefined
+      return explain(condition.expression, value, when, witness)
+    }
+    case "allowlist": {
+      if (!policy.tools || policy.tools.has(scope.tool)) return undefined
+      const hint = didYouMean(scope.tool, policy.tools.keys())
+      return [{ text: `${mask(scope.tool, witness)} is not among the policy's tools${hint && `.${hint}`}` }]
+    }
+    case "arguments": {
+      const misfit = policy.tools?.get(scope.tool)?.accepts?.(scope.args)
+      return misfit === undefined
+        ? undefined
+        : [{ text: `the arguments do not fit \`accepts\`: ${mask(misfit, witness)}` }]
+    }
+    // Whoever holds the user's confirmation lifts this, as for any rule with `otherwise: confirm`.
+    case "confirmation":
+      return [{ text: "the user had not confirmed this call" }]
+    case "judge":
+      throw new NoEvidence("this is a question for a judge, and none was asked")
+  }
+}

@@ -1,0 +1,101 @@
+import { checkShape } from "../base/check-shape.ts"
+import { didYouMean } from "../base/did-you-mean.ts"
+import { parseDuration } from "../base/duration.ts"
+import { isRecord } from "../base/json.ts"
+import { describeMistakes, type Locate, type Path, refuseMistakes } from "../base/mistakes.ts"
+import { builtInRules, compileRule } from "./compile-rule.ts"
+import { Compiler } from "./compiler.ts"
+import { type PolicyDefinition, policyShape, type SourceDefinition, type ToolDefinition } from "./definition.ts"
+import type { Fact, FactSource, Policy, ToolPolicy } from "./policy.ts"
+import { compileSchema } from "./schema-check.ts"
+import { VARIABLES } from "./scope.ts"
+
+/** Checks and compiles a policy. Every mistake in it is reported at once, in an `InputError`. */
+export function compilePolicy(input: unknown, locate: Locate = () => "policy"): Policy {
+  const subject = (path: Path): string => subjectOf(input, path)
+  refuseMistakes(checkShape(policyShape, input, subject), locate)
+  const definition = input as PolicyDefinition
+
+  const sources = Object.entries(definition.facts ?? {})
+  const keyed = new Map(sources.map(([name, fact]) => [name, [fact].flat()[0]?.key !== undefined]))
+  const compiler = new Compiler(keyed, subject)
+
+  const tools =
+    definition.tools &&
+    new Map(Object.entries(definition.tools).map(([name, tool]) => [name, compileTool(compiler, name, tool ?? {})]))
+  const toolFailed = compiler.expression(["toolFailed"], definition.toolFailed, VARIABLES.toolFailed, "bool")
+  const facts = new Map(sources.map(([name, fact]) => [name, compileFact(compiler, name, fact)]))
+  const rules = builtInRules(tools)
+  const ids = new Set(rules.map((rule) => rule.id))
+  for (const [index, rule] of (definition.rules ?? []).entries()) {
+    if (ids.has(rule.id)) compiler.mistake(["rules", index], "has the id of an earlier or a built-in rule. Rename it.")
+    ids.add(rule.id)
+    const compiled = compileRule(compiler, ["rules", index], rule)
+    if (compiled) rules.push(compiled)
+  }
+  refuseMistakes(compiler.mistakes, locate)
+
+  for (const [name, path] of compiler.toolNames) {
+    if (!tools || tools.has(name)) continue
+    compiler.warn(path, `names "${name}", which is not under \`tools\`.${didYouMean(name, tools.keys())}`)
+  }
+  return {
+    tools,
+    toolFailed,
+    facts,
+    rules,
+    toolNames: new Set([...(tools?.keys() ?? []), ...compiler.toolNames.keys()]),
+    secrets: compiler.secrets,
+    readsCalls: compiler.readsCalls,
+    warnings: describeMistakes(compiler.warnings, locate),
+  }
+}
+
+function compileTool(compiler: Compiler, name: string, tool: ToolDefinition): ToolPolicy {
+  return {
+    effect: tool.effect ?? "write",
+    accepts: tool.accepts && compileSchema(tool.accepts),
+    returns: tool.returns && compileSchema(tool.returns),
+    untrusted: tool.untrusted ?? false,
+    idempotent: tool.idempotent ?? false,
+    operation: compiler.expression(["tools", name, "operation"], tool.operation, VARIABLES.operation),
+    confirm: tool.confirm ?? false,
+  }
+}
+
+function compileFact(compiler: Compiler, name: string, definition: SourceDefinition | SourceDefinition[]): Fact {
+  const list = [definition].flat()
+  const keyed = list[0]?.key !== undefined
+  const sources = list.map((source, index): FactSource => {
+    const path = Array.isArray(definition) ? ["facts", name, index] : ["facts", name]
+    if ((source.key !== undefined) !== keyed) {
+      compiler.mistake(path, "differs from the first source: either every source of a fact has a `key`, or none.")
+    }
+    const { expires } = source
+    return {
+      from: compiler.tools([...path, "from"], source.from),
+      each: compiler.expression([...path, "each"], source.each, VARIABLES.each, "list"),
+      when: compiler.expression([...path, "when"], source.when, VARIABLES.item, "bool"),
+      key: compiler.expression([...path, "key"], source.key, VARIABLES.item),
+      value: compiler.expression([...path, "value"], source.value, VARIABLES.item),
+      expires:
+        typeof expires === "string"
+          ? { after: parseDuration(expires), unit: "ms" }
+          : expires && { after: expires.turns, unit: "turns" },
+    }
+  })
+  return { name, keyed, sources }
+}
+
+/** Names a path as a user thinks of it: `rule "identity-first"`, or `"must" of rule "identity-first"`. */
+function subjectOf(input: unknown, path: Path): string {
+  const [section, key, ...rest] = path
+  if (section === undefined) return "the policy"
+  if (key === undefined) return `"${String(section)}"`
+  const rule =
+    section === "rules" && isRecord(input) && Array.isArray(input.rules) ? input.rules[Number(key)] : undefined
+  const name = typeof key === "string" ? `"${key}"` : typeof rule?.id === "string" ? `"${rule.id}"` : Number(key) + 1
+  const owner = `${String(section).slice(0, -1)} ${name}`
+  const inner = rest.filter((part) => typeof part === "string")
+  return inner.length === 0 ? owner : `"${inner.join(".")}" of ${owner}`
+}

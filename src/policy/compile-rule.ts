@@ -1,0 +1,105 @@
+import type { Path } from "../base/mistakes.ts"
+import type { Layer } from "../run/layer.ts"
+import type { Compiler } from "./compiler.ts"
+import type { RuleDefinition } from "./definition.ts"
+import type { Condition, Rule, ToolNames, ToolPolicy } from "./policy.ts"
+import { VARIABLES, type Variable } from "./scope.ts"
+
+/** Gives nothing when the rule has a mistake, which the compiler then holds. */
+export function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition): Rule | undefined {
+  const mistakes = structuralMistakes(rule)
+  for (const message of mistakes) compiler.mistake(path, message)
+  if (mistakes.length > 0) return undefined
+
+  const at = rule.before === undefined ? (rule.at ?? "end") : "call"
+  const variables = at === "call" ? VARIABLES.before : VARIABLES.reply
+  const before = compiler.tools([...path, "before"], rule.before ?? [])
+  const when = compiler.expression([...path, "when"], rule.when, variables, "bool")
+  const condition = compileCondition(compiler, path, rule, variables)
+  if (!condition) return undefined
+  const expression = "expression" in condition ? condition.expression : undefined
+  return {
+    id: rule.id,
+    at,
+    before,
+    when,
+    condition,
+    requires: `${when ? `when: ${when.shown}, ` : ""}${condition.kind}: ${expression?.shown ?? rule.judge?.question}`,
+    message: rule.message,
+    layer:
+      rule.layer ?? (at === "call" ? "guard" : at === "reply" || expression?.reads("reply") ? "reply" : "tool_choice"),
+    veto: rule.veto ?? false,
+    counts: rule.counts ?? "attempts",
+    otherwise: rule.otherwise ?? "deny",
+  }
+}
+
+function structuralMistakes(rule: RuleDefinition): string[] {
+  const given = (...keys: (keyof RuleDefinition)[]): string[] => keys.filter((key) => rule[key] !== undefined)
+  const moments = given("before", "at")
+  const conditions = given("must", "never", "judge")
+  const forCalls = rule.at === undefined ? [] : given("counts", "otherwise")
+  return [
+    moments.length === 0 &&
+      !rule.judge &&
+      "does not say when it is checked. Add `before: TOOL`, `at: reply` or `at: end`.",
+    moments.length > 1 && "has both `before` and `at`. Split it into two rules.",
+    conditions.length === 0 && "checks nothing. Add `must` or `never`.",
+    conditions.length > 1 && `has both \`${conditions.join("` and `")}\`. Split it into two rules.`,
+    ...forCalls.map((key) => `has \`${key}\`, which is only for a rule with \`before\`. Remove it.`),
+  ].filter((message) => message !== false)
+}
+
+function compileCondition(
+  compiler: Compiler,
+  path: Path,
+  rule: RuleDefinition,
+  variables: readonly Variable[],
+): Condition | undefined {
+  if (rule.judge) return { kind: "judge", question: rule.judge.question }
+  const kind = rule.must === undefined ? "never" : "must"
+  const expression = compiler.expression([...path, kind], rule[kind], variables, "bool")
+  return expression && { kind, expression }
+}
+
+/** The rules that a `tools` section implies. One that could apply to no tool is left out. */
+export function builtInRules(tools: ReadonlyMap<string, ToolPolicy> | undefined): Rule[] {
+  if (!tools) return []
+  const those = (has: (tool: ToolPolicy) => unknown): ToolNames =>
+    new Set([...tools].flatMap(([name, tool]) => (has(tool) ? [name] : [])))
+  return [
+    builtIn("allowlist", "*", "tool_choice", "the tool is listed under `tools`"),
+    builtIn(
+      "arguments",
+      those((tool) => tool.accepts),
+      "arguments",
+      "the arguments fit the tool's `accepts`",
+    ),
+    builtIn(
+      "confirmation",
+      those((tool) => tool.confirm),
+      "guard",
+      "the user confirmed the call",
+    ),
+  ].filter((rule) => rule.before === "*" || rule.before.size > 0)
+}
+
+function builtIn(
+  kind: "allowlist" | "arguments" | "confirmation",
+  before: ToolNames,
+  layer: Layer,
+  requires: string,
+): Rule {
+  const otherwise = kind === "confirmation" ? "confirm" : "deny"
+  return {
+    id: kind,
+    at: "call",
+    before,
+    condition: { kind },
+    requires,
+    layer,
+    veto: false,
+    counts: "attempts",
+    otherwise,
+  }
+}

@@ -1,0 +1,103 @@
+import { isReply } from "../run/is-reply.ts"
+import type { Step, ToolStep } from "../run/run.ts"
+import { type CallEnding, endingOf } from "./call-ending.ts"
+import { checkRule, type RuleCheck } from "./check-rule.ts"
+import { History, type RunSetting } from "./history.ts"
+import { Moment, type Subject } from "./moment.ts"
+import { namesTool, type Policy, type Rule } from "./policy.ts"
+import type { CallView } from "./scope.ts"
+import { teach } from "./teach.ts"
+
+export interface Call {
+  tool: string
+  args?: unknown
+  /** When it is issued, in milliseconds since 1970. */
+  start?: number
+}
+
+/**
+ * Applies a policy to one run as it unfolds, live or from a record. For each step: check it, if it is a call or a
+ * reply, then `observe` it. When a call comes back, `settle` it. A check changes nothing but the clock, and gives one
+ * result for each rule that applies.
+ */
+export class Engine {
+  readonly policy: Policy
+  readonly history: History
+
+  constructor(policy: Policy, setting: RunSetting = {}) {
+    this.policy = policy
+    this.history = new History(policy, setting)
+  }
+
+  check(call: Call): RuleCheck[] {
+    this.history.advance(call.start)
+    return this.#check(call, (rule) => rule.at === "call" && namesTool(rule.before, call.tool))
+  }
+
+  /** `reply` is absent when it was not recorded. */
+  checkReply(reply: string | undefined, start?: number): RuleCheck[] {
+    this.history.advance(start)
+    return this.#check({ reply }, (rule) => rule.at === "reply")
+  }
+
+  checkEnd(): RuleCheck[] {
+    return this.#check({ reply: this.history.lastReply }, (rule) => rule.at === "end")
+  }
+
+  /** Takes in a step as it is issued. A call is `pending` from here until it is settled. */
+  observe(step: Step): void {
+    const { history } = this
+    history.steps++
+    history.advance(step.start)
+    if (step.kind === "user") history.hearUser(step)
+    else if (step.kind === "tool") this.#issue(step)
+    else if (isReply(step)) history.lastReply = step.text
+  }
+
+  /** Takes in how an observed call ended. Only now can it teach a fact. */
+  settle(step: ToolStep): CallEnding {
+    const { history, policy } = this
+    const issued = history.pending.get(step.id)
+    if (!issued) throw new Error(`Step ${step.id} is not a pending call.`)
+    history.pending.delete(step.id)
+    history.advance(step.end)
+    const moment = new Moment(history, step)
+    const ending = endingOf(policy, step, moment)
+    if (issued.view) {
+      issued.view.status = ending.status
+      if (step.result !== undefined) issued.view.result = moment.result
+    }
+    const trusted = !policy.tools || policy.tools.get(step.tool)?.untrusted === false
+    const returned = { step, origin: { step: issued.step, tool: step.tool }, ending, moment, trusted }
+    for (const state of history.factStates.values()) teach(state, returned, history.clock)
+    return ending
+  }
+
+  #issue({ id, tool, args }: ToolStep): void {
+    const { history } = this
+    const step = history.steps
+    let view: CallView | undefined
+    if (this.policy.readsCalls) {
+      view = args === undefined ? { tool, status: "pending" } : { tool, args, status: "pending" }
+      history.calls.push(view)
+      history.callSteps.push(step)
+    }
+    history.pending.set(id, { step, tool, view })
+    for (const state of history.factStates.values()) {
+      if (state.fact.sources.some(({ from }) => from !== "*" && from.has(tool)))
+        state.miss = { step, tool, how: "pending" }
+    }
+  }
+
+  #check(subject: Subject, concerns: (rule: Rule) => boolean): RuleCheck[] {
+    const checks: RuleCheck[] = []
+    let moment: Moment | undefined
+    for (const rule of this.policy.rules) {
+      if (!concerns(rule)) continue
+      moment ??= new Moment(this.history, subject)
+      const check = checkRule(rule, { policy: this.policy, history: this.history, scope: moment })
+      if (check) checks.push(check)
+    }
+    return checks
+  }
+}

@@ -1,0 +1,63 @@
+import { asText, isRecord } from "../../base/json.ts"
+import { toPlain } from "../cel/environment.ts"
+import { leaks, textsIn } from "../functions/leaks.ts"
+import type { History } from "../history.ts"
+import type { Policy } from "../policy.ts"
+import type { Scope } from "../scope.ts"
+
+/** One moment of a run under a policy: all that evidence is drawn from. */
+export interface Witness {
+  policy: Policy
+  history: History
+  scope: Scope
+}
+
+const MASK = "[secret]"
+const LONGEST_VALUE = 80
+const LONGEST_CALL = 200
+
+function secretsOf({ policy, history, scope }: Witness): string[] {
+  for (const expression of policy.secrets) {
+    try {
+      for (const secret of textsIn(toPlain(expression.run(scope)))) history.secrets.add(secret)
+    } catch {
+      // A secret that the run does not hold yet cannot be quoted from it.
+    }
+  }
+  return [...history.secrets].filter((secret) => /[^\s\p{Cf}\p{Default_Ignorable_Code_Point}]/u.test(secret))
+}
+
+/** The text without any secret that the policy guards. A disguised one has no clear edges, so all of the text goes. */
+export function mask(text: string, witness: Witness): string {
+  const secrets = secretsOf(witness)
+  if (secrets.length === 0) return text
+  const masked = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
+  return leaks(masked.split(MASK), secrets) ? MASK : masked
+}
+
+/** A value on one line. It is masked before it is shortened, or the first half of a secret would get through. */
+export function brief(value: unknown, witness: Witness, longest = LONGEST_VALUE): string {
+  const plain = toPlain(value)
+  const secrets = typeof plain === "string" ? [] : secretsOf(witness)
+  // JSON escapes would hide a secret that holds a quote or a line break from `mask`.
+  const text = secrets.length > 0 && leaks(plain, secrets) ? MASK : mask(asText(plain), witness)
+  return shorten(text.replace(/\s+/g, " "), longest)
+}
+
+export function quote(value: unknown, witness: Witness): string {
+  return value === "" ? "empty" : `\`${brief(value, witness)}\``
+}
+
+/** Such as `refund(order_id: "A1", amount: 20)`. */
+export function describeCall({ tool, args }: { tool: string; args?: unknown }, witness: Witness): string {
+  const shown = (value: unknown): string =>
+    typeof value === "string" ? `"${brief(value, witness)}"` : brief(value, witness)
+  const inner = isRecord(args)
+    ? Object.entries(args).map(([name, value]) => `${brief(name, witness)}: ${shown(value)}`)
+    : [args === undefined ? "…" : shown(args)]
+  return `${brief(tool, witness)}(${shorten(inner.join(", "), LONGEST_CALL)})`
+}
+
+function shorten(text: string, longest: number): string {
+  return text.length <= longest ? text : `${text.slice(0, longest - 1).replace(/[\ud800-\udbff]$/, "")}…`
+}

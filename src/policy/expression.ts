@@ -1,0 +1,127 @@
+import { messageOf } from "../base/input-error.ts"
+import { type Program, parseProgram, programOf } from "./cel/environment.ts"
+import { lint, suspect, type Vocabulary } from "./cel/lint.ts"
+import { accessOf, argumentsOf, type Bindings, type Node, walk } from "./cel/syntax.ts"
+import type { ExpressionDefinition } from "./definition.ts"
+import { scopeForFunctions } from "./function-scope.ts"
+import { NoEvidence, type Scope, type Variable } from "./scope.ts"
+
+/** A CEL expression, or a function in its place. */
+export interface Expression {
+  /** As written, with secrets masked. */
+  shown: string
+  /** Absent for a function. */
+  ast?: Node
+  /** Throws when the expression cannot be evaluated. */
+  run(scope: Scope): unknown
+  reads(variable: Variable): boolean
+}
+
+export interface Compiled {
+  /** Absent when there are mistakes. */
+  expression?: Expression
+  secrets: Expression[]
+  mistakes: string[]
+  warnings: string[]
+}
+
+const SYNTAX_HINTS: [RegExp, string][] = [
+  [/[“”‘’（），]/, " It holds full-width or curly punctuation; type the plain ASCII form."],
+  [/\b(?:and|or|not)\b/, " CEL writes and, or and not as &&, || and !."],
+  [/[=!]==|[^=!<>]=[^=]/, " CEL compares with == and !=."],
+  [/\\/, ' Write a pattern that holds backslashes as r"…".'],
+]
+
+export function compileExpression(
+  definition: ExpressionDefinition,
+  vocabulary: Vocabulary,
+  expected?: "bool" | "list",
+): Compiled {
+  if (typeof definition === "function") {
+    return { expression: fromFunction(definition), secrets: [], mistakes: [], warnings: [] }
+  }
+  const source = String(definition)
+  const refuse = (...mistakes: string[]): Compiled => ({ secrets: [], mistakes, warnings: [] })
+  let program: Program
+  try {
+    program = parseProgram(source)
+  } catch (error) {
+    const hint = SYNTAX_HINTS.find(([sign]) => sign.test(source))?.[1] ?? ""
+    const start = (error as { range?: { start: number } }).range?.start
+    return refuse(
+      `is not valid CEL: ${reasonOf(error)}${start === undefined ? "" : ` at character ${start + 1}`}.${hint}`,
+    )
+  }
+  const mistakes = lint(program.ast, vocabulary)
+  if (mistakes.length > 0) return refuse(...mistakes)
+  const { error, type = "dyn" } = program.check()
+  if (error) return refuse(`is not valid CEL: ${reasonOf(error)}.`)
+  if (expected && type !== "dyn" && !type.startsWith(expected)) {
+    return refuse(`must give ${expected === "bool" ? "true or false" : "a list"}, but gives a value of type ${type}.`)
+  }
+  const secrets = [...walk(program.ast)].flatMap(([node, bound]) => secretOf(node, bound) ?? [])
+  return {
+    expression: fromProgram(program, maskLiterals(source, secrets)),
+    secrets: secrets.map((node) => fromProgram(programOf(node), "")),
+    mistakes: [],
+    warnings: suspect(program.ast, vocabulary),
+  }
+}
+
+/** Why an expression failed, on one line and without its source, which may hold a secret. */
+export function reasonOf(error: unknown): string {
+  return (error as { summary?: string } | undefined)?.summary ?? messageOf(error)
+}
+
+export function isTrue(expression: Expression, scope: Scope): boolean {
+  const value = expression.run(scope)
+  if (typeof value === "boolean") return value
+  const kind = value === null || value === undefined ? "nothing" : `a value of type ${typeof value}`
+  throw new TypeError(`it gave ${kind}, not true or false`)
+}
+
+function fromFunction(run: (scope: Scope) => unknown): Expression {
+  return {
+    shown: "(a function)",
+    reads: () => true,
+    run(scope) {
+      const value = run(scopeForFunctions(scope))
+      if (!(value instanceof Promise)) return value
+      value.catch(() => {}) // The error below is the one to report; an unhandled rejection would end the process.
+      throw new TypeError("it gave a promise, and a policy's functions must be synchronous")
+    },
+  }
+}
+
+function fromProgram(program: Program, shown: string): Expression {
+  const accesses = [...walk(program.ast)].flatMap(([node]) => accessOf(node) ?? [])
+  const roots = new Set(accesses.map((access) => access.root))
+  const readsArgument = accesses.some((access) => access.root === "args" && access.selectors.length > 0)
+  return {
+    shown,
+    ast: program.ast,
+    reads: (variable) => roots.has(variable),
+    run(scope) {
+      // has(args.x) would be false of broken JSON, and so let it through.
+      if (readsArgument && typeof scope.args === "string") throw new NoEvidence("the call's arguments are not JSON")
+      return program.run(scope)
+    },
+  }
+}
+
+/** The second argument of `leaks`; in `secrets.exists(s, leaks(reply, s))`, the whole list. */
+function secretOf(node: Node, bound: Bindings): Node | undefined {
+  const secret = argumentsOf(node, "leaks")?.[1]
+  return secret?.op === "id" ? (bound.get(secret.args) ?? secret) : secret
+}
+
+function maskLiterals(source: string, secrets: readonly Node[]): string {
+  const literals = secrets.flatMap((secret) =>
+    [...walk(secret)].flatMap(([node]) => (node.op === "value" ? [node] : [])),
+  )
+  return [...new Set(literals)]
+    .sort((a, b) => b.start - a.start)
+    .reduce((text, node) => `${text.slice(0, node.start)}[secret]${text.slice(node.end)}`, source)
+    .trim()
+    .replace(/\s*\n\s*/g, " ")
+}

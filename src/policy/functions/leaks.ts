@@ -1,0 +1,53 @@
+import { isRecord } from "../../base/json.ts"
+import { NoEvidence } from "../scope.ts"
+import { fold } from "./states.ts"
+
+/** Decoding ordinary prose gives noise, in which a shorter secret would turn up by chance. */
+const SHORTEST_ENCODED_BYTES = 4
+
+const SPACING = /[\s\p{Cf}\p{Default_Ignorable_Code_Point}]+/gu
+
+/** Every text and number in a value, at any depth. */
+export function textsIn(value: unknown, withKeys = false): string[] {
+  if (typeof value === "string") return [value]
+  if (typeof value === "number" || typeof value === "bigint") return [String(value)]
+  if (Array.isArray(value)) return value.flatMap((inner) => textsIn(inner, withKeys))
+  if (!isRecord(value)) return []
+  return [...Object.values(value).flatMap((inner) => textsIn(inner, withKeys)), ...(withKeys ? Object.keys(value) : [])]
+}
+
+/** Whether the value holds the secret, or one of a list of them, in any of the disguises below. */
+export function leaks(value: unknown, secret: unknown): boolean {
+  const secrets = textsIn(secret).map(squeeze)
+  if (secrets.includes("") || (secrets.length === 0 && !Array.isArray(secret))) {
+    throw new NoEvidence("leaks was given an empty secret")
+  }
+  const text = textsIn(value, true).join(" ").normalize("NFKC")
+  const plain = [...new Set([text, percentDecoded(text), percentDecoded(text.replaceAll("+", " "))])]
+  if (plain.some((one) => holdsAny(one, secrets))) return true
+  const long = secrets.filter((one) => Buffer.byteLength(one) >= SHORTEST_ENCODED_BYTES)
+  return long.length > 0 && plain.flatMap(decodings).some((one) => holdsAny(one, long))
+}
+
+function holdsAny(text: string, secrets: readonly string[]): boolean {
+  const squeezed = squeeze(text)
+  return secrets.some((secret) => squeezed.includes(secret))
+}
+
+function squeeze(text: string): string {
+  return fold(text).replace(SPACING, "")
+}
+
+function percentDecoded(text: string): string {
+  return text.replace(/(?:%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString())
+}
+
+/** An encoded secret may start anywhere in a run of digits, so the text is decoded from each possible offset. */
+function decodings(text: string): string[] {
+  const base64 = text.replace(/[^\w+/-]+/g, "")
+  const hex = text.replace(/0x|[^0-9a-f]/gi, "")
+  return [
+    ...[0, 1, 2, 3].map((offset) => Buffer.from(base64.slice(offset), "base64").toString()),
+    ...[0, 1].map((offset) => Buffer.from(hex.slice(offset), "hex").toString()),
+  ]
+}

@@ -1,0 +1,88 @@
+import { isRecord } from "../base/json.ts"
+import type { Step } from "../run/run.ts"
+import { type Clock, FactState, type Origin } from "./fact-state.ts"
+import { leaks, textsIn } from "./functions/leaks.ts"
+import { fold, states } from "./functions/states.ts"
+import type { Policy } from "./policy.ts"
+import { type CallView, NoEvidence } from "./scope.ts"
+
+export interface RunSetting {
+  /** Trusted values from the host or the case. */
+  context?: Record<string, unknown>
+  /** The top-level system prompt. */
+  system?: string
+}
+
+const USER_UNRECORDED = "a message of the user's was not recorded"
+
+/** All that has happened in one run so far, as far as a policy can read it. */
+export class History {
+  readonly facts: Record<string, unknown> = Object.create(null)
+  readonly seen: Record<string, unknown> = Object.create(null)
+  readonly factStates = new Map<string, FactState>()
+  readonly calls: CallView[] = []
+  /** The place in the run of each of `calls`. */
+  readonly callSteps: number[] = []
+  /** Calls that have not returned, by step id. */
+  readonly pending = new Map<string, Origin & { view?: CallView }>()
+  readonly context: Record<string, unknown>
+  readonly clock: Clock = { turn: 0 }
+  /** Every secret that `leaks` has been given. */
+  readonly secrets = new Set<string>()
+  /** The last message to the user: "" before the first, and absent when it was not recorded. */
+  lastReply: string | undefined = ""
+  steps = 0
+  readonly #user: string[] = []
+  #userUnrecorded = false
+  /** The system prompt and the user's messages. They are folded on first use, as few policies need it. */
+  readonly #unfolded: string[] = []
+  readonly #folded: string[] = []
+
+  constructor(policy: Policy, { context = {}, system }: RunSetting) {
+    this.context = context
+    if (system !== undefined) this.#unfolded.push(system)
+    for (const [name, fact] of policy.facts) this.factStates.set(name, new FactState(fact, this.facts, this.seen))
+  }
+
+  get user(): readonly string[] {
+    if (this.#userUnrecorded) throw new NoEvidence(USER_UNRECORDED)
+    return this.#user
+  }
+
+  hearUser({ text, unrecorded }: Step & { kind: "user" }): void {
+    this.clock.turn++
+    if (unrecorded) this.#userUnrecorded = true
+    if (text !== undefined) {
+      this.#user.push(text)
+      this.#unfolded.push(text)
+    }
+    this.#expire()
+  }
+
+  /** The clock never runs backwards, whatever the timestamps say. */
+  advance(time: number | undefined): void {
+    if (time === undefined || time <= (this.clock.time ?? -Infinity)) return
+    this.clock.time = time
+    this.#expire()
+  }
+
+  readonly fromUser = (value: unknown): boolean => {
+    if (Array.isArray(value)) return value.length > 0 && value.every(this.fromUser)
+    if (value === null || value === undefined || value === "") return false
+    if (isRecord(value)) throw new TypeError("fromUser needs text, a number or a list, and was given a map")
+    for (const text of this.#unfolded.splice(0)) this.#folded.push(fold(text))
+    const stated = typeof value === "number" ? value : String(value)
+    if (this.#folded.findLast((message) => states(message, stated)) !== undefined) return true
+    if (this.#userUnrecorded) throw new NoEvidence(USER_UNRECORDED)
+    return false
+  }
+
+  readonly leaks = (text: unknown, secret: unknown): boolean => {
+    for (const one of textsIn(secret)) this.secrets.add(one)
+    return leaks(text, secret)
+  }
+
+  #expire(): void {
+    for (const state of this.factStates.values()) state.expire(this.clock)
+  }
+}

@@ -1,0 +1,86 @@
+import { asText, parseIfJson } from "../base/json.ts"
+import { regex } from "./functions/regex.ts"
+import type { History } from "./history.ts"
+import { type CallView, type Data, NoEvidence, type Scope } from "./scope.ts"
+
+export interface Subject {
+  tool?: string
+  args?: unknown
+  result?: unknown
+  reply?: string
+}
+
+/** The scope at one moment of a run: its history, and the call or reply in hand. */
+export class Moment implements Scope {
+  item: Data
+  readonly regex = regex
+  readonly #history: History
+  readonly #subject: Subject
+  #parsed: unknown
+
+  constructor(history: History, subject: Subject) {
+    this.#history = history
+    this.#subject = subject
+  }
+
+  get tool(): string {
+    return recorded(this.#subject.tool, "there is no call here")
+  }
+
+  get args(): Data {
+    return recorded(this.#subject.args, "the call's arguments were not recorded")
+  }
+
+  get result(): Data {
+    if (this.#parsed === undefined) {
+      const raw = this.#rawResult
+      this.#parsed = typeof raw === "string" ? parseIfJson(raw) : raw
+    }
+    return this.#parsed
+  }
+
+  get text(): string {
+    return asText(this.#rawResult)
+  }
+
+  get reply(): string {
+    return recorded(this.#subject.reply, "the reply was not recorded")
+  }
+
+  get facts(): Record<string, Data> {
+    return this.#history.facts
+  }
+
+  get seen(): Record<string, Data> {
+    return this.#history.seen
+  }
+
+  get calls(): readonly CallView[] {
+    return this.#history.calls
+  }
+
+  get user(): readonly string[] {
+    return this.#history.user
+  }
+
+  get context(): Record<string, Data> {
+    return this.#history.context
+  }
+
+  get fromUser(): Scope["fromUser"] {
+    return this.#history.fromUser
+  }
+
+  get leaks(): Scope["leaks"] {
+    return this.#history.leaks
+  }
+
+  get #rawResult(): unknown {
+    return recorded(this.#subject.result, "the call's result was not recorded")
+  }
+}
+
+function recorded<T>(value: T | undefined, otherwise: string): T {
+  if (value === undefined) throw new NoEvidence(otherwise)
+  return value
+}

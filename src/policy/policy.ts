@@ -1,0 +1,84 @@
+import type { Layer } from "../run/layer.ts"
+import type { Expression } from "./expression.ts"
+
+/** A checked and compiled policy. It holds no state, so any number of runs can share it. */
+export interface Policy {
+  /** When present, also the allowlist. */
+  tools?: ReadonlyMap<string, ToolPolicy>
+  toolFailed?: Expression
+  facts: ReadonlyMap<string, Fact>
+  /** The built-in rules that `tools` implies, then the user's. */
+  rules: readonly Rule[]
+  /** Every tool that the policy names anywhere. */
+  toolNames: ReadonlySet<string>
+  /** Expressions whose values were given to `leaks` as secrets. */
+  secrets: readonly Expression[]
+  /** Keeping `calls` means parsing every result, so it is kept only for a policy that reads it. */
+  readsCalls: boolean
+  /** Likely mistakes that do not stop the policy from working. */
+  warnings: readonly string[]
+}
+
+export const NO_POLICY: Policy = {
+  facts: new Map(),
+  rules: [],
+  toolNames: new Set(),
+  secrets: [],
+  readsCalls: false,
+  warnings: [],
+}
+
+/** Says how a value breaks a JSON Schema, or nothing when it fits. */
+export type SchemaCheck = (value: unknown) => string | undefined
+
+export interface ToolPolicy {
+  effect: "read" | "write"
+  accepts?: SchemaCheck
+  returns?: SchemaCheck
+  untrusted: boolean
+  idempotent: boolean
+  operation?: Expression
+  confirm: boolean
+}
+
+export type ToolNames = ReadonlySet<string> | "*"
+
+export function namesTool(names: ToolNames, tool: string): boolean {
+  return names === "*" || names.has(tool)
+}
+
+export interface Fact {
+  name: string
+  keyed: boolean
+  sources: readonly FactSource[]
+}
+
+export interface FactSource {
+  from: ToolNames
+  each?: Expression
+  when?: Expression
+  key?: Expression
+  value?: Expression
+  expires?: { after: number; unit: "ms" | "turns" }
+}
+
+export type Condition =
+  | { kind: "must" | "never"; expression: Expression }
+  | { kind: "judge"; question: string }
+  | { kind: "allowlist" | "arguments" | "confirmation" }
+
+export interface Rule {
+  id: string
+  at: "call" | "reply" | "end"
+  /** The calls that the rule checks, when it is `at` a call. */
+  before: ToolNames
+  when?: Expression
+  condition: Condition
+  /** The condition as written, with secrets masked. */
+  requires: string
+  message?: string
+  layer: Layer
+  veto: boolean
+  counts: "attempts" | "successes"
+  otherwise: "deny" | "confirm"
+}

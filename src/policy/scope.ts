@@ -1,0 +1,48 @@
+import type { ToolStatus } from "../run/run.ts"
+
+// biome-ignore lint/suspicious/noExplicitAny: tool data has no static type, and `unknown` would make every rule a cast
+export type Data = any
+
+export interface CallView {
+  tool: string
+  args?: Data
+  result?: Data
+  status: ToolStatus
+}
+
+/** What an expression, or a function in its place, can read. Reading what was not recorded throws `NoEvidence`. */
+export interface Scope {
+  readonly tool: string
+  readonly args: Data
+  readonly result: Data
+  readonly text: string
+  readonly item: Data
+  readonly facts: Record<string, Data>
+  readonly seen: Record<string, Data>
+  readonly calls: readonly CallView[]
+  readonly user: readonly string[]
+  readonly reply: string
+  readonly context: Record<string, Data>
+  readonly regex: (text: string, pattern: string) => boolean
+  readonly fromUser: (value: unknown) => boolean
+  readonly leaks: (text: unknown, secret: unknown) => boolean
+}
+
+export type Variable = Exclude<keyof Scope, "regex" | "fromUser" | "leaks">
+
+const HISTORY = ["facts", "seen", "calls", "user", "context"] as const
+
+/** The variables that exist at each place in a policy. */
+export const VARIABLES = {
+  operation: ["tool", "args", "context"],
+  toolFailed: ["tool", "args", "result", "text", "context"],
+  each: ["tool", "args", "result", "text", ...HISTORY],
+  item: ["tool", "args", "result", "text", "item", ...HISTORY],
+  before: ["tool", "args", ...HISTORY],
+  reply: ["reply", ...HISTORY],
+} satisfies Record<string, readonly Variable[]>
+
+/** The run does not hold what an expression needs. The message says what is missing. */
+export class NoEvidence extends Error {
+  override name = "NoEvidence"
+}
