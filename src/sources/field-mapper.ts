@@ -1,6 +1,8 @@
 import { didYouMean } from "../base/did-you-mean.ts"
 import { isRecord, parseIfJson } from "../base/json.ts"
+import type { Run } from "../run/run.ts"
 import { type Field, type FieldMap, MESSAGE_FIELDS, RUN_FIELDS, valueAt } from "./field-map.ts"
+import { withRunFields } from "./messages/chat-record.ts"
 import type { ReadEvent } from "./read-event.ts"
 import type { Fields } from "./values/pick.ts"
 
@@ -36,9 +38,13 @@ export class FieldMapper {
     return this.#rename(message, this.#messageFields)
   }
 
-  /** Only the mapped fields of the run, for a format that has names of its own for the rest. */
-  runFields(record: Fields): Fields {
-    return this.#values(record, this.#runFields)
+  /** For a format with names of its own: what is mapped of the run's id, case, outcome and the like goes first. */
+  apply(run: Run, record: Fields): Run {
+    return this.#runFields.length === 0 ? run : withRunFields(run, this.#values(record, this.#runFields))
+  }
+
+  hasOutcome(record: Fields): boolean {
+    return this.map.outcome !== undefined && valueAt(record, this.map.outcome) !== undefined
   }
 
   sawColumns(headers: readonly string[], found: Iterable<Field>): void {

@@ -1,6 +1,9 @@
 import { suggestOrList } from "../base/did-you-mean.ts"
 import { InputError } from "../base/input-error.ts"
+import { atif } from "./formats/atif.ts"
 import type { Format } from "./formats/format.ts"
+import { inspect } from "./formats/inspect.ts"
+import { langfuse } from "./formats/langfuse.ts"
 import { tauBench } from "./formats/tau-bench.ts"
 import { tau2 } from "./formats/tau2.ts"
 
@@ -21,7 +24,7 @@ export const FORMAT_NAMES = [
 export type FormatName = (typeof FORMAT_NAMES)[number]
 
 /** Formats with a record of their own. They are tried before plain messages, which some of them also hold. */
-export const RECORD_FORMATS: readonly Format[] = [tauBench, tau2]
+export const RECORD_FORMATS: readonly Format[] = [tauBench, tau2, inspect, langfuse, atif]
 
 export const FORMATS_HINT = `The formats are ${FORMAT_NAMES.join(", ")}. Choose one with --format, or name your own fields with --map, such as --map messages=history.`
 

@@ -3,7 +3,7 @@ import type { FieldMapper } from "./field-mapper.ts"
 import type { Format, Place } from "./formats/format.ts"
 import { FORMATS_HINT, type FormatName, RECORD_FORMATS } from "./formats.ts"
 import type { JsonEntry } from "./io/json-values.ts"
-import { isChatRecord, readChatRecord, withRunFields } from "./messages/chat-record.ts"
+import { isChatRecord, readChatRecord } from "./messages/chat-record.ts"
 import type { Dialect } from "./messages/dialect.ts"
 import type { LogRow } from "./messages/group-rows.ts"
 import { DIALECTS, isMessage } from "./messages/read-messages.ts"
@@ -40,8 +40,11 @@ export class JsonReader {
     const where = entry.line === undefined || (alone && "value" in entry) ? this.#name : `${this.#name}:${entry.line}`
     if ("error" in entry) return [{ problem: { where, message: entry.error } }]
     const fallbackId = `${this.#stem}:${entry.line ?? 1}`
-    if (!alone) return this.#value(entry.value, { where, stem: this.#stem, fallbackId }, fallbackId)
-    return this.#value(entry.value, { where, stem: this.#stem, fallbackId }, this.#stem)
+    return this.#value(
+      entry.value,
+      { file: this.#name, stem: this.#stem, where, fallbackId },
+      alone ? this.#stem : fallbackId,
+    )
   }
 
   finish(): Iterable<ReadEvent> {
@@ -57,7 +60,7 @@ export class JsonReader {
     const list = isRecord(value) ? WRAPPERS.map((key) => value[key]).find(Array.isArray) : value
     if (!Array.isArray(list)) return yield this.#unrecognised(value, place)
     for (const [at, item] of list.entries()) {
-      const inner = { where: `${place.where}, record ${at + 1}`, stem: place.stem, fallbackId: `${prefix}:${at + 1}` }
+      const inner = { ...place, where: `${place.where}, record ${at + 1}`, fallbackId: `${prefix}:${at + 1}` }
       yield* this.#record(Array.isArray(item) && item.length === 0 ? { messages: item } : item, inner) ?? [
         this.#unrecognised(item, inner),
       ]
@@ -92,10 +95,7 @@ export class JsonReader {
 
   *#inFormat(format: Format, record: Fields, place: Place): Iterable<ReadEvent> {
     try {
-      const mapped = this.#mapper.runFields(record)
-      for (const event of format.read(record, place)) {
-        yield "run" in event ? attempt(event.run.origin ?? place.where, () => withRunFields(event.run, mapped)) : event
-      }
+      yield* format.read(record, place, this.#mapper)
     } catch (error) {
       yield { problem: problemOf(place.where, error) }
     }

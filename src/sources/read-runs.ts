@@ -1,10 +1,11 @@
 import { createReadStream } from "node:fs"
-import { parse } from "node:path"
+import { extname, parse } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { FieldMap } from "./field-map.ts"
 import { FieldMapper } from "./field-mapper.ts"
 import { readCsv } from "./formats/csv.ts"
+import { readInspectZip } from "./formats/inspect-zip.ts"
 import { FORMATS_HINT, type FormatName, formatNamed } from "./formats.ts"
 import { EXTENSIONS, fileErrorMessage, isFileError, listFiles } from "./io/files.ts"
 import { type JsonEntry, jsonValues } from "./io/json-values.ts"
@@ -65,14 +66,18 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
     }
   }
 
-  for (const { path } of files) {
+  for (const { path, size = 0 } of files) {
     const name = path === "-" ? "stdin" : path
     const bytes = bytesOf(path)
+    const warnings = new Set<string>()
+    const before = read
     let isEmpty = true
     try {
       for await (const events of readFile(name, bytes, settings)) {
         for (const event of events) {
-          isEmpty &&= "warning" in event
+          if (!("warning" in event)) isEmpty = false
+          else if (warnings.has(event.warning)) continue
+          else warnings.add(event.warning)
           yield event
         }
       }
@@ -81,6 +86,11 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
       yield { problem: isFileError(error) ? { where: name, message: fileErrorMessage(error) } : problemOf(name, error) }
     } finally {
       await bytes.return(undefined)
+    }
+    // A zip is not read from end to end, nor is a file that was refused.
+    if (read < before + size) {
+      read = before + size
+      options.onBytes?.(read, total)
     }
   }
   if (files.length > 0) yield* settings.mapper.unused()
@@ -93,6 +103,9 @@ async function* readFile(
 ): AsyncIterable<Iterable<ReadEvent>> {
   const { format, encoding, mapper } = settings
   const stem = parse(name).name
+  if (extname(name).toLowerCase() === ".eval" && (format ?? "inspect") === "inspect") {
+    return yield* readInspectZip({ file: name, stem, where: name, fallbackId: stem }, mapper)
+  }
   const { kind, firstLine, chunks } = await openText(name, bytes, encoding)
   if (kind === "empty") throw new InputError(`The file is empty. ${FORMATS_HINT}`)
   if (format === undefined ? kind === "table" : format === "csv") {

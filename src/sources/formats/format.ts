@@ -1,12 +1,14 @@
+import type { FieldMapper } from "../field-mapper.ts"
 import type { ReadEvent } from "../read-event.ts"
 import type { Fields } from "../values/pick.ts"
 
 /** Where a record was read. */
 export interface Place {
-  /** Such as `chats.jsonl:12`. */
-  where: string
+  file: string
   /** The file's name without its folder and extension. */
   stem: string
+  /** Such as `chats.jsonl:12`. */
+  where: string
   /** For a run that has no id of its own, such as `chats:12`. */
   fallbackId: string
 }
@@ -15,5 +17,6 @@ export interface Place {
 export interface Format {
   name: string
   recognises(record: Fields): boolean
-  read(record: Fields, place: Place): Iterable<ReadEvent>
+  /** A warning that is the same for many records is shown once, so it should name the file and not the record. */
+  read(record: Fields, place: Place, mapper: FieldMapper): Iterable<ReadEvent>
 }

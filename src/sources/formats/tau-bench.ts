@@ -9,7 +9,7 @@ import type { Format, Place } from "./format.ts"
 export const tauBench: Format = {
   name: "tau-bench",
   recognises: (record) => record.traj !== undefined && record.task_id !== undefined,
-  read: (record, place) => [attempt(place.where, () => readResult(record, place))],
+  read: (record, place, mapper) => [attempt(place.where, () => mapper.apply(readResult(record, place), record))],
 }
 
 function readResult(record: Fields, { stem, fallbackId }: Place): Run {

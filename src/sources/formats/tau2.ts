@@ -27,12 +27,15 @@ export const tau2: Format = {
   name: "tau2",
   recognises: (record) =>
     Array.isArray(record.simulations) || (record.termination_reason !== undefined && record.task_id !== undefined),
-  *read(record, { where, stem }) {
+  *read(record, { where, stem }, mapper) {
     const info = fieldsOf(record.info)
-    if (!Array.isArray(record.simulations)) yield attempt(where, () => readSimulation(record, info, stem))
+    if (!Array.isArray(record.simulations))
+      yield attempt(where, () => mapper.apply(readSimulation(record, info, stem), record))
     else {
       for (const [at, simulation] of record.simulations.entries()) {
-        yield attempt(`${where}, record ${at + 1}`, () => readSimulation(simulation, info, stem))
+        yield attempt(`${where}, record ${at + 1}`, () =>
+          mapper.apply(readSimulation(simulation, info, stem), simulation),
+        )
       }
     }
   },

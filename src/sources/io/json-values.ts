@@ -45,10 +45,22 @@ function looksWhole(line: string): boolean {
   return (text.startsWith("{") && text.endsWith("}")) || (text.startsWith("[") && text.endsWith("]"))
 }
 
+const STRING_OR_NOT_A_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\b(?:NaN|Infinity)\b/g
+
+/** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch (error) {
+    if (!/NaN|Infinity/.test(text)) throw error
+    return JSON.parse(text.replace(STRING_OR_NOT_A_NUMBER, (match) => (match.startsWith('"') ? match : "null")))
+  }
+}
+
 function parseLine(text: string, line: number): JsonEntry {
   try {
     // Files that were joined with `cat` keep their byte order marks.
-    return { value: JSON.parse(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text), line }
+    return { value: parseJson(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text), line }
   } catch (error) {
     return { error: `The line is not valid JSON: ${reasonOf(error)}.`, line }
   }
@@ -77,7 +89,7 @@ function parseDocuments(lines: readonly string[]): Iterable<JsonEntry> {
 function parseDocument(lines: readonly string[], skipped: number): JsonEntry {
   const text = lines.join("\n")
   try {
-    return { value: JSON.parse(text), line: skipped + 1 }
+    return { value: parseJson(text), line: skipped + 1 }
   } catch (error) {
     const reason = messageOf(error)
     let left = Number(/at position (\d+)/.exec(reason)?.[1] ?? (reason.includes("end of JSON") ? text.length : 0))

@@ -1,8 +1,9 @@
 import { InputError } from "../../base/input-error.ts"
 import { asText, parseIfJson } from "../../base/json.ts"
-import type { ModelStep, Run, Step, ToolStatus, ToolStep, Usage, UserStep } from "../../run/run.ts"
-import { describe, label } from "../values/pick.ts"
+import type { AgentStep, ModelStep, Run, Step, ToolStatus, ToolStep, Usage } from "../../run/run.ts"
+import { describe, fill, label } from "../values/pick.ts"
 import { addUsage } from "../values/usage.ts"
+import { closeRun } from "./close-run.ts"
 import { OpenCalls } from "./open-calls.ts"
 
 export interface ToolResult {
@@ -17,10 +18,14 @@ export interface ToolResult {
 export class Transcript {
   /** When the message being read was sent. */
   time: number | undefined
+  /** Results that answered no call, by the id of the `other` step that keeps each. */
+  readonly strays = new Map<string, ToolResult>()
   readonly #steps: Step[] = []
   readonly #open = new OpenCalls()
   readonly #held: ToolStep[] = []
   #system: string | undefined
+  /** The sub-agent whose steps are being read. */
+  #agent: AgentStep | undefined
   /** The model's answer, until a result or the person ends it. */
   #answer: ModelStep | undefined
   #answerHasCalls = false
@@ -35,11 +40,23 @@ export class Transcript {
     else this.#system = this.#system === undefined ? text : `${this.#system}\n\n${text}`
   }
 
-  user(text: string | undefined): UserStep {
+  user(text: string | undefined): void {
     this.endTurn()
-    const step: UserStep = { id: this.#nextId(), kind: "user" }
-    if (text !== undefined) step.text = text
-    return this.#add(step)
+    if (this.#agent) this.other("prompt", text)
+    else
+      this.#add<Step>(
+        text === undefined ? { id: this.#nextId(), kind: "user" } : { id: this.#nextId(), kind: "user", text },
+      )
+  }
+
+  /** Reads the steps of a sub-agent, whose prompts are not the person's and whose answers do not reach the person. */
+  subagent(name: string | undefined, read: () => void): void {
+    const outer = this.#agent
+    this.#agent = this.#add(fill<AgentStep>({ id: this.#nextId(), kind: "agent" }, { name }))
+    this.endTurn()
+    read()
+    this.endTurn()
+    this.#agent = outer
   }
 
   /** Starts a message of the model. One that only adds calls to those just made continues the same answer. */
@@ -60,6 +77,7 @@ export class Transcript {
     if (this.#answer) return this.#answer
     this.#answerHasCalls = false
     this.#answer = this.#add<ModelStep>({ id: this.#nextId(), kind: "model" })
+    if (this.#agent) this.#answer.internal = true
     return this.#answer
   }
 
@@ -104,7 +122,9 @@ export class Transcript {
     const { result, error } = outcome
     if (!call) {
       const of = outcome.name ?? outcome.id
-      this.other(of === undefined ? "result with no call" : `result of ${of} with no call`, asText(result ?? error))
+      this.strays.set(this.#nextId(), outcome)
+      const text = [asText(result ?? ""), error].filter(Boolean).join("\n")
+      this.other(of === undefined ? "result with no call" : `result of ${of} with no call`, text)
       return
     }
     call.status = outcome.status ?? "ok"
@@ -127,8 +147,7 @@ export class Transcript {
     const run: Run = { id, steps: this.#steps }
     if (this.#system !== undefined) run.system = this.#system
     for (const call of this.#held) if (call.status === "pending") call.status = "held"
-    markUnanswered(this.#steps)
-    return summarise(run)
+    return closeRun(run)
   }
 
   #nextId(): string {
@@ -138,6 +157,7 @@ export class Transcript {
   #add<T extends Step>(step: T): T {
     this.#orderReturns()
     if (this.time !== undefined) step.start = this.time
+    if (this.#agent) step.parent ??= this.#agent.id
     this.#steps.push(step)
     return step
   }
@@ -155,30 +175,4 @@ export class Transcript {
 export function parseArguments(args: unknown): unknown {
   if (typeof args !== "string") return args
   return args.trim() === "" ? {} : parseIfJson(args)
-}
-
-/** A call with no result is pending only when the model never spoke again. */
-function markUnanswered(steps: readonly Step[]): void {
-  let modelFollows = false
-  let lastOfBatch: ToolStep | undefined
-  for (let at = steps.length - 1; at >= 0; at--) {
-    const step = steps[at] as Step
-    if (step.kind === "model") modelFollows = true
-    if (step.kind !== "tool") continue
-    if (lastOfBatch?.parent !== step.parent) lastOfBatch = step
-    if (step.status !== "pending" || !modelFollows) continue
-    step.status = "unknown"
-    if (lastOfBatch && lastOfBatch !== step) step.returnedAfter = lastOfBatch.id
-  }
-}
-
-/** Fills in the first message, the last reply and the total usage. */
-export function summarise(run: Run): Run {
-  for (const step of run.steps) {
-    if (step.kind === "user" && run.input === undefined && step.text) run.input = step.text
-    if (step.kind !== "model") continue
-    if (step.text && !step.internal) run.output = step.text
-    if (step.usage) run.usage = addUsage(run.usage, step.usage)
-  }
-  return run
 }
