@@ -29,7 +29,7 @@ function ofVerdict(verdict: Verdict, text: Text, also: Section["holds"] = () => 
 const CAUSES: [Cause["kind"], ...Text][] = [
   ["agent", "caused by the agent", "The agent stopped early, or a check named its mistake."],
   ["environment", "caused by the environment", "A fault outside the agent was never got past."],
-  ["unknown", "of unknown cause", "Nothing on record says why: read the run before changing the prompt."],
+  ["unknown", "of unknown cause", "Read a run before changing the prompt."],
 ]
 
 function byCause(verdict: Verdict, title: string, meaning: string): Section[] {

@@ -9,9 +9,10 @@ const NARROWEST = 20
 const NAME_LIMIT = 300
 const TEXT_LIMIT = 400
 const PLAIN_ASCII = /^[ -~]*$/
+const COLOUR = String.raw`(?:\u001b\[\d+m)`
+const VISIBLE = String.raw`[^\u001b]`
 /** Intl.Segmenter takes quadratic time, so a long line is wrapped in pieces. None ends in a space or inside a colour. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: colours begin with ESC
-const PIECE = /(?:\u001b\[\d+m|.){1,500}\s*(?:\u001b\[\d+m|.)?/gsu
+const PIECE = new RegExp(String.raw`(?=.)(?:${COLOUR}*${VISIBLE}){0,500}(?:${COLOUR}|\s)*${VISIBLE}?${COLOUR}*`, "gsu")
 
 /** How text reaches the terminal. Whatever a user wrote goes through `name` or `text` first. */
 export interface Page {

@@ -1,4 +1,3 @@
-import { asText } from "../../base/json.ts"
 import { plural } from "../../base/plural.ts"
 import type { RetrievalStep, Step, ToolStatus, ToolStep } from "../../run/run.ts"
 import type { Tone } from "../content/words.ts"
@@ -73,12 +72,17 @@ function labelled(page: Page, fields: Record<string, string | undefined>): strin
   )
 }
 
+/** Text as it is, and anything else as JSON with spaces at which to wrap. */
+function spaced(value: unknown): string {
+  return typeof value === "string" ? value : JSON.stringify(value, null, 1).replace(/\n */g, " ")
+}
+
 function call(page: Page, step: ToolStep): StepText {
   const { bold, cyan, dim } = page.paint
-  const args = step.args === undefined ? dim("(arguments not recorded)") : content(page, asText(step.args))
+  const args = step.args === undefined ? dim("(arguments not recorded)") : content(page, spaced(step.args))
   const status = page.paint[STATUS_TONES[step.status]](`→ ${step.status}`)
   const unrecorded = step.status === "ok" ? `: ${dim("(result not recorded)")}` : ""
-  const result = step.result === undefined ? unrecorded : `: ${content(page, asText(step.result))}`
+  const result = step.result === undefined ? unrecorded : `: ${content(page, spaced(step.result))}`
   const confirmed = step.guard?.confirmed?.join(", ") || undefined
   return {
     heading: `${bold(cyan(page.name(step.tool)))} ${args}`,
