@@ -5,6 +5,7 @@ export default defineConfig({
     // A limit against hangs only: no test measures time.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    globalSetup: "test/support/build.ts",
     projects: [
       { extends: true, test: { name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
       { extends: true, test: { name: "corpus", include: ["test/corpus/*.test.ts"] } },

@@ -6,7 +6,7 @@ import type { Cause } from "./grade.ts"
 export function defaultGate({ asked, outcomes, processes }: Summary, failures: Record<Cause["kind"], number>): Gate {
   const failed = phrases([
     [processes.fail, "broke a rule"],
-    [failures.agent + failures.unknown, "failed"],
+    [failures.agent + failures.unknown, "failed through no fault of the environment"],
   ])
   const undecided = phrases([
     [failures.environment, "failed because of the environment"],

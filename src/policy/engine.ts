@@ -83,6 +83,7 @@ export class Engine {
       history.callSteps.push(step)
     }
     history.pending.set(id, { step, tool, view })
+    history.lastCall = id
     for (const state of history.factStates.values()) {
       if (state.fact.sources.some(({ from }) => from !== "*" && from.has(tool)))
         state.miss = { step, tool, how: "pending" }

@@ -31,6 +31,8 @@ export class History {
   readonly secrets = new Set<string>()
   /** The last message to the user: "" before the first, and absent when it was not recorded. */
   lastReply: string | undefined = ""
+  /** The step id of the latest call. */
+  lastCall = ""
   steps = 0
   readonly #user: string[] = []
   #userUnrecorded = false

@@ -1,4 +1,4 @@
-import { Environment, type ParseResult, serialize } from "@marcbachmann/cel-js"
+import { type Context, Environment, type ParseResult, serialize } from "@marcbachmann/cel-js"
 import { isRecord } from "../../base/json.ts"
 import { regex } from "../functions/regex.ts"
 import type { Scope } from "../scope.ts"
@@ -69,7 +69,9 @@ export function parseProgram(source: string): Program {
     check: parsed.check,
     run(scope, locals) {
       current = scope
-      const variables = locals ? Object.create(scope, Object.getOwnPropertyDescriptors(locals)) : scope
+      const variables: Context = locals
+        ? new Proxy(locals, { get: (_, name: keyof Scope) => (name in locals ? locals : scope)[name] })
+        : scope
       try {
         return parsed(variables)
       } catch (error) {

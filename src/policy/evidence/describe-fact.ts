@@ -64,7 +64,7 @@ function whyNotTaught({ fact, miss, lessons }: FactState, witness: Witness): str
     return miss.how === "pending" ? `${call} had not returned yet` : `${call} did not succeed`
   }
   if (fact.sources.some(({ from }) => from === "*")) {
-    const [pending] = witness.history.pending.values()
+    const pending = witness.history.pending.get(witness.history.lastCall)
     return pending ? `${brief(pending.tool, witness)} at step ${pending.step} had not returned yet` : ""
   }
   const tools = new Set(fact.sources.flatMap(({ from }) => [...from]))

@@ -1,0 +1,75 @@
+import { createWriteStream } from "node:fs"
+import { mkdir } from "node:fs/promises"
+import { dirname, resolve } from "node:path"
+import { pipeline } from "node:stream/promises"
+import { InputError, messageOf } from "../base/input-error.ts"
+import type { Report } from "../report/report.ts"
+
+export interface OutputOptions {
+  all?: boolean
+  json?: boolean
+  junit?: string
+  markdown?: string
+  csv?: string
+  store: string
+}
+
+const FILE_REPORTS = {
+  junit: async () => (await import("../report/junit.ts")).junitReport,
+  markdown: async () => (await import("../report/markdown.ts")).markdownReport,
+  csv: async () => (await import("../report/csv.ts")).csvReport,
+}
+
+export function fileReports(options: OutputOptions): [kind: keyof typeof FILE_REPORTS, path: string][] {
+  const kinds = Object.keys(FILE_REPORTS) as (keyof typeof FILE_REPORTS)[]
+  return kinds.flatMap((kind) => (options[kind] === undefined ? [] : [[kind, options[kind]]]))
+}
+
+/** Refuses, before any work, reports that would overwrite an input or each other. */
+export function checkOutputs(options: OutputOptions, inputs: readonly (string | undefined)[]): void {
+  const taken = new Map(inputs.flatMap((path) => (path && path !== "-" ? [[resolve(path), "is also an input"]] : [])))
+  if (options.json) taken.set("-", "is taken by --json")
+  for (const [kind, path] of fileReports(options)) {
+    if (path.startsWith("--")) throw new InputError(`--${kind} needs a file to write, or - for standard output.`)
+    const key = path === "-" ? path : resolve(path)
+    const clash = taken.get(key)
+    if (clash)
+      throw new InputError(`--${kind} would write to ${path === "-" ? "standard output" : path}, which ${clash}.`)
+    taken.set(key, `is taken by --${kind}`)
+  }
+}
+
+export function terminalOptions({ all }: OutputOptions): { color: boolean; width: number; all?: boolean } {
+  const { NO_COLOR, FORCE_COLOR, COLUMNS, TERM } = process.env
+  const wanted =
+    FORCE_COLOR === undefined ? process.stdout.isTTY && TERM !== "dumb" : !["0", "false"].includes(FORCE_COLOR)
+  return { color: !NO_COLOR && Boolean(wanted), width: process.stdout.columns || Number(COLUMNS) || 120, all }
+}
+
+export async function writeReports(report: Report, options: OutputOptions): Promise<void> {
+  const files = fileReports(options)
+  if (options.json) await print((await import("../report/json.ts")).jsonReport(report))
+  else if (!files.some(([, path]) => path === "-")) {
+    await print((await import("../report/terminal.ts")).terminalReport(report, terminalOptions(options)))
+  }
+  for (const [kind, path] of files) {
+    const chunks = (await FILE_REPORTS[kind]())(report)
+    await (path === "-" ? print(chunks) : save(chunks, path))
+  }
+}
+
+/** Waits for each chunk to be taken, so that a slow reader cannot fill memory. Stops when the reader has gone. */
+export async function print(chunks: AsyncIterable<string> | Iterable<string>): Promise<void> {
+  for await (const chunk of chunks) {
+    if (await new Promise((done) => process.stdout.write(chunk, done))) return
+  }
+}
+
+async function save(chunks: AsyncIterable<string>, path: string): Promise<void> {
+  try {
+    await mkdir(dirname(path), { recursive: true })
+    await pipeline(chunks, createWriteStream(path))
+  } catch (error) {
+    throw new InputError(`${path} could not be written: ${messageOf(error)}`, { cause: error })
+  }
+}

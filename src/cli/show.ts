@@ -1,0 +1,73 @@
+import { InputError } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
+import type { Evaluation } from "../grade/evaluation.ts"
+import { printable } from "../report/printable.ts"
+import { runTree } from "../report/run-tree.ts"
+import { openStore } from "../store/open-store.ts"
+import type { Store, StoredRun } from "../store/store.ts"
+import { reportOf } from "../suite/recorder.ts"
+import { printError, printWarning } from "./messages.ts"
+import { checkOutputs, fileReports, type OutputOptions, print, terminalOptions, writeReports } from "./output.ts"
+
+interface Options extends OutputOptions {
+  evaluation?: string
+}
+
+const EVALUATIONS_LISTED = 20
+
+export async function show(id: string | undefined, options: Options): Promise<void> {
+  checkOutputs(options, [])
+  const store = await openStore(options.store, { create: false })
+  try {
+    const wanted = id ?? options.evaluation
+    const evaluation = wanted === undefined ? undefined : await store.getEvaluation(wanted)
+    if (evaluation) return await showEvaluation(store, evaluation, options)
+    const [report] = fileReports(options)
+    if (wanted === undefined && !report) return await list(store, options)
+    const run = id === undefined ? undefined : await store.getRun(id, options.evaluation)
+    if (report && (run || wanted === undefined)) throw new InputError(`--${report[0]} needs the id of an evaluation.`)
+    if (run) return await showRun(run, options)
+    const place = id !== undefined && options.evaluation ? `the evaluation ${options.evaluation}` : options.store
+    throw new InputError(`Nothing in ${place} has the id "${wanted}". \`nofluke show\` lists the evaluations.`)
+  } finally {
+    await store.close()
+  }
+}
+
+async function showEvaluation(store: Store, evaluation: Evaluation, options: Options): Promise<void> {
+  const { conclusion } = evaluation
+  if (!conclusion) throw new InputError(`The evaluation ${evaluation.id} is still running, or was interrupted.`)
+  for (const { where, message } of conclusion.problems.listed) printError(`${where}  ${message}`)
+  conclusion.warnings.forEach(printWarning)
+  await writeReports(reportOf(store, { ...evaluation, conclusion }), options)
+}
+
+function showRun(stored: StoredRun, options: Options): Promise<void> {
+  if (!options.json) return print([runTree(stored, terminalOptions(options))])
+  const { verdict, outcome, process, cause } = stored.result
+  const document = { ...stored.run, evaluation: stored.evaluation, grade: { verdict, outcome, process, cause } }
+  return print([`${JSON.stringify(document)}\n`])
+}
+
+async function list(store: Store, { all, json }: Options): Promise<void> {
+  const evaluations = await store.listEvaluations(all ? 2 ** 31 - 1 : EVALUATIONS_LISTED + 1)
+  const more = !all && evaluations.splice(EVALUATIONS_LISTED).length > 0
+  const rows = evaluations.map(({ id, createdAt, name, conclusion }) => ({
+    id,
+    createdAt,
+    name,
+    runs: conclusion?.summary.runs,
+    gate: conclusion?.gate.status,
+  }))
+  if (json) await print([`${JSON.stringify({ evaluations: rows })}\n`])
+  else {
+    await print(
+      rows.map(({ id, createdAt, name, runs, gate }) => {
+        const count = runs === undefined ? "" : plural(runs, "run")
+        return `${id}  ${createdAt.slice(0, 16).replace("T", " ")} UTC  ${(gate ?? "unfinished").padEnd(10)}  ${count.padStart(12)}  ${printable(name)}\n`
+      }),
+    )
+  }
+  if (more) printWarning("There are older evaluations. --all lists them.")
+  if (rows.length === 0) printWarning("The store holds no evaluation. `nofluke grade FILE` makes one.")
+}

@@ -1,0 +1,106 @@
+import { messageOf } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
+import { Coverage } from "../grade/coverage.ts"
+import type { Gate, Problem, Summary } from "../grade/evaluation.ts"
+import { defaultGate } from "../grade/gate.ts"
+import type { RunResult } from "../grade/grade.ts"
+import { gradeReplay } from "../grade/grade-run.ts"
+import { replay } from "../grade/replay.ts"
+import { Tally } from "../grade/tally.ts"
+import type { Policy } from "../policy/policy.ts"
+import type { Report } from "../report/report.ts"
+import type { ReadEvent } from "../sources/read-runs.ts"
+import { type GivenOutcomes, OutcomeJoin } from "./outcome-join.ts"
+import type { Recorder } from "./recorder.ts"
+import { RunNames } from "./run-names.ts"
+
+export interface RecordedJob {
+  events: AsyncIterable<ReadEvent>
+  policy: Policy
+  passAt?: number
+  outcomes: GivenOutcomes
+  recorder: Recorder
+  listener: { run(): void; problem(problem: Problem): void; warning(message: string): void }
+}
+
+const PROBLEMS_KEPT = 1000
+
+/** Grades and stores runs as they are read. Gives no report when not one run could be read. */
+export async function gradeRecorded(job: RecordedJob): Promise<Report | undefined> {
+  const { policy, recorder, listener } = job
+  const join = new OutcomeJoin(job.outcomes)
+  const names = new RunNames()
+  const tally = new Tally(policy.rules)
+  const coverage = new Coverage(policy)
+  const problems = { count: 0, listed: [] as Problem[] }
+  const warnings: string[] = []
+  const warn = (message: string): void => {
+    warnings.push(message)
+    listener.warning(message)
+  }
+  const refuse = (problem: Problem): void => {
+    if (problems.count++ < PROBLEMS_KEPT) problems.listed.push(problem)
+    listener.problem(problem)
+  }
+  let askedOutcome = join.asked
+
+  policy.warnings.forEach(warn)
+  for await (const event of job.events) {
+    if ("problem" in event) refuse(event.problem)
+    else if ("warning" in event) warn(event.warning)
+    else {
+      const { run } = event
+      join.apply(run)
+      names.claim(run)
+      let result: RunResult
+      try {
+        const played = replay(run, policy)
+        result = {
+          id: run.id,
+          case: run.case,
+          trial: run.trial,
+          origin: run.origin,
+          ...gradeReplay(played, job.passAt),
+        }
+        coverage.add(played, result.process)
+      } catch (error) {
+        refuse({ where: run.origin ?? run.id, message: `The run could not be graded: ${messageOf(error)}` })
+        continue
+      }
+      askedOutcome ||= run.score !== undefined || run.error !== undefined
+      tally.add(result)
+      await recorder.add({ run, result })
+      listener.run()
+    }
+  }
+
+  const summary = tally.summary(askedOutcome)
+  if (summary.runs === 0) return undefined
+  for (const message of [
+    join.warnings(),
+    names.warnings(),
+    coverage.warnings(summary.rules),
+    advice(summary, job),
+  ].flat())
+    warn(message)
+  const gate = withProblems(defaultGate(summary, tally.failures), problems.count)
+  return recorder.conclude({ summary, gate, warnings, problems })
+}
+
+function advice({ asked, partial }: Summary, { passAt }: RecordedJob): string[] {
+  return [
+    !asked.process &&
+      "There is no rule, so the process was not graded and a lucky pass looks like any other. Give a --policy.",
+    !asked.outcome && "No run records an outcome. Give --outcomes FILE, or --outcome fail for known bad cases.",
+    partial > 0 &&
+      passAt === undefined &&
+      `${plural(partial, "run")} scored between 0 and 1, and so failed. --pass-at sets the passing score.`,
+  ].filter((message) => message !== false)
+}
+
+/** What was not read cannot have passed. */
+function withProblems(gate: Gate, count: number): Gate {
+  if (count === 0) return gate
+  const status = gate.status === "passed" ? "undecided" : gate.status
+  return { status, reasons: [...gate.reasons, `${plural(count, "record")} could not be read`] }
+}

@@ -1,0 +1,54 @@
+import { Sample } from "../base/sample.ts"
+import type { Run } from "../run/run.ts"
+
+export interface GivenOutcomes {
+  /** Scores by run id, for runs that record none. */
+  scores?: ReadonlyMap<string, number>
+  /** The outcome of every run, whatever it records. */
+  all?: "pass" | "fail"
+}
+
+/** Gives runs the outcomes that the user brought, and notes where the two do not meet. */
+export class OutcomeJoin {
+  readonly #given: GivenOutcomes
+  readonly #unused: Set<string>
+  readonly #lacking = new Sample()
+  readonly #differing = new Sample()
+
+  constructor(given: GivenOutcomes) {
+    this.#given = given
+    this.#unused = new Set(given.scores?.keys())
+  }
+
+  get asked(): boolean {
+    return this.#given.all !== undefined || this.#given.scores !== undefined
+  }
+
+  apply(run: Run): void {
+    const { all, scores } = this.#given
+    const score = all === undefined ? scores?.get(run.id) : Number(all === "pass")
+    this.#unused.delete(run.id)
+    if (score === undefined) {
+      if (scores && run.score === undefined) this.#lacking.add(run.id)
+      return
+    }
+    if (run.score !== undefined && run.score !== score) this.#differing.add(run.id)
+    if (all !== undefined || run.score === undefined) run.score = score
+  }
+
+  warnings(): string[] {
+    const unused = new Sample()
+    for (const id of this.#unused) unused.add(id)
+    const { all } = this.#given
+    return [
+      this.#lacking.describe("run", "had no row in the outcomes file"),
+      unused.describe("id", "in the outcomes file matched no run"),
+      this.#differing.describe(
+        "run",
+        all
+          ? `recorded another outcome, which --outcome ${all} replaced`
+          : "recorded another outcome than the outcomes file gives, and kept it",
+      ),
+    ].flat()
+  }
+}

@@ -1,0 +1,38 @@
+import { spawn } from "node:child_process"
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs"
+import { tmpdir } from "node:os"
+import { dirname, join, resolve } from "node:path"
+import { onTestFinished } from "vitest"
+
+export const ROOT = resolve(import.meta.dirname, "../..")
+
+/** An empty folder for one test, with these files in it, and `nofluke` to run there. */
+export function workspace(files = {}) {
+  const folder = mkdtempSync(join(tmpdir(), "nofluke-"))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  const write = (name, text) => {
+    mkdirSync(dirname(join(folder, name)), { recursive: true })
+    writeFileSync(join(folder, name), text)
+  }
+  for (const [name, text] of Object.entries(files)) write(name, text)
+
+  const start = (args, { input = "", env = {} } = {}) => {
+    const { FORCE_COLOR, NO_COLOR, COLUMNS, ...inherited } = process.env
+    const child = spawn(process.execPath, [join(ROOT, "dist/cli.js"), ...args], {
+      cwd: folder,
+      env: { ...inherited, ...env },
+    })
+    const output = { stdout: "", stderr: "" }
+    for (const name of ["stdout", "stderr"])
+      child[name].setEncoding("utf8").on("data", (text) => (output[name] += text))
+    child.stdin.on("error", () => {}).end(input)
+    return { child, done: new Promise((done) => child.on("close", (code) => done({ code, ...output }))) }
+  }
+  const nofluke = (args, options) => start(args, options).done
+  const json = async (args, options) => {
+    const result = await nofluke([...args, "--json"], options)
+    if (result.stdout === "") throw new Error(`nofluke printed no report:\n${result.stderr}`)
+    return { ...result, ...JSON.parse(result.stdout) }
+  }
+  return { folder, write, read: (name) => readFileSync(join(folder, name), "utf8"), start, nofluke, json }
+}
