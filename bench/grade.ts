@@ -27,7 +27,7 @@ export default function grade(folder: string): void {
     ])
     if (!usage.stdout.includes(`${RUNS.toLocaleString("en-US")} runs`)) throw new Error("Not every run was graded.")
     ours.push(usage)
-    if (round === 0) report("size of the store", `${(statSync(join(store, "nofluke.db")).size / 1e9).toFixed(2)} GB`)
+    if (round === 0) report("size of the store", `${(statSync(join(store, "store.db")).size / 1e9).toFixed(2)} GB`)
     rmSync(store, { recursive: true })
   }
   const [floor = 0, cpu = 0] = [bare, ours].map((all) => median(all.map(({ cpuSeconds }) => cpuSeconds)))

@@ -46,7 +46,7 @@ function showRun(stored: StoredRun, options: Options): Promise<void> {
   if (!options.json) return print([runTree(stored, terminalOptions(options))])
   const { verdict, outcome, process, cause } = stored.result
   const document = { ...stored.run, evaluation: stored.evaluation, grade: { verdict, outcome, process, cause } }
-  return print([`${JSON.stringify(document)}\n`])
+  return print([`${printable(JSON.stringify(document))}\n`])
 }
 
 async function list(store: Store, { all, json }: Options): Promise<void> {

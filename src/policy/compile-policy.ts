@@ -7,7 +7,6 @@ import { builtInRules, compileRule } from "./compile-rule.ts"
 import { Compiler } from "./compiler.ts"
 import { type PolicyDefinition, policyShape, type SourceDefinition, type ToolDefinition } from "./definition.ts"
 import type { Fact, FactSource, Policy, ToolPolicy } from "./policy.ts"
-import { compileSchema } from "./schema-check.ts"
 import { VARIABLES } from "./scope.ts"
 
 /** Checks and compiles a policy. Every mistake in it is reported at once, in an `InputError`. */
@@ -54,8 +53,8 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
 function compileTool(compiler: Compiler, name: string, tool: ToolDefinition): ToolPolicy {
   return {
     effect: tool.effect ?? "write",
-    accepts: tool.accepts && compileSchema(tool.accepts),
-    returns: tool.returns && compileSchema(tool.returns),
+    accepts: compiler.schema(["tools", name, "accepts"], tool.accepts),
+    returns: compiler.schema(["tools", name, "returns"], tool.returns),
     untrusted: tool.untrusted ?? false,
     idempotent: tool.idempotent ?? false,
     operation: compiler.expression(["tools", name, "operation"], tool.operation, VARIABLES.operation),

@@ -1,8 +1,10 @@
+import { messageOf } from "../base/input-error.ts"
 import type { Mistake, Path } from "../base/mistakes.ts"
 import { comparedTools } from "./cel/lint.ts"
 import type { ExpressionDefinition } from "./definition.ts"
 import { compileExpression, type Expression } from "./expression.ts"
-import type { ToolNames } from "./policy.ts"
+import type { SchemaCheck, ToolNames } from "./policy.ts"
+import { compileSchema } from "./schema-check.ts"
 import type { Variable } from "./scope.ts"
 
 /** Compiles the leaves of one policy, and gathers what is found on the way. */
@@ -43,6 +45,15 @@ export class Compiler {
     this.readsCalls ||= expression?.reads("calls") ?? false
     if (expression?.ast) this.#note(path, comparedTools(expression.ast))
     return expression
+  }
+
+  schema(path: Path, definition: object | undefined): SchemaCheck | undefined {
+    try {
+      return definition && compileSchema(definition)
+    } catch (error) {
+      this.mistake(path, messageOf(error))
+      return undefined
+    }
   }
 
   tools(path: Path, definition: string | string[]): ToolNames {

@@ -1,0 +1,22 @@
+import { dereference, type Schema, validate } from "@cfworker/json-schema"
+import type { SchemaCheck } from "./policy.ts"
+
+/** Throws when the schema refers to a part that it does not have. */
+export function compileSchema(definition: object): SchemaCheck {
+  // The validator marks the schema that it is given, which may be frozen or shared.
+  const schema = structuredClone(definition) as Schema
+  const parts = dereference(schema)
+  for (const part of Object.values(parts)) {
+    if (typeof part === "boolean" || part.$ref === undefined || (part.__absolute_ref__ ?? part.$ref) in parts) continue
+    throw new Error(`refers to "${part.$ref}", which the schema does not hold.`)
+  }
+  return (value) => {
+    const { valid, errors } = validate(value, schema, "2020-12", parts)
+    if (valid) return undefined
+    // Errors run from the whole to the part, and the last says most, unless it is only a `false` schema.
+    const error = errors.findLast((one) => one.keyword !== "false") ?? errors[0]
+    const place = decodeURI(error?.instanceLocation.slice(2) ?? "").replaceAll("/", ".")
+    const reason = (error?.error ?? "does not fit").replace(/^Instance /, "").replace(/\.$/, "")
+    return place === "" ? reason : `${place}: ${reason}`
+  }
+}
