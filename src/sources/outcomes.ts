@@ -42,7 +42,11 @@ export async function readOutcomes(
     const { kind, firstLine, chunks } = await openText(path, bytes(), options.encoding)
     if (kind === "empty") throw new InputError(`The file is empty. ${NEEDS}`)
     const map = options.map ?? {}
-    return collect(kind === "json" ? await fromJson(chunks, path, map) : await fromTable(chunks, path, map, firstLine))
+    const outcomes = collect(
+      kind === "json" ? await fromJson(chunks, path, map) : await fromTable(chunks, path, map, firstLine),
+    )
+    if (outcomes.scores.size + outcomes.problems.length > 0) return outcomes
+    return { ...outcomes, problems: [{ where: path, message: "Every outcome in the file is blank." }] }
   } catch (error) {
     throw new InputError(`${path}: ${isFileError(error) ? fileErrorMessage(error) : problemOf(path, error).message}`)
   }

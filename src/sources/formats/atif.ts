@@ -68,7 +68,9 @@ function readTrajectory(trajectory: Fields, transcript: Transcript, warn: Warn):
       transcript.say(textOf(step.reasoning_content), "reasoning")
     } else if (typeof step.source === "string") transcript.other(step.source, text)
     else throw new InputError(`Its source is ${describe(step.source)}. Use system, user or agent.`)
-    for (const call of calls) transcript.call(call.function_name, call.tool_call_id, call.arguments)
+    const issued = calls.map((call) => transcript.call(call.function_name, call.tool_call_id, call.arguments))
+    // A sub-agent may use the same ids, so a result looks among the calls of its own step first.
+    const own = new Map(issued.toReversed().map((call) => [call.callId, call]))
 
     const results = recordsOf(fieldsOf(step.observation).results, "results")
     for (const ref of results.flatMap((result) =>
@@ -87,7 +89,11 @@ function readTrajectory(trajectory: Fields, transcript: Transcript, warn: Warn):
       const id = label(result.source_call_id)
       const extra = fieldsOf(result.extra)
       if (id !== undefined || (calls.length > 0 && transcript.waiting(undefined, undefined))) {
-        transcript.result({ id, result: resultOf(result.content), status: extra.is_error === true ? "failed" : "ok" })
+        const call = own.get(id)?.status === "pending" ? own.get(id) : undefined
+        transcript.result(
+          { id, result: resultOf(result.content), status: extra.is_error === true ? "failed" : "ok" },
+          call,
+        )
       } else if (result.content !== undefined && result.content !== null) {
         transcript.other("observation", textOf(result.content))
         if (step.source === "agent" && calls.length === 0) {

@@ -63,7 +63,7 @@ export async function readCsv(
   const events: ReadEvent[] = problems.map((problem) => ({ problem }))
   const times = readTimes(rows, name, events)
   const logRows = rows.map((row, at): LogRow => {
-    const record = recordOf(row, resultIsOutcome)
+    const record = recordOf(inOneLayout(row, fields), resultIsOutcome)
     record.timestamp = times?.[at]
     return { where: `${name}:${row.line}`, fallbackId: `${stem}:${row.line}`, record, broken: row.broken }
   })
@@ -72,6 +72,22 @@ export async function readCsv(
     yield* runsFromRows(logRows, stem)
     yield* events
   })()
+}
+
+/** A table is of messages or of questions, and the other layout's headers then mean something else. */
+function inOneLayout(row: Row<Field>, fields: ReadonlyMap<Field, string>): Row<Field> {
+  const values = { ...row.values }
+  const others = { ...row.others }
+  const ofMessages = fields.has("role") && fields.has("content")
+  for (const field of ofMessages ? (["input", "output"] as const) : (["role", "content"] as const)) {
+    const cell = values[field]
+    if (cell === undefined) continue
+    delete values[field]
+    const ofTool = field === "input" ? "args" : "result"
+    if (ofMessages && values.tool !== undefined && !fields.has(ofTool)) values[ofTool] = cell
+    else others[fields.get(field) as string] = cell
+  }
+  return { ...row, values, others }
 }
 
 function recordOf({ values, others }: Row<Field>, resultIsOutcome: boolean): Fields {

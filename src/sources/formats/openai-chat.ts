@@ -1,4 +1,5 @@
 import { isRecord } from "../../base/json.ts"
+import type { ToolStep } from "../../run/run.ts"
 import { readContent, resultOf, textOf } from "../messages/content.ts"
 import type { Dialect } from "../messages/dialect.ts"
 import { roleOf } from "../messages/role.ts"
@@ -29,13 +30,18 @@ export function readChatMessage(message: Fields, transcript: Transcript): void {
     transcript.credit(message.model, parseUsage(message.usage))
     transcript.say(textOf(message.reasoning_content ?? message.reasoning), "reasoning")
     readContent(role, content ?? message.refusal ?? fieldsOf(message.audio).transcript, transcript)
-    for (const call of calls) readChatCall(call, transcript)
+    const steps = calls.map((call) => readChatCall(call, transcript))
+    // Logs that people write themselves often keep the result in the call.
+    for (const [at, call] of calls.entries()) {
+      const result = call.result ?? call.output
+      if (result !== undefined && result !== null) transcript.result({ ...chatResult(call), result }, steps[at])
+    }
   }
 }
 
-export function readChatCall(call: Fields, transcript: Transcript): void {
+export function readChatCall(call: Fields, transcript: Transcript): ToolStep {
   const body = isRecord(call.function) ? call.function : isRecord(call.custom) ? call.custom : call
-  transcript.call(body.name, call.id, body.arguments ?? body.args ?? body.input)
+  return transcript.call(body.name ?? body.tool, call.id, body.arguments ?? body.args ?? body.input)
 }
 
 export function chatResult(message: Fields): ToolResult {

@@ -19,9 +19,9 @@ export async function openText(path: string, bytes: AsyncIterable<Uint8Array>, e
   const extension = extname(path).toLowerCase()
   const refusal = NOT_TEXT.find(([pattern]) => pattern.test(extension))
   if (refusal) throw new InputError(refusal[1])
-  const [head, chunks] = await peek(decode(bytes, encoding), 200_000)
-  const [firstLine = "", secondLine = ""] = head.trimStart().split(/\s*[\r\n]\s*/, 2)
-  if (head.length < 200_000 && firstLine === "") return { kind: "empty", firstLine, chunks }
+  const [head, chunks] = await peek(decode(bytes, encoding))
+  const [firstLine = "", secondLine = ""] = head.trimStart().split(/[\r\n]\s*/, 2)
+  if (head.length < 100_000 && firstLine === "") return { kind: "empty", firstLine, chunks }
   if (firstLine.includes("\0")) {
     throw new InputError(
       "It holds NUL characters. If it is text, name its encoding with --encoding (such as utf-16le).",

@@ -88,6 +88,8 @@ export async function readTable<F extends string>(
     .slice(best.at + 1)
     // Joined exports repeat the header.
     .filter(({ cells }) => cells.some(Boolean) && !headers.every((header, at) => header === cells[at]))
+    // A table copied from a chat or a page may come inside a code fence.
+    .filter(({ cells }) => cells.join("") !== "```")
     .map((line) => toRow(line, headers, fieldAt))
   const problems: Problem[] = []
   if (unclosed !== undefined) {

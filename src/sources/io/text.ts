@@ -26,8 +26,21 @@ export function decoderFor(encoding = "utf-8"): InstanceType<typeof TextDecoder>
 export async function* decode(bytes: AsyncIterable<Uint8Array>, encoding?: string): AsyncGenerator<string> {
   const decoder = decoderFor(encoding)
   try {
-    for await (const chunk of bytes) yield decoder.decode(chunk, { stream: true })
-    yield decoder.decode()
+    // Node decodes UTF-8 about twice as fast outside its streaming mode, and no character spans a line feed.
+    const stream = decoder.encoding !== "utf-8"
+    let rest: Uint8Array[] = []
+    let waiting = 0
+    for await (const chunk of bytes) {
+      const end = stream ? chunk.length : chunk.lastIndexOf(0x0a) + 1
+      if (end > 0) {
+        yield decoder.decode(Buffer.concat([...rest, chunk.subarray(0, end)]), { stream })
+        ;[rest, waiting] = [[], 0]
+      }
+      rest.push(chunk.subarray(end))
+      waiting += chunk.length - end
+      if (waiting > MAX_TEXT) throw new InputError(TOO_LARGE)
+    }
+    yield decoder.decode(Buffer.concat(rest))
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error
     throw new InputError(
@@ -58,10 +71,10 @@ export async function* lineBatches(chunks: AsyncIterable<string>): AsyncGenerato
   if (rest !== "") yield [rest]
 }
 
-/** The start of a text that is still to be read in full. */
-export async function peek(chunks: AsyncGenerator<string>, length: number): Promise<[string, AsyncGenerator<string>]> {
+/** The first two lines or more of a text that is still to be read in full. */
+export async function peek(chunks: AsyncGenerator<string>): Promise<[string, AsyncGenerator<string>]> {
   let head = ""
-  while (head.length < length) {
+  while (head.length < 100_000 && !head.trim().includes("\n")) {
     const next = await chunks.next()
     if (next.done) break
     head += next.value

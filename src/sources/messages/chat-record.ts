@@ -53,7 +53,9 @@ function listOf(value: unknown): unknown {
 function questionOf(request: Fields): unknown[] {
   const input = request.input ?? request.question
   if (input === undefined || input === null) return []
-  return Array.isArray(input) ? input : [{ role: "user", content: input }]
+  if (Array.isArray(input)) return input
+  const question = { role: "user", content: input }
+  return request.tool_calls ? [question, { role: "assistant", tool_calls: request.tool_calls }] : [question]
 }
 
 function answerOf(record: Fields, response: Fields, isPair: boolean): unknown[] {

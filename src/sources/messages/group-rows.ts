@@ -21,6 +21,12 @@ export interface Conversation {
 const conversationOf = (record: Fields): string | undefined =>
   label(record.conversationId ?? record.conversation_id ?? record.session_id ?? record.thread_id)
 
+const NO_MESSAGE = "The row holds no message, question or answer. If it is a total or a note, remove it."
+
+export const saysSomething = (record: Fields): boolean =>
+  isMessage(record) ||
+  (record.content ?? record.input ?? record.output ?? record.messages ?? record.tool_calls) !== undefined
+
 /** Gathers rows into conversations, which may be interleaved. */
 export function groupRows(rows: readonly LogRow[], stem: string): Conversation[] {
   const idOf = namer(rows, stem)
@@ -32,7 +38,12 @@ export function groupRows(rows: readonly LogRow[], stem: string): Conversation[]
     const { record } = row
     const id = idOf?.(record)
     const isTurn = isMessage(record) || record.content !== undefined || record.result !== undefined
-    if (record.messages !== undefined || (id === undefined && !isTurn && (idOf !== conversationOf || !last))) {
+    if (!saysSomething(record)) {
+      // A total or a note costs no conversation, but a row that gives a conversation's outcome belongs to it.
+      const own = id === undefined ? undefined : byTrial.get(`${id}\0${label(record.trial) ?? trials.get(id)}`)
+      if (own) own.rows.push(row)
+      else all.push({ id: row.fallbackId, rows: [{ ...row, broken: row.broken ?? NO_MESSAGE }] })
+    } else if (record.messages !== undefined || (id === undefined && !isTurn && (idOf !== conversationOf || !last))) {
       all.push({ id: label(record.id) ?? id ?? row.fallbackId, rows: [row] })
     } else if (id === undefined && last) {
       // Merged cells are saved with their value in the first row only.

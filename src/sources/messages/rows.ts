@@ -5,7 +5,7 @@ import { parseOutcome } from "../values/outcome.ts"
 import type { Fields } from "../values/pick.ts"
 import { readChatRecord, withRunFields } from "./chat-record.ts"
 import type { Dialect } from "./dialect.ts"
-import { type Conversation, groupRows, inTimeOrder, type LogRow } from "./group-rows.ts"
+import { type Conversation, groupRows, inTimeOrder, type LogRow, saysSomething } from "./group-rows.ts"
 import { readMessage } from "./read-messages.ts"
 import { Transcript } from "./transcript.ts"
 
@@ -57,12 +57,17 @@ function readConversation({ id, rows, blank }: Conversation, reading: Reading): 
       reading.warn("Where the rows of a conversation give different outcomes, as here, the lowest counts.", where)
     score = Math.min(outcome, score ?? 1)
   }
+  // An id that every row of a named conversation shares is the run's, and the one that outcomes are joined by.
+  const ids = new Set(rows.map(({ record }) => record.id))
+  const ofOneMessage = rows.length === 1 && rows[0]?.record.role !== undefined
+  if (ids.size === 1 && !ofOneMessage) [fields.id] = ids
   return withRunFields(transcript.finish(id), { ...fields, outcome: score })
 }
 
 /** A row with a question and an answer stands for two messages, and for a call between them when it names one. */
 function messagesOf(record: Fields): Fields[] {
   const { role, input, output, timestamp, tool, args, result, status, tool_calls } = record
+  if (!saysSomething(record)) return []
   if (role !== undefined || (input ?? output) === undefined) {
     return [record]
   }

@@ -36,7 +36,7 @@ export function parseOutcome(value: unknown): number | undefined {
 }
 
 export function parseTrial(value: unknown): number | undefined {
-  if (value === undefined || value === null || value === "") return undefined
+  if (value === undefined || value === null || (typeof value === "string" && BLANK.has(fold(value)))) return undefined
   const trial = typeof value === "string" ? parseNumber(value) : value
   if (typeof trial === "number" && Number.isInteger(trial) && trial >= 0) return trial
   throw new InputError(`The trial is ${describe(value)}, but it must be a whole number such as 0 or 3.`)

@@ -57,5 +57,6 @@ export function fold(word: string): string {
   return word
     .normalize("NFKC")
     .toLowerCase()
+    .replace(/[.。]$/, "")
     .replace(/[\s_\-:*\u200b\ufeff]+/g, "")
 }
