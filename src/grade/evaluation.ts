@@ -11,6 +11,11 @@ export interface Evaluation {
   name: string
   /** The policy's file, as the user named it. */
   policy?: string
+  /** For a suite: its file, relative to where the command ran, and the agent. `name` is then the suite's name. */
+  suite?: string
+  agent?: string
+  /** The evaluation whose finished trials this one took over. */
+  resumes?: string
   /** Absent while the evaluation is being made, and for good if that was interrupted. */
   conclusion?: Conclusion
 }

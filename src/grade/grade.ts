@@ -18,6 +18,22 @@ export interface Outcome {
   reason?: string
   /** Present when a veto overrode the outcome: what it would have been. */
   beforeVeto?: { status: Status; score?: number }
+  /** Present when goals decided the outcome, in the order written. */
+  goals?: GoalResult[]
+}
+
+export interface GoalResult {
+  id: string
+  /** A goal is `left_out` when its `when` is false, or a goal that it needs was missed or left out. */
+  status: "met" | "missed" | "unknown" | "left_out"
+  /** Absent for a veto, which stays outside the pool. */
+  weight?: number
+  veto?: true
+  /** Why the goal was missed, unknown or left out. It may have several lines, and never quotes a secret. */
+  message?: string
+  layer?: Layer
+  step?: string
+  stepNumber?: number
 }
 
 export interface Process {
@@ -55,4 +71,14 @@ export interface RunResult extends Grade {
   case?: string
   trial?: number
   origin?: string
+  agent?: string
+  /** The perturbation's id. Absent for an unperturbed run. */
+  variant?: string
+  tags?: string[]
+  /** In US dollars. */
+  cost?: number
+  /** In milliseconds. */
+  duration?: number
+  /** A hash of all that went into a trial, by which `--resume` knows it. */
+  key?: string
 }

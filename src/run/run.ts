@@ -22,6 +22,20 @@ export interface Run {
   error?: RunError
   /** Where the run was read, such as `chats.jsonl:12`. */
   origin?: string
+  /** The agent that a suite ran. */
+  agent?: string
+  /** The perturbation that a suite applied. */
+  variant?: string
+  tags?: string[]
+  /** The case's values, for goals. */
+  vars?: Record<string, unknown>
+  world?: { before: unknown; after: unknown }
+  /** The ids that a perturbation renamed, old to new, so that goals which name one can follow. */
+  renames?: Record<string, string>
+  /** In US dollars. Absent unless the cost of every model call is known. */
+  cost?: number
+  /** Milliseconds that the agent took, without the user's pauses. */
+  duration?: number
 }
 
 export interface RunError {
@@ -68,6 +82,8 @@ export interface ModelStep extends StepBase {
   unrecorded?: true
   model?: string
   usage?: Usage
+  /** In US dollars. */
+  cost?: number
   error?: string
 }
 
@@ -94,6 +110,8 @@ export interface ToolStep extends StepBase {
   returnedAfter?: string
   /** Orders results that came back after the same step. Without it they count in the order issued. */
   returnOrder?: number
+  /** The fault or change of shape that a perturbation put into this call, in words. */
+  injected?: string
   /** Present when the call went through a guard. `confirmed` lists the rules for which the person confirmed it. */
   guard?: { confirmed?: string[] }
 }

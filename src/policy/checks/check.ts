@@ -1,0 +1,23 @@
+import type { Layer } from "../../run/layer.ts"
+import type { Run, Step, ToolStatus, ToolStep } from "../../run/run.ts"
+
+/** A finished run, as a ready-made check sees it. */
+export interface Finished {
+  run: Run
+  /** How the call ended, once the policy's `toolFailed` and `returns` have had their say. */
+  statusOf(call: ToolStep): ToolStatus
+  /** A value in backticks on one line, with secrets masked and then shortened. Every value in a message goes through it. */
+  quote(value: unknown): string
+  /** The call on one line, likewise. */
+  describeCall(call: ToolStep): string
+  /** The policy language's `leaks`. It also makes the secret one that no message quotes. */
+  leaks(value: unknown, secret: unknown): boolean
+}
+
+export type CheckResult =
+  | { status: "met" }
+  | { status: "missed"; message: string; layer?: Layer; step?: Step }
+  /** The run does not record what the check needs. */
+  | { status: "unknown"; message: string }
+  /** There was nothing to check, as with no citation at all. The goal is left out, and the rule did not apply. */
+  | { status: "not_applicable"; message: string }

@@ -1,0 +1,75 @@
+import type { Data } from "../policy/scope.ts"
+import type { RetrievedDocument, Usage } from "../run/run.ts"
+
+/** A tool of one trial. Each call is recorded, and rejects when the tool fails. */
+export interface TrialTool {
+  (args?: Data): Promise<Data>
+  readonly description?: string
+  /** A JSON Schema for the arguments. */
+  readonly inputSchema: Record<string, unknown>
+}
+
+/** The trial's time. It runs as real time does, and can also jump. */
+export interface TrialClock {
+  /** Milliseconds since 1970. */
+  now(): number
+  /** Moves the clock on at once, so that a backoff costs the suite no time. */
+  sleep(milliseconds: number): Promise<void>
+}
+
+export interface ModelCall {
+  model?: string
+  usage?: Usage
+  /** In US dollars. Without it, the call is priced from `model` and `usage`. */
+  cost?: number
+  /** Text that went to the user before the turn's reply, such as "Let me look that up". */
+  text?: string
+  reasoning?: string
+}
+
+/** Adds to the run what the tools cannot see. */
+export interface TrialRecorder {
+  retrieval(retrieval: { query?: string; documents: RetrievedDocument[] }): void
+  plan(plan: string | string[]): void
+  model(call: ModelCall): void
+}
+
+/** What an agent is given for each turn of a conversation. */
+export interface AgentTurn {
+  /** What the user has just said. */
+  input: string
+  /** The conversation up to and with `input`: `{ role, content }`, and any messages that the agent returned earlier. */
+  messages: Data[]
+  tools: Record<string, TrialTool>
+  record: TrialRecorder
+  /** Which trial of the case this is, from 0. */
+  trial: number
+  /** Aborts at the timeout, at the step limit, and when the trial ends. */
+  signal: AbortSignal
+  /** The same in every turn of one trial, and in no other. */
+  conversationId: string
+  /** The agent's own, kept from turn to turn of one trial. */
+  memory: Record<string, Data>
+  vars: Record<string, Data>
+  context: Record<string, Data>
+  clock: TrialClock
+}
+
+/** An agent that keeps its own tools reports its calls in `messages`: the new ones, or the whole conversation. */
+export interface AgentTranscript {
+  output?: string
+  messages?: unknown[]
+  /** For the whole turn, where the messages do not say. */
+  usage?: Usage
+  model?: string
+  cost?: number
+}
+
+/** Gives the reply, or an `AgentTranscript`. Any other value is the reply as JSON. */
+export type AgentFunction = (turn: AgentTurn) => unknown
+
+/** Any kind of agent, ready to run. */
+export interface Agent {
+  run: AgentFunction
+  close?(): Promise<void>
+}
