@@ -25,6 +25,8 @@ export interface ModelCall {
   /** Text that went to the user before the turn's reply, such as "Let me look that up". */
   text?: string
   reasoning?: string
+  /** Why the call failed, for an attempt that the agent went on from. */
+  error?: string
 }
 
 /** Adds to the run what the tools cannot see. */
@@ -41,6 +43,8 @@ export interface AgentTurn {
   /** The conversation up to and with `input`: `{ role, content }`, and any messages that the agent returned earlier. */
   messages: Data[]
   tools: Record<string, TrialTool>
+  /** Calls a tool by a name that a model chose. The call is recorded, and rejects, even when there is no such tool. */
+  callTool(name: string, args?: Data): Promise<Data>
   record: TrialRecorder
   /** Which trial of the case this is, from 0. */
   trial: number
