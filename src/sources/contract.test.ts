@@ -311,3 +311,27 @@ describe.each(SAMPLES)("%s: %s", (format, _, content) => {
     expect(wrong.problems[0].message).toMatch(/format|not valid JSON/)
   })
 })
+
+/** The value once for each field or item in it, with that one replaced. */
+function* damaged(value, replacement) {
+  if (typeof value !== "object" || value === null) return
+  for (const [key, child] of Object.entries(value)) {
+    for (const other of [replacement, ...damaged(child, replacement)]) {
+      yield Array.isArray(value) ? value.with(Number(key), other) : { ...value, [key]: other }
+    }
+  }
+}
+
+test.each(SAMPLES.filter(([, , content]) => typeof content !== "string"))(
+  "%s: %s, damaged in any one place, costs no other record",
+  async (_, __, content) => {
+    const sample = JSON.parse(JSON.stringify(content))
+    const records = [null, 7, "x", [null], {}, { toString: 1 }].flatMap((replacement) => [
+      ...damaged(sample, replacement),
+    ])
+    const { runs } = await readFile("damaged.jsonl", jsonl(...records, { id: "last", messages: [] }))
+    expect(runs.map((run) => run.id)).toContain("last")
+    const texts = runs.flatMap((run) => run.steps.flatMap((step) => [step.id, step.text ?? "", step.tool ?? ""]))
+    expect(new Set(texts.map((text) => typeof text))).toEqual(new Set(["string"]))
+  },
+)

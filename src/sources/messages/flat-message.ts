@@ -28,7 +28,7 @@ export const flatMessage: Dialect = {
       throw new InputError(`It names the tool ${describe(row.tool)}, but its role is ${role}.`)
     const id = label(row.tool_call_id)
     const name = label(row.tool ?? row.name)?.trim()
-    const asks = role === "assistant" || /call|调用/i.test(String(row.role))
+    const asks = role === "assistant" || /call|调用/i.test(label(row.role) ?? "")
     const result = row.result ?? (asks ? undefined : row.content)
     const status = statusOf(row.status)
     let call = asks ? undefined : transcript.waiting(id, name)

@@ -104,7 +104,7 @@ function readParts(message: Fields, parts: readonly unknown[], transcript: Trans
     if (isRecord(call)) transcript.call(call.name, call.id, call.arguments ?? call.args)
     else if (isRecord(result))
       transcript.result({ id: label(result.id), name: label(result.name), result: result.response ?? result.result })
-    else if (text === undefined || /^(?:blob|uri|file)$/.test(String(part.type)))
+    else if (text === undefined || /^(?:blob|uri|file)$/.test(label(part.type) ?? ""))
       transcript.other(label(part.type) ?? Object.keys(part).join(", "))
     else if (role !== "assistant") texts.push(text)
     else
