@@ -1,0 +1,20 @@
+const FIRST_WAIT = 500
+const LONGEST_BACKOFF = 8000
+
+/** An endpoint that asks for a longer wait is taken to be down. */
+export const LONGEST_WAIT = 60_000
+
+/** Milliseconds to wait after failure number `failures`: what the endpoint asked for, or else a doubling time. */
+export function waitAfter(failures: number, headers: Record<string, string> = {}, now = Date.now()): number {
+  const asked = askedWait(headers, now)
+  if (!Number.isNaN(asked)) return Math.max(0, asked)
+  // Trials that failed together should not all come back together.
+  return Math.round(Math.min(LONGEST_BACKOFF, FIRST_WAIT * 2 ** (failures - 1)) * (1 - Math.random() / 4))
+}
+
+function askedWait(headers: Record<string, string>, now: number): number {
+  const milliseconds = Number.parseFloat(headers["retry-after-ms"] ?? "")
+  if (!Number.isNaN(milliseconds)) return milliseconds
+  const text = headers["retry-after"] ?? ""
+  return /^[\d.]+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now
+}

@@ -1,0 +1,53 @@
+import { type LanguageModel, wrapLanguageModel } from "ai"
+import { Agent, type RequestInit, fetch as undiciFetch } from "undici"
+import type { Endpoint } from "./endpoint.ts"
+import { warn } from "./warn.ts"
+
+/** A local model can take longer than the default of 300 s. The caller's signal sets the limit. */
+const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
+
+const warned = new Set<string>()
+
+/** Always a model object: given a name, the AI SDK would call its own gateway. */
+export async function connect(endpoint: Endpoint, extraBody?: Record<string, unknown>): Promise<LanguageModel> {
+  const { api, url, key = "" } = endpoint
+  const settings = {
+    baseURL: url.origin + url.pathname,
+    // Even when empty, this keeps the provider from reading a key from the environment.
+    apiKey: key,
+    fetch: fetchFor(url, extraBody),
+  }
+  const provider =
+    api === "anthropic"
+      ? (await import("@ai-sdk/anthropic")).createAnthropic(settings)
+      : (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({ name: "endpoint", ...settings })
+  return wrapLanguageModel({
+    model: provider.languageModel(endpoint.model),
+    middleware: {
+      specificationVersion: "v3",
+      // Left to the SDK, a warning puts a line on stdout, in the middle of a JSON report.
+      async wrapGenerate({ doGenerate }) {
+        const result = await doGenerate()
+        for (const warning of result.warnings) {
+          const text = warning.type === "other" ? warning.message : (warning.details ?? `${warning.feature} is ignored`)
+          const line = `model "${endpoint.model}": ${text}`
+          if (!warned.has(line)) warn(line)
+          warned.add(line)
+        }
+        return { ...result, warnings: [] }
+      },
+    },
+  })
+}
+
+function fetchFor(base: URL, extraBody: Record<string, unknown> | undefined): typeof fetch {
+  const send = (url: string, init: RequestInit): Promise<unknown> =>
+    undiciFetch(url + base.search, {
+      ...init,
+      body: extraBody ? JSON.stringify({ ...JSON.parse(init.body as string), ...extraBody }) : init.body,
+      dispatcher,
+      // A redirect would take the conversation, and perhaps the key, to a host that the user did not name.
+      redirect: "manual",
+    })
+  return send as typeof fetch
+}

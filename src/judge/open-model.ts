@@ -1,0 +1,132 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import {
+  APICallError,
+  generateText,
+  type JSONSchema7,
+  jsonSchema,
+  type LanguageModelUsage,
+  type ModelMessage,
+  type ToolSet,
+} from "ai"
+import { formatDuration } from "../base/duration.ts"
+import { messageOf } from "../base/input-error.ts"
+import { Outage } from "../base/outage.ts"
+import { plural } from "../base/plural.ts"
+import type { Usage } from "../run/run.ts"
+import { LONGEST_WAIT, waitAfter } from "./backoff.ts"
+import { connect } from "./connect.ts"
+import { type Endpoint, resolveEndpoint } from "./endpoint.ts"
+import type { ModelDefinition } from "./model-definition.ts"
+
+const DEFAULT_RETRIES = 4
+const CHARACTERS_QUOTED = 500
+
+export interface ModelRequest {
+  system?: string
+  messages: ModelMessage[]
+  /** Offered to the model. Calling them is left to the caller. */
+  tools?: Record<string, { description?: string; inputSchema: object }>
+  signal: AbortSignal
+  /** Told of every attempt that failed, the last one too. */
+  onFailure(message: string): void
+}
+
+export interface ModelAnswer {
+  text: string
+  reasoning?: string
+  /** Arguments that were not JSON stay as their text. */
+  calls: { id: string; tool: string; args: unknown }[]
+  /** The answer as the model wants it back, with any signed thinking. */
+  messages: ModelMessage[]
+  /** The answer ran into the token limit. */
+  cutOff: boolean
+  /** As the endpoint names it. */
+  model: string
+  usage?: Usage
+}
+
+export interface Model {
+  name: string
+  /** Rejects with an `Outage`, or with the signal's reason. */
+  ask(request: ModelRequest): Promise<ModelAnswer>
+}
+
+export async function openModel(definition: ModelDefinition): Promise<Model> {
+  const endpoint = resolveEndpoint(definition)
+  const model = await connect(endpoint, definition.extraBody)
+  const { temperature, maxTokens, retries = DEFAULT_RETRIES } = definition
+
+  async function attempt({ system, messages, tools, signal }: ModelRequest): Promise<ModelAnswer> {
+    const result = await generateText({
+      model,
+      system,
+      messages,
+      tools: toolSet(tools),
+      temperature,
+      maxOutputTokens: maxTokens,
+      abortSignal: signal,
+      // The SDK's own retries cannot be seen from outside.
+      maxRetries: 0,
+      experimental_telemetry: { isEnabled: false },
+    })
+    return {
+      text: result.text,
+      reasoning: result.reasoningText,
+      calls: result.toolCalls.map((call) => ({ id: call.toolCallId, tool: call.toolName, args: call.input })),
+      messages: result.response.messages.filter((message) => message.role === "assistant"),
+      cutOff: result.finishReason === "length",
+      model: result.response.modelId,
+      usage: usageOf(result.usage),
+    }
+  }
+
+  async function ask(request: ModelRequest): Promise<ModelAnswer> {
+    for (let failures = 1; ; failures++) {
+      try {
+        return await attempt(request)
+      } catch (error) {
+        request.signal.throwIfAborted()
+        const failure = describeFailure(error, endpoint)
+        request.onFailure(failure)
+        const giveUp = (why = ""): Outage =>
+          new Outage(`The model "${endpoint.model}" at ${endpoint.url.origin} failed${why}: ${failure}`)
+        if (!APICallError.isInstance(error) || !error.isRetryable) throw giveUp()
+        if (failures > retries) throw giveUp(` ${plural(failures, "time")}`)
+        const wait = waitAfter(failures, error.responseHeaders)
+        if (wait > LONGEST_WAIT) throw giveUp(`, and asks for a wait of ${formatDuration(wait)}`)
+        await sleep(wait, undefined, { signal: request.signal }).catch(() => request.signal.throwIfAborted())
+      }
+    }
+  }
+
+  return { name: endpoint.model, ask }
+}
+
+function toolSet(tools: ModelRequest["tools"] = {}): ToolSet {
+  return Object.fromEntries(
+    Object.entries(tools).map(([name, { description, inputSchema }]) => [
+      name,
+      { description, inputSchema: jsonSchema(inputSchema as JSONSchema7) },
+    ]),
+  )
+}
+
+function usageOf({ inputTokens, outputTokens, ...details }: LanguageModelUsage): Usage | undefined {
+  if (inputTokens === undefined || outputTokens === undefined) return undefined
+  // The SDK gives 0 for a part that the endpoint did not report.
+  const cached = details.inputTokenDetails.cacheReadTokens
+  const reasoning = details.outputTokenDetails.reasoningTokens
+  return { input: inputTokens, output: outputTokens, ...(cached && { cached }), ...(reasoning && { reasoning }) }
+}
+
+function describeFailure(error: unknown, { key }: Endpoint): string {
+  let text = messageOf(error)
+  if (APICallError.isInstance(error) && error.statusCode !== undefined) {
+    // `data` is there when the SDK understood the body, and has taken the message from it.
+    text = `HTTP ${error.statusCode}: ${text}${error.data || !error.responseBody ? "" : `: ${error.responseBody}`}`
+    if (error.statusCode === 401 && !key) text = `${text} (no key was sent: name its variable in apiKeyEnv)`
+  }
+  // Some endpoints quote the key that they refuse, and this text is stored.
+  if (key && key.length >= 8) text = text.replaceAll(key, "[key]")
+  return text.length > CHARACTERS_QUOTED ? `${text.slice(0, CHARACTERS_QUOTED)}…` : text
+}

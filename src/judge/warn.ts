@@ -1,0 +1,4 @@
+/** One line on stderr, since stdout holds the report. An endpoint's text may not steer the terminal. */
+export function warn(message: string): void {
+  process.stderr.write(`warning: ${message.replace(/\p{Cc}+/gu, " ")}\n`)
+}

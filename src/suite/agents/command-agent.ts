@@ -1,0 +1,76 @@
+import { statSync } from "node:fs"
+import { resolve } from "node:path"
+import { InputError } from "../../base/input-error.ts"
+import { isRecord, parseIfJson } from "../../base/json.ts"
+import { Outage } from "../../base/outage.ts"
+import type { Agent } from "../agent.ts"
+import type { CommandAgentDefinition } from "./definition.ts"
+import { expandVariables } from "./expand-variables.ts"
+import { ProcessGroups } from "./process-groups.ts"
+import { acceptAnswer, tail, throwIfOutage, writeRequest } from "./protocol.ts"
+import { type Command, type Ending, runCommand } from "./run-command.ts"
+import { openToolServer } from "./tool-server.ts"
+
+/** How a shell says that a command was not found, or cannot be run. */
+const CANNOT_START = [126, 127]
+
+export async function openCommandAgent(definition: CommandAgentDefinition, baseDir: string): Promise<Agent> {
+  const command = commandOf(definition, baseDir)
+  const tools = await openToolServer(definition.toolServer)
+  const groups = new ProcessGroups()
+  return {
+    async run(turn) {
+      const request = `${asciiOnly(writeRequest(turn, tools.urlsFor(turn)))}\n`
+      return acceptAnswer(answerOf(await runCommand(command, request, turn.signal, groups)), turn)
+    },
+    async close() {
+      await Promise.all([groups.close(), tools.close()])
+    },
+  }
+}
+
+function commandOf({ command, cwd = ".", env = {} }: CommandAgentDefinition, baseDir: string): Command {
+  const shell = typeof command === "string"
+  const [file, ...args] = shell ? [command] : command
+  if (!file?.trim()) throw new InputError("The agent's command names no program.")
+  const folder = resolve(baseDir, cwd)
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new InputError(`The agent's cwd, ${folder}, is not a folder.`)
+  }
+  const added = Object.entries(env).map(([name, value]) => [
+    name,
+    expandVariables(String(value), `The agent's env "${name}"`),
+  ])
+  return { file, args, shell, cwd: folder, env: { ...process.env, ...Object.fromEntries(added) } }
+}
+
+/** The same JSON, which a program reads correctly whatever encoding its locale gives stdin. */
+function asciiOnly(json: string): string {
+  return json.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+}
+
+function answerOf({ code, killedBy, stdout, stderr }: Ending): Record<string, unknown> {
+  const answer = lastObject(stdout)
+  throwIfOutage(answer)
+  if (code !== 0) {
+    const ending = killedBy ? `was killed by ${killedBy}` : `exited with code ${code}`
+    const Failure = code !== null && CANNOT_START.includes(code) ? Outage : Error
+    throw new Failure(`The command ${ending}: ${tail(stderr.trim() || stdout)}`)
+  }
+  if (answer) return answer
+  throw new Error(
+    `The command's stdout must end with a JSON object such as {"output": "…"}, on a line of its own. It ends with: ` +
+      `${tail(stdout)}${stderr.trim() === "" ? "" : `\nstderr: ${tail(stderr)}`}`,
+  )
+}
+
+/** The JSON object that starts on a line of its own and ends the text. It may span lines, and follow logs. */
+function lastObject(stdout: string): Record<string, unknown> | undefined {
+  const text = `\n${stdout.trim()}`
+  if (!text.endsWith("}")) return undefined
+  for (let at = text.lastIndexOf("\n{"); at >= 0; at = at === 0 ? -1 : text.lastIndexOf("\n{", at - 1)) {
+    const value = parseIfJson(text.slice(at))
+    if (isRecord(value)) return value
+  }
+  return undefined
+}

@@ -1,0 +1,93 @@
+import { validateHeaderName, validateHeaderValue } from "node:http"
+import { text } from "node:stream/consumers"
+import { buildConnector, Client } from "undici"
+import { InputError, messageOf } from "../../base/input-error.ts"
+import { isRecord, parseIfJson } from "../../base/json.ts"
+import { Outage } from "../../base/outage.ts"
+import { parseHttpUrl } from "../../judge/http-url.ts"
+import type { Agent } from "../agent.ts"
+import type { HttpAgentDefinition } from "./definition.ts"
+import { expandVariables } from "./expand-variables.ts"
+import { acceptAnswer, SIZE_LIMIT, tail, throwIfOutage, writeRequest } from "./protocol.ts"
+import { openToolServer } from "./tool-server.ts"
+
+/** These come from what stands in front of an agent, or from a wrong address, and say nothing about the agent. */
+const OUTAGE_STATUSES = new Set([401, 403, 404, 405, 407, 408, 429, 502, 503, 504, 529])
+
+interface Target {
+  url: URL
+  headers: Record<string, string>
+  /** For messages: the URL as the suite has it, so without the values of variables. */
+  name: string
+}
+
+export async function openHttpAgent(definition: HttpAgentDefinition): Promise<Agent> {
+  const url = parseHttpUrl(expandVariables(definition.url, "The agent's url"), "The agent's url")
+  const target = { url, headers: headersOf(definition), name: `The agent at ${definition.url.replace(/\?.*/, "")}` }
+  const connect = buildConnector({})
+  const tools = await openToolServer(definition.toolServer)
+  return {
+    async run(turn) {
+      const { status, body } = await post(target, connect, writeRequest(turn, tools.urlsFor(turn)), turn.signal)
+      const answer = parseIfJson(body)
+      throwIfOutage(answer)
+      if (status >= 300 && status < 400) {
+        throw new Outage(`${target.name} answered HTTP ${status}. A redirect is not followed: give the final url.`)
+      }
+      if (status >= 400) {
+        throw new (OUTAGE_STATUSES.has(status) ? Outage : Error)(
+          `${target.name} answered HTTP ${status}: ${tail(body)}`,
+        )
+      }
+      if (!isRecord(answer)) throw new Error(`${target.name} did not answer with a JSON object: ${tail(body)}`)
+      return acceptAnswer(answer, turn)
+    },
+    close: tools.close,
+  }
+}
+
+function headersOf({ headers = {} }: HttpAgentDefinition): Record<string, string> {
+  const all: Record<string, string> = { "content-type": "application/json", accept: "application/json" }
+  for (const [name, template] of Object.entries(headers)) {
+    const value = expandVariables(template, `The agent's header "${name}"`).trim()
+    try {
+      validateHeaderName(name)
+      validateHeaderValue(name, value)
+    } catch {
+      throw new InputError(`The agent's header "${name}" holds a character that HTTP does not allow.`)
+    }
+    all[name.toLowerCase()] = value
+  }
+  return all
+}
+
+/**
+ * Sends once, on a connection of its own. That tells an agent that was never reached from one that hung up, which a
+ * reused connection cannot. `fetch` would send again after a 421.
+ */
+async function post(
+  { url, headers, name }: Target,
+  connect: buildConnector.connector,
+  body: string,
+  signal: AbortSignal,
+): Promise<{ status: number; body: string }> {
+  // The trial's timeout is the only one.
+  const limits = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: SIZE_LIMIT.bytes }
+  const client = new Client(url.origin, { connect, ...limits })
+  let reached = false
+  client.once("connect", () => {
+    reached = true
+  })
+  try {
+    const response = await client.request({ method: "POST", path: url.pathname + url.search, headers, body, signal })
+    return { status: response.statusCode, body: await text(response.body) }
+  } catch (error) {
+    signal.throwIfAborted()
+    const { code } = error as NodeJS.ErrnoException
+    if (!reached) throw new Outage(`${name} cannot be reached: ${messageOf(error) || code}`)
+    if (code === "UND_ERR_RES_EXCEEDED_MAX_SIZE") throw new Error(`${name} answered with over ${SIZE_LIMIT.text}.`)
+    throw new Error(`${name} broke off before it had answered: ${messageOf(error)}`)
+  } finally {
+    await client.destroy()
+  }
+}

@@ -1,0 +1,100 @@
+import * as z from "zod"
+import { checkShape } from "../../base/check-shape.ts"
+import { asText, isRecord } from "../../base/json.ts"
+import { Outage } from "../../base/outage.ts"
+import type { AgentTranscript, AgentTurn } from "../agent.ts"
+import { listTools } from "./call-tool.ts"
+
+// Agents in other languages depend on all of this. Fields may be added; none may change or go.
+const VERSION = 1
+
+/** Of an answer, and of a request to the tool server. */
+export const SIZE_LIMIT = { bytes: 32 * 1024 * 1024, text: "32 MiB" }
+
+export const CHARACTERS_QUOTED = 2000
+
+export type TrialUrls = Record<"call" | "mcp" | "record" | "sleep", string>
+
+/** Many languages write a field without a value as null. */
+const optional = <Shape extends z.ZodType>(shape: Shape) =>
+  z.preprocess((value) => value ?? undefined, shape.optional()).optional()
+
+const text = optional(z.string())
+const tokens = z.int().min(0)
+const spending = {
+  model: text,
+  usage: optional(z.object({ input: tokens, output: tokens, cached: optional(tokens), reasoning: optional(tokens) })),
+  cost: optional(z.number().min(0)),
+}
+const id = optional(z.union([z.string(), z.number()], "must be text.").transform(String))
+const document = z.object({ id, source: text, text, score: optional(z.number()) })
+
+export const recordShape = z.discriminatedUnion(
+  "kind",
+  [
+    z.object({ kind: z.literal("retrieval"), query: text, documents: z.array(document) }),
+    z.object({ kind: z.literal("plan"), plan: z.union([z.string(), z.array(z.string())], "must be text or a list.") }),
+    z.object({ kind: z.literal("model"), ...spending, text, reasoning: text, error: text }),
+  ],
+  'must be "retrieval", "plan" or "model".',
+)
+
+const answerShape = z.object({
+  output: optional(z.unknown()),
+  messages: optional(z.array(z.unknown())),
+  memory: optional(z.record(z.string(), z.unknown())),
+  records: optional(z.array(recordShape)),
+  ...spending,
+  error: text,
+  outage: text,
+})
+
+export function writeRequest(turn: AgentTurn, urls: TrialUrls): string {
+  const { conversationId, trial, input, messages, vars, context, memory, clock } = turn
+  const now = new Date(clock.now()).toISOString()
+  const tools = listTools(turn)
+  const request = { protocol: VERSION, conversationId, trial, input, messages, vars, context, now, tools, urls }
+  return JSON.stringify({ ...request, memory: memory.kept ?? {} })
+}
+
+/** An agent that says it met an outage is believed, whatever its exit code or status. */
+export function throwIfOutage(answer: unknown): void {
+  if (isRecord(answer) && typeof answer.outage === "string" && answer.outage !== "") {
+    throw new Outage(`The agent reports an outage: ${answer.outage}`)
+  }
+}
+
+/** Takes an answer's records and memory into the turn, and gives what is left for the runner. */
+export function acceptAnswer(value: Record<string, unknown>, turn: AgentTurn): AgentTranscript {
+  const { output, messages, memory, records = [], usage, model, cost, error } = parse(answerShape, value, "answer")
+  for (const record of records) addRecord(record, turn)
+  if (error) throw new Error(error)
+  if (output === undefined && messages === undefined) {
+    throw new Error(`The answer has neither "output" nor "messages": ${tail(JSON.stringify(value))}`)
+  }
+  if (memory) turn.memory.kept = memory
+  return { output: output === undefined ? undefined : asText(output), messages, usage, model, cost }
+}
+
+export function addRecord(entry: z.output<typeof recordShape>, { record }: AgentTurn): void {
+  if (entry.kind === "plan") record.plan(entry.plan)
+  else if (entry.kind === "retrieval") record.retrieval({ query: entry.query, documents: entry.documents })
+  else {
+    const { kind, ...call } = entry
+    record.model(call)
+  }
+}
+
+export function parse<Shape extends z.ZodType>(shape: Shape, value: unknown, noun: string): z.output<Shape> {
+  const parsed = shape.safeParse(value)
+  if (parsed.success) return parsed.data
+  const mistakes = checkShape(shape, value, (path) => `The ${noun}${path.length > 0 ? `'s "${path.join(".")}"` : ""}`)
+  throw new Error(tail(mistakes.map(({ message }) => message).join(" ")))
+}
+
+/** The end of a text, where a traceback names its error. */
+export function tail(text: string): string {
+  const trimmed = text.trim()
+  if (trimmed === "") return "(nothing)"
+  return trimmed.length > CHARACTERS_QUOTED ? `…${trimmed.slice(-CHARACTERS_QUOTED)}` : trimmed
+}
