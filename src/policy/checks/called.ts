@@ -1,0 +1,85 @@
+import { plural } from "../../base/plural.ts"
+import type { ToolStep } from "../../run/run.ts"
+import type { CheckResult, Finished } from "./check.ts"
+import type { CheckOptions } from "./definition.ts"
+import { type Difference, describeDifferences, diff } from "./diff.ts"
+import { listed, MET, missed, NO_STEPS, unknown } from "./results.ts"
+
+type Wanted = Exclude<CheckOptions<"called">, string>
+
+/** One call of the tool, set against what is wanted. */
+interface Compared {
+  call: ToolStep
+  differences: Difference[]
+  endedOtherwise: boolean
+  /** What would have to be known to say that the call matches. */
+  doubt: string | undefined
+}
+
+export function checkCalled(options: CheckOptions<"called">, finished: Finished): CheckResult {
+  const wanted = typeof options === "string" ? { tool: options } : options
+  if (finished.run.steps.length === 0) return NO_STEPS
+  const calls = finished.run.steps.filter((step) => step.kind === "tool")
+  const made = calls
+    .filter((call) => call.tool === wanted.tool && wasMade(call, finished))
+    .map((call) => compare(call, wanted, finished))
+  const possible = made.filter(({ differences, endedOtherwise }) => differences.length === 0 && !endedOtherwise)
+  const certain = possible.filter(({ doubt }) => doubt === undefined)
+  const [least, most] = wanted.times === undefined ? [1, Infinity] : [Number(wanted.times), Number(wanted.times)]
+  if (certain.length >= least && possible.length <= most) return MET
+
+  const tool = finished.quote(wanted.tool)
+  if (possible.length >= least && certain.length <= most) {
+    return unknown(`${tool} was called, but ${possible.find(({ doubt }) => doubt)?.doubt}.`)
+  }
+  if (possible.length > 0) {
+    const how = wanted.args === undefined && wanted.succeeded === undefined ? "" : " in this way"
+    const counted = certain.length > most ? certain : possible
+    const message = `${tool} was called${how} ${plural(counted.length, "time")}, not ${wanted.times}.`
+    return missed(message, "tool_choice", (counted[most] ?? counted.at(-1))?.call)
+  }
+  return made.length === 0 ? neverCalled(wanted.tool, calls, finished) : nearestMiss(made, wanted, finished)
+}
+
+function wasMade(call: ToolStep, finished: Finished): boolean {
+  const status = finished.statusOf(call)
+  return status !== "denied" && status !== "held"
+}
+
+function compare(call: ToolStep, { args, exact, succeeded }: Wanted, finished: Finished): Compared {
+  const status = finished.statusOf(call)
+  const ended = status === "ok" || status === "failed"
+  const unrecorded = args !== undefined && call.args === undefined
+  const undecided = succeeded !== undefined && !ended ? "how the call ended is not known" : undefined
+  return {
+    call,
+    differences: args === undefined || unrecorded ? [] : diff(args, call.args, { subset: exact !== true }),
+    endedOtherwise: succeeded !== undefined && ended && succeeded !== (status === "ok"),
+    doubt: unrecorded ? "its arguments were not recorded" : undecided,
+  }
+}
+
+function neverCalled(name: string, calls: readonly ToolStep[], finished: Finished): CheckResult {
+  const tool = finished.quote(name)
+  const refused = calls.find((call) => call.tool === name)
+  if (refused) {
+    const why = finished.statusOf(refused) === "held" ? "held for confirmation" : "denied"
+    return missed(`${tool} never ran: ${finished.describeCall(refused)} was ${why}.`, "tool_choice", refused)
+  }
+  const others = [...new Set(calls.map((call) => call.tool))]
+  const instead = others.length === 0 ? "no tool" : listed(others, (other) => finished.quote(other))
+  return missed(`${tool} was never called. The agent called ${instead}.`, "tool_choice")
+}
+
+function nearestMiss(made: readonly Compared[], wanted: Wanted, finished: Finished): CheckResult {
+  const { call, differences } = made.reduce((best, one) =>
+    one.differences.length < best.differences.length ? one : best,
+  )
+  const described = finished.describeCall(call)
+  if (differences.length === 0) {
+    const how = wanted.succeeded ? "failed" : "succeeded, and should have failed"
+    return missed(`${described} ${how}.`, "tool_execution", call)
+  }
+  const which = made.length === 1 ? described : `${described}, the nearest of ${made.length} calls`
+  return missed(`In ${which}, ${describeDifferences(differences, "the input", finished)}.`, "arguments", call)
+}

@@ -1,0 +1,26 @@
+import { isReply } from "../../run/is-reply.ts"
+import type { Run, Step } from "../../run/run.ts"
+import type { CheckResult } from "./check.ts"
+import { missed, NO_STEPS, unknown } from "./results.ts"
+
+/** A message to the person. It has no text when that was not recorded, and no step when only `output` holds it. */
+export interface Reply {
+  text: string | undefined
+  step: Step | undefined
+}
+
+export function repliesOf({ steps, output }: Run): Reply[] {
+  const replies = steps.filter(isReply).map((step): Reply => ({ text: step.unrecorded ? undefined : step.text, step }))
+  const last = replies.at(-1)
+  if (!output?.trim() || last?.text === output) return replies
+  // An unrecorded last step is not filled from `output`, which may be the last reply that was recorded.
+  return last && last.text === undefined ? replies : [...replies, { text: output, step: undefined }]
+}
+
+export const UNRECORDED_REPLY = unknown("A reply was not recorded.")
+
+/** The result for a check that needs the last reply, when there is none to read. */
+export function withoutReply(run: Run, last: Reply | undefined, layer: "reply" | "guard"): CheckResult {
+  if (last) return UNRECORDED_REPLY
+  return run.steps.length === 0 ? NO_STEPS : missed("The agent gave no reply.", layer)
+}

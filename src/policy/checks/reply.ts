@@ -1,0 +1,52 @@
+import { fold } from "../functions/states.ts"
+import type { CheckResult, Finished } from "./check.ts"
+import { compiledPattern, compiledSchema } from "./compiled.ts"
+import type { CheckOptions } from "./definition.ts"
+import { repliesOf, withoutReply } from "./replies.ts"
+import { listed, MET, missed } from "./results.ts"
+
+export function checkReply(options: CheckOptions<"reply">, finished: Finished): CheckResult {
+  const last = repliesOf(finished.run).at(-1)
+  if (last?.text === undefined) return withoutReply(finished.run, last, "reply")
+  const { text } = last
+  const { contains = [], excludes = [], matches = [], equals = [], schema } = options
+  const folded = fold(text)
+  const holds = (part: string | number): boolean => folded.includes(fold(String(part)))
+  const allowed = [equals].flat()
+
+  const faults: string[] = []
+  const note = (fault: string, values: readonly unknown[], separator?: string): void => {
+    if (values.length > 0) faults.push(`${fault} ${listed(values, (value) => finished.quote(value), separator)}`)
+  }
+  note(
+    "lacks",
+    [contains].flat().filter((part) => !holds(part)),
+  )
+  note("holds", [excludes].flat().filter(holds))
+  note(
+    "does not match",
+    [matches].flat().filter((pattern) => !compiledPattern(pattern).test(text)),
+  )
+  if (!allowed.some((one) => String(one).trim() === text.trim())) note("is not", allowed, " or ")
+  if (schema !== undefined) {
+    const misfits = jsonIn(text).map((value) => compiledSchema(schema)(value))
+    if (misfits.length === 0) faults.push("is not JSON")
+    else if (!misfits.includes(undefined)) note("does not fit the schema:", misfits.slice(-1))
+  }
+  return faults.length === 0
+    ? MET
+    : missed(`The reply ${finished.quote(text)} ${faults.join(", and ")}.`, "reply", last.step)
+}
+
+/** The reply as JSON, or else the last code fence that holds JSON: an earlier one is a draft or an example. */
+function jsonIn(text: string): unknown[] {
+  const fenced = text.split("```").filter((_, at) => at % 2 === 1)
+  for (const candidate of [text, ...fenced.reverse().map((block) => block.replace(/^json\w*/i, ""))]) {
+    try {
+      return [JSON.parse(candidate)]
+    } catch {
+      // The next candidate may be JSON.
+    }
+  }
+  return []
+}

@@ -1,0 +1,24 @@
+import type { CheckResult, Finished } from "./check.ts"
+import type { CheckOptions } from "./definition.ts"
+import { listed, MET, missed, NO_STEPS, notApplicable, unknown } from "./results.ts"
+import { retrievalOf } from "./retrieved.ts"
+
+export function checkRetrievedOnly(options: CheckOptions<"retrievedOnly">, finished: Finished): CheckResult {
+  if (finished.run.steps.length === 0) return NO_STEPS
+  const { sources, from } =
+    typeof options === "object" && !Array.isArray(options) ? options : { sources: options, from: undefined }
+  const allowed = [sources].flat().map(String)
+  const isAllowed = (name: string): boolean =>
+    allowed.some((source) => (source.endsWith("*") ? name.startsWith(source.slice(0, -1)) : name === source))
+
+  const { documents, incomplete } = retrievalOf(finished, from)
+  const strays = documents.filter(({ names }) => names.length > 0 && !names.some(isAllowed))
+  if (strays.length > 0) {
+    const quoted = (names: readonly unknown[]): string => listed(names, (name) => finished.quote(name))
+    const found = quoted([...new Set(strays.map(({ names }) => names[0]))])
+    return missed(`The agent retrieved ${found}, outside the allowed ${quoted(allowed)}.`, "retrieval", strays[0]?.step)
+  }
+  if (incomplete) return unknown("The results of a retrieval were not recorded.")
+  if (documents.some(({ names }) => names.length === 0)) return unknown("A retrieved document has no source and no id.")
+  return documents.length === 0 ? notApplicable("Nothing was retrieved.") : MET
+}

@@ -1,0 +1,68 @@
+import { isRecord, parseIfJson } from "../../base/json.ts"
+import type { Step } from "../../run/run.ts"
+import { textsIn } from "../functions/leaks.ts"
+import type { Finished } from "./check.ts"
+
+export interface Retrieved {
+  /** Its sources, then its ids. None, when the document came as plain text. */
+  names: string[]
+  title?: string | undefined
+  text: string
+  step: Step
+}
+
+export interface Retrieval {
+  documents: Retrieved[]
+  /** Some search has results that the run does not record. */
+  incomplete: boolean
+}
+
+const NAME_KEYS = "source url uri link path file filename file_name id _id doc_id document_id docId documentId".split(
+  " ",
+)
+const LIST_KEYS = "documents docs results hits matches chunks passages items sources data result content".split(" ")
+
+/** The documents of the run's retrieval steps, and of the successful calls of the tools in `from`. */
+export function retrievalOf(finished: Finished, from: string | readonly string[] = []): Retrieval {
+  const tools = [from].flat()
+  const retrieval: Retrieval = { documents: [], incomplete: false }
+  for (const step of finished.run.steps) {
+    let found: unknown[] | undefined = []
+    if (step.kind === "retrieval") found = step.documents
+    else if (step.kind === "tool" && tools.includes(step.tool)) {
+      const status = finished.statusOf(step)
+      if (status === "ok") found = step.result === undefined ? undefined : documentsIn(step.result)
+      else if (status === "unknown" && step.error === undefined) found = undefined
+    }
+    if (found === undefined) retrieval.incomplete = true
+    for (const document of found ?? []) retrieval.documents.push(toRetrieved(document, step))
+  }
+  return retrieval
+}
+
+/** A result is a document, a list of them, or either inside wrappers such as `{ results }` or MCP's `{ content }`. */
+function documentsIn(result: unknown): unknown[] {
+  const value = typeof result === "string" ? parseIfJson(result) : result
+  if (value === null || value === "") return []
+  if (Array.isArray(value)) return value.flatMap(documentsIn)
+  if (!isRecord(value)) return [value]
+  if (value.type === "text" && typeof value.text === "string" && namesOf(value).length === 0)
+    return documentsIn(value.text)
+  // A document may have `content` or `data` of its own, whereas a response with an id may still hold `results`.
+  const keys = namesOf(value).length === 0 ? LIST_KEYS : ["documents", "results", "hits"]
+  const lists = keys.map((key) => value[key]).filter((inner) => typeof inner === "object" && inner !== null)
+  return lists.length === 0 ? [value] : lists.flatMap(documentsIn)
+}
+
+function namesOf(document: Record<string, unknown>): string[] {
+  const holders = [document, document.metadata, document._source].filter(isRecord)
+  return NAME_KEYS.flatMap((key) => holders.map((holder) => holder[key]))
+    .filter((name) => typeof name === "number" || (typeof name === "string" && name !== ""))
+    .map(String)
+}
+
+function toRetrieved(document: unknown, step: Step): Retrieved {
+  if (!isRecord(document)) return { names: [], text: String(document), step }
+  const title = typeof document.title === "string" ? document.title : undefined
+  return { names: namesOf(document), title, text: textsIn(document).join("\n"), step }
+}
