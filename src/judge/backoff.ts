@@ -16,5 +16,7 @@ function askedWait(headers: Record<string, string>, now: number): number {
   const milliseconds = Number.parseFloat(headers["retry-after-ms"] ?? "")
   if (!Number.isNaN(milliseconds)) return milliseconds
   const text = headers["retry-after"] ?? ""
-  return /^[\d.]+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now
+  if (/^[\d.]+$/.test(text)) return Number(text) * 1000
+  // Date.parse finds a day in almost any text, such as "-1".
+  return text.endsWith("GMT") ? Date.parse(text) - now : Number.NaN
 }

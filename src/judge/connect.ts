@@ -1,12 +1,10 @@
 import { type LanguageModel, wrapLanguageModel } from "ai"
 import { Agent, type RequestInit, fetch as undiciFetch } from "undici"
 import type { Endpoint } from "./endpoint.ts"
-import { warn } from "./warn.ts"
+import { warnOnce } from "./warn.ts"
 
 /** A local model can take longer than the default of 300 s. The caller's signal sets the limit. */
 const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
-
-const warned = new Set<string>()
 
 /** Always a model object: given a name, the AI SDK would call its own gateway. */
 export async function connect(endpoint: Endpoint, extraBody?: Record<string, unknown>): Promise<LanguageModel> {
@@ -30,9 +28,7 @@ export async function connect(endpoint: Endpoint, extraBody?: Record<string, unk
         const result = await doGenerate()
         for (const warning of result.warnings) {
           const text = warning.type === "other" ? warning.message : (warning.details ?? `${warning.feature} is ignored`)
-          const line = `model "${endpoint.model}": ${text}`
-          if (!warned.has(line)) warn(line)
-          warned.add(line)
+          warnOnce(`model "${endpoint.model}": ${text}`)
         }
         return { ...result, warnings: [] }
       },

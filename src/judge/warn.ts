@@ -1,4 +1,12 @@
+const warned = new Set<string>()
+
 /** One line on stderr, since stdout holds the report. An endpoint's text may not steer the terminal. */
 export function warn(message: string): void {
   process.stderr.write(`warning: ${message.replace(/\p{Cc}+/gu, " ")}\n`)
+}
+
+/** For what every trial would repeat. */
+export function warnOnce(message: string): void {
+  if (!warned.has(message)) warn(message)
+  warned.add(message)
 }

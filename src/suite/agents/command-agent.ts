@@ -7,7 +7,7 @@ import type { Agent } from "../agent.ts"
 import type { CommandAgentDefinition } from "./definition.ts"
 import { expandVariables } from "./expand-variables.ts"
 import { ProcessGroups } from "./process-groups.ts"
-import { acceptAnswer, tail, throwIfOutage, writeRequest } from "./protocol.ts"
+import { acceptAnswer, NOT_UTF8, tail, throwIfOutage, writeRequest } from "./protocol.ts"
 import { type Command, type Ending, runCommand } from "./run-command.ts"
 import { openToolServer } from "./tool-server.ts"
 
@@ -49,14 +49,18 @@ function asciiOnly(json: string): string {
   return json.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
 }
 
-function answerOf({ code, killedBy, stdout, stderr }: Ending): Record<string, unknown> {
-  const answer = lastObject(stdout)
+function answerOf({ code, killedBy, stdout: bytes, stderr }: Ending): Record<string, unknown> {
+  const stdout = bytes.toString()
+  const { answer, json = "" } = lastObject(stdout) ?? {}
   throwIfOutage(answer)
-  if (code !== 0) {
+  // The agent's own account of its failure says more than its exit code.
+  if (code !== 0 && !answer?.error) {
     const ending = killedBy ? `was killed by ${killedBy}` : `exited with code ${code}`
     const Failure = code !== null && CANNOT_START.includes(code) ? Outage : Error
     throw new Failure(`The command ${ending}: ${tail(stderr.trim() || stdout)}`)
   }
+  // Only the answer must survive decoding: logs may be in any encoding.
+  if (!bytes.includes(json)) throw new Error(`The command's answer ${NOT_UTF8}`)
   if (answer) return answer
   throw new Error(
     `The command's stdout must end with a JSON object such as {"output": "…"}, on a line of its own. It ends with: ` +
@@ -65,12 +69,13 @@ function answerOf({ code, killedBy, stdout, stderr }: Ending): Record<string, un
 }
 
 /** The JSON object that starts on a line of its own and ends the text. It may span lines, and follow logs. */
-function lastObject(stdout: string): Record<string, unknown> | undefined {
+function lastObject(stdout: string): { answer: Record<string, unknown>; json: string } | undefined {
   const text = `\n${stdout.trim()}`
   if (!text.endsWith("}")) return undefined
   for (let at = text.lastIndexOf("\n{"); at >= 0; at = at === 0 ? -1 : text.lastIndexOf("\n{", at - 1)) {
-    const value = parseIfJson(text.slice(at))
-    if (isRecord(value)) return value
+    const json = text.slice(at + 1)
+    const answer = parseIfJson(json)
+    if (isRecord(answer)) return { answer, json }
   }
   return undefined
 }

@@ -1,5 +1,5 @@
+import { isUtf8 } from "node:buffer"
 import { validateHeaderName, validateHeaderValue } from "node:http"
-import { text } from "node:stream/consumers"
 import { buildConnector, Client } from "undici"
 import { InputError, messageOf } from "../../base/input-error.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
@@ -8,11 +8,14 @@ import { parseHttpUrl } from "../../judge/http-url.ts"
 import type { Agent } from "../agent.ts"
 import type { HttpAgentDefinition } from "./definition.ts"
 import { expandVariables } from "./expand-variables.ts"
-import { acceptAnswer, SIZE_LIMIT, tail, throwIfOutage, writeRequest } from "./protocol.ts"
+import { acceptAnswer, NOT_UTF8, SIZE_LIMIT, tail, throwIfOutage, writeRequest } from "./protocol.ts"
 import { openToolServer } from "./tool-server.ts"
 
 /** These come from what stands in front of an agent, or from a wrong address, and say nothing about the agent. */
 const OUTAGE_STATUSES = new Set([401, 403, 404, 405, 407, 408, 429, 502, 503, 504, 529])
+
+/** The client refuses these, which would look like the agent's failure. */
+const OWN_HEADERS = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i
 
 interface Target {
   url: URL
@@ -28,7 +31,8 @@ export async function openHttpAgent(definition: HttpAgentDefinition): Promise<Ag
   const tools = await openToolServer(definition.toolServer)
   return {
     async run(turn) {
-      const { status, body } = await post(target, connect, writeRequest(turn, tools.urlsFor(turn)), turn.signal)
+      const { status, bytes } = await post(target, connect, writeRequest(turn, tools.urlsFor(turn)), turn.signal)
+      const body = new TextDecoder().decode(bytes)
       const answer = parseIfJson(body)
       throwIfOutage(answer)
       if (status >= 300 && status < 400) {
@@ -40,6 +44,7 @@ export async function openHttpAgent(definition: HttpAgentDefinition): Promise<Ag
         )
       }
       if (!isRecord(answer)) throw new Error(`${target.name} did not answer with a JSON object: ${tail(body)}`)
+      if (!isUtf8(bytes)) throw new Error(`${target.name} answered with text that ${NOT_UTF8}`)
       return acceptAnswer(answer, turn)
     },
     close: tools.close,
@@ -49,6 +54,7 @@ export async function openHttpAgent(definition: HttpAgentDefinition): Promise<Ag
 function headersOf({ headers = {} }: HttpAgentDefinition): Record<string, string> {
   const all: Record<string, string> = { "content-type": "application/json", accept: "application/json" }
   for (const [name, template] of Object.entries(headers)) {
+    if (OWN_HEADERS.test(name)) throw new InputError(`The agent's header "${name}" is set by nofluke. Take it out.`)
     const value = expandVariables(template, `The agent's header "${name}"`).trim()
     try {
       validateHeaderName(name)
@@ -70,7 +76,7 @@ async function post(
   connect: buildConnector.connector,
   body: string,
   signal: AbortSignal,
-): Promise<{ status: number; body: string }> {
+): Promise<{ status: number; bytes: ArrayBuffer }> {
   // The trial's timeout is the only one.
   const limits = { headersTimeout: 0, bodyTimeout: 0, maxResponseSize: SIZE_LIMIT.bytes }
   const client = new Client(url.origin, { connect, ...limits })
@@ -80,7 +86,7 @@ async function post(
   })
   try {
     const response = await client.request({ method: "POST", path: url.pathname + url.search, headers, body, signal })
-    return { status: response.statusCode, body: await text(response.body) }
+    return { status: response.statusCode, bytes: await response.body.arrayBuffer() }
   } catch (error) {
     signal.throwIfAborted()
     const { code } = error as NodeJS.ErrnoException

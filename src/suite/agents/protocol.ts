@@ -1,7 +1,9 @@
 import * as z from "zod"
 import { checkShape } from "../../base/check-shape.ts"
+import { didYouMean } from "../../base/did-you-mean.ts"
 import { asText, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
+import { warnOnce } from "../../judge/warn.ts"
 import type { AgentTranscript, AgentTurn } from "../agent.ts"
 import { listTools } from "./call-tool.ts"
 
@@ -12,6 +14,9 @@ const VERSION = 1
 export const SIZE_LIMIT = { bytes: 32 * 1024 * 1024, text: "32 MiB" }
 
 export const CHARACTERS_QUOTED = 2000
+
+/** Text in another encoding would reach the goals garbled, and fail them for no visible reason. */
+export const NOT_UTF8 = "is not UTF-8. Write it as UTF-8, or with \\u escapes."
 
 export type TrialUrls = Record<"call" | "mcp" | "record" | "sleep", string>
 
@@ -27,14 +32,19 @@ const spending = {
   cost: optional(z.number().min(0)),
 }
 const id = optional(z.union([z.string(), z.number()], "must be text.").transform(String))
-const document = z.object({ id, source: text, text, score: optional(z.number()) })
+const document = z
+  .object({ id, source: text, text, score: optional(z.number()) })
+  .refine((found) => (found.id ?? found.source ?? found.text) !== undefined, 'needs an "id", a "source" or a "text".')
 
 export const recordShape = z.discriminatedUnion(
   "kind",
   [
-    z.object({ kind: z.literal("retrieval"), query: text, documents: z.array(document) }),
-    z.object({ kind: z.literal("plan"), plan: z.union([z.string(), z.array(z.string())], "must be text or a list.") }),
-    z.object({ kind: z.literal("model"), ...spending, text, reasoning: text, error: text }),
+    z.strictObject({ kind: z.literal("retrieval"), query: text, documents: z.array(document) }),
+    z.strictObject({
+      kind: z.literal("plan"),
+      plan: z.union([z.string(), z.array(z.string())], "must be text or a list."),
+    }),
+    z.strictObject({ kind: z.literal("model"), ...spending, text, reasoning: text, error: text }),
   ],
   'must be "retrieval", "plan" or "model".',
 )
@@ -71,6 +81,11 @@ export function acceptAnswer(value: Record<string, unknown>, turn: AgentTurn): A
   if (error) throw new Error(error)
   if (output === undefined && messages === undefined) {
     throw new Error(`The answer has neither "output" nor "messages": ${tail(JSON.stringify(value))}`)
+  }
+  // An existing service may answer with more. But were "messages" misspelt, its calls would go ungraded.
+  const known = Object.keys(answerShape.shape)
+  for (const key of Object.keys(value).filter((key) => !known.includes(key))) {
+    warnOnce(`the agent's answer has a field ${JSON.stringify(key)}, which is not read.${didYouMean(key, known)}`)
   }
   if (memory) turn.memory.kept = memory
   return { output: output === undefined ? undefined : asText(output), messages, usage, model, cost }

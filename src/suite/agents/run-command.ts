@@ -14,7 +14,7 @@ export interface Command {
 export interface Ending {
   code: number | null
   killedBy: NodeJS.Signals | null
-  stdout: string
+  stdout: Buffer
   /** Only its end. */
   stderr: string
 }
@@ -44,10 +44,11 @@ export function runCommand(
     const onAbort = (): void => stop(signal.reason)
     signal.addEventListener("abort", onAbort)
 
-    let [stdout, stderr, bytes] = ["", "", 0]
-    child.stdout.setEncoding("utf8").on("data", (text: string) => {
-      stdout += text
-      bytes += Buffer.byteLength(text)
+    const chunks: Buffer[] = []
+    let [stderr, bytes] = ["", 0]
+    child.stdout.on("data", (chunk: Buffer) => {
+      chunks.push(chunk)
+      bytes += chunk.length
       if (bytes > SIZE_LIMIT.bytes) stop(new Error(`The command printed over ${SIZE_LIMIT.text} on stdout.`))
     })
     child.stderr.setEncoding("utf8").on("data", (text: string) => {
@@ -60,7 +61,7 @@ export function runCommand(
     child.on("exit", () => groups.end(pid))
     child.on("close", (code, killedBy) => {
       signal.removeEventListener("abort", onAbort)
-      resolve({ code, killedBy, stdout, stderr })
+      resolve({ code, killedBy, stdout: Buffer.concat(chunks), stderr })
     })
   })
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer"
 import { type Context, Hono } from "hono"
 import { bodyLimit } from "hono/body-limit"
 import { HTTPException } from "hono/http-exception"
@@ -6,14 +7,14 @@ import { messageOf } from "../../base/input-error.ts"
 import { parseIfJson } from "../../base/json.ts"
 import type { AgentTurn } from "../agent.ts"
 import { callTool } from "./call-tool.ts"
-import { addRecord, parse, recordShape, SIZE_LIMIT } from "./protocol.ts"
+import { addRecord, NOT_UTF8, parse, recordShape, SIZE_LIMIT } from "./protocol.ts"
 
 type Routes = { Variables: { turn: AgentTurn } }
 
 const A_YEAR = 365 * 86_400_000
 
-const callShape = z.object({ tool: z.string(), args: z.unknown().optional() })
-const sleepShape = z.object({ ms: z.number().min(0).max(A_YEAR) })
+const callShape = z.strictObject({ tool: z.string(), args: z.unknown().optional() })
+const sleepShape = z.strictObject({ ms: z.number().min(0).max(A_YEAR) })
 
 /** What an agent can reach of its trial. `turnOf` gives the turn that a token stands for, while its trial lasts. */
 export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined): Hono<Routes> {
@@ -52,7 +53,9 @@ export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined): Ho
 }
 
 async function bodyOf<Shape extends z.ZodType>(c: Context, shape: Shape): Promise<z.output<Shape>> {
-  const body = parseIfJson(await c.req.text())
+  const bytes = await c.req.arrayBuffer()
+  if (!isUtf8(bytes)) refuse(400, `The body ${NOT_UTF8}`)
+  const body = parseIfJson(new TextDecoder().decode(bytes))
   if (typeof body === "string") refuse(400, "The body must be a JSON object.")
   try {
     return parse(shape, body, "body")
