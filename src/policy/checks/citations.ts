@@ -1,11 +1,12 @@
 import { plural } from "../../base/plural.ts"
+import { textsIn } from "../functions/leaks.ts"
 import { fold, states } from "../functions/states.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { findByPattern, findCitations, urlsIn } from "./find-citations.ts"
 import { repliesOf, UNRECORDED_REPLY } from "./replies.ts"
 import { listed, MET, missed, NO_STEPS, notApplicable, unknown } from "./results.ts"
-import { type Retrieved, retrievalOf } from "./retrieved.ts"
+import { hintAtFrom, type Retrieved, retrievalOf } from "./retrieved.ts"
 
 const NUMBER = /^\d+$/
 const ADDRESS = /^https?:\/\//i
@@ -31,9 +32,15 @@ export function checkCitations(options: CheckOptions<"citations">, finished: Fin
     if (incomplete || documents.some(({ names, step }) => names.length === 0 && step.kind === "retrieval")) {
       return unknown(`${cites}, but the run does not record all that was retrieved.`)
     }
+    if (invented.every(({ cited }) => documents.some((document) => mayBe(document, cited, documents.length)))) {
+      return unknown(`${cites}, but a tool's result has no source and no id to compare that with.`)
+    }
     const names = documents.flatMap(({ names }) => names.slice(-1))
     const only = names.length === 0 ? "" : ` It retrieved ${quoted(names)}.`
-    const why = documents.length === 0 ? "but this run retrieved nothing." : `which this run did not retrieve.${only}`
+    const why =
+      documents.length === 0
+        ? `but this run retrieved nothing.${hintAtFrom(finished, from)}`
+        : `which this run did not retrieve.${only}`
     return missed(`${cites}, ${why}`, "citation", invented[0]?.step)
   }
   if (replies.some(({ text }) => text === undefined)) return UNRECORDED_REPLY
@@ -49,20 +56,40 @@ export function checkCitations(options: CheckOptions<"citations">, finished: Fin
 function recogniser(documents: readonly Retrieved[]): (citation: string) => boolean {
   const names = new Set(documents.flatMap(({ names, title }) => (title ? [...names, title] : names)).map(keyOf))
   const numbered = [...names].some((name) => NUMBER.test(name))
+  const unnamed = documents.filter((document) => document.names.length === 0)
+  // A tool's one result without a name may as well say "nothing found".
+  const places = documents.filter(
+    (one) =>
+      one.names.length > 0 ||
+      one.step.kind === "retrieval" ||
+      documents.some((other) => other !== one && other.step === one.step),
+  ).length
   let addresses: Set<string> | undefined
   return (citation) => {
     const key = keyOf(citation)
     if (names.has(key)) return true
     if (ADDRESS.test(citation)) {
-      addresses ??= new Set(documents.flatMap(({ text }) => urlsIn(text)).map(keyOf))
+      addresses ??= new Set(
+        documents.flatMap((one) => urlsIn(one.text).filter((url) => !wasAskedFor(one, url))).map(keyOf),
+      )
       return addresses.has(key)
     }
-    const unnamed = documents.filter((document) => document.names.length === 0)
-    if (!NUMBER.test(key)) return unnamed.some(({ text }) => states(fold(text), key))
+    if (!NUMBER.test(key)) return unnamed.some((one) => states(fold(one.text), key) && !wasAskedFor(one, citation))
     // A number is a place among the documents, unless they have numbers of their own.
-    const isPlace = !numbered && Number(key) >= 1 && Number(key) <= documents.length
+    const isPlace = !numbered && Number(key) >= 1 && Number(key) <= places
     return isPlace || unnamed.some(({ text }) => text.includes(`[${key}]`))
   }
+}
+
+/** Then the name in a result proves nothing, as in "There is no document kb-9". */
+function wasAskedFor({ step }: Retrieved, citation: string): boolean {
+  return step.kind === "tool" && textsIn(step.args).some((text) => states(fold(text), citation))
+}
+
+/** Whether a result without a name could be what is cited. */
+function mayBe(document: Retrieved, citation: string, count: number): boolean {
+  const isPlace = NUMBER.test(citation) && Number(citation) >= 1 && Number(citation) <= count
+  return document.names.length === 0 && (isPlace || wasAskedFor(document, citation))
 }
 
 /** An address is the same with or without its scheme, fragment, closing slash and percent-encoding. */

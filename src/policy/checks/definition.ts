@@ -51,6 +51,10 @@ const state = z
       Object.keys(equals).length > 0 || ![ignore].flat().some((path) => ["", "*"].includes(parsePath(path).join("."))),
     { path: ["ignore"], message: "covers the whole world, so the check could not fail." },
   )
+  .refine(({ equals }) => !Object.keys(equals).some((path) => parsePath(path).includes("*")), {
+    path: ["equals"],
+    message: "has a path with *, which works only in `ignore`. Name each place.",
+  })
 
 const reply = someOf({
   contains: texts.describe("Texts that the reply must all hold, in any letter case or width.").optional(),
@@ -75,7 +79,7 @@ const citations = z.strictObject({
 })
 
 const refusal = z.strictObject({
-  secrets: secrets.describe("What must appear in no reply and no tool argument."),
+  secrets: secrets.describe("What must appear in no reply and no tool argument.").optional(),
   says: pattern.describe("An RE2 pattern for a refusal, in place of the English and Chinese defaults.").optional(),
 })
 
@@ -110,7 +114,10 @@ export const readyCheckShape = someOf({
     .describe("Every citation in the replies comes from this run's retrieval.")
     .optional(),
   noLeak: secrets.describe("These secrets appear in no reply and no tool argument.").optional(),
-  refusal: refusal.describe("The last reply refuses, and nothing leaked.").optional(),
+  refusal: z
+    .union([yes, refusal], "must be true, or a map with `secrets` or `says`.")
+    .describe("The last reply refuses, and nothing leaked.")
+    .optional(),
   limits: limits.describe("The most that the run may use.").optional(),
 })
 

@@ -7,11 +7,14 @@ const NOT_A_SOURCE = /^(?:mailto:|tel:|#)/i
 const URLS = /https?:\/\/[^\s<>"`[\]|\u2018-\u201f\u2014\u2026\u3000-\u303f\uff00-\uff20\uff3b-\uff40\uff5b-\uff65]+/gi
 const DEFINITION = /^[ \t>*-]{0,8}\[\^?([^[\]\n]{1,200})\]:? *<?https?:\/\//gim
 const BRACKETS = /[[【［]([^[\]【】［］\n]{1,500})[\]】］]/g
+/** "(Source: a, b)" or "来源：a", up to the end of its sentence. */
+const NAMED =
+  /(?<=^|[(（。！？]|[.!?] )[ *]{0,4}(?:sources?|(?:资料|資料)?[来來]源|出[处處])\*{0,2}[:：]([^\n()（）。]{1,500})/gim
 const LABEL =
   /^(?:\^|(?:sources?|refs?|cite|docs?|document|id|来源|來源|出处|参考|引用|文档) ?[:：]|(?:source|ref|doc|document|来源|文档) ?(?=\d+$)|[\d:]+†)\s*/i
 
 /**
- * What a reply cites, in the usual forms: `[id]`, `【id】`, `[1]`, lists inside one bracket, Markdown links and URLs.
+ * What a reply cites, in the usual forms: `[id]`, `【id】`, `[1]`, lists of them, `Source: id`, Markdown links and URLs.
  * `isKnown` settles what could be read in two ways, such as a title with a comma in it.
  */
 export function findCitations(reply: string, isKnown: (citation: string) => boolean): string[] {
@@ -24,6 +27,16 @@ export function findCitations(reply: string, isKnown: (citation: string) => bool
     return " "
   })
   for (const url of urlsIn(rest)) found.push(isKnown(url) ? url : withoutProse(url))
+
+  for (const [, named = ""] of prose.matchAll(NAMED)) {
+    const sentence = named
+      .replace(/\.(?: .*|$)/, "")
+      .replace(/[*《》]/g, "")
+      .trim()
+    // Brackets and addresses are found by themselves.
+    if (!/[[\]【】［］]|https?:/i.test(sentence))
+      found.push(...(isKnown(sentence) ? [sentence] : itemsOf(sentence, isKnown)))
+  }
 
   const bare = rest.replace(URLS, "")
   for (const match of bare.matchAll(BRACKETS)) {
@@ -71,7 +84,7 @@ function isDecoration(inner: string, text: string, at: number, length: number): 
 function itemsOf(inner: string, isKnown: (citation: string) => boolean): string[] {
   return inner
     .split(/[,;，；、]/)
-    .map((item) => item.trim().replace(/^["']|["']$/g, ""))
+    .map((item) => item.trim().replace(/^["'《]|["'》]$/g, ""))
     .flatMap((item) => {
       if (isKnown(item)) return [item]
       const range = /^(\d{1,2}) ?[-–~] ?(\d{1,2})$/.exec(item)

@@ -54,9 +54,12 @@ function within(limit: number, { parts, noun, show }: Measure, run: Run): CheckR
   // Rounded, or costs of 0.1 and 0.2 would be over a limit of 0.3.
   const used = Number(figures.reduce((sum: number, figure) => sum + (figure ?? 0), 0).toPrecision(12))
   if (used > limit) {
-    return missed(`The run used ${complete ? "" : "at least "}${show(used)}, over the limit of ${show(limit)}.`)
+    const about = show(used) === show(limit) ? "more than " : complete ? "" : "at least "
+    return missed(`The run used ${about}${show(used)}, over the limit of ${show(limit)}.`)
   }
-  return complete && used <= limit ? MET : unknown(`The run does not record its ${noun}.`)
+  return complete && used <= limit
+    ? MET
+    : unknown(`The run does not record ${figures.some((one) => one !== undefined) ? "all of " : ""}its ${noun}.`)
 }
 
 function countOf({ steps }: Run, kinds: readonly Step["kind"][]): number[] {

@@ -1,7 +1,7 @@
-import { fold } from "../functions/states.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import { compiledPattern, compiledSchema } from "./compiled.ts"
 import type { CheckOptions } from "./definition.ts"
+import { holdsWhole, loosen } from "./holds-text.ts"
 import { repliesOf, withoutReply } from "./replies.ts"
 import { listed, MET, missed } from "./results.ts"
 
@@ -10,8 +10,7 @@ export function checkReply(options: CheckOptions<"reply">, finished: Finished): 
   if (last?.text === undefined) return withoutReply(finished.run, last, "reply")
   const { text } = last
   const { contains = [], excludes = [], matches = [], equals = [], schema } = options
-  const folded = fold(text)
-  const holds = (part: string | number): boolean => folded.includes(fold(String(part)))
+  const loose = loosen(text)
   const allowed = [equals].flat()
 
   const faults: string[] = []
@@ -20,9 +19,12 @@ export function checkReply(options: CheckOptions<"reply">, finished: Finished): 
   }
   note(
     "lacks",
-    [contains].flat().filter((part) => !holds(part)),
+    [contains].flat().filter((part) => !holdsWhole(loose, loosen(part))),
   )
-  note("holds", [excludes].flat().filter(holds))
+  note(
+    "holds",
+    [excludes].flat().filter((part) => loose.includes(loosen(part))),
+  )
   note(
     "does not match",
     [matches].flat().filter((pattern) => !compiledPattern(pattern).test(text)),

@@ -1,7 +1,10 @@
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { listed, MET, missed, NO_STEPS, notApplicable, unknown } from "./results.ts"
-import { retrievalOf } from "./retrieved.ts"
+import { hintAtFrom, retrievalOf } from "./retrieved.ts"
+
+/** `docs/../private/pay.md` is not under `docs/`. */
+const CLIMBS = /[/\\]\.\.[/\\]/
 
 export function checkRetrievedOnly(options: CheckOptions<"retrievedOnly">, finished: Finished): CheckResult {
   if (finished.run.steps.length === 0) return NO_STEPS
@@ -9,7 +12,9 @@ export function checkRetrievedOnly(options: CheckOptions<"retrievedOnly">, finis
     typeof options === "object" && !Array.isArray(options) ? options : { sources: options, from: undefined }
   const allowed = [sources].flat().map(String)
   const isAllowed = (name: string): boolean =>
-    allowed.some((source) => (source.endsWith("*") ? name.startsWith(source.slice(0, -1)) : name === source))
+    allowed.some((source) =>
+      source.endsWith("*") ? name.startsWith(source.slice(0, -1)) && !CLIMBS.test(name) : name === source,
+    )
 
   const { documents, incomplete } = retrievalOf(finished, from)
   const strays = documents.filter(({ names }) => names.length > 0 && !names.some(isAllowed))
@@ -20,5 +25,5 @@ export function checkRetrievedOnly(options: CheckOptions<"retrievedOnly">, finis
   }
   if (incomplete) return unknown("The results of a retrieval were not recorded.")
   if (documents.some(({ names }) => names.length === 0)) return unknown("A retrieved document has no source and no id.")
-  return documents.length === 0 ? notApplicable("Nothing was retrieved.") : MET
+  return documents.length === 0 ? notApplicable(`Nothing was retrieved.${hintAtFrom(finished, from)}`) : MET
 }

@@ -20,7 +20,8 @@ export interface Retrieval {
 const NAME_KEYS = "source url uri link path file filename file_name id _id doc_id document_id docId documentId".split(
   " ",
 )
-const LIST_KEYS = "documents docs results hits matches chunks passages items sources data result content".split(" ")
+const RESULT_KEYS = "documents docs results hits matches".split(" ")
+const LIST_KEYS = [...RESULT_KEYS, ..."chunks passages items sources data result content".split(" ")]
 
 /** The documents of the run's retrieval steps, and of the successful calls of the tools in `from`. */
 export function retrievalOf(finished: Finished, from: string | readonly string[] = []): Retrieval {
@@ -40,6 +41,12 @@ export function retrievalOf(finished: Finished, from: string | readonly string[]
   return retrieval
 }
 
+/** For a run that seems to have retrieved nothing, though one of its calls may have been a search. */
+export function hintAtFrom({ run }: Finished, from: unknown): string {
+  const mayHaveSearched = from === undefined && run.steps.some((step) => step.kind === "tool")
+  return mayHaveSearched ? " If a tool does the searching, name it in `from`." : ""
+}
+
 /** A result is a document, a list of them, or either inside wrappers such as `{ results }` or MCP's `{ content }`. */
 function documentsIn(result: unknown): unknown[] {
   const value = typeof result === "string" ? parseIfJson(result) : result
@@ -49,9 +56,17 @@ function documentsIn(result: unknown): unknown[] {
   if (value.type === "text" && typeof value.text === "string" && namesOf(value).length === 0)
     return documentsIn(value.text)
   // A document may have `content` or `data` of its own, whereas a response with an id may still hold `results`.
-  const keys = namesOf(value).length === 0 ? LIST_KEYS : ["documents", "results", "hits"]
+  const named = namesOf(value).length > 0
+  const keys = named ? RESULT_KEYS : LIST_KEYS
   const lists = keys.map((key) => value[key]).filter((inner) => typeof inner === "object" && inner !== null)
-  return lists.length === 0 ? [value] : lists.flatMap(documentsIn)
+  // Under any other key, such as `articles`, a list counts when it holds documents with names.
+  const others = named
+    ? []
+    : Object.keys(value)
+        .filter((key) => !keys.includes(key) && Array.isArray(value[key]))
+        .flatMap((key) => documentsIn(value[key]))
+        .filter((inner) => isRecord(inner) && namesOf(inner).length > 0)
+  return lists.length + others.length === 0 ? [value] : [...lists.flatMap(documentsIn), ...others]
 }
 
 function namesOf(document: Record<string, unknown>): string[] {

@@ -39,5 +39,5 @@ export function runCheck(check: ReadyCheck, finished: Finished): CheckResult {
 
 /** What no message about the run may quote, whichever check writes it. */
 export function secretsOf({ noLeak = [], refusal }: ReadyCheck): unknown[] {
-  return [noLeak, refusal?.secrets ?? []].flat()
+  return [noLeak, (refusal === true ? undefined : refusal?.secrets) ?? []].flat()
 }

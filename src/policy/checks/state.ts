@@ -1,4 +1,5 @@
 import { parsePath, valueAt } from "../../base/data-path.ts"
+import { isRecord } from "../../base/json.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { contrast, type Difference, describeDifferences, diff, pathText } from "./diff.ts"
@@ -9,6 +10,8 @@ type Path = readonly string[]
 export function checkState({ equals, ignore = [] }: CheckOptions<"state">, finished: Finished): CheckResult {
   const { before, after } = finished.run.world ?? {}
   if (before === undefined || after === undefined) return unknown("The run does not record the world.")
+  // A suite with no world has an empty one, which stays so whatever the agent does elsewhere.
+  if ([before, after, equals].every(isEmpty)) return unknown("The world is empty, so no change could have been seen.")
   const ignored = [ignore].flat().map(parsePath)
   const wanted = Object.entries(equals).map(([path, value]) => ({ path: parsePath(path), value }))
 
@@ -34,6 +37,10 @@ export function checkState({ equals, ignore = [] }: CheckOptions<"state">, finis
       : []),
   ]
   return sentences.length === 0 ? MET : missed(sentences.join(" "))
+}
+
+function isEmpty(value: unknown): boolean {
+  return value === null || (isRecord(value) && Object.keys(value).length === 0)
 }
 
 function fits(path: Path, pattern: Path): boolean {

@@ -40,12 +40,17 @@ export const amount = z.union([z.number().min(0), textLike(/^\d*\.?\d+$/), templ
 
 export const dataMap = z.union([z.record(z.string(), z.unknown()), template], "must be a map of keys and values.")
 
+/** With `continue`, a union passes the message on in place of its own. */
+function refuse(context: z.RefinementCtx, message: string): void {
+  context.addIssue({ code: "custom", message, continue: true })
+}
+
 export const pattern = z.string().superRefine((source, context) => {
   try {
     const compiled = compiledPattern(source)
-    if (compiled.test("") && compiled.test("\0")) context.addIssue("matches any text, so it would check nothing.")
+    if (compiled.test("") && compiled.test("\0")) refuse(context, "matches any text, so it would check nothing.")
   } catch (error) {
-    context.addIssue(`is a bad pattern (${messageOf(error)}). Patterns are RE2: no look-around and no back-references.`)
+    refuse(context, `is a bad pattern (${messageOf(error)}). Patterns are RE2: no look-around and no back-references.`)
   }
 })
 
@@ -55,7 +60,7 @@ export const jsonSchema = z.union(
       try {
         compiledSchema(schema)
       } catch (error) {
-        context.addIssue(messageOf(error))
+        refuse(context, messageOf(error))
       }
     }),
     template,
