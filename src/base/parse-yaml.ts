@@ -1,4 +1,15 @@
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml"
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type ScalarTag,
+  visit,
+} from "yaml"
 import { InputError, messageOf } from "./input-error.ts"
 import type { Locate, Path } from "./mistakes.ts"
 
@@ -12,10 +23,23 @@ const HINTS: Record<string, string> = {
   TAB_AS_INDENT: "Indent with spaces.",
 }
 
+/** Digits that a number would not keep: 00123, 0x1F, +8613800138000, twenty digits, or a hash such as 12e4567. */
+const DIGITS_AS_TEXT: ScalarTag = {
+  tag: "!digits",
+  default: true,
+  test: /^(?:[-+]?0\d+(?:\.\d*)?(?:[eE]\d+)?|0x[\da-fA-F]+|0o[0-7]+|\+\d+|-?\d{16,}|\d+[eE]\d{3,})$/,
+  resolve: (source) => (/^-?[1-9]\d*$/.test(source) && Number.isSafeInteger(Number(source)) ? Number(source) : source),
+}
+
 /** Parses YAML, and so JSON too, keeping the line of every key. */
 export function parseYaml(text: string, file: string): { value: unknown; locate: Locate } {
   const lineCounter = new LineCounter()
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true })
+  const document = parseDocument(text, {
+    lineCounter,
+    prettyErrors: false,
+    merge: true,
+    customTags: (tags) => [DIGITS_AS_TEXT, ...tags],
+  })
   const at = (offset: number): string => {
     const { line, col } = lineCounter.linePos(offset)
     return `${file}:${line}:${col}`
@@ -24,6 +48,11 @@ export function parseYaml(text: string, file: string): { value: unknown; locate:
   const [first] = [...document.errors, ...document.warnings].sort((a, b) => a.pos[0] - b.pos[0])
   if (first) throw new InputError(`${at(first.pos[0])}  ${first.message}. ${HINTS[first.code] ?? ""}`.trimEnd())
   visit(document, {
+    Pair(_, { key, value }) {
+      if (!isScalar(key) || key.value !== "id" || !isScalar(value) || typeof value.value !== "number") return
+      // Or the ids 1.1 and 1.10 would be one.
+      if (String(value.value) !== value.source) value.value = value.source
+    },
     Scalar(_, { tag, range }) {
       // `never: ! ok` is valid YAML for `never: ok`, the opposite of what was meant.
       if (tag === "!") throw new InputError(`${at(range?.[0] ?? 0)}  ${HINTS.TAG_RESOLVE_FAILED}`)

@@ -3,6 +3,7 @@ import { InputError } from "../base/input-error.ts"
 import { isRecord } from "../base/json.ts"
 import { type Locate, refuseMistakes } from "../base/mistakes.ts"
 import { parseYaml } from "../base/parse-yaml.ts"
+import { quoteLongIntegers } from "./case-json.ts"
 import { casesFromTable } from "./case-table.ts"
 import { fileErrorMessage, isFileError } from "./io/files.ts"
 import { jsonValues } from "./io/json-values.ts"
@@ -67,7 +68,7 @@ function listIn(value: unknown, locate: Locate): { cases: unknown[]; root: strin
 
 async function fromJson(text: string, path: string): Promise<CaseFile> {
   async function* whole(): AsyncIterable<string> {
-    yield text
+    yield quoteLongIntegers(text)
   }
   const entries: { value: unknown; line: number }[] = []
   const problems: Problem[] = []

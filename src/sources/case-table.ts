@@ -1,6 +1,7 @@
 import { distance } from "fastest-levenshtein"
 import { InputError, messageOf } from "../base/input-error.ts"
 import { isRecord } from "../base/json.ts"
+import { quoteLongIntegers } from "./case-json.ts"
 import { type Row, readTable, type Table } from "./io/table.ts"
 import { type Problem, problemOf } from "./read-event.ts"
 import { describe, fold } from "./values/pick.ts"
@@ -17,7 +18,7 @@ const COLUMNS = {
 
 /** Ordinary words that happen to be one letter from a key. */
 const NOT_SLIPS = new Set(["word", "words", "roles", "cars", "bars", "bags", "content", "contest", "conform"])
-const VAR_PREFIX = /^vars\./
+const VAR_PREFIX = /^vars\./i
 
 /** The cases of a CSV or TSV text. A column that is not a key of a case is a var, whose value is text. */
 export async function casesFromTable(
@@ -45,9 +46,10 @@ export async function casesFromTable(
   return { entries, problems: [...problems, ...table.problems] }
 }
 
-/** Lower case with "_" for spaces, so that "Order ID", "ORDER_ID" and "vars.order_id" are one var. */
+/** Lower case with "_" for spaces, so that "Order ID", "ORDER_ID" and "vars.order_id" are one var. camelCase stays. */
 function varName(header: string): string {
-  return header.normalize("NFKC").toLowerCase().replace(VAR_PREFIX, "").trim().replace(/\s+/g, "_")
+  const name = header.normalize("NFKC").replace(VAR_PREFIX, "").trim()
+  return /^[a-z][a-zA-Z\d]*$/.test(name) ? name : name.toLowerCase().replace(/[\s-]+/g, "_")
 }
 
 function headerMistakes({ headers, fields }: Table<Key>): string[] {
@@ -105,7 +107,7 @@ function cellValue(key: Key, cell: string): unknown {
   if (/^(?:true|false)$/i.test(cell)) return cell.toLowerCase() === "true"
   if ((key === "confirm" || key === "user") && !/^[{["]/.test(cell)) return cell
   try {
-    return JSON.parse(cell)
+    return JSON.parse(quoteLongIntegers(cell))
   } catch (error) {
     const hint = /[“”]/.test(cell)
       ? "Its quotes are curly: JSON needs straight ones."

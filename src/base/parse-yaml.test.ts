@@ -1,0 +1,23 @@
+import { expect, test } from "vitest"
+import { parseYaml } from "./parse-yaml.ts"
+
+const read = (text) => parseYaml(text, "a.yaml").value
+
+test.each(["00123", "-007", "01.50", "0x1F", "0o17", "+8613800138000", "9007199254740993", "12e4567"])(
+  "%s stays text, as a value, in a list and as a key",
+  (digits) => {
+    expect(read(`a: ${digits}\nb: [${digits}]\n${digits}: 1`)).toEqual({ a: digits, b: [digits], [digits]: 1 })
+  },
+)
+
+test("ordinary numbers stay numbers", () => {
+  expect(read("[0, 0.5, -3, 1.50, 1e3, 9007199254740991, !!int 007]")).toEqual([0, 0.5, -3, 1.5, 1000, 2 ** 53 - 1, 7])
+})
+
+test("keys that differ in their leading zeros are two keys", () => {
+  expect(read("007: 甲\n7: 乙")).toEqual({ "007": "甲", 7: "乙" })
+})
+
+test("an id keeps its spelling", () => {
+  expect(read("[id: 1.10, id: 1e3, id: 12]")).toEqual([{ id: "1.10" }, { id: "1e3" }, { id: 12 }])
+})
