@@ -21,3 +21,17 @@ test("keys that differ in their leading zeros are two keys", () => {
 test("an id keeps its spelling", () => {
   expect(read("[id: 1.10, id: 1e3, id: 12]")).toEqual([{ id: "1.10" }, { id: "1e3" }, { id: 12 }])
 })
+
+test("lines may end in a carriage return alone", () => {
+  expect(read("a: 甲\rb: 乙\r")).toEqual({ a: "甲", b: "乙" })
+})
+
+test.each([
+  ["```yaml\na: 1\n```", /:1:.*code fence/],
+  ["a: 1\n---\na: 2", /:2:.*second document/],
+  ["- a: 1\n\tb: 2", /:2:.*Indent with spaces/],
+  ["- a:\u00a01\n  b: 2", /:1:.*no-break/],
+  ["- id: 1\n  input：你好\n  b: 2", /:2:.*full-width "："/],
+])("the slip in %j is named", (text, message) => {
+  expect(() => read(text)).toThrow(message)
+})

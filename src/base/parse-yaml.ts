@@ -20,8 +20,16 @@ const HINTS: Record<string, string> = {
   BLOCK_AS_IMPLICIT_KEY: `If a value holds ": ", YAML reads it as a key. ${QUOTE_IT}`,
   UNEXPECTED_TOKEN: `If a value starts with a quote or a bracket, YAML ends it at the closing one. ${QUOTE_IT}`,
   BAD_ALIAS: 'To mean every tool, write "*" in quotes.',
-  TAB_AS_INDENT: "Indent with spaces.",
 }
+
+/** Slips of typing and pasting, for which the parser's own words point elsewhere. */
+const SLIPS: [RegExp, string][] = [
+  [/^```/, "The line is a Markdown code fence. Remove it."],
+  [/^---/, "A second document starts here, and a file holds one. Remove the line."],
+  [/^ *\t/, "The line is indented with a tab. Indent with spaces."],
+  [/^[ -]*(?:[^\s:]+:)?[\u00a0\u3000]/, "The line has a no-break or full-width space. Type an ordinary one."],
+  [/^[ -]*[^\s:]+：/, 'The key ends in a full-width "：". Type ":" and a space.'],
+]
 
 /** Digits that a number would not keep: 00123, 0x1F, +8613800138000, twenty digits, or a hash such as 12e4567. */
 const DIGITS_AS_TEXT: ScalarTag = {
@@ -32,7 +40,8 @@ const DIGITS_AS_TEXT: ScalarTag = {
 }
 
 /** Parses YAML, and so JSON too, keeping the line of every key. */
-export function parseYaml(text: string, file: string): { value: unknown; locate: Locate } {
+export function parseYaml(written: string, file: string): { value: unknown; locate: Locate } {
+  const text = written.replace(/\r(?!\n)/g, "\n")
   const lineCounter = new LineCounter()
   const document = parseDocument(text, {
     lineCounter,
@@ -46,7 +55,11 @@ export function parseYaml(text: string, file: string): { value: unknown; locate:
   }
   // A warning counts too: `never: !ok || x` would otherwise lose its first word as an unknown tag.
   const [first] = [...document.errors, ...document.warnings].sort((a, b) => a.pos[0] - b.pos[0])
-  if (first) throw new InputError(`${at(first.pos[0])}  ${first.message}. ${HINTS[first.code] ?? ""}`.trimEnd())
+  if (first) {
+    const line = text.split("\n")[lineCounter.linePos(first.pos[0]).line - 1] ?? ""
+    const slip = SLIPS.find(([pattern]) => pattern.test(line))?.[1]
+    throw new InputError(`${at(first.pos[0])}  ${slip ?? `${first.message}. ${HINTS[first.code] ?? ""}`}`.trimEnd())
+  }
   visit(document, {
     Pair(_, { key, value }) {
       if (!isScalar(key) || key.value !== "id" || !isScalar(value) || typeof value.value !== "number") return

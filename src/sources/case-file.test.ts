@@ -73,6 +73,7 @@ test.each([
   ["a.csv", "input,Input\nHi,Ho", "have the same name"],
   ["a.csv", "id,input\n1,Hi, there", /a\.csv:2 .*Put quotes around/],
   ["a.csv", 'id,input\n1,Hi\n2,"Ho\n3,Ha', /a\.csv:3 .*never closes/],
+  ["a.csv", "id,input,n\n1,Hi,2\n合计,,2", /a\.csv:3 .*a note or a total/],
   ["a.csv", "id,,input\n1,x,Hi", /a\.csv:2 .*has no header/],
   ["a.csv", "id,input\n1.23457E+17,Hi", /a\.csv:2 .*rounded the id/],
   ["a.csv", "input,vars\nHi,{“a”: 1}", /a\.csv:2 .*quotes are curly/],

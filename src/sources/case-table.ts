@@ -78,6 +78,9 @@ function isSlip(word: string, key: string): boolean {
 
 function caseOf({ values, others, broken }: Row<Key>, headers: readonly string[]): Record<string, unknown> {
   if (broken) throw new InputError(broken)
+  if (!(values.input ?? values.turns ?? values.user)) {
+    throw new InputError("The row has no input. Fill it in, or remove the row if it is a note or a total.")
+  }
   const one: Record<string, unknown> = {}
   for (const [key, cell] of Object.entries(values)) one[key] = cellValue(key as Key, cell)
   const vars = Object.entries(others).map(([header, cell]): [string, string] => {
