@@ -2,6 +2,7 @@ import { createReadStream } from "node:fs"
 import { extname, parse } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
+import { Sample } from "../base/sample.ts"
 import type { FieldMap } from "./field-map.ts"
 import { FieldMapper } from "./field-mapper.ts"
 import { readCsv } from "./formats/csv.ts"
@@ -12,6 +13,7 @@ import { type JsonEntry, jsonValues } from "./io/json-values.ts"
 import { openText } from "./io/open-text.ts"
 import { decoderFor, wholeText } from "./io/text.ts"
 import { JsonReader } from "./json-reader.ts"
+import { isStrayResult } from "./messages/transcript.ts"
 import { problemOf, type ReadEvent } from "./read-event.ts"
 import { describe } from "./values/pick.ts"
 
@@ -72,14 +74,19 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
     const warnings = new Set<string>()
     const before = read
     let isEmpty = true
+    const strays = new Sample()
     try {
       for await (const events of readFile(name, bytes, settings)) {
         for (const event of events) {
           if (!("warning" in event)) isEmpty = false
           else if (warnings.has(event.warning)) continue
           else warnings.add(event.warning)
+          if ("run" in event && event.run.steps.some(isStrayResult)) strays.add(event.run.id)
           yield event
         }
+      }
+      for (const note of strays.describe("run", "had a tool result with no call, so no rule checked that call")) {
+        yield { warning: `${name}: ${note}` }
       }
       if (isEmpty) throw new InputError(`The file holds no runs. ${FORMATS_HINT}`)
     } catch (error) {

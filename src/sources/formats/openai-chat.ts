@@ -1,6 +1,6 @@
-import { isRecord } from "../../base/json.ts"
+import { isRecord, parseIfJson } from "../../base/json.ts"
 import type { ToolStep } from "../../run/run.ts"
-import { readContent, resultOf, textOf } from "../messages/content.ts"
+import { isCallPart, readContent, resultOf, textOf } from "../messages/content.ts"
 import type { Dialect } from "../messages/dialect.ts"
 import { roleOf } from "../messages/role.ts"
 import type { ToolResult, Transcript } from "../messages/transcript.ts"
@@ -18,18 +18,31 @@ export function readChatMessage(message: Fields, transcript: Transcript): void {
   const role = roleOf(message.role)
   const { content } = message
   if (role === "tool" || (role === "user" && isResultAsUser(message))) {
-    transcript.result(chatResult(message))
+    const tagged = isTagged(content) ? [...content.matchAll(TAGGED_RESULT)] : []
+    if (tagged.length === 0) transcript.result(chatResult(message))
+    for (const [, inner = ""] of tagged) transcript.result(chatResult({ ...message, content: inner.trim() }))
+  } else if (role === "user" && (content === undefined || content === null)) {
+    transcript.user(undefined, true)
   } else if (role !== "assistant") {
     readContent(role, content, transcript)
   } else {
     const calls =
       isRecord(message.function_call) && !message.tool_calls
         ? [message.function_call]
-        : recordsOf(message.tool_calls, "tool_calls")
+        : recordsOf(
+            typeof message.tool_calls === "string" ? listIn(message.tool_calls) : message.tool_calls,
+            "tool_calls",
+          )
     transcript.beginAnswer(calls.length > 0 && !content)
     transcript.credit(message.model, parseUsage(message.usage))
     transcript.say(textOf(message.reasoning_content ?? message.reasoning), "reasoning")
-    readContent(role, content ?? message.refusal ?? fieldsOf(message.audio).transcript, transcript)
+    const said = content ?? message.refusal ?? fieldsOf(message.audio).transcript
+    // Parts of the content may repeat `tool_calls`.
+    readContent(role, said, transcript, calls.length > 0 ? isCallPart : undefined)
+    // A null is a model that said nothing; with no content at all, the log left it out.
+    if (content === undefined && said === undefined && calls.length === 0 && !transcript.answer().reasoning) {
+      transcript.answer().unrecorded = true
+    }
     const steps = calls.map((call) => readChatCall(call, transcript))
     // Logs that people write themselves often keep the result in the call.
     for (const [at, call] of calls.entries()) {
@@ -59,5 +72,16 @@ export function chatResult(message: Fields): ToolResult {
 
 /** Models with no tool role get results from `user`, in the tag that their chat templates use. */
 function isResultAsUser({ tool_call_id, content }: Fields): boolean {
-  return label(tool_call_id) !== undefined || (typeof content === "string" && content.startsWith("<tool_response>"))
+  return label(tool_call_id) !== undefined || isTagged(content)
+}
+
+const TAGGED_RESULT = /<tool_response>(.*?)(?:<\/tool_response>|$)/gs
+
+function isTagged(content: unknown): content is string {
+  return typeof content === "string" && /^\s*<tool_response>/.test(content)
+}
+
+/** Databases often keep a list as JSON text, and no list as empty text. */
+function listIn(text: string): unknown {
+  return text.trim() === "" ? undefined : parseIfJson(text)
 }

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer"
 import { suggestOrList } from "../../base/did-you-mean.ts"
 import { InputError } from "../../base/input-error.ts"
 import { MAX_TEXT, TOO_LARGE } from "../limits.ts"
@@ -23,29 +24,55 @@ export function decoderFor(encoding = "utf-8"): InstanceType<typeof TextDecoder>
   }
 }
 
+const [LF, CR] = [0x0a, 0x0d]
+
 export async function* decode(bytes: AsyncIterable<Uint8Array>, encoding?: string): AsyncGenerator<string> {
   const decoder = decoderFor(encoding)
+  // Node decodes UTF-8 about twice as fast outside its streaming mode, and no character spans a line end.
+  const stream = decoder.encoding !== "utf-8"
+  let piece = Buffer.alloc(0)
+  let line = 1
+  const read = (parts: Uint8Array[], more: boolean): string => {
+    piece = Buffer.concat(parts)
+    const text = decoder.decode(piece, { stream: stream && more })
+    line += countLineFeeds(text)
+    return text
+  }
   try {
-    // Node decodes UTF-8 about twice as fast outside its streaming mode, and no character spans a line feed.
-    const stream = decoder.encoding !== "utf-8"
     let rest: Uint8Array[] = []
     let waiting = 0
     for await (const chunk of bytes) {
-      const end = stream ? chunk.length : chunk.lastIndexOf(0x0a) + 1
+      const end = stream ? chunk.length : chunk.lastIndexOf(LF) + 1 || chunk.lastIndexOf(CR) + 1
       if (end > 0) {
-        yield decoder.decode(Buffer.concat([...rest, chunk.subarray(0, end)]), { stream })
+        yield read([...rest, chunk.subarray(0, end)], true)
         ;[rest, waiting] = [[], 0]
       }
       rest.push(chunk.subarray(end))
       waiting += chunk.length - end
       if (waiting > MAX_TEXT) throw new InputError(TOO_LARGE)
     }
-    yield decoder.decode(Buffer.concat(rest))
+    yield read(rest, false)
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ERR_ENCODING_INVALID_ENCODED_DATA") throw error
+    if (!stream) yield read([soundLines(piece)], false)
     throw new InputError(
-      `It holds bytes that are not ${decoder.encoding} text, so it was not read to its end. Save it as UTF-8, or name its encoding with --encoding (such as gbk, utf-16le or windows-1252).`,
+      `Line ${line}${stream ? " or a later one" : ""} holds bytes that are not ${decoder.encoding} text, so the file was not read to its end. Save it as UTF-8, or name its encoding with --encoding (such as gbk, utf-16le or windows-1252).`,
     )
+  }
+}
+
+function countLineFeeds(text: string): number {
+  let count = 0
+  for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) count++
+  return count
+}
+
+/** The lines before the first that is not UTF-8. */
+function soundLines(bytes: Buffer): Buffer {
+  for (let start = 0; ; ) {
+    const end = bytes.indexOf(LF, start) + 1
+    if (end === 0 || !isUtf8(bytes.subarray(start, end))) return bytes.subarray(0, start)
+    start = end
   }
 }
 
@@ -58,11 +85,15 @@ export async function wholeText(chunks: AsyncIterable<string>): Promise<string> 
   return text
 }
 
-/** The lines that end in each chunk, without their line feeds. */
+/** The lines that end in each chunk, without their ends: LF, CRLF or CR. */
 export async function* lineBatches(chunks: AsyncIterable<string>): AsyncGenerator<string[]> {
   let rest = ""
+  let afterCr = false
   for await (const chunk of chunks) {
-    const lines = chunk.split("\n")
+    if (chunk === "") continue
+    const text: string = afterCr && chunk.startsWith("\n") ? chunk.slice(1) : chunk
+    afterCr = text.endsWith("\r")
+    const lines = text.includes("\r") ? text.split(/\r{0,2}\n|\r/) : text.split("\n")
     lines[0] = rest + lines[0]
     if (lines[0].length > MAX_TEXT) throw new InputError(TOO_LARGE)
     rest = lines.pop() as string
@@ -74,13 +105,21 @@ export async function* lineBatches(chunks: AsyncIterable<string>): AsyncGenerato
 /** The first two lines or more of a text that is still to be read in full. */
 export async function peek(chunks: AsyncGenerator<string>): Promise<[string, AsyncGenerator<string>]> {
   let head = ""
-  while (head.length < 100_000 && !head.trim().includes("\n")) {
-    const next = await chunks.next()
-    if (next.done) break
-    head += next.value
+  let failure: unknown
+  try {
+    while (head.length < 100_000 && !head.trim().includes("\n")) {
+      const next = await chunks.next()
+      if (next.done) break
+      head += next.value
+    }
+  } catch (error) {
+    // A sound first line is read before the second is refused.
+    if (head.trim() === "") throw error
+    failure = error
   }
   async function* all(): AsyncGenerator<string> {
     yield head
+    if (failure) throw failure
     yield* chunks
   }
   return [head, all()]

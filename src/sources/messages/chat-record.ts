@@ -28,6 +28,12 @@ export function readChatRecord(record: Fields, fallbackId: string, only?: Dialec
   const all = answer.length > 0 && Array.isArray(messages) ? [...messages, ...answer] : messages
   eachMessage(all, "messages", (message) => readMessage(message, transcript, only))
   const run = transcript.finish(fallbackId)
+  const beside = request.messages === undefined ? [] : listOf(record.tool_calls)
+  if (Array.isArray(beside) && beside.length > 0 && !run.steps.some((step) => step.kind === "tool")) {
+    throw new InputError(
+      'It has "tool_calls" beside "messages", which does not show when each call was made. Put them in the assistant\'s messages.',
+    )
+  }
   if (!run.usage) fill(run, { usage: parseUsage(record.usage ?? response.usage) })
   return withRunFields(run, record)
 }

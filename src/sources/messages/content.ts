@@ -13,7 +13,8 @@ function textOfPart(part: unknown): string | undefined {
   if (typeof part === "string") return part
   if (!isRecord(part)) return undefined
   if (part.type === "refusal") return label(part.refusal)
-  return TEXT_TYPES.has(part.type as string) && typeof part.text === "string" ? part.text : undefined
+  const text = part.text ?? (part.type === "text" ? part.content : undefined)
+  return TEXT_TYPES.has(part.type as string) && typeof text === "string" ? text : undefined
 }
 
 /** The text of a string or of a list of parts. */
@@ -53,7 +54,8 @@ export function readContent(role: Role, content: unknown, transcript: Transcript
       else texts.push(text)
     } else if (!isRecord(part) || typeof part.type !== "string") {
       throw new InputError(`A part of its content has no "type": it is ${describe(part)}.`)
-    } else if (readPart?.(part, transcript) || readReasoning(part, transcript)) special = true
+    } else if (readPart?.(part, transcript) || readReasoning(part, transcript) || readToolPart(part, transcript))
+      special = true
     else others.push(part)
   }
   if (texts.length > 0) speak(role, texts.join("\n"), transcript)
@@ -61,11 +63,27 @@ export function readContent(role: Role, content: unknown, transcript: Transcript
   for (const part of others) transcript.other(part.type as string, label(part.filename ?? part.title))
 }
 
+export const isCallPart = (part: Fields): boolean => /^(?:tool|function)_?call$/i.test(part.type as string)
+
+/** Calls and results as OpenTelemetry and many smaller frameworks write them. */
+function readToolPart(part: Fields, transcript: Transcript): boolean {
+  const id = label(part.call_id ?? part.tool_call_id ?? part.id)
+  if (isCallPart(part)) {
+    const body = isRecord(part.function) ? part.function : part
+    transcript.call(body.name, id, body.arguments ?? body.args ?? body.input)
+  } else if (part.type === "tool_call_response")
+    transcript.result({ id, result: resultOf(part.response ?? part.result) })
+  else return false
+  return true
+}
+
 function readReasoning(part: Fields, transcript: Transcript): boolean {
   if (part.type !== "reasoning" && part.type !== "thinking") return false
   transcript.answer()
   transcript.say(
-    textOf(part.redacted ? part.summary : (part.thinking ?? part.reasoning ?? part.text ?? part.summary)),
+    textOf(
+      part.redacted ? part.summary : (part.thinking ?? part.reasoning ?? part.text ?? part.summary ?? part.content),
+    ),
     "reasoning",
   )
   return true

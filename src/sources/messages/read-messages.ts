@@ -9,6 +9,7 @@ import { describe, type Fields } from "../values/pick.ts"
 import { parseTime } from "../values/time.ts"
 import type { Dialect } from "./dialect.ts"
 import { flatMessage } from "./flat-message.ts"
+import { respell } from "./respell.ts"
 import type { Transcript } from "./transcript.ts"
 
 export const DIALECTS: readonly Dialect[] = [openaiChat, openaiResponses, anthropic, vercelAi, langchain]
@@ -35,7 +36,8 @@ export function readMessage(message: Fields, transcript: Transcript, only?: Dial
   if (only && dialect && dialect !== only && dialect !== flatMessage) {
     throw new InputError(`It is in the format ${dialect.name}, not ${only.name}. Change --format, or leave it out.`)
   }
-  ;(dialect ?? openaiChat).read(message, transcript)
+  if (dialect) dialect.read(message, transcript)
+  else openaiChat.read(respell(message), transcript)
 }
 
 export function isMessage(value: unknown): boolean {

@@ -14,6 +14,10 @@ export interface ToolResult {
   error?: string | undefined
 }
 
+const NO_CALL = "with no call"
+
+export const isStrayResult = (step: Step): boolean => step.kind === "other" && step.name?.endsWith(NO_CALL) === true
+
 /** Turns what was said, in order, into the steps of a run. Every reader of messages writes to one. */
 export class Transcript {
   /** When the message being read was sent. */
@@ -40,9 +44,10 @@ export class Transcript {
     else this.#system = this.#system === undefined ? text : `${this.#system}\n\n${text}`
   }
 
-  user(text: string | undefined): void {
+  user(text: string | undefined, unrecorded = false): void {
     this.endTurn()
     if (this.#agent) this.other("prompt", text)
+    else if (unrecorded) this.#add<Step>({ id: this.#nextId(), kind: "user", unrecorded })
     else
       this.#add<Step>(
         text === undefined ? { id: this.#nextId(), kind: "user" } : { id: this.#nextId(), kind: "user", text },
@@ -124,7 +129,7 @@ export class Transcript {
       const of = outcome.name ?? outcome.id
       this.strays.set(this.#nextId(), outcome)
       const text = [asText(result ?? ""), error].filter(Boolean).join("\n")
-      this.other(of === undefined ? "result with no call" : `result of ${of} with no call`, text)
+      this.other(of === undefined ? `result ${NO_CALL}` : `result of ${of} ${NO_CALL}`, text)
       return
     }
     call.status = outcome.status ?? "ok"
