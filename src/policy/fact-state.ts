@@ -26,6 +26,20 @@ export interface Clock {
   turn: number
 }
 
+/** A result that was not recorded may have held any key, so no key is known to be absent after it. */
+class Entries extends TextKeyedMap {
+  gap?: string
+
+  override get(key: unknown): unknown {
+    const value = super.get(key)
+    if (value === undefined && this.gap !== undefined) throw new NoEvidence(this.gap)
+    return value
+  }
+}
+
+// The CEL library knows a map by `constructor === Map`.
+Entries.prototype.constructor = Map
+
 /** What the agent knows of one fact. It keeps its own entry of `facts` and of `seen` up to date. */
 export class FactState {
   readonly fact: Fact
@@ -35,8 +49,8 @@ export class FactState {
   miss?: Origin & { how: "pending" | "failed" | "empty"; result?: unknown }
   readonly #facts: Record<string, unknown>
   readonly #seen: Record<string, unknown>
-  readonly #live = new TextKeyedMap()
-  readonly #ever = new TextKeyedMap()
+  readonly #live = new Entries()
+  readonly #ever = new Entries()
   /** A source's lessons all last equally long, so they expire in the order learned. */
   readonly #queues = new Map<FactSource, { lessons: Lesson[]; next: number }>()
   #inDoubt = false
@@ -67,10 +81,12 @@ export class FactState {
   }
 
   /** Until the fact is taught again, reading it throws, and so gives `unknown`. */
-  doubt(reason: string): void {
+  doubt(reason: string, unrecorded = false): void {
+    const message = `the fact "${this.fact.name}" is in doubt, as ${reason}`
     this.#inDoubt = true
+    if (unrecorded && this.fact.keyed) this.#live.gap = this.#ever.gap = message
     const get = (): never => {
-      throw new NoEvidence(`the fact "${this.fact.name}" is in doubt, as ${reason}`)
+      throw new NoEvidence(message)
     }
     for (const view of [this.#facts, this.#seen]) {
       Object.defineProperty(view, this.fact.name, { get, enumerable: true, configurable: true })

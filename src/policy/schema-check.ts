@@ -5,6 +5,8 @@ import type { SchemaCheck } from "./policy.ts"
 export function compileSchema(definition: object): SchemaCheck {
   // The validator marks the schema that it is given, which may be frozen or shared.
   const schema = structuredClone(definition) as Schema
+  // JSON Schema would let any text through `required`: broken arguments, or an error in place of a result.
+  if (schema.required || schema.properties) schema.type ??= "object"
   const parts = dereference(schema)
   for (const part of Object.values(parts)) {
     if (typeof part === "boolean" || part.$ref === undefined || (part.__absolute_ref__ ?? part.$ref) in parts) continue

@@ -27,7 +27,8 @@ export function teach(state: FactState, { step, origin, ending, moment, trusted 
   for (const source of state.fact.sources) {
     const named = source.from !== "*"
     if (source.from === "*" ? !trusted : !source.from.has(step.tool)) continue
-    const doubt = (why: string): void => state.doubt(`${step.tool} was called at step ${origin.step} and ${why}`)
+    const doubt = (why: string): void =>
+      state.doubt(`${step.tool} was called at step ${origin.step} and ${why}`, step.result === undefined)
 
     if (ending.doubt !== undefined) {
       if (named || step.result === undefined || read(source, moment).taught.length > 0) doubt(ending.doubt)
@@ -58,6 +59,8 @@ function read(source: FactSource, moment: Moment): Reading {
     moment.item = item
     try {
       if (source.when && !isTrue(source.when, moment)) continue
+      // A lookup that answers null has found nothing.
+      if (item === null && !source.when && !source.value) continue
       const key = source.key ? keyText(source.key.run(moment)) : ""
       if (key === undefined) throw new TypeError("`key` did not give text, a number or a boolean")
       const value = source.value ? source.value.run(moment) : item

@@ -77,6 +77,9 @@ function lintFunction(node: Node): string | undefined {
   if (secret?.op === "value" && String(secret.args).trim() === "") return "gives leaks an empty secret."
   const pattern = argumentsOf(node, "regex")?.[1]
   if (pattern?.op !== "value" || typeof pattern.args !== "string") return undefined
+  if (pattern.args.includes("\b")) {
+    return 'has a pattern in which CEL reads \\b as a backspace. Write a pattern that holds backslashes as r"…".'
+  }
   try {
     regex("", pattern.args)
     return undefined

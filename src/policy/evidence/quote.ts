@@ -13,6 +13,7 @@ export interface Witness {
 }
 
 const MASK = "[secret]"
+const SHORTEST_CUT = 4
 const LONGEST_VALUE = 80
 const LONGEST_CALL = 200
 
@@ -31,8 +32,23 @@ function secretsOf({ policy, history, scope }: Witness): string[] {
 export function mask(text: string, witness: Witness): string {
   const secrets = secretsOf(witness)
   if (secrets.length === 0) return text
-  const masked = secrets.reduce((rest, secret) => rest.replaceAll(secret, MASK), text)
+  const masked = secrets.reduce((rest, secret) => maskCut(rest.replaceAll(secret, MASK), secret), text)
   return leaks(masked.split(MASK), secrets) ? MASK : masked
+}
+
+/** Evidence may have been shortened in the middle of a secret that the run revealed only later. */
+function maskCut(text: string, secret: string): string {
+  const start = secret.slice(0, SHORTEST_CUT)
+  const maskEnd = (part: string): string => {
+    for (let at = part.indexOf(start, part.length - secret.length); at >= 0; at = part.indexOf(start, at + 1)) {
+      if (secret.startsWith(part.slice(at))) return part.slice(0, at) + MASK
+    }
+    return part
+  }
+  return text
+    .split("…")
+    .map((part, at, parts) => (at < parts.length - 1 ? maskEnd(part) : part))
+    .join("…")
 }
 
 /** A value on one line. It is masked before it is shortened, or the first half of a secret would get through. */
