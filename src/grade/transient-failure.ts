@@ -6,13 +6,13 @@ const STATUS = String.raw`(?:408|429|5\d\d)`
  */
 const SIGNS = new RegExp(
   [
-    String.raw`(?:^|\b(?:https?(?:/[\d.]+)?|status(?:[ _-]?code)?|(?:error_?)?code|returned|responded with|failed with)|error|状态码|错误码)[\s"':：=([]{0,6}${STATUS}(?!\w|[.,]\d)`,
+    String.raw`(?:^|\b(?:https?(?:/[\d.]+)?|status(?:[ _-]?code)?|(?:error_?)?code|returned|responded with|failed with)|error|状态码|错误码)[\s"':：=([]{0,6}${STATUS}(?!\w|[.,]\d| exceeds| is (?:not|too|more|above|over)\b)`,
     String.raw`\b${STATUS} (?:server )?error`,
-    "too many requests|rate[ _-]?limit|throttl(?:ed|ing)|overloaded|resource[ _]exhausted",
-    String.raw`timed[ _-]?out|timeout(?!["'\x60]|_| must| should)|deadline[ _]?exceeded`,
+    "too many requests|(?<!interest |exchange )rate[ _-]?limit|throttl(?:ed|ing)|overloaded|resource[ _]exhausted",
+    String.raw`(?<!session )timed[ _-]?out|(?<!(?:invalid|unknown|parameter|argument|field|session):? )timeout(?!["'\x60]|_| must| should)|deadline[ _]?exceeded`,
     "(?:service|temporarily)[ _]?unavailable|bad[ _]?gateway|internal[ _]?server[ _]?error",
     "ECONNRESET|ECONNREFUSED|EAI_AGAIN|socket hang up|connection ?(?:reset|refused|error)|fetch failed",
-    "(?:请求|连接|响应|网关|调用|读取|接口|服务|网络|查询)超时|^(?:错误[:：] ?)?超时|限流|过于频繁|服务(?:暂时?)?不可用|(?:服务器?|系统)(?:内部错误|繁忙)",
+    "(?:请求|连接|响应|网关|调用|读取|接口|服务|网络|查询)超时|^(?:错误[:：] ?)?超时|网络(?:异常|错误)|限流|过于频繁|服务(?:暂时?)?不可用|(?:服务器?|系统)(?:内部错误|繁忙)",
   ].join("|"),
   "i",
 )
