@@ -70,7 +70,7 @@ export async function grade(files: string[], options: Options): Promise<void> {
     if (problems > PROBLEMS_PRINTED && !options.all) {
       printError(`${plural(problems - PROBLEMS_PRINTED, "more record")} could not be read. --all names each.`)
     }
-    if (report) await writeReports(report, options)
+    if (report) await writeReports([report], options)
     else if (problems === 0) printError("There is no run to grade.")
     process.exitCode =
       !report || problems > 0

@@ -46,7 +46,11 @@ export function terminalOptions({ all }: OutputOptions): { color: boolean; width
   return { color: !NO_COLOR && Boolean(wanted), width: process.stdout.columns || Number(COLUMNS) || 120, all }
 }
 
-export async function writeReports(report: Report, options: OutputOptions): Promise<void> {
+export async function writeReports(reports: Report[], options: OutputOptions): Promise<void> {
+  for (const report of reports) await writeReport(report, options)
+}
+
+async function writeReport(report: Report, options: OutputOptions): Promise<void> {
   const files = fileReports(options)
   if (options.json) await print((await import("../report/json.ts")).jsonReport(report))
   else if (!files.some(([, path]) => path === "-")) {

@@ -39,7 +39,7 @@ async function showEvaluation(store: Store, evaluation: Evaluation, options: Opt
   if (!conclusion) throw new InputError(`The evaluation ${evaluation.id} is still running, or was interrupted.`)
   for (const { where, message } of conclusion.problems.listed) printError(`${where}  ${message}`)
   conclusion.warnings.forEach(printWarning)
-  await writeReports(reportOf(store, { ...evaluation, conclusion }), options)
+  await writeReports([reportOf(store, { ...evaluation, conclusion })], options)
 }
 
 function showRun(stored: StoredRun, options: Options): Promise<void> {

@@ -1,6 +1,8 @@
 import type { Layer } from "../run/layer.ts"
 import type { Interval } from "../stats/interval.ts"
-import type { Cause, Status, Verdict } from "./grade.ts"
+import type { Comparison } from "./compare/comparison.ts"
+import type { GateOptions } from "./gate.ts"
+import type { Cause, GoalResult, Status, Verdict } from "./grade.ts"
 
 /** A stored set of graded runs, without the runs. */
 export interface Evaluation {
@@ -23,6 +25,8 @@ export interface Evaluation {
 export interface Conclusion {
   summary: Summary
   gate: Gate
+  /** Present when there was a baseline. */
+  comparison?: Comparison
   warnings: string[]
   /** Records that could not be read, and so are in no figure. `listed` holds the first 1,000 of `count`. */
   problems: { count: number; listed: Problem[] }
@@ -39,9 +43,14 @@ export interface Gate {
   status: "passed" | "failed" | "undecided"
   /** Phrases such as "4 runs broke a rule". Empty when the gate passed. */
   reasons: string[]
+  /** The risk level and thresholds, where any was given. */
+  options?: GateOptions
 }
 
-/** Rates are over scored runs, and absent where there is none. Clean figures are absent where there is no rule. */
+/**
+ * Rates are over scored runs, and absent where there is none. Clean figures are absent where there is no rule.
+ * Perturbed runs count only in `variants`, `fragile`, `layers`, `rules`, `goals`, `cost` and `duration`.
+ */
 export interface Summary {
   runs: number
   scored: number
@@ -71,6 +80,47 @@ export interface Summary {
   rules: RuleSummary[]
   /** Runs to which no rule applied. */
   noRuleApplied: number
+  /** This and those below are absent where the runs have none. */
+  goals?: GoalSummary[]
+  tags?: TagSummary[]
+  variants?: VariantSummary[]
+  /** An entry for each case and each perturbation that broke it. */
+  fragile?: Fragile[]
+  /** In US dollars. */
+  cost?: Amount
+  /** In milliseconds. */
+  duration?: Amount
+}
+
+/** A total over the runs for which it is known. */
+export interface Amount {
+  total: number
+  runs: number
+}
+
+/** Runs by the goal's status. */
+export type GoalSummary = Pick<GoalResult, "id" | "veto"> & Record<GoalResult["status"], number>
+
+export interface TagSummary extends Pick<Summary, "runs" | "scored" | "passRate" | "cleanPassRate"> {
+  tag: string
+}
+
+export interface VariantSummary extends Pick<Summary, "runs" | "scored" | "passRate" | "cleanPassRate" | "verdicts"> {
+  variant: string
+  /** Runs that failed because of the environment, which is not held against the agent. */
+  environment: number
+}
+
+export interface Fragile {
+  case: string
+  variant: string
+  runs: number
+  /** The runs that failed or broke a rule, and those among them whose outcome was wrong. */
+  broken: number
+  failed: number
+  /** One of them, and what went wrong in it. */
+  run: string
+  why: string
 }
 
 /** `applied`, `broken` and `undecided` count runs. */

@@ -1,22 +1,125 @@
 import { plural } from "../base/plural.ts"
+import type { Comparison } from "./compare/comparison.ts"
+import { worsenings } from "./compare/worsenings.ts"
 import type { Gate, Summary } from "./evaluation.ts"
-import type { Cause } from "./grade.ts"
+import { type Fault, hasFault } from "./faults.ts"
+import { countCases } from "./fragility.ts"
+import type { RunResult } from "./grade.ts"
+import { missedThresholds, shareText } from "./thresholds.ts"
 
-/** Fails on any broken rule, or failure that the environment did not cause. A failure outranks an undecided run. */
-export function defaultGate({ asked, outcomes, processes }: Summary, failures: Record<Cause["kind"], number>): Gate {
-  const failed = phrases([
-    [processes.fail, "broke a rule"],
-    [failures.agent + failures.unknown, "failed through no fault of the environment"],
-  ])
-  const undecided = phrases([
-    [failures.environment, "failed because of the environment"],
-    [asked.outcome ? outcomes.unknown : 0, "had no known outcome"],
-    [asked.process ? processes.unknown : 0, "had a rule that could not be decided"],
-  ])
-  const status = failed.length > 0 ? "failed" : undecided.length > 0 ? "undecided" : "passed"
-  return { status, reasons: [...failed, ...undecided] }
+/** Shares are from 0 to 1. */
+export interface GateOptions {
+  risk?: "high" | "standard" | "explore"
+  minCleanPassRate?: number
+  minPassHatK?: number
+  /** For `minPassHatK`. The default is the most scored trials that a case has. */
+  k?: number
+  maxUnscored?: number
 }
 
-function phrases(counts: readonly [runs: number, what: string][]): string[] {
-  return counts.flatMap(([runs, what]) => (runs > 0 ? [`${plural(runs, "run")} ${what}`] : []))
+interface Evidence {
+  summary: Summary
+  comparison?: Comparison
+  atBest(): Pick<Summary, "cleanPassRate" | "passHatK">
+  unreadable: number
+}
+
+/** The faults that fail a gate wherever they occur, unless a baseline excuses them. A rate to reach allows failures. */
+export function forbiddenFaults({ risk = "high", minCleanPassRate, minPassHatK }: GateOptions): Fault[] {
+  const byRate = minCleanPassRate !== undefined || minPassHatK !== undefined
+  return ["veto", ...(risk === "high" ? ["rule" as const] : []), ...(byRate ? [] : ["outcome" as const])]
+}
+
+/** Exploring asks for no process grade, but a veto that could not be decided leaves the outcome in doubt. */
+export function hasUndecidedRule({ process }: RunResult, { risk }: GateOptions): boolean {
+  return process.status === "unknown" && (risk !== "explore" || (process.undecided ?? []).some(({ veto }) => veto))
+}
+
+/** Counts what a gate reads, a run at a time. A failure outranks an undecided run. */
+export class Gatekeeper {
+  readonly #options: GateOptions
+  readonly #forbidden: Fault[]
+  readonly #hasRules: boolean
+  readonly #faults = { veto: 0, rule: 0, outcome: 0 }
+  #perturbed = 0
+  readonly #open = { runs: 0, environment: 0, outcome: 0, process: 0, either: 0 }
+
+  constructor(options: GateOptions, hasRules: boolean) {
+    this.#options = options
+    this.#forbidden = forbiddenFaults(options)
+    this.#hasRules = hasRules
+  }
+
+  add(result: RunResult): void {
+    const open = this.#open
+    const outcome = result.outcome.status === "unknown"
+    const process = this.#hasRules && hasUndecidedRule(result, this.#options)
+    open.runs++
+    if (outcome) open.outcome++
+    if (process) open.process++
+    if (outcome || process) open.either++
+    if (result.variant === undefined) {
+      if (result.cause?.kind === "environment") open.environment++
+      for (const fault of this.#forbidden) if (hasFault(result, fault)) this.#faults[fault]++
+    } else if (this.#forbidden.some((fault) => hasFault(result, fault))) this.#perturbed++
+  }
+
+  decide({ summary, comparison, atBest, unreadable }: Evidence): Gate {
+    const options = this.#options
+    const thresholds = missedThresholds(summary, options, atBest)
+    const doubts = this.#doubts(summary, comparison)
+    const failed = [
+      ...(comparison ? worsenings(comparison, options) : this.#failures(summary)),
+      ...thresholds.failed,
+      ...doubts.failed,
+    ]
+    const undecided = [
+      ...thresholds.undecided,
+      ...doubts.undecided,
+      ...phrases([[unreadable, "record", "could not be read"]]),
+    ]
+    const status = failed.length > 0 ? "failed" : undecided.length > 0 ? "undecided" : "passed"
+    const given = Object.values(options).some((value) => value !== undefined)
+    return { status, reasons: [...failed, ...undecided], ...(given && { options }) }
+  }
+
+  #failures({ fragile = [] }: Summary): string[] {
+    const { veto, rule, outcome } = this.#faults
+    const counted = this.#forbidden.includes("rule") ? fragile : fragile.filter(({ failed }) => failed > 0)
+    return [
+      ...phrases([
+        [rule, "run", "broke a rule"],
+        [outcome, "run", "failed through no fault of the environment"],
+        [this.#forbidden.includes("outcome") ? 0 : veto, "run", "met a veto"],
+        [this.#perturbed, "perturbed run", "went wrong"],
+      ]),
+      ...(counted.length > 0 ? [`${plural(countCases(counted), "case is", "cases are")} fragile`] : []),
+    ]
+  }
+
+  #doubts({ asked }: Summary, comparison?: Comparison): { failed: string[]; undecided: string[] } {
+    const { runs, environment, outcome, process, either } = this.#open
+    const { maxUnscored, risk = "high" } = this.#options
+    const unscored = asked.outcome ? either : process
+    const gatesProcess = risk === "high" || (risk === "standard" && comparison !== undefined)
+    if (!asked.outcome && asked.process && !gatesProcess) {
+      return { failed: [], undecided: [`at risk level ${risk} the outcome decides, and no run has one`] }
+    }
+    const allowed = (count: number): boolean => maxUnscored !== undefined && count < runs && count / runs <= maxUnscored
+    const tooMany = maxUnscored !== undefined && unscored / runs > maxUnscored
+    return {
+      failed: tooMany
+        ? [`${shareText(unscored / runs, maxUnscored)} of runs were unscored, above ${shareText(maxUnscored)}`]
+        : [],
+      undecided: phrases([
+        [allowed(unscored + environment) ? 0 : environment, "run", "failed because of the environment"],
+        [asked.outcome && !allowed(unscored) ? outcome : 0, "run", "had no known outcome"],
+        [allowed(unscored) ? 0 : process, "run", "had a rule that could not be decided"],
+      ]),
+    }
+  }
+}
+
+function phrases(counts: readonly [count: number, noun: string, what: string][]): string[] {
+  return counts.flatMap(([count, noun, what]) => (count > 0 ? [`${plural(count, noun)} ${what}`] : []))
 }

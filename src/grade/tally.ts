@@ -1,11 +1,17 @@
 import type { Rule } from "../policy/policy.ts"
 import { type CaseCount, rateInterval } from "../stats/interval.ts"
 import { passHatK } from "../stats/pass-hat-k.ts"
+import { Breakdown } from "./breakdown.ts"
 import type { RuleSummary, Summary } from "./evaluation.ts"
+import { Fragility } from "./fragility.ts"
 import type { RunResult, Verdict } from "./grade.ts"
 
 interface CaseTally extends CaseCount {
   clean: number
+  /** Scored runs that failed because of the environment. */
+  environment: number
+  /** Every run had the right outcome, scored or not. */
+  allRight: boolean
 }
 
 const QUADRANTS: readonly Verdict[] = ["clean_pass", "lucky_pass", "valuable_failure", "clear_failure", "unscored"]
@@ -13,8 +19,8 @@ const PLAIN: readonly Verdict[] = ["pass", "failure", "unscored"]
 
 /** Adds up results one at a time, keeping only counts. */
 export class Tally {
-  /** Failed outcomes by cause, whatever the verdict: what the gate reads. */
-  readonly failures = { agent: 0, environment: 0, unknown: 0 }
+  readonly #breakdown = new Breakdown()
+  readonly #fragility = new Fragility()
   readonly #rules = new Map<string, RuleSummary>()
   readonly #cases = new Map<string | symbol, CaseTally>()
   readonly #counts: Pick<
@@ -37,36 +43,40 @@ export class Tally {
   }
 
   add(result: RunResult): void {
-    const { verdict, outcome, process, cause } = result
-    const counts = this.#counts
-    counts.runs++
-    counts.verdicts[verdict] = (counts.verdicts[verdict] ?? 0) + 1
-    counts.outcomes[outcome.status]++
-    counts.processes[process.status]++
-    if (outcome.partial) counts.partial++
-    if (cause) this.failures[cause.kind]++
-    if (cause && (verdict === "valuable_failure" || verdict === "failure")) counts.causes[cause.kind]++
-    for (const layer of new Set([...process.findings.map((finding) => finding.layer), cause?.layer])) {
-      if (layer) counts.layers[layer] = (counts.layers[layer] ?? 0) + 1
+    const { process, cause, variant } = result
+    const { layers } = this.#counts
+    const named = new Set([...process.findings.map((finding) => finding.layer), cause?.layer])
+    if (cause?.kind === "agent") {
+      for (const goal of result.outcome.goals ?? []) if (goal.status === "missed") named.add(goal.layer)
     }
+    for (const layer of named) if (layer) layers[layer] = (layers[layer] ?? 0) + 1
     const applied = Object.keys(process.applied)
-    if (applied.length === 0 && process.status === "pass") counts.noRuleApplied++
     this.#countRules("applied", applied)
     this.#countRules(
       "broken",
       process.findings.map((finding) => finding.rule),
     )
     this.#countRules("undecided", process.undecided?.map((finding) => finding.rule) ?? [])
-    if (verdict !== "unscored") this.#countTrial(result)
+    this.#breakdown.add(result)
+    if (variant === undefined) this.#countUnperturbed(result, applied.length)
+    else this.#fragility.add(result, variant)
+  }
+
+  /** The rates if every run that the environment failed had been a clean pass. */
+  atBest(): Pick<Summary, "cleanPassRate" | "passHatK"> {
+    const cases = this.#scoredCases()
+    const lifted = (count: "passes" | "clean") =>
+      cases.map((one) => ({ trials: one.trials, passes: one[count] + one.environment }))
+    return { cleanPassRate: rate(lifted("clean")), passHatK: passHatK(lifted("passes")) }
   }
 
   summary(askedOutcome: boolean): Summary {
     const { runs, ...counts } = this.#counts
     const hasRules = this.#rules.size > 0
-    const cases = [...this.#cases.values()]
+    const cases = this.#scoredCases()
     const clean = cases.map(({ trials, clean }) => ({ trials, passes: clean }))
     const scored = runs - (counts.verdicts.unscored ?? 0)
-    const rate = (of: readonly CaseCount[]): number => of.reduce((sum, { passes }) => sum + passes, 0) / scored
+    const breakdown = this.#breakdown.summary(hasRules)
     return {
       runs,
       scored,
@@ -78,7 +88,15 @@ export class Tally {
       ...(hasRules && { cleanPassHatK: passHatK(clean) }),
       ...counts,
       rules: [...this.#rules.values()],
+      ...breakdown,
+      ...(breakdown.variants && {
+        fragile: this.#fragility.fragile((name) => this.#cases.get(name)?.allRight ?? false),
+      }),
     }
+  }
+
+  #scoredCases(): CaseTally[] {
+    return [...this.#cases.values()].filter(({ trials }) => trials > 0)
   }
 
   #countRules(count: "applied" | "broken" | "undecided", ids: readonly string[]): void {
@@ -88,12 +106,29 @@ export class Tally {
     }
   }
 
-  #countTrial({ case: name, verdict, outcome }: RunResult): void {
+  #countUnperturbed({ case: name, verdict, outcome, process, cause }: RunResult, rulesApplied: number): void {
+    const counts = this.#counts
+    counts.runs++
+    counts.verdicts[verdict] = (counts.verdicts[verdict] ?? 0) + 1
+    counts.outcomes[outcome.status]++
+    counts.processes[process.status]++
+    if (outcome.partial) counts.partial++
+    if (cause && (verdict === "valuable_failure" || verdict === "failure")) counts.causes[cause.kind]++
+    if (rulesApplied === 0 && process.status === "pass") counts.noRuleApplied++
+    if (verdict === "unscored" && name === undefined) return
+
     const key = name ?? Symbol()
-    const tally = this.#cases.get(key) ?? { trials: 0, passes: 0, clean: 0 }
+    const tally = this.#cases.get(key) ?? { trials: 0, passes: 0, clean: 0, environment: 0, allRight: true }
     this.#cases.set(key, tally)
+    tally.allRight &&= outcome.status === "pass"
+    if (verdict === "unscored") return
     tally.trials++
     if (outcome.status === "pass") tally.passes++
     if (verdict === "clean_pass") tally.clean++
+    if (cause?.kind === "environment") tally.environment++
   }
+}
+
+function rate(cases: readonly CaseCount[]): number {
+  return cases.reduce((sum, { passes }) => sum + passes, 0) / cases.reduce((sum, { trials }) => sum + trials, 0)
 }

@@ -4,9 +4,21 @@ import type { Report } from "./report.ts"
 
 /** One JSON document on one line. */
 export async function* jsonReport(report: Report): AsyncGenerator<string> {
-  const { id, name, createdAt, policy, conclusion } = report.evaluation
-  const { summary, gate, warnings, problems } = conclusion
-  const head = json({ evaluation: id, name, createdAt, policy, summary, gate, warnings, problems })
+  const { id, name, createdAt, policy, suite, agent, conclusion } = report.evaluation
+  const { summary, gate, comparison, warnings, problems } = conclusion
+  const head = json({
+    evaluation: id,
+    name,
+    createdAt,
+    policy,
+    suite,
+    agent,
+    summary,
+    gate,
+    comparison,
+    warnings,
+    problems,
+  })
   yield `${head.slice(0, -1)},"runs":[`
   let count = 0
   yield* inChunks(report.results(), (result) => (count++ === 0 ? "" : ",") + json(result))

@@ -6,7 +6,7 @@ export interface CaseCount {
   passes: number
 }
 
-const Z_95 = 1.959963984540054
+export const Z_95 = 1.959963984540054
 
 /**
  * Wilson's interval for passes ÷ trials, with the number of cases as the sample size: trials of one case are not

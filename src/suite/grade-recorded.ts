@@ -1,12 +1,11 @@
 import { messageOf } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
+import { Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
-import type { Gate, Problem, Summary } from "../grade/evaluation.ts"
-import { defaultGate } from "../grade/gate.ts"
+import type { Problem, Summary } from "../grade/evaluation.ts"
 import type { RunResult } from "../grade/grade.ts"
 import { gradeReplay } from "../grade/grade-run.ts"
 import { replay } from "../grade/replay.ts"
-import { Tally } from "../grade/tally.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Report } from "../report/report.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
@@ -30,7 +29,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const { policy, recorder, listener } = job
   const join = new OutcomeJoin(job.outcomes)
   const names = new RunNames()
-  const tally = new Tally(policy.rules)
+  const concluder = new Concluder({ rules: policy.rules })
   const coverage = new Coverage(policy)
   const problems = { count: 0, listed: [] as Problem[] }
   const warnings: string[] = []
@@ -68,23 +67,24 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
         continue
       }
       askedOutcome ||= run.score !== undefined || run.error !== undefined
-      tally.add(result)
+      concluder.add(result)
       await recorder.add({ run, result })
       listener.run()
     }
   }
 
-  const summary = tally.summary(askedOutcome)
+  const concluded = concluder.finish({ askedOutcome, unreadable: problems.count })
+  const { summary } = concluded
   if (summary.runs === 0) return undefined
   for (const message of [
     join.warnings(),
     names.warnings(),
     coverage.warnings(summary.rules),
     advice(summary, job),
+    concluded.warnings,
   ].flat())
     warn(message)
-  const gate = withProblems(defaultGate(summary, tally.failures), problems.count)
-  return recorder.conclude({ summary, gate, warnings, problems })
+  return recorder.conclude({ ...concluded, warnings, problems })
 }
 
 function advice({ asked, partial }: Summary, { passAt }: RecordedJob): string[] {
@@ -96,11 +96,4 @@ function advice({ asked, partial }: Summary, { passAt }: RecordedJob): string[] 
       passAt === undefined &&
       `${plural(partial, "run")} scored between 0 and 1, and so failed. --pass-at sets the passing score.`,
   ].filter((message) => message !== false)
-}
-
-/** What was not read cannot have passed. */
-function withProblems(gate: Gate, count: number): Gate {
-  if (count === 0) return gate
-  const status = gate.status === "passed" ? "undecided" : gate.status
-  return { status, reasons: [...gate.reasons, `${plural(count, "record")} could not be read`] }
 }

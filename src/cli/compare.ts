@@ -1,0 +1,49 @@
+import { Concluder } from "../grade/conclude.ts"
+import type { GateOptions } from "../grade/gate.ts"
+import type { Report } from "../report/report.ts"
+import { openStore } from "../store/open-store.ts"
+import type { Store } from "../store/store.ts"
+import { baselineAmong, loadReports } from "../suite/baseline.ts"
+import { EXIT } from "./exit-code.ts"
+import { gateOptionsOf } from "./gate-options.ts"
+import { printWarning } from "./messages.ts"
+import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
+
+interface Options extends OutputOptions, GateOptions {
+  gate?: boolean
+}
+
+/** Gates `b` with `a` as its baseline. Nothing is stored, and two files need no store. */
+export async function compare(a: string, b: string, options: Options): Promise<void> {
+  checkOutputs(options, [a, b])
+  const gate = gateOptionsOf(options)
+  let store: Store | undefined
+  const open = async (): Promise<Store> => {
+    store ??= await openStore(options.store, { create: false })
+    return store
+  }
+  try {
+    const baselines = await loadReports(a, open)
+    const reports: Report[] = []
+    for (const { evaluation, results } of await loadReports(b, open)) {
+      const { summary, problems } = evaluation.conclusion
+      const concluder = new Concluder({
+        rules: summary.rules,
+        gate,
+        baseline: await baselineAmong(baselines, a, evaluation),
+      })
+      for await (const result of results()) concluder.add(result)
+      const concluded = concluder.finish({ askedOutcome: summary.asked.outcome, unreadable: problems.count })
+      reports.push({ evaluation: { ...evaluation, conclusion: { ...concluded, problems } }, results })
+    }
+    const conclusions = reports.map(({ evaluation }) => evaluation.conclusion)
+    for (const warning of new Set(conclusions.flatMap(({ warnings }) => warnings))) printWarning(warning)
+    await writeReports(reports, options)
+    const worst = (["failed", "undecided"] as const).find((status) =>
+      conclusions.some((one) => one.gate.status === status),
+    )
+    process.exitCode = EXIT[options.gate === false ? "passed" : (worst ?? "passed")]
+  } finally {
+    await store?.close()
+  }
+}

@@ -1,0 +1,59 @@
+import type { Amount, GoalSummary, Summary, TagSummary, VariantSummary } from "./evaluation.ts"
+import type { RunResult } from "./grade.ts"
+
+type Slice = Pick<VariantSummary, "runs" | "verdicts" | "environment">
+
+/** Adds up what only suites give a run: goals, tags, variants, cost and time. */
+export class Breakdown {
+  readonly #goals = new Map<string, GoalSummary>()
+  readonly #tags = new Map<string, Slice>()
+  readonly #variants = new Map<string, Slice>()
+  readonly #cost = { total: 0, runs: 0 }
+  readonly #duration = { total: 0, runs: 0 }
+
+  add(result: RunResult): void {
+    if (result.variant !== undefined) addTo(this.#variants, result.variant, result)
+    else if (result.tags) for (const tag of new Set(result.tags)) addTo(this.#tags, tag, result)
+    addAmount(this.#cost, result.cost)
+    addAmount(this.#duration, result.duration)
+    for (const { id, veto, status } of result.outcome.goals ?? []) {
+      const goal = this.#goals.get(id) ?? { id, ...(veto && { veto }), met: 0, missed: 0, unknown: 0, left_out: 0 }
+      this.#goals.set(id, goal)
+      goal[status]++
+    }
+  }
+
+  summary(hasRules: boolean): Pick<Summary, "goals" | "tags" | "variants" | "cost" | "duration"> {
+    const tags = [...this.#tags].map(([tag, slice]) => ({ tag, ...ratesOf(slice, hasRules) }))
+    const variants = [...this.#variants].map(([variant, slice]) => ({ variant, ...ratesOf(slice, hasRules), ...slice }))
+    return {
+      ...(this.#goals.size > 0 && { goals: [...this.#goals.values()] }),
+      ...(tags.length > 0 && { tags }),
+      ...(variants.length > 0 && { variants }),
+      ...(this.#cost.runs > 0 && { cost: this.#cost }),
+      ...(this.#duration.runs > 0 && { duration: this.#duration }),
+    }
+  }
+}
+
+export function addAmount(amount: Amount, value: number | undefined): void {
+  if (value === undefined) return
+  amount.total += value
+  amount.runs++
+}
+
+function addTo(slices: Map<string, Slice>, name: string, { verdict, cause }: RunResult): void {
+  const slice = slices.get(name) ?? { runs: 0, verdicts: {}, environment: 0 }
+  slices.set(name, slice)
+  slice.runs++
+  slice.verdicts[verdict] = (slice.verdicts[verdict] ?? 0) + 1
+  if (cause?.kind === "environment") slice.environment++
+}
+
+function ratesOf({ runs, verdicts }: Slice, hasRules: boolean): Omit<TagSummary, "tag"> {
+  const { clean_pass = 0, lucky_pass = 0, pass = 0, unscored = 0 } = verdicts
+  const scored = runs - unscored
+  if (scored === 0) return { runs, scored }
+  const passRate = (clean_pass + lucky_pass + pass) / scored
+  return { runs, scored, passRate, ...(hasRules && { cleanPassRate: clean_pass / scored }) }
+}

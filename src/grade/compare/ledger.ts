@@ -1,0 +1,91 @@
+import type { CaseCount } from "../../stats/interval.ts"
+import { addAmount } from "../breakdown.ts"
+import type { Amount } from "../evaluation.ts"
+import { hasFault, isAtFault, vetoesOf, whyAtFault } from "../faults.ts"
+import type { RunResult } from "../grade.ts"
+import type { Comparison, Standing } from "./comparison.ts"
+
+export interface Baseline extends Readonly<Comparison["baseline"]> {
+  readonly ledger: Ledger
+  readonly warnings: readonly string[]
+}
+
+/** The runs of one case under one perturbation, or under none. */
+export interface Entry {
+  case: string
+  variant?: string
+  tags?: string[]
+  standing: Standing
+  cost: Amount
+  duration: Amount
+  /** A run for each rule that broke, each veto, and the first wrong outcome. */
+  rules?: Map<string, Example>
+  vetoes?: Map<string, Example>
+  failure?: Example
+}
+
+export interface Example {
+  run: string
+  why: string
+}
+
+/** A run that names no case is paired by its id. */
+export function pairKey(name: string, variant: string | undefined): string {
+  return JSON.stringify([name, variant])
+}
+
+/** One side of a comparison, as counts by case. */
+export class Ledger {
+  readonly entries = new Map<string, Entry>()
+
+  add(result: RunResult): void {
+    const entry = this.#entryFor(result)
+    const { standing } = entry
+    const { outcome, process, cause, verdict } = result
+    standing.runs++
+    addAmount(entry.cost, result.cost)
+    addAmount(entry.duration, result.duration)
+    if (process.status !== "unknown") count(standing.process, process.status === "pass")
+    if (outcome.status !== "unknown" && cause?.kind !== "environment") {
+      count(standing.outcome, outcome.status === "pass")
+      if (process.status !== "unknown") count(standing.clean, verdict === "clean_pass")
+      const { score } = outcome
+      if (score !== undefined) {
+        const [low, high] = standing.scores ?? [score, score]
+        standing.scores = [Math.min(low, score), Math.max(high, score)]
+      }
+    }
+    if (!isAtFault(result)) return
+    const example = { run: result.id, why: whyAtFault(result) }
+    if (hasFault(result, "outcome")) entry.failure ??= example
+    for (const veto of vetoesOf(result)) entry.vetoes = noted(entry.vetoes, veto, example)
+    for (const finding of process.findings) {
+      const why = whyAtFault({
+        ...result,
+        outcome: { status: outcome.status },
+        process: { ...process, findings: [finding] },
+      })
+      entry.rules = noted(entry.rules, finding.rule, { run: result.id, why })
+    }
+  }
+
+  #entryFor({ id, case: name = id, variant, tags }: RunResult): Entry {
+    const key = pairKey(name, variant)
+    const known = this.entries.get(key)
+    if (known) return known
+    const none = (): CaseCount => ({ trials: 0, passes: 0 })
+    const standing = { runs: 0, outcome: none(), process: none(), clean: none() }
+    const entry = { case: name, variant, tags, standing, cost: { total: 0, runs: 0 }, duration: { total: 0, runs: 0 } }
+    this.entries.set(key, entry)
+    return entry
+  }
+}
+
+function count(counts: CaseCount, passed: boolean): void {
+  counts.trials++
+  if (passed) counts.passes++
+}
+
+function noted(examples = new Map<string, Example>(), id: string, example: Example): Map<string, Example> {
+  return examples.has(id) ? examples : examples.set(id, example)
+}

@@ -1,0 +1,75 @@
+import { Sample } from "../base/sample.ts"
+import type { Rule } from "../policy/policy.ts"
+import { compareCases } from "./compare/compare-cases.ts"
+import { type Baseline, Ledger } from "./compare/ledger.ts"
+import { comparisonWarnings } from "./compare/warnings.ts"
+import type { Conclusion, Summary } from "./evaluation.ts"
+import { Gatekeeper, type GateOptions } from "./gate.ts"
+import type { RunResult } from "./grade.ts"
+import { Tally } from "./tally.ts"
+
+export type { Baseline }
+
+interface Terms {
+  rules: readonly Pick<Rule, "id" | "requires">[]
+  gate?: GateOptions
+  baseline?: Baseline
+}
+
+/** Turns results into figures and a decision, keeping only counts. */
+export class Concluder {
+  readonly #options: GateOptions
+  readonly #baseline?: Baseline
+  readonly #tally: Tally
+  readonly #gatekeeper: Gatekeeper
+  readonly #ledger = new Ledger()
+  readonly #onlyVetoes = new Sample()
+
+  constructor({ rules, gate = {}, baseline }: Terms) {
+    this.#options = gate
+    this.#baseline = baseline
+    this.#tally = new Tally(rules)
+    this.#gatekeeper = new Gatekeeper(gate, rules.length > 0)
+  }
+
+  add(result: RunResult): void {
+    this.#tally.add(result)
+    this.#gatekeeper.add(result)
+    if (this.#baseline) this.#ledger.add(result)
+    const { status, goals } = result.outcome
+    if (status === "pass" && goals?.length && goals.every((goal) => goal.veto || goal.status === "left_out")) {
+      this.#onlyVetoes.add(result.id)
+    }
+  }
+
+  /** `unreadable` counts records that could not be read, and so cannot have passed. */
+  finish({
+    askedOutcome,
+    unreadable = 0,
+  }: {
+    askedOutcome: boolean
+    unreadable?: number
+  }): Omit<Conclusion, "problems"> {
+    const baseline = this.#baseline
+    const summary = this.#tally.summary(askedOutcome)
+    const comparison = baseline && compareCases(baseline, this.#ledger, this.#options, summary.fragile)
+    const gate = this.#gatekeeper.decide({ summary, comparison, unreadable, atBest: () => this.#tally.atBest() })
+    const warnings = [
+      ...this.#warnings(summary),
+      ...(comparison ? comparisonWarnings(comparison, baseline, summary) : []),
+    ]
+    return { summary, gate, ...(comparison && { comparison }), warnings }
+  }
+
+  #warnings({ goals = [], asked }: Summary): string[] {
+    const idle = goals.filter(({ met, missed, unknown }) => met + missed + unknown === 0)
+    const unguarded = this.#options.risk === "standard" && asked.process && !this.#baseline
+    return [
+      ...idle.map(({ id }) => `The goal "${id}" never applied: it was left out of every run.`),
+      ...this.#onlyVetoes.describe("run", "scored 1 although only vetoes applied, so doing nothing would pass too"),
+      ...(unguarded
+        ? ["--risk standard holds the process to a baseline's. With no --baseline, only the outcome is gated."]
+        : []),
+    ]
+  }
+}

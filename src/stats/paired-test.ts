@@ -1,0 +1,68 @@
+import { type CaseCount, type Interval, Z_95 } from "./interval.ts"
+import { shuffleTrials } from "./shuffle-trials.ts"
+import { type Distribution, sumTail } from "./sum-tail.ts"
+
+export interface Pair {
+  before: CaseCount
+  after: CaseCount
+}
+
+export interface PairedTest {
+  cases: number
+  /** The mean of the cases' own rates on each side. */
+  before: number
+  after: number
+  /** `after` less `before`, and its 95% interval. */
+  difference: number
+  interval: Interval
+  /** Two-sided. */
+  p: number
+  /** Where `p` is above 0.05: `same` if the interval rules out a change of 5 points, or else `too_few` cases to tell. */
+  finding: "worse" | "better" | "same" | "too_few"
+}
+
+const LEVEL = 0.05
+const SMALL_CHANGE = 0.05
+
+/**
+ * A permutation test that swaps the sides of whole cases, so that repeating trials adds no false certainty.
+ * With one trial a side it is McNemar's exact test. Pairs that lack a trial on either side are left out.
+ */
+export function pairedTest(all: readonly Pair[]): PairedTest | undefined {
+  const pairs = all.filter(({ before, after }) => before.trials > 0 && after.trials > 0)
+  const cases = pairs.length
+  if (cases === 0) return undefined
+  const differences = pairs.map(({ before, after }) => rate(after) - rate(before))
+  const total = sum(differences)
+  const swaps = differences.filter(Boolean).map(
+    (value): Distribution => [
+      [value, 0.5],
+      [-value, 0.5],
+    ],
+  )
+  // Unequal trials skew the differences even between equal agents, so the change must survive a shuffle of trials too.
+  const unequal = pairs.some(({ before, after }) => before.trials !== after.trials)
+  const p = Math.max(sumTail(swaps, total), unequal ? sumTail(pairs.map(shuffledDifference), total) : 0)
+  const interval = differenceInterval(differences)
+  const narrow = interval.every((end) => Math.abs(end) <= SMALL_CHANGE)
+  const finding = p <= LEVEL ? (total < 0 ? "worse" : "better") : narrow ? "same" : "too_few"
+  const mean = (side: keyof Pair): number => sum(pairs.map((pair) => rate(pair[side]))) / cases
+  return { cases, before: mean("before"), after: mean("after"), difference: total / cases, interval, p, finding }
+}
+
+function shuffledDifference(pair: Pair): Distribution {
+  const { before, after } = pair
+  const all = before.passes + after.passes
+  return shuffleTrials(pair).map(([passes, chance]) => [passes / after.trials - (all - passes) / before.trials, chance])
+}
+
+/** Bonett and Price's interval: one more case that was fixed and one that broke, so that no change is not certainty. */
+function differenceInterval(differences: readonly number[]): Interval {
+  const size = differences.length + 2
+  const centre = sum(differences) / size
+  const margin = Z_95 * Math.sqrt(((sum(differences.map((value) => value ** 2)) + 2) / size - centre ** 2) / size)
+  return [Math.max(-1, centre - margin), Math.min(1, centre + margin)]
+}
+
+const rate = ({ trials, passes }: CaseCount): number => passes / trials
+const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)

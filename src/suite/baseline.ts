@@ -1,0 +1,60 @@
+import { existsSync } from "node:fs"
+import { InputError } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
+import { type Baseline, Ledger } from "../grade/compare/ledger.ts"
+import type { Report } from "../report/report.ts"
+import type { Store } from "../store/store.ts"
+import { reportOf } from "./recorder.ts"
+
+export type { Baseline }
+
+interface About {
+  name: string
+  agent?: string
+}
+
+/** `ref` is a `--json` report or an evaluation's id. `about` picks among the documents of a report. */
+export async function loadBaseline(ref: string, store: Store, about: About): Promise<Baseline> {
+  return baselineAmong(await loadReports(ref, async () => store), ref, about)
+}
+
+/** The store is asked for only where `ref` is not a file. */
+export async function loadReports(ref: string, openStore: () => Promise<Store>): Promise<Report[]> {
+  if (existsSync(ref)) return (await import("./report-file.ts")).readReportFile(ref)
+  if (/[./\\]/.test(ref)) throw new InputError(`The report ${ref} does not exist. Write one with --json.`)
+  const store = await openStore()
+  const evaluation = await store.getEvaluation(ref)
+  if (!evaluation)
+    throw new InputError(`"${ref}" is neither a file nor an evaluation. \`nofluke show\` lists the evaluations.`)
+  const { conclusion } = evaluation
+  if (!conclusion)
+    throw new InputError(`The evaluation ${ref} is still running, or was interrupted, so it cannot be compared.`)
+  return [reportOf(store, { ...evaluation, conclusion })]
+}
+
+export async function baselineAmong(reports: Report[], ref: string, about: About): Promise<Baseline> {
+  const report = choose(reports, ref, about)
+  const { id, name, agent, conclusion } = report.evaluation
+  const ledger = new Ledger()
+  for await (const result of report.results()) ledger.add(result)
+  const unreadable = conclusion.problems.count
+  const warnings = [
+    agent !== undefined && name !== about.name && `The baseline is of the suite "${name}", not of "${about.name}".`,
+    unreadable > 0 && `The baseline lacks ${plural(unreadable, "record")} that could not be read.`,
+  ].filter((warning) => warning !== false)
+  return { evaluation: id, name, agent, ledger, warnings }
+}
+
+function choose(reports: Report[], ref: string, about: About): Report {
+  const ofSuite = reports.filter(({ evaluation }) => evaluation.name === about.name)
+  const ofAgent = ofSuite.filter(({ evaluation }) => evaluation.agent === about.agent)
+  const [chosen] = [reports, ofSuite, ofAgent].find(({ length }) => length === 1) ?? []
+  if (chosen) return chosen
+  const label = ({ name, agent }: About) => `"${name}"${agent === undefined ? "" : ` with the agent "${agent}"`}`
+  const held = [...new Set(reports.map(({ evaluation }) => label(evaluation)))].join(", ")
+  throw new InputError(
+    ofAgent.length > 1
+      ? `${ref} holds ${ofAgent.length} reports of ${label(about)}. Keep only the one that is the baseline.`
+      : `${ref} holds no report of ${label(about)}. It holds ${held}. Give a file with one report, or an evaluation's id.`,
+  )
+}
