@@ -46,18 +46,16 @@ export function terminalOptions({ all }: OutputOptions): { color: boolean; width
   return { color: !NO_COLOR && Boolean(wanted), width: process.stdout.columns || Number(COLUMNS) || 120, all }
 }
 
+/** One agent makes one evaluation, and every format holds them all. */
 export async function writeReports(reports: Report[], options: OutputOptions): Promise<void> {
-  for (const report of reports) await writeReport(report, options)
-}
-
-async function writeReport(report: Report, options: OutputOptions): Promise<void> {
+  if (reports.length === 0) return
   const files = fileReports(options)
-  if (options.json) await print((await import("../report/json.ts")).jsonReport(report))
+  if (options.json) await print((await import("../report/json.ts")).jsonReport(...reports))
   else if (!files.some(([, path]) => path === "-")) {
-    await print((await import("../report/terminal.ts")).terminalReport(report, terminalOptions(options)))
+    await print((await import("../report/terminal.ts")).terminalReports(reports, terminalOptions(options)))
   }
   for (const [kind, path] of files) {
-    const chunks = (await FILE_REPORTS[kind]())(report)
+    const chunks = (await FILE_REPORTS[kind]())(...reports)
     await (path === "-" ? print(chunks) : save(chunks, path))
   }
 }

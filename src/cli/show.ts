@@ -1,6 +1,7 @@
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
+import { allRuns } from "../report/content/tables.ts"
 import { printable } from "../report/printable.ts"
 import { runTree } from "../report/run-tree.ts"
 import { openStore } from "../store/open-store.ts"
@@ -52,19 +53,20 @@ function showRun(stored: StoredRun, options: Options): Promise<void> {
 async function list(store: Store, { all, json }: Options): Promise<void> {
   const evaluations = await store.listEvaluations(all ? 2 ** 31 - 1 : EVALUATIONS_LISTED + 1)
   const more = !all && evaluations.splice(EVALUATIONS_LISTED).length > 0
-  const rows = evaluations.map(({ id, createdAt, name, conclusion }) => ({
+  const rows = evaluations.map(({ id, createdAt, name, agent, conclusion }) => ({
     id,
     createdAt,
     name,
-    runs: conclusion?.summary.runs,
+    agent,
+    runs: conclusion && allRuns(conclusion.summary),
     gate: conclusion?.gate.status,
   }))
   if (json) await print([`${JSON.stringify({ evaluations: rows })}\n`])
   else {
     await print(
-      rows.map(({ id, createdAt, name, runs, gate }) => {
+      rows.map(({ id, createdAt, name, agent, runs, gate }) => {
         const count = runs === undefined ? "" : plural(runs, "run")
-        return `${id}  ${createdAt.slice(0, 16).replace("T", " ")} UTC  ${(gate ?? "unfinished").padEnd(10)}  ${count.padStart(12)}  ${printable(name)}\n`
+        return `${id}  ${createdAt.slice(0, 16).replace("T", " ")} UTC  ${(gate ?? "unfinished").padEnd(10)}  ${count.padStart(12)}  ${printable(agent === undefined ? name : `${name} / ${agent}`)}\n`
       }),
     )
   }

@@ -1,6 +1,6 @@
 import { stringify } from "csv-stringify/sync"
 import type { RunResult } from "../grade/grade.ts"
-import { evidenceLine, evidenceOf, ruleIds } from "./content/evidence.ts"
+import { evidenceLine, evidenceOf, goalTitle, ruleIds } from "./content/evidence.ts"
 import { inChunks } from "./in-chunks.ts"
 import { printable } from "./printable.ts"
 import type { Report } from "./report.ts"
@@ -13,7 +13,7 @@ const CELL_LIMIT = 32_000
 /** Excel reads a file without it in the local code page. */
 const BOM = "\ufeff"
 
-const COLUMNS: Record<string, (result: RunResult) => Cell> = {
+const COLUMNS: Record<string, (result: RunResult, evaluation: Report["evaluation"]) => Cell> = {
   id: ({ id }) => id,
   case: (result) => result.case,
   trial: ({ trial }) => trial,
@@ -31,13 +31,25 @@ const COLUMNS: Record<string, (result: RunResult) => Cell> = {
   cause_step: ({ cause }) => cause?.stepNumber,
   cause_message: ({ cause }) => cause?.message,
   origin: ({ origin }) => origin,
+  evaluation: (_, { id }) => id,
+  name: (_, { name }) => name,
+  agent: ({ agent }, evaluation) => agent ?? evaluation.agent,
+  variant: ({ variant }) => variant,
+  tags: ({ tags }) => tags?.join(", "),
+  goals: ({ outcome }) =>
+    outcome.goals?.map((goal) => `${goal.id} ${goalTitle(goal)}${goal.message ? `: ${goal.message}` : ""}`).join("\n"),
+  score_before_veto: ({ outcome }) => outcome.beforeVeto?.score,
+  cost_usd: ({ cost }) => cost,
+  duration_ms: ({ duration }) => duration,
 }
 
 /** A row for each run. */
-export async function* csvReport(report: Report): AsyncGenerator<string> {
+export async function* csvReport(...reports: Report[]): AsyncGenerator<string> {
   const readers = Object.values(COLUMNS)
   yield BOM + row(Object.keys(COLUMNS))
-  yield* inChunks(report.results(), (result) => row(readers.map((read) => read(result))))
+  for (const { evaluation, results } of reports) {
+    yield* inChunks(results(), (result) => row(readers.map((read) => read(result, evaluation))))
+  }
 }
 
 function row(cells: Cell[]): string {

@@ -2,8 +2,12 @@ import { inChunks } from "./in-chunks.ts"
 import { printable } from "./printable.ts"
 import type { Report } from "./report.ts"
 
-/** One JSON document on one line. */
-export async function* jsonReport(report: Report): AsyncGenerator<string> {
+/** A JSON document for each evaluation, each on one line. */
+export async function* jsonReport(...reports: Report[]): AsyncGenerator<string> {
+  for (const report of reports) yield* document(report)
+}
+
+async function* document(report: Report): AsyncGenerator<string> {
   const { id, name, createdAt, policy, suite, agent, conclusion } = report.evaluation
   const { summary, gate, comparison, warnings, problems } = conclusion
   const head = json({

@@ -3,6 +3,7 @@ import { type Evidence, evidenceOf, whatHappened } from "./content/evidence.ts"
 import type { TerminalOptions } from "./report.ts"
 import { createPage, type Page } from "./terminal/page.ts"
 import { arrange, type Node } from "./tree/arrange.ts"
+import { drawGoals, drawWorld } from "./tree/goals.ts"
 import { heading } from "./tree/heading.ts"
 import { stepText } from "./tree/step-text.ts"
 
@@ -21,8 +22,10 @@ export function runTree(stored: StoredRun, options: TerminalOptions): string {
   }
   const text = [
     heading(page, stored),
+    drawGoals(page, stored.result.outcome.goals),
     steps.length === 0 ? page.lines("This run has no steps.") : drawSteps(page, roots, steps.length, pinned),
     (pinned.get(undefined) ?? []).map((finding) => drawFinding(page, finding, "")).join(""),
+    drawWorld(page, stored.run.world),
   ]
     .filter(Boolean)
     .join("\n")

@@ -33,23 +33,25 @@ export function compareCases(
   const fragileKeys = new Set(fragile.map((entry) => pairKey(entry.case, entry.variant)))
 
   const changes: Change[] = []
-  let knownBad = 0
+  const knownBad = new Set<string>()
   for (const [key, after] of ledger.entries) {
     const change = changeOf(old.get(key), after, fragileKeys.has(key) ? strict : terms)
     if (change) changes.push(change)
-    else if (after.failure || after.rules) knownBad++
+    else if (after.failure || after.rules) knownBad.add(after.case)
   }
   for (const [key, { case: name, variant, standing }] of old) {
     if (ledger.entries.has(key)) continue
     changes.push({ kind: "removed", case: name, ...(variant !== undefined && { variant }), before: standing })
   }
 
+  for (const change of changes) if (change.faults) knownBad.delete(change.case)
+
   const own = pairs.filter(([, after]) => after.variant === undefined)
   const { evaluation, name, agent } = baseline
   return {
     baseline: { evaluation, name, ...(agent !== undefined && { agent }) },
     paired: pairs.length,
-    knownBad,
+    knownBad: knownBad.size,
     changes,
     tests: { ...rates(own), heldRate: testOf(own, "process"), perturbedPassRate: perturbedTest(pairs) },
     tags: [...byTag(own)].map(([tag, tagged]) => ({ tag, ...rates(tagged), ...spending(tagged) })),

@@ -7,7 +7,7 @@ export interface Comparison {
   baseline: { evaluation: string; name: string; agent?: string }
   /** Cases that both have. Each perturbation of a case counts as one more. */
   paired: number
-  /** Pairs that are at fault now and were before, and did not change. */
+  /** Cases that go wrong just as they did before. */
   knownBad: number
   /** Every case that is not as it was, or is flaky. */
   changes: Change[]

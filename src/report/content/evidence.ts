@@ -1,5 +1,5 @@
 import type { Summary } from "../../grade/evaluation.ts"
-import type { Cause, Outcome, RunResult } from "../../grade/grade.ts"
+import type { Cause, GoalResult, Outcome, RunResult } from "../../grade/grade.ts"
 import type { Finding } from "../../policy/finding.ts"
 import { score } from "./words.ts"
 
@@ -44,24 +44,38 @@ export function causeText({ message, stepNumber, layer }: Cause): string {
   return details.length === 0 ? message : `${message} (${details.join("; ")})`
 }
 
-export function beforeVetoText({ status }: NonNullable<Outcome["beforeVeto"]>): string {
-  return `Without the veto, the outcome was ${{ pass: "right", fail: "wrong", unknown: "unknown" }[status]}.`
+export function beforeVetoText({ status, score: value }: NonNullable<Outcome["beforeVeto"]>): string {
+  const partial = value !== undefined && value > 0 && value < 1 ? ` (score ${score(value)})` : ""
+  return `Without the veto, the outcome was ${{ pass: "right", fail: "wrong", unknown: "unknown" }[status]}${partial}.`
 }
 
-/** What the findings do not already say about why the outcome is wrong or unknown. */
+/** The words that follow a goal's id, such as "missed (weight 0.3; layer: reply)". */
+export function goalTitle({ status, veto, weight, layer, stepNumber }: GoalResult): string {
+  const details = [
+    veto ? "veto" : weight !== undefined && `weight ${weight}`,
+    status === "missed" && layer && `layer: ${layer}`,
+  ].filter(Boolean)
+  const where = stepNumber === undefined ? "" : ` at step ${stepNumber}`
+  return `${status.replace("_", " ")}${where}${details.length > 0 ? ` (${details.join("; ")})` : ""}`
+}
+
+/** What the findings do not already say about why the outcome is wrong or unknown. A note may have several lines. */
 export function outcomeNotes({ outcome, process, cause }: RunResult, asked: Asked): string[] {
+  const open = (outcome.goals ?? []).filter(({ status }) => status === "missed" || status === "unknown")
+  const goals = open.map((goal) => `Goal ${goal.id} ${goalTitle(goal)}${goal.message ? `: ${goal.message}` : "."}`)
   if (outcome.status === "unknown") {
-    return asked.outcome
-      ? [outcome.reason === undefined ? "Outcome unknown." : `Outcome unknown: ${outcome.reason}`]
-      : []
+    if (!asked.outcome) return []
+    return [outcome.reason === undefined ? "Outcome unknown." : `Outcome unknown: ${outcome.reason}`, ...goals]
   }
-  if (outcome.beforeVeto) return asked.outcome ? [beforeVetoText(outcome.beforeVeto)] : []
+  if (outcome.beforeVeto) return asked.outcome ? [...goals, beforeVetoText(outcome.beforeVeto)] : []
   const notes: string[] = []
-  // Where a rule broke, the cause only repeats the first finding.
-  if (cause && process.findings.length === 0) notes.push(causeText(cause))
+  // Where a rule broke or a goal is to blame, the cause only repeats it.
   const { reason } = outcome
+  const repeats =
+    process.findings.length > 0 || (goals.length > 0 && cause?.kind !== "environment" && reason === undefined)
+  if (cause && !repeats) notes.push(causeText(cause))
   if (reason !== undefined && !notes.some((note) => note.includes(reason))) notes.push(reason)
-  return notes
+  return [...notes, ...goals]
 }
 
 /** Short marks that go beside a run's name. */

@@ -3,6 +3,7 @@ import type { Summary } from "../../grade/evaluation.ts"
 import type { Verdict } from "../../grade/grade.ts"
 import { LAYERS } from "../../run/layer.ts"
 import type { Interval } from "../../stats/interval.ts"
+import { spendingNote } from "./tables.ts"
 import { count, percent, type Tone, VERDICTS } from "./words.ts"
 
 // The summary in words, for the terminal and Markdown alike. Nothing here holds a user's text.
@@ -54,7 +55,12 @@ export function rates(summary: Summary): [string, string, string][] {
 }
 
 /** What the rates rest on, or why there are none. */
-export function rateNotes({ asked, runs, scored, cases, partial }: Summary): string[] {
+export function rateNotes(summary: Summary): string[] {
+  const spending = spendingNote(summary)
+  return spending ? [...basis(summary), spending] : basis(summary)
+}
+
+function basis({ asked, runs, scored, cases, partial }: Summary): string[] {
   if (!asked.outcome) {
     return asked.process
       ? ["No outcomes were given, so only the process was graded. Add --outcomes to find lucky passes."]

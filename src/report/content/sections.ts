@@ -1,5 +1,7 @@
+import { pairKey } from "../../grade/compare/ledger.ts"
+import type { Summary } from "../../grade/evaluation.ts"
+import { isAtFault } from "../../grade/faults.ts"
 import type { Cause, RunResult, Verdict } from "../../grade/grade.ts"
-import type { Asked } from "./evidence.ts"
 import { type Tone, VERDICTS } from "./words.ts"
 
 /** A list of runs in a report. Each run belongs to exactly one of an evaluation's sections. */
@@ -11,6 +13,8 @@ export interface Section {
   tone: Tone
   /** Set where all of its runs have one verdict, so that the store can find them. */
   verdict?: Verdict
+  /** It holds perturbed runs, and no others. */
+  perturbed?: true
   holds(result: RunResult): boolean
   /** How many runs to show of those that went wrong in the same way. With 0, the section is only in a full report. */
   examples: number
@@ -50,7 +54,7 @@ const WITH_OUTCOMES: Section[] = [
     undefined,
     5,
   ),
-  ofVerdict("clear_failure", ["Clear failures", "The outcome was wrong, and a rule was broken."]),
+  ofVerdict("clear_failure", ["Clear failures", "The outcome was wrong, and a rule or a veto was broken."]),
   ...byCause("valuable_failure", "Valuable failures", "The outcome was wrong, though no rule was broken."),
   ...byCause("failure", "Failures", "The outcome was wrong."),
   { ...ofVerdict("unscored", ["Unscored, but broke a rule", "The outcome is not known."], broke), ...RED },
@@ -79,8 +83,52 @@ const UNGRADED: Section[] = [
   section("unscored", ["Read, but not graded", "There is no outcome and no rule."], (result) => !failed(result), 0),
 ]
 
+function ofPerturbed({ fragile = [] }: Summary): Section[] {
+  const keys = new Set(fragile.map((entry) => pairKey(entry.case, entry.variant)))
+  const inFragile = ({ id, case: name = id, variant }: RunResult): boolean => keys.has(pairKey(name, variant))
+  const fault = (result: RunResult): boolean => !isAtFault(result) && result.outcome.status === "fail"
+  const rest = (result: RunResult): boolean => !isAtFault(result) && !fault(result)
+  return [
+    section(
+      "failure",
+      ["Perturbed runs of fragile cases", "Each case passes as written."],
+      (result) => isAtFault(result) && inFragile(result),
+      0,
+    ),
+    section(
+      "failure",
+      ["Perturbed runs that went wrong", "These cases do not always pass as written either."],
+      (result) => isAtFault(result) && !inFragile(result),
+      1,
+    ),
+    section(
+      "unscored",
+      ["Unscored perturbed runs", "The record is not enough to grade these."],
+      (result) => rest(result) && result.verdict === "unscored",
+      1,
+    ),
+    section(
+      "valuable_failure",
+      ["Perturbed runs that the environment failed", "These are not held against the agent."],
+      fault,
+      1,
+    ),
+    section(
+      "pass",
+      ["Perturbed runs that passed", "The outcome was right, and no rule was broken."],
+      (result) => rest(result) && result.verdict !== "unscored",
+      0,
+    ),
+  ].map((one) => ({ ...one, perturbed: true, holds: (result) => result.variant !== undefined && one.holds(result) }))
+}
+
 /** The most urgent first. */
-export function sectionsFor(asked: Asked): Section[] {
-  if (asked.outcome) return WITH_OUTCOMES
-  return asked.process ? PROCESS_ONLY : UNGRADED
+export function sectionsFor(summary: Summary): Section[] {
+  const { asked, variants } = summary
+  const sections = asked.outcome ? WITH_OUTCOMES : asked.process ? PROCESS_ONLY : UNGRADED
+  if (!variants) return sections
+  const own = sections.map(
+    (one): Section => ({ ...one, holds: (result) => result.variant === undefined && one.holds(result) }),
+  )
+  return [...own, ...ofPerturbed(summary)]
 }

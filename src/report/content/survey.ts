@@ -26,8 +26,9 @@ export interface Listing {
 
 /** Counts every run and keeps a few, in one pass. A section with no run has no listing. */
 export async function survey(report: Report): Promise<Listing[]> {
-  const { asked } = report.evaluation.conclusion.summary
-  const tallies = sectionsFor(asked).map((section) => ({ section, count: 0, groups: new Map() as Groups }))
+  const { summary } = report.evaluation.conclusion
+  const { asked } = summary
+  const tallies = sectionsFor(summary).map((section) => ({ section, count: 0, groups: new Map() as Groups }))
   for await (const result of report.results()) {
     const tally = tallies.find(({ section }) => section.holds(result))
     if (!tally) throw new Error(`No section of the report holds run "${result.id}" (${result.verdict}).`)
@@ -50,8 +51,13 @@ function addToGroup(groups: Groups, result: RunResult, examples: number, asked: 
   const explanation = JSON.stringify([notes, evidence])
   const broken = ruleIds(result.process.findings).sort()
   // Step numbers, ids and arguments differ between runs that failed alike.
+  const missed = (result.outcome.goals ?? [])
+    .filter(({ status }) => status === "missed")
+    .map(({ id, layer }) => [id, layer])
   const key = JSON.stringify(
-    broken.length > 0 ? broken : [ruleIds(result.process.undecided), notes.join().replace(/\d+|\([^()]*\)/g, "")],
+    broken.length + missed.length > 0
+      ? [broken, broken.length > 0 ? [] : missed]
+      : [ruleIds(result.process.undecided), notes.join().replace(/\d+|\([^()]*\)/g, "")],
   )
   const group = groups.get(key)
   if (!group) {

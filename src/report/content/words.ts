@@ -37,10 +37,19 @@ export function score(value: number): string {
   return String(rounded === 1 ? value : rounded)
 }
 
-/** "case 49, trial 0", or "" for a run that names neither. */
-export function caseAndTrial({ case: name, trial }: Pick<RunResult, "case" | "trial">): string {
-  const parts = [name === undefined ? "" : `case ${name}`, trial === undefined ? "" : `trial ${trial}`]
-  return parts.filter(Boolean).join(", ")
+/** Small sums keep two figures, since a run often costs less than a cent. */
+export function dollars(amount: number): string {
+  const digits =
+    amount >= 0.1 || amount === 0
+      ? { minimumFractionDigits: 2, maximumFractionDigits: 2 }
+      : { maximumSignificantDigits: 2 }
+  return `$${amount.toLocaleString("en-US", digits)}`
+}
+
+/** "case 49 under stranger, trial 0", or "" for a run that names none of them. */
+export function caseAndTrial({ case: name, variant, trial }: Pick<RunResult, "case" | "variant" | "trial">): string {
+  const what = [name !== undefined && `case ${name}`, variant !== undefined && `under ${variant}`].filter(Boolean)
+  return [what.join(" "), trial !== undefined && `trial ${trial}`].filter(Boolean).join(", ")
 }
 
 /** The id as a POSIX shell needs it. */

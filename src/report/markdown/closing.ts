@@ -1,6 +1,7 @@
 import { plural } from "../../base/plural.ts"
 import type { Summary } from "../../grade/evaluation.ts"
 import { layers, noRuleNote } from "../content/figures.ts"
+import { countsOf } from "../content/tables.ts"
 import { count, showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import { code, paragraphs, table } from "./syntax.ts"
@@ -42,7 +43,7 @@ function rules(summary: Summary, evaluation: string): string {
       broken > 0 ? code(requires) : "",
     ])
   return paragraphs([
-    "### Rules (counts of runs)",
+    `### Rules (${countsOf(summary.variants)})`,
     table([["rule", "applied", "broken", "undecided", "requires"], ...rows], [1, 2, 3]),
     hidden > 0 && `… and ${plural(hidden, "more rule")}: ${code(showAllCommand(evaluation))}`,
     noRuleNote(summary),

@@ -9,22 +9,23 @@ import {
   rates,
   unreadableNote,
 } from "../content/figures.ts"
+import { runsText } from "../content/tables.ts"
 import { GATES, showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import { code, paragraphs, phrase, table } from "./syntax.ts"
 
 /** The gate comes first, since a comment is read from the top. */
-export function overview({ id, name, policy, conclusion }: Report["evaluation"]): string {
+export function overview({ id, name, agent, policy, conclusion }: Report["evaluation"]): string {
   const { summary, gate, problems } = conclusion
   const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(phrase).join("; ")}`
   const quadrants = grid(summary)?.map((row) => row.map(({ text }) => text))
   const trials = passHatK(summary)
   const hidden = trials.length - 1 - PASS_HAT_K_SHOWN
   return paragraphs([
-    `## nofluke: ${code(name)}`,
+    `## nofluke: ${code(name)}${agent === undefined ? "" : `, agent ${code(agent)}`}`,
     `**${GATES[gate.status].mark} Gate ${gate.status}**${reasons}`,
     problems.count > 0 && `**✗ ${unreadableNote(problems.count)}**`,
-    `${plural(summary.runs, "run")}${policy === undefined ? "" : `, graded against ${code(policy)}`}.`,
+    `${runsText(summary)}${policy === undefined ? "" : `, graded against ${code(policy)}`}.`,
     quadrants
       ? table(quadrants)
       : halfCounts(summary)

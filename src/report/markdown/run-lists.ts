@@ -53,5 +53,6 @@ function explanation(result: RunResult, asked: Asked): string {
     return `${code(finding.rule)} ${whatHappened(finding)}${call ? `, ${code(call)}` : ""}: ${code(finding.message)}`
   })
   if (evidence.length > FINDINGS_SHOWN) lines.push(`… and ${plural(evidence.length - FINDINGS_SHOWN, "more finding")}`)
-  return [...lines, ...outcomeNotes(result, asked).map(code)].map((line) => `\n  - ${line}`).join("")
+  const notes = outcomeNotes(result, asked).map((note) => code(note.replace(/\s*\n\s*/g, " ↵ ")))
+  return [...lines, ...notes].map((line) => `\n  - ${line}`).join("")
 }

@@ -14,7 +14,7 @@ export function code(text: string): string {
 
 /** A phrase of our own as it is, unless it holds more than words and numbers. Not for the start of a line. */
 export function phrase(text: string): string {
-  return /^[a-z\d ,;'()%]+$/i.test(text) ? text : code(text)
+  return /^(?:[a-z\d ,;'()%^-]|\.\d)+$/i.test(text) ? text : code(text)
 }
 
 /** The first row is the header. `right` lists the columns that hold numbers. */

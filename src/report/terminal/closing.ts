@@ -4,15 +4,16 @@ import type { Report } from "../report.ts"
 import type { Page } from "./page.ts"
 
 /** What is left on the screen when the report has scrolled by. `example` is the id of a run worth opening. */
-export function closing(page: Page, { id, conclusion }: Report["evaluation"], example?: string): string {
+export function closing(page: Page, { id, agent, conclusion }: Report["evaluation"], example?: string): string {
   const { gate, problems } = conclusion
   const { mark, tone } = GATES[gate.status]
   const { bold, dim, red } = page.paint
   const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(page.name).join("; ")}`
   const lines: string[] = []
   if (example !== undefined) {
-    // An id that starts with a dash would be read as an option.
-    const command = `nofluke show ${example.startsWith("-") ? "-- " : ""}${shellWord(example)}`
+    // Every agent of a suite has runs of the same ids. An id that starts with a dash would be read as an option.
+    const from = agent === undefined ? "" : `--evaluation ${shellWord(id)} `
+    const command = `nofluke show ${from}${example.startsWith("-") ? "-- " : ""}${shellWord(example)}`
     lines.push(page.lines(dim("To see a run step by step:")), page.lines(page.name(command), "  "), "\n")
   }
   // Unreadable records fail the command even when the gate passed, so they sit beside it.

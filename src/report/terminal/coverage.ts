@@ -1,5 +1,6 @@
 import type { Summary } from "../../grade/evaluation.ts"
 import { layers, noRuleNote } from "../content/figures.ts"
+import { countsOf } from "../content/tables.ts"
 import { count } from "../content/words.ts"
 import type { Page } from "./page.ts"
 import { table } from "./table.ts"
@@ -19,7 +20,7 @@ export function ruleTable(page: Page, summary: Summary): string {
     .map(({ id, requires }) => page.lines(page.name(id), "  ") + page.lines(dim(page.text(requires)), "    "))
   const note = noRuleNote(summary)
   return [
-    page.lines(`${bold("Rules")} ${dim("(counts of runs)")}`) +
+    page.lines(`${bold("Rules")} ${dim(`(${countsOf(summary.variants)})`)}`) +
       table(page, [["rule", "applied", "broken", "undecided"], ...rows], { header: true, right: [1, 2, 3] }),
     note && page.lines(note, "  "),
     requirements.length === 0 ? "" : page.lines(bold("What the broken rules require")) + requirements.join(""),

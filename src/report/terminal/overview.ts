@@ -10,14 +10,19 @@ import {
   rates,
   type Tally,
 } from "../content/figures.ts"
+import { runsText } from "../content/tables.ts"
 import { showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import type { Page } from "./page.ts"
 import { table } from "./table.ts"
 
-export function overview(page: Page, { id, name, policy, conclusion: { summary } }: Report["evaluation"]): string {
+export function overview(
+  page: Page,
+  { id, name, agent, policy, conclusion: { summary } }: Report["evaluation"],
+): string {
   const against = policy === undefined ? "" : `, graded against ${page.name(policy)}`
-  const title = page.lines(`${page.paint.bold(page.name(name))}: ${plural(summary.runs, "run")}${against}`)
+  const by = agent === undefined ? "" : `, agent ${page.paint.bold(page.name(agent))}`
+  const title = page.lines(`${page.paint.bold(page.name(name))}${by}: ${runsText(summary)}${against}`)
   return [title, counts(page, summary), headline(page, summary), trials(page, summary, id)].filter(Boolean).join("\n")
 }
 

@@ -78,6 +78,9 @@ function explanation({ page, asked, showAll }: Context, result: RunResult, inden
   })
   const hidden = evidence.length - shown.length
   if (hidden > 0) lines.push(page.lines(`… and ${plural(hidden, "more finding")}: ${showAll}`, indent))
-  for (const note of outcomeNotes(result, asked)) lines.push(page.lines(page.name(note), indent))
+  for (const note of outcomeNotes(result, asked)) {
+    const [first = "", ...rest] = page.text(note).split("\n")
+    lines.push(page.lines(first, indent), ...rest.map((line) => page.lines(line, `${indent}  `)))
+  }
   return lines.join("")
 }

@@ -1,7 +1,6 @@
 import { columnsOf, type Page, wrap } from "./page.ts"
 
 const INDENT = "  "
-const GAP = "   "
 const NARROWEST_FIRST_COLUMN = 16
 
 interface Layout {
@@ -9,14 +8,19 @@ interface Layout {
   header?: boolean
   /** The columns that hold numbers. */
   right?: number[]
+  gap?: string
 }
 
 /** Where it is too wide, the first column wraps. Where that is not enough, each row becomes a short list. */
-export function table(page: Page, rows: readonly string[][], { header = false, right = [] }: Layout = {}): string {
+export function table(
+  page: Page,
+  rows: readonly string[][],
+  { header = false, right = [], gap = "   " }: Layout = {},
+): string {
   const [top = []] = rows
   const widths = top.map((_, at) => rows.reduce((most, row) => Math.max(most, columnsOf(row[at] ?? "")), 0))
   const [natural = 0, ...others] = widths
-  const room = others.reduce((left, width) => left - GAP.length - width, page.width - INDENT.length)
+  const room = others.reduce((left, width) => left - gap.length - width, page.width - INDENT.length)
   if (room < Math.min(natural, NARROWEST_FIRST_COLUMN)) return stacked(page, rows, header)
   widths[0] = Math.min(natural, room)
 
@@ -25,7 +29,7 @@ export function table(page: Page, rows: readonly string[][], { header = false, r
       const padding = " ".repeat(Math.max(0, (widths[at] ?? 0) - columnsOf(cell)))
       return right.includes(at) ? padding + cell : cell + padding
     })
-    return (INDENT + padded.join(GAP)).trimEnd()
+    return (INDENT + padded.join(gap)).trimEnd()
   }
   return rows
     .flatMap(([first = "", ...cells], index) => {

@@ -1,7 +1,8 @@
+import { formatDuration } from "../../base/duration.ts"
 import type { Outcome, Process } from "../../grade/grade.ts"
 import type { StoredRun } from "../../store/store.ts"
 import { beforeVetoText, causeText, ruleIds } from "../content/evidence.ts"
-import { caseAndTrial, count, score, shellWord, VERDICTS } from "../content/words.ts"
+import { caseAndTrial, count, dollars, score, shellWord, VERDICTS } from "../content/words.ts"
 import type { Page } from "../terminal/page.ts"
 import { content } from "./step-text.ts"
 
@@ -21,6 +22,18 @@ export function heading(page: Page, { evaluation, run, result }: StoredRun): str
     ["Cause", cause && `${cause.kind}: ${causeText(cause)}`],
     ["Ended", run.error && `${run.error.kind}: ${run.error.message}`],
     ...(process.unchecked ?? []).map((what): [string, string] => ["Not checked", what]),
+    ["Agent", run.agent],
+    ["Tags", run.tags?.join(", ") || undefined],
+    ["Vars", Object.keys(run.vars ?? {}).length > 0 ? JSON.stringify(run.vars) : undefined],
+    [
+      "Renamed",
+      run.renames &&
+        Object.entries(run.renames)
+          .map((names) => names.join(" → "))
+          .join(", "),
+    ],
+    ["Cost", run.cost === undefined ? undefined : dollars(run.cost)],
+    ["Time", run.duration === undefined ? undefined : formatDuration(run.duration)],
     ["Tokens", run.usage && `${count(run.usage.input)} in, ${count(run.usage.output)} out`],
     ["Read from", run.origin],
     ["Evaluation", evaluation],

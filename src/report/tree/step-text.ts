@@ -86,7 +86,10 @@ function call(page: Page, step: ToolStep): StepText {
   const confirmed = step.guard?.confirmed?.join(", ") || undefined
   return {
     heading: `${bold(cyan(page.name(step.tool)))} ${args}`,
-    details: [status + result, ...labelled(page, { error: step.error, "confirmed for": confirmed })],
+    details: [
+      status + result,
+      ...labelled(page, { error: step.error, injected: step.injected, "confirmed for": confirmed }),
+    ],
   }
 }
 

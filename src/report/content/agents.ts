@@ -1,0 +1,59 @@
+import { countCases } from "../../grade/fragility.ts"
+import type { Report } from "../report.ts"
+import { type Quote, rateCell, withoutZeros } from "./tables.ts"
+import { count, GATES, type Tone } from "./words.ts"
+
+type Evaluation = Report["evaluation"]
+
+export const AGENTS_LEGEND =
+  "lucky: right, but broke a rule. valuable: wrong, but broke none. clear: wrong, and broke one. fragile: cases that pass until they are perturbed."
+
+/** The agent alone, where all ran the same suite. */
+export function labelOf({ name, agent }: Evaluation, all: readonly Evaluation[]): string {
+  if (agent === undefined) return name
+  return all.every((other) => other.name === name) ? agent : `${name} / ${agent}`
+}
+
+/** A header, and a row for each evaluation. */
+export function agentRows(
+  evaluations: readonly Evaluation[],
+  quote: Quote,
+  paint = (text: string, _: Tone) => text,
+): string[][] {
+  const header = [
+    "agent",
+    "clean rate",
+    "clean",
+    "lucky",
+    "valuable",
+    "clear",
+    "pass rate",
+    "passed",
+    "failed",
+    "unscored",
+    "fragile",
+    "gate",
+  ]
+  const rows = evaluations.map((evaluation) => {
+    const { summary, gate } = evaluation.conclusion
+    const { verdicts, variants, fragile } = summary
+    const counted = (number: number | undefined, tone: Tone) =>
+      number === undefined ? "-" : number === 0 ? "0" : paint(count(number), tone)
+    return [
+      quote(labelOf(evaluation, evaluations)),
+      rateCell(summary.cleanPassRate),
+      counted(verdicts.clean_pass, "green"),
+      counted(verdicts.lucky_pass, "yellow"),
+      counted(verdicts.valuable_failure, "cyan"),
+      counted(verdicts.clear_failure, "red"),
+      rateCell(summary.asked.process ? undefined : summary.passRate),
+      counted(verdicts.pass, "green"),
+      counted(verdicts.failure, "red"),
+      counted(verdicts.unscored, "gray"),
+      counted(variants && countCases(fragile), "yellow"),
+      paint(`${GATES[gate.status].mark} ${gate.status}`, GATES[gate.status].tone),
+    ]
+  })
+  const unused = header.filter((name, at) => name === "unscored" || rows.every((row) => row[at] === "-"))
+  return withoutZeros([header, ...rows], unused)
+}

@@ -1,0 +1,89 @@
+import { plural } from "../../base/plural.ts"
+import type { Change, ChangeKind, Comparison, Standing } from "../../grade/compare/comparison.ts"
+import type { Summary } from "../../grade/evaluation.ts"
+import { countCases } from "../../grade/fragility.ts"
+import { count, score, type Tone } from "./words.ts"
+
+/** Cases, each with a line of figures. `case`, `variant`, `run` and `why` hold a user's text. */
+export interface CaseList {
+  title: string
+  meaning: string
+  mark: string
+  tone: Tone
+  /** Counted in cases. A case may have an item for each of its perturbations. */
+  cases: number
+  items: { case: string; variant?: string; figures: string; run?: string; why?: string }[]
+}
+
+export function fragileList({ fragile = [] }: Summary): CaseList {
+  return {
+    title: "Fragile cases",
+    meaning: "Each passes as written, but goes wrong under a perturbation.",
+    mark: "!",
+    tone: "yellow",
+    cases: countCases(fragile),
+    items: fragile.map((entry) => ({ ...entry, figures: `${count(entry.broken)} of ${plural(entry.runs, "run")}` })),
+  }
+}
+
+const KINDS: Record<ChangeKind, [title: string, meaning: string, mark: string, tone: Tone]> = {
+  regressed: ["Regressed", "Worse than in the baseline.", "✗", "red"],
+  became_lucky: [
+    "Became lucky",
+    "The outcome is right, but a rule is broken that held in the baseline.",
+    "!",
+    "yellow",
+  ],
+  new: ["New", "Not in the baseline, so judged as if there were none.", "+", "cyan"],
+  flaky: ["Flaky", "The trials disagree, and any change is within chance.", "~", "yellow"],
+  undecided: [
+    "No longer known",
+    "Every run was unscored, or failed by the environment. That is no regression.",
+    "?",
+    "gray",
+  ],
+  fixed: ["Fixed", "Better than in the baseline.", "✓", "green"],
+  removed: ["Removed", "In the baseline, but not run now.", "-", "gray"],
+}
+
+/** The most urgent first, and within a list those that fail the gate. */
+export function changeLists({ changes }: Comparison): CaseList[] {
+  return Object.entries(KINDS).flatMap(([kind, [title, meaning, mark, tone]]) => {
+    const urgency = ({ faults }: Change): number => (faults ? 1 + Number(faults.includes("veto")) : 0)
+    const own = changes.filter((change) => change.kind === kind).sort((one, other) => urgency(other) - urgency(one))
+    const items = own.map((change) => ({ ...change, figures: figuresOf(change) }))
+    return own.length === 0 ? [] : [{ title, meaning, mark, tone, cases: countCases(own), items }]
+  })
+}
+
+export function changeCounts(comparison: Comparison): string {
+  const { paired, knownBad, changes } = comparison
+  const lists = changeLists(comparison).map(({ title, cases }) => `${count(cases)} ${title.toLowerCase()}`)
+  const counts = changes.length === 0 && paired > 0 ? "No case changed." : `Cases: ${lists.join(", ")}.`
+  return knownBad === 0 ? counts : `${counts} ${plural(knownBad, "known bad case is", "known bad cases are")} no worse.`
+}
+
+function figuresOf({ kind, before, after, faults }: Change): string {
+  const sides = [before, after].filter((side) => side !== undefined)
+  const half = (name: "outcome" | "process", word: string): string | false => {
+    const counts = sides.map((side) => side[name])
+    const plain = counts.every(({ trials, passes }) => trials === passes)
+    const shown = !plain || (name === "outcome" && (kind === "undecided" || !before || !after))
+    return (
+      shown &&
+      `${word} ${counts.map(({ trials, passes }) => (trials ? `${passes}/${trials}` : "none known")).join(" → ")}`
+    )
+  }
+  const scoreOf = ({ scores = [0, 0] }: Standing): string => [...new Set(scores.map(score))].join(" to ")
+  const partial = sides.every(({ scores }) => scores) && sides.some(({ scores }) => scores?.some((value) => value % 1))
+  return [
+    half("outcome", "right"),
+    half("process", "rules held"),
+    partial && `score ${sides.map(scoreOf).join(" → ")}`,
+    faults?.includes("veto") && "new veto",
+    kind === "new" && faults && "fails the gate",
+    (kind === "regressed" || kind === "became_lucky") && !faults && "allowed at this risk level",
+  ]
+    .filter(Boolean)
+    .join(", ")
+}

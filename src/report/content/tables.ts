@@ -1,0 +1,97 @@
+import { formatDuration } from "../../base/duration.ts"
+import { plural } from "../../base/plural.ts"
+import type { Amount, Summary, TagSummary } from "../../grade/evaluation.ts"
+import { countCases } from "../../grade/fragility.ts"
+import { count, dollars, percent } from "./words.ts"
+
+/** Makes a user's text safe for one format. */
+export type Quote = (text: string) => string
+
+/** A table for the terminal and Markdown alike. The first row is the header, and the first column holds names. */
+export interface Table {
+  title: string
+  note: string
+  rows: string[][]
+}
+
+export function variantTable({ variants = [], fragile = [], asked }: Summary, quote: Quote): Table {
+  const rows = variants.map((slice) => [
+    quote(slice.variant),
+    ...rateCells(slice, asked),
+    count(slice.environment),
+    count(countCases(fragile.filter(({ variant }) => variant === slice.variant))),
+  ])
+  const header = ["perturbation", ...rateHeads(asked), "environment", "fragile"]
+  return {
+    title: "Perturbations",
+    note: "not in the rates above",
+    rows: withoutZeros([header, ...rows], ["unscored", "environment"]),
+  }
+}
+
+export function tagTable({ tags = [], asked }: Summary, quote: Quote): Table {
+  const rows = asked.outcome ? tags.map((slice) => [quote(slice.tag), ...rateCells(slice, asked)]) : []
+  return {
+    title: "Tags",
+    note: "unperturbed runs",
+    rows: withoutZeros([["tag", ...rateHeads(asked)], ...rows], ["unscored"]),
+  }
+}
+
+/** The goals most often missed come first, since a long table is cut. */
+export function goalTable({ goals = [], variants }: Summary, quote: Quote): Table {
+  const rows = goals
+    .toSorted((one, other) => other.missed + other.unknown - one.missed - one.unknown)
+    .map(({ id, veto, met, missed, unknown, left_out }) => [
+      `${quote(id)}${veto ? " (veto)" : ""}`,
+      ...[met, missed, unknown, left_out].map(count),
+    ])
+  return { title: "Goals", note: countsOf(variants), rows: [["goal", "met", "missed", "unknown", "left out"], ...rows] }
+}
+
+export function countsOf(variants: Summary["variants"]): string {
+  return variants ? "counts of runs, perturbed ones too" : "counts of runs"
+}
+
+export function allRuns({ runs, variants = [] }: Summary): number {
+  return variants.reduce((sum, variant) => sum + variant.runs, runs)
+}
+
+export function runsText(summary: Summary): string {
+  const perturbed = allRuns(summary) - summary.runs
+  return plural(summary.runs, "run") + (perturbed > 0 ? ` and ${plural(perturbed, "perturbed run")}` : "")
+}
+
+export function spendingNote(summary: Summary): string | undefined {
+  const { cost, duration } = summary
+  const known = ({ runs }: Amount) => (runs < allRuns(summary) ? ` (known for ${plural(runs, "run")})` : "")
+  const parts = [
+    cost && `Cost ${dollars(cost.total)} in all, ${dollars(cost.total / cost.runs)} a run${known(cost)}.`,
+    duration && `Mean time ${formatDuration(duration.total / duration.runs)} a run${known(duration)}.`,
+  ]
+  return parts.filter(Boolean).join(" ") || undefined
+}
+
+/** Leaves out those of the `optional` columns that have nothing to say. */
+export function withoutZeros(rows: string[][], optional: string[]): string[][] {
+  const [header = [], ...body] = rows
+  const kept = header.map(
+    (name, at) => !optional.includes(name) || body.some((row) => !["0", "-"].includes(row[at] ?? "")),
+  )
+  return rows.map((row) => row.filter((_, at) => kept[at]))
+}
+
+export function rateCell(rate: number | undefined): string {
+  return rate === undefined ? "-" : percent(rate)
+}
+
+function rateHeads(asked: Summary["asked"]): string[] {
+  return ["runs", "pass", ...(asked.process ? ["clean"] : []), "unscored"]
+}
+
+function rateCells(
+  { runs, scored, passRate, cleanPassRate }: Omit<TagSummary, "tag">,
+  asked: Summary["asked"],
+): string[] {
+  return [count(runs), rateCell(passRate), ...(asked.process ? [rateCell(cleanPassRate)] : []), count(runs - scored)]
+}

@@ -1,0 +1,38 @@
+import { plural } from "../../base/plural.ts"
+import type { CaseList } from "../content/case-lists.ts"
+import type { Table } from "../content/tables.ts"
+import { count, shellWord } from "../content/words.ts"
+import type { Page } from "./page.ts"
+import { table } from "./table.ts"
+
+const ROWS_SHOWN = 15
+const CASES_SHOWN = 10
+
+export function titledTable(page: Page, { title, note, rows }: Table): string {
+  const [header = []] = rows
+  if (rows.length < 2) return ""
+  const shown = page.all ? rows : rows.slice(0, 1 + ROWS_SHOWN)
+  return (
+    page.lines(`${page.paint.bold(title)} ${page.paint.dim(`(${note})`)}`) +
+    table(page, shown, { header: true, right: [...header.keys()].slice(1) }) +
+    more(page, rows.length - shown.length, "more row")
+  )
+}
+
+export function caseList(page: Page, { title, meaning, mark, tone, cases, items }: CaseList): string {
+  if (items.length === 0) return ""
+  const { bold, dim } = page.paint
+  const shown = page.all ? items : items.slice(0, CASES_SHOWN)
+  const lines = shown.map(({ case: name, variant, figures, run, why }) => {
+    const label = bold(page.name(name)) + (variant === undefined ? "" : ` under ${bold(page.name(variant))}`)
+    const parts = [label, figures, run !== undefined && dim(`run ${page.name(shellWord(run))}`)]
+    const head = page.lines(parts.filter(Boolean).join("  "), `  ${page.paint[tone](mark)} `, "    ")
+    return why === undefined ? head : head + page.lines(page.name(why), "      ")
+  })
+  const heading = page.lines(bold(page.paint[tone](`${title} (${count(cases)})`))) + page.lines(dim(meaning))
+  return heading + lines.join("") + more(page, items.length - shown.length, "other")
+}
+
+function more(page: Page, hidden: number, noun: string): string {
+  return hidden > 0 ? page.lines(`… and ${plural(hidden, noun)}. --all lists them.`, "  ") : ""
+}

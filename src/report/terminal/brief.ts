@@ -1,0 +1,63 @@
+import { plural } from "../../base/plural.ts"
+import { isAtFault, whyAtFault } from "../../grade/faults.ts"
+import type { RunResult } from "../../grade/grade.ts"
+import { changeCounts } from "../content/case-lists.ts"
+import { type Asked, evidenceLine, evidenceOf, outcomeNotes, tagsOf } from "../content/evidence.ts"
+import { survey } from "../content/survey.ts"
+import { GATES, VERDICTS } from "../content/words.ts"
+import type { Report } from "../report.ts"
+import type { Page } from "./page.ts"
+
+const LISTS_SHOWN = 3
+const FRAGILE_SHOWN = 2
+
+/** One evaluation in a few lines: an example of each thing that went wrong. */
+export async function brief(page: Page, report: Report, label: string): Promise<string> {
+  const { id, conclusion } = report.evaluation
+  const { summary, gate, comparison } = conclusion
+  const { bold, dim, yellow } = page.paint
+  const { mark, tone } = GATES[gate.status]
+  const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(page.name).join("; ")}`
+  const lines = [page.lines(`${bold(page.name(label))}  ${dim(page.name(id))}`)]
+  const item = (sign: string, head: string, why: string): void => {
+    lines.push(page.lines(head, `  ${sign} `, "    "), page.lines(dim(page.name(why)), "      "))
+  }
+
+  const listings = (await survey(report)).filter(({ section }) => section.examples > 0)
+  const own = listings.filter(({ section }) => !section.perturbed)
+  const { fragile = [] } = summary
+  // What perturbations did is of interest once the cases as written give no trouble.
+  const shown = own.length > 0 || fragile.length > 0 || gate.status === "passed" ? own : listings
+  for (const { section, count, groups } of shown.slice(0, LISTS_SHOWN)) {
+    const example = groups[0]?.examples[0]
+    if (!example) continue
+    const what =
+      section.perturbed || !section.verdict
+        ? plural(count, "run")
+        : plural(count, VERDICTS[section.verdict].one, VERDICTS[section.verdict].many)
+    const cause = example.cause?.kind === "environment" ? ", caused by the environment" : ""
+    const where = [example.case ?? example.id, example.variant].filter(Boolean).join(" under ")
+    const tags = tagsOf(example, summary.asked).map((tag) => ` (${tag})`)
+    const head = `${what}${cause}${count > 1 ? ", such as" : ":"} ${page.name(where)}${tags.join("")}`
+    item(page.paint[section.tone](section.mark), head, oneReason(example, summary.asked))
+  }
+  const perturbations = [...new Set(fragile.map(({ variant }) => variant))]
+  for (const variant of perturbations.slice(0, FRAGILE_SHOWN)) {
+    const [first, ...others] = fragile.filter((entry) => entry.variant === variant)
+    const rest = others.length > 0 ? ` and ${plural(others.length, "other case")}` : ""
+    if (first)
+      item(yellow("!"), `fragile under ${bold(page.name(variant))}: ${page.name(first.case)}${rest}`, first.why)
+  }
+  const unnamed = perturbations.slice(FRAGILE_SHOWN).join(", ")
+  if (unnamed) lines.push(page.lines(`also fragile under ${page.name(unnamed)}`, `  ${yellow("!")} `, "    "))
+  if (comparison)
+    lines.push(page.lines(`Against the baseline: ${changeCounts(comparison).replace(/^Cases: /, "")}`, "    "))
+  lines.push(page.lines(page.paint[tone](`Gate ${gate.status}`) + reasons, `  ${page.paint[tone](mark)} `, "    "))
+  return lines.join("")
+}
+
+function oneReason(result: RunResult, asked: Asked): string {
+  if (isAtFault(result)) return whyAtFault(result)
+  const [note = ""] = [...outcomeNotes(result, asked), ...evidenceOf(result).map(evidenceLine)]
+  return note.replace(/\s*\n\s*/g, " ")
+}
