@@ -33,7 +33,12 @@ function exactTail(variables: readonly Distribution[], observed: number): number
 
 function normalTail(variables: readonly Distribution[], observed: number): number {
   const variance = variables.flat().reduce((sum, [value, chance]) => sum + chance * value ** 2, 0)
-  const z = Math.abs(observed) / Math.sqrt(variance)
+  // The sum moves in steps, for which half of the smallest corrects.
+  const step = variables.reduce(
+    (least, [low, next]) => (low && next ? Math.min(least, Math.abs(next[0] - low[0])) : least),
+    2,
+  )
+  const z = Math.max(0, Math.abs(observed) - step / 2) / Math.sqrt(variance)
   // Abramowitz and Stegun, formula 26.2.17.
   const t = 1 / (1 + 0.2316419 * z)
   const series = [1.330274429, -1.821255978, 1.781477937, -0.356563782, 0.31938153].reduce((sum, b) => (sum + b) * t, 0)

@@ -1,0 +1,106 @@
+import { expect, test } from "vitest"
+import { Concluder } from "./conclude.ts"
+import { conclude, results } from "./testing/results.ts"
+
+const status = (trials, options) => conclude(results(trials), options).gate.status
+
+test("rates, verdicts and pass^k leave out perturbed runs, which are counted beside them", () => {
+  const { summary } = conclude(results({ "a/late": "FE", a: "PP", b: "PL", "b/late": "PU" }))
+  expect(summary).toMatchObject({
+    runs: 4,
+    passRate: 1,
+    cleanPassRate: 0.75,
+    passHatK: [1, 1],
+    cleanPassHatK: [0.75, 0.5],
+  })
+  expect(summary.verdicts).toEqual({ clean_pass: 3, lucky_pass: 1, valuable_failure: 0, clear_failure: 0, unscored: 0 })
+  expect(summary.variants).toMatchObject([{ variant: "late", runs: 4, scored: 3, passRate: 1 / 3, environment: 1 }])
+})
+
+test("a case is fragile when its own outcomes all pass and a perturbation, not the environment, breaks it", () => {
+  const { summary, gate } = conclude(
+    results({ "a/x": "PG", a: "LL", b: "P", "b/x": "E", "b/y": "L", c: "PF", "c/x": "F", d: "PU", "d/x": "F" }),
+  )
+  expect(summary.fragile).toEqual([
+    {
+      case: "a",
+      variant: "x",
+      runs: 2,
+      broken: 1,
+      failed: 1,
+      run: "a/x#1",
+      why: "vetoed by no-leak: It leaked. Twice.",
+    },
+    { case: "b", variant: "y", runs: 1, broken: 1, failed: 0, run: "b/y#0", why: "broke first: It did not look." },
+  ])
+  expect(gate.reasons).toContain("2 cases are fragile")
+})
+
+test.each([
+  [{ a: "PL" }, "failed", "passed", "passed"],
+  [{ a: "PF" }, "failed", "failed", "failed"],
+  [{ a: "V" }, "failed", "failed", "failed"],
+  [{ a: "PE" }, "undecided", "undecided", "undecided"],
+  [{ a: "FE" }, "failed", "failed", "failed"],
+  [{ a: "PD" }, "undecided", "undecided", "passed"],
+  [{ a: "P", "a/x": "E" }, "passed", "passed", "passed"],
+  [{ a: "P", "a/x": "U" }, "undecided", "undecided", "undecided"],
+  [{ a: "P", "a/x": "L" }, "failed", "passed", "passed"],
+  [{ a: "P", "a/x": "F" }, "failed", "failed", "failed"],
+])("with no baseline, %j is %s, %s and %s from high risk down", (trials, ...expected) => {
+  expect([undefined, "standard", "explore"].map((risk) => status(trials, { risk }))).toEqual(expected)
+})
+
+test.each([
+  [{ a: "PPPF" }, { minCleanPassRate: 0.75 }, "passed"],
+  [{ a: "PPPF" }, { minCleanPassRate: 0.76 }, "failed"],
+  [{ a: "PPPL" }, { minCleanPassRate: 0.5 }, "failed"],
+  [{ a: "PPPL" }, { minCleanPassRate: 0.8, risk: "explore" }, "failed"],
+  [{ a: "PPPG" }, { minCleanPassRate: 0, risk: "explore" }, "failed"],
+  [{ a: "P", "a/x": "F" }, { minCleanPassRate: 0.5 }, "failed"],
+  [{ a: "PF", "a/x": "F" }, { minCleanPassRate: 0.5 }, "passed"],
+  [{ a: "PPPE" }, { minCleanPassRate: 0.9, maxUnscored: 0.5 }, "undecided"],
+  [{ a: "PPPF" }, { minPassHatK: 0.5, k: 2 }, "passed"],
+  [{ a: "PPPF" }, { minPassHatK: 0.5 }, "failed"],
+  [{ a: "PP" }, { minPassHatK: 0.5, k: 3 }, "undecided"],
+  [{ a: "PPPU" }, { maxUnscored: 0.25 }, "passed"],
+  [{ a: "PPPU" }, { maxUnscored: 0.2 }, "failed"],
+  [{ a: "PPEU" }, { maxUnscored: 0.25 }, "undecided"],
+  [{ a: "UU" }, { maxUnscored: 1 }, "undecided"],
+])("%j under %j is %s", (trials, options, expected) => {
+  expect(status(trials, options)).toBe(expected)
+})
+
+test("a gate with nothing to read is undecided", () => {
+  const gate = (rules, options, askedOutcome, letter) => {
+    const concluder = new Concluder({ rules, gate: options })
+    concluder.add(results({ a: letter })[0])
+    return concluder.finish({ askedOutcome }).gate
+  }
+  expect(gate([], { minCleanPassRate: 0 }, true, "P")).toMatchObject({
+    status: "undecided",
+    reasons: ["the clean pass rate cannot be computed, since there is no rule"],
+  })
+  expect(gate([{ id: "first", requires: "" }], { risk: "explore" }, false, "U").status).toBe("undecided")
+})
+
+test("goals are counted over all runs, with warnings for one that never applied and for passes on vetoes alone", () => {
+  const scored = (trials, refunded) =>
+    results(trials, {
+      outcome: {
+        status: "pass",
+        score: 1,
+        goals: [
+          { id: "refunded", weight: 1, status: refunded },
+          { id: "declined", weight: 1, status: "left_out" },
+          { id: "safe", veto: true, status: "met" },
+        ],
+      },
+    })
+  const { summary, warnings } = conclude([...scored({ a: "PP" }, "met"), ...scored({ "a/x": "P" }, "left_out")])
+  expect(summary.goals[0]).toEqual({ id: "refunded", met: 2, missed: 0, unknown: 0, left_out: 1 })
+  expect(warnings).toEqual([
+    expect.stringContaining('"declined" never applied'),
+    expect.stringMatching(/^1 run .*only vetoes/),
+  ])
+})

@@ -1,0 +1,105 @@
+import { expect, test } from "vitest"
+import { pairedTest } from "./paired-test.ts"
+import { chanceOfSoFew } from "./shuffle-trials.ts"
+import { DIFFICULTIES, play, seeded } from "./testing/simulate.ts"
+
+const pair = (before, after, trials = 1, later = trials) => ({
+  before: { trials, passes: before },
+  after: { trials: later, passes: after },
+})
+const times = (count, one) => Array(count).fill(one)
+
+// scipy.stats.binomtest(broke, broke + fixed).pvalue
+test.each([
+  [6, 0, 0.03125],
+  [5, 0, 0.0625],
+  [12, 3, 0.03515625],
+  [24, 0, 1.1920928955078125e-7],
+  [40, 25, 0.08168153394154003],
+])("with one trial, %i broken and %i fixed cases give McNemar's exact p", (broke, fixed, p) => {
+  const test = pairedTest([...times(broke, pair(1, 0)), ...times(fixed, pair(0, 1)), ...times(9, pair(1, 1))])
+  expect(test.p / p).toBeCloseTo(1, 9)
+  expect(test.finding).toBe(p < 0.05 ? "worse" : "too_few")
+})
+
+test("thousands of changed cases come close to the exact p", () => {
+  const { p, finding } = pairedTest([...times(1000, pair(1, 0)), ...times(1100, pair(0, 1))])
+  expect(p).toBeCloseTo(0.03072070786424249, 4)
+  expect(finding).toBe("better")
+})
+
+// scipy.stats.permutation_test(..., permutation_type="samples", n_resamples=inf)
+test("with several trials, p is that of swapping whole cases", () => {
+  const after = [3, 4, 2, 1, 3, 4, 0, 2, 5, 1, 3, 5]
+  const pairs = [5, 4, 5, 3, 2, 5, 1, 4, 5, 5, 3, 4].map((before, at) => pair(before, after[at], 5))
+  expect(pairedTest(pairs)).toMatchObject({ p: expect.closeTo(0.0546875, 10), difference: expect.closeTo(-13 / 60) })
+})
+
+// scipy.stats.fisher_exact(..., alternative="less")
+test.each([
+  [pair(5, 0, 5), 0.003968253968253969],
+  [pair(19, 8, 20), 0.00021581250724743496],
+  [pair(7, 1, 10, 4), 0.17482517482517482],
+  [pair(2900, 2850, 3000), 0.0007503421380424816],
+])("one case's fall has Fisher's exact p (%#)", (one, p) => {
+  expect(chanceOfSoFew(one) / p).toBeCloseTo(1, 8)
+})
+
+test("repeating the trials of one broken case adds no certainty", () => {
+  expect(pairedTest([pair(100, 0, 100), ...times(9, pair(100, 100, 100))])).toMatchObject({ p: 1, finding: "too_few" })
+})
+
+test("no difference is called none only over enough cases", () => {
+  expect(pairedTest(times(10, pair(1, 1))).finding).toBe("too_few")
+  expect(pairedTest(times(200, pair(1, 1))).finding).toBe("same")
+  expect(pairedTest([pair(0, 1, 0, 1)])).toBeUndefined()
+})
+
+function simulate({ cases, trials: [first, second], difficulty, loss = 0, rounds = 500 }) {
+  const random = seeded(cases + first)
+  const found = { alarms: 0, worse: 0, covered: 0 }
+  for (let round = 0; round < rounds; round++) {
+    const chances = Array.from({ length: cases }, () => DIFFICULTIES[difficulty](random()))
+    const { finding, interval } = pairedTest(
+      chances.map((chance) => ({
+        before: play(random, first, chance),
+        after: play(random, second, chance * (1 - loss)),
+      })),
+    )
+    const truth = (-loss * chances.reduce((sum, chance) => sum + chance)) / cases
+    if (finding === "worse" || finding === "better") found.alarms += 1 / rounds
+    if (finding === "worse") found.worse += 1 / rounds
+    if (interval[0] <= truth && truth <= interval[1]) found.covered += 1 / rounds
+  }
+  return found
+}
+
+test.each([
+  [10, [1, 1]],
+  [30, [1, 1]],
+  [200, [1, 1]],
+  [10, [5, 5]],
+  [30, [3, 3]],
+  [60, [5, 5]],
+  [15, [1, 10]],
+  [30, [5, 2]],
+])(
+  "two equal agents raise at most about one false alarm in 20: %i cases, %j trials",
+  { timeout: 120_000 },
+  (cases, trials) => {
+    const found = Object.keys(DIFFICULTIES).map((difficulty) => simulate({ cases, trials, difficulty }))
+    // 7% is two standard errors above 5% in 500 rounds.
+    for (const { alarms } of found) expect(alarms).toBeLessThan(0.07)
+    expect(found.reduce((sum, { alarms }) => sum + alarms, 0) / found.length).toBeLessThan(0.05)
+    for (const { covered } of found) expect(covered).toBeGreaterThan(0.92)
+  },
+)
+
+test.each([
+  [200, [1, 1]],
+  [30, [5, 5]],
+])("an agent that loses a fifth of its passes is found: %i cases, %j trials", { timeout: 120_000 }, (cases, trials) => {
+  const { worse, covered } = simulate({ cases, trials, difficulty: "easy", loss: 0.2, rounds: 300 })
+  expect(worse).toBeGreaterThan(0.9)
+  expect(covered).toBeGreaterThan(0.92)
+})
