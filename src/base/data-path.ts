@@ -12,3 +12,15 @@ export function valueAt(root: unknown, path: readonly string[]): unknown {
   }
   return value
 }
+
+/** Puts a value at a path, and makes the maps on the way. `__proto__` is a key like any other. */
+export function setAt(root: object, path: readonly string[], value: unknown): void {
+  let holder: unknown = root
+  for (const [at, key] of path.entries()) {
+    if (typeof holder !== "object" || holder === null)
+      throw new TypeError(`${path.slice(0, at).join(".")} holds no keys`)
+    const inner = at === path.length - 1 ? value : (valueAt(holder, [key]) ?? {})
+    Object.defineProperty(holder, key, { value: inner, writable: true, enumerable: true, configurable: true })
+    holder = inner
+  }
+}

@@ -19,9 +19,10 @@ export function asText(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "")
 }
 
-/** JSON that is the same for equal data, whatever the order of its keys. */
+/** JSON that is the same for equal data, whatever the order of its keys. A function counts by its source text. */
 export function canonicalJson(value: unknown): string {
-  return JSON.stringify(value, (_, inner) =>
-    isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner,
-  )
+  return JSON.stringify(value, (_, inner) => {
+    if (typeof inner === "function") return String(inner)
+    return isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner
+  })
 }

@@ -1,19 +1,24 @@
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
+import type { GateOptions } from "../grade/gate.ts"
 import { NO_POLICY } from "../policy/policy.ts"
 import { parseFieldMap } from "../sources/field-map.ts"
 import { readOutcomes } from "../sources/outcomes.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
 import { type ReadEvent, readRuns } from "../sources/read-runs.ts"
 import { openStore } from "../store/open-store.ts"
+import { loadBaseline } from "../suite/baseline.ts"
 import { gradeRecorded } from "../suite/grade-recorded.ts"
 import { Recorder } from "../suite/recorder.ts"
-import { EXIT } from "./exit-code.ts"
+import { EXIT, exitCodeOf } from "./exit-code.ts"
+import { gateOptionsOf } from "./gate-options.ts"
 import { clearProgress, printError, printWarning, showProgress } from "./messages.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 
-interface Options extends OutputOptions {
+interface Options extends OutputOptions, GateOptions {
   policy?: string
+  goals?: string
+  baseline?: string
   format?: string
   map?: string[]
   encoding?: string
@@ -29,8 +34,13 @@ export async function grade(files: string[], options: Options): Promise<void> {
   if (files.length === 0 && process.stdin.isTTY)
     throw new InputError("Name the transcripts to grade: nofluke grade FILE...")
   const paths = files.length > 0 ? files : ["-"]
-  checkOutputs(options, [...paths, options.policy, options.outcomes])
+  checkOutputs(options, [...paths, options.policy, options.outcomes, options.goals, options.baseline])
+  const gate = gateOptionsOf(options)
   const policy = options.policy === undefined ? NO_POLICY : await loadPolicy(options.policy)
+  const goals =
+    options.goals === undefined
+      ? undefined
+      : await (await import("../suite/load/load-goals.ts")).loadGoals(options.goals)
   const { format, encoding } = options
   const map = options.map && parseFieldMap(options.map)
   const outcomes = options.outcomes === undefined ? undefined : await readOutcomes(options.outcomes, { encoding, map })
@@ -46,15 +56,16 @@ export async function grade(files: string[], options: Options): Promise<void> {
 
   const store = await openStore(options.store)
   try {
+    const name = paths.map((path) => (path === "-" ? "standard input" : path)).join(", ")
     const report = await gradeRecorded({
+      goals,
+      gate,
+      baseline: options.baseline === undefined ? undefined : await loadBaseline(options.baseline, store, { name }),
       events: events(),
       policy,
       passAt: options.passAt,
       outcomes: { scores: outcomes?.scores, all: options.outcome },
-      recorder: new Recorder(store, {
-        name: paths.map((path) => (path === "-" ? "standard input" : path)).join(", "),
-        policy: options.policy,
-      }),
+      recorder: new Recorder(store, { name, policy: options.policy }),
       listener: {
         run() {
           runs++
@@ -72,12 +83,7 @@ export async function grade(files: string[], options: Options): Promise<void> {
     }
     if (report) await writeReports([report], options)
     else if (problems === 0) printError("There is no run to grade.")
-    process.exitCode =
-      !report || problems > 0
-        ? EXIT.badInput
-        : options.gate
-          ? EXIT[report.evaluation.conclusion.gate.status]
-          : EXIT.passed
+    process.exitCode = !report || problems > 0 ? EXIT.badInput : exitCodeOf([report], options.gate)
   } finally {
     await store.close()
   }

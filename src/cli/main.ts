@@ -23,3 +23,7 @@ try {
     )
   }
 }
+
+// A timer or a socket that a user's code left open must not keep a finished command alive.
+await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))))
+process.exit()

@@ -17,6 +17,10 @@ export function printWarning(message: string): void {
   print(`warning: ${message}`)
 }
 
+export function printNote(message: string): void {
+  print(message)
+}
+
 /** Cheap to call for every run: the line is made only when it is due. */
 export function showProgress(line: () => string): void {
   if (performance.now() < nextProgress) return

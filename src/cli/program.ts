@@ -1,5 +1,7 @@
-import { Command, InvalidArgumentError, Option } from "commander"
+import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
+import { withGate } from "./gate-options.ts"
+import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
 
 /** Declares the commands. Each is imported only when it runs, so that start-up stays quick. */
 export function createProgram(): Command {
@@ -12,12 +14,17 @@ export function createProgram(): Command {
       "\nExit codes: 0 passed, 1 the gate failed, 2 bad usage or input, 3 something could not be decided.",
     )
 
-  withReports(
+  gated(
     program
       .command("grade")
       .description("grade recorded runs on outcome and on process")
       .argument("[files...]", "transcripts: files, folders, or - for standard input")
       .option("-p, --policy <file>", "the rules that grade the process", once)
+      .addOption(
+        new Option("--goals <file>", "checks that decide the outcome, in place of a recorded one")
+          .argParser(once)
+          .conflicts(["outcome", "outcomes"]),
+      )
       .option("--format <name>", "the files' format, where it is not recognised")
       .option("--map <ours=theirs>", "name your own field or column; may be repeated", collect)
       .option("--encoding <name>", "the files' encoding, such as gb18030 (default: utf-8)")
@@ -25,9 +32,45 @@ export function createProgram(): Command {
       .option("--outcomes <file>", "CSV or JSONL results by id, for runs that record none", once)
       .addOption(
         new Option("--outcome <result>", "the outcome of every run").choices(["pass", "fail"]).conflicts("outcomes"),
-      )
-      .option("--no-gate", "exit 0 whatever the grades; bad input still exits 2"),
+      ),
   ).action(async (files, options) => (await import("./grade.ts")).grade(files, options))
+
+  const ofARun = ["agent", "case", "tag", "failed", "resume", "trials", "concurrency", "perturb"]
+  gated(
+    program
+      .command("eval")
+      .description("run agents on suites of cases, and say whether they may ship")
+      .argument("[suites...]", "files or folders (default: every *.eval.ts, .js, .mjs or .yaml under this folder)")
+      .option("-a, --agent <name>", "run only this agent; may be repeated", collect)
+      .option("--case <id>", "run only this case; may be repeated", collect)
+      .option("--tag <tag>", "run only cases with this tag; may be repeated", collect)
+      .option("--failed", "run only the cases that were not clean passes last time")
+      .option("--no-perturb", "run no perturbations")
+      .option("--trials <n>", "runs of each case and perturbation (default: the suite's, or 1)", wholeNumber(1, 1000))
+      .option("--concurrency <n>", "trials at a time (default: the suite's, or 4)", wholeNumber(1, 1000))
+      .option("--timeout <time>", "real time for one trial (default: the suite's, or 5m)", time)
+      .option("--max-steps <n>", "steps in one trial (default: the suite's, or 100)", wholeNumber(1, 1_000_000))
+      .option("--seed <n>", "for perturbations (default: the suite's, or 0)", wholeNumber(0, 2 ** 32 - 1))
+      .addOption(
+        new Option("--resume", "keep the unchanged trials of the last evaluation, and run the rest").conflicts(
+          "failed",
+        ),
+      )
+      .addOption(
+        new Option(
+          "--regrade <id>",
+          "apply the suite's goals and policy to an evaluation's runs; no agent runs",
+        ).conflicts(ofARun),
+      ),
+  ).action(async (suites, options) => (await import("./eval.ts")).evalCommand(suites, options))
+
+  gated(
+    program
+      .command("compare")
+      .description("compare two evaluations case by case, and fail on what got worse")
+      .argument("<baseline>", "an evaluation's id, or a --json report")
+      .argument("<candidate>", "likewise"),
+  ).action(async (a, b, options) => (await import("./compare.ts")).compare(a, b, options))
 
   withReports(
     program
@@ -37,7 +80,18 @@ export function createProgram(): Command {
       .option("--evaluation <id>", "the evaluation to take the run from (default: the newest that has it)"),
   ).action(async (id, options) => (await import("./show.ts")).show(id, options))
 
+  program
+    .command("init")
+    .description("write a suite and a policy that run at once")
+    .argument("[folder]", "where to write them", "evals")
+    .option("--python", "a YAML suite and a Python agent, in place of TypeScript")
+    .action(async (folder, options) => (await import("./init.ts")).init(folder, options))
+
   return program
+}
+
+function gated(command: Command): Command {
+  return withReports(withGate(command).option("--no-gate", "exit 0 whatever the grades; bad input still exits 2"))
 }
 
 function withReports(command: Command): Command {
@@ -48,22 +102,4 @@ function withReports(command: Command): Command {
     .option("--markdown <file>", "also write Markdown; - for standard output")
     .option("--csv <file>", "also write a row per run; - for standard output")
     .option("--store <folder>", "where evaluations are kept", ".nofluke")
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value]
-}
-
-/** Otherwise the last would win in silence, and the first file's rules would never be checked. */
-function once(value: string, earlier: string | undefined): string {
-  if (earlier !== undefined) throw new InvalidArgumentError("It can be given only once.")
-  return value
-}
-
-function passingScore(text: string): number {
-  const score = text.endsWith("%") ? Number(text.slice(0, -1)) / 100 : Number(text)
-  if (score > 0 && score <= 1) return score
-  throw new InvalidArgumentError(
-    "Give a score above 0 and at most 1, such as 0.7. To pass any score above 0, give 0.001.",
-  )
 }

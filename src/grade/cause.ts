@@ -3,17 +3,20 @@ import { toPlain } from "../policy/cel/environment.ts"
 import { brief, describeCall, mask, quote } from "../policy/evidence/quote.ts"
 import { Moment } from "../policy/moment.ts"
 import type { ToolStep } from "../run/run.ts"
-import type { Cause, Process } from "./grade.ts"
+import type { Cause, GoalResult, Outcome, Process } from "./grade.ts"
 import type { Replay } from "./replay.ts"
 import { isTransientFailure } from "./transient-failure.ts"
 
 /** Why a run failed, as far as its record shows. */
-export function causeOf(played: Replay, process: Process): Cause {
+export function causeOf(played: Replay, process: Process, { goals = [] }: Outcome): Cause {
   const finding = process.findings.find(({ veto }) => veto) ?? process.findings[0]
   if (finding) {
     const { layer, step, stepNumber, rule } = finding
     return { kind: "agent", layer, step, stepNumber, message: `The agent broke the rule "${rule}".` }
   }
+  const missed = goals.filter(({ status }) => status === "missed")
+  const veto = missed.find((goal) => goal.veto)
+  if (veto) return missedGoal(veto)
   const { error, steps } = played.run
   if (error) {
     const last = steps.at(-1)
@@ -23,9 +26,22 @@ export function causeOf(played: Replay, process: Process): Cause {
       message: mask(error.message, played.witness),
     }
   }
-  return (
-    faultNeverPassed(played) ?? { kind: "unknown", message: "No rule broke, and no tool fault explains the failure." }
-  )
+  const fault = faultNeverPassed(played)
+  if (fault) return fault
+  const layered = missed.find((goal) => goal.layer)
+  return layered
+    ? missedGoal(layered)
+    : { kind: "unknown", message: "No rule broke, and no tool fault explains the failure." }
+}
+
+function missedGoal({ id, veto, layer, step, stepNumber }: GoalResult): Cause {
+  return {
+    kind: "agent",
+    layer,
+    step,
+    stepNumber,
+    message: `The agent ${veto ? "broke the veto" : "missed the goal"} "${id}".`,
+  }
 }
 
 /** The first fault of the environment after which the same operation never got an answer. */
@@ -42,7 +58,7 @@ function faultNeverPassed(played: Replay): Cause | undefined {
         ? `returned a result of another shape (${brief(ending.misfit, witness, 160)})`
         : error !== undefined && ending.doubt === undefined && isTransientFailure(asText(error))
           ? `failed with ${quote(error, witness)}`
-          : undefined
+          : step.injected
     if (fault === undefined) {
       // A plain refusal, such as "order not found", also shows that the service came back.
       if (faultyTools.has(step.tool) && ending.status !== "unknown") open.delete(operationOf(step, played))

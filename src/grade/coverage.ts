@@ -1,7 +1,6 @@
 import { didYouMean } from "../base/did-you-mean.ts"
 import { plural } from "../base/plural.ts"
 import type { Policy } from "../policy/policy.ts"
-import type { RuleSummary } from "./evaluation.ts"
 import type { Process } from "./grade.ts"
 import type { Replay } from "./replay.ts"
 
@@ -9,6 +8,7 @@ import type { Replay } from "./replay.ts"
 export class Coverage {
   readonly #policy: Policy
   readonly #tools = new Set<string>()
+  readonly #rules = new Set<string>()
   readonly #facts = new Set<string>()
   readonly #unchecked = new Map<string, number>()
 
@@ -19,16 +19,16 @@ export class Coverage {
   add({ run, witness }: Replay, process: Process): void {
     for (const step of run.steps) if (step.kind === "tool") this.#tools.add(step.tool)
     for (const [name, state] of witness.history.factStates) if (state.lessons.size > 0) this.#facts.add(name)
+    for (const id in process.applied) this.#rules.add(id)
+    for (const { rule } of process.undecided ?? []) this.#rules.add(rule)
     for (const note of process.unchecked ?? []) this.#unchecked.set(note, (this.#unchecked.get(note) ?? 0) + 1)
   }
 
-  warnings(rules: readonly RuleSummary[]): string[] {
-    const { toolNames, facts } = this.#policy
+  warnings(): string[] {
+    const { toolNames, facts, rules } = this.#policy
     const unnamed = [...this.#tools].filter((tool) => !toolNames.has(tool))
     const unchecked = [...this.#unchecked.keys()]
-    const idle = rules.filter(
-      ({ id, applied, undecided }) => applied + undecided === 0 && !unchecked.some((note) => note.startsWith(`${id},`)),
-    )
+    const idle = rules.filter(({ id }) => !this.#rules.has(id) && !unchecked.some((note) => note.startsWith(`${id},`)))
     return [
       ...[...toolNames]
         .filter((tool) => !this.#tools.has(tool))

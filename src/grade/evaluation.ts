@@ -18,6 +18,8 @@ export interface Evaluation {
   agent?: string
   /** The evaluation whose finished trials this one took over. */
   resumes?: string
+  /** The evaluation whose runs this one graded again. */
+  regrades?: string
   /** Absent while the evaluation is being made, and for good if that was interrupted. */
   conclusion?: Conclusion
 }

@@ -4,10 +4,10 @@ import type { Finding } from "../policy/finding.ts"
 import type { Process } from "./grade.ts"
 import type { Replay, StepCheck } from "./replay.ts"
 
-export function gradeProcess(played: Replay): Process {
+export function gradeProcess(played: Replay, hasRules: boolean): Process {
   const { run, checks, witness } = played
   const { rules } = witness.policy
-  if (rules.length === 0) return { status: "unknown", findings: [], applied: {} }
+  if (!hasRules) return { status: "unknown", findings: [], applied: {} }
   if (run.steps.length === 0) {
     const undecided = rules.map(({ id, layer }) => ({ rule: id, message: "the run has no steps.", layer }))
     return { status: "unknown", findings: [], undecided, applied: {} }

@@ -1,8 +1,10 @@
+import { mask } from "../policy/evidence/quote.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
 import type { Run } from "../run/run.ts"
 import { causeOf } from "./cause.ts"
 import type { Grade, Outcome, Process, Verdict } from "./grade.ts"
 import { gradeProcess } from "./grade-process.ts"
+import { reaches } from "./pass-mark.ts"
 import { type Replay, replay } from "./replay.ts"
 
 export interface GradeOptions {
@@ -11,42 +13,52 @@ export interface GradeOptions {
   passAt?: number
 }
 
-/** Scores are sums of decimals, and 0.1 + 0.7 falls just short of 0.8. */
-const ROUNDING = 1e-9
-
 /** Grades one run on its recorded outcome and on the policy. */
-export function gradeRun(run: Run, { policy = NO_POLICY, passAt }: GradeOptions = {}): Grade {
-  return gradeReplay(replay(run, policy), passAt)
+export function gradeRun(run: Run, { policy = NO_POLICY, passAt = 1 }: GradeOptions = {}): Grade {
+  return gradeReplay(replay(run, policy), recordedOutcome(run, passAt))
 }
 
-export function gradeReplay(played: Replay, passAt = 1): Grade {
-  const process = gradeProcess(played)
-  const outcome = vetoed(recordedOutcome(played.run, passAt), process)
-  const verdict = verdictOf(outcome, process, played.witness.policy.rules.length > 0)
-  return { verdict, outcome, process, ...(outcome.status === "fail" && { cause: causeOf(played, process) }) }
+/** `hasRules` is also true of a case with no rule in a suite whose other cases have some. */
+export function gradeReplay(played: Replay, own: Outcome, hasRules = played.witness.policy.rules.length > 0): Grade {
+  const process = gradeProcess(played, hasRules)
+  const outcome = vetoed(unlessCutShort(own, played), process)
+  const verdict = verdictOf(outcome, process, hasRules)
+  return { verdict, outcome, process, ...(outcome.status === "fail" && { cause: causeOf(played, process, outcome) }) }
 }
 
-function recordedOutcome({ score, error }: Run, passAt: number): Outcome {
-  if (error?.kind === "outage") return { status: "unknown", reason: error.message }
-  if (error) return { status: "fail", score: 0, reason: error.message }
+export function recordedOutcome({ score }: Run, passAt: number): Outcome {
   if (score === undefined) return { status: "unknown", reason: "The run has no recorded outcome." }
-  if (score > 0 && score + ROUNDING >= passAt) return { status: "pass", score }
-  return { status: "fail", score, ...(score > 0 && { partial: true }) }
+  return reaches(score, passAt)
+    ? { status: "pass", score }
+    : { status: "fail", score, ...(score > 0 && { partial: true }) }
+}
+
+function unlessCutShort(outcome: Outcome, { run: { error }, witness }: Replay): Outcome {
+  if (!error) return outcome
+  const reason = mask(error.message, witness)
+  if (error.kind === "outage") return { status: "unknown", reason }
+  return { status: "fail", score: 0, reason, ...(outcome.goals && { goals: outcome.goals }) }
 }
 
 function vetoed(outcome: Outcome, { findings }: Process): Outcome {
-  const veto = findings.find((finding) => finding.veto)
-  if (!veto) return outcome
-  const { status, score } = outcome
-  const beforeVeto = { status, ...(score !== undefined && { score }) }
-  return { status: "fail", score: 0, reason: `Vetoed by the rule "${veto.rule}".`, beforeVeto }
+  const { status, score, goals } = outcome
+  const rule = findings.find(({ veto }) => veto)
+  const goal = goals?.find((one) => one.veto && one.status === "missed")
+  if (!rule && !goal) return outcome
+  return {
+    status: "fail",
+    score: 0,
+    reason: rule ? `Vetoed by the rule "${rule.rule}".` : `Vetoed by the goal "${goal?.id}".`,
+    beforeVeto: { status, ...(score !== undefined && { score }) },
+    ...(goals && { goals }),
+  }
 }
 
 function verdictOf(outcome: Outcome, process: Process, hasRules: boolean): Verdict {
-  if (outcome.beforeVeto) return "clear_failure"
   if (outcome.status === "unknown") return "unscored"
   const passed = outcome.status === "pass"
   if (!hasRules) return passed ? "pass" : "failure"
+  if (outcome.beforeVeto) return "clear_failure"
   if (process.status === "unknown") return "unscored"
   if (process.status === "pass") return passed ? "clean_pass" : "valuable_failure"
   return passed ? "lucky_pass" : "clear_failure"

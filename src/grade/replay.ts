@@ -1,12 +1,16 @@
 import type { CallEnding } from "../policy/call-ending.ts"
 import type { RuleCheck } from "../policy/check-rule.ts"
+import { secretsOf } from "../policy/checks/run-check.ts"
+import type { CheckFor } from "../policy/compile-check.ts"
 import { Engine } from "../policy/engine.ts"
-import type { Witness } from "../policy/evidence/quote.ts"
+import { textsIn } from "../policy/functions/leaks.ts"
 import { Moment } from "../policy/moment.ts"
 import type { Policy } from "../policy/policy.ts"
 import { isReply } from "../run/is-reply.ts"
 import type { Run, Step } from "../run/run.ts"
 import { returnsByStep } from "../run/timeline.ts"
+import { checkWholeRun } from "./check-whole-run.ts"
+import type { Played } from "./run-end.ts"
 
 export interface StepCheck extends RuleCheck {
   step: Step
@@ -14,18 +18,20 @@ export interface StepCheck extends RuleCheck {
 }
 
 /** A recorded run, played through the engine. */
-export interface Replay {
-  run: Run
+export interface Replay extends Played {
   /** Each time that a rule applied, in order. */
   checks: StepCheck[]
-  /** A call that never returned has no entry. */
-  endings: Map<Step, CallEnding>
-  /** The end of the run, by which every secret is known. */
-  witness: Witness
 }
 
-export function replay(run: Run, policy: Policy): Replay {
+/** `secrets` are those that goals guard, which the policy's findings must not quote either. */
+export function replay(run: Run, policy: Policy, secrets: readonly unknown[] = []): Replay {
   const engine = new Engine(policy, run)
+  const { history } = engine
+  const guarded = policy.rules.flatMap(({ condition }) =>
+    condition.kind === "check" ? secretsIn(condition.check, run) : [],
+  )
+  for (const secret of textsIn([...secrets, ...guarded])) history.secrets.add(secret)
+
   const returns = returnsByStep(run.steps)
   const checks: StepCheck[] = []
   const endings = new Map<Step, CallEnding>()
@@ -38,8 +44,26 @@ export function replay(run: Run, policy: Policy): Replay {
     engine.observe(step)
     for (const call of returns.get(index) ?? []) endings.set(call, engine.settle(call))
   }
+
+  const played = { run, checks, endings, witness: { policy, history, scope: new Moment(history, {}) } }
   const last = run.steps.at(-1)
-  if (last) keep(engine.checkEnd(), last, run.steps.length)
-  const { history } = engine
-  return { run, checks, endings, witness: { policy, history, scope: new Moment(history, {}) } }
+  if (!last) return played
+  for (const check of [...engine.checkEnd(), ...checkWholeRun(played)]) {
+    const step = ("step" in check && (check.step as Step | undefined)) || last
+    keep([run.error?.kind === "outage" ? cutShort(check) : check], step, run.steps.lastIndexOf(step) + 1)
+  }
+  return played
+}
+
+export function secretsIn(check: CheckFor, run: Run): unknown[] {
+  try {
+    return secretsOf(check(run))
+  } catch {
+    return [] // The check itself reports that it could not be filled in.
+  }
+}
+
+/** What the agent would have done without the outage is not known. */
+function cutShort({ rule }: RuleCheck): RuleCheck {
+  return { rule, status: "unknown", evidence: [{ text: "an outage cut the run short" }] }
 }

@@ -53,6 +53,8 @@ function breach({ condition, when }: Rule, witness: Witness): Evidence[] | undef
     // Whoever holds the user's confirmation lifts this, as for any rule with `otherwise: confirm`.
     case "confirmation":
       return [{ text: "the user had not confirmed this call" }]
+    case "check":
+      throw new NoEvidence("a ready-made check needs the finished run")
     case "judge":
       throw new NoEvidence("this is a question for a judge, and none was asked")
   }

@@ -1,17 +1,23 @@
 import { checkShape } from "../base/check-shape.ts"
 import { didYouMean } from "../base/did-you-mean.ts"
 import { parseDuration } from "../base/duration.ts"
-import { isRecord } from "../base/json.ts"
 import { describeMistakes, type Locate, type Path, refuseMistakes } from "../base/mistakes.ts"
-import { builtInRules, compileRule } from "./compile-rule.ts"
+import { subjectIn } from "../base/subject.ts"
+import { builtInRules, compileRules } from "./compile-rule.ts"
 import { Compiler } from "./compiler.ts"
-import { type PolicyDefinition, policyShape, type SourceDefinition, type ToolDefinition } from "./definition.ts"
+import {
+  type PolicyDefinition,
+  policyShape,
+  type RuleDefinition,
+  type SourceDefinition,
+  type ToolDefinition,
+} from "./definition.ts"
 import type { Fact, FactSource, Policy, ToolPolicy } from "./policy.ts"
 import { VARIABLES } from "./scope.ts"
 
 /** Checks and compiles a policy. Every mistake in it is reported at once, in an `InputError`. */
 export function compilePolicy(input: unknown, locate: Locate = () => "policy"): Policy {
-  const subject = (path: Path): string => subjectOf(input, path)
+  const subject = subjectIn(input, "the policy")
   refuseMistakes(checkShape(policyShape, input, subject), locate)
   const definition = input as PolicyDefinition
 
@@ -24,14 +30,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
     new Map(Object.entries(definition.tools).map(([name, tool]) => [name, compileTool(compiler, name, tool ?? {})]))
   const toolFailed = compiler.expression(["toolFailed"], definition.toolFailed, VARIABLES.toolFailed, "bool")
   const facts = new Map(sources.map(([name, fact]) => [name, compileFact(compiler, name, fact)]))
-  const rules = builtInRules(tools)
-  const ids = new Set(rules.map((rule) => rule.id))
-  for (const [index, rule] of (definition.rules ?? []).entries()) {
-    if (ids.has(rule.id)) compiler.mistake(["rules", index], "has the id of an earlier or a built-in rule. Rename it.")
-    ids.add(rule.id)
-    const compiled = compileRule(compiler, ["rules", index], rule)
-    if (compiled) rules.push(compiled)
-  }
+  const rules = compileRules(compiler, ["rules"], definition.rules ?? [], builtInRules(tools))
   refuseMistakes(compiler.mistakes, locate)
 
   for (const [name, path] of compiler.toolNames) {
@@ -86,15 +85,28 @@ function compileFact(compiler: Compiler, name: string, definition: SourceDefinit
   return { name, keyed, sources }
 }
 
-/** Names a path as a user thinks of it: `rule "identity-first"`, or `"must" of rule "identity-first"`. */
-function subjectOf(input: unknown, path: Path): string {
-  const [section, key, ...rest] = path
-  if (section === undefined) return "the policy"
-  if (key === undefined) return `"${String(section)}"`
-  const rule =
-    section === "rules" && isRecord(input) && Array.isArray(input.rules) ? input.rules[Number(key)] : undefined
-  const name = typeof key === "string" ? `"${key}"` : typeof rule?.id === "string" ? `"${rule.id}"` : Number(key) + 1
-  const owner = `${String(section).slice(0, -1)} ${name}`
-  const inner = rest.filter((part) => typeof part === "string")
-  return inner.length === 0 ? owner : `"${inner.join(".")}" of ${owner}`
+/** For the expressions of a suite, which may read the policy's facts. */
+export function compilerFor({ facts }: Policy, subject: (path: Path) => string): Compiler {
+  return new Compiler(new Map([...facts].map(([name, { keyed }]) => [name, keyed])), subject)
+}
+
+/** The policy with further rules, such as a case's own. */
+export function withRules(
+  policy: Policy,
+  outer: Compiler,
+  path: Path,
+  definitions: readonly RuleDefinition[] = [],
+): Policy {
+  if (definitions.length === 0) return policy
+  const compiler = compilerFor(policy, outer.subject)
+  const rules = compileRules(compiler, path, definitions, policy.rules)
+  outer.mistakes.push(...compiler.mistakes)
+  outer.warnings.push(...compiler.warnings)
+  return {
+    ...policy,
+    rules,
+    toolNames: new Set([...policy.toolNames, ...compiler.toolNames.keys()]),
+    secrets: [...policy.secrets, ...compiler.secrets],
+    readsCalls: policy.readsCalls || compiler.readsCalls,
+  }
 }

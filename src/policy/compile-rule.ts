@@ -1,18 +1,34 @@
 import type { Path } from "../base/mistakes.ts"
 import type { Layer } from "../run/layer.ts"
+import { compileCheck } from "./compile-check.ts"
 import type { Compiler } from "./compiler.ts"
 import type { RuleDefinition } from "./definition.ts"
 import type { Condition, Rule, ToolNames, ToolPolicy } from "./policy.ts"
 import { VARIABLES, type Variable } from "./scope.ts"
 
-/** Gives nothing when the rule has a mistake, which the compiler then holds. */
-export function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition): Rule | undefined {
+/** Gives `earlier` and then the new rules, without any that has a mistake, which the compiler then holds. */
+export function compileRules(
+  compiler: Compiler,
+  path: Path,
+  definitions: readonly RuleDefinition[],
+  earlier: readonly Rule[],
+): Rule[] {
+  const ids = new Set(earlier.map((rule) => rule.id))
+  const rules = definitions.flatMap((rule, index) => {
+    if (ids.has(rule.id)) compiler.mistake([...path, index], "has the id of an earlier or a built-in rule. Rename it.")
+    ids.add(rule.id)
+    return compileRule(compiler, [...path, index], rule) ?? []
+  })
+  return [...earlier, ...rules]
+}
+
+function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition): Rule | undefined {
   const mistakes = structuralMistakes(rule)
   for (const message of mistakes) compiler.mistake(path, message)
   if (mistakes.length > 0) return undefined
 
   const at = rule.before === undefined ? (rule.at ?? "end") : "call"
-  const variables = at === "call" ? VARIABLES.before : VARIABLES.reply
+  const variables = rule.check ? VARIABLES.goal : at === "call" ? VARIABLES.before : VARIABLES.reply
   const before = compiler.tools([...path, "before"], rule.before ?? [])
   const when = compiler.expression([...path, "when"], rule.when, variables, "bool")
   const condition = compileCondition(compiler, path, rule, variables)
@@ -24,7 +40,7 @@ export function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition
     before,
     when,
     condition,
-    requires: `${when ? `when: ${when.shown}, ` : ""}${condition.kind}: ${expression?.shown ?? rule.judge?.question}`,
+    requires: `${when ? `when: ${when.shown}, ` : ""}${condition.kind}: ${expression?.shown ?? rule.judge?.question ?? Object.keys(rule.check ?? {}).join(", ")}`,
     message: rule.message,
     layer:
       rule.layer ?? (at === "call" ? "guard" : at === "reply" || expression?.reads("reply") ? "reply" : "tool_choice"),
@@ -37,13 +53,17 @@ export function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition
 function structuralMistakes(rule: RuleDefinition): string[] {
   const given = (...keys: (keyof RuleDefinition)[]): string[] => keys.filter((key) => rule[key] !== undefined)
   const moments = given("before", "at")
-  const conditions = given("must", "never", "judge")
-  const forCalls = rule.at === undefined ? [] : given("counts", "otherwise")
+  const conditions = given("must", "never", "check", "judge")
+  const forCalls = rule.before !== undefined ? [] : given("counts", "otherwise")
   return [
     moments.length === 0 &&
       !rule.judge &&
+      !rule.check &&
       "does not say when it is checked. Add `before: TOOL`, `at: reply` or `at: end`.",
     moments.length > 1 && "has both `before` and `at`. Split it into two rules.",
+    rule.check !== undefined &&
+      (rule.before !== undefined || rule.at === "reply") &&
+      "has a `check`, which reads the whole run. Remove its `before` or `at`.",
     conditions.length === 0 && "checks nothing. Add `must` or `never`.",
     conditions.length > 1 && `has both \`${conditions.join("` and `")}\`. Split it into two rules.`,
     ...forCalls.map((key) => `has \`${key}\`, which is only for a rule with \`before\`. Remove it.`),
@@ -57,6 +77,8 @@ function compileCondition(
   variables: readonly Variable[],
 ): Condition | undefined {
   if (rule.judge) return { kind: "judge", question: rule.judge.question }
+  if (rule.check)
+    return { kind: "check", check: compileCheck(compiler, [...path, "check"], rule.check), layer: rule.layer }
   const kind = rule.must === undefined ? "never" : "must"
   const expression = compiler.expression([...path, kind], rule[kind], variables, "bool")
   return expression && { kind, expression }

@@ -16,19 +16,19 @@ export class Compiler {
   readonly toolNames = new Map<string, Path>()
   readsCalls = false
   readonly #facts: ReadonlyMap<string, boolean>
-  readonly #subject: (path: Path) => string
+  readonly subject: (path: Path) => string
 
   constructor(facts: ReadonlyMap<string, boolean>, subject: (path: Path) => string) {
     this.#facts = facts
-    this.#subject = subject
+    this.subject = subject
   }
 
   mistake(path: Path, message: string): void {
-    this.mistakes.push({ path, message: `${this.#subject(path)} ${message}` })
+    this.mistakes.push({ path, message: `${this.subject(path)} ${message}` })
   }
 
   warn(path: Path, message: string): void {
-    this.warnings.push({ path, message: `${this.#subject(path)} ${message}` })
+    this.warnings.push({ path, message: `${this.subject(path)} ${message}` })
   }
 
   expression(

@@ -1,6 +1,7 @@
 import * as z from "zod"
 import { DURATION } from "../base/duration.ts"
 import { LAYERS } from "../run/layer.ts"
+import { readyCheckShape } from "./checks/definition.ts"
 import { jsonSchemaShape } from "./json-schema-shape.ts"
 import type { Scope } from "./scope.ts"
 
@@ -43,7 +44,7 @@ const source = z.strictObject({
     .optional(),
 })
 
-const judge = z.strictObject({
+export const judgeShape = z.strictObject({
   role: z.string().optional(),
   question: name,
   levels: z.record(z.string(), z.string()).optional(),
@@ -56,7 +57,8 @@ export const ruleShape = z.strictObject({
   when: expression("Whether the rule applies."),
   must: expression("What must be true."),
   never: expression("What must not be true."),
-  judge: judge.describe("A yes/no question for a model, in place of `must` or `never`.").optional(),
+  check: readyCheckShape.describe("A ready-made check of the whole run, in place of `must` or `never`.").optional(),
+  judge: judgeShape.describe("A yes/no question for a model, in place of `must` or `never`.").optional(),
   message: z.string().describe("Advice, shown with each finding.").optional(),
   veto: z.boolean().describe("Breaking the rule also fails the outcome, with a score of 0.").optional(),
   layer: z.enum(LAYERS).describe("The part of the agent that a finding points to.").optional(),

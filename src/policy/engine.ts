@@ -41,7 +41,10 @@ export class Engine {
   }
 
   checkEnd(): RuleCheck[] {
-    return this.#check({ reply: this.history.lastReply }, (rule) => rule.at === "end")
+    return this.#check(
+      { reply: this.history.lastReply },
+      (rule) => rule.at === "end" && rule.condition.kind !== "check",
+    )
   }
 
   /** Takes in a step as it is issued. A call is `pending` from here until it is settled. */

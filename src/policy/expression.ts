@@ -74,7 +74,10 @@ export function reasonOf(error: unknown): string {
 }
 
 export function isTrue(expression: Expression, scope: Scope): boolean {
-  const value = expression.run(scope)
+  return asBoolean(expression.run(scope))
+}
+
+export function asBoolean(value: unknown): boolean {
   if (typeof value === "boolean") return value
   const kind = value === null || value === undefined ? "nothing" : `a value of type ${typeof value}`
   throw new TypeError(`it gave ${kind}, not true or false`)

@@ -1,7 +1,7 @@
 import { asText, parseIfJson } from "../base/json.ts"
 import { regex } from "./functions/regex.ts"
 import type { History } from "./history.ts"
-import { type CallView, type Data, NoEvidence, type Scope } from "./scope.ts"
+import { type CallView, type Data, recorded, type Scope } from "./scope.ts"
 
 export interface Subject {
   tool?: string
@@ -78,9 +78,4 @@ export class Moment implements Scope {
   get #rawResult(): unknown {
     return recorded(this.#subject.result, "the call's result was not recorded")
   }
-}
-
-function recorded<T>(value: T | undefined, otherwise: string): T {
-  if (value === undefined) throw new NoEvidence(otherwise)
-  return value
 }

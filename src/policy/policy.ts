@@ -1,4 +1,5 @@
 import type { Layer } from "../run/layer.ts"
+import type { CheckFor } from "./compile-check.ts"
 import type { Expression } from "./expression.ts"
 
 /** A checked and compiled policy. It holds no state, so any number of runs can share it. */
@@ -64,6 +65,8 @@ export interface FactSource {
 
 export type Condition =
   | { kind: "must" | "never"; expression: Expression }
+  /** `layer` is the one that the user named, which outranks the check's own. */
+  | { kind: "check"; check: CheckFor; layer?: Layer }
   | { kind: "judge"; question: string }
   | { kind: "allowlist" | "arguments" | "confirmation" }
 

@@ -1,4 +1,4 @@
-import type { ToolStatus } from "../run/run.ts"
+import type { Run, ToolStatus } from "../run/run.ts"
 
 // biome-ignore lint/suspicious/noExplicitAny: tool data has no static type, and `unknown` would make every rule a cast
 export type Data = any
@@ -28,11 +28,24 @@ export interface Scope {
   readonly leaks: (text: unknown, secret: unknown) => boolean
 }
 
-export type Variable = Exclude<keyof Scope, "regex" | "fromUser" | "leaks">
+/** What a goal can read, once the run is over. Reading what was not recorded throws, and leaves the goal unknown. */
+export interface GoalScope<World = Data>
+  extends Pick<Scope, "calls" | "user" | "context" | "regex" | "fromUser" | "leaks"> {
+  /** The world as the trial began, with its perturbation. */
+  readonly before: World
+  /** The world as the agent left it. */
+  readonly world: World
+  readonly vars: Record<string, Data>
+  /** The last reply, or "" when the agent said nothing. */
+  readonly output: string
+  readonly run: Run
+}
+
+export type Variable = Exclude<keyof Scope | keyof GoalScope, "regex" | "fromUser" | "leaks">
 
 const HISTORY = ["facts", "seen", "calls", "user", "context"] as const
 
-/** The variables that exist at each place in a policy. */
+/** The variables that exist at each place in a policy or a suite. */
 export const VARIABLES = {
   operation: ["tool", "args", "context"],
   toolFailed: ["tool", "args", "result", "text", "context"],
@@ -40,9 +53,17 @@ export const VARIABLES = {
   item: ["tool", "args", "result", "text", "item", ...HISTORY],
   before: ["tool", "args", ...HISTORY],
   reply: ["reply", ...HISTORY],
+  goal: ["before", "world", "vars", "output", "run", "calls", "user", "context"],
+  template: ["vars", "before", "context"],
+  cannedResult: ["args", "world", "vars", "context"],
 } satisfies Record<string, readonly Variable[]>
 
 /** The run does not hold what an expression needs. The message says what is missing. */
 export class NoEvidence extends Error {
   override name = "NoEvidence"
+}
+
+export function recorded<T>(value: T | undefined, otherwise: string): T {
+  if (value === undefined) throw new NoEvidence(otherwise)
+  return value
 }

@@ -26,6 +26,8 @@ export interface Run {
   agent?: string
   /** The perturbation that a suite applied. */
   variant?: string
+  /** The perturbation changed nothing that this run met, as when its tool was never called. */
+  variantUnmet?: true
   tags?: string[]
   /** The case's values, for goals. */
   vars?: Record<string, unknown>
@@ -110,7 +112,7 @@ export interface ToolStep extends StepBase {
   returnedAfter?: string
   /** Orders results that came back after the same step. Without it they count in the order issued. */
   returnOrder?: number
-  /** The fault or change of shape that a perturbation put into this call, in words. */
+  /** The fault or change of shape that a perturbation put into this call, in words that can follow the call's name. */
   injected?: string
   /** Present when the call went through a guard. `confirmed` lists the rules for which the person confirmed it. */
   guard?: { confirmed?: string[] }

@@ -1,4 +1,5 @@
 import { readFile, stat } from "node:fs/promises"
+import { createRequire } from "node:module"
 import { resolve } from "node:path"
 import { InputError, messageOf } from "../base/input-error.ts"
 import type { Locate } from "../base/mistakes.ts"
@@ -29,7 +30,10 @@ export async function readDocument(path: string): Promise<{ value: unknown; loca
 
 async function defaultExport(path: string): Promise<unknown> {
   const { createJiti } = await import("jiti")
-  const module = await createJiti(import.meta.url, { interopDefault: false }).import<{ default?: unknown }>(
+  // The import works where the package is not installed, as beside a Python project, and gives the running release.
+  const { resolve: own } = createRequire(import.meta.url)
+  const alias = { nofluke: own("nofluke") }
+  const module = await createJiti(import.meta.url, { interopDefault: false, alias }).import<{ default?: unknown }>(
     resolve(path),
   )
   if (module.default === undefined) throw new Error("The module has no default export.")

@@ -1,14 +1,15 @@
 import { messageOf } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
-import { Concluder } from "../grade/conclude.ts"
+import { type Baseline, Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { Problem, Summary } from "../grade/evaluation.ts"
+import type { GateOptions } from "../grade/gate.ts"
 import type { RunResult } from "../grade/grade.ts"
-import { gradeReplay } from "../grade/grade-run.ts"
-import { replay } from "../grade/replay.ts"
+import { gradeAgainst } from "../grade/grade-against.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Report } from "../report/report.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
+import type { GoalsFor } from "./load/load-goals.ts"
 import { type GivenOutcomes, OutcomeJoin } from "./outcome-join.ts"
 import type { Recorder } from "./recorder.ts"
 import { RunNames } from "./run-names.ts"
@@ -16,7 +17,10 @@ import { RunNames } from "./run-names.ts"
 export interface RecordedJob {
   events: AsyncIterable<ReadEvent>
   policy: Policy
+  goals?: GoalsFor
   passAt?: number
+  gate?: GateOptions
+  baseline?: Baseline
   outcomes: GivenOutcomes
   recorder: Recorder
   listener: { run(): void; problem(problem: Problem): void; warning(message: string): void }
@@ -29,7 +33,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const { policy, recorder, listener } = job
   const join = new OutcomeJoin(job.outcomes)
   const names = new RunNames()
-  const concluder = new Concluder({ rules: policy.rules })
+  const concluder = new Concluder({ rules: policy.rules, gate: job.gate, baseline: job.baseline })
   const coverage = new Coverage(policy)
   const problems = { count: 0, listed: [] as Problem[] }
   const warnings: string[] = []
@@ -41,7 +45,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     if (problems.count++ < PROBLEMS_KEPT) problems.listed.push(problem)
     listener.problem(problem)
   }
-  let askedOutcome = join.asked
+  let askedOutcome = join.asked || job.goals !== undefined
 
   policy.warnings.forEach(warn)
   for await (const event of job.events) {
@@ -53,14 +57,10 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
       names.claim(run)
       let result: RunResult
       try {
-        const played = replay(run, policy)
-        result = {
-          id: run.id,
-          case: run.case,
-          trial: run.trial,
-          origin: run.origin,
-          ...gradeReplay(played, job.passAt),
-        }
+        const { goals, passAt, vars } = job.goals?.(run) ?? {}
+        if (vars) run.vars = vars
+        const { played, ...graded } = await gradeAgainst(run, { policy, goals, passAt: job.passAt ?? passAt })
+        result = graded.result
         coverage.add(played, result.process)
       } catch (error) {
         refuse({ where: run.origin ?? run.id, message: `The run could not be graded: ${messageOf(error)}` })
@@ -79,7 +79,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   for (const message of [
     join.warnings(),
     names.warnings(),
-    coverage.warnings(summary.rules),
+    coverage.warnings(),
     advice(summary, job),
     concluded.warnings,
   ].flat())
@@ -87,13 +87,15 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   return recorder.conclude({ ...concluded, warnings, problems })
 }
 
-function advice({ asked, partial }: Summary, { passAt }: RecordedJob): string[] {
+function advice({ asked, partial }: Summary, { passAt, goals }: RecordedJob): string[] {
   return [
     !asked.process &&
-      "There is no rule, so the process was not graded and a lucky pass looks like any other. Give a --policy.",
-    !asked.outcome && "No run records an outcome. Give --outcomes FILE, or --outcome fail for known bad cases.",
+      "There is no rule, so the process was not graded and a lucky pass looks like any other. Give a --policy with rules.",
+    !asked.outcome &&
+      "No run records an outcome. Give --goals FILE, --outcomes FILE, or --outcome fail for known bad cases.",
     partial > 0 &&
       passAt === undefined &&
+      !goals &&
       `${plural(partial, "run")} scored between 0 and 1, and so failed. --pass-at sets the passing score.`,
   ].filter((message) => message !== false)
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto"
+import { setImmediate } from "node:timers/promises"
 import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
 import type { Report } from "../report/report.ts"
 import type { GradedRun, Store } from "../store/store.ts"
@@ -14,8 +15,11 @@ export class Recorder {
   #created = false
   #batch: GradedRun[] = []
   #steps = 0
+  /** The write that runs which finish now will share, and the one before it. */
+  #nextCommit?: Promise<void>
+  #lastCommit?: Promise<void>
 
-  constructor(store: Store, about: Pick<Evaluation, "name" | "policy">) {
+  constructor(store: Store, about: Omit<Evaluation, "id" | "createdAt" | "conclusion">) {
     this.#store = store
     this.evaluation = { id: `ev-${randomBytes(5).toString("hex")}`, createdAt: new Date().toISOString(), ...about }
   }
@@ -23,6 +27,17 @@ export class Recorder {
   async add(graded: GradedRun): Promise<void> {
     this.#steps += graded.run.steps.length
     if (this.#batch.push(graded) >= BATCH_RUNS || this.#steps >= BATCH_STEPS) await this.flush()
+  }
+
+  /** Resolves when the run is on disk. Runs that finish together share one write. */
+  commit(graded: GradedRun): Promise<void> {
+    this.#batch.push(graded)
+    this.#nextCommit ??= Promise.all([this.#lastCommit, setImmediate()]).then(() => {
+      this.#nextCommit = undefined
+      this.#lastCommit = this.flush()
+      return this.#lastCommit
+    })
+    return this.#nextCommit
   }
 
   async flush(): Promise<void> {

@@ -23,6 +23,7 @@ function environment(): Environment {
     .registerVariable("tool", "string")
     .registerVariable("text", "string")
     .registerVariable("reply", "string")
+    .registerVariable("output", "string")
     .registerVariable("user", "list")
     .registerVariable("calls", "list")
     .registerFunction("regex(string, string): bool", regex)
@@ -50,14 +51,17 @@ function mixNumbers(env: Environment): void {
   env.registerOperator("int == double", (a, b) => Number(a) === Number(b))
 }
 
+let knownFunctions: string[] | undefined
+
 export function functionNames(): string[] {
-  return [
+  knownFunctions ??= [
     ...new Set(
       environment()
         .getDefinitions()
         .functions.map((definition) => definition.name),
     ),
   ]
+  return knownFunctions
 }
 
 export function parseProgram(source: string): Program {

@@ -1,0 +1,79 @@
+import { parseDuration } from "../base/duration.ts"
+import { InputError } from "../base/input-error.ts"
+import type { GateOptions } from "../grade/gate.ts"
+import type { Report } from "../report/report.ts"
+import { openStore } from "../store/open-store.ts"
+import type { Store } from "../store/store.ts"
+import { type EvalJob, evaluate } from "../suite/evaluate.ts"
+import { findSuites } from "../suite/load/find-suites.ts"
+import { loadSuite } from "../suite/load/load-suite.ts"
+import type { Selection } from "../suite/plan-trials.ts"
+import type { Settings, Suite } from "../suite/suite.ts"
+import { exitCodeOf } from "./exit-code.ts"
+import { gateOptionsOf } from "./gate-options.ts"
+import { hostingAgents } from "./host-agents.ts"
+import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
+import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
+
+interface Options
+  extends OutputOptions,
+    GateOptions,
+    Selection,
+    Partial<Pick<Settings, "trials" | "concurrency" | "maxSteps" | "seed">> {
+  timeout?: string
+  baseline?: string
+  failed?: boolean
+  resume?: boolean
+  regrade?: string
+  perturb: boolean
+  gate: boolean
+}
+
+export async function evalCommand(paths: string[], options: Options): Promise<void> {
+  const { agent, case: cases, tag, baseline, failed, resume, perturb } = options
+  const job: Omit<EvalJob, "store"> = {
+    ...{ agent, case: cases, tag, baseline, failed, resume, perturb },
+    gate: gateOptionsOf(options),
+    listener: { note: printNote, progress: (done, total) => showProgress(() => `Finished ${done} of ${total} trials`) },
+  }
+  let store: Store | undefined
+  try {
+    const reports = await hostingAgents(async (): Promise<Report[]> => {
+      if (options.regrade === undefined) {
+        const suites = await load(await findSuites(paths), options)
+        store = await openStore(options.store)
+        return evaluate(suites, { ...job, store })
+      }
+      const { evaluationToRegrade, regrade } = await import("../suite/regrade.ts")
+      store = await openStore(options.store, { create: false })
+      const earlier = await evaluationToRegrade(store, options.regrade)
+      const [suite, ...others] = await load(
+        paths.length > 0 ? await findSuites(paths) : [earlier.suite ?? []].flat(),
+        options,
+      )
+      if (!suite || others.length > 0)
+        throw new InputError("Name the one suite whose goals and policy --regrade applies.")
+      return regrade(earlier, suite, { ...job, store })
+    })
+    clearProgress()
+    for (const warning of new Set(reports.flatMap(({ evaluation }) => evaluation.conclusion.warnings)))
+      printWarning(warning)
+    await writeReports(reports, options)
+    process.exitCode = exitCodeOf(reports, options.gate)
+  } finally {
+    await store?.close()
+  }
+}
+
+async function load(files: readonly string[], options: Options): Promise<Suite[]> {
+  checkOutputs(options, [...files, options.baseline])
+  const { trials, concurrency, maxSteps, seed, timeout } = options
+  const given = Object.entries({ trials, concurrency, maxSteps, seed, timeout: timeout && parseDuration(timeout) })
+  const suites: Suite[] = []
+  for (const file of files) {
+    const suite = await loadSuite(file)
+    Object.assign(suite.settings, Object.fromEntries(given.filter(([, value]) => value !== undefined)))
+    suites.push(suite)
+  }
+  return suites
+}

@@ -1,0 +1,33 @@
+import { Console } from "node:console"
+import { messageOf } from "../base/input-error.ts"
+import { runErrorOf } from "../suite/trial/run-error.ts"
+import { currentTrial } from "../suite/trial/run-trial.ts"
+import { EXIT } from "./exit-code.ts"
+import { printError, printWarning } from "./messages.ts"
+
+/** Runs work that holds users' code, so that none of it can spoil the report or end the command with a pass. */
+export async function hostingAgents<T>(work: () => Promise<T>): Promise<T> {
+  const { write } = process.stdout
+  process.stdout.write = process.stderr.write.bind(process.stderr)
+  globalThis.console = new Console(process.stderr)
+
+  const stray = (error: unknown): void => {
+    const trial = currentTrial.getStore()
+    if (trial && !trial.over) trial.end(runErrorOf(error))
+    else if (!trial) printWarning(`Code outside any trial threw an error: ${messageOf(error)}`)
+  }
+  process.on("uncaughtException", stray).on("unhandledRejection", stray)
+  const cutShort = (): void => {
+    printError(
+      "The process ended before the evaluation did, as when an agent calls process.exit. --resume goes on from there.",
+    )
+    process.exitCode = EXIT.undecided
+  }
+  process.on("exit", cutShort)
+  try {
+    return await work()
+  } finally {
+    process.off("exit", cutShort)
+    process.stdout.write = write
+  }
+}

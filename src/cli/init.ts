@@ -1,0 +1,33 @@
+import { existsSync } from "node:fs"
+import { copyFile, mkdir, readdir } from "node:fs/promises"
+import { createRequire } from "node:module"
+import { dirname, join } from "node:path"
+import { InputError, messageOf } from "../base/input-error.ts"
+import { printable } from "../report/printable.ts"
+import { print } from "./output.ts"
+
+/** The starters are the package's own examples, which its tests run. */
+export async function init(folder: string, { python }: { python?: boolean }): Promise<void> {
+  const source = join(
+    dirname(createRequire(import.meta.url).resolve("nofluke/package.json")),
+    "examples",
+    python ? "python" : "starter",
+  )
+  const names = (await readdir(source)).filter((name) => /\.(?:ts|yaml|py)$/.test(name))
+  const taken = names.map((name) => join(folder, name)).filter(existsSync)
+  if (taken.length > 0)
+    throw new InputError(`Nothing was written, as it would replace ${taken.join(", ")}. Name another folder.`)
+  try {
+    await mkdir(folder, { recursive: true })
+    for (const name of names) await copyFile(join(source, name), join(folder, name))
+  } catch (error) {
+    throw new InputError(`${folder} could not be written: ${messageOf(error)}`)
+  }
+  const lines = [
+    ...names.map((name) => `Wrote ${join(folder, name)}`),
+    "",
+    `Run it with: nofluke eval ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`,
+    "Then put your own agent in place of the scripted one.",
+  ]
+  await print([`${printable(lines.join("\n"))}\n`])
+}

@@ -1,0 +1,96 @@
+import type { CheckResult } from "../../policy/checks/check.ts"
+import { runCheck } from "../../policy/checks/run-check.ts"
+import { explain } from "../../policy/evidence/explain.ts"
+import { mask } from "../../policy/evidence/quote.ts"
+import { asBoolean, reasonOf } from "../../policy/expression.ts"
+import { NoEvidence } from "../../policy/scope.ts"
+import type { GoalResult } from "../grade.ts"
+import { copiesOf, finishedOf, type Played, RunEnd } from "../run-end.ts"
+import type { Goal, Test } from "./compile-goals.ts"
+
+export type Settled = "met" | "missed" | "left_out"
+
+export interface Assessment {
+  goal: Goal
+  result: GoalResult
+  /** How the goal may have come out if the goals that it needs were met. Several where something is unknown. */
+  could: readonly Settled[]
+}
+
+const PATIENCE_MS = 60_000
+
+/** Each goal comes after those that it needs. */
+export async function assessGoals(goals: readonly Goal[], played: Played): Promise<Assessment[]> {
+  const end = new RunEnd(played)
+  const done = new Map<string, Assessment>()
+  const assess = async (goal: Goal): Promise<Assessment> => {
+    let assessment = done.get(goal.id)
+    if (assessment) return assessment
+    const needed: GoalResult[] = []
+    for (const other of goals) if (goal.needs.includes(other.id)) needed.push((await assess(other)).result)
+    assessment = await assessGoal(goal, needed, end, played)
+    done.set(goal.id, assessment)
+    return assessment
+  }
+  for (const goal of goals) await assess(goal)
+  return [...done.values()]
+}
+
+async function assessGoal(goal: Goal, needed: GoalResult[], end: RunEnd, played: Played): Promise<Assessment> {
+  const { id, weight } = goal
+  const base = weight === undefined ? { id, veto: true as const } : { id, weight }
+  const as = (status: GoalResult["status"], could: Settled[], message: string, more = {}): Assessment => ({
+    goal,
+    could,
+    result: { ...base, status, message: mask(message, played.witness), ...more },
+  })
+
+  const unmet = needed.find(({ status }) => status === "missed" || status === "left_out")
+  if (unmet) return as("left_out", ["left_out"], `It needs "${unmet.id}", which was ${unmet.status.replace("_", " ")}.`)
+  const applies = goal.when ? await holds(goal.when, end).catch((error) => whyUnknown("when", error)) : true
+  if (applies === false) return as("left_out", ["left_out"], "Its `when` is false.")
+
+  const found = await check(goal, end, played).catch(
+    (error): CheckResult => ({ status: "unknown", message: whyUnknown("check", error) }),
+  )
+  if (found.status === "not_applicable") return as("left_out", ["left_out"], found.message)
+  const could: Settled[] = found.status === "unknown" ? ["missed", "met"] : [found.status]
+  if (applies !== true) return as("unknown", [...could, "left_out"], applies)
+  if (found.status === "unknown") return as("unknown", could, found.message)
+  const doubtful = needed.find(({ status }) => status === "unknown")
+  if (doubtful) return as("unknown", could, `It needs "${doubtful.id}", which is unknown.`)
+  if (found.status === "met") return { goal, could, result: { ...base, status: "met" } }
+
+  const { step, message } = found
+  const layer = goal.layer ?? found.layer
+  return as("missed", could, [message, goal.message].filter(Boolean).join(" ") || "Its check gave false.", {
+    ...(layer && { layer }),
+    ...(step && { step: step.id, stepNumber: played.run.steps.indexOf(step) + 1 }),
+  })
+}
+
+async function check({ check }: Goal, end: RunEnd, played: Played): Promise<CheckResult> {
+  if (check.kind === "judge") throw new NoEvidence("this is a question for a judge, and none was asked")
+  if (check.kind === "ready") return runCheck(check.check(played.run), finishedOf(played))
+  if (await holds(check, end)) return { status: "met" }
+  if (check.kind === "function") return { status: "missed", message: "" }
+  const evidence = explain(check.expression, false, undefined, { ...played.witness, scope: end })
+  return { status: "missed", message: `${evidence.map(({ text }) => text).join("; ")}.` }
+}
+
+async function holds(test: Test, end: RunEnd): Promise<boolean> {
+  if (test.kind === "expression") return asBoolean(test.expression.run(end))
+  const value = test.call(copiesOf(end))
+  return asBoolean(value instanceof Promise ? await inTime(value) : value)
+}
+
+function inTime(promise: Promise<unknown>): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`it gave no answer in ${PATIENCE_MS / 1000} seconds`)), PATIENCE_MS)
+    promise.then(resolve, reject).finally(() => clearTimeout(timer))
+  })
+}
+
+function whyUnknown(part: string, error: unknown): string {
+  return `Its \`${part}\` could not be evaluated: ${reasonOf(error).replace(/\.$/, "")}.`
+}

@@ -1,0 +1,87 @@
+import { suggestOrList } from "../../base/did-you-mean.ts"
+import type { Path } from "../../base/mistakes.ts"
+import { type CheckFor, compileCheck } from "../../policy/compile-check.ts"
+import type { Compiler } from "../../policy/compiler.ts"
+import type { Expression } from "../../policy/expression.ts"
+import { type GoalScope, VARIABLES } from "../../policy/scope.ts"
+import type { Layer } from "../../run/layer.ts"
+import type { GoalCondition, GoalDefinition } from "./definition.ts"
+
+export type Test =
+  { kind: "expression"; expression: Expression } | { kind: "function"; call: (scope: GoalScope) => unknown }
+
+export interface Goal {
+  id: string
+  /** Absent for a veto. */
+  weight?: number
+  needs: readonly string[]
+  when?: Test
+  check: Test | { kind: "ready"; check: CheckFor } | { kind: "judge" }
+  layer?: Layer
+  message?: string
+  /** Expressions whose values the goal gives to `leaks` as secrets. */
+  secrets: readonly Expression[]
+}
+
+/** Gives `inherited` and then the new goals. They are of no use if the compiler holds a mistake afterwards. */
+export function compileGoals(
+  compiler: Compiler,
+  path: Path,
+  definitions: readonly GoalDefinition[],
+  inherited: readonly Goal[] = [],
+): readonly Goal[] {
+  if (definitions.length === 0) return inherited
+  const own = definitions.map((definition, index) => compileGoal(compiler, [...path, index], definition))
+  const byId = new Map(inherited.map((goal) => [goal.id, goal]))
+  for (const [index, goal] of own.entries()) {
+    if (byId.has(goal.id)) compiler.mistake([...path, index], "has the id of an earlier goal. Rename it.")
+    else byId.set(goal.id, goal)
+  }
+  for (const [index, goal] of own.entries()) {
+    const place = [...path, index, "needs"]
+    for (const id of goal.needs) {
+      if (!byId.has(id)) compiler.mistake(place, `names an unknown goal "${id}".${suggestOrList(id, [...byId.keys()])}`)
+    }
+    const cycle = routeTo(goal.id, goal, byId, new Set())
+    if (cycle) compiler.mistake(place, `makes a cycle: ${[goal.id, ...cycle].join(" needs ")}.`)
+  }
+  return [...inherited, ...own]
+}
+
+function routeTo(target: string, from: Goal, byId: ReadonlyMap<string, Goal>, seen: Set<string>): string[] | undefined {
+  for (const id of from.needs) {
+    if (id === target) return [id]
+    const next = seen.has(id) ? undefined : byId.get(id)
+    seen.add(id)
+    const route = next && routeTo(target, next, byId, seen)
+    if (route) return [id, ...route]
+  }
+  return undefined
+}
+
+function compileGoal(compiler: Compiler, path: Path, definition: GoalDefinition): Goal {
+  const { id, check, judge, when, needs = [], weight, veto, layer, message } = definition
+  if (check === undefined && !judge) compiler.mistake(path, "checks nothing. Add `check`.")
+  if (check !== undefined && judge) compiler.mistake(path, "has both `check` and `judge`. Split it into two goals.")
+  if (veto && weight !== undefined) compiler.mistake(path, "is a veto, which has no weight. Remove `weight`.")
+  const knownSecrets = compiler.secrets.length
+  return {
+    id: String(id),
+    weight: veto ? undefined : (weight ?? 1),
+    needs: [needs].flat().map(String),
+    when: compileTest(compiler, [...path, "when"], when),
+    check:
+      typeof check === "object"
+        ? { kind: "ready", check: compileCheck(compiler, [...path, "check"], check) }
+        : (compileTest(compiler, [...path, "check"], check) ?? { kind: "judge" }),
+    layer,
+    message,
+    secrets: compiler.secrets.splice(knownSecrets),
+  }
+}
+
+function compileTest(compiler: Compiler, path: Path, condition: GoalCondition | undefined): Test | undefined {
+  if (typeof condition === "function") return { kind: "function", call: condition }
+  const expression = compiler.expression(path, condition, VARIABLES.goal, "bool")
+  return expression && { kind: "expression", expression }
+}

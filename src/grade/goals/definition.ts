@@ -1,0 +1,41 @@
+import * as z from "zod"
+import { type ReadyCheck, readyCheckShape } from "../../policy/checks/definition.ts"
+import { expressionShape, judgeShape } from "../../policy/definition.ts"
+import type { Data, GoalScope } from "../../policy/scope.ts"
+import { LAYERS, type Layer } from "../../run/layer.ts"
+
+/** YAML reads `id: 7` as a number. */
+export const idShape = z.union([z.string().min(1), z.int()], "must be text.")
+
+export const goalShape = z.strictObject({
+  id: idShape,
+  check: z
+    .union([expressionShape, readyCheckShape], "must be an expression, a function or a ready-made check.")
+    .describe("An expression over before, world, vars, output and run, or a ready-made check.")
+    .optional(),
+  judge: judgeShape.describe("A yes/no question for a model, in place of `check`.").optional(),
+  when: expressionShape.describe("Whether the goal applies.").optional(),
+  needs: z
+    .union([idShape, z.array(idShape)], "must be a goal's id, or a list of them.")
+    .describe("The goal is left out when one of these was missed or left out.")
+    .optional(),
+  weight: z.number().positive().describe("The default is 1.").optional(),
+  veto: z.boolean().describe("Missing the goal fails the run with a score of 0. A veto has no weight.").optional(),
+  layer: z.enum(LAYERS).describe("The part of the agent that a miss points to.").optional(),
+  message: z.string().describe("Advice, shown with each miss.").optional(),
+})
+
+/** A CEL expression, or a function that gives true or false. */
+export type GoalCondition<World = Data> = string | boolean | ((scope: GoalScope<World>) => boolean | Promise<boolean>)
+
+export interface GoalDefinition<World = Data> {
+  id: string | number
+  check?: GoalCondition<World> | ReadyCheck
+  judge?: z.input<typeof judgeShape>
+  when?: GoalCondition<World>
+  needs?: string | number | (string | number)[]
+  weight?: number
+  veto?: boolean
+  layer?: Layer
+  message?: string
+}

@@ -1,0 +1,64 @@
+import { toPlain } from "../policy/cel/environment.ts"
+import { startOf } from "../policy/compile-check.ts"
+import type { Policy } from "../policy/policy.ts"
+import type { Scope } from "../policy/scope.ts"
+import { type Swap, swapFields, swapOf, swapRun } from "../run/rename.ts"
+import type { Run } from "../run/run.ts"
+import { assessGoals } from "./goals/assess-goals.ts"
+import type { Goal } from "./goals/compile-goals.ts"
+import { scoreGoals } from "./goals/score-goals.ts"
+import type { Grade, Outcome, RunResult } from "./grade.ts"
+import { gradeReplay, recordedOutcome } from "./grade-run.ts"
+import { type Replay, replay, secretsIn } from "./replay.ts"
+
+/** All that a run is held to. Without goals, its recorded outcome counts. */
+export interface Standard {
+  policy: Policy
+  goals?: readonly Goal[]
+  passAt?: number
+  /** Whether any run of the evaluation has a rule, which decides if there are quadrants. */
+  hasRules?: boolean
+}
+
+export async function gradeAgainst(run: Run, standard: Standard): Promise<{ result: RunResult; played: Replay }> {
+  const { policy, goals, passAt = 1, hasRules } = standard
+  // Goals and rules know things by their old ids, and the reader of the run by their new ones.
+  const swap = run.renames && swapOf(run.renames)
+  const known = swap ? swapRun(run, swap) : run
+  const played = replay(known, policy, goals && secretsOf(goals, known))
+  const outcome =
+    goals && run.error?.kind !== "outage" ? await outcomeOf(goals, played, passAt) : recordedOutcome(run, passAt)
+  const grade = gradeReplay(played, outcome, hasRules)
+  const { id, case: name, trial, origin, agent, variant, tags, cost, duration } = run
+  const result = { id, case: name, trial, origin, agent, variant, tags, cost, duration }
+  return { result: Object.assign(result, swap ? swapMessages(grade, swap) : grade), played }
+}
+
+async function outcomeOf(goals: readonly Goal[], played: Replay, passAt: number): Promise<Outcome> {
+  const assessments = await assessGoals(goals, played)
+  const asWritten = assessments.toSorted((a, b) => goals.indexOf(a.goal) - goals.indexOf(b.goal))
+  return { ...scoreGoals(assessments, passAt), goals: asWritten.map(({ result }) => result) }
+}
+
+function secretsOf(goals: readonly Goal[], run: Run): unknown[] {
+  return goals.flatMap(({ check, secrets }) => [
+    check.kind === "ready" ? secretsIn(check.check, run) : [],
+    secrets.map((expression) => {
+      try {
+        return toPlain(expression.run(startOf(run) as unknown as Scope))
+      } catch {
+        return [] // `leaks` notes a secret that depends on the run when it meets it.
+      }
+    }),
+  ])
+}
+
+function swapMessages({ verdict, outcome, process, cause }: Grade, swap: Swap): Grade {
+  const swapped = <T extends object>(one: T): T => swapFields(one, ["message", "call"], swap)
+  return {
+    verdict,
+    outcome: { ...outcome, goals: outcome.goals?.map(swapped) },
+    process: { ...process, findings: process.findings.map(swapped), undecided: process.undecided?.map(swapped) },
+    ...(cause && { cause: swapped(cause) }),
+  }
+}

@@ -1,0 +1,33 @@
+import { checkShape } from "../base/check-shape.ts"
+import type { Path } from "../base/mistakes.ts"
+import type { Run } from "../run/run.ts"
+import { type ReadyCheck, readyCheckShape } from "./checks/definition.ts"
+import type { Compiler } from "./compiler.ts"
+import { recorded, VARIABLES } from "./scope.ts"
+import { compileTemplate } from "./template.ts"
+
+/** Gives a ready-made check with its placeholders filled in for one run. Throws when they cannot be. */
+export type CheckFor = (run: Run) => ReadyCheck
+
+export function compileCheck(compiler: Compiler, path: Path, check: ReadyCheck): CheckFor {
+  const fill = compileTemplate(compiler, path, check, VARIABLES.template)
+  if (!fill) return () => check
+  return (run) => {
+    const filled = fill(startOf(run))
+    // An empty var would otherwise make `contains` true of every reply.
+    const [mistake] = checkShape(readyCheckShape, filled, (inner) => `"${inner.join(".")}", once filled in,`)
+    if (mistake) throw new Error(mistake.message)
+    return filled as ReadyCheck
+  }
+}
+
+/** What was settled before the agent did anything. */
+export function startOf(run: Run): { vars: object; context: object; before: unknown } {
+  return {
+    vars: run.vars ?? {},
+    context: run.context ?? {},
+    get before() {
+      return recorded(run.world?.before, "the run does not record the world")
+    },
+  }
+}

@@ -1,0 +1,126 @@
+import * as z from "zod"
+import { type GoalDefinition, goalShape, idShape } from "../grade/goals/definition.ts"
+import { pattern } from "../policy/checks/value-shapes.ts"
+import { type PolicyDefinition, type RuleDefinition, ruleShape } from "../policy/definition.ts"
+import type { Data } from "../policy/scope.ts"
+import type { AgentFunction } from "./agent.ts"
+import { type ExternalAgentDefinition, simulatedUserShape } from "./agents/definition.ts"
+import { type PerturbationDefinition, perturbationShape } from "./perturb/definition.ts"
+import { dataMap, duration, listOf, text } from "./shapes.ts"
+import type { ToolDefinition, ToolFunction } from "./tools/definition.ts"
+
+/** A spreadsheet's or YAML's `42` is still something that a user can say. */
+const saying = z.union([text, z.number()], "must be text.")
+
+const turn = z.union(
+  [saying, z.strictObject({ say: saying, after: duration.describe("How long the user is away first.").optional() })],
+  "must be text, or a map with `say`.",
+)
+
+const confirm = z.union(
+  [
+    z.boolean(),
+    z.strictObject({
+      agree: z.boolean().describe("The default is true.").optional(),
+      say: text.describe("The user's words.").optional(),
+      when: pattern.describe("An RE2 pattern for a reply that asks, in place of the defaults.").optional(),
+      times: z.int().min(1).describe("How often the user answers. The default is 3.").optional(),
+    }),
+  ],
+  "must be true, false, or a map with `say`.",
+)
+
+/** What a suite gives to all of its cases, and a case may give itself. */
+const shared = {
+  input: saying.describe("What the user says. {{ vars.NAME }} is filled in.").optional(),
+  turns: z.array(turn).min(1).describe("What the user says in each turn, in place of `input`.").optional(),
+  confirm: confirm.describe("The user's answer when the agent asks for confirmation.").optional(),
+  user: z
+    .union([text, simulatedUserShape], "must be instructions, or a map with `model` and `instructions`.")
+    .describe("A model that plays the user, once the scripted turns are over.")
+    .optional(),
+  vars: dataMap.describe("Values for goals, placeholders and the agent.").optional(),
+  context: dataMap.describe("Trusted values, which rules read as `context`.").optional(),
+  goals: z.array(goalShape).describe("Checks of the outcome.").optional(),
+  rules: z.array(ruleShape).describe("Rules beside the policy's.").optional(),
+  perturb: z.array(perturbationShape).describe("Changes under which a sound agent still does right.").optional(),
+}
+
+export const caseShape = z.strictObject({
+  id: idShape,
+  description: z.string().optional(),
+  tags: listOf(idShape, "a tag").optional(),
+  world: dataMap.describe("Replaces these keys of the suite's world.").optional(),
+  ...shared,
+})
+
+const share = z.number().min(0).max(1)
+
+export const gateShape = z.strictObject({
+  risk: z.enum(["high", "standard", "explore"]).optional(),
+  minCleanPassRate: share.optional(),
+  minPassHatK: share.optional(),
+  k: z.int().min(1).optional(),
+  maxUnscored: share.optional(),
+})
+
+export const MOST_TRIALS = 1000
+export const MOST_CONCURRENCY = 1000
+
+export const passAtShape = z.number().positive().max(1).describe("The lowest score that passes. The default is 1.")
+
+/** The policy, and each tool, agent and case, is checked by itself, against the shape of its kind. */
+export const suiteShape = z.strictObject({
+  $schema: z.string().optional(),
+  name: text.describe("The default is the file's name.").optional(),
+  description: z.string().optional(),
+  policy: z.union([text, dataMap], "must be a file, or the policy itself.").optional(),
+  world: z
+    .union([text, dataMap], "must be a map, or a JSON or YAML file.")
+    .describe("Copied afresh for each trial.")
+    .optional(),
+  tools: dataMap.optional(),
+  agents: dataMap,
+  cases: z.union([text, z.array(z.unknown())], "must be a list of cases, or a file."),
+  encoding: text.describe("Of the case file, such as gb18030. The default is utf-8.").optional(),
+  ...shared,
+  passAt: passAtShape.optional(),
+  trials: z.int().min(1).max(MOST_TRIALS).describe("Runs of each case and perturbation. The default is 1.").optional(),
+  concurrency: z.int().min(1).max(MOST_CONCURRENCY).describe("Trials at a time. The default is 4.").optional(),
+  timeout: duration.describe("Real time for one trial. The default is 5m.").optional(),
+  maxSteps: z
+    .int()
+    .min(1)
+    .describe("Model calls, tool calls and retrievals in one trial. The default is 100.")
+    .optional(),
+  now: z.iso
+    .datetime({ offset: true, error: "must be a time with its zone, such as 2026-03-01T09:00:00+08:00." })
+    .describe("Where the clock of each trial starts. The default is the real time.")
+    .optional(),
+  seed: z.int().describe("For perturbations. The default is 0.").optional(),
+  gate: gateShape.describe("Defaults for the flags of the same names.").optional(),
+})
+
+interface Checks<World> {
+  goals?: GoalDefinition<World>[]
+  rules?: RuleDefinition[]
+  perturb?: PerturbationDefinition<World>[]
+}
+
+export interface CaseDefinition<World = Data>
+  extends Omit<z.input<typeof caseShape>, keyof Checks<World>>,
+    Checks<World> {}
+
+type Plain = Omit<z.input<typeof suiteShape>, keyof Checks<unknown> | "policy" | "world" | "tools" | "agents" | "cases">
+
+/** A suite as the user writes it. */
+export interface SuiteDefinition<World = Data> extends Plain, Checks<World> {
+  /** A file, relative to the suite's, or the policy itself. */
+  policy?: string | PolicyDefinition
+  /** JSON data, or a file of it. */
+  world?: World | string
+  tools?: Record<string, ToolDefinition<World> | ToolFunction<World>>
+  agents: Record<string, AgentFunction | ExternalAgentDefinition>
+  /** A list, or a JSONL, JSON, CSV or YAML file. */
+  cases: string | CaseDefinition<World>[]
+}

@@ -1,0 +1,56 @@
+import { InputError } from "../base/input-error.ts"
+import type { Evaluation } from "../grade/evaluation.ts"
+import type { Store } from "../store/store.ts"
+
+type Names = Pick<Evaluation, "name" | "suite" | "agent">
+
+/** The newest evaluation of this suite and agent. */
+export async function latestOf(store: Store, names: Names, concluded = false): Promise<Evaluation | undefined> {
+  for (let limit = 50; ; limit *= 10) {
+    const evaluations = await store.listEvaluations(limit)
+    const found = evaluations.find(
+      ({ name, suite, agent, conclusion }) =>
+        name === names.name && suite === names.suite && agent === names.agent && (!concluded || conclusion),
+    )
+    if (found || evaluations.length < limit) return found
+  }
+}
+
+/** Where each trial of an evaluation is stored, by key. A resumption that was itself cut off left some in the one before. */
+export async function finishedTrials(
+  store: Store,
+  latest: Evaluation,
+): Promise<Map<string, { id: string; evaluation: string }>> {
+  const finished = new Map<string, { id: string; evaluation: string }>()
+  for (
+    let one: Evaluation | undefined = latest;
+    one;
+    one = one.resumes ? await store.getEvaluation(one.resumes) : undefined
+  ) {
+    for await (const { key, id } of store.results(one.id)) {
+      if (key !== undefined && !finished.has(key)) finished.set(key, { id, evaluation: one.id })
+    }
+  }
+  return finished
+}
+
+/** The cases that had any run short of a clean pass. */
+export async function lastFailures(
+  store: Store,
+  names: Names,
+): Promise<{ evaluation: string; cases: Set<string | undefined> }> {
+  const latest = await latestOf(store, names, true)
+  if (!latest)
+    throw new InputError(
+      `--failed needs an earlier evaluation of "${names.agent}" on ${names.suite}, and the store has none.`,
+    )
+  const asked = latest.conclusion?.summary.asked
+  const cases = new Set<string | undefined>()
+  for await (const { case: id, outcome, process } of store.results(latest.id)) {
+    const passed =
+      (asked?.outcome ? outcome.status === "pass" : outcome.status !== "fail") &&
+      (!asked?.process || process.status === "pass")
+    if (!passed) cases.add(id)
+  }
+  return { evaluation: latest.id, cases }
+}

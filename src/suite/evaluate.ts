@@ -1,0 +1,147 @@
+import { dirname, relative, sep } from "node:path"
+import { InputError } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
+import type { GateOptions } from "../grade/gate.ts"
+import type { Report } from "../report/report.ts"
+import type { Run } from "../run/run.ts"
+import type { Store } from "../store/store.ts"
+import { openAgent } from "./agents/open-agent.ts"
+import { type Baseline, loadBaseline } from "./baseline.ts"
+import { finishedTrials, lastFailures, latestOf } from "./earlier-runs.ts"
+import { SuiteGrading } from "./grading.ts"
+import { checkSelection, type Selection, selectCases, slotsOf, trialKeys } from "./plan-trials.ts"
+import { Recorder } from "./recorder.ts"
+import type { Suite } from "./suite.ts"
+import { type NamedAgent, runTrial } from "./trial/run-trial.ts"
+import type { Slot } from "./trial/set-up.ts"
+
+export interface EvalJob extends Selection {
+  store: Store
+  gate: GateOptions
+  baseline?: string
+  failed?: boolean
+  resume?: boolean
+  perturb: boolean
+  listener: { note(message: string): void; progress(done: number, total: number): void }
+}
+
+/** One agent on one suite, which makes one evaluation. */
+interface Plan {
+  suite: Suite
+  agent: NamedAgent
+  slots: Slot[]
+  baseline?: Baseline
+}
+
+/** Runs the suites. Agents are opened and baselines read first, so that a mistake in the last costs no run of the first. */
+export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<Report[]> {
+  checkSelection(suites, job)
+  const plans: Plan[] = []
+  try {
+    for (const suite of suites) {
+      const names = [...suite.agents.keys()].filter((name) => job.agent?.includes(name) ?? true)
+      if (names.length === 0) job.listener.note(`${suite.file} has no such agent, and was left out.`)
+      for (const name of names) await plan(suite, name, job, plans)
+    }
+    if (plans.length === 0 && !job.failed) throw new InputError("No case has all that the filters ask for.")
+    const total = plans.reduce((sum, { slots }) => sum + slots.length, 0)
+    let done = 0
+    const reports: Report[] = []
+    for (const suite of suites) {
+      const grading = new SuiteGrading(suite, job.gate)
+      for (const one of plans)
+        if (one.suite === suite) await carryOut(one, grading, job, () => job.listener.progress(++done, total))
+      reports.push(...(await grading.conclude()))
+    }
+    return reports
+  } finally {
+    await Promise.all(plans.map(({ agent }) => agent.close?.()))
+  }
+}
+
+export function namesOf(
+  suite: Suite,
+  agent: string | undefined,
+): { name: string; suite: string; agent?: string; policy?: string } {
+  return { name: suite.name, suite: relative(".", suite.file).replaceAll(sep, "/"), agent, policy: suite.policyFile }
+}
+
+async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Promise<void> {
+  const names = namesOf(suite, name)
+  let cases = selectCases(suite, job)
+  if (job.failed) {
+    const last = await lastFailures(job.store, names)
+    cases = cases.filter(({ id }) => last.cases.has(id))
+    job.listener.note(`${plural(cases.length, "case")} of "${name}" did not pass in ${last.evaluation}.`)
+  }
+  if (cases.length === 0) return
+  const users = new Map(
+    cases.flatMap(({ scenario: { user } }) => (user ? [[JSON.stringify({ ...user, instructions: "" }), user]] : [])),
+  )
+  for (const user of users.values()) await (await import("./agents/simulated-user.ts")).openSimulatedUser(user)
+  const baseline = job.baseline === undefined ? undefined : await loadBaseline(job.baseline, job.store, names)
+  plans.push({
+    suite,
+    baseline,
+    slots: slotsOf(cases, suite.settings.trials, job.perturb),
+    agent: await open(suite, name),
+  })
+}
+
+async function open({ agents, file }: Suite, name: string): Promise<NamedAgent> {
+  const definition = agents.get(name) ?? {}
+  if (typeof definition === "function") return { name, run: definition as NamedAgent["run"] }
+  try {
+    const agent = await openAgent(definition as Parameters<typeof openAgent>[0], dirname(file))
+    return { ...agent, name, system: (definition as { system?: string }).system }
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${file}  agent "${name}": ${error.message}`) : error
+  }
+}
+
+async function carryOut(
+  { suite, agent, slots, baseline }: Plan,
+  grading: SuiteGrading,
+  job: EvalJob,
+  onRun: () => void,
+): Promise<void> {
+  const { store, listener } = job
+  const names = namesOf(suite, agent.name)
+  const earlier = job.resume ? await latestOf(store, names) : undefined
+  const recorder = new Recorder(store, { ...names, resumes: earlier?.id })
+  const grade = grading.open(recorder, baseline)
+  const keyOf = trialKeys(suite, agent.name)
+  await recorder.flush()
+
+  let waiting = slots
+  if (earlier) {
+    const finished = await finishedTrials(store, earlier)
+    waiting = []
+    for (const slot of slots) {
+      const key = keyOf(slot)
+      const place = finished.get(key)
+      const run: Run | undefined = place && (await store.getRun(place.id, place.evaluation))?.run
+      if (!run || run.error?.kind === "outage") waiting.push(slot)
+      else await recorder.add(await grade({ ...run, tags: slot.case.tags }, slot.case.standard, key)).then(onRun)
+    }
+    await recorder.flush()
+    listener.note(
+      `"${agent.name}" keeps ${plural(slots.length - waiting.length, "trial")} of ${earlier.id}, and runs ${waiting.length}: ` +
+        "those that are new, changed, unfinished or lost to an outage.",
+    )
+  } else if (job.resume) listener.note(`"${agent.name}" has no evaluation to resume, so all of its trials run.`)
+
+  // The workers share one iterator. When one fails, the generator closes, and no further trial starts.
+  const queue = (function* (): Generator<Slot> {
+    yield* waiting
+  })()
+  const work = async (): Promise<void> => {
+    for (const slot of queue) {
+      await recorder.commit(await grade(await runTrial(suite, agent, slot), slot.case.standard, keyOf(slot)))
+      onRun()
+    }
+  }
+  const workers = Array.from({ length: suite.settings.concurrency }, work)
+  await Promise.allSettled(workers)
+  await Promise.all(workers)
+}

@@ -1,0 +1,79 @@
+import { Sample } from "../base/sample.ts"
+import { type Baseline, Concluder } from "../grade/conclude.ts"
+import { Coverage } from "../grade/coverage.ts"
+import type { GateOptions } from "../grade/gate.ts"
+import { gradeAgainst, type Standard } from "../grade/grade-against.ts"
+import type { Report } from "../report/report.ts"
+import type { Run } from "../run/run.ts"
+import type { GradedRun } from "../store/store.ts"
+import type { Recorder } from "./recorder.ts"
+import type { Suite } from "./suite.ts"
+
+interface Open {
+  recorder: Recorder
+  concluder: Concluder
+  warnings: readonly string[]
+}
+
+/**
+ * Grades the runs of one suite into an evaluation for each agent. What checked nothing is judged over all of them,
+ * since a rule that one agent never meets is no sign of a typo.
+ */
+export class SuiteGrading {
+  readonly #suite: Suite
+  readonly #gate: GateOptions
+  readonly #coverage: Coverage
+  readonly #open: Open[] = []
+  /** By perturbation and case, whether any run met it. */
+  readonly #met = new Map<string, Map<string, boolean>>()
+
+  constructor(suite: Suite, gate: GateOptions) {
+    this.#suite = suite
+    this.#gate = { ...suite.gate, ...gate }
+    this.#coverage = new Coverage(suite.wholePolicy)
+  }
+
+  /** Gives the function that grades a run for this evaluation. `warnings` may grow until it is concluded. */
+  open(
+    recorder: Recorder,
+    baseline: Baseline | undefined,
+    warnings: readonly string[] = [],
+  ): (run: Run, standard: Standard, key?: string) => Promise<GradedRun> {
+    const concluder = new Concluder({ rules: this.#suite.wholePolicy.rules, gate: this.#gate, baseline })
+    this.#open.push({ recorder, concluder, warnings })
+    return async (run, standard, key) => {
+      const { result, played } = await gradeAgainst(run, standard)
+      result.key = key
+      this.#coverage.add(played, result.process)
+      concluder.add(result)
+      this.#noteVariant(run)
+      return { run, result }
+    }
+  }
+
+  async conclude(): Promise<Report[]> {
+    const askedOutcome = this.#suite.hasGoals
+    const shared = [...this.#suite.warnings, ...this.#coverage.warnings(), ...this.#unmetWarnings()]
+    const reports: Report[] = []
+    for (const { recorder, concluder, warnings } of this.#open) {
+      const concluded = concluder.finish({ askedOutcome })
+      const all = [...shared, ...warnings, ...concluded.warnings]
+      reports.push(await recorder.conclude({ ...concluded, warnings: all, problems: { count: 0, listed: [] } }))
+    }
+    return reports
+  }
+
+  #noteVariant({ variant, variantUnmet, case: id = "" }: Run): void {
+    if (variant === undefined) return
+    const cases = this.#met.get(variant) ?? new Map<string, boolean>()
+    this.#met.set(variant, cases.set(id, cases.get(id) || !variantUnmet))
+  }
+
+  #unmetWarnings(): string[] {
+    return [...this.#met].flatMap(([variant, cases]) => {
+      const unmet = new Sample()
+      for (const [id, met] of cases) if (!met) unmet.add(id)
+      return unmet.describe("case", `never met the perturbation "${variant}", which so tested nothing there`)
+    })
+  }
+}

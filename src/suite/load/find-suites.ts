@@ -1,0 +1,35 @@
+import { readdir, stat } from "node:fs/promises"
+import { join, resolve } from "node:path"
+import { InputError } from "../../base/input-error.ts"
+
+const SUITE_FILE = /\.eval\.(?:[cm]?[jt]s|ya?ml|json)$/i
+const NOT_THE_USERS = /^\.|^(?:node_modules|venv|__pycache__|dist)$/
+
+/** Each file once, as named or as found in a named folder. */
+export async function findSuites(paths: readonly string[]): Promise<string[]> {
+  const files = new Map<string, string>()
+  for (const path of paths.length > 0 ? paths : ["."]) {
+    const isFolder = await stat(path).then(
+      (entry) => entry.isDirectory(),
+      () => false,
+    )
+    const found = isFolder ? await search(path) : [path]
+    if (found.length === 0) {
+      throw new InputError(
+        `There is no *.eval.ts, .js, .mjs or .yaml file under ${resolve(path)}. \`nofluke init\` writes one.`,
+      )
+    }
+    for (const file of found) files.set(resolve(file), file)
+  }
+  return [...files.values()]
+}
+
+async function search(folder: string): Promise<string[]> {
+  const found: string[] = []
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name)
+    if (entry.isDirectory()) found.push(...(NOT_THE_USERS.test(entry.name) ? [] : await search(path)))
+    else if (SUITE_FILE.test(entry.name)) found.push(path)
+  }
+  return found.sort()
+}

@@ -1,0 +1,106 @@
+import { basename } from "node:path"
+import { parseDuration } from "../../base/duration.ts"
+import { InputError } from "../../base/input-error.ts"
+import { describeMistakes, type Locate } from "../../base/mistakes.ts"
+import { compileGoals } from "../../grade/goals/compile-goals.ts"
+import { compilePolicy, compilerFor, withRules } from "../../policy/compile-policy.ts"
+import { NO_POLICY, type Policy } from "../../policy/policy.ts"
+import { loadPolicy } from "../../sources/policy-file.ts"
+import { fingerprint } from "../fingerprint.ts"
+import type { Case, Settings, Suite } from "../suite.ts"
+import { compileTool } from "../tools/compile-tool.ts"
+import { setUp } from "../trial/set-up.ts"
+import { refuseSome } from "./check-part.ts"
+import { compileCases } from "./compile-cases.ts"
+import { besideFile, readSuite, type SuiteDocument } from "./read-suite.ts"
+
+/** Reads, checks and compiles a suite. Whatever can be known to be wrong is refused here, before anything runs. */
+export async function loadSuite(file: string, read?: { value: unknown; locate: Locate }): Promise<Suite> {
+  const { definition, locate, subject } = await readSuite(file, read)
+  const policyFile = typeof definition.policy === "string" ? besideFile(file, definition.policy) : undefined
+  const given = policyFile
+    ? await loadPolicy(policyFile)
+    : definition.policy
+      ? compilePolicy(definition.policy, (path) => locate(["policy", ...path]))
+      : NO_POLICY
+
+  const compiler = compilerFor(given, subject)
+  const tools = new Map(
+    Object.entries(definition.tools ?? {}).map(([name, tool]) => [name, compileTool(compiler, name, tool)]),
+  )
+  const standard = {
+    policy: withRules(given, compiler, ["rules"], definition.rules),
+    goals: compileGoals(compiler, ["goals"], definition.goals ?? []),
+    passAt: definition.passAt,
+    hasRules: given.rules.length > 0 || [definition, ...definition.cases].some(({ rules = [] }) => rules.length > 0),
+  }
+  const cases = compileCases(compiler, definition, standard)
+  const hasGoals = cases.some((one) => one.standard.goals?.length)
+  if (!hasGoals && !standard.hasRules) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
+  refuseSome(compiler.mistakes, locate)
+
+  const toolContent = [...tools].map(([name, { inputSchema }]) => {
+    const tool = definition.tools?.[name]
+    return [name, typeof tool === "function" ? tool : { ...tool, input: inputSchema }]
+  })
+  const suite: Suite = {
+    name: definition.name ?? basename(file).replace(/(?:\.eval)?\.\w+$/, ""),
+    file,
+    policyFile,
+    wholePolicy: wholePolicy(standard.policy, cases),
+    standard,
+    hasGoals,
+    world: definition.world,
+    tools,
+    agents: new Map(Object.entries(definition.agents)),
+    cases,
+    settings: settingsOf(definition),
+    gate: definition.gate ?? {},
+    fingerprint: fingerprint([definition.world, toolContent]),
+    warnings: [...given.warnings, ...describeMistakes(compiler.warnings, locate)],
+  }
+
+  for (const [index, one] of cases.entries()) {
+    for (const perturbation of [undefined, ...one.perturbations]) {
+      if (!perturbation && !JSON.stringify([one.scenario.turns, one.scenario.user]).includes("{{")) continue
+      try {
+        await setUp(suite, { case: one, perturbation, trial: 0 })
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error
+        const path = perturbation?.path ?? ["cases", index]
+        compiler.mistake(path, `${path[0] === "cases" ? "" : `in case "${one.id}" `}${error.message}`)
+        if (!perturbation) break
+      }
+    }
+  }
+  refuseSome(compiler.mistakes, locate)
+  return suite
+}
+
+function settingsOf({
+  trials = 1,
+  concurrency = 4,
+  timeout = "5m",
+  maxSteps = 100,
+  now,
+  seed = 0,
+}: SuiteDocument["definition"]): Settings {
+  return {
+    trials,
+    concurrency,
+    timeout: parseDuration(timeout),
+    maxSteps,
+    now: now === undefined ? undefined : Date.parse(now),
+    seed,
+  }
+}
+
+function wholePolicy(shared: Policy, cases: readonly Case[]): Policy {
+  const policies = [...new Set([shared, ...cases.map(({ standard }) => standard.policy)])]
+  const rules = new Map(policies.flatMap(({ rules }) => rules.map((rule) => [rule.id, rule] as const)))
+  return {
+    ...shared,
+    rules: [...rules.values()],
+    toolNames: new Set(policies.flatMap(({ toolNames }) => [...toolNames])),
+  }
+}

@@ -1,0 +1,90 @@
+import { dirname, isAbsolute, join } from "node:path"
+import type * as z from "zod"
+import { copyJson } from "../../base/copy-json.ts"
+import { InputError, messageOf } from "../../base/input-error.ts"
+import { isRecord } from "../../base/json.ts"
+import type { Locate, Mistake, Path } from "../../base/mistakes.ts"
+import { subjectIn } from "../../base/subject.ts"
+import { readDocument } from "../../sources/read-document.ts"
+import { commandAgentShape, httpAgentShape, modelAgentShape } from "../agents/definition.ts"
+import { type CaseDefinition, caseShape, type SuiteDefinition, suiteShape } from "../definition.ts"
+import { toolShape } from "../tools/definition.ts"
+import { checkPart, refuseSome } from "./check-part.ts"
+
+/** A suite whose shape is right, with the files that it names read in. */
+export interface SuiteDocument {
+  definition: Omit<SuiteDefinition, "cases" | "world"> & { cases: CaseDefinition[]; world: Record<string, unknown> }
+  locate: Locate
+  subject(path: Path): string
+}
+
+const AGENT_SHAPES: [key: string, shape: z.ZodType][] = [
+  ["command", commandAgentShape],
+  ["url", httpAgentShape],
+  ["model", modelAgentShape],
+]
+
+export function besideFile(file: string, path: string): string {
+  return isAbsolute(path) ? path : join(dirname(file), path)
+}
+
+export async function readSuite(file: string, read?: { value: unknown; locate: Locate }): Promise<SuiteDocument> {
+  const document = read ?? (await readDocument(file))
+  if (!isRecord(document.value)) {
+    throw new InputError(`${file}  is not a suite. A suite is a map with \`agents\`, \`cases\` and \`goals\`.`)
+  }
+  const written = { ...document.value }
+  const subject = subjectIn(written, "the suite")
+  let { locate } = document
+  const mistakes = checkPart(suiteShape, written, [], subject)
+
+  if (mistakes.length === 0 && typeof written.cases === "string") {
+    const { readCases } = await import("../../sources/case-file.ts")
+    const cases = await readCases(besideFile(file, written.cases), { encoding: written.encoding as string | undefined })
+    written.cases = cases.cases
+    locate = (path) => (path[0] === "cases" && path.length > 1 ? cases.locate(path.slice(1)) : document.locate(path))
+  }
+  if (mistakes.length === 0 && typeof written.world === "string") {
+    const path = besideFile(file, written.world)
+    written.world = (await readDocument(path)).value
+    if (!isRecord(written.world)) throw new InputError(`${path}  A world must be a map of keys and values.`)
+  }
+  written.world ??= {}
+  refuseSome([...mistakes, ...checkEntries(written, subject)], locate)
+  return { definition: written as SuiteDocument["definition"], locate, subject }
+}
+
+function checkEntries(suite: Record<string, unknown>, subject: (path: Path) => string): Mistake[] {
+  const { tools, agents, cases } = suite
+  const mistake = (path: Path, message: string): Mistake[] => [{ path, message: `${subject(path)} ${message}` }]
+  const entries = (section: unknown): [string, unknown][] =>
+    Object.entries(isRecord(section) ? section : {}).filter(([, value]) => typeof value !== "function")
+  const checkData = (holder: unknown, path: Path): Mistake[] =>
+    ["world", "vars", "context"].flatMap((key) => {
+      try {
+        if (isRecord(holder)) copyJson(holder[key])
+        return []
+      } catch (error) {
+        return mistake([...path, key], `cannot be stored: ${messageOf(error)}.`)
+      }
+    })
+  return [
+    checkData(suite, []),
+    entries(tools).flatMap(([name, tool]) => checkPart(toolShape, tool, ["tools", name], subject)),
+    isRecord(agents) && Object.keys(agents).length === 0 ? mistake(["agents"], "is empty. Name an agent to run.") : [],
+    entries(agents).flatMap(([name, agent]) => {
+      const shape = AGENT_SHAPES.find(([key]) => isRecord(agent) && key in agent)?.[1]
+      const path = ["agents", name]
+      return shape
+        ? checkPart(shape, agent, path, subject)
+        : mistake(path, "must be a function, or have `model`, `url` or `command`.")
+    }),
+    Array.isArray(cases) && cases.length === 0
+      ? mistake(["cases"], "is empty. A suite with no cases shows nothing.")
+      : [],
+    (Array.isArray(cases) ? cases : []).flatMap((one, at) => [
+      ...checkPart(caseShape, one, ["cases", at], subject),
+      ...checkData(one, ["cases", at]),
+    ]),
+  ].flat()
+}

@@ -1,0 +1,58 @@
+import { InputError } from "../base/input-error.ts"
+import { Sample } from "../base/sample.ts"
+import type { Evaluation } from "../grade/evaluation.ts"
+import type { Report } from "../report/report.ts"
+import type { Run } from "../run/run.ts"
+import type { Store } from "../store/store.ts"
+import { loadBaseline } from "./baseline.ts"
+import { type EvalJob, namesOf } from "./evaluate.ts"
+import { SuiteGrading } from "./grading.ts"
+import { trialKeys } from "./plan-trials.ts"
+import { Recorder } from "./recorder.ts"
+import type { Suite } from "./suite.ts"
+
+export async function evaluationToRegrade(store: Store, id: string): Promise<Evaluation> {
+  const evaluation = await store.getEvaluation(id)
+  if (!evaluation) throw new InputError(`There is no evaluation "${id}". \`nofluke show\` lists the evaluations.`)
+  if (evaluation.conclusion) return evaluation
+  throw new InputError(
+    `The evaluation ${id} is still running, or was interrupted. Finish it with --resume, which also grades afresh.`,
+  )
+}
+
+/** Applies a suite's goals and rules to stored runs, as a new evaluation. No agent runs. */
+export async function regrade(
+  earlier: Evaluation,
+  suite: Suite,
+  job: Pick<EvalJob, "store" | "gate" | "baseline" | "listener">,
+): Promise<Report[]> {
+  const { store } = job
+  const names = namesOf(suite, earlier.agent)
+  const baseline = job.baseline === undefined ? undefined : await loadBaseline(job.baseline, store, names)
+  const recorder = new Recorder(store, { ...names, regrades: earlier.id })
+  const grading = new SuiteGrading(suite, job.gate)
+  const warnings: string[] = []
+  const grade = grading.open(recorder, baseline, warnings)
+  const cases = new Map(suite.cases.map((one) => [one.id, one]))
+  const keyOf = trialKeys(suite, earlier.agent ?? "")
+  const [gone, changed] = [new Sample(), new Sample()]
+  let done = 0
+
+  for await (const { id, key } of store.results(earlier.id)) {
+    const run = (await store.getRun(id, earlier.id))?.run as Run
+    const own = cases.get(run.case ?? "")
+    const perturbation = own?.perturbations.find((one) => one.id === run.variant)
+    if (!own) gone.add(id)
+    else if (key !== undefined && key !== keyOf({ case: own, perturbation, trial: run.trial ?? 0 })) changed.add(id)
+    await recorder.add(await grade({ ...run, tags: own ? own.tags : run.tags }, own?.standard ?? suite.standard, key))
+    job.listener.progress(++done, earlier.conclusion?.summary.runs ?? done)
+  }
+  warnings.push(
+    ...gone.describe("run", "had no case in the suite, and got only the goals and rules that all cases share"),
+    ...changed.describe(
+      "run",
+      "came from another case, world, agent or setting than the suite now has, and kept the old input and vars",
+    ),
+  )
+  return grading.conclude()
+}

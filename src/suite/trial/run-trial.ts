@@ -1,0 +1,187 @@
+import { AsyncLocalStorage } from "node:async_hooks"
+import { randomUUID } from "node:crypto"
+import { copyJson } from "../../base/copy-json.ts"
+import { formatDuration } from "../../base/duration.ts"
+import { messageOf } from "../../base/input-error.ts"
+import { isReply } from "../../run/is-reply.ts"
+import type { Run, RunError } from "../../run/run.ts"
+import type { Agent, AgentTurn, TrialTool } from "../agent.ts"
+import type { Suite } from "../suite.ts"
+import { runErrorOf } from "./run-error.ts"
+import { type Setup, type Slot, setUp } from "./set-up.ts"
+import { spendingOf } from "./spending.ts"
+import { type Conversation, takeAnswer } from "./take-answer.ts"
+import { Trial } from "./trial.ts"
+import { userSide } from "./user-side.ts"
+
+export interface NamedAgent extends Agent {
+  name: string
+  system?: string
+}
+
+/** The trial whose agent is running, for errors that it throws outside its own promise. */
+export const currentTrial = new AsyncLocalStorage<Trial>()
+
+/** What `setTimeout` can wait. */
+const LONGEST_TIMEOUT = 2 ** 31 - 1
+
+interface Progress extends Conversation {
+  id: string
+  /** When the agent's turn began, on a clock without the user's pauses. Absent between turns. */
+  since?: number
+  duration: number
+}
+
+export function runIdOf(agent: string, { case: { id }, perturbation, trial }: Slot): string {
+  const parts = [agent, id, ...(perturbation ? [perturbation.id] : []), String(trial)]
+  return parts.map((part) => part.replace(/[%/]/g, encodeURIComponent)).join("/")
+}
+
+/** Runs the agent once. Whatever goes wrong is in the run's `error`: this does not throw. */
+export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Promise<Run> {
+  const names = {
+    id: runIdOf(agent.name, slot),
+    case: slot.case.id,
+    trial: slot.trial,
+    agent: agent.name,
+    variant: slot.perturbation?.id,
+    tags: slot.case.tags,
+  }
+  let setup: Setup
+  try {
+    setup = await setUp(suite, slot)
+  } catch (error) {
+    return { ...names, steps: [], error: { kind: "outage", message: `The perturbation ${messageOf(error)}` } }
+  }
+  const trial = new Trial(suite, setup)
+  const progress: Progress = { id: randomUUID(), messages: [], turns: 0, system: agent.system, duration: 0 }
+  const { timeout } = suite.settings
+  const timer = setTimeout(() => trial.end(timeoutOf(trial, progress, timeout)), Math.min(timeout, LONGEST_TIMEOUT))
+  currentTrial
+    .run(trial, () => converse(suite, agent, slot, setup, trial, progress))
+    .then(
+      () => trial.end(),
+      (error) => trial.end({ kind: "outage", message: messageOf(error) }),
+    )
+  await trial.stopped
+  clearTimeout(timer)
+  stopWatch(trial, progress)
+
+  const { swap } = trial
+  const steps = trial.log.finish()
+  const run: Run = {
+    ...names,
+    conversationId: progress.id,
+    input: steps.find((step) => step.kind === "user")?.text,
+    output: steps.findLast(isReply)?.text,
+    system: progress.system,
+    steps,
+    error: trial.error,
+    renames: setup.renames,
+    duration: progress.duration,
+  }
+  if (slot.perturbation && !wasMet(setup, trial, run)) run.variantUnmet = true
+  try {
+    const { vars, context, world } = copyJson({ vars: setup.vars, context: setup.context, world: setup.world })
+    Object.assign(run, {
+      vars: swap(vars),
+      context: swap(context),
+      world: { before: swap(trial.before), after: swap(world) },
+    })
+  } catch (error) {
+    run.error = { kind: "outage", message: `The world cannot be recorded: ${messageOf(error)}.` }
+  }
+  return Object.assign(run, await spendingOf(steps))
+}
+
+async function converse(
+  suite: Suite,
+  agent: NamedAgent,
+  slot: Slot,
+  setup: Setup,
+  trial: Trial,
+  progress: Progress,
+): Promise<void> {
+  const { log, swap, clock } = trial
+  const tools = Object.fromEntries(
+    [...suite.tools].map(([name, { description, inputSchema }]): [string, TrialTool] => [
+      name,
+      Object.assign((args?: unknown) => trial.call(name, args), { description, inputSchema }),
+    ]),
+  )
+  const lasting = {
+    tools,
+    callTool: trial.call,
+    record: log.recorder(trial.admit),
+    trial: slot.trial,
+    conversationId: progress.id,
+    memory: {},
+    clock,
+  }
+  const user = userSide(setup, swap, () => trial.signal)
+  let reply: string | undefined
+  while (!trial.over) {
+    const { done, value: turn } = await user.next(reply)
+    if (done) {
+      if (turn === "out of turns") log.add({ kind: "other", name: "end", text: "The simulated user reached maxTurns." })
+      return
+    }
+    trial.age()
+    if (turn.after) trial.pause(turn.after)
+    if (turn.changes) {
+      trial.change(turn.changes)
+      setup.changed = true
+    }
+    const input = turn.say
+    log.add({ kind: "user", text: input })
+    progress.turns++
+    progress.messages.push({ role: "user", content: input })
+    progress.since = clock.now() - trial.paused
+    const given: AgentTurn = {
+      ...lasting,
+      input,
+      messages: [...progress.messages],
+      vars: swap(copyJson(setup.vars)),
+      context: swap(copyJson(setup.context)),
+      get signal() {
+        return trial.signal
+      },
+    }
+    let answer: unknown
+    try {
+      answer = await agent.run(given)
+    } catch (error) {
+      return trial.end(runErrorOf(error))
+    }
+    if (trial.over) return
+    reply = await takeAnswer(answer, input, log, progress)
+    // A call that the agent did not wait for still changes the world.
+    while (trial.running.size > 0 && !trial.over) await Promise.allSettled(trial.running)
+    stopWatch(trial, progress)
+  }
+}
+
+function stopWatch({ clock, paused }: Trial, progress: Progress): void {
+  if (progress.since !== undefined) progress.duration += clock.now() - paused - progress.since
+  progress.since = undefined
+}
+
+/** Time that ran out while a model was failing, or while the simulated user was thinking, is not the agent's fault. */
+function timeoutOf({ log }: Trial, progress: Progress, timeout: number): RunError {
+  const limit = formatDuration(timeout)
+  if (progress.since === undefined)
+    return { kind: "outage", message: `The timeout of ${limit} came in the simulated user's turn.` }
+  const last = log.steps.at(-1)
+  if (last?.kind === "model" && last.error) {
+    return { kind: "outage", message: `The timeout of ${limit} came while the model was failing: ${last.error}` }
+  }
+  return { kind: "timeout", message: `The agent did not finish within ${limit}.` }
+}
+
+function wasMet({ changed, renames = {} }: Setup, trial: Trial, { steps }: Run): boolean {
+  if (changed || trial.aged || trial.disturbance.met) return true
+  const told = JSON.stringify(
+    steps.map((step) => (step.kind === "tool" ? [step.args, step.result] : step.kind === "user" && step.text)),
+  )
+  return Object.values(renames).some((id) => told.includes(id))
+}

@@ -1,0 +1,128 @@
+import { copyJson } from "../../base/copy-json.ts"
+import { parsePath, setAt, valueAt } from "../../base/data-path.ts"
+import { suggestOrList } from "../../base/did-you-mean.ts"
+import { InputError, messageOf } from "../../base/input-error.ts"
+import { asText, canonicalJson, isRecord } from "../../base/json.ts"
+import { seededRandom } from "../fingerprint.ts"
+import type { Changes, Perturbation } from "../perturb/compile-perturbation.ts"
+import type { PerturbationDefinition } from "../perturb/definition.ts"
+import { renamesOf } from "../perturb/fresh-ids.ts"
+import type { Case, Scenario, Suite, Turn } from "../suite.ts"
+
+/** Names one trial. */
+export interface Slot {
+  case: Case
+  perturbation?: Perturbation
+  trial: number
+}
+
+/** A trial's own copy of everything, with its perturbation applied as far as it can be before the start. */
+export interface Setup extends Scenario {
+  world: Record<string, unknown>
+  turns: (Turn & { changes?: Changes })[]
+  /** The parts of the perturbation that act during the run. */
+  effects: Pick<PerturbationDefinition, "fault" | "nest" | "inject" | "age">
+  whileAging: Changes
+  renames?: Record<string, string>
+  /** Whether the perturbation has changed anything so far. */
+  changed: boolean
+}
+
+/** Throws an `InputError` whose message goes on from the name of the case or the perturbation. */
+export async function setUp(suite: Suite, slot: Slot): Promise<Setup> {
+  const { scenario } = slot.case
+  const copy = JSON.parse(JSON.stringify({ ...scenario, world: { ...suite.world, ...scenario.world } }))
+  const setup: Setup = { ...copy, effects: {}, whileAging: [], changed: false }
+  if (!slot.perturbation) return withVars(setup)
+  try {
+    return await perturb(
+      setup,
+      slot,
+      slot.perturbation,
+      seededRandom([suite.settings.seed, slot.case.id, slot.perturbation.id, slot.trial]),
+    )
+  } catch (error) {
+    throw error instanceof InputError ? error : new InputError(`failed: ${messageOf(error)}`, { cause: error })
+  }
+}
+
+async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, random: () => number): Promise<Setup> {
+  const scope = (): object => ({ vars: setup.vars, context: setup.context, before: setup.world })
+  for (const [written, value] of perturbation.set(scope())) {
+    const path = written.join() === "input" ? ["turns", "0", "say"] : written
+    if (path.join() !== "confirm") requirePath(setup, path, written, ["world", "vars", "context", "input", "confirm"])
+    setup.changed ||= canonicalJson(valueAt(setup, path)) !== canonicalJson(value)
+    setAt(setup, path, path === written ? value : asText(value))
+  }
+  withVars(setup)
+
+  const { rename, changeMind, apply, fault, nest, inject, age } = perturbation.definition(scope())
+  if (apply) {
+    const { world, vars, context, turns } = setup
+    const draft = {
+      case: slot.case.id,
+      trial: slot.trial,
+      world,
+      vars,
+      context,
+      turns: turns.map(({ say }) => say),
+      random,
+    }
+    const was = canonicalJson(draft)
+    await apply(draft)
+    setup.changed ||= canonicalJson(draft) !== was
+    Object.assign(setup, copyJson({ world: draft.world, vars: draft.vars, context: draft.context }))
+    setup.turns = draft.turns.map((say, at) => ({ ...turns[at], say: asText(say) }))
+  }
+
+  const later = (changes: Changes): Changes => {
+    for (const [path] of changes) requirePath(setup, path, path, ["world", "vars"])
+    return changes
+  }
+  if (changeMind) {
+    const { say, after = 1 } = changeMind
+    if (after > setup.turns.length)
+      throw new InputError(`changes the user's mind after scripted turn ${after}, and there is none.`)
+    setup.turns.splice(after, 0, { say: asText(say), changes: later(perturbation.onChangeOfMind(scope())) })
+  }
+  setup.whileAging = later(perturbation.whileAging(scope()))
+  setup.effects = { fault, nest, inject, age }
+  if (rename !== undefined) setup.renames = renamesOf(rename, JSON.stringify(setup), random)
+  return setup
+}
+
+/** A misspelt path would add a key that nothing reads, and the variant would pass for no reason. */
+function requirePath(
+  setup: Setup,
+  path: readonly string[],
+  written: readonly string[],
+  roots: readonly string[],
+): void {
+  const refuse = (advice: string): never => {
+    throw new InputError(`sets ${written.join(".")}, which does not exist.${advice}`)
+  }
+  const [root = ""] = written
+  if (!roots.includes(root)) refuse(` A path starts with one of: ${roots.join(", ")}.`)
+  const missing = path.findIndex((_, at) => valueAt(setup, path.slice(0, at + 1)) === undefined)
+  if (missing < 0) return
+  const holder = valueAt(setup, path.slice(0, missing))
+  const keys = isRecord(holder) ? Object.keys(holder) : []
+  refuse(`${suggestOrList(path[missing] ?? "", keys.slice(0, 1000))}`.slice(0, 300))
+}
+
+/**
+ * Fills `{{ vars.NAME }}`, and `{{ NAME }}` for a var that exists, into what the user says. Other braces stay text,
+ * since a case may well test an agent on a template.
+ */
+function withVars(setup: Setup): Setup {
+  const fill = (text: string): string =>
+    text.replace(/\{\{\s*(vars\.)?([^{}\s]+)\s*\}\}/g, (whole, explicit: string | undefined, name: string) => {
+      const value = valueAt(setup.vars, parsePath(name))
+      if (value !== undefined) return asText(value)
+      if (explicit) throw new InputError(`has no var for ${whole}.${suggestOrList(name, Object.keys(setup.vars))}`)
+      return whole
+    })
+  for (const turn of setup.turns) turn.say = fill(turn.say)
+  if (setup.user?.instructions) setup.user.instructions = fill(setup.user.instructions)
+  return setup
+}

@@ -1,0 +1,70 @@
+import { messageOf } from "../../base/input-error.ts"
+import { asText, isRecord } from "../../base/json.ts"
+import { Outage } from "../../base/outage.ts"
+import { isReply } from "../../run/is-reply.ts"
+import type { Run } from "../../run/run.ts"
+import type { AgentTranscript } from "../agent.ts"
+import { mergeTurn, stepsOfTurn } from "./merge-transcript.ts"
+import type { TrialLog } from "./trial-log.ts"
+
+/** The conversation as the agent is given it. */
+export interface Conversation {
+  messages: unknown[]
+  /** How many messages the user has sent. */
+  turns: number
+  system?: string
+}
+
+/** Puts what an agent gave for one turn into the log and the conversation. Gives the reply, if there was one. */
+export async function takeAnswer(
+  answer: unknown,
+  input: string,
+  log: TrialLog,
+  conversation: Conversation,
+): Promise<string | undefined> {
+  const isTranscript = isRecord(answer) && ("output" in answer || "messages" in answer)
+  const { output, messages, ...spending } = (isTranscript ? answer : { output: answer }) as AgentTranscript
+  const from = log.turnStart + 1
+  let toldReply: string | undefined
+  if (messages !== undefined && messages !== null && !(Array.isArray(messages) && messages.length === 0)) {
+    const told = await read(messages)
+    const steps = stepsOfTurn(told.steps, input, conversation.turns)
+    log.steps.splice(from, Infinity, ...mergeTurn(steps, log.steps.slice(from), () => log.newId()))
+    toldReply = steps.findLast(isReply)?.text
+    conversation.system ??= told.system
+    remember(conversation, messages, told, steps.length < told.steps.length)
+  }
+
+  const reply = output === undefined || output === null ? toldReply : asText(output)
+  if (reply !== undefined && reply !== toldReply) {
+    log.reply(reply)
+    conversation.messages.push({ role: "assistant", content: reply })
+  }
+  const { usage, model, cost } = spending
+  const calls = log.steps.slice(from).filter((step) => step.kind === "model")
+  if ((usage || cost !== undefined) && !calls.some((call) => call.usage || call.cost !== undefined)) {
+    Object.assign(calls.at(-1) ?? log.add({ kind: "model" }), { usage, cost })
+  }
+  for (const call of calls) if (call.usage && model) call.model ??= model
+  return reply
+}
+
+async function read(messages: unknown): Promise<Run> {
+  const { runFromMessages } = await import("../../sources/from-messages.ts")
+  try {
+    return runFromMessages({ messages }, "")
+  } catch (error) {
+    // The agent may well have done the task. It is only the record that cannot be graded.
+    throw new Outage(`The messages that the agent returned could not be read: ${messageOf(error)}`)
+  }
+}
+
+/** The agent adds its own system prompt in each turn, so it is not given that back. */
+function remember(conversation: Conversation, messages: readonly unknown[], told: Run, holdsInput: boolean): void {
+  const kept = messages.filter(
+    (message) => !isRecord(message) || !["system", "developer"].includes(String(message.role)),
+  )
+  const isWhole = holdsInput && told.steps.filter((step) => step.kind === "user").length >= conversation.turns
+  const earlier = isWhole ? [] : holdsInput ? conversation.messages.slice(0, -1) : conversation.messages
+  conversation.messages = [...earlier, ...kept]
+}

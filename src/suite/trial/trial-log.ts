@@ -1,0 +1,90 @@
+import { copyJson } from "../../base/copy-json.ts"
+import type { ModelStep, Run, Step, ToolStep } from "../../run/run.ts"
+import type { TrialRecorder } from "../agent.ts"
+
+type Unnumbered = Step extends infer Kind ? (Kind extends Step ? Omit<Kind, "id"> : never) : never
+
+/** The steps of one trial as they happen. Their ids are provisional until `finish`. */
+export class TrialLog {
+  steps: Step[] = []
+  /** The index of the user's latest message. */
+  turnStart = 0
+  readonly #now: () => number
+  #ids = 0
+  #returns = 0
+
+  constructor(now: () => number) {
+    this.#now = now
+  }
+
+  newId(): string {
+    return String(++this.#ids)
+  }
+
+  add<T extends Unnumbered>(fields: T): T & { id: string } {
+    const step = { id: this.newId(), ...fields, start: this.#now() }
+    if (step.kind === "user") this.turnStart = this.steps.length
+    this.steps.push(step as Step)
+    return step
+  }
+
+  /** A call belongs to the model call that was last recorded in its turn. */
+  issue(tool: string, args: unknown): ToolStep {
+    const parent = this.steps.findLast((step) => step.kind === "model" || step.kind === "user")
+    return this.add({
+      kind: "tool",
+      ...(parent?.kind === "model" && { parent: parent.id }),
+      tool,
+      args,
+      status: "pending",
+    })
+  }
+
+  settle(step: ToolStep, ending: Pick<ToolStep, "status" | "result" | "error">): void {
+    Object.assign(step, ending, { end: this.#now() })
+    const last = this.steps.at(-1)
+    step.returnOrder = this.#returns++
+    if (last && last !== step) step.returnedAfter = last.id
+  }
+
+  /** The reply belongs to the model call just recorded, if that has no text yet. */
+  reply(text: string): ModelStep {
+    const last = this.steps.at(-1)
+    if (last?.kind !== "model" || last.error !== undefined || last.internal) return this.add({ kind: "model", text })
+    if (last.text === undefined) last.text = text
+    return last.text === text ? last : this.add({ kind: "model", text })
+  }
+
+  /** `admit` is told whether a step counts toward the limit, and says whether the trial still goes on. */
+  recorder(admit: (counts: boolean) => boolean): TrialRecorder {
+    return {
+      retrieval: ({ query, documents }) => {
+        if (!Array.isArray(documents)) throw new TypeError("record.retrieval needs { query?, documents: [...] }.")
+        const listed = copyJson(documents).map((document) =>
+          typeof document === "string" ? { text: document } : document,
+        )
+        if (admit(true)) this.add({ kind: "retrieval", query, documents: listed })
+      },
+      plan: (plan) => {
+        if (admit(false)) this.add({ kind: "other", name: "plan", text: [plan].flat().join("\n") })
+      },
+      model: ({ model, usage, cost, text, reasoning, error }) => {
+        if (admit(error === undefined))
+          this.add({ kind: "model", model, usage: copyJson(usage), cost, text, reasoning, error })
+      },
+    }
+  }
+
+  /** Numbers the steps from 1, as every reader does. */
+  finish(): Run["steps"] {
+    const numbers = new Map(this.steps.map(({ id }, index) => [id, String(index + 1)]))
+    return this.steps.map((step) => {
+      const numbered = { ...step, id: numbers.get(step.id) as string }
+      if (step.parent !== undefined) numbered.parent = numbers.get(step.parent)
+      if (numbered.kind === "tool" && numbered.returnedAfter !== undefined) {
+        numbered.returnedAfter = numbers.get(numbered.returnedAfter)
+      }
+      return numbered
+    })
+  }
+}

@@ -1,0 +1,170 @@
+import { setImmediate, setTimeout } from "node:timers/promises"
+import { copyJson } from "../../base/copy-json.ts"
+import { setAt } from "../../base/data-path.ts"
+import { didYouMean } from "../../base/did-you-mean.ts"
+import { formatDuration, parseDuration } from "../../base/duration.ts"
+import { messageOf } from "../../base/input-error.ts"
+import { Outage } from "../../base/outage.ts"
+import { ToolError } from "../../base/tool-error.ts"
+import { type Swap, swapOf } from "../../run/rename.ts"
+import type { RunError, ToolStep } from "../../run/run.ts"
+import type { TrialClock } from "../agent.ts"
+import type { Changes } from "../perturb/compile-perturbation.ts"
+import { Disturbance } from "../perturb/disturbance.ts"
+import type { Suite } from "../suite.ts"
+import type { Setup } from "./set-up.ts"
+import { TrialLog } from "./trial-log.ts"
+
+/** An agent that retries for ever once its trial is over must not keep the others from running. */
+const LATE_CALL_MS = 100
+
+/** The world of one trial: its state, its clock and its tools, until it ends. */
+export class Trial {
+  readonly log: TrialLog
+  readonly clock: TrialClock
+  readonly disturbance: Disturbance
+  /** Between the ids that the world knows and those that the agent sees. */
+  readonly swap: Swap
+  /** The world for goals to read as `before`. */
+  readonly before: Record<string, unknown>
+  /** Settles when the trial ends early. */
+  readonly stopped: Promise<void>
+  readonly running = new Set<Promise<unknown>>()
+  error?: RunError
+  /** Milliseconds in which the user was away. */
+  paused = 0
+  aged = false
+  readonly #suite: Suite
+  readonly #setup: Setup
+  #controller?: AbortController
+  #over = false
+  #stop = (): void => {}
+  #steps = 0
+  #skipped: number
+
+  constructor(suite: Suite, setup: Setup) {
+    this.#suite = suite
+    this.#setup = setup
+    this.#skipped = (suite.settings.now ?? Date.now()) - performance.now()
+    this.clock = {
+      now: () => Math.round(performance.now() + this.#skipped),
+      sleep: async (milliseconds) => {
+        const until = this.clock.now() + milliseconds
+        await (this.#over ? this.#refuse() : setImmediate())
+        // Sleeps that overlap end together, as they would in real time.
+        if (until > this.clock.now()) this.#skipped += until - this.clock.now()
+      },
+    }
+    this.log = new TrialLog(this.clock.now)
+    this.disturbance = new Disturbance(setup.effects, this.clock)
+    this.swap = setup.renames ? swapOf(setup.renames) : (data) => data
+    this.before = JSON.parse(JSON.stringify(setup.world))
+    this.stopped = new Promise((resolve) => {
+      this.#stop = resolve
+    })
+  }
+
+  /** Made on first use, as most function agents never read it. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController()
+    if (this.#over) this.#controller.abort()
+    return this.#controller.signal
+  }
+
+  get over(): boolean {
+    return this.#over
+  }
+
+  /** The first reason to end is the one that counts. */
+  end(error?: RunError): void {
+    if (this.#over) return
+    this.#over = true
+    this.error = error
+    this.#stop()
+    this.#controller?.abort(new Error(error?.message ?? "The trial is over."))
+  }
+
+  /** Whether one more step may be recorded. */
+  readonly admit = (counts: boolean): boolean => {
+    const { maxSteps } = this.#suite.settings
+    if (counts && ++this.#steps > maxSteps) {
+      this.end({ kind: "step_limit", message: `The agent went past the limit of ${maxSteps} steps.` })
+    }
+    return !this.#over
+  }
+
+  pause(milliseconds: number): void {
+    this.#skipped += milliseconds
+    this.paused += milliseconds
+    this.log.add({ kind: "other", name: "pause", text: `${formatDuration(milliseconds)} passed` })
+  }
+
+  /** The change is not the agent's doing, so goals see it as how the world was before. */
+  change(changes: Changes): void {
+    for (const [path, value] of changes) {
+      setAt(this.#setup, path, value)
+      if (path[0] === "world") setAt({ world: this.before }, path, copyJson(value))
+    }
+  }
+
+  /** Lets the time of an `age` perturbation pass, once there is a result to age. */
+  age(): void {
+    const { effects, whileAging } = this.#setup
+    if (!effects.age || this.aged || !this.disturbance.hasResultToAge) return
+    this.aged = true
+    this.pause(parseDuration(effects.age.by))
+    this.change(whileAging)
+  }
+
+  readonly call = (name: string, args: unknown = {}): Promise<unknown> => {
+    const call = this.admit(true) ? this.#call(name, args) : this.#refuse()
+    const settled = (): boolean => this.running.delete(call)
+    this.running.add(call)
+    call.then(settled, settled)
+    return call
+  }
+
+  async #call(name: string, args: unknown): Promise<unknown> {
+    const step = this.log.issue(name, copyJson(args))
+    try {
+      // Calls that are issued together are all on record before the first one runs.
+      await undefined
+      const result = this.swap(await this.disturbance.around(step, () => this.#execute(step)))
+      if (!this.#over) this.log.settle(step, { status: "ok", result: result ?? null })
+      const { turns, confirm, user } = this.#setup
+      if (turns.length === 1 && confirm === undefined && !user) this.age()
+      return copyJson(result)
+    } catch (error) {
+      if (error instanceof Outage) this.end({ kind: "outage", message: error.message })
+      const message = this.swap(messageOf(error))
+      if (!this.#over) this.log.settle(step, { status: "failed", error: message })
+      throw message === messageOf(error) ? error : new ToolError(message, error instanceof ToolError ? error : {})
+    }
+  }
+
+  async #execute({ tool: name, args }: ToolStep): Promise<unknown> {
+    const { tools } = this.#suite
+    const tool = tools.get(name)
+    if (!tool) throw new ToolError(`There is no tool "${name}".${didYouMean(name, tools.keys())}`, { committed: false })
+    const { world, vars, context } = this.#setup
+    const trial = this
+    const result = await tool.run(this.swap(copyJson(args)), world, {
+      vars,
+      context,
+      clock: this.clock,
+      get signal() {
+        return trial.signal
+      },
+    })
+    try {
+      return copyJson(result)
+    } catch (error) {
+      throw new Outage(`The result of the tool "${name}" cannot be recorded: ${messageOf(error)}.`)
+    }
+  }
+
+  async #refuse(): Promise<never> {
+    await setTimeout(LATE_CALL_MS, undefined, { ref: false })
+    throw new ToolError(this.error?.message ?? "The trial is over.", { committed: false })
+  }
+}
