@@ -56,9 +56,16 @@ test("a cell may hold line breaks, JSON or a spreadsheet's TRUE", async () => {
   expect(cases).toEqual([{ input: "一\n二", confirm: true }, { turns: ["甲", "乙"] }])
 })
 
+test("a table may leave the input to the suite", async () => {
+  const { cases } = await read("a.csv", "天气用例\n编号;Description;city\n1;首都;北京")
+  expect(cases).toEqual([{ id: "1", description: "首都", vars: { city: "北京" } }])
+})
+
 test("GBK is refused until it is named", async () => {
   const bytes = Buffer.concat([Buffer.from("input\n"), Buffer.from("b1b1bea9", "hex")])
-  await expect(read("a.csv", bytes)).rejects.toThrow("Save it as UTF-8")
+  await expect(read("a.csv", bytes)).rejects.toThrow(
+    "Save it as UTF-8, or name its encoding with `encoding` in the suite",
+  )
   expect((await read("a.csv", bytes, { encoding: "gbk" })).cases).toEqual([{ input: "北京" }])
 })
 
@@ -67,7 +74,7 @@ test.each([
   ["a.csv", "\n", "The file is empty"],
   ["a.csv", "id,input\n,\n", "holds no cases"],
   ["a.xlsx", "PK", "Save the sheet as CSV"],
-  ["a.csv", "id,text\n1,Hi", 'No row names an "input"'],
+  ["a.csv", "name,text\n1,Hi", 'No row names an "input"'],
   ["a.csv", "input,goal\nHi,[]", 'Did you mean "goals"?'],
   ["a.csv", "input,City,city\nHi,a,b", "have the same name"],
   ["a.csv", "input,Input\nHi,Ho", "have the same name"],

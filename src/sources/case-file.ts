@@ -33,15 +33,16 @@ export async function readCases(path: string, options: { encoding?: string } = {
 }
 
 async function readText(path: string, encoding?: string): Promise<{ kind: string; text: string }> {
-  decoderFor(encoding)
   async function* bytes(): AsyncIterable<Uint8Array> {
     yield* createReadStream(path)
   }
   try {
+    decoderFor(encoding)
     const { kind, chunks } = await openText(path, bytes(), encoding)
     return { kind, text: await wholeText(chunks) }
   } catch (error) {
-    throw new InputError(`${path}  ${isFileError(error) ? fileErrorMessage(error) : problemOf(path, error).message}`)
+    const message = isFileError(error) ? fileErrorMessage(error) : problemOf(path, error).message
+    throw new InputError(`${path}  ${message.replace("--encoding", "`encoding` in the suite")}`)
   }
 }
 

@@ -7,11 +7,12 @@ import { type Problem, problemOf } from "./read-event.ts"
 import { describe, fold } from "./values/pick.ts"
 
 const JSON_KEYS = ["vars", "turns", "world", "goals", "rules", "perturb", "context", "confirm", "user"] as const
-type Key = "id" | "input" | "tags" | (typeof JSON_KEYS)[number]
+type Key = "id" | "input" | "description" | "tags" | (typeof JSON_KEYS)[number]
 
 const COLUMNS = {
   id: "id case_id test_id case 编号 用例编号 用例id 編號".split(" "),
   input: "input prompt question query message user_input user_message 输入 用户输入 问题 提问 輸入 問題".split(" "),
+  description: ["description"],
   tags: "tags tag 标签 標籤".split(" "),
   ...Object.fromEntries(JSON_KEYS.map((key) => [key, [key]])),
 } as Record<Key, string[]>
@@ -25,19 +26,19 @@ export async function casesFromTable(
   text: string,
   path: string,
 ): Promise<{ entries: { value: unknown; line: number }[]; problems: Problem[] }> {
-  const table = await readTable(text, path, {
-    columns: COLUMNS,
-    isHeader: (fields) => fields.has("input") || fields.has("turns"),
-  })
+  const headedBy = (keys: readonly Key[]): Promise<Table<Key> | undefined> =>
+    readTable(text, path, { columns: COLUMNS, isHeader: (fields) => keys.some((key) => fields.has(key)) })
+  // A table may hold only ids and vars, where the suite gives the input.
+  const table = (await headedBy(["input", "turns"])) ?? (await headedBy(["id"]))
   if (!table) {
     const first = describe(text.trimStart().split(/[\r\n]/, 1)[0])
-    throw new InputError(`${path}  No row names an "input" or a "turns" column. The first row is ${first}.`)
+    throw new InputError(`${path}  No row names an "input", "turns" or "id" column. The first row is ${first}.`)
   }
   const problems = headerMistakes(table).map((message) => ({ where: path, message }))
   if (problems.length > 0) return { entries: [], problems }
   const entries = table.rows.flatMap((row) => {
     try {
-      return [{ value: caseOf(row, table.headers), line: row.line }]
+      return [{ value: caseOf(row, table), line: row.line }]
     } catch (error) {
       problems.push(problemOf(`${path}:${row.line}`, error))
       return []
@@ -76,9 +77,9 @@ function isSlip(word: string, key: string): boolean {
   return edits === 1 || (edits === 2 && [...word].sort().join() === [...key].sort().join())
 }
 
-function caseOf({ values, others, broken }: Row<Key>, headers: readonly string[]): Record<string, unknown> {
+function caseOf({ values, others, broken }: Row<Key>, { headers, fields }: Table<Key>): Record<string, unknown> {
   if (broken) throw new InputError(broken)
-  if (!(values.input ?? values.turns ?? values.user)) {
+  if ((fields.has("input") || fields.has("turns")) && !(values.input ?? values.turns ?? values.user)) {
     throw new InputError("The row has no input. Fill it in, or remove the row if it is a note or a total.")
   }
   const one: Record<string, unknown> = {}
@@ -99,7 +100,7 @@ function cellValue(key: Key, cell: string): unknown {
   if (key === "id" && /^\d(?:[.,]\d+)?E\+\d+$/.test(cell)) {
     throw new InputError(`A spreadsheet has rounded the id to ${cell}. Format the column as text, and enter it again.`)
   }
-  if (key === "id" || key === "input") return cell
+  if (key === "id" || key === "input" || key === "description") return cell
   if (key === "tags" && !cell.startsWith("[")) {
     return cell
       .split(/[,;，；、]/)
