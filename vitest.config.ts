@@ -9,6 +9,7 @@ export default defineConfig({
     projects: [
       { extends: true, test: { name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
       { extends: true, test: { name: "corpus", include: ["test/corpus/*.test.ts"] } },
+      { extends: true, test: { name: "python", include: ["test/python/*.test.ts"] } },
     ],
   },
 })

@@ -107,3 +107,21 @@ test("a child left in the background does not hold up the answer, and is killed"
   expect(await agent.run(turn())).toEqual({ output: "ok" })
   await expect.poll(() => calls[0].args.filter(isRunning), { timeout: 60_000 }).toEqual([])
 })
+
+test.each(["SIGINT", "SIGTERM"])("%s to nofluke kills the command and its children", async (signal) => {
+  const source = `${PRELUDE}
+    const child = spawn(process.execPath, ["-e", stubborn])
+    child.stdout.once("data", () => appendFileSync("pids", process.pid + " " + child.pid))`
+  const suite = {
+    agents: { agent: { command: [process.execPath, "agent.mjs"] } },
+    cases: [{ id: "one", input: "Hi", goals: [{ id: "greets", check: { reply: { contains: "Hi" } } }] }],
+  }
+  const { start, read } = workspace({ "agent.mjs": source, "a.eval.yaml": JSON.stringify(suite), pids: "" })
+  const { child, done } = start(["eval", "a.eval.yaml"])
+  await expect.poll(() => read("pids"), { timeout: 60_000 }).not.toBe("")
+  const pids = read("pids").split(" ")
+  expect(pids.map(isRunning)).toEqual([true, true])
+  child.kill(signal)
+  await done
+  await expect.poll(() => pids.filter(isRunning), { timeout: 60_000 }).toEqual([])
+})
