@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander"
 import { InputError } from "../base/input-error.ts"
 import type { GateOptions } from "../grade/gate.ts"
+import { once, wholeNumber } from "./option-values.ts"
 
 /** Where two evaluations are the arguments, as for `compare`, there is no `--baseline`. */
 export function withGate(command: Command): Command {
@@ -12,7 +13,7 @@ export function withGate(command: Command): Command {
     .addOption(new Option("--risk <level>", levels).choices(["high", "standard", "explore"]))
     .option("--min-clean-pass-rate <share>", "allow failures down to this clean pass rate, such as 90%", share)
     .option("--min-pass-hat-k <share>", "allow failures down to this pass^k", share)
-    .option("--k <trials>", "the k of --min-pass-hat-k (default: all the trials)", trials)
+    .option("--k <trials>", "the k of --min-pass-hat-k (default: all the trials)", wholeNumber(1, 100))
     .option("--max-unscored <share>", "allow this share of runs to be unscored, and fail above it", share)
 }
 
@@ -29,14 +30,4 @@ function share(text: string): number {
   const value = Number(percent ? `${digits}e-2` : digits)
   if (value <= 1) return value
   throw new InvalidArgumentError("Give a share from 0 to 1 or a percentage, such as 0.9 or 90%.")
-}
-
-function trials(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) >= 1 && Number(text) <= 100) return Number(text)
-  throw new InvalidArgumentError("Give a whole number from 1 to 100.")
-}
-
-function once(value: string, earlier: string | undefined): string {
-  if (earlier !== undefined) throw new InvalidArgumentError("It can be given only once.")
-  return value
 }

@@ -85,13 +85,16 @@ export class Gatekeeper {
 
   #failures({ fragile = [] }: Summary): string[] {
     const { veto, rule, outcome } = this.#faults
-    const counted = this.#forbidden.includes("rule") ? fragile : fragile.filter(({ failed }) => failed > 0)
+    const measure = this.#forbidden.includes("rule") ? "broken" : "failed"
+    const counted = fragile.filter((entry) => entry[measure] > 0)
+    // The runs of a fragile case need no reason of their own.
+    const others = counted.reduce((left, entry) => left - entry[measure], this.#perturbed)
     return [
       ...phrases([
         [rule, "run", "broke a rule"],
         [outcome, "run", "failed through no fault of the environment"],
         [this.#forbidden.includes("outcome") ? 0 : veto, "run", "met a veto"],
-        [this.#perturbed, "perturbed run", "went wrong"],
+        [others, counted.length > 0 ? "other perturbed run" : "perturbed run", "went wrong"],
       ]),
       ...(counted.length > 0 ? [`${plural(countCases(counted), "case is", "cases are")} fragile`] : []),
     ]

@@ -72,7 +72,9 @@ test("every format holds several agents", async () => {
     reportOf(results({ a: "PP" }), { agent: "good" }),
     reportOf(results({ a: "PL", "a/x": "F" }), { agent: "lucky" }),
   ]
-  expect(await print(reports)).toMatch(/good +100.0% +2 +0 +0 +0 +- +✓ passed\n +lucky +50.0% +1 +1 +0 +0 +1 +✗ failed/)
+  expect(await print(reports, { width: 80 })).toMatch(
+    /good +100.0% +2 +0 +0 +0 +- +passed\n +lucky +50.0% +1 +1 +0 +0 +1 +failed/,
+  )
   const documents = (await textOf(jsonReport(...reports))).trim().split("\n")
   expect(documents.map((line) => JSON.parse(line).agent)).toEqual(["good", "lucky"])
   const rows = parse(await textOf(csvReport(...reports)), { columns: true, bom: true })

@@ -22,12 +22,12 @@ export function agentRows(
 ): string[][] {
   const header = [
     "agent",
-    "clean rate",
+    "clean %",
     "clean",
     "lucky",
     "valuable",
     "clear",
-    "pass rate",
+    "pass %",
     "passed",
     "failed",
     "unscored",
@@ -51,7 +51,7 @@ export function agentRows(
       counted(verdicts.failure, "red"),
       counted(verdicts.unscored, "gray"),
       counted(variants && countCases(fragile), "yellow"),
-      paint(`${GATES[gate.status].mark} ${gate.status}`, GATES[gate.status].tone),
+      paint(gate.status, GATES[gate.status].tone),
     ]
   })
   const unused = header.filter((name, at) => name === "unscored" || rows.every((row) => row[at] === "-"))

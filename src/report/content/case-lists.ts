@@ -15,6 +15,29 @@ export interface CaseList {
   items: { case: string; variant?: string; figures: string; run?: string; why?: string }[]
 }
 
+const EXPLAINED = 10
+const EXPLAINED_ALIKE = 2
+const NAMED = 30
+
+/** A few items of each rule or goal to explain, more to name, and the count of the rest. */
+export function sampleOf(items: CaseList["items"]): { explained: CaseList["items"]; named: string[]; hidden: number } {
+  const explained: CaseList["items"] = []
+  const others: CaseList["items"] = []
+  const seen = new Map<string | undefined, number>()
+  for (const item of items) {
+    const kind = item.why?.split(":")[0]
+    const alike = seen.get(kind) ?? 0
+    seen.set(kind, alike + 1)
+    const room = explained.length < EXPLAINED && (kind === undefined || alike < EXPLAINED_ALIKE)
+    if (room) explained.push(item)
+    else others.push(item)
+  }
+  const named = others
+    .slice(0, NAMED)
+    .map((item) => item.case + (item.variant === undefined ? "" : ` under ${item.variant}`))
+  return { explained, named, hidden: others.length - named.length }
+}
+
 export function fragileList({ fragile = [] }: Summary): CaseList {
   return {
     title: "Fragile cases",
@@ -22,7 +45,9 @@ export function fragileList({ fragile = [] }: Summary): CaseList {
     mark: "!",
     tone: "yellow",
     cases: countCases(fragile),
-    items: fragile.map((entry) => ({ ...entry, figures: `${count(entry.broken)} of ${plural(entry.runs, "run")}` })),
+    items: fragile
+      .toSorted((one, other) => Math.sign(other.failed) - Math.sign(one.failed))
+      .map((entry) => ({ ...entry, figures: `${count(entry.broken)} of ${plural(entry.runs, "run")}` })),
   }
 }
 

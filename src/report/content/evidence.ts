@@ -19,9 +19,13 @@ export function evidenceOf({ process }: RunResult): Evidence[] {
 }
 
 /** The words that follow a rule's id, such as "broken at step 14 (veto)". */
-export function whatHappened({ undecided, stepNumber, veto }: Evidence): string {
+export function whatHappened({ undecided, stepNumber, veto, layer }: Evidence): string {
   const where = stepNumber === undefined ? "" : ` at step ${stepNumber}`
-  return `${undecided ? "undecided" : "broken"}${where}${veto ? " (veto)" : ""}`
+  // A broken rule is of the layer `guard` unless it says otherwise.
+  const details = [veto && "veto", !undecided && layer && layer !== "guard" && `layer: ${layer}`]
+    .filter(Boolean)
+    .join("; ")
+  return `${undecided ? "undecided" : "broken"}${where}${details && ` (${details})`}`
 }
 
 /** For formats that hold plain text. */

@@ -1,13 +1,12 @@
 import { plural } from "../../base/plural.ts"
 import type { Conclusion } from "../../grade/evaluation.ts"
-import { type CaseList, changeCounts, changeLists, fragileList } from "../content/case-lists.ts"
+import { type CaseList, changeCounts, changeLists, fragileList, sampleOf } from "../content/case-lists.ts"
 import { differenceTable, tagDifferenceTable, testSentence } from "../content/differences.ts"
 import { goalTable, type Table, tagTable, variantTable } from "../content/tables.ts"
 import { count } from "../content/words.ts"
 import { code, paragraphs, table } from "./syntax.ts"
 
 const ROWS_SHOWN = 15
-const CASES_SHOWN = 10
 
 /** What a baseline and a suite add to a report, the most urgent first. */
 export function suiteBlocks({ summary, comparison }: Conclusion): string[] {
@@ -38,11 +37,12 @@ function titledTable({ title, note, rows }: Table): string {
 
 function caseList({ title, meaning, mark, cases, items }: CaseList): string {
   if (items.length === 0) return ""
-  const lines = items.slice(0, CASES_SHOWN).map(({ case: name, variant, figures, why }) => {
+  const { explained, named, hidden } = sampleOf(items)
+  const lines = explained.map(({ case: name, variant, figures, why }) => {
     const label = code(name) + (variant === undefined ? "" : ` under ${code(variant)}`)
     return `- ${label}${figures && `: ${figures}`}${why === undefined ? "" : `\n  - ${code(why)}`}`
   })
-  const hidden = items.length - lines.length
+  if (named.length > 0) lines.push(`- Also ${named.map(code).join(", ")}.`)
   return paragraphs([
     `### ${mark} ${title} (${count(cases)})`,
     meaning,

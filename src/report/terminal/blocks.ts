@@ -1,12 +1,11 @@
 import { plural } from "../../base/plural.ts"
-import type { CaseList } from "../content/case-lists.ts"
+import { type CaseList, sampleOf } from "../content/case-lists.ts"
 import type { Table } from "../content/tables.ts"
 import { count, shellWord } from "../content/words.ts"
 import type { Page } from "./page.ts"
 import { table } from "./table.ts"
 
 const ROWS_SHOWN = 15
-const CASES_SHOWN = 10
 
 export function titledTable(page: Page, { title, note, rows }: Table): string {
   const [header = []] = rows
@@ -22,15 +21,16 @@ export function titledTable(page: Page, { title, note, rows }: Table): string {
 export function caseList(page: Page, { title, meaning, mark, tone, cases, items }: CaseList): string {
   if (items.length === 0) return ""
   const { bold, dim } = page.paint
-  const shown = page.all ? items : items.slice(0, CASES_SHOWN)
-  const lines = shown.map(({ case: name, variant, figures, run, why }) => {
+  const { explained, named, hidden } = page.all ? { explained: items, named: [], hidden: 0 } : sampleOf(items)
+  const lines = explained.map(({ case: name, variant, figures, run, why }) => {
     const label = bold(page.name(name)) + (variant === undefined ? "" : ` under ${bold(page.name(variant))}`)
     const parts = [label, figures, run !== undefined && dim(`run ${page.name(shellWord(run))}`)]
     const head = page.lines(parts.filter(Boolean).join("  "), `  ${page.paint[tone](mark)} `, "    ")
     return why === undefined ? head : head + page.lines(page.name(why), "      ")
   })
   const heading = page.lines(bold(page.paint[tone](`${title} (${count(cases)})`))) + page.lines(dim(meaning))
-  return heading + lines.join("") + more(page, items.length - shown.length, "other")
+  if (named.length > 0) lines.push(page.lines(`Also ${named.map(page.name).join(", ")}.`, "  ", "    "))
+  return heading + lines.join("") + more(page, hidden, "other")
 }
 
 function more(page: Page, hidden: number, noun: string): string {

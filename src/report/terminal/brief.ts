@@ -1,4 +1,5 @@
 import { plural } from "../../base/plural.ts"
+import type { Summary, VariantSummary } from "../../grade/evaluation.ts"
 import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import type { RunResult } from "../../grade/grade.ts"
 import { changeCounts } from "../content/case-lists.ts"
@@ -26,19 +27,22 @@ export async function brief(page: Page, report: Report, label: string): Promise<
   const listings = (await survey(report)).filter(({ section }) => section.examples > 0)
   const own = listings.filter(({ section }) => !section.perturbed)
   const { fragile = [] } = summary
-  // What perturbations did is of interest once the cases as written give no trouble.
-  const shown = own.length > 0 || fragile.length > 0 || gate.status === "passed" ? own : listings
+  // What else perturbations did is of interest once the agent gives no other trouble.
+  const shown = own.length > 0 || fragile.length > 0 ? own : listings
+  const passed = passesText(summary)
+  if (passed) lines.push(page.lines(passed, `  ${page.paint.green("✓")} `, "    "))
   for (const { section, count, groups } of shown.slice(0, LISTS_SHOWN)) {
     const example = groups[0]?.examples[0]
     if (!example) continue
-    const what =
-      section.perturbed || !section.verdict
-        ? plural(count, "run")
-        : plural(count, VERDICTS[section.verdict].one, VERDICTS[section.verdict].many)
+    const { one, many } = VERDICTS[example.verdict]
+    const mixed = example.verdict === "unscored" || (section.perturbed && isAtFault(example))
+    const what = mixed
+      ? plural(count, example.verdict === "unscored" ? "unscored run" : "bad run")
+      : plural(count, one, many)
     const cause = example.cause?.kind === "environment" ? ", caused by the environment" : ""
     const where = [example.case ?? example.id, example.variant].filter(Boolean).join(" under ")
     const tags = tagsOf(example, summary.asked).map((tag) => ` (${tag})`)
-    const head = `${what}${cause}${count > 1 ? ", such as" : ":"} ${page.name(where)}${tags.join("")}`
+    const head = `${what}${section.perturbed ? " when perturbed" : ""}${cause}${count > 1 ? ", such as" : ":"} ${page.name(where)}${tags.join("")}`
     item(page.paint[section.tone](section.mark), head, oneReason(example, summary.asked))
   }
   const perturbations = [...new Set(fragile.map(({ variant }) => variant))]
@@ -54,6 +58,16 @@ export async function brief(page: Page, report: Report, label: string): Promise<
     lines.push(page.lines(`Against the baseline: ${changeCounts(comparison).replace(/^Cases: /, "")}`, "    "))
   lines.push(page.lines(page.paint[tone](`Gate ${gate.status}`) + reasons, `  ${page.paint[tone](mark)} `, "    "))
   return lines.join("")
+}
+
+function passesText({ asked, verdicts, variants = [] }: Summary): string | undefined {
+  const verdict = asked.process ? "clean_pass" : "pass"
+  const own = verdicts[verdict] ?? 0
+  if (own === 0) return undefined
+  const sum = (read: (variant: VariantSummary) => number) => variants.reduce((total, one) => total + read(one), 0)
+  const [held, runs] = [sum((one) => one.verdicts[verdict] ?? 0), sum((one) => one.runs)]
+  const perturbed = runs === 0 ? "" : `, and ${held.toLocaleString("en-US")} of ${plural(runs, "perturbed run")}`
+  return plural(own, VERDICTS[verdict].one, VERDICTS[verdict].many) + perturbed
 }
 
 function oneReason(result: RunResult, asked: Asked): string {

@@ -80,7 +80,7 @@ function explanation({ page, asked, showAll }: Context, result: RunResult, inden
   if (hidden > 0) lines.push(page.lines(`… and ${plural(hidden, "more finding")}: ${showAll}`, indent))
   for (const note of outcomeNotes(result, asked)) {
     const [first = "", ...rest] = page.text(note).split("\n")
-    lines.push(page.lines(first, indent), ...rest.map((line) => page.lines(line, `${indent}  `)))
+    lines.push(page.lines(first, indent, `${indent}  `), ...rest.map((line) => page.lines(line, `${indent}  `)))
   }
   return lines.join("")
 }

@@ -24,7 +24,7 @@ export function heading(page: Page, { evaluation, run, result }: StoredRun): str
     ...(process.unchecked ?? []).map((what): [string, string] => ["Not checked", what]),
     ["Agent", run.agent],
     ["Tags", run.tags?.join(", ") || undefined],
-    ["Vars", Object.keys(run.vars ?? {}).length > 0 ? JSON.stringify(run.vars) : undefined],
+    ["Vars", filled(run.vars)],
     [
       "Renamed",
       run.renames &&
@@ -37,7 +37,7 @@ export function heading(page: Page, { evaluation, run, result }: StoredRun): str
     ["Tokens", run.usage && `${count(run.usage.input)} in, ${count(run.usage.output)} out`],
     ["Read from", run.origin],
     ["Evaluation", evaluation],
-    ["Context", run.context && JSON.stringify(run.context)],
+    ["Context", filled(run.context)],
     ["Metadata", run.metadata && JSON.stringify(run.metadata)],
     ["System", run.system],
   ]
@@ -49,10 +49,14 @@ export function heading(page: Page, { evaluation, run, result }: StoredRun): str
   return `${page.lines(title.filter(Boolean).join("  "))}\n${rows.join("")}`
 }
 
+function filled(values: object = {}): string | undefined {
+  return Object.keys(values).length > 0 ? JSON.stringify(values) : undefined
+}
+
 function outcomeText({ status, score: value, partial, reason, beforeVeto }: Outcome): string {
   const word = { pass: "right", fail: "wrong", unknown: "unknown" }[status]
   const scored = value === undefined ? "" : ` (${partial ? "partial, " : ""}score ${score(value)})`
-  const why = [reason, beforeVeto && beforeVetoText(beforeVeto)].filter(Boolean).join("\n")
+  const why = [reason, beforeVeto && beforeVetoText(beforeVeto)].filter(Boolean).join(" ")
   return `${word}${scored}${why && `: ${why}`}`
 }
 
