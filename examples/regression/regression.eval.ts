@@ -4,7 +4,7 @@ import { world } from "./knowledge.ts"
 
 const takes = (name: string) => ({ type: "object", required: [name], properties: { [name]: { type: "string" } } })
 
-export default defineSuite({
+export default defineSuite<typeof world>({
   name: "regression",
   world,
   tools: {
