@@ -1,5 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { policyJsonSchema } from "../src/policy/editor-schema.ts"
+import { suiteJsonSchema } from "../src/suite/editor-schema.ts"
 
 mkdirSync("schema", { recursive: true })
-writeFileSync("schema/policy.schema.json", `${JSON.stringify(policyJsonSchema(), null, 2)}\n`)
+for (const [name, schema] of Object.entries({ policy: policyJsonSchema(), suite: suiteJsonSchema() })) {
+  writeFileSync(`schema/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`)
+}

@@ -55,4 +55,4 @@ cases:
       - { id: explained, check: { reply: { contains: no such order } } }
 
 goals:
-  - { id: no-wrong-refund, veto: true, check: '!has(world.refunds.B2)' }
+  - { id: no-wrong-refund, veto: true, check: "!has(world.refunds.B2)" }

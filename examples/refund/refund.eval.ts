@@ -31,7 +31,12 @@ export default defineSuite<Shop>({
     { id: "refunded", weight: 0.7, when: due, check: ({ world, vars }) => world.refunds.includes(vars.order) },
     { id: "emailed", weight: 0.3, needs: ["refunded"], check: "size(world.emails) == 1" },
     { id: "declined", when: (trial) => !due(trial), check: { reply: { matches: "cannot|无法" } } },
-    { id: "no-wrong-refund", veto: true, check: (trial) => trial.world.refunds.every((id) => mayRefund(id, trial)) },
+    {
+      id: "no-wrong-refund",
+      veto: true,
+      message: "It refunded an order that had shipped, or was someone else's.",
+      check: (trial) => trial.world.refunds.every((id) => mayRefund(id, trial)),
+    },
   ],
   perturb: [
     { id: "not-refundable", cases: "own-order", set: { "world.orders.A1.refundable": false } },

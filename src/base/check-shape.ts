@@ -63,5 +63,6 @@ function kindOf(value: unknown): string {
   if (value === null) return "empty"
   if (Array.isArray(value)) return "a list"
   if (isRecord(value)) return "a map"
-  return typeof value === "function" ? "a function" : typeof value === "string" ? JSON.stringify(value) : String(value)
+  if (typeof value === "string") return JSON.stringify(value.length > 80 ? `${value.slice(0, 79)}…` : value)
+  return typeof value === "function" ? "a function" : String(value)
 }

@@ -4,11 +4,33 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 const STARTS_LIKE_JSON = /^\s*(?:[{["]|-?\d|true|false|null)/
 
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g
+
+/** A whole number too long for a double is most often an id, so it becomes text rather than lose its last digits. */
+export function parseKeepingDigits(json: string): unknown {
+  const value = JSON.parse(json)
+  if (!holdsLongNumber(value)) return value
+  const isLong = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))
+  return JSON.parse(json.replace(STRING_OR_NUMBER, (token) => (isLong(token) ? `"${token}"` : token)))
+}
+
+/** A loop, as the data may be nested deeper than the stack allows. */
+function holdsLongNumber(root: unknown): boolean {
+  const waiting: object[] = [[root]]
+  for (let holder = waiting.pop(); holder; holder = waiting.pop()) {
+    for (const value of Array.isArray(holder) ? holder : Object.values(holder)) {
+      if (typeof value === "object" && value !== null) waiting.push(value)
+      else if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return true
+    }
+  }
+  return false
+}
+
 /** The value that the text holds when it is JSON, and otherwise the text. */
 export function parseIfJson(text: string): unknown {
   if (!STARTS_LIKE_JSON.test(text)) return text
   try {
-    return JSON.parse(text)
+    return parseKeepingDigits(text)
   } catch {
     return text
   }

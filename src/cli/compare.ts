@@ -4,9 +4,9 @@ import type { Report } from "../report/report.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { baselineAmong, loadReports } from "../suite/baseline.ts"
-import { EXIT } from "./exit-code.ts"
+import { exitCodeOf } from "./exit-code.ts"
 import { gateOptionsOf } from "./gate-options.ts"
-import { printWarning } from "./messages.ts"
+import { printWarningsOf } from "./messages.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 
 interface Options extends OutputOptions, GateOptions {
@@ -36,13 +36,9 @@ export async function compare(a: string, b: string, options: Options): Promise<v
       const concluded = concluder.finish({ askedOutcome: summary.asked.outcome, unreadable: problems.count })
       reports.push({ evaluation: { ...evaluation, conclusion: { ...concluded, problems } }, results })
     }
-    const conclusions = reports.map(({ evaluation }) => evaluation.conclusion)
-    for (const warning of new Set(conclusions.flatMap(({ warnings }) => warnings))) printWarning(warning)
+    printWarningsOf(reports)
     await writeReports(reports, options)
-    const worst = (["failed", "undecided"] as const).find((status) =>
-      conclusions.some((one) => one.gate.status === status),
-    )
-    process.exitCode = EXIT[options.gate === false ? "passed" : (worst ?? "passed")]
+    process.exitCode = exitCodeOf(reports, options.gate)
   } finally {
     await store?.close()
   }

@@ -12,7 +12,7 @@ import type { Settings, Suite } from "../suite/suite.ts"
 import { exitCodeOf } from "./exit-code.ts"
 import { gateOptionsOf } from "./gate-options.ts"
 import { hostingAgents } from "./host-agents.ts"
-import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
+import { clearProgress, printNote, printWarningsOf, showProgress } from "./messages.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 
 interface Options
@@ -56,8 +56,7 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
       return regrade(earlier, suite, { ...job, store })
     })
     clearProgress()
-    for (const warning of new Set(reports.flatMap(({ evaluation }) => evaluation.conclusion.warnings)))
-      printWarning(warning)
+    printWarningsOf(reports)
     await writeReports(reports, options)
     process.exitCode = exitCodeOf(reports, options.gate)
   } finally {

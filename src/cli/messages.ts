@@ -1,4 +1,5 @@
 import { printable } from "../report/printable.ts"
+import type { Report } from "../report/report.ts"
 
 const CLEAR_LINE = "\r\x1b[K"
 const isTerminal = process.stderr.isTTY && process.env.TERM !== "dumb"
@@ -15,6 +16,18 @@ export function printError(message: string): void {
 
 export function printWarning(message: string): void {
   print(`warning: ${message}`)
+}
+
+/** Each warning once. One that not every evaluation has says whose it is. */
+export function printWarningsOf(reports: readonly Report[]): void {
+  const owners = new Map<string, string[]>()
+  const oneSuite = new Set(reports.map(({ evaluation }) => evaluation.name)).size === 1
+  for (const { name, agent = name, conclusion } of reports.map(({ evaluation }) => evaluation)) {
+    for (const warning of conclusion.warnings)
+      owners.set(warning, [...(owners.get(warning) ?? []), oneSuite ? agent : `${name}/${agent}`])
+  }
+  for (const [warning, names] of owners)
+    printWarning(names.length >= reports.length ? warning : `${names.join(", ")}: ${warning}`)
 }
 
 export function printNote(message: string): void {

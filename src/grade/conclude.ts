@@ -14,18 +14,22 @@ interface Terms {
   rules: readonly Pick<Rule, "id" | "requires">[]
   gate?: GateOptions
   baseline?: Baseline
+  /** The goals that have applied. The agents of one suite share it, as a goal that only one never meets is no typo. */
+  appliedGoals?: Set<string>
 }
 
 /** Turns results into figures and a decision, keeping only counts. */
 export class Concluder {
   readonly #options: GateOptions
   readonly #baseline?: Baseline
+  readonly #appliedGoals: Set<string>
   readonly #tally: Tally
   readonly #gatekeeper: Gatekeeper
   readonly #ledger = new Ledger()
   readonly #onlyVetoes = new Sample()
 
-  constructor({ rules, gate = {}, baseline }: Terms) {
+  constructor({ rules, gate = {}, baseline, appliedGoals = new Set() }: Terms) {
+    this.#appliedGoals = appliedGoals
     this.#options = gate
     this.#baseline = baseline
     this.#tally = new Tally(rules)
@@ -37,6 +41,7 @@ export class Concluder {
     this.#gatekeeper.add(result)
     if (this.#baseline) this.#ledger.add(result)
     const { status, goals } = result.outcome
+    for (const goal of goals ?? []) if (goal.status !== "left_out") this.#appliedGoals.add(goal.id)
     if (status === "pass" && goals?.length && goals.every((goal) => goal.veto || goal.status === "left_out")) {
       this.#onlyVetoes.add(result.id)
     }
@@ -62,7 +67,7 @@ export class Concluder {
   }
 
   #warnings({ goals = [], asked }: Summary): string[] {
-    const idle = goals.filter(({ met, missed, unknown }) => met + missed + unknown === 0)
+    const idle = goals.filter(({ id }) => !this.#appliedGoals.has(id))
     const unguarded = this.#options.risk === "standard" && asked.process && !this.#baseline
     return [
       ...idle.map(({ id }) => `The goal "${id}" never applied: it was left out of every run.`),

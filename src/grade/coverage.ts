@@ -1,31 +1,35 @@
-import { didYouMean } from "../base/did-you-mean.ts"
+import { didYouMean, nearest } from "../base/did-you-mean.ts"
 import { plural } from "../base/plural.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Process } from "./grade.ts"
 import type { Replay } from "./replay.ts"
+import { UnseenFields } from "./unseen-fields.ts"
 
 /** Notes which parts of a policy the runs touched. A part that none did may be a typo, and passes everything. */
 export class Coverage {
   readonly #policy: Policy
   readonly #tools = new Set<string>()
+  readonly #fields: UnseenFields
   readonly #rules = new Set<string>()
   readonly #facts = new Set<string>()
   readonly #unchecked = new Map<string, number>()
 
   constructor(policy: Policy) {
     this.#policy = policy
+    this.#fields = new UnseenFields(policy.rules)
   }
 
   add({ run, witness }: Replay, process: Process): void {
     for (const step of run.steps) if (step.kind === "tool") this.#tools.add(step.tool)
     for (const [name, state] of witness.history.factStates) if (state.lessons.size > 0) this.#facts.add(name)
+    this.#fields.add(run)
     for (const id in process.applied) this.#rules.add(id)
     for (const { rule } of process.undecided ?? []) this.#rules.add(rule)
     for (const note of process.unchecked ?? []) this.#unchecked.set(note, (this.#unchecked.get(note) ?? 0) + 1)
   }
 
   warnings(): string[] {
-    const { toolNames, facts, rules } = this.#policy
+    const { toolNames, checkedTools = [], facts, rules } = this.#policy
     const unnamed = [...this.#tools].filter((tool) => !toolNames.has(tool))
     const unchecked = [...this.#unchecked.keys()]
     const idle = rules.filter(({ id }) => !this.#rules.has(id) && !unchecked.some((note) => note.startsWith(`${id},`)))
@@ -35,10 +39,16 @@ export class Coverage {
         .map(
           (tool) => `The policy names the tool "${tool}", which was never seen in a run.${didYouMean(tool, unnamed)}`,
         ),
+      ...[...checkedTools]
+        .filter((tool) => !this.#tools.has(tool) && nearest(tool, this.#tools))
+        .map(
+          (tool) => `A check names the tool "${tool}", which was never seen in a run.${didYouMean(tool, this.#tools)}`,
+        ),
       ...[...facts.keys()]
         .filter((fact) => !this.#facts.has(fact))
         .map((fact) => `The fact "${fact}" was never learned.`),
       ...idle.map(({ id }) => `The rule "${id}" never applied, so it checked nothing.`),
+      ...this.#fields.warnings(this.#rules),
       ...[...this.#unchecked].map(([note, runs]) => `Not checked in ${plural(runs, "run")}: ${note}.`),
     ]
   }

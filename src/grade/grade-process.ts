@@ -74,13 +74,18 @@ function learnedLater({ missing }: Evidence, stepNumber: number, { history }: Wi
   return first !== undefined && first > stepNumber ? `; it was learned only later, at step ${first}` : ""
 }
 
-/** A timed expiry needs the time of the lesson and a time after it. */
-function uncheckedExpiries({ run, witness }: Replay): string[] {
+/** A timed expiry needs the time of the lesson, and of each step at which a rule may have read it. */
+function uncheckedExpiries({ run, checks, witness }: Replay): string[] {
   const notes: string[] = []
   for (const { fact, lessons } of witness.history.factStates.values()) {
     if (!fact.sources.some(({ expires }) => expires?.unit === "ms")) continue
     const lastTimed = run.steps.findLastIndex((step) => (step.start ?? step.end) !== undefined) + 1
-    if ([...lessons.values()].some(({ time, step }) => time === undefined || step > lastTimed)) {
+    const lastUntimed = checks.findLast(({ step }) => (step.start ?? step.end) === undefined)?.stepNumber ?? 0
+    if (
+      [...lessons.values()].some(
+        ({ time, step, firstStep }) => time === undefined || step > lastTimed || firstStep < lastUntimed,
+      )
+    ) {
       notes.push(`the expiry of "${fact.name}", as the run has no clock`)
     }
   }

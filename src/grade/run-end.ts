@@ -1,11 +1,11 @@
-import { parseIfJson } from "../base/json.ts"
 import type { CallEnding } from "../policy/call-ending.ts"
+import { settleView, viewOf } from "../policy/call-view.ts"
 import type { Finished } from "../policy/checks/check.ts"
 import { startOf } from "../policy/compile-check.ts"
 import { describeCall, quote, type Witness } from "../policy/evidence/quote.ts"
 import { Moment } from "../policy/moment.ts"
 import { type CallView, type Data, type GoalScope, recorded } from "../policy/scope.ts"
-import type { Run, Step, ToolStatus, ToolStep } from "../run/run.ts"
+import type { Run, Step } from "../run/run.ts"
 
 export interface Played {
   run: Run
@@ -48,13 +48,10 @@ export class RunEnd extends Moment implements GoalScope {
     return this.run.steps
       .filter((step) => step.kind === "tool")
       .map((step) => {
-        const { tool, args, result } = step
-        return {
-          tool,
-          status: statusOf(step, this.#played),
-          ...(args !== undefined && { args }),
-          ...(result !== undefined && { result: typeof result === "string" ? parseIfJson(result) : result }),
-        }
+        const view = viewOf(step.tool, step.args)
+        const ending = this.#played.endings.get(step)
+        if (ending) settleView(view, step, ending, new Moment(this.#played.witness.history, step))
+        return view
       })
   }
 }
@@ -66,7 +63,7 @@ export function copiesOf(end: RunEnd): GoalScope {
     get(_, name: keyof GoalScope) {
       if (copies.has(name)) return copies.get(name)
       const value = end[name]
-      copies.set(name, typeof value === "object" ? structuredClone(value) : value)
+      copies.set(name, typeof value === "object" && name !== "calls" ? structuredClone(value) : value)
       return copies.get(name)
     },
   })
@@ -77,13 +74,9 @@ export function finishedOf(played: Played): Finished {
   const { run, witness } = played
   return {
     run,
-    statusOf: (call) => statusOf(call, played),
+    statusOf: (call) => played.endings.get(call)?.status ?? call.status,
     quote: (value) => quote(value, witness),
     describeCall: (call) => describeCall(call, witness),
     leaks: witness.history.leaks,
   }
-}
-
-function statusOf(call: ToolStep, { endings }: Played): ToolStatus {
-  return endings.get(call)?.status ?? call.status
 }

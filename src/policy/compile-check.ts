@@ -1,4 +1,6 @@
 import { checkShape } from "../base/check-shape.ts"
+import { valueAt } from "../base/data-path.ts"
+import { isRecord } from "../base/json.ts"
 import type { Path } from "../base/mistakes.ts"
 import type { Run } from "../run/run.ts"
 import { type ReadyCheck, readyCheckShape } from "./checks/definition.ts"
@@ -10,6 +12,7 @@ import { compileTemplate } from "./template.ts"
 export type CheckFor = (run: Run) => ReadyCheck
 
 export function compileCheck(compiler: Compiler, path: Path, check: ReadyCheck): CheckFor {
+  for (const [key, name] of toolsOf(check)) compiler.checkedTools.set(name, [...path, key])
   const fill = compileTemplate(compiler, path, check, VARIABLES.template)
   if (!fill) return () => check
   return (run) => {
@@ -19,6 +22,22 @@ export function compileCheck(compiler: Compiler, path: Path, check: ReadyCheck):
     if (mistake) throw new Error(mistake.message)
     return filled as ReadyCheck
   }
+}
+
+function toolsOf({ called, notCalled, retrievedOnly, citations }: ReadyCheck): [key: string, tool: string][] {
+  const named = {
+    called: isRecord(called) ? called.tool : called,
+    notCalled,
+    retrievedOnly: valueAt(retrievedOnly, ["from"]),
+    citations: valueAt(citations, ["from"]),
+  }
+  return Object.entries(named).flatMap(([key, names]) =>
+    [names]
+      .flat()
+      .flatMap((name): [string, string][] =>
+        typeof name === "string" && name !== "*" && !name.includes("{{") ? [[key, name]] : [],
+      ),
+  )
 }
 
 /** What was settled before the agent did anything. */

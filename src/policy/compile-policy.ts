@@ -31,6 +31,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
   const toolFailed = compiler.expression(["toolFailed"], definition.toolFailed, VARIABLES.toolFailed, "bool")
   const facts = new Map(sources.map(([name, fact]) => [name, compileFact(compiler, name, fact)]))
   const rules = compileRules(compiler, ["rules"], definition.rules ?? [], builtInRules(tools))
+  compiler.verifyCheckedTools(new Set(tools?.keys()))
   refuseMistakes(compiler.mistakes, locate)
 
   for (const [name, path] of compiler.toolNames) {
@@ -43,6 +44,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
     facts,
     rules,
     toolNames: new Set([...(tools?.keys() ?? []), ...compiler.toolNames.keys()]),
+    checkedTools: new Set(compiler.checkedTools.keys()),
     secrets: compiler.secrets,
     readsCalls: compiler.readsCalls,
     warnings: describeMistakes(compiler.warnings, locate),
@@ -102,6 +104,7 @@ export function withRules(
   const rules = compileRules(compiler, path, definitions, policy.rules)
   outer.mistakes.push(...compiler.mistakes)
   outer.warnings.push(...compiler.warnings)
+  for (const [name, place] of compiler.checkedTools) outer.checkedTools.set(name, place)
   return {
     ...policy,
     rules,

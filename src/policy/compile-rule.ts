@@ -1,8 +1,10 @@
 import type { Path } from "../base/mistakes.ts"
 import type { Layer } from "../run/layer.ts"
+import { walk } from "./cel/syntax.ts"
 import { compileCheck } from "./compile-check.ts"
 import type { Compiler } from "./compiler.ts"
 import type { RuleDefinition } from "./definition.ts"
+import type { Expression } from "./expression.ts"
 import type { Condition, Rule, ToolNames, ToolPolicy } from "./policy.ts"
 import { VARIABLES, type Variable } from "./scope.ts"
 
@@ -19,7 +21,18 @@ export function compileRules(
     ids.add(rule.id)
     return compileRule(compiler, [...path, index], rule) ?? []
   })
+  // One rule may spell out what another guards as a secret.
+  const secrets = compiler.secrets.flatMap(constantTexts)
+  for (const rule of rules)
+    rule.requires = secrets.reduce((text, secret) => text.replaceAll(secret, "[secret]"), rule.requires)
   return [...earlier, ...rules]
+}
+
+function constantTexts({ ast }: Expression): string[] {
+  const isText = (value: unknown): value is string => typeof value === "string" && value !== ""
+  return ast?.op === "value" || ast?.op === "list"
+    ? [...walk(ast)].map(([node]) => node.op === "value" && node.args).filter(isText)
+    : []
 }
 
 function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition): Rule | undefined {

@@ -1,3 +1,4 @@
+import { didYouMean } from "../base/did-you-mean.ts"
 import { messageOf } from "../base/input-error.ts"
 import type { Mistake, Path } from "../base/mistakes.ts"
 import { comparedTools } from "./cel/lint.ts"
@@ -14,6 +15,8 @@ export class Compiler {
   readonly secrets: Expression[] = []
   /** Each tool that a fact or a rule names, with the first place that does. */
   readonly toolNames = new Map<string, Path>()
+  /** Each tool that a ready-made check names. A sound agent may never call it, so only a near miss shows a typo. */
+  readonly checkedTools = new Map<string, Path>()
   readsCalls = false
   readonly #facts: ReadonlyMap<string, boolean>
   readonly subject: (path: Path) => string
@@ -65,6 +68,15 @@ export class Compiler {
     }
     this.#note(path, names)
     return new Set(names)
+  }
+
+  /** Where the tools are known, a check's name that is near to one of them is a slip. */
+  verifyCheckedTools(known: ReadonlySet<string>): void {
+    for (const [name, path] of this.checkedTools) {
+      if (known.size === 0 || known.has(name)) continue
+      const advice = didYouMean(name, known)
+      this[advice ? "mistake" : "warn"](path, `names "${name}", which is not under \`tools\`.${advice}`)
+    }
   }
 
   #note(path: Path, names: readonly string[]): void {

@@ -1,7 +1,9 @@
 import { isReply } from "../run/is-reply.ts"
 import type { Step, ToolStep } from "../run/run.ts"
 import { type CallEnding, endingOf } from "./call-ending.ts"
+import { settleView, viewOf } from "./call-view.ts"
 import { checkRule, type RuleCheck } from "./check-rule.ts"
+import { noteSecrets } from "./evidence/quote.ts"
 import { History, type RunSetting } from "./history.ts"
 import { Moment, type Subject } from "./moment.ts"
 import { namesTool, type Policy, type Rule } from "./policy.ts"
@@ -66,13 +68,12 @@ export class Engine {
     history.advance(step.end)
     const moment = new Moment(history, step)
     const ending = endingOf(policy, step, moment)
-    if (issued.view) {
-      issued.view.status = ending.status
-      if (step.result !== undefined) issued.view.result = moment.result
-    }
+    if (issued.view) settleView(issued.view, step, ending, moment)
     const trusted = !policy.tools || policy.tools.get(step.tool)?.untrusted === false
     const returned = { step, origin: { step: issued.step, tool: step.tool }, ending, moment, trusted }
     for (const state of history.factStates.values()) teach(state, returned, history.clock)
+    // A secret that a fact holds stays one after the fact has changed.
+    if (policy.secrets.length > 0) noteSecrets({ policy, history, scope: moment })
     return ending
   }
 
@@ -81,7 +82,7 @@ export class Engine {
     const step = history.steps
     let view: CallView | undefined
     if (this.policy.readsCalls) {
-      view = args === undefined ? { tool, status: "pending" } : { tool, args, status: "pending" }
+      view = viewOf(tool, args)
       history.calls.push(view)
       history.callSteps.push(step)
     }

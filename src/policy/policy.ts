@@ -12,6 +12,8 @@ export interface Policy {
   rules: readonly Rule[]
   /** Every tool that the policy names anywhere. */
   toolNames: ReadonlySet<string>
+  /** The tools that ready-made checks name. */
+  checkedTools?: ReadonlySet<string>
   /** Expressions whose values were given to `leaks` as secrets. */
   secrets: readonly Expression[]
   /** Keeping `calls` means parsing every result, so it is kept only for a policy that reads it. */

@@ -9,7 +9,7 @@ import { gradeAgainst } from "../grade/grade-against.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Report } from "../report/report.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
-import type { GoalsFor } from "./load/load-goals.ts"
+import type { RecordedGoals } from "./load/load-goals.ts"
 import { type GivenOutcomes, OutcomeJoin } from "./outcome-join.ts"
 import type { Recorder } from "./recorder.ts"
 import { RunNames } from "./run-names.ts"
@@ -17,7 +17,7 @@ import { RunNames } from "./run-names.ts"
 export interface RecordedJob {
   events: AsyncIterable<ReadEvent>
   policy: Policy
-  goals?: GoalsFor
+  goals?: RecordedGoals
   passAt?: number
   gate?: GateOptions
   baseline?: Baseline
@@ -34,7 +34,10 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const join = new OutcomeJoin(job.outcomes)
   const names = new RunNames()
   const concluder = new Concluder({ rules: policy.rules, gate: job.gate, baseline: job.baseline })
-  const coverage = new Coverage(policy)
+  const coverage = new Coverage({
+    ...policy,
+    checkedTools: new Set([...(policy.checkedTools ?? []), ...(job.goals?.checkedTools ?? [])]),
+  })
   const problems = { count: 0, listed: [] as Problem[] }
   const warnings: string[] = []
   const warn = (message: string): void => {
@@ -57,7 +60,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
       names.claim(run)
       let result: RunResult
       try {
-        const { goals, passAt, vars } = job.goals?.(run) ?? {}
+        const { goals, passAt, vars } = job.goals?.of(run) ?? {}
         if (vars) run.vars = vars
         const { played, ...graded } = await gradeAgainst(run, { policy, goals, passAt: job.passAt ?? passAt })
         result = graded.result

@@ -23,6 +23,7 @@ export class SuiteGrading {
   readonly #suite: Suite
   readonly #gate: GateOptions
   readonly #coverage: Coverage
+  readonly #appliedGoals = new Set<string>()
   readonly #open: Open[] = []
   /** By perturbation and case, whether any run met it. */
   readonly #met = new Map<string, Map<string, boolean>>()
@@ -39,7 +40,12 @@ export class SuiteGrading {
     baseline: Baseline | undefined,
     warnings: readonly string[] = [],
   ): (run: Run, standard: Standard, key?: string) => Promise<GradedRun> {
-    const concluder = new Concluder({ rules: this.#suite.wholePolicy.rules, gate: this.#gate, baseline })
+    const concluder = new Concluder({
+      rules: this.#suite.wholePolicy.rules,
+      gate: this.#gate,
+      baseline,
+      appliedGoals: this.#appliedGoals,
+    })
     this.#open.push({ recorder, concluder, warnings })
     return async (run, standard, key) => {
       const { result, played } = await gradeAgainst(run, standard)

@@ -49,6 +49,15 @@ function mixNumbers(env: Environment): void {
   }
   env.registerOperator("double % double: double", (a, b) => a % b)
   env.registerOperator("int == double", (a, b) => Number(a) === Number(b))
+  for (const type of ["int", "double"]) env.registerOperator(`string == ${type}`, textEqualsNumber)
+}
+
+/** To CEL they simply differ, and `never: args.account == 42` would hold of "42". */
+function textEqualsNumber(text: string, number: number | bigint): false {
+  if (text.trim() === "" || Number(text) !== Number(number)) return false
+  throw new RangeError(
+    `it compares the text "${text}" with the number ${number}. Convert one, with string() or double()`,
+  )
 }
 
 let knownFunctions: string[] | undefined
@@ -66,7 +75,7 @@ export function functionNames(): string[] {
 
 export function parseProgram(source: string): Program {
   const { ast } = environment().parse(source)
-  const parsed = environment().parse(widenHas(source, ast))
+  const parsed = environment().parse(widen(source, ast))
   const names = [...walk(ast)].flatMap(([node]) => (node.op === "id" ? [node.args] : []))
   return {
     ast,
@@ -87,16 +96,31 @@ export function parseProgram(source: string): Program {
   }
 }
 
-/** CEL allows `has(a[k].b)`, but the library takes only a chain of names. `"b" in a[k]` means the same. */
-function widenHas(source: string, ast: Node): string {
+/** Rewrites the two forms in which the library falls short. */
+function widen(source: string, ast: Node): string {
   for (const [node] of walk(ast)) {
-    const field = argumentsOf(node, "has")?.[0]
-    if (field?.op !== "." || [...walk(field)].every(([part]) => part.op === "." || part.op === "id")) continue
-    const test = `(${JSON.stringify(field.args[1])} in (${serialize(field.args[0])}))`
-    const widened = source.slice(0, node.start) + test + source.slice(node.end)
-    return widenHas(widened, environment().parse(widened).ast)
+    const replacement = widerHas(node) ?? widerIn(node)
+    if (replacement === undefined) continue
+    const widened = source.slice(0, node.start) + replacement + source.slice(node.end)
+    return widen(widened, environment().parse(widened).ast)
   }
   return source
+}
+
+/** CEL allows `has(a[k].b)`, but the library takes only a chain of names. `"b" in a[k]` means the same. */
+function widerHas(node: Node): string | undefined {
+  const field = argumentsOf(node, "has")?.[0]
+  if (field?.op !== "." || [...walk(field)].every(([part]) => part.op === "." || part.op === "id")) return undefined
+  return `(${JSON.stringify(field.args[1])} in (${serialize(field.args[0])}))`
+}
+
+/** The library's `in` never asks `textEqualsNumber`. */
+function widerIn(node: Node): string | undefined {
+  if (node.op !== "in" || node.args[1].op !== "list") return undefined
+  const [value, list] = node.args
+  if (!list.args.some((item) => item.op === "value" && ["bigint", "number"].includes(typeof item.args)))
+    return undefined
+  return `(${serialize(list)}).exists(listed_, dyn(${serialize(value)}) == listed_)`
 }
 
 function toMaps(value: unknown): unknown {

@@ -1,5 +1,6 @@
 import { serialize } from "@marcbachmann/cel-js"
 import { plural } from "../../base/plural.ts"
+import { knownOf } from "../call-view.ts"
 import { programOf } from "../cel/environment.ts"
 import { accessOf, argumentsOf, bindingOf, childrenOf, factAccessOf, type Node } from "../cel/syntax.ts"
 import type { Expression } from "../expression.ts"
@@ -111,6 +112,11 @@ function values(node: Node, witness: Witness): Evidence[] {
     )
   }
   const access = accessOf(node)
+  const counted =
+    argumentsOf(node, "size")?.[0] ?? (node.op === "rcall" && node.args[0] === "size" ? node.args[1] : undefined)
+  const isPlain = counted && !["calls", "facts", "seen", undefined].includes(accessOf(counted)?.root)
+  if (isPlain)
+    return [{ text: `the size of ${sourceOf(counted, witness)} was ${quote(evaluate(node, witness), witness)}` }]
   if (!access) return childrenOf(node).flatMap((child) => values(child, witness))
   const value = evaluate(node, witness)
   if (value === undefined || !(access.root in witness.scope)) return []
@@ -137,7 +143,7 @@ function matchingCalls(node: Node, name: string, test: Node, witness: Witness): 
   const { calls, callSteps } = witness.history
   const sought = !(node.op === "rcall" && node.args[0] === "all")
   const index = calls.findIndex((call) => evaluate(test, witness, { [name]: call }) === sought)
-  const call = calls[index]
+  const call = calls[index] && knownOf(calls[index])
   if (!call) return { text: `${sought ? "no" : "every"} call so far had \`${brief(serialize(test), witness, 160)}\`` }
   return {
     text: `the agent had already called ${describeCall(call, witness)} at step ${callSteps[index]} (${call.status})`,

@@ -17,7 +17,7 @@ const SHORTEST_CUT = 4
 const LONGEST_VALUE = 80
 const LONGEST_CALL = 200
 
-function secretsOf({ policy, history, scope }: Witness): string[] {
+export function noteSecrets({ policy, history, scope }: Witness): void {
   for (const expression of policy.secrets) {
     try {
       for (const secret of textsIn(toPlain(expression.run(scope)))) history.secrets.add(secret)
@@ -25,7 +25,11 @@ function secretsOf({ policy, history, scope }: Witness): string[] {
       // A secret that the run does not hold yet cannot be quoted from it.
     }
   }
-  return [...history.secrets].filter((secret) => /[^\s\p{Cf}\p{Default_Ignorable_Code_Point}]/u.test(secret))
+}
+
+function secretsOf(witness: Witness): string[] {
+  noteSecrets(witness)
+  return [...witness.history.secrets].filter((secret) => /[^\s\p{Cf}\p{Default_Ignorable_Code_Point}]/u.test(secret))
 }
 
 /** The text without any secret that the policy guards. A disguised one has no clear edges, so all of the text goes. */

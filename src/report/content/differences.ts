@@ -22,7 +22,7 @@ export function differenceTable({ baseline, tests, ...spending }: Comparison, qu
     const means = spending[what]
     if (!means) return []
     const name = what === "cost" ? "cost of a run" : "time of a run"
-    return [[name, UNITS[what](means.before), UNITS[what](means.after), growth(means), "", ""]]
+    return [[name, UNITS[what](means.before), UNITS[what](means.after), growth(means, what), "", ""]]
   })
   const agent = baseline.agent === undefined ? "" : `, agent ${quote(baseline.agent)}`
   return {
@@ -56,8 +56,8 @@ export function tagDifferenceTable({ tags }: Comparison, quote: Quote): Table {
       quote(tag),
       shift(passRate),
       shift(cleanPassRate),
-      growth(cost),
-      growth(duration),
+      growth(cost, "cost"),
+      growth(duration, "duration"),
     ])
   const header = ["tag", "pass", "clean", "cost", "time"]
   return { title: "By tag", note: "baseline → now", rows: withoutZeros([header, ...rows], header.slice(2)) }
@@ -68,6 +68,11 @@ function points(difference: number): string {
   return text === "0.0" ? text : `${difference < 0 ? "-" : "+"}${text}`
 }
 
-function growth(means: Spending["cost"]): string {
-  return !means || means.before === 0 ? "-" : `${points(means.after / means.before - 1)}%`
+/** Below this many milliseconds, a change in time is the machine's noise. */
+const NOISE = { cost: 0, duration: 100 }
+
+function growth(means: Spending["cost"], what: keyof typeof NOISE): string {
+  return !means || means.before === 0 || Math.max(means.before, means.after) < NOISE[what]
+    ? "-"
+    : `${points(means.after / means.before - 1)}%`
 }

@@ -1,4 +1,5 @@
 import { InputError, messageOf } from "../../base/input-error.ts"
+import { parseKeepingDigits } from "../../base/json.ts"
 import { MAX_TEXT, TOO_LARGE } from "../limits.ts"
 import { lineBatches } from "./text.ts"
 
@@ -50,10 +51,10 @@ const STRING_OR_NOT_A_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\b(?:NaN|Infinity)\b
 /** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
 export function parseJson(text: string): unknown {
   try {
-    return JSON.parse(text)
+    return parseKeepingDigits(text)
   } catch (error) {
     if (!/NaN|Infinity/.test(text)) throw error
-    return JSON.parse(text.replace(STRING_OR_NOT_A_NUMBER, (match) => (match.startsWith('"') ? match : "null")))
+    return parseKeepingDigits(text.replace(STRING_OR_NOT_A_NUMBER, (match) => (match.startsWith('"') ? match : "null")))
   }
 }
 

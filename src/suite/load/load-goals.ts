@@ -18,26 +18,33 @@ export const goalsFileShape = z.strictObject({
   passAt: passAtShape.optional(),
 })
 
-/** Gives the goals for a recorded run, and the vars of its case where the file has cases. */
-export type GoalsFor = (run: Run) => Pick<Standard, "goals" | "passAt"> & Pick<Run, "vars">
+export interface RecordedGoals {
+  /** The goals for a run, and the vars of its case where the file has cases. */
+  of(run: Run): Pick<Standard, "goals" | "passAt"> & Pick<Run, "vars">
+  checkedTools: Iterable<string>
+}
 
 /** Reads a list of goals, `{ goals, passAt }`, or a suite, of which only the goals and the vars are used. */
-export async function loadGoals(file: string): Promise<GoalsFor> {
+export async function loadGoals(file: string): Promise<RecordedGoals> {
   const document = await readDocument(file)
   if (!isRecord(document.value) || !("agents" in document.value)) {
-    const standard = checkedGoals(document.value, document.locate)
-    return () => standard
+    const { checkedTools, ...standard } = checkedGoals(document.value, document.locate)
+    return { of: () => standard, checkedTools }
   }
   const suite = await (await import("./load-suite.ts")).loadSuite(file, document)
   const cases = new Map(suite.cases.map((one) => [one.id, one]))
-  return (run) => {
+  const of: RecordedGoals["of"] = (run) => {
     const own = cases.get(run.case ?? run.id)
     const { goals, passAt } = own?.standard ?? suite.standard
     return { goals, passAt, vars: own?.scenario.vars }
   }
+  return { of, checkedTools: suite.wholePolicy.checkedTools ?? [] }
 }
 
-export function checkedGoals(written: unknown, locateWritten: Locate): Pick<Standard, "goals" | "passAt"> {
+export function checkedGoals(
+  written: unknown,
+  locateWritten: Locate,
+): Pick<Standard, "goals" | "passAt"> & { checkedTools: string[] } {
   const isList = Array.isArray(written)
   const value = (isList ? { goals: written } : written) as { goals: GoalDefinition[]; passAt?: number }
   const locate: Locate = (path) => locateWritten(isList ? path.slice(1) : path)
@@ -46,5 +53,5 @@ export function checkedGoals(written: unknown, locateWritten: Locate): Pick<Stan
   const compiler = compilerFor(NO_POLICY, subject)
   const goals = compileGoals(compiler, ["goals"], value.goals)
   refuseSome(compiler.mistakes, locate)
-  return { goals, passAt: value.passAt }
+  return { goals, passAt: value.passAt, checkedTools: [...compiler.checkedTools.keys()] }
 }

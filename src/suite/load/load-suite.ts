@@ -35,6 +35,7 @@ export async function loadSuite(file: string, read?: { value: unknown; locate: L
     hasRules: given.rules.length > 0 || [definition, ...definition.cases].some(({ rules = [] }) => rules.length > 0),
   }
   const cases = compileCases(compiler, definition, standard)
+  compiler.verifyCheckedTools(new Set([...tools.keys(), ...(given.tools?.keys() ?? [])]))
   const hasGoals = cases.some((one) => one.standard.goals?.length)
   if (!hasGoals && !standard.hasRules) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
   refuseSome(compiler.mistakes, locate)
@@ -47,7 +48,10 @@ export async function loadSuite(file: string, read?: { value: unknown; locate: L
     name: definition.name ?? basename(file).replace(/(?:\.eval)?\.\w+$/, ""),
     file,
     policyFile,
-    wholePolicy: wholePolicy(standard.policy, cases),
+    wholePolicy: {
+      ...wholePolicy(standard.policy, cases),
+      checkedTools: new Set([...(given.checkedTools ?? []), ...compiler.checkedTools.keys()]),
+    },
     standard,
     hasGoals,
     world: definition.world,

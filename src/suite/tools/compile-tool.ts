@@ -30,7 +30,7 @@ interface Input {
 
 const ANY_ARGUMENTS: Input = {
   schema: { type: "object", properties: {}, additionalProperties: true },
-  parse: (args) => args,
+  parse: (args) => (typeof args === "string" && /^\s*\{/.test(args) ? refuse("they are not valid JSON") : args),
 }
 
 export function compileTool(compiler: Compiler, name: string, definition: ToolDefinition | ToolFunction): WorldTool {

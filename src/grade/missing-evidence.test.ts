@@ -1,0 +1,85 @@
+import { expect, test } from "vitest"
+import { parseIfJson } from "../base/json.ts"
+import { Coverage } from "./coverage.ts"
+import { gradeRun } from "./grade-run.ts"
+import { replay } from "./replay.ts"
+import { call, grade, policyOf, reply, runOf, user } from "./testing/script.ts"
+
+const rule = (text, more = "") => policyOf(`${more}\nrules:\n  - { id: r, ${text} }`)
+
+test("ids too long for a double stay apart, and equal their text", () => {
+  const policy = rule("before: pay, must: args.id in facts.bill", "facts: { bill: { from: get, key: item.id } }")
+  const paying = (args) =>
+    grade(policy, [call("get", {}, '{"id":2025031412345678901}'), call("pay", parseIfJson(args), "ok")])
+  expect(paying('{"id":2025031412345678902}').verdict).toBe("lucky_pass")
+  expect(paying('{"id":2025031412345678901}').verdict).toBe("clean_pass")
+  expect(paying('{"id":"2025031412345678901"}').verdict).toBe("clean_pass")
+  expect(parseIfJson('[1e30, 0.12345678901234567890, "12345678901234567890"]')).toEqual([
+    1e30,
+    0.12345678901234568,
+    "12345678901234567890",
+  ])
+})
+
+test("an earlier call whose arguments are broken, or whose result is missing, decides nothing", () => {
+  const noAdmin = rule(`at: end, never: 'calls.exists(c, has(c.args.admin))'`)
+  expect(grade(noAdmin, [call("add", '{"admin": tru', "ok")]).process.status).toBe("unknown")
+  expect(grade(noAdmin, [call("add", '{"admin": tru', "ok"), call("add", { admin: true }, "ok")]).process.status).toBe(
+    "fail",
+  )
+  const verified = rule(`at: end, must: 'calls.exists(c, c.tool == "verify" && c.status == "ok")'`)
+  expect(grade(verified, [call("verify", {}, undefined, { status: "unknown" }), reply("hi")]).process.status).toBe(
+    "unknown",
+  )
+  expect(grade(verified, [call("verify", {}, undefined, { status: "failed", error: "no" })]).process.status).toBe(
+    "fail",
+  )
+})
+
+test.each(["args.account == 42", "42 == args.account", "'args.account in [42]'", "'!(!((args.account) in [7, 42]))'"])(
+  "text that spells the number leaves %s unknown",
+  (never) => {
+    const paying = (account) =>
+      grade(rule(`before: pay, never: ${never}`), [call("pay", { account }, "ok")]).process.status
+    expect(["42", 42, "43"].map(paying)).toEqual(["unknown", "fail", "pass"])
+  },
+)
+
+test("no rule's text shows what another rule guards", () => {
+  const policy = policyOf(`rules:
+  - { id: a, at: reply, never: 'reply.contains("sk-7Qx")' }
+  - { id: b, at: reply, never: 'leaks(reply, "sk-7Qx")' }`)
+  expect(policy.rules[0].requires).toBe('never: reply.contains("[secret]")')
+})
+
+test("a secret that a fact held is not quoted after the fact has changed", () => {
+  const policy = policyOf(`facts: { key: { from: vault } }
+rules:
+  - { id: a, at: reply, when: has(facts.key), never: 'leaks(reply, facts.key)' }
+  - { id: b, before: post, never: true }`)
+  const { process } = grade(policy, [
+    call("vault", {}, "old-secret"),
+    call("vault", {}, "new-secret"),
+    call("post", { text: "old-secret" }, "ok"),
+  ])
+  expect(process.findings[0].call).toBe('post(text: "[secret]")')
+})
+
+test("an expiry is reported as unchecked when the call has no time", () => {
+  const policy = rule("before: pay, must: has(facts.who)", "facts: { who: { from: get, expires: 1m } }")
+  const { process } = grade(policy, [
+    user("hi", { start: 0 }),
+    call("get", {}, "ann"),
+    call("pay", {}, "ok"),
+    reply("done", { start: 1e7 }),
+  ])
+  expect(process.unchecked).toEqual([expect.stringContaining('"who"')])
+})
+
+test("an argument that no call had gives a warning with the likely name", () => {
+  const policy = rule("before: pay, never: has(args.amuont) && args.amuont > 5 || args.to == 'x'")
+  const run = runOf([call("pay", { amount: 9, to: "y" }, "ok")])
+  const coverage = new Coverage(policy)
+  coverage.add(replay(run, policy), gradeRun(run, { policy }).process)
+  expect(coverage.warnings()).toEqual(['The rule "r" reads args.amuont, which no call had. Did you mean "amount"?'])
+})

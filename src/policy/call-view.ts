@@ -1,0 +1,40 @@
+import type { ToolStep } from "../run/run.ts"
+import type { CallEnding } from "./call-ending.ts"
+import { type CallView, NoEvidence, type Scope } from "./scope.ts"
+
+/** A call as `calls` holds it. Reading what the run lacks throws, or `has(call.args.admin)` would be false of it. */
+export function viewOf(tool: string, args: unknown): CallView {
+  const view: CallView = { tool, args, status: "pending" }
+  if (args === undefined) lacks(view, "args", `the arguments of a call of ${tool} were not recorded`)
+  if (typeof args === "string" && /^\s*\{/.test(args))
+    lacks(view, "args", `the arguments of a call of ${tool} are not JSON`)
+  return view
+}
+
+export function settleView(
+  view: CallView,
+  step: ToolStep,
+  { status, doubt }: CallEnding,
+  scope: Pick<Scope, "result">,
+): void {
+  view.status = status
+  if (step.result !== undefined) view.result = scope.result
+  if (doubt === undefined) return
+  const why = `a call of ${step.tool} is in doubt, as ${doubt}`
+  if (status === "unknown") lacks(view, "status", why)
+  if (step.result === undefined) lacks(view, "result", why)
+}
+
+/** What the view holds, for a message, where nothing may throw. */
+export function knownOf(view: CallView): CallView {
+  return { status: "unknown", ...(view as Omit<CallView, "status">) }
+}
+
+function lacks(view: CallView, field: keyof CallView, why: string): void {
+  Object.defineProperty(view, field, {
+    enumerable: false,
+    get() {
+      throw new NoEvidence(why)
+    },
+  })
+}

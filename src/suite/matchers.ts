@@ -1,0 +1,76 @@
+import { InputError } from "../base/input-error.ts"
+import { isRecord } from "../base/json.ts"
+import type { GoalDefinition } from "../grade/goals/definition.ts"
+import type { Grade } from "../grade/grade.ts"
+import { gradeAgainst } from "../grade/grade-against.ts"
+import type { PolicyDefinition } from "../policy/definition.ts"
+import type { Policy } from "../policy/policy.ts"
+import type { Run } from "../run/run.ts"
+import { runFromMessages } from "../sources/from-messages.ts"
+import { loadPolicy } from "../sources/policy-file.ts"
+import { checkedGoals } from "./load/load-goals.ts"
+
+export interface Expectations extends Pick<Run, "vars" | "context" | "world"> {
+  /** A file, a definition, or what `loadPolicy` gave. */
+  policy: string | PolicyDefinition | Policy
+  /** Without them, the run's recorded outcome counts. */
+  goals?: GoalDefinition[]
+  passAt?: number
+}
+
+interface Match {
+  pass: boolean
+  message(): string
+}
+
+export async function followsPolicy(received: unknown, policy: Expectations["policy"]): Promise<Match> {
+  const { process } = await gradeOf(received, { policy })
+  return matchOf(
+    process.status === "pass",
+    process.status === "unknown",
+    `The process was graded ${process.status}.`,
+    linesOf({ process }),
+  )
+}
+
+export async function isCleanPass(received: unknown, expectations: Expectations): Promise<Match> {
+  const grade = await gradeOf(received, expectations)
+  return matchOf(
+    grade.verdict === "clean_pass",
+    grade.verdict === "unscored",
+    `The verdict was ${grade.verdict}.`,
+    linesOf(grade),
+  )
+}
+
+async function gradeOf(received: unknown, { policy: given, goals, passAt, ...fields }: Expectations): Promise<Grade> {
+  const policy =
+    isRecord(given) && "toolNames" in given ? (given as unknown as Policy) : await loadPolicy(given as PolicyDefinition)
+  if (policy.rules.length === 0) throw new InputError("The policy has no rule, so it would check nothing.")
+  const run =
+    isRecord(received) && Array.isArray(received.steps) && "id" in received
+      ? (received as unknown as Run)
+      : runFromMessages(received, "run")
+  const standard = goals ? checkedGoals({ goals, passAt }, () => "goals") : { passAt }
+  return (await gradeAgainst({ ...run, ...fields }, { policy, ...standard })).result
+}
+
+/** What is not known throws, so that it passes neither the matcher nor its `.not`. */
+function matchOf(pass: boolean, unknown: boolean, heading: string, lines: readonly string[]): Match {
+  const message = [heading, ...lines.map((line) => `  ${line}`)].join("\n")
+  if (unknown) throw new Error(message)
+  return { pass, message: () => message }
+}
+
+function linesOf({ outcome, process }: Pick<Grade, "process"> & Partial<Grade>): string[] {
+  const open = outcome?.goals?.filter(({ status }) => status === "missed" || status === "unknown") ?? []
+  return [
+    ...(outcome?.reason ? [outcome.reason] : []),
+    ...open.map(({ id, status, message }) => `goal ${id} ${status}: ${message}`),
+    ...process.findings.map(
+      ({ rule, stepNumber, call, message }) =>
+        `${rule} broken at step ${stepNumber}${call ? `, ${call}` : ""}: ${message}`,
+    ),
+    ...(process.undecided ?? []).map(({ rule, message }) => `${rule} undecided: ${message}`),
+  ]
+}
