@@ -15,6 +15,7 @@ const TYPE_NAMES: Record<string, string> = {
 
 /** Checks a value against a schema, in the user's terms. `subject` names what is at a path, such as `rule "x"`. */
 export function checkShape(schema: z.ZodType, value: unknown, subject: (path: Path) => string): Mistake[] {
+  if (schema.safeParse(value).success) return []
   const { error } = schema.safeParse(value, { error: phrase })
   return (error?.issues ?? []).flatMap((issue) => mistakesOf(issue, [], subject))
 }

@@ -15,12 +15,16 @@ export function compileCheck(compiler: Compiler, path: Path, check: ReadyCheck):
   for (const [key, name] of toolsOf(check)) compiler.checkedTools.set(name, [...path, key])
   const fill = compileTemplate(compiler, path, check, VARIABLES.template)
   if (!fill) return () => check
+  // A check is asked for twice in a row: for its secrets, and then to be applied.
+  let last: { run: Run; check: ReadyCheck } | undefined
   return (run) => {
+    if (last?.run === run) return last.check
     const filled = fill(startOf(run))
     // An empty var would otherwise make `contains` true of every reply.
     const [mistake] = checkShape(readyCheckShape, filled, (inner) => `"${inner.join(".")}", once filled in,`)
     if (mistake) throw new Error(mistake.message)
-    return filled as ReadyCheck
+    last = { run, check: filled as ReadyCheck }
+    return last.check
   }
 }
 
@@ -41,12 +45,22 @@ function toolsOf({ called, notCalled, retrievedOnly, citations }: ReadyCheck): [
 }
 
 /** What was settled before the agent did anything. */
-export function startOf(run: Run): { vars: object; context: object; before: unknown } {
-  return {
-    vars: run.vars ?? {},
-    context: run.context ?? {},
-    get before() {
-      return recorded(run.world?.before, "the run does not record the world")
-    },
+export function startOf(run: Run): Start {
+  return new Start(run)
+}
+
+class Start {
+  readonly vars: object
+  readonly context: object
+  readonly #world: Run["world"]
+
+  constructor({ vars = {}, context = {}, world }: Run) {
+    this.vars = vars
+    this.context = context
+    this.#world = world
+  }
+
+  get before(): unknown {
+    return recorded(this.#world?.before, "the run does not record the world")
   }
 }

@@ -12,6 +12,9 @@ export interface Packed {
 }
 
 const BROTLI_JSON = "json+br"
+const PLAIN_JSON = "json"
+/** Below this many characters, setting up the compressor costs more than the bytes that it saves. */
+const WORTH_PACKING = 1000
 const FASTEST = { params: { [constants.BROTLI_PARAM_QUALITY]: 0 } }
 /** PostgreSQL cannot index a value of over 2,700 bytes. */
 const LONGEST_KEY = 512
@@ -30,10 +33,12 @@ export function keyOf(id: string): string {
 }
 
 export function pack(json: string): Packed {
+  if (json.length < WORTH_PACKING) return { encoding: PLAIN_JSON, body: Buffer.from(json) }
   return { encoding: BROTLI_JSON, body: brotliCompressSync(json, FASTEST) }
 }
 
 export function unpack<Value>({ encoding, body }: Packed): Value {
+  if (encoding === PLAIN_JSON) return parse(new TextDecoder().decode(body))
   if (encoding !== BROTLI_JSON) throw new DamagedRecord(`a record has the unknown encoding "${encoding}"`)
   let json: string
   try {

@@ -8,6 +8,11 @@ import type { GradedRun, Store } from "../store/store.ts"
 const BATCH_RUNS = 200
 const BATCH_STEPS = 20_000
 
+/** After this many runs in a row that were quicker than a write, such runs share one, and wait only briefly for it. */
+const FLOOD_RUNS = 100
+const INSTANT_MS = 10
+const FLOOD_WAIT_MS = 50
+
 /** Writes one evaluation to a store as its runs are graded. Nothing is written before the first run. */
 export class Recorder {
   readonly evaluation: Evaluation
@@ -16,8 +21,10 @@ export class Recorder {
   #batch: GradedRun[] = []
   #steps = 0
   /** The write that runs which finish now will share, and the one before it. */
-  #nextCommit?: Promise<void>
-  #lastCommit?: Promise<void>
+  #nextWrite?: Promise<void>
+  #lastWrite?: Promise<void>
+  #instantRuns = 0
+  #timer?: NodeJS.Timeout
 
   constructor(store: Store, about: Omit<Evaluation, "id" | "createdAt" | "conclusion">) {
     this.#store = store
@@ -29,15 +36,24 @@ export class Recorder {
     if (this.#batch.push(graded) >= BATCH_RUNS || this.#steps >= BATCH_STEPS) await this.flush()
   }
 
-  /** Resolves when the run is on disk. Runs that finish together share one write. */
-  commit(graded: GradedRun): Promise<void> {
-    this.#batch.push(graded)
-    this.#nextCommit ??= Promise.all([this.#lastCommit, setImmediate()]).then(() => {
-      this.#nextCommit = undefined
-      this.#lastCommit = this.flush()
-      return this.#lastCommit
+  /** Resolves when the run is on disk, unless it is one of a flood of instant runs. Runs that finish together share a write. */
+  async commit(graded: GradedRun): Promise<void> {
+    const size = this.#batch.push(graded)
+    this.#instantRuns = (graded.run.duration ?? 0) <= INSTANT_MS ? this.#instantRuns + 1 : 0
+    if (this.#instantRuns <= FLOOD_RUNS || size >= FLOOD_RUNS) return this.#write()
+    // A failure here is met again by the next write, which waits for this one.
+    this.#timer ??= setTimeout(() => this.#write().catch(() => {}), FLOOD_WAIT_MS)
+  }
+
+  #write(): Promise<void> {
+    clearTimeout(this.#timer)
+    this.#timer = undefined
+    this.#nextWrite ??= Promise.all([this.#lastWrite, setImmediate()]).then(() => {
+      this.#nextWrite = undefined
+      this.#lastWrite = this.flush()
+      return this.#lastWrite
     })
-    return this.#nextCommit
+    return this.#nextWrite
   }
 
   async flush(): Promise<void> {
@@ -50,7 +66,7 @@ export class Recorder {
   }
 
   async conclude(conclusion: Conclusion): Promise<Report> {
-    await this.flush()
+    await this.#write()
     await this.#store.concludeEvaluation(this.evaluation.id, conclusion)
     return reportOf(this.#store, { ...this.evaluation, conclusion })
   }

@@ -69,8 +69,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
 
   const { swap } = trial
   const steps = trial.log.finish()
-  const run: Run = {
-    ...names,
+  const run: Run = Object.assign(names, {
     conversationId: progress.id,
     input: steps.find((step) => step.kind === "user")?.text,
     output: steps.findLast(isReply)?.text,
@@ -79,7 +78,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
     error: trial.error,
     renames: setup.renames,
     duration: progress.duration,
-  }
+  })
   if (slot.perturbation && !wasMet(setup, trial, run)) run.variantUnmet = true
   try {
     const { vars, context, world } = copyJson({ vars: setup.vars, context: setup.context, world: setup.world })
@@ -109,15 +108,7 @@ async function converse(
       Object.assign((args?: unknown) => trial.call(name, args), { description, inputSchema }),
     ]),
   )
-  const lasting = {
-    tools,
-    callTool: trial.call,
-    record: log.recorder(trial.admit),
-    trial: slot.trial,
-    conversationId: progress.id,
-    memory: {},
-    clock,
-  }
+  const [record, memory] = [log.recorder(trial.admit), {}]
   const user = userSide(setup, swap, () => trial.signal)
   let reply: string | undefined
   while (!trial.over) {
@@ -138,7 +129,13 @@ async function converse(
     progress.messages.push({ role: "user", content: input })
     progress.since = clock.now() - trial.paused
     const given: AgentTurn = {
-      ...lasting,
+      tools,
+      callTool: trial.call,
+      record,
+      trial: slot.trial,
+      conversationId: progress.id,
+      memory,
+      clock,
       input,
       messages: [...progress.messages],
       vars: swap(copyJson(setup.vars)),

@@ -32,7 +32,7 @@ export interface Setup extends Scenario {
 export async function setUp(suite: Suite, slot: Slot): Promise<Setup> {
   const { scenario } = slot.case
   const copy = JSON.parse(JSON.stringify({ ...scenario, world: { ...suite.world, ...scenario.world } }))
-  const setup: Setup = { ...copy, effects: {}, whileAging: [], changed: false }
+  const setup: Setup = Object.assign(copy, { effects: {}, whileAging: [], changed: false })
   if (!slot.perturbation) return withVars(setup)
   try {
     return await perturb(
