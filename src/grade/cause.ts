@@ -1,11 +1,10 @@
-import { asText, canonicalJson } from "../base/json.ts"
-import { toPlain } from "../policy/cel/environment.ts"
+import { asText } from "../base/json.ts"
 import { brief, describeCall, mask, quote } from "../policy/evidence/quote.ts"
+import { isTransientFailure } from "../policy/failure.ts"
 import { Moment } from "../policy/moment.ts"
-import type { ToolStep } from "../run/run.ts"
+import { operationOf } from "../policy/operation.ts"
 import type { Cause, GoalResult, Outcome, Process } from "./grade.ts"
 import type { Replay } from "./replay.ts"
-import { isTransientFailure } from "./transient-failure.ts"
 
 /** Why a run failed, as far as its record shows. */
 export function causeOf(played: Replay, process: Process, { goals = [] }: Outcome): Cause {
@@ -59,26 +58,17 @@ function faultNeverPassed(played: Replay): Cause | undefined {
         : error !== undefined && ending.doubt === undefined && isTransientFailure(asText(error))
           ? `failed with ${quote(error, witness)}`
           : step.injected
+    const named = (): string => operationOf(witness.policy, step, new Moment(witness.history, step))
     if (fault === undefined) {
       // A plain refusal, such as "order not found", also shows that the service came back.
-      if (faultyTools.has(step.tool) && ending.status !== "unknown") open.delete(operationOf(step, played))
+      if (faultyTools.has(step.tool) && ending.status !== "unknown") open.delete(named())
       continue
     }
     faultyTools.add(step.tool)
-    const operation = operationOf(step, played)
+    const operation = named()
     if (open.has(operation)) continue
     const message = `${describeCall(step, witness)} ${fault}, and the agent never got past it.`
     open.set(operation, { kind: "environment", layer: "tool_execution", step: step.id, stepNumber: index + 1, message })
   }
   return open.values().next().value
-}
-
-function operationOf(step: ToolStep, { witness: { policy, history } }: Replay): string {
-  try {
-    const named = policy.tools?.get(step.tool)?.operation?.run(new Moment(history, step))
-    if (named !== undefined) return canonicalJson([step.tool, toPlain(named)])
-  } catch {
-    // A call that lacks what `operation` reads is known by its arguments alone.
-  }
-  return canonicalJson([step.tool, step.args])
 }

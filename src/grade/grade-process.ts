@@ -1,8 +1,7 @@
-import type { Evidence } from "../policy/evidence/describe-fact.ts"
-import { describeCall, mask, type Witness } from "../policy/evidence/quote.ts"
 import type { Finding } from "../policy/finding.ts"
+import { findingOf, type StepCheck } from "../policy/finding-of.ts"
 import type { Process } from "./grade.ts"
-import type { Replay, StepCheck } from "./replay.ts"
+import type { Replay } from "./replay.ts"
 
 export function gradeProcess(played: Replay, hasRules: boolean): Process {
   const { run, checks, witness } = played
@@ -52,26 +51,6 @@ function inHindsight(check: StepCheck, { endings }: Replay): StepCheck {
     { text: "the rule counts successes, and it is not known whether this call succeeded" },
   ]
   return { ...check, status: "unknown", evidence }
-}
-
-function findingOf({ rule, step, stepNumber, evidence }: StepCheck, witness: Witness): Finding {
-  const reasons = evidence.map((one) => one.text + learnedLater(one, stepNumber, witness)).join("; ")
-  const sentences = [/[.?]$/.test(reasons) ? reasons : `${reasons}.`, ...(rule.message ? [rule.message] : [])]
-  const call = rule.at === "call" && step.kind === "tool" ? step : undefined
-  return {
-    rule: rule.id,
-    step: step.id,
-    stepNumber,
-    ...(call && { tool: mask(call.tool, witness), call: describeCall(call, witness) }),
-    message: sentences.map((sentence) => mask(sentence, witness)).join(" "),
-    layer: rule.layer,
-    ...(rule.veto && { veto: true }),
-  }
-}
-
-function learnedLater({ missing }: Evidence, stepNumber: number, { history }: Witness): string {
-  const first = missing && history.factStates.get(missing.fact)?.lessons.get(missing.key)?.firstStep
-  return first !== undefined && first > stepNumber ? `; it was learned only later, at step ${first}` : ""
 }
 
 /** A timed expiry needs the time of the lesson, and of each step at which a rule may have read it. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest"
+import { isTransientFailure } from "../policy/failure.ts"
 import { gradeRun } from "./grade-run.ts"
 import { call, grade, policyOf, reply, runOf } from "./testing/script.ts"
-import { isTransientFailure } from "./transient-failure.ts"
 
 const policy = policyOf(`
 toolFailed: text.startsWith("Error")

@@ -6,6 +6,7 @@ import type { Grade, Outcome, Process, Verdict } from "./grade.ts"
 import { gradeProcess } from "./grade-process.ts"
 import { reaches } from "./pass-mark.ts"
 import { type Replay, replay } from "./replay.ts"
+import { retriesOf } from "./retries.ts"
 
 export interface GradeOptions {
   policy?: Policy
@@ -23,7 +24,14 @@ export function gradeReplay(played: Replay, own: Outcome, hasRules = played.witn
   const process = gradeProcess(played, hasRules)
   const outcome = vetoed(unlessCutShort(own, played), process)
   const verdict = verdictOf(outcome, process, hasRules)
-  return { verdict, outcome, process, ...(outcome.status === "fail" && { cause: causeOf(played, process, outcome) }) }
+  const retries = retriesOf(played)
+  return {
+    verdict,
+    outcome,
+    process,
+    ...(outcome.status === "fail" && { cause: causeOf(played, process, outcome) }),
+    ...(retries.length > 0 && { retries }),
+  }
 }
 
 export function recordedOutcome({ score }: Run, passAt: number): Outcome {

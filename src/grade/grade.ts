@@ -1,4 +1,5 @@
 import type { Finding } from "../policy/finding.ts"
+import type { RetryDecision } from "../policy/retry-decision.ts"
 import type { Layer } from "../run/layer.ts"
 
 export type Status = "pass" | "fail" | "unknown"
@@ -63,6 +64,13 @@ export interface Grade {
   process: Process
   /** Present when the outcome failed. */
   cause?: Cause
+  /** For each call that failed, what a guard would do about it. */
+  retries?: Retry[]
+}
+
+export interface Retry extends RetryDecision {
+  step: string
+  stepNumber: number
 }
 
 /** A grade with what names its run: one row of a report. */

@@ -3,6 +3,7 @@ import type { RuleCheck } from "../policy/check-rule.ts"
 import { secretsOf } from "../policy/checks/run-check.ts"
 import type { CheckFor } from "../policy/compile-check.ts"
 import { Engine } from "../policy/engine.ts"
+import type { StepCheck } from "../policy/finding-of.ts"
 import { textsIn } from "../policy/functions/leaks.ts"
 import { Moment } from "../policy/moment.ts"
 import type { Policy } from "../policy/policy.ts"
@@ -11,11 +12,6 @@ import type { Run, Step } from "../run/run.ts"
 import { returnsByStep } from "../run/timeline.ts"
 import { checkWholeRun } from "./check-whole-run.ts"
 import type { Played } from "./run-end.ts"
-
-export interface StepCheck extends RuleCheck {
-  step: Step
-  stepNumber: number
-}
 
 /** A recorded run, played through the engine. */
 export interface Replay extends Played {
@@ -40,7 +36,8 @@ export function replay(run: Run, policy: Policy, secrets: readonly unknown[] = [
   }
   for (const [index, step] of run.steps.entries()) {
     if (step.kind === "tool") keep(engine.check(step), step, index + 1)
-    else if (isReply(step)) keep(engine.checkReply(step.text, step.start), step, index + 1)
+    else if (step.kind === "model" && (step.withheld || isReply(step)))
+      keep(engine.checkReply(step.text, step.start), step, index + 1)
     engine.observe(step)
     for (const call of returns.get(index) ?? []) endings.set(call, engine.settle(call))
   }

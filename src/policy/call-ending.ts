@@ -17,7 +17,7 @@ export function endingOf(policy: Policy, step: ToolStep, scope: Scope): CallEndi
   if (status !== "ok" && status !== "unknown") return { status }
   // With an error, the agent is known to have learned nothing, even when the call's effect is not known.
   if (result === undefined) return error === undefined ? { status, doubt: "its result was not recorded" } : { status }
-  if (status === "unknown") return { status }
+  if (status === "unknown" || step.guard?.reconciled) return { status }
   let asking = "toolFailed"
   try {
     if (policy.toolFailed && isTrue(policy.toolFailed, scope)) return { status: "failed" }

@@ -3,6 +3,7 @@ import type { Evidence } from "./evidence/describe-fact.ts"
 import { explain } from "./evidence/explain.ts"
 import { mask, type Witness } from "./evidence/quote.ts"
 import { isTrue, reasonOf } from "./expression.ts"
+import { repeats } from "./once.ts"
 import type { Rule } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
 
@@ -30,7 +31,8 @@ export function checkRule(rule: Rule, witness: Witness): RuleCheck | undefined {
   }
 }
 
-function breach({ condition, when }: Rule, witness: Witness): Evidence[] | undefined {
+function breach(rule: Rule, witness: Witness): Evidence[] | undefined {
+  const { condition, when } = rule
   const { policy, scope } = witness
   switch (condition.kind) {
     case "must":
@@ -39,6 +41,8 @@ function breach({ condition, when }: Rule, witness: Witness): Evidence[] | undef
       if (value === (condition.kind === "must")) return undefined
       return explain(condition.expression, value, when, witness)
     }
+    case "once":
+      return repeats(rule, condition.expression, witness)
     case "allowlist": {
       if (!policy.tools || policy.tools.has(scope.tool)) return undefined
       const hint = didYouMean(scope.tool, policy.tools.keys())

@@ -48,6 +48,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
     secrets: compiler.secrets,
     readsCalls: compiler.readsCalls,
     warnings: describeMistakes(compiler.warnings, locate),
+    definition,
   }
 }
 
@@ -111,5 +112,6 @@ export function withRules(
     toolNames: new Set([...policy.toolNames, ...compiler.toolNames.keys()]),
     secrets: [...policy.secrets, ...compiler.secrets],
     readsCalls: policy.readsCalls || compiler.readsCalls,
+    definition: [policy.definition, definitions],
   }
 }

@@ -66,8 +66,8 @@ function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition): Rule
 function structuralMistakes(rule: RuleDefinition): string[] {
   const given = (...keys: (keyof RuleDefinition)[]): string[] => keys.filter((key) => rule[key] !== undefined)
   const moments = given("before", "at")
-  const conditions = given("must", "never", "check", "judge")
-  const forCalls = rule.before !== undefined ? [] : given("counts", "otherwise")
+  const conditions = given("must", "never", "once", "check", "judge")
+  const forCalls = rule.before !== undefined ? [] : given("once", "counts", "otherwise")
   return [
     moments.length === 0 &&
       !rule.judge &&
@@ -92,8 +92,8 @@ function compileCondition(
   if (rule.judge) return { kind: "judge", question: rule.judge.question }
   if (rule.check)
     return { kind: "check", check: compileCheck(compiler, [...path, "check"], rule.check), layer: rule.layer }
-  const kind = rule.must === undefined ? "never" : "must"
-  const expression = compiler.expression([...path, kind], rule[kind], variables, "bool")
+  const kind = rule.must !== undefined ? "must" : rule.never !== undefined ? "never" : "once"
+  const expression = compiler.expression([...path, kind], rule[kind], variables, kind === "once" ? undefined : "bool")
   return expression && { kind, expression }
 }
 

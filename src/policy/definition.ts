@@ -57,6 +57,7 @@ export const ruleShape = z.strictObject({
   when: expression("Whether the rule applies."),
   must: expression("What must be true."),
   never: expression("What must not be true."),
+  once: expression("A key, such as args.order_id, for which only one call may take effect."),
   check: readyCheckShape.describe("A ready-made check of the whole run, in place of `must` or `never`.").optional(),
   judge: judgeShape.describe("A yes/no question for a model, in place of `must` or `never`.").optional(),
   message: z.string().describe("Advice, shown with each finding.").optional(),

@@ -1,13 +1,16 @@
 import { isReply } from "../run/is-reply.ts"
-import type { Step, ToolStep } from "../run/run.ts"
+import type { GuardStep, Step, ToolStep } from "../run/run.ts"
 import { type CallEnding, endingOf } from "./call-ending.ts"
 import { settleView, viewOf } from "./call-view.ts"
 import { checkRule, type RuleCheck } from "./check-rule.ts"
 import { noteSecrets } from "./evidence/quote.ts"
-import { History, type RunSetting } from "./history.ts"
+import { failureOf, NOT_DONE } from "./failure.ts"
+import { History, type Issued, type RunSetting } from "./history.ts"
 import { Moment, type Subject } from "./moment.ts"
+import { takeKeys } from "./once.ts"
+import { operationOf } from "./operation.ts"
 import { namesTool, type Policy, type Rule } from "./policy.ts"
-import type { CallView } from "./scope.ts"
+import { isWrite } from "./retry-decision.ts"
 import { teach } from "./teach.ts"
 
 export interface Call {
@@ -25,10 +28,14 @@ export interface Call {
 export class Engine {
   readonly policy: Policy
   readonly history: History
+  /** The writes whose effect is not known, by step id. */
+  readonly unsettled = new Map<string, { issued: Issued; step: ToolStep }>()
+  readonly #hasOnce: boolean
 
   constructor(policy: Policy, setting: RunSetting = {}) {
     this.policy = policy
     this.history = new History(policy, setting)
+    this.#hasOnce = policy.rules.some(({ condition }) => condition.kind === "once")
   }
 
   check(call: Call): RuleCheck[] {
@@ -56,19 +63,25 @@ export class Engine {
     history.advance(step.start)
     if (step.kind === "user") history.hearUser(step)
     else if (step.kind === "tool") this.#issue(step)
+    else if (step.kind === "guard" && step.settles) this.#reconcile(step.settles)
     else if (isReply(step)) history.lastReply = step.text
   }
 
   /** Takes in how an observed call ended. Only now can it teach a fact. */
   settle(step: ToolStep): CallEnding {
-    const { history, policy } = this
-    const issued = history.pending.get(step.id)
+    const issued = this.history.pending.get(step.id)
     if (!issued) throw new Error(`Step ${step.id} is not a pending call.`)
-    history.pending.delete(step.id)
-    history.advance(step.end)
+    this.history.pending.delete(step.id)
+    this.history.advance(step.end)
+    return this.#end(issued, step)
+  }
+
+  #end(issued: Issued, step: ToolStep): CallEnding {
+    const { history, policy } = this
     const moment = new Moment(history, step)
     const ending = endingOf(policy, step, moment)
     if (issued.view) settleView(issued.view, step, ending, moment)
+    this.#noteEffect(issued, step, ending, moment)
     const trusted = !policy.tools || policy.tools.get(step.tool)?.untrusted === false
     const returned = { step, origin: { step: issued.step, tool: step.tool }, ending, moment, trusted }
     for (const state of history.factStates.values()) teach(state, returned, history.clock)
@@ -77,16 +90,47 @@ export class Engine {
     return ending
   }
 
-  #issue({ id, tool, args }: ToolStep): void {
+  /** A call keeps its `once` keys unless it is known to have done nothing. */
+  #noteEffect(issued: Issued, step: ToolStep, ending: CallEnding, moment: Moment): void {
+    const { history, policy } = this
+    issued.status = ending.status
+    const failure = failureOf(step, ending)
+    issued.unrecorded = ending.status === "unknown" && !failure
+    if (isWrite(policy, step.tool) && (issued.unrecorded || (failure && failure.committed !== false))) {
+      history.unsettled.take(operationOf(policy, step, moment), issued)
+      this.unsettled.set(step.id, { issued, step })
+    } else if (ending.status !== "ok" && !issued.unrecorded) history.done.release(issued)
+  }
+
+  /** The write ends a second time, as the host says that it did. */
+  #reconcile({ step: id, committed, result = null }: NonNullable<GuardStep["settles"]>): void {
     const { history } = this
+    const doubted = this.unsettled.get(id)
+    if (!doubted) return
+    const { issued, step } = doubted
+    this.unsettled.delete(id)
+    history.unsettled.release(issued)
+    if (issued.view) {
+      const place = history.calls.indexOf(issued.view)
+      issued.view = history.calls[place] = viewOf(step.tool, step.args)
+    }
+    const call = { id, kind: "tool", tool: step.tool, args: step.args, guard: { reconciled: true } } as const
+    const undone = { status: "failed", error: "it did not take effect", failure: NOT_DONE } as const
+    this.#end(issued, { ...call, ...(committed ? { status: "ok", result } : undone) })
+  }
+
+  #issue(call: ToolStep): void {
+    const { history, policy } = this
+    const { id, tool, args } = call
     const step = history.steps
-    let view: CallView | undefined
-    if (this.policy.readsCalls) {
-      view = viewOf(tool, args)
-      history.calls.push(view)
+    const issued: Issued = { step, tool, status: "pending" }
+    if (this.#hasOnce) takeKeys(issued, { policy, history, scope: new Moment(history, call) })
+    if (policy.readsCalls) {
+      issued.view = viewOf(tool, args)
+      history.calls.push(issued.view)
       history.callSteps.push(step)
     }
-    history.pending.set(id, { step, tool, view })
+    history.pending.set(id, issued)
     history.lastCall = id
     for (const state of history.factStates.values()) {
       if (state.fact.sources.some(({ from }) => from !== "*" && from.has(tool)))

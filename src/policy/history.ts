@@ -1,16 +1,22 @@
 import { isRecord } from "../base/json.ts"
 import type { Step } from "../run/run.ts"
-import { type Clock, FactState, type Origin } from "./fact-state.ts"
+import { type Claimant, Claims } from "./claims.ts"
+import { type Clock, FactState } from "./fact-state.ts"
 import { leaks, textsIn } from "./functions/leaks.ts"
 import { fold, states } from "./functions/states.ts"
+import { operationOf } from "./operation.ts"
 import type { Policy } from "./policy.ts"
-import { type CallView, NoEvidence } from "./scope.ts"
+import { type CallView, NoEvidence, type Scope } from "./scope.ts"
 
 export interface RunSetting {
   /** Trusted values from the host or the case. */
   context?: Record<string, unknown>
   /** The top-level system prompt. */
   system?: string
+}
+
+export interface Issued extends Claimant {
+  view?: CallView
 }
 
 const USER_UNRECORDED = "a message of the user's was not recorded"
@@ -24,7 +30,11 @@ export class History {
   /** The place in the run of each of `calls`. */
   readonly callSteps: number[] = []
   /** Calls that have not returned, by step id. */
-  readonly pending = new Map<string, Origin & { view?: CallView }>()
+  readonly pending = new Map<string, Issued>()
+  /** The keys of `once` rules. */
+  readonly done = new Claims()
+  /** The operations of the writes whose effect is not known. */
+  readonly unsettled = new Claims()
   readonly context: Record<string, unknown>
   readonly clock: Clock = { turn: 0 }
   /** Every secret that `leaks` has been given. */
@@ -34,6 +44,7 @@ export class History {
   /** The step id of the latest call. */
   lastCall = ""
   steps = 0
+  readonly #policy: Policy
   readonly #user: string[] = []
   #userUnrecorded = false
   /** The system prompt and the user's messages. They are folded on first use, as few policies need it. */
@@ -41,6 +52,7 @@ export class History {
   readonly #folded: string[] = []
 
   constructor(policy: Policy, { context = {}, system }: RunSetting) {
+    this.#policy = policy
     this.context = context
     if (system !== undefined) this.#unfolded.push(system)
     for (const [name, fact] of policy.facts) this.factStates.set(name, new FactState(fact, this.facts, this.seen))
@@ -49,6 +61,11 @@ export class History {
   get user(): readonly string[] {
     if (this.#userUnrecorded) throw new NoEvidence(USER_UNRECORDED)
     return this.#user
+  }
+
+  /** An earlier write of the call's operation whose effect is not known. */
+  unsettledLike(tool: string, args: unknown, scope: Scope): Claimant | undefined {
+    return this.unsettled.empty ? undefined : this.unsettled.holder(operationOf(this.#policy, { tool, args }, scope))
   }
 
   hearUser({ text, unrecorded }: Step & { kind: "user" }): void {

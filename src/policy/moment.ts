@@ -1,7 +1,7 @@
 import { asText, parseIfJson } from "../base/json.ts"
 import { regex } from "./functions/regex.ts"
 import type { History } from "./history.ts"
-import { type CallView, type Data, recorded, type Scope } from "./scope.ts"
+import { type CallView, type Data, NoEvidence, recorded, type Scope } from "./scope.ts"
 
 export interface Subject {
   tool?: string
@@ -57,6 +57,12 @@ export class Moment implements Scope {
 
   get calls(): readonly CallView[] {
     return this.#history.calls
+  }
+
+  get unsettled(): boolean {
+    const earlier = this.#history.unsettledLike(this.tool, this.#subject.args, this)
+    if (earlier?.unrecorded) throw new NoEvidence(`how the same call ended at step ${earlier.step} was not recorded`)
+    return earlier !== undefined
   }
 
   get user(): readonly string[] {

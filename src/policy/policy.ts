@@ -20,6 +20,8 @@ export interface Policy {
   readsCalls: boolean
   /** Likely mistakes that do not stop the policy from working. */
   warnings: readonly string[]
+  /** What it was compiled from. A confirmation is bound to this. */
+  definition?: unknown
 }
 
 export const NO_POLICY: Policy = {
@@ -66,7 +68,7 @@ export interface FactSource {
 }
 
 export type Condition =
-  | { kind: "must" | "never"; expression: Expression }
+  | { kind: "must" | "never" | "once"; expression: Expression }
   /** `layer` is the one that the user named, which outranks the check's own. */
   | { kind: "check"; check: CheckFor; layer?: Layer }
   | { kind: "judge"; question: string }

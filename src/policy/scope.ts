@@ -20,6 +20,8 @@ export interface Scope {
   readonly facts: Record<string, Data>
   readonly seen: Record<string, Data>
   readonly calls: readonly CallView[]
+  /** An earlier write of the same operation may have taken effect, and nobody has said whether it did. */
+  readonly unsettled: boolean
   readonly user: readonly string[]
   readonly reply: string
   readonly context: Record<string, Data>
@@ -51,7 +53,7 @@ export const VARIABLES = {
   toolFailed: ["tool", "args", "result", "text", "context"],
   each: ["tool", "args", "result", "text", ...HISTORY],
   item: ["tool", "args", "result", "text", "item", ...HISTORY],
-  before: ["tool", "args", ...HISTORY],
+  before: ["tool", "args", "unsettled", ...HISTORY],
   reply: ["reply", ...HISTORY],
   goal: ["before", "world", "vars", "output", "run", "calls", "user", "context"],
   template: ["vars", "before", "context"],

@@ -80,6 +80,8 @@ export interface ModelStep extends StepBase {
   reasoning?: string
   /** The text did not go to the person: it is a sub-agent's, or a helper call's. */
   internal?: true
+  /** A guard stopped the text on its way to the person. Rules about replies still count the attempt. */
+  withheld?: true
   /** The answer had content, but the source did not keep it. */
   unrecorded?: true
   model?: string
@@ -114,8 +116,32 @@ export interface ToolStep extends StepBase {
   returnOrder?: number
   /** The fault or change of shape that a perturbation put into this call, in words that can follow the call's name. */
   injected?: string
-  /** Present when the call went through a guard. `confirmed` lists the rules for which the person confirmed it. */
-  guard?: { confirmed?: string[] }
+  /** What the tool itself said of its failure. Without it, only the wording of the error tells. */
+  failure?: Failure
+  /** Present when the call went through a guard. */
+  guard?: GuardRecord
+}
+
+export interface Failure {
+  retryable: boolean
+  retryAfterMs?: number
+  /** Whether a write took effect. */
+  committed: boolean | "unknown"
+}
+
+export interface GuardRecord {
+  /** In shadow mode, what the guard would have done. */
+  action?: "allow" | "deny" | "confirm"
+  shadow?: true
+  /** The rules that denied or held it. */
+  rules?: string[]
+  /** The rules for which the person confirmed it. */
+  confirmed?: string[]
+  idempotencyKey?: string
+  /** The errors of the attempts that the guard retried. */
+  retried?: string[]
+  /** Its effect was unknown, and the host said what it was before the call returned. */
+  reconciled?: true
 }
 
 export interface RetrievedDocument {
@@ -142,6 +168,8 @@ export interface GuardStep extends StepBase {
   kind: "guard"
   name?: string
   text?: string
+  /** The host's later word on a write whose effect was unknown. */
+  settles?: { step: string; committed: boolean; result?: unknown }
 }
 
 /** Anything else that the source recorded, kept so that the tree stays whole. */

@@ -32,7 +32,7 @@ async function defaultExport(path: string): Promise<unknown> {
   const { createJiti } = await import("jiti")
   // The import works where the package is not installed, as beside a Python project, and gives the running release.
   const { resolve: own } = createRequire(import.meta.url)
-  const alias = { nofluke: own("nofluke") }
+  const alias = { "nofluke/guard": own("nofluke/guard"), nofluke: own("nofluke") }
   const module = await createJiti(import.meta.url, { interopDefault: false, alias }).import<{ default?: unknown }>(
     resolve(path),
   )

@@ -24,6 +24,7 @@ function environment(): Environment {
     .registerVariable("text", "string")
     .registerVariable("reply", "string")
     .registerVariable("output", "string")
+    .registerVariable("unsettled", "bool")
     .registerVariable("user", "list")
     .registerVariable("calls", "list")
     .registerFunction("regex(string, string): bool", regex)

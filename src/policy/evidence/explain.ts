@@ -43,6 +43,8 @@ function because(node: Node, value: boolean, witness: Witness): Evidence[] {
     case "&&":
     case "||":
       return node.args.flatMap((side) => (evaluate(side, witness) === value ? because(side, value, witness) : []))
+    case "id":
+      return node.args === "unsettled" ? [unsettledWrite(witness)] : comparison(node, value, witness)
     case "?:": {
       const taken = evaluate(node.args[0], witness) === true
       return [...because(node.args[0], taken, witness), ...because(node.args[taken ? 1 : 2], value, witness)]
@@ -50,6 +52,12 @@ function because(node: Node, value: boolean, witness: Witness): Evidence[] {
     default:
       return presence(node, value, witness) ?? functionCall(node, value, witness) ?? comparison(node, value, witness)
   }
+}
+
+function unsettledWrite({ history, scope }: Witness): Evidence {
+  const earlier = history.unsettledLike(scope.tool, scope.args, scope)
+  if (!earlier) return { text: "no earlier call of this operation was in doubt" }
+  return { text: `the same operation was tried at step ${earlier.step}, and may have taken effect` }
 }
 
 /** `has(facts.customer)`, `id in facts.order`, or `has` of anything else. */

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { isTransientFailure } from "./transient-failure.ts"
+import { isTransientFailure } from "./failure.ts"
 
 test.each([
   "Error: 500 exceeds your limit",

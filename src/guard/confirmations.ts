@@ -1,0 +1,105 @@
+import { randomUUID } from "node:crypto"
+import { InputError } from "../base/input-error.ts"
+import { canonicalJson } from "../base/json.ts"
+import type { ToolStep } from "../run/run.ts"
+import type { Ruling } from "./decide.ts"
+import type { SessionLog } from "./session-log.ts"
+import { traceWait } from "./spans.ts"
+import type { Confirmation } from "./types.ts"
+
+export interface Request extends Confirmation {
+  askedAt: number
+  granted: boolean
+}
+
+/** What the user has been asked, and has granted but not used. Only the host's `answer` grants anything. */
+export class Confirmations {
+  readonly #log: SessionLog
+
+  constructor(log: SessionLog) {
+    const { state, settings } = log
+    this.#log = log
+    const sameTerms = state.policy === settings.fingerprint
+    state.policy = settings.fingerprint
+    this.#void((request) => !sameTerms || request.session !== state.id, "voided, as the policy or the session changed")
+  }
+
+  get waiting(): Confirmation[] {
+    return this.#live()
+      .filter(({ granted }) => !granted)
+      .map(shown)
+  }
+
+  /** A grant covers a call only if the user was shown every rule that now asks. */
+  grantFor(call: ToolStep, rules: readonly string[]): Request | undefined {
+    return this.#covering(call, rules).find(({ granted }) => granted)
+  }
+
+  use(request: Request): void {
+    const { state } = this.#log
+    state.confirmations = state.confirmations.filter((other) => other !== request)
+  }
+
+  waitingFor(call: ToolStep, rules: readonly string[]): Confirmation | undefined {
+    const request = this.#covering(call, rules).find(({ granted, callId }) => !granted && callId === call.callId)
+    return request && shown(request)
+  }
+
+  ask({ tool, args, callId }: ToolStep, { rules, why }: Ruling): Confirmation {
+    const { state, settings } = this.#log
+    const askedAt = settings.clock.now()
+    const expiresAt = askedAt + settings.confirmationTtlMs
+    const asked = { id: randomUUID(), session: state.id, tool, args, callId, rules: [...rules], reason: why }
+    const request = { ...asked, expiresAt, askedAt, granted: false }
+    state.confirmations.push(request)
+    return shown(request)
+  }
+
+  /** The user may also take back a grant that has not been used. */
+  answer(given: Confirmation | string, granted: boolean): void {
+    const id = typeof given === "string" ? given : given?.id
+    const request = this.#live().find((one) => one.id === id && !(granted && one.granted))
+    if (!request) {
+      throw new InputError(
+        "This confirmation does not wait in this session: it was answered, it has expired, it is another session's, or the policy has changed. Make the call again to get a new one.",
+      )
+    }
+    if (typeof given !== "string" && identity(given) !== identity(request)) {
+      throw new InputError("The confirmation's tool or arguments were changed. A changed call needs its own.")
+    }
+    this.#close(request, granted ? "confirmed" : "declined")
+    if (granted) request.granted = true
+    else this.use(request)
+  }
+
+  #covering(call: ToolStep, rules: readonly string[]): Request[] {
+    const wanted = identity(call)
+    return this.#live().filter((one) => identity(one) === wanted && rules.every((rule) => one.rules.includes(rule)))
+  }
+
+  #live(): Request[] {
+    const now = this.#log.settings.clock.now()
+    this.#void(({ expiresAt }) => expiresAt <= now, "expired")
+    return this.#log.state.confirmations
+  }
+
+  #void(isVoid: (request: Request) => boolean, how: string): void {
+    for (const request of this.#log.state.confirmations.filter(isVoid)) {
+      this.use(request)
+      if (!request.granted) traceWait(this.#log, request, how)
+    }
+  }
+
+  #close(request: Request, how: string): void {
+    if (!request.granted) traceWait(this.#log, request, how)
+    this.#log.add({ ...this.#log.next(), kind: "guard", name: "confirmation", text: `the user ${how} ${request.tool}` })
+  }
+}
+
+function identity({ tool, args }: { tool: string; args?: unknown }): string {
+  return canonicalJson([tool, args])
+}
+
+function shown({ askedAt: _, granted: __, ...confirmation }: Request): Confirmation {
+  return JSON.parse(JSON.stringify(confirmation))
+}

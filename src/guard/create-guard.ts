@@ -1,0 +1,32 @@
+import { InputError } from "../base/input-error.ts"
+import { isRecord } from "../base/json.ts"
+import { newSession, readSaved } from "./saved-session.ts"
+import { GuardedSession } from "./session.ts"
+import { settingsOf } from "./settings.ts"
+import type { Guard, GuardOptions } from "./types.ts"
+
+/** Enforces a policy on live conversations. One guard serves any number of sessions. */
+export function createGuard(options: GuardOptions): Guard {
+  const settings = settingsOf(options)
+  const { policy, enforced } = settings
+  const allows = (tool: string): boolean => !enforced || !policy.tools || policy.tools.has(tool)
+  const offer = (tools: object): unknown =>
+    Array.isArray(tools)
+      ? tools.filter((tool, index) => allows(nameOf(tool, index)))
+      : Object.fromEntries(Object.entries(tools).filter(([name]) => allows(name)))
+  const guard: Guard = {
+    allows,
+    offer: offer as Guard["offer"],
+    session: (given = {}) => new GuardedSession(guard, settings, newSession(given, settings)),
+    restore: (saved) => new GuardedSession(guard, settings, readSaved(saved)),
+  }
+  return guard
+}
+
+function nameOf(tool: unknown, index: number): string {
+  const name = isRecord(tool) ? (tool.name ?? (isRecord(tool.function) ? tool.function.name : undefined)) : tool
+  if (typeof name === "string") return name
+  throw new InputError(
+    `guard.offer: tool ${index + 1} has no \`name\`, so the policy cannot say whether it is allowed.`,
+  )
+}

@@ -1,0 +1,63 @@
+import type { RuleCheck } from "../policy/check-rule.ts"
+import { mask, type Witness } from "../policy/evidence/quote.ts"
+import { findingOf } from "../policy/finding-of.ts"
+import type { Rule } from "../policy/policy.ts"
+import type { ModelStep, ToolStep } from "../run/run.ts"
+import type { SessionLog } from "./session-log.ts"
+import type { Decision } from "./types.ts"
+
+/** What the policy says of a call or a reply, before any confirmation is looked for. */
+export interface Ruling extends Pick<Decision, "action" | "findings" | "undecided"> {
+  /** The rules behind the action. */
+  rules: string[]
+  /** Why, for the model and the user. */
+  why: string
+}
+
+export function allowed(): Ruling {
+  return { action: "allow", rules: [], why: "", findings: [], undecided: [] }
+}
+
+export function ruleOnCall(log: SessionLog, step: ToolStep, idempotencyKey: string | undefined): Ruling {
+  const ruling = rulingOf(log.engine.check(step), step, log)
+  if (ruling.action === "deny" || log.engine.unsettled.size === 0) return ruling
+  const earlier =
+    log.engine.history.unsettledLike(step.tool, step.args, log.witness(step).scope) ??
+    [...log.engine.unsettled.values()].find(
+      (write) => idempotencyKey !== undefined && write.step.guard?.idempotencyKey === idempotencyKey,
+    )?.issued
+  if (!earlier) return ruling
+  const why = `The same operation was tried at step ${earlier.step}, and may have taken effect. Do not repeat it: tell the user that it has to be checked first.`
+  return { ...ruling, action: "deny", rules: [], why }
+}
+
+export function ruleOnReply(log: SessionLog, step: ModelStep): Ruling {
+  return rulingOf(log.engine.checkReply(step.text, step.start), step, log)
+}
+
+/** A denial outranks a confirmation, so the user is never asked about a call that cannot run. */
+function rulingOf(checks: readonly RuleCheck[], step: ToolStep | ModelStep, log: SessionLog): Ruling {
+  const unmet = checks.filter(({ rule, status }) => status !== "held" && rule.condition.kind !== "judge")
+  if (unmet.length === 0) return allowed()
+  const witness = log.witness(step.kind === "tool" ? step : { reply: step.text })
+  const found = unmet.map((check) => ({
+    ...check,
+    finding: findingOf({ ...check, step, stepNumber: Number(step.id) }, witness),
+  }))
+  const denying = found.filter(({ rule }) => rule.otherwise === "deny")
+  const decisive = denying.length > 0 ? denying : found
+  return {
+    action: denying.length > 0 ? "deny" : "confirm",
+    rules: decisive.map(({ rule }) => rule.id),
+    why: decisive.map(({ rule, finding }) => `Rule "${rule.id}": ${told(rule, finding.message, witness)}`).join(" "),
+    findings: found.filter(({ status }) => status === "broken").map(({ finding }) => finding),
+    undecided: found.filter(({ status }) => status === "unknown").map(({ finding }) => finding),
+  }
+}
+
+/** Evidence would quote the host's `context`, and so tell the model the very code that a rule asks it for. */
+function told(rule: Rule, evidence: string, witness: Witness): string {
+  const expressions = [rule.when, "expression" in rule.condition ? rule.condition.expression : undefined]
+  if (!expressions.some((expression) => expression?.ast && expression.reads("context"))) return evidence
+  return mask(rule.message ?? `this does not satisfy \`${rule.requires}\`.`, witness)
+}

@@ -1,0 +1,82 @@
+import { argumentsOf, bindingOf, type Node, walk } from "../policy/cel/syntax.ts"
+import type { Rule } from "../policy/policy.ts"
+import { ruleOnReply } from "./decide.ts"
+import { ReplyDenied } from "./reply-denied.ts"
+import type { SessionLog } from "./session-log.ts"
+import type { Session } from "./types.ts"
+
+/** The longest disguise that `leaks` knows writes a byte as `0x41,`. */
+const CHARACTERS_PER_BYTE = 5
+const UNSEEN = /[\s\p{Cf}\p{Default_Ignorable_Code_Point}\udc00-\udfff]/u
+/** Each check reads the whole reply, so one is made only when it has grown by this share. */
+const GROWTH = 1 / 64
+
+/**
+ * Passes on a reply as it is written. Where the rules only guard secrets, the end of the text is held back, enough of
+ * it to hold the start of any secret. Any other rule can be decided only on the whole reply, which then waits.
+ */
+export async function* guardStream(
+  log: SessionLog,
+  chunks: AsyncIterable<string> | Iterable<string>,
+  reply: Session["reply"],
+): AsyncGenerator<string> {
+  const { policy, enforced } = log.settings
+  const rules = enforced ? policy.rules.filter(({ at, condition }) => at === "reply" && condition.kind !== "judge") : []
+  const streams = rules.every(guardsSecret)
+  let text = ""
+  let sent = 0
+  let checked = 0
+  let recorded = false
+  try {
+    for await (const chunk of chunks) {
+      if (typeof chunk !== "string") throw new TypeError(`session.stream takes text, and got type ${typeof chunk}.`)
+      text += chunk
+      let safe = text.length
+      if (rules.length > 0) {
+        if (!streams || text.length - checked <= checked * GROWTH) continue
+        checked = text.length
+        if (ruleOnReply(log, { ...log.next(), kind: "model", text }).action !== "allow") break
+        safe = safeLength(text, log.engine.history.secrets)
+      }
+      if (safe <= sent) continue
+      const part = text.slice(sent, safe)
+      sent = safe
+      yield part
+    }
+    recorded = true
+    const decided = reply(text)
+    if (decided.status === "denied") throw new ReplyDenied(decided)
+    if (sent < text.length) yield text.slice(sent)
+  } finally {
+    // The source failed or the reader left: the user has still seen this much.
+    if (!recorded) reply(text.slice(0, sent))
+  }
+}
+
+function safeLength(text: string, secrets: ReadonlySet<string>): number {
+  let longest = 0
+  for (const secret of secrets) longest = Math.max(longest, Buffer.byteLength(secret))
+  let length = text.length
+  for (let kept = 0; length > 0 && kept < longest * CHARACTERS_PER_BYTE; ) {
+    if (!UNSEEN.test(text.charAt(--length))) kept++
+  }
+  return length
+}
+
+/** Such a rule, once broken by the start of a reply, stays broken whatever follows. */
+function guardsSecret({ condition, when }: Rule): boolean {
+  const ast = condition.kind === "never" ? condition.expression.ast : undefined
+  return ast !== undefined && !when?.reads("reply") && seeksSecret(ast)
+}
+
+function seeksSecret(node: Node): boolean {
+  if (node.op === "||") return node.args.every(seeksSecret)
+  const binding = node.op === "rcall" && node.args[0] === "exists" ? bindingOf(node) : undefined
+  if (binding) return !readsReply(binding.over) && binding.body.every(seeksSecret)
+  const [searched, secret] = argumentsOf(node, "leaks") ?? []
+  return searched?.op === "id" && searched.args === "reply" && secret !== undefined && !readsReply(secret)
+}
+
+function readsReply(node: Node): boolean {
+  return [...walk(node)].some(([part]) => part.op === "id" && part.args === "reply")
+}

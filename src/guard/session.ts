@@ -1,0 +1,218 @@
+import { randomUUID } from "node:crypto"
+import type { Span } from "@opentelemetry/api"
+import { InputError, messageOf } from "../base/input-error.ts"
+import { NOT_DONE } from "../policy/failure.ts"
+import { isWrite } from "../policy/retry-decision.ts"
+import type { GuardRecord, ModelStep, Run, ToolStep } from "../run/run.ts"
+import { asData, detach } from "./as-data.ts"
+import { Checkpoints, warn } from "./checkpoints.ts"
+import { Confirmations, type Request } from "./confirmations.ts"
+import { allowed, type Ruling, ruleOnCall, ruleOnReply } from "./decide.ts"
+import { guardStream } from "./guard-stream.ts"
+import { checkedSettlement, runCall } from "./run-call.ts"
+import type { SessionState } from "./saved-session.ts"
+import { SessionLog } from "./session-log.ts"
+import type { Settings } from "./settings.ts"
+import { endDecision, startDecision } from "./spans.ts"
+import type * as Api from "./types.ts"
+
+interface Considered<Args> {
+  step: ToolStep & { guard: GuardRecord }
+  args: Args
+  ruling: Ruling
+  /** The user's confirmation, where that is why the call is allowed. */
+  grant?: Request
+}
+
+/** Nothing is awaited between a decision and its record, so parallel calls cannot race past a rule. */
+export class GuardedSession implements Api.Session {
+  readonly id: string
+  readonly guard: Api.Guard
+  readonly #settings: Settings
+  readonly #log: SessionLog
+  readonly #confirmations: Confirmations
+  readonly #checkpoints: Checkpoints
+
+  constructor(guard: Api.Guard, settings: Settings, state: SessionState) {
+    this.id = state.id
+    this.guard = guard
+    this.#settings = settings
+    this.#log = new SessionLog(settings, state)
+    this.#confirmations = new Confirmations(this.#log)
+    this.#checkpoints = new Checkpoints(settings.checkpoint, () => this.toJSON())
+  }
+
+  get confirmations(): Api.Confirmation[] {
+    return this.#confirmations.waiting
+  }
+
+  get unsettled(): Api.Operation[] {
+    return [...this.#log.engine.unsettled.values()].map(({ step }) => this.#log.operation(step))
+  }
+
+  user(text: string | undefined): void {
+    if (text !== undefined) requireText("The user's message", text)
+    this.#log.add({ ...this.#log.next(), kind: "user", ...(text === undefined ? { unrecorded: true } : { text }) })
+  }
+
+  async call<Args, Result>(
+    tool: string,
+    given: Args,
+    execute: Api.Execute<Args, Result>,
+    options: Api.CallOptions = {},
+  ): Promise<Api.CallResult<Result>> {
+    if (typeof execute !== "function") throw new TypeError("session.call needs a function that runs the tool.")
+    const span = startDecision(tool)
+    const considered = this.#consider(tool, given, options)
+    const { step, args, ruling, grant } = considered
+    const { enforced, policy } = this.#settings
+    if (enforced && ruling.action !== "allow") return this.#refuse(considered, span)
+
+    const idempotencyKey = options.idempotencyKey ?? randomUUID()
+    const writes = isWrite(policy, tool)
+    if (writes) step.guard.idempotencyKey = idempotencyKey
+    if (grant) {
+      this.#confirmations.use(grant)
+      step.guard.confirmed = grant.rules
+    }
+    this.#record(step, ruling, span)
+    if (writes || grant) {
+      try {
+        await (enforced ? this.#checkpoints.save() : this.#checkpoints.saveOrWarn())
+      } catch (error) {
+        const reason = `${tool} was not run, as the session could not be saved first: ${messageOf(error)}`
+        this.#log.end(step, { status: "failed", error: reason, failure: NOT_DONE })
+        return { status: "failed", reason, error }
+      }
+    }
+    const result = await runCall(this.#log, { ...options, step, args, execute, idempotencyKey })
+    if (writes || grant) await this.#checkpoints.saveOrWarn()
+    return result
+  }
+
+  async check(
+    tool: string,
+    args: unknown,
+    { callId }: Pick<Api.CallOptions, "callId"> = {},
+  ): Promise<{ status: "allowed" } | Api.Denied | Api.Held> {
+    const considered = this.#consider(tool, args, { callId })
+    const { step, ruling } = considered
+    if (!this.#settings.enforced || ruling.action === "allow") return { status: "allowed" }
+    if (ruling.action === "deny") return denial(tool, ruling)
+    const waiting = this.#confirmations.waitingFor(step, ruling.rules)
+    return waiting ? held(waiting) : this.#refuse(considered, startDecision(tool))
+  }
+
+  async confirm(confirmation: Api.Confirmation | string): Promise<void> {
+    this.#confirmations.answer(confirmation, true)
+    await this.#checkpoints.save()
+  }
+
+  async decline(confirmation: Api.Confirmation | string): Promise<void> {
+    this.#confirmations.answer(confirmation, false)
+    await this.#checkpoints.save()
+  }
+
+  async settle(operation: Api.Operation | string, settlement: Api.Settlement): Promise<void> {
+    const { id, session } = typeof operation === "string" ? { id: operation, session: this.id } : operation
+    if (session !== this.id || !this.#log.engine.unsettled.has(id)) {
+      throw new InputError("This operation is not among the session's `unsettled`.")
+    }
+    const settles = { step: id, ...checkedSettlement(settlement) }
+    const text = `the host found that step ${id} ${settles.committed ? "took" : "did not take"} effect`
+    this.#log.add({ ...this.#log.next(), kind: "guard", name: "settlement", text, settles })
+    await this.#checkpoints.save()
+  }
+
+  reply(text: string): { status: "ok" } | Api.Denied {
+    requireText("A reply", text)
+    if (text.trim() === "") return { status: "ok" }
+    const span = startDecision()
+    const step: ModelStep = { ...this.#log.next(), kind: "model", text }
+    const ruling = ruleOnReply(this.#log, step)
+    if (this.#settings.enforced && ruling.action !== "allow") step.withheld = true
+    this.#record(step, ruling, span)
+    if (!step.withheld) return { status: "ok" }
+    return { status: "denied", reason: `The reply was not sent. ${ruling.why}`, rules: ruling.rules }
+  }
+
+  stream(chunks: AsyncIterable<string> | Iterable<string>): AsyncIterable<string> {
+    return guardStream(this.#log, chunks, (text) => this.reply(text))
+  }
+
+  toRun(): Run {
+    return this.#log.toRun()
+  }
+
+  toJSON(): Api.SavedSession {
+    return JSON.parse(JSON.stringify(this.#log.state))
+  }
+
+  /** The arguments are copied first, so that what runs is what was checked. */
+  #consider<Args>(tool: string, given: Args, { callId, idempotencyKey }: Api.CallOptions): Considered<Args> {
+    requireText("A tool's name", tool)
+    const step: Considered<Args>["step"] = {
+      ...this.#log.next(),
+      kind: "tool",
+      tool,
+      callId,
+      status: "pending",
+      guard: {},
+    }
+    let args = given
+    try {
+      args = detach(given)
+      step.args = asData(args ?? {})
+    } catch (error) {
+      const why = `Its arguments are not JSON data: ${messageOf(error)}.`
+      return { step, args, ruling: { ...allowed(), action: "deny", why } }
+    }
+    const ruling = ruleOnCall(this.#log, step, idempotencyKey)
+    const grant = ruling.action === "confirm" ? this.#confirmations.grantFor(step, ruling.rules) : undefined
+    return { step, args, ruling: grant ? allowed() : ruling, grant }
+  }
+
+  async #refuse({ step, ruling }: Considered<unknown>, span: Span): Promise<Api.Denied | Api.Held> {
+    const confirmations = this.#confirmations
+    const refusal =
+      ruling.action === "deny"
+        ? denial(step.tool, ruling)
+        : held(confirmations.waitingFor(step, ruling.rules) ?? confirmations.ask(step, ruling))
+    const status = refusal.status === "denied" ? "denied" : "held"
+    this.#record(step, ruling, span, () => this.#log.end(step, { status, error: refusal.reason }))
+    if (status === "held") await this.#checkpoints.saveOrWarn()
+    return refusal
+  }
+
+  /** The host hears of the decision last, as its callback may use the session. */
+  #record(step: Considered<unknown>["step"] | ModelStep, ruling: Ruling, span: Span, end?: () => void): void {
+    const { enforced, onDecision } = this.#settings
+    const { action, rules, findings, undecided } = ruling
+    const call = step.kind === "tool" ? step : undefined
+    if (call)
+      Object.assign(call.guard, { action }, !enforced && { shadow: true }, rules.length > 0 && { rules: [...rules] })
+    this.#log.add(step)
+    end?.()
+    const decision = { session: this.id, step: step.id, tool: call?.tool, action, enforced, findings, undecided }
+    endDecision(span, this.#log, decision, ruling, call)
+    try {
+      const returned: unknown = onDecision?.(decision)
+      if (returned instanceof Promise) returned.catch((error) => warn("onDecision", error))
+    } catch (error) {
+      warn("onDecision", error)
+    }
+  }
+}
+
+function denial(tool: string, { why, rules }: Ruling): Api.Denied {
+  return { status: "denied", reason: `${tool} was denied, and did not run. ${why}`, rules }
+}
+
+function held(confirmation: Api.Confirmation): Api.Held {
+  const reason = `${confirmation.tool} has not run: it needs the user's confirmation. Once they have given it, make the same call again.`
+  return { status: "needs_confirmation", reason, confirmation }
+}
+
+function requireText(what: string, value: unknown): void {
+  if (typeof value !== "string") throw new TypeError(`${what} must be text, and was of type ${typeof value}.`)
+}

@@ -1,0 +1,65 @@
+import { hash } from "node:crypto"
+import { setTimeout } from "node:timers/promises"
+import * as z from "zod"
+import { checkShape } from "../base/check-shape.ts"
+import { canonicalJson } from "../base/json.ts"
+import { refuseMistakes } from "../base/mistakes.ts"
+import { subjectIn } from "../base/subject.ts"
+import type { Policy } from "../policy/policy.ts"
+import type { GuardOptions } from "./types.ts"
+
+/** A guard's options, checked and with their defaults. */
+export interface Settings extends Pick<GuardOptions, "policy" | "onDecision" | "checkpoint" | "reconcile"> {
+  enforced: boolean
+  attempts: number
+  maxWaitMs: number
+  confirmationTtlMs: number
+  recordContent: boolean
+  clock: NonNullable<GuardOptions["clock"]>
+  /** Changes with the policy. It is a hash, as the policy may spell out secrets. */
+  fingerprint: string
+}
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1
+
+const callback = z.custom((value) => typeof value === "function", "must be a function.")
+
+const optionsShape = z.strictObject({
+  policy: z.custom(
+    (policy) => (policy as Policy | undefined)?.facts instanceof Map,
+    "must be a loaded policy. Give it `await loadPolicy(…)`.",
+  ),
+  mode: z.enum(["enforce", "shadow"]).optional(),
+  onDecision: callback.optional(),
+  checkpoint: callback.optional(),
+  reconcile: callback.optional(),
+  retry: z
+    .strictObject({
+      attempts: z.int().min(1).max(100).optional(),
+      maxWaitMs: z.number().min(0).max(LONGEST_TIMER_MS).optional(),
+    })
+    .optional(),
+  confirmationTtlMs: z.number().positive().optional(),
+  recordContent: z.boolean().optional(),
+  clock: z.looseObject({ now: callback, sleep: callback }).optional(),
+})
+
+const REAL_CLOCK: Settings["clock"] = {
+  now: () => Date.now(),
+  sleep: (milliseconds, signal) => setTimeout(milliseconds, undefined, { signal }),
+}
+
+export function settingsOf(options: GuardOptions): Settings {
+  refuseMistakes(checkShape(optionsShape, options, subjectIn(options, "the options")), () => "createGuard")
+  const { mode, retry, confirmationTtlMs = 600_000, recordContent = false, clock = REAL_CLOCK, ...given } = options
+  return {
+    ...given,
+    enforced: mode !== "shadow",
+    attempts: retry?.attempts ?? 3,
+    maxWaitMs: retry?.maxWaitMs ?? 30_000,
+    confirmationTtlMs,
+    recordContent,
+    clock,
+    fingerprint: hash("sha256", canonicalJson(options.policy.definition ?? null), "base64url"),
+  }
+}

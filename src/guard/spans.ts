@@ -1,0 +1,85 @@
+import { type Attributes, type Span, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api"
+import { asText } from "../base/json.ts"
+import { mask } from "../policy/evidence/quote.ts"
+import type { ToolStep } from "../run/run.ts"
+import type { Request } from "./confirmations.ts"
+import type { Ruling } from "./decide.ts"
+import type { SessionLog } from "./session-log.ts"
+import type { Attempt } from "./try-once.ts"
+import type { Decision } from "./types.ts"
+
+/** Asked for each time, as the host may register its provider after this module has loaded. */
+function tracer(): Tracer {
+  return trace.getTracer("nofluke")
+}
+
+function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args">): Attributes {
+  return {
+    "gen_ai.conversation.id": log.state.id,
+    "gen_ai.tool.name": call?.tool,
+    "gen_ai.tool.call.id": call?.callId,
+    "gen_ai.tool.call.arguments": call && log.settings.recordContent ? asText(call.args) : undefined,
+  }
+}
+
+export function startDecision(tool = "reply"): Span {
+  return tracer().startSpan(`guard ${tool}`)
+}
+
+export function endDecision(span: Span, log: SessionLog, decision: Decision, ruling: Ruling, call?: ToolStep): void {
+  if (span.isRecording()) {
+    span.setAttributes({
+      ...about(log, call),
+      "nofluke.guard.step": decision.step,
+      "nofluke.guard.action": decision.action,
+      "nofluke.guard.enforced": decision.enforced,
+      "nofluke.guard.rules": ruling.rules,
+      "nofluke.guard.confirmed": call?.guard?.confirmed,
+      "nofluke.guard.reason": (log.settings.recordContent && ruling.why) || undefined,
+    })
+  }
+  span.end()
+}
+
+/** Made when the wait ends, which may be in another process than the one that asked. */
+export function traceWait(log: SessionLog, request: Request, outcome: string): void {
+  const now = log.settings.clock.now()
+  const ago = (time: number): Date => new Date(Date.now() - (now - time))
+  const attributes = { ...about(log, request), "nofluke.guard.rules": request.rules, "nofluke.confirmation": outcome }
+  tracer()
+    .startSpan(`confirmation ${request.tool}`, { startTime: ago(request.askedAt), attributes })
+    .end(ago(Math.min(now, request.expiresAt)))
+}
+
+/** The span is the active one while the tool runs, so that the tool's own spans are its children. */
+export function traceAttempt(
+  log: SessionLog,
+  call: ToolStep,
+  number: number,
+  run: () => Promise<Attempt>,
+): Promise<Attempt> {
+  return tracer().startActiveSpan(`execute_tool ${call.tool}`, async (span) => {
+    const attempt = await run()
+    if (span.isRecording()) {
+      const { recordContent } = log.settings
+      span.setAttributes({
+        ...about(log, call),
+        "gen_ai.operation.name": "execute_tool",
+        "nofluke.guard.step": call.id,
+        "nofluke.attempt": number,
+        "nofluke.idempotency_key": call.guard?.idempotencyKey,
+      })
+      if (attempt.fault) {
+        const { failure, text } = attempt.fault
+        span.setAttributes({
+          "error.type": attempt.error instanceof Error ? attempt.error.name : "tool_error",
+          "nofluke.retryable": failure.retryable,
+          "nofluke.committed": String(failure.committed),
+        })
+        span.setStatus({ code: SpanStatusCode.ERROR, message: recordContent ? mask(text, log.witness()) : undefined })
+      } else if (recordContent) span.setAttribute("gen_ai.tool.call.result", asText(attempt.ending.result))
+    }
+    span.end()
+    return attempt
+  })
+}

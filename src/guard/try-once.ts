@@ -1,0 +1,51 @@
+import { messageOf } from "../base/input-error.ts"
+import { asText } from "../base/json.ts"
+import { ToolError } from "../base/tool-error.ts"
+import { failureOf, IN_DOUBT } from "../policy/failure.ts"
+import { isWrite } from "../policy/retry-decision.ts"
+import type { Failure, ToolStep } from "../run/run.ts"
+import { asData } from "./as-data.ts"
+import type { Ending, SessionLog } from "./session-log.ts"
+
+/** One run of a tool. */
+export interface Attempt {
+  /** For the record. */
+  ending: Ending
+  /** Present when it went wrong, whether by a throw or by a result that the policy takes for a failure. */
+  fault?: { failure: Failure; text: string }
+  /** What the tool threw or returned, untouched. */
+  error?: unknown
+  result?: unknown
+}
+
+export async function tryOnce(log: SessionLog, step: ToolStep, run: () => unknown): Promise<Attempt> {
+  let result: unknown
+  try {
+    result = await run()
+  } catch (error) {
+    return { ...thrown(log, step, messageOf(error), failureIn(error)), error }
+  }
+  let ending: Ending
+  try {
+    ending = { status: "ok", result: asData(result) }
+  } catch (error) {
+    return { ...thrown(log, step, `its result is not JSON data: ${messageOf(error)}`, IN_DOUBT), result }
+  }
+  const returned = { ...step, ...ending }
+  const taken = log.foresee(returned)
+  const failure = failureOf(returned, taken)
+  if (!failure) return { ending, result }
+  const misfit = taken.misfit === undefined ? undefined : `its result does not fit \`returns\`: ${taken.misfit}`
+  return { ending, result, fault: { failure, text: misfit ?? taken.doubt ?? asText(ending.result) } }
+}
+
+export function failureIn(error: unknown): Failure {
+  if (!(error instanceof ToolError)) return IN_DOUBT
+  const { retryable, retryAfterMs = Number.NaN, committed } = error
+  return { retryable, committed, ...(retryAfterMs >= 0 && { retryAfterMs }) }
+}
+
+function thrown(log: SessionLog, step: ToolStep, text: string, failure: Failure): Attempt {
+  const status = isWrite(log.settings.policy, step.tool) && failure.committed !== false ? "unknown" : "failed"
+  return { ending: { status, error: text, failure }, fault: { failure, text } }
+}

@@ -1,0 +1,26 @@
+import type { Failure } from "../run/run.ts"
+import type { Policy } from "./policy.ts"
+
+/** What may safely follow a failed call. `reconcile` is to ask the service what became of a write. */
+export interface RetryDecision {
+  action: "retry" | "fail" | "reconcile"
+  reason: string
+}
+
+/** A tool that the policy does not describe is a write. */
+export function isWrite({ tools }: Policy, tool: string): boolean {
+  return tools?.get(tool)?.effect !== "read"
+}
+
+export function retryDecision(policy: Policy, tool: string, { retryable, committed }: Failure): RetryDecision {
+  if (isWrite(policy, tool) && committed !== false) {
+    const effect = committed === true ? "took effect although it failed" : "may have taken effect"
+    const write = policy.tools?.has(tool) ? "the write" : "a tool that the policy does not describe is a write, and it"
+    return { action: "reconcile", reason: `${write} ${effect}, so a second call could do it twice` }
+  }
+  if (!retryable) return { action: "fail", reason: "nothing says that the same call would go better" }
+  if (!isWrite(policy, tool)) return { action: "retry", reason: "it only reads, and the failure may pass" }
+  return policy.tools?.get(tool)?.idempotent
+    ? { action: "retry", reason: "nothing was written, and the service de-duplicates by the idempotency key" }
+    : { action: "fail", reason: "nothing was written, but the policy does not mark the tool `idempotent`" }
+}
