@@ -15,7 +15,7 @@ export function parseKeepingDigits(json: string): unknown {
 }
 
 /** A loop, as the data may be nested deeper than the stack allows. */
-function holdsLongNumber(root: unknown): boolean {
+export function holdsLongNumber(root: unknown): boolean {
   const waiting: object[] = [[root]]
   for (let holder = waiting.pop(); holder; holder = waiting.pop()) {
     for (const value of Array.isArray(holder) ? holder : Object.values(holder)) {

@@ -87,6 +87,23 @@ export function createProgram(): Command {
     .option("--python", "a YAML suite and a Python agent, in place of TypeScript")
     .action(async (folder, options) => (await import("./init.ts")).init(folder, options))
 
+  program
+    .command("proxy")
+    .description("guard an MCP server with a policy")
+    .usage("--policy <file> [options] (-- <command...> | --url <url>)")
+    .argument("[command...]", "starts the server, which speaks over stdio")
+    .requiredOption("-p, --policy <file>", "the rules to enforce", once)
+    .option("--url <url>", "a Streamable HTTP server, in place of a command", once)
+    .option("--header <name:value>", "sent to --url; $NAME is read from the environment; may be repeated", collect)
+    .option("--context <json>", "trusted values, which rules read as `context`", once)
+    .option("--shadow", "only log what would be denied")
+    .option("--port <n>", "serve Streamable HTTP at /mcp, in place of stdio; 0 picks a port", wholeNumber(0, 65_535))
+    .option("--host <address>", "where to listen (default: 127.0.0.1)", once)
+    .option("--allow-host <name>", "a host name that clients may use; may be repeated", collect)
+    .option("--max-sessions <n>", "clients at a time (default: 100)", wholeNumber(1, 100_000))
+    .option("--idle-timeout <time>", "end a session that has had no connection this long (default: 30m)", time)
+    .action(async (command, options) => (await import("./proxy.ts")).proxy(command, options))
+
   return program
 }
 

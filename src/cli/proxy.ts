@@ -1,0 +1,134 @@
+import { once } from "node:events"
+import { type AddressInfo, isIPv6 } from "node:net"
+import { parseDuration } from "../base/duration.ts"
+import { InputError } from "../base/input-error.ts"
+import { isRecord, parseIfJson } from "../base/json.ts"
+import { createGuard, type Decision, loadPolicy, type Policy } from "../guard/index.ts"
+import { CommandUpstream } from "../guard/proxy/command-upstream.ts"
+import type { ProxySettings } from "../guard/proxy/guarded-requests.ts"
+import { serveStdio } from "../guard/proxy/serve-stdio.ts"
+import { isEnforced, needingConversation } from "../guard/proxy/unseen.ts"
+import { parseHttpUrl } from "../judge/http-url.ts"
+import { printableLine } from "../report/printable.ts"
+import { expandVariables } from "../suite/agents/expand-variables.ts"
+import { ProcessGroups } from "../suite/agents/process-groups.ts"
+import { EXIT } from "./exit-code.ts"
+import { printError, printNote, printWarning } from "./messages.ts"
+
+interface Options {
+  policy: string
+  url?: string
+  header?: string[]
+  context?: string
+  shadow?: boolean
+  port?: number
+  host?: string
+  allowHost?: string[]
+  maxSessions?: number
+  idleTimeout?: string
+}
+
+/** A timer that is set for longer fires at once. */
+const LONGEST_IDLE = "24d"
+
+export async function proxy(command: string[], options: Options): Promise<void> {
+  checkUsage(command, options)
+  const { shadow = false, port } = options
+  const context = contextOf(options.context)
+  const policy = await policyAt(options.policy)
+  const guard = createGuard({ policy, mode: shadow ? "shadow" : "enforce", onDecision: logDecision })
+  const groups = new ProcessGroups()
+  try {
+    const connect = await connector(command, options, groups)
+    const settings = { guard, shadow, context, connect, log }
+    if (port !== undefined) return await listen(settings, port, options)
+    const lost = await serveStdio(settings)
+    if (lost === undefined) return
+    printError(lost)
+    process.exitCode = EXIT.failed
+  } finally {
+    await groups.close()
+  }
+}
+
+function checkUsage(
+  command: string[],
+  { url, header, port, host, allowHost, maxSessions, idleTimeout }: Options,
+): void {
+  if (command.length > 0 === (url !== undefined))
+    throw new InputError("Name one server: its command after --, or its address with --url.")
+  if (header && url === undefined) throw new InputError("--header needs --url.")
+  if (port === undefined && (host ?? allowHost ?? maxSessions ?? idleTimeout) !== undefined)
+    throw new InputError("--host, --allow-host, --max-sessions and --idle-timeout need --port.")
+  // Node would take an empty host for every interface.
+  if (host === "") throw new InputError("--host is empty. Give an address, such as 127.0.0.1.")
+  if (idleTimeout && parseDuration(idleTimeout) > parseDuration(LONGEST_IDLE))
+    throw new InputError(`--idle-timeout can be at most ${LONGEST_IDLE}.`)
+}
+
+function contextOf(json: string | undefined): Record<string, unknown> | undefined {
+  const context = json === undefined ? undefined : parseIfJson(json)
+  if (context === undefined || isRecord(context)) return context
+  throw new InputError('--context must be a JSON object, such as {"userId": "u1"}.')
+}
+
+async function policyAt(file: string): Promise<Policy> {
+  const policy = await loadPolicy(file)
+  const unseen = needingConversation(policy)
+  if (unseen.length > 0) {
+    const lines = unseen.map((line) => `  ${line}\n`).join("")
+    throw new InputError(
+      `${file} needs the user's messages or the agent's replies, and a proxy sees neither:\n${lines}Take these out, or enforce them inside the agent with nofluke/guard.`,
+    )
+  }
+  policy.warnings.forEach(printWarning)
+  const graded = policy.rules.filter((rule) => !isEnforced(rule)).map(({ id }) => `"${id}"`)
+  if (graded.length > 0)
+    printWarning(`These rules are only graded, and the proxy does not enforce them: ${graded.join(", ")}.`)
+  return policy
+}
+
+async function connector(
+  command: string[],
+  { url, header = [] }: Options,
+  groups: ProcessGroups,
+): Promise<ProxySettings["connect"]> {
+  if (url === undefined) return () => new CommandUpstream(command, groups)
+  const address = parseHttpUrl(url, "--url")
+  const headers = new Headers()
+  for (const line of header) {
+    const [, name = "", value = ""] = /^([^:]*):(.*)$/s.exec(expandVariables(line, "--header")) ?? []
+    try {
+      headers.append(name, value)
+    } catch {
+      // The parser's own message would quote the value, which may be a secret.
+      throw new InputError('--header must be one line in ASCII, such as "Authorization: Bearer $TOKEN".')
+    }
+  }
+  const { HttpUpstream } = await import("../guard/proxy/http-upstream.ts")
+  return () => new HttpUpstream(address, headers)
+}
+
+async function listen(settings: ProxySettings, port: number, options: Options): Promise<void> {
+  const { host = "127.0.0.1", allowHost = [], maxSessions = 100, idleTimeout = "30m" } = options
+  const { PATH, serveHttp } = await import("../guard/proxy/serve-http.ts")
+  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")])
+  const listening = { host, port, names: [host, ...allowHost], maxSessions, idleMs: parseDuration(idleTimeout) }
+  const { server, endSessions } = await serveHttp(settings, listening)
+  const bound = server.address() as AddressInfo
+  if (!/^(?:127\.|::1$)/.test(bound.address))
+    printWarning("The proxy asks for no password: whoever can reach this address can use the server.")
+  log(`listening at http://${isIPv6(host) ? `[${host}]` : host}:${bound.port}${PATH}`)
+  await stopped
+  server.close()
+  await endSessions()
+}
+
+function logDecision({ session, tool, action, enforced, findings, undecided }: Decision): void {
+  const why = [...findings, ...undecided].map(({ rule, message }) => `Rule "${rule}": ${message}`).join(" ")
+  log(`${enforced || action === "allow" ? "" : "would "}${action} ${tool}${why && `: ${why}`}`, session)
+}
+
+function log(line: string, session?: string): void {
+  printNote(printableLine(`nofluke${session ? ` [${session.slice(0, 8)}]` : ""}: ${line}`))
+}

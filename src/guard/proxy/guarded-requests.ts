@@ -1,0 +1,76 @@
+import { ErrorCode, type JSONRPCRequest, type Result } from "@modelcontextprotocol/sdk/types.js"
+import { isRecord } from "../../base/json.ts"
+import type { Guard, Session } from "../types.ts"
+import { showsForms } from "./ask-user.ts"
+import { guardCall } from "./guard-call.ts"
+import { type Answer, errorAnswer } from "./json-rpc.ts"
+import type { Peer } from "./peer.ts"
+import type { Upstream } from "./upstream.ts"
+
+export interface ProxySettings {
+  guard: Guard
+  shadow: boolean
+  context?: Record<string, unknown>
+  /** Makes a connection that is not yet started. */
+  connect(): Upstream
+  log(line: string, session?: string): void
+}
+
+/** Answers one client's requests: those about tools through its guard session, and the rest as the server does. */
+export class GuardedRequests {
+  readonly #settings: ProxySettings
+  readonly #session: Session
+  readonly #client: Peer
+  readonly #server: Peer
+  readonly #upstream: Upstream
+  #greeting?: { showsForms: boolean }
+
+  constructor(settings: ProxySettings, client: Peer, server: Peer, upstream: Upstream) {
+    this.#settings = settings
+    this.#client = client
+    this.#server = server
+    this.#upstream = upstream
+    this.#session = settings.guard.session({ context: settings.context })
+    this.#session.user(undefined)
+  }
+
+  readonly log = (line: string): void => this.#settings.log(line, this.#session.id)
+
+  async answer(request: JSONRPCRequest, signal: AbortSignal): Promise<Answer> {
+    const { id, method, params } = request
+    if (method === "initialize") return this.#initialize(request, signal)
+    // Facts need a session, which protocol 2026-07-28 lacks. Refused this, its clients fall back to `initialize`.
+    if (method === "server/discover" || (!this.#greeting && method !== "ping"))
+      return errorAnswer(ErrorCode.MethodNotFound, "begin with `initialize`, in protocol 2025-11-25 or earlier.")
+    if (method === "tools/call") {
+      return guardCall(params, {
+        session: this.#session,
+        shadow: this.#settings.shadow,
+        signal,
+        log: this.log,
+        send: (params) => this.#server.request({ method, params }, signal),
+        ask: this.#greeting?.showsForms ? (question, until) => this.#client.request(question, until, id) : undefined,
+      })
+    }
+    const answer = await this.#server.request(request, signal)
+    return method === "tools/list" && "result" in answer ? this.#offer(answer.result) : answer
+  }
+
+  async #initialize(request: JSONRPCRequest, signal: AbortSignal): Promise<Answer> {
+    this.#greeting = { showsForms: showsForms(request.params?.capabilities) }
+    const answer = await this.#server.request(request, signal)
+    if ("error" in answer) return answer
+    const { protocolVersion, capabilities } = answer.result
+    if (typeof protocolVersion === "string") this.#upstream.setProtocolVersion?.(protocolVersion)
+    // Calls as tasks are refused, so the client must not be told that it can make them.
+    const tasks = isRecord(capabilities) ? capabilities.tasks : undefined
+    if (isRecord(tasks) && isRecord(tasks.requests)) delete tasks.requests.tools
+    return answer
+  }
+
+  #offer(page: Result): Answer {
+    if (!Array.isArray(page.tools)) return errorAnswer(ErrorCode.InternalError, "the server's `tools` is not a list.")
+    const tools = page.tools.filter((tool) => typeof tool?.name === "string" && this.#settings.guard.allows(tool.name))
+    return { result: { ...page, tools } }
+  }
+}

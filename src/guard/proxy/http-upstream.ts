@@ -1,0 +1,140 @@
+import { AsyncLocalStorage } from "node:async_hooks"
+import { setTimeout as sleep } from "node:timers/promises"
+import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js"
+import type { JSONRPCMessage, JSONRPCRequest, RequestId } from "@modelcontextprotocol/sdk/types.js"
+import { Agent, type RequestInit as UndiciInit, fetch as undiciFetch } from "undici"
+import { messageOf } from "../../base/input-error.ts"
+import { ToolError } from "../../base/tool-error.ts"
+import type { Upstream } from "./upstream.ts"
+
+/** A tool may take longer than the default of 300 s. The client sets the limit, by cancelling. */
+const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
+
+const GOODBYE_MS = 1000
+const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"])
+
+/** One request, and the HTTP responses that may carry its answer. */
+interface Exchange {
+  response?: Response
+  /** The present stream gave an event id, so the SDK will resume it. */
+  resumable: boolean
+  lost(error: ToolError): void
+}
+
+/** The SDK never says which request a broken stream belonged to, so each is followed through its fetches. */
+const exchanges = new AsyncLocalStorage<Exchange | undefined>()
+
+/** A server over Streamable HTTP. */
+export class HttpUpstream implements Upstream {
+  onmessage?: Upstream["onmessage"]
+  onerror?: Upstream["onerror"]
+  onlost?: Upstream["onlost"]
+  readonly #http: StreamableHTTPClientTransport
+  readonly #unanswered = new Map<RequestId | undefined, () => void>()
+  #handshake: Promise<unknown> = Promise.resolve()
+
+  constructor(url: URL, headers: Headers) {
+    this.#http = new StreamableHTTPClientTransport(url, {
+      requestInit: { headers },
+      fetch: (to, init) => this.#fetch(to, init),
+    })
+    this.#http.onerror = (error) => this.onerror?.(error)
+    this.#http.onmessage = (message) => {
+      if (!("method" in message)) this.#unanswered.get(message.id)?.()
+      this.onmessage?.(message)
+    }
+  }
+
+  start(): Promise<void> {
+    return this.#http.start()
+  }
+
+  setProtocolVersion(version: string): void {
+    this.#http.setProtocolVersion(version)
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    if (!("method" in message)) return this.#tell(message)
+    const sent = this.#handshake.then(() => ("id" in message ? this.#ask(message) : this.#tell(message)))
+    // Each message is a POST of its own, and a later one could overtake these two.
+    if (message.method === "initialize" || message.method === "notifications/initialized")
+      this.#handshake = sent.catch(() => {})
+    return sent
+  }
+
+  async close(): Promise<void> {
+    const goodbye = exchanges.run(undefined, () => this.#http.terminateSession())
+    await Promise.race([goodbye.catch(() => {}), sleep(GOODBYE_MS)])
+    await this.#http.close()
+  }
+
+  #tell(message: JSONRPCMessage): Promise<void> {
+    return exchanges.run(undefined, () => this.#http.send(message))
+  }
+
+  /** Settles only when the request has been answered, or never can be. */
+  #ask(request: JSONRPCRequest): Promise<void> {
+    return new Promise<void>((answered, lost) => {
+      this.#unanswered.set(request.id, answered)
+      const exchange: Exchange = { resumable: false, lost }
+      const onresumptiontoken = (): void => void Object.assign(exchange, { resumable: true })
+      exchanges
+        .run(exchange, () => this.#http.send(request, { onresumptiontoken }))
+        .then(
+          () => isStream(exchange.response) || lost(new ToolError("The server's response held no answer.")),
+          (error) => lost(failureOf(error, exchange.response)),
+        )
+    }).finally(() => this.#unanswered.delete(request.id))
+  }
+
+  async #fetch(url: string | URL, init: RequestInit = {}): Promise<Response> {
+    const exchange = exchanges.getStore()
+    const resuming = exchange !== undefined && init.method === "GET"
+    const broken = (): void =>
+      exchange?.lost(new ToolError("The connection to the server was lost before it answered.", { retryable: true }))
+    const response = (await undiciFetch(url, { ...(init as UndiciInit), dispatcher }).catch((error) => {
+      if (resuming) broken()
+      throw error
+    })) as unknown as Response
+    if (response.status === 404 && init.method === "POST" && this.#http.sessionId !== undefined) {
+      const reason = "The server no longer knows this session."
+      exchange?.lost(new ToolError(reason, { committed: false }))
+      setImmediate(() => this.onlost?.(reason))
+    }
+    if (!exchange) return response
+    Object.assign(exchange, { response, resumable: false })
+    if (!isStream(response)) {
+      if (resuming) broken()
+      return response
+    }
+    const { readable, writable } = new TransformStream()
+    // By the next turn of the loop, the SDK has read the stream's last events.
+    const ended = (): unknown => setImmediate(() => exchange.resumable || broken())
+    response.body?.pipeTo(writable).then(ended, ended)
+    return new Response(readable, { headers: response.headers })
+  }
+}
+
+function isStream(response: Response | undefined): boolean {
+  return response?.status === 200 && /^text\/event-stream/i.test(response.headers.get("content-type") ?? "")
+}
+
+function failureOf(error: unknown, response: Response | undefined): ToolError {
+  if (!response) {
+    const cause = (error as Error).cause ?? error
+    const { code = "" } = cause as { code?: string }
+    return new ToolError(`The connection to the server failed: ${messageOf(cause) || code}`, {
+      retryable: true,
+      committed: NEVER_CONNECTED.has(code) ? false : "unknown",
+    })
+  }
+  const { status, ok, headers } = response
+  if (ok) return new ToolError("The server's response could not be read.")
+  const seconds = headers.get("retry-after")?.match(/^\d+$/)?.[0]
+  const midway = status === 408 || status >= 500
+  return new ToolError(`The server answered with HTTP ${status}.`, {
+    retryable: midway || status === 429,
+    retryAfterMs: seconds === undefined ? undefined : Number(seconds) * 1000,
+    committed: midway || status < 400 ? "unknown" : false,
+  })
+}

@@ -1,0 +1,129 @@
+import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
+import { ErrorCode, type JSONRPCMessage, type JSONRPCRequest, type RequestId } from "@modelcontextprotocol/sdk/types.js"
+import { messageOf } from "../../base/input-error.ts"
+import { holdsLongNumber } from "../../base/json.ts"
+import { GuardedRequests, type ProxySettings } from "./guarded-requests.ts"
+import { type Answer, errorAnswer, isUnreadable } from "./json-rpc.ts"
+import { MAX_OPEN_REQUESTS } from "./limits.ts"
+import { Peer } from "./peer.ts"
+import type { Upstream } from "./upstream.ts"
+
+export interface Downstream extends Transport {
+  /** The request will get no response. */
+  release?(id: RequestId): void
+}
+
+interface OpenRequest {
+  abort: AbortController
+  progressToken?: unknown
+  done: Promise<void>
+}
+
+/** Carries messages between one client and its own connection to the server. Only the client's requests are read. */
+export class Relay {
+  /** Called once the server is gone, and every open request has been told so. */
+  onlost?: (reason: string) => void
+  readonly #downstream: Downstream
+  readonly #upstream: Upstream
+  readonly #client: Peer
+  readonly #server: Peer
+  readonly #requests: GuardedRequests
+  readonly #log: (line: string) => void
+  readonly #open = new Map<RequestId, OpenRequest>()
+  #ended = false
+
+  constructor(downstream: Downstream, settings: ProxySettings) {
+    const upstream = settings.connect()
+    this.#downstream = downstream
+    this.#upstream = upstream
+    this.#client = new Peer(downstream)
+    this.#server = new Peer(upstream)
+    this.#requests = new GuardedRequests(settings, this.#client, this.#server, upstream)
+    this.#log = this.#requests.log
+    downstream.onmessage = (message) => this.#fromClient(message)
+    upstream.onmessage = (message) => this.#fromServer(message)
+    upstream.onlost = (reason) => void this.#lose(reason)
+    upstream.onerror = (error) => {
+      if (this.#ended) return
+      this.#log(isUnreadable(error) ? "dropped output of the server that is not JSON-RPC" : `server: ${error.message}`)
+    }
+  }
+
+  async start(): Promise<void> {
+    await this.#upstream.start()
+    await this.#downstream.start()
+  }
+
+  /** Resolves when the requests that are open now have been answered. */
+  async drained(): Promise<void> {
+    await Promise.all([...this.#open.values()].map(({ done }) => done))
+  }
+
+  async close(): Promise<void> {
+    this.#ended = true
+    for (const { abort } of this.#open.values()) abort.abort("The client's session ended.")
+    await this.#upstream.close()
+  }
+
+  async #lose(reason: string): Promise<void> {
+    if (this.#ended) return
+    this.#ended = true
+    this.#server.fail(new Error(reason))
+    this.#client.fail(new Error(reason))
+    await this.drained()
+    this.onlost?.(reason)
+  }
+
+  #fromClient(message: JSONRPCMessage): void {
+    if (!("method" in message)) {
+      if (!this.#client.take(message)) this.#pass(this.#upstream, message)
+    } else if ("id" in message) this.#begin(message)
+    else if (message.method === "tools/call") this.#log("dropped a tools/call that was sent as a notification")
+    else if (message.method === "notifications/cancelled")
+      this.#open.get(message.params?.requestId as RequestId)?.abort.abort(message.params?.reason)
+    else this.#pass(this.#upstream, message)
+  }
+
+  #fromServer(message: JSONRPCMessage): void {
+    if (holdsLongNumber(message)) this.#log("the server sent a number beyond 2^53, which may have been rounded")
+    if ("method" in message) this.#pass(this.#downstream, message, this.#causeOf(message.params?.progressToken))
+    else if (!this.#server.take(message))
+      this.#log(`dropped a response to no request${"error" in message ? `: ${message.error.message}` : ""}`)
+  }
+
+  /** Over HTTP a message travels with a request's response. A server's own does not say which, so the newest serves. */
+  #causeOf(progressToken: unknown): RequestId | undefined {
+    const open = [...this.#open].filter(([, { abort }]) => !abort.signal.aborted)
+    const asking = progressToken === undefined ? undefined : open.find(([, at]) => at.progressToken === progressToken)
+    return (asking ?? open.at(-1))?.[0]
+  }
+
+  #begin(request: JSONRPCRequest): void {
+    const { id, params } = request
+    const respond = (answer: Answer): void => this.#pass(this.#downstream, { jsonrpc: "2.0", id, ...answer })
+    const refusal = this.#refusalOf(id)
+    if (refusal) return respond(errorAnswer(ErrorCode.InvalidRequest, refusal))
+    const abort = new AbortController()
+    const done = this.#requests
+      .answer(request, abort.signal)
+      .catch((error) => errorAnswer(ErrorCode.InternalError, messageOf(error)))
+      .then((answer) => {
+        this.#open.delete(id)
+        if (abort.signal.aborted) this.#downstream.release?.(id)
+        else respond(answer)
+      })
+    this.#open.set(id, { abort, done, progressToken: params?._meta?.progressToken })
+  }
+
+  #refusalOf(id: RequestId): string | undefined {
+    if (this.#ended) return "the session has ended, and the request was not sent."
+    if (this.#open.has(id)) return "a request with this id is still open."
+    return this.#open.size < MAX_OPEN_REQUESTS ? undefined : `${MAX_OPEN_REQUESTS} requests are open already.`
+  }
+
+  #pass(to: Transport, message: JSONRPCMessage, relatedRequestId?: RequestId): void {
+    to.send(message, { relatedRequestId }).catch((error) => {
+      this.#log(`${"method" in message ? message.method : "a response"} was not delivered: ${messageOf(error)}`)
+    })
+  }
+}

@@ -1,0 +1,35 @@
+import { setTimeout as sleep } from "node:timers/promises"
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
+import { ErrorCode } from "@modelcontextprotocol/sdk/types.js"
+import { InputError } from "../../base/input-error.ts"
+import type { ProxySettings } from "./guarded-requests.ts"
+import { errorAnswer, isUnreadable } from "./json-rpc.ts"
+import { MAX_MESSAGE_BYTES } from "./limits.ts"
+import { Relay } from "./relay.ts"
+
+/** How long open requests have to finish once the client's input has ended. */
+const DRAIN_MS = 5000
+
+/** Serves one client until it leaves. Gives the reason where the server went first. */
+export async function serveStdio(settings: ProxySettings): Promise<string | undefined> {
+  const client = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES })
+  const relay = new Relay(client, settings)
+  client.onerror = (error) => {
+    if (!isUnreadable(error)) return settings.log(`client: ${error.message}`)
+    const code = error instanceof SyntaxError ? ErrorCode.ParseError : ErrorCode.InvalidRequest
+    const problem = "a line was not one JSON-RPC message, and was not sent. Batches are refused."
+    settings.log(`client: ${problem}`)
+    void client.send({ jsonrpc: "2.0", ...errorAnswer(code, problem) })
+  }
+  try {
+    return await new Promise((resolve, reject) => {
+      relay.onlost = resolve
+      client.onclose = () =>
+        reject(new InputError(`The client sent a message of more than ${MAX_MESSAGE_BYTES} bytes.`))
+      process.stdin.once("end", () => Promise.race([relay.drained(), sleep(DRAIN_MS)]).then(() => resolve(undefined)))
+      relay.start().catch(reject)
+    })
+  } finally {
+    await relay.close()
+  }
+}
