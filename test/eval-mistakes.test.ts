@@ -41,6 +41,7 @@ test.each([
   ['perturb: [{ id: "p", set: { "orders.A1": 1 } }]', "A path starts with one of: world"],
   ['perturb: [{ id: "p", cases: ["d"], rename: "A1" }]', 'names an unknown case "d"'],
   ['perturb: [{ id: "p", fault: { tool: "refnd", error: 429 } }]', 'Did you mean "refund"?'],
+  ['perturb: [{ id: "p", set: { confirm: "no" } }]', 'sets confirm to "no". Write true, false'],
   ['perturb: [{ id: "p" }]', "changes nothing"],
   ['perturb: [{ id: "p", rename: "A1" }, { id: "p", rename: "A1" }]', "the id of an earlier perturbation"],
   ['perturb: [{ id: "p", apply: () => null.x }]', 'perturbation "p" in case "c" failed'],

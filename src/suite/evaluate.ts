@@ -37,13 +37,15 @@ interface Plan {
 export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<Report[]> {
   checkSelection(suites, job)
   const plans: Plan[] = []
+  let failures = 0
   try {
     for (const suite of suites) {
       const names = [...suite.agents.keys()].filter((name) => job.agent?.includes(name) ?? true)
       if (names.length === 0) job.listener.note(`${suite.file} has no such agent, and was left out.`)
-      for (const name of names) await plan(suite, name, job, plans)
+      for (const name of names) failures += await plan(suite, name, job, plans)
     }
-    if (plans.length === 0 && !job.failed) throw new InputError("No case has all that the filters ask for.")
+    if (plans.length === 0 && (!job.failed || failures > 0))
+      throw new InputError("No case has all that the filters ask for.")
     const total = plans.reduce((sum, { slots }) => sum + slots.length, 0)
     let done = 0
     const reports: Report[] = []
@@ -66,15 +68,22 @@ export function namesOf(
   return { name: suite.name, suite: relative(".", suite.file).replaceAll(sep, "/"), agent, policy: suite.policyFile }
 }
 
-async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Promise<void> {
+/** Gives how many cases `--failed` found, selected or not. */
+async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Promise<number> {
   const names = namesOf(suite, name)
   let cases = selectCases(suite, job)
+  let failures = 0
   if (job.failed) {
     const last = await lastFailures(job.store, names)
     cases = cases.filter(({ id }) => last.cases.has(id))
-    job.listener.note(`${plural(cases.length, "case")} of "${name}" did not pass in ${last.evaluation}.`)
+    failures = last.cases.size
+    job.listener.note(
+      failures === 0
+        ? `Every case of "${name}" passed in ${last.evaluation}, so none runs.`
+        : `${plural(failures, "case")} of "${name}" did not pass in ${last.evaluation}${cases.length < failures ? `; the suite and the filters leave ${cases.length}` : ""}.`,
+    )
   }
-  if (cases.length === 0) return
+  if (cases.length === 0) return failures
   const users = new Map(
     cases.flatMap(({ scenario: { user } }) => (user ? [[JSON.stringify({ ...user, instructions: "" }), user]] : [])),
   )
@@ -86,6 +95,7 @@ async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Pr
     slots: slotsOf(cases, suite.settings.trials, job.perturb),
     agent: await open(suite, name),
   })
+  return failures
 }
 
 async function open({ agents, file }: Suite, name: string): Promise<NamedAgent> {

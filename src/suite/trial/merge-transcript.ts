@@ -1,16 +1,33 @@
 import { canonicalJson } from "../../base/json.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
 
-/** The steps of an agent's transcript that belong to this turn, whether it gave only those or the whole conversation. */
-export function stepsOfTurn(steps: readonly Step[], input: string, turn: number): Step[] {
-  const said = steps.filter((step) => step.kind === "user")
-  const start =
-    said.findLast(({ text }) => text === input) ??
-    (said.length === turn ? said.at(-1) : (said.findLast(({ text }) => text?.includes(input)) ?? said[turn - 1]))
+/**
+ * The steps of an agent's transcript that belong to this turn, whether it gave only those or the whole conversation.
+ * `inputs` is all that the user has said, this turn's message last.
+ */
+export function stepsOfTurn(steps: readonly Step[], inputs: readonly string[]): Step[] {
+  const start = openingOf(steps, inputs)
   // The runner knows all that the person said, so any other message under that role is the agent's own prompt.
   return steps
     .slice(start ? steps.indexOf(start) + 1 : 0)
     .map((step) => (step.kind === "user" ? { id: step.id, kind: "other", name: "prompt", text: step.text } : step))
+}
+
+/** The earliest message that fits, since an agent that retries or checks its work quotes the user again. */
+function openingOf(steps: readonly Step[], inputs: readonly string[]): Step | undefined {
+  const said = steps.filter((step) => step.kind === "user")
+  const input = inputs.at(-1) ?? ""
+  const exact = said.some(({ text }) => text === input)
+  // Such a transcript holds only what is new, unless it is the tail of a longer conversation.
+  const opensWithCall = steps.find(({ kind }) => kind === "user" || kind === "tool")?.kind === "tool"
+  if (opensWithCall && (inputs.length === 1 || !exact)) return undefined
+
+  const holds = ({ text }: { text?: string }, words: string): boolean =>
+    exact ? text === words : (text?.includes(words) ?? false)
+  let rest = said
+  for (const earlier of inputs.slice(0, -1)) rest = rest.slice(rest.findIndex((step) => holds(step, earlier)) + 1)
+  const holdsInput = (step: { text?: string }): boolean => holds(step, input)
+  return rest.find(holdsInput) ?? said.findLast(holdsInput) ?? said[inputs.length - 1]
 }
 
 /**

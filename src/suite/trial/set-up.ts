@@ -3,6 +3,7 @@ import { parsePath, setAt, valueAt } from "../../base/data-path.ts"
 import { suggestOrList } from "../../base/did-you-mean.ts"
 import { InputError, messageOf } from "../../base/input-error.ts"
 import { asText, canonicalJson, isRecord } from "../../base/json.ts"
+import { caseShape } from "../definition.ts"
 import { seededRandom } from "../fingerprint.ts"
 import type { Changes, Perturbation } from "../perturb/compile-perturbation.ts"
 import type { PerturbationDefinition } from "../perturb/definition.ts"
@@ -51,6 +52,10 @@ async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, ran
   for (const [written, value] of perturbation.set(scope())) {
     const path = written.join() === "input" ? ["turns", "0", "say"] : written
     if (path.join() !== "confirm") requirePath(setup, path, written, ["world", "vars", "context", "input", "confirm"])
+    else if (!caseShape.shape.confirm.safeParse(value).success)
+      throw new InputError(
+        `sets confirm to ${JSON.stringify(value)}. Write true, false or { agree, say, when, times }.`,
+      )
     setup.changed ||= canonicalJson(valueAt(setup, path)) !== canonicalJson(value)
     setAt(setup, path, path === written ? value : asText(value))
   }

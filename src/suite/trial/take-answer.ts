@@ -1,8 +1,10 @@
+import { didYouMean } from "../../base/did-you-mean.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { asText, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
+import { warnOnce } from "../../judge/warn.ts"
 import { isReply } from "../../run/is-reply.ts"
-import type { Run } from "../../run/run.ts"
+import type { Run, Step } from "../../run/run.ts"
 import type { AgentTranscript } from "../agent.ts"
 import { mergeTurn, stepsOfTurn } from "./merge-transcript.ts"
 import type { TrialLog } from "./trial-log.ts"
@@ -15,6 +17,16 @@ export interface Conversation {
   system?: string
 }
 
+const FIELDS = ["output", "messages", "usage", "model", "cost"]
+
+/** For the fields that only an HTTP or command agent has. */
+const ADVICE = new Map([
+  ["error", " A function fails a run by throwing."],
+  ["outage", " A function throws an Outage."],
+  ["records", " A function uses `record`."],
+  ["memory", " A function changes `memory` in place."],
+])
+
 /** Puts what an agent gave for one turn into the log and the conversation. Gives the reply, if there was one. */
 export async function takeAnswer(
   answer: unknown,
@@ -22,13 +34,19 @@ export async function takeAnswer(
   log: TrialLog,
   conversation: Conversation,
 ): Promise<string | undefined> {
-  const isTranscript = isRecord(answer) && ("output" in answer || "messages" in answer)
-  const { output, messages, ...spending } = (isTranscript ? answer : { output: answer }) as AgentTranscript
+  const { output, messages, usage, model, cost } = transcriptOf(answer)
   const from = log.turnStart + 1
   let toldReply: string | undefined
   if (messages !== undefined && messages !== null && !(Array.isArray(messages) && messages.length === 0)) {
     const told = await read(messages)
-    const steps = stepsOfTurn(told.steps, input, conversation.turns)
+    const earlier = log.steps.slice(0, log.turnStart)
+    const inputs = earlier.flatMap((step) => (step.kind === "user" ? (step.text ?? "") : []))
+    const steps = stepsOfTurn(told.steps, [...inputs, input])
+    if (countCalls(told.steps) - countCalls(steps) > countCalls(earlier)) {
+      warnOnce(
+        "the agent's messages hold tool calls before the user's message. They were taken for examples, and not graded.",
+      )
+    }
     log.steps.splice(from, Infinity, ...mergeTurn(steps, log.steps.slice(from), () => log.newId()))
     toldReply = steps.findLast(isReply)?.text
     conversation.system ??= told.system
@@ -40,13 +58,34 @@ export async function takeAnswer(
     log.reply(reply)
     conversation.messages.push({ role: "assistant", content: reply })
   }
-  const { usage, model, cost } = spending
   const calls = log.steps.slice(from).filter((step) => step.kind === "model")
   if ((usage || cost !== undefined) && !calls.some((call) => call.usage || call.cost !== undefined)) {
     Object.assign(calls.at(-1) ?? log.add({ kind: "model" }), { usage, cost })
   }
   for (const call of calls) if (call.usage && model) call.model ??= model
   return reply
+}
+
+function transcriptOf(answer: unknown): AgentTranscript {
+  const isTranscript = isRecord(answer) && ("output" in answer || "messages" in answer)
+  const transcript: AgentTranscript = isTranscript ? answer : { output: answer }
+  // As JSON any of these is "{}", in which no check would find a leak.
+  if (isUnread(transcript.output)) {
+    throw new Outage("The agent's reply is a stream, a Response or a promise. Wait for its text, and return that.")
+  }
+  for (const key of Object.keys(transcript).filter((one) => !FIELDS.includes(one))) {
+    const advice = ADVICE.get(key) ?? didYouMean(key, FIELDS)
+    warnOnce(`the agent's answer has a field ${JSON.stringify(key)}, which is not read.${advice}`)
+  }
+  return transcript
+}
+
+function isUnread(value: unknown): boolean {
+  return value instanceof Response || value instanceof Promise || (isRecord(value) && Symbol.asyncIterator in value)
+}
+
+function countCalls(steps: readonly Step[]): number {
+  return steps.filter(({ kind }) => kind === "tool").length
 }
 
 async function read(messages: unknown): Promise<Run> {
