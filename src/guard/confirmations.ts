@@ -21,7 +21,7 @@ export class Confirmations {
     this.#log = log
     const sameTerms = state.policy === settings.fingerprint
     state.policy = settings.fingerprint
-    this.#void((request) => !sameTerms || request.session !== state.id, "voided, as the policy or the session changed")
+    this.#void((request) => !sameTerms || request.session !== state.id, "voided")
   }
 
   get waiting(): Confirmation[] {
