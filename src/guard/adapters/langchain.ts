@@ -1,0 +1,103 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models"
+import { Runnable } from "@langchain/core/runnables"
+import { interrupt } from "@langchain/langgraph"
+import {
+  type AgentMiddleware,
+  AIMessage,
+  type BaseMessage,
+  createMiddleware,
+  type HITLRequest,
+  type ToolMessage,
+} from "langchain"
+import { z } from "zod"
+import type { Session } from "../types.ts"
+import { cannotGuard, hostedTool, waitingFor } from "./calls.ts"
+import { hear } from "./hear.ts"
+import { GuardedModel } from "./langchain-model.ts"
+import { callTool, failure } from "./langchain-tool.ts"
+import { checkReply } from "./replies.ts"
+
+export { idempotencyKey } from "./running-call.ts"
+
+/**
+ * Where a model's message keeps the reason for each held call, by its id. The node that interrupts runs again on
+ * resuming, and must then ask about the same calls, whatever has expired since.
+ */
+const HELD = "nofluke_held"
+
+/** What the handler gives, against its declared type, when the agent has a `responseFormat`. */
+interface Structured {
+  structuredResponse: unknown
+  messages: BaseMessage[]
+}
+
+const Decision = z.object({ type: z.enum(["approve", "reject"]), message: z.string().optional() })
+
+/** The guard for `createAgent`. Put it last in `middleware`, where it sees the tools and arguments that others set. */
+export function guardMiddleware(session: Session): AgentMiddleware {
+  return createMiddleware({
+    name: "nofluke",
+    beforeAgent({ messages }) {
+      hear(session, messages.filter(({ type }) => type !== "system").map(personsText))
+    },
+    async wrapModelCall(request, handler) {
+      const tools = request.tools.filter((tool) => {
+        const name = String(tool.name ?? ("type" in tool ? tool.type : ""))
+        if (!session.guard.allows(name)) return false
+        if (!Runnable.isRunnable(tool)) throw hostedTool(name)
+        return true
+      })
+      if (!("_llmType" in request.model)) throw cannotGuard("a wrapped model", "Give the chat model itself.")
+      const model = new GuardedModel(session, request.model as BaseChatModel)
+      const answer = (await handler({ ...request, tools, model })) as AIMessage | Structured
+      if (AIMessage.isInstance(answer)) await markHeld(session, answer)
+      // A structured response that came as a tool call has not been checked as text.
+      else if (answer.messages.length > 1) checkReply(session, JSON.stringify(answer.structuredResponse))
+      return answer as AIMessage
+    },
+    afterModel: { canJumpTo: ["model"], hook: ({ messages }) => askAboutHeld(session, messages) },
+    wrapToolCall: (request, handler) => callTool(session, request, handler),
+  })
+}
+
+/** LangChain's own middleware writes in the person's role, and marks such a message with its source. */
+function personsText(message: BaseMessage): string | null {
+  return message.type === "human" && !message.additional_kwargs.lc_source ? message.text : null
+}
+
+async function markHeld(session: Session, message: AIMessage): Promise<void> {
+  const held: [string, string][] = []
+  for (const { name, args, id } of message.tool_calls ?? []) {
+    const decided = await session.check(name, args, { callId: id })
+    if (decided.status === "needs_confirmation" && id) held.push([id, decided.confirmation.reason])
+  }
+  if (held.length > 0) Object.assign(message.response_metadata, { [HELD]: Object.fromEntries(held) })
+}
+
+async function askAboutHeld(
+  session: Session,
+  messages: readonly BaseMessage[],
+): Promise<{ messages: ToolMessage[]; jumpTo?: "model" } | undefined> {
+  const message = messages.findLast((one) => AIMessage.isInstance(one))
+  const reasons = (message?.response_metadata[HELD] ?? {}) as Record<string, string>
+  const calls = message?.tool_calls ?? []
+  const held = calls.filter(({ id = "" }) => Object.hasOwn(reasons, id))
+  if (held.length === 0) return undefined
+
+  const request: HITLRequest = {
+    actionRequests: held.map(({ name, args, id = "" }) => ({ name, args, description: reasons[id] })),
+    reviewConfigs: held.map(({ name }) => ({ actionName: name, allowedDecisions: ["approve", "reject"] })),
+  }
+  const responseSchema = z.object({ decisions: z.array(Decision).length(held.length) })
+  const { decisions } = interrupt(request, { responseSchema })
+
+  const rejections: ToolMessage[] = []
+  for (const [index, call] of held.entries()) {
+    const decision = decisions[index]
+    const confirmation = waitingFor(session, { tool: call.name, args: call.args, callId: call.id })
+    const approved = decision?.type === "approve"
+    if (confirmation) await (approved ? session.confirm(confirmation) : session.decline(confirmation))
+    if (!approved) rejections.push(failure(call, decision?.message ?? `The user declined ${call.name}.`))
+  }
+  return { messages: rejections, jumpTo: rejections.length === calls.length ? "model" : undefined }
+}
