@@ -12,6 +12,7 @@ export class HttpSession extends WebStandardStreamableHTTPServerTransport implem
   /** The SDK drops what a server sends before the client listens, such as its first `roots/list`. */
   readonly #waiting: JSONRPCMessage[] = []
   #listening = false
+  #closed = false
   #connections = 0
   #idle?: NodeJS.Timeout
 
@@ -26,7 +27,7 @@ export class HttpSession extends WebStandardStreamableHTTPServerTransport implem
     clearTimeout(this.#idle)
     this.#connections++
     whenClosed(outgoing, () => {
-      if (--this.#connections === 0) this.#idle = setTimeout(() => void this.close(), this.#idleMs)
+      if (--this.#connections === 0 && !this.#closed) this.#idle = setTimeout(() => void this.close(), this.#idleMs)
     })
     const response = await this.handleRequest(request, { parsedBody })
     if (request.method === "GET" && response.ok) {
@@ -44,6 +45,12 @@ export class HttpSession extends WebStandardStreamableHTTPServerTransport implem
       return super.send(message, options)
     if (this.#waiting.length >= MAX_WAITING_MESSAGES) throw new Error("the client has no stream open.")
     this.#waiting.push(message)
+  }
+
+  override close(): Promise<void> {
+    this.#closed = true
+    clearTimeout(this.#idle)
+    return super.close()
   }
 
   release(id: RequestId): void {

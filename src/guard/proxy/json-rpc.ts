@@ -1,9 +1,11 @@
 import type { JSONRPCErrorResponse, Result } from "@modelcontextprotocol/sdk/types.js"
 
 /** A response without its envelope. */
-export type Answer = { result: Result } | { error: JSONRPCErrorResponse["error"] }
+export type Answer = { result: Result } | ErrorAnswer
 
-export function errorAnswer(code: number, message: string): Answer {
+type ErrorAnswer = Pick<JSONRPCErrorResponse, "error">
+
+export function errorAnswer(code: number, message: string): ErrorAnswer {
   return { error: { code, message: `nofluke proxy: ${message}` } }
 }
 

@@ -14,7 +14,7 @@ const TURNED_AWAY = new Set([
 ])
 
 /** How the official SDKs word a result that they rejected after the tool had run, and a crash whose cause they hide. */
-const TOOL_RAN = /output validation error|invalid tools\/call result|^error executing tool \S+$/i
+const TOOL_RAN = /output validation error|invalid tools\/call result|error executing tool \S+$/i
 
 /** What the policy reads as the call's result. Throws where the call failed, with what is known of its effect. */
 export function resultOf(answer: Answer): unknown {

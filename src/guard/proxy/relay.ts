@@ -60,18 +60,23 @@ export class Relay {
   }
 
   async close(): Promise<void> {
-    this.#ended = true
-    for (const { abort } of this.#open.values()) abort.abort("The client's session ended.")
+    await this.#end("The session ended before the server answered.")
     await this.#upstream.close()
   }
 
   async #lose(reason: string): Promise<void> {
     if (this.#ended) return
+    await this.#end(reason)
+    this.onlost?.(reason)
+  }
+
+  /** Every open request is still answered, so that a model hears of a write whose effect is not known. */
+  async #end(reason: string): Promise<void> {
     this.#ended = true
     this.#server.fail(new Error(reason))
     this.#client.fail(new Error(reason))
+    for (const { abort } of this.#open.values()) abort.abort(reason)
     await this.drained()
-    this.onlost?.(reason)
   }
 
   #fromClient(message: JSONRPCMessage): void {
@@ -102,14 +107,17 @@ export class Relay {
     const { id, params } = request
     const respond = (answer: Answer): void => this.#pass(this.#downstream, { jsonrpc: "2.0", id, ...answer })
     const refusal = this.#refusalOf(id)
-    if (refusal) return respond(errorAnswer(ErrorCode.InvalidRequest, refusal))
+    if (refusal) {
+      respond(errorAnswer(ErrorCode.InvalidRequest, refusal))
+      return
+    }
     const abort = new AbortController()
     const done = this.#requests
       .answer(request, abort.signal)
       .catch((error) => errorAnswer(ErrorCode.InternalError, messageOf(error)))
       .then((answer) => {
         this.#open.delete(id)
-        if (abort.signal.aborted) this.#downstream.release?.(id)
+        if (abort.signal.aborted && !this.#ended) this.#downstream.release?.(id)
         else respond(answer)
       })
     this.#open.set(id, { abort, done, progressToken: params?._meta?.progressToken })
