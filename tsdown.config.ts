@@ -1,4 +1,17 @@
 import { defineConfig } from "tsdown"
+import { licenceNotices } from "./scripts/licence-notices.ts"
+
+/** What the guard loads. From their many small files, these take over twice as long. */
+const BUNDLED = [
+  "@cfworker/json-schema",
+  "@marcbachmann/cel-js",
+  // It finds the program's provider through a global, if the program's own copy is of this minor version or later.
+  "@opentelemetry/api",
+  "fastest-levenshtein",
+  "re2js",
+  "yaml",
+  "zod",
+]
 
 export default defineConfig({
   entry: {
@@ -15,4 +28,17 @@ export default defineConfig({
   fixedExtension: false,
   dts: true,
   logLevel: "warn",
+  deps: {
+    // Types still name the installed packages, so that a user's zod schema fits them.
+    alwaysBundle: (id, importer = "") => BUNDLED.includes(id) && !/\.d\.[cm]?ts$/.test(importer),
+    onlyBundle: BUNDLED,
+  },
+  plugins: [
+    {
+      name: "licence-notices",
+      generateBundle() {
+        this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENCES.txt", source: licenceNotices(BUNDLED) })
+      },
+    },
+  ],
 })
