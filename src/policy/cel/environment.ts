@@ -102,7 +102,9 @@ function widen(source: string, ast: Node): string {
   for (const [node] of walk(ast)) {
     const replacement = widerHas(node) ?? widerIn(node)
     if (replacement === undefined) continue
-    const widened = source.slice(0, node.start) + replacement + source.slice(node.end)
+    // An operator's range leaves out the brackets around its operands, so only its list can be replaced.
+    const { start, end } = node.op === "in" ? node.args[1] : node
+    const widened = source.slice(0, start) + replacement + source.slice(end)
     return widen(widened, environment().parse(widened).ast)
   }
   return source
@@ -121,7 +123,7 @@ function widerIn(node: Node): string | undefined {
   const [value, list] = node.args
   if (!list.args.some((item) => item.op === "value" && ["bigint", "number"].includes(typeof item.args)))
     return undefined
-  return `(${serialize(list)}).exists(listed_, dyn(${serialize(value)}) == listed_)`
+  return `${serialize(list)}.filter(listed_, dyn(${serialize(value)}) == listed_)`
 }
 
 function toMaps(value: unknown): unknown {
