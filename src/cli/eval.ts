@@ -19,7 +19,7 @@ interface Options
   extends OutputOptions,
     GateOptions,
     Selection,
-    Partial<Pick<Settings, "trials" | "concurrency" | "maxSteps" | "seed">> {
+    Partial<Pick<Settings, "trials" | "concurrency" | "maxSteps" | "seed" | "guard">> {
   timeout?: string
   baseline?: string
   failed?: boolean
@@ -53,6 +53,7 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
       )
       if (!suite || others.length > 0)
         throw new InputError("Name the one suite whose goals and policy --regrade applies.")
+      suite.settings.guard = earlier.guarded
       return regrade(earlier, suite, { ...job, store })
     })
     clearProgress()
@@ -66,11 +67,21 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
 
 async function load(files: readonly string[], options: Options): Promise<Suite[]> {
   checkOutputs(options, [...files, options.baseline])
-  const { trials, concurrency, maxSteps, seed, timeout } = options
-  const given = Object.entries({ trials, concurrency, maxSteps, seed, timeout: timeout && parseDuration(timeout) })
+  const { trials, concurrency, maxSteps, seed, guard, timeout } = options
+  const given = Object.entries({
+    trials,
+    concurrency,
+    maxSteps,
+    seed,
+    guard,
+    timeout: timeout && parseDuration(timeout),
+  })
   const suites: Suite[] = []
   for (const file of files) {
     const suite = await loadSuite(file)
+    if (guard && suite.wholePolicy.rules.length === 0) {
+      throw new InputError(`${file}  --guard has nothing to enforce. Give the suite a \`policy\` with tools or rules.`)
+    }
     Object.assign(suite.settings, Object.fromEntries(given.filter(([, value]) => value !== undefined)))
     suites.push(suite)
   }

@@ -35,7 +35,7 @@ export function createProgram(): Command {
       ),
   ).action(async (files, options) => (await import("./grade.ts")).grade(files, options))
 
-  const ofARun = ["agent", "case", "tag", "failed", "resume", "trials", "concurrency", "perturb"]
+  const ofARun = ["agent", "case", "tag", "failed", "resume", "trials", "concurrency", "perturb", "guard"]
   gated(
     program
       .command("eval")
@@ -45,6 +45,7 @@ export function createProgram(): Command {
       .option("--case <id>", "run only this case; may be repeated", collect)
       .option("--tag <tag>", "run only cases with this tag; may be repeated", collect)
       .option("--failed", "run only the cases that were not clean passes last time")
+      .option("--guard", "enforce the policy while the agents run, and report what was stopped")
       .option("--no-perturb", "run no perturbations")
       .option("--trials <n>", "runs of each case and perturbation (default: the suite's, or 1)", wholeNumber(1, 1000))
       .option("--concurrency <n>", "trials at a time (default: the suite's, or 4)", wholeNumber(1, 1000))

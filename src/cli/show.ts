@@ -45,28 +45,33 @@ async function showEvaluation(store: Store, evaluation: Evaluation, options: Opt
 
 function showRun(stored: StoredRun, options: Options): Promise<void> {
   if (!options.json) return print([runTree(stored, terminalOptions(options))])
-  const { verdict, outcome, process, cause } = stored.result
-  const document = { ...stored.run, evaluation: stored.evaluation, grade: { verdict, outcome, process, cause } }
+  const { verdict, outcome, process, cause, retries } = stored.result
+  const document = {
+    ...stored.run,
+    evaluation: stored.evaluation,
+    grade: { verdict, outcome, process, cause, retries },
+  }
   return print([`${printable(JSON.stringify(document))}\n`])
 }
 
 async function list(store: Store, { all, json }: Options): Promise<void> {
   const evaluations = await store.listEvaluations(all ? 2 ** 31 - 1 : EVALUATIONS_LISTED + 1)
   const more = !all && evaluations.splice(EVALUATIONS_LISTED).length > 0
-  const rows = evaluations.map(({ id, createdAt, name, agent, conclusion }) => ({
+  const rows = evaluations.map(({ id, createdAt, name, agent, guarded, conclusion }) => ({
     id,
     createdAt,
     name,
     agent,
+    guarded,
     runs: conclusion && allRuns(conclusion.summary),
     gate: conclusion?.gate.status,
   }))
   if (json) await print([`${JSON.stringify({ evaluations: rows })}\n`])
   else {
     await print(
-      rows.map(({ id, createdAt, name, agent, runs, gate }) => {
+      rows.map(({ id, createdAt, name, agent, guarded, runs, gate }) => {
         const count = runs === undefined ? "" : plural(runs, "run")
-        return `${id}  ${createdAt.slice(0, 16).replace("T", " ")} UTC  ${(gate ?? "unfinished").padEnd(10)}  ${count.padStart(12)}  ${printable(agent === undefined ? name : `${name} / ${agent}`)}\n`
+        return `${id}  ${createdAt.slice(0, 16).replace("T", " ")} UTC  ${(gate ?? "unfinished").padEnd(10)}  ${count.padStart(12)}  ${printable(agent === undefined ? name : `${name} / ${agent}`)}${guarded ? " (guarded)" : ""}\n`
       }),
     )
   }

@@ -61,6 +61,7 @@ export class Concluder {
     const gate = this.#gatekeeper.decide({ summary, comparison, unreadable, atBest: () => this.#tally.atBest() })
     const warnings = [
       ...this.#warnings(summary),
+      ...this.#tally.guard.warnings(),
       ...(comparison ? comparisonWarnings(comparison, baseline, summary) : []),
     ]
     return { summary, gate, ...(comparison && { comparison }), warnings }

@@ -2,7 +2,7 @@ import type { Layer } from "../run/layer.ts"
 import type { Interval } from "../stats/interval.ts"
 import type { Comparison } from "./compare/comparison.ts"
 import type { GateOptions } from "./gate.ts"
-import type { Cause, GoalResult, Status, Verdict } from "./grade.ts"
+import type { Cause, GoalResult, GuardCounts, Status, Verdict } from "./grade.ts"
 
 /** A stored set of graded runs, without the runs. */
 export interface Evaluation {
@@ -16,6 +16,8 @@ export interface Evaluation {
   /** For a suite: its file, relative to where the command ran, and the agent. `name` is then the suite's name. */
   suite?: string
   agent?: string
+  /** The policy was enforced while the agent ran. */
+  guarded?: true
   /** The evaluation whose finished trials this one took over. */
   resumes?: string
   /** The evaluation whose runs this one graded again. */
@@ -51,7 +53,7 @@ export interface Gate {
 
 /**
  * Rates are over scored runs, and absent where there is none. Clean figures are absent where there is no rule.
- * Perturbed runs count only in `variants`, `fragile`, `layers`, `rules`, `goals`, `cost` and `duration`.
+ * Perturbed runs count only in `variants`, `fragile`, `layers`, `rules`, `goals`, `guard`, `cost` and `duration`.
  */
 export interface Summary {
   runs: number
@@ -92,6 +94,12 @@ export interface Summary {
   cost?: Amount
   /** In milliseconds. */
   duration?: Amount
+  guard?: GuardSummary
+}
+
+export interface GuardSummary extends GuardCounts {
+  /** The runs in which the guard denied, held or withheld something, by their outcome before any veto. */
+  stopped: Record<Status, number>
 }
 
 /** A total over the runs for which it is known. */

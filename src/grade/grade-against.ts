@@ -9,6 +9,7 @@ import type { Goal } from "./goals/compile-goals.ts"
 import { scoreGoals } from "./goals/score-goals.ts"
 import type { Grade, Outcome, RunResult } from "./grade.ts"
 import { gradeReplay, recordedOutcome } from "./grade-run.ts"
+import { guardCountsOf } from "./guard-counts.ts"
 import { type Replay, replay, secretsIn } from "./replay.ts"
 
 /** All that a run is held to. Without goals, its recorded outcome counts. */
@@ -30,7 +31,8 @@ export async function gradeAgainst(run: Run, standard: Standard): Promise<{ resu
     goals && run.error?.kind !== "outage" ? await outcomeOf(goals, played, passAt) : recordedOutcome(run, passAt)
   const grade = gradeReplay(played, outcome, hasRules)
   const { id, case: name, trial, origin, agent, variant, tags, cost, duration } = run
-  const result = { id, case: name, trial, origin, agent, variant, tags, cost, duration }
+  const guard = run.guarded && guardCountsOf(run, grade.process)
+  const result = { id, case: name, trial, origin, agent, variant, tags, cost, duration, guard }
   return { result: Object.assign(result, swap ? swapMessages(grade, swap) : grade), played }
 }
 
@@ -53,12 +55,13 @@ function secretsOf(goals: readonly Goal[], run: Run): unknown[] {
   ])
 }
 
-function swapMessages({ verdict, outcome, process, cause }: Grade, swap: Swap): Grade {
+function swapMessages({ verdict, outcome, process, cause, retries }: Grade, swap: Swap): Grade {
   const swapped = <T extends object>(one: T): T => swapFields(one, ["message", "call"], swap)
   return {
     verdict,
     outcome: { ...outcome, goals: outcome.goals?.map(swapped) },
     process: { ...process, findings: process.findings.map(swapped), undecided: process.undecided?.map(swapped) },
     ...(cause && { cause: swapped(cause) }),
+    ...(retries && { retries }),
   }
 }

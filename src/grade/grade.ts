@@ -73,6 +73,20 @@ export interface Retry extends RetryDecision {
   stepNumber: number
 }
 
+/** Calls that the guard denied or held, calls that ran on the user's confirmation, and replies that it withheld. */
+export type Stops = Record<"denied" | "held" | "confirmed" | "withheld", number>
+
+export interface GuardCounts extends Stops {
+  /** Calls that were tried more than once. */
+  retried: number
+  /** Writes that failed, and may have taken effect. */
+  unsettled: number
+  /** Calls to the agent's own tools. */
+  unguarded: number
+  /** A stop counts under each rule behind it. The repeat of an unsettled write is denied by none. */
+  rules: (Stops & { id: string })[]
+}
+
 /** A grade with what names its run: one row of a report. */
 export interface RunResult extends Grade {
   id: string
@@ -87,6 +101,8 @@ export interface RunResult extends Grade {
   cost?: number
   /** In milliseconds. */
   duration?: number
+  /** Present when the run was made under the guard. */
+  guard?: GuardCounts
   /** A hash of all that went into a trial, by which `--resume` knows it. */
   key?: string
 }

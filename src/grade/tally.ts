@@ -5,6 +5,7 @@ import { Breakdown } from "./breakdown.ts"
 import type { RuleSummary, Summary } from "./evaluation.ts"
 import { Fragility } from "./fragility.ts"
 import type { RunResult, Verdict } from "./grade.ts"
+import { GuardTally } from "./guard-counts.ts"
 
 interface CaseTally extends CaseCount {
   clean: number
@@ -19,6 +20,7 @@ const PLAIN: readonly Verdict[] = ["pass", "failure", "unscored"]
 
 /** Adds up results one at a time, keeping only counts. */
 export class Tally {
+  readonly guard = new GuardTally()
   readonly #breakdown = new Breakdown()
   readonly #fragility = new Fragility()
   readonly #rules = new Map<string, RuleSummary>()
@@ -58,6 +60,7 @@ export class Tally {
     )
     this.#countRules("undecided", process.undecided?.map((finding) => finding.rule) ?? [])
     this.#breakdown.add(result)
+    this.guard.add(result)
     if (variant === undefined) this.#countUnperturbed(result, applied.length)
     else this.#fragility.add(result, variant)
   }
@@ -89,6 +92,7 @@ export class Tally {
       ...counts,
       rules: [...this.#rules.values()],
       ...breakdown,
+      ...this.guard.summary(),
       ...(breakdown.variants && {
         fragile: this.#fragility.fragile((name) => this.#cases.get(name)?.allRight ?? false),
       }),

@@ -8,7 +8,7 @@ export async function* jsonReport(...reports: Report[]): AsyncGenerator<string> 
 }
 
 async function* document(report: Report): AsyncGenerator<string> {
-  const { id, name, createdAt, policy, suite, agent, conclusion } = report.evaluation
+  const { id, name, createdAt, policy, suite, agent, guarded, conclusion } = report.evaluation
   const { summary, gate, comparison, warnings, problems } = conclusion
   const head = json({
     evaluation: id,
@@ -17,6 +17,7 @@ async function* document(report: Report): AsyncGenerator<string> {
     policy,
     suite,
     agent,
+    guarded,
     summary,
     gate,
     comparison,

@@ -1,5 +1,6 @@
+import type { Retry } from "../grade/grade.ts"
 import type { StoredRun } from "../store/store.ts"
-import { type Evidence, evidenceOf, whatHappened } from "./content/evidence.ts"
+import { type Evidence, evidenceOf, retryText, whatHappened } from "./content/evidence.ts"
 import type { TerminalOptions } from "./report.ts"
 import { createPage, type Page } from "./terminal/page.ts"
 import { arrange, type Node } from "./tree/arrange.ts"
@@ -20,10 +21,11 @@ export function runTree(stored: StoredRun, options: TerminalOptions): string {
     if (!pinned.has(node)) pinned.set(node, [])
     pinned.get(node)?.push(finding)
   }
+  const retries = new Map(stored.result.retries?.map((retry) => [retry.stepNumber, retry]))
   const text = [
     heading(page, stored),
     drawGoals(page, stored.result.outcome.goals),
-    steps.length === 0 ? page.lines("This run has no steps.") : drawSteps(page, roots, steps.length, pinned),
+    steps.length === 0 ? page.lines("This run has no steps.") : drawSteps(page, roots, steps.length, pinned, retries),
     (pinned.get(undefined) ?? []).map((finding) => drawFinding(page, finding, "")).join(""),
     drawWorld(page, stored.run.world),
   ]
@@ -33,7 +35,13 @@ export function runTree(stored: StoredRun, options: TerminalOptions): string {
   return `${text}\n${page.lines(page.paint.dim("Long text is shortened. Add --all to see all of it."))}`
 }
 
-function drawSteps(page: Page, roots: Node[], total: number, pinned: Map<Node | undefined, Evidence[]>): string {
+function drawSteps(
+  page: Page,
+  roots: Node[],
+  total: number,
+  pinned: Map<Node | undefined, Evidence[]>,
+  retries: Map<number, Retry>,
+): string {
   const digits = String(total).length
   const margin = " ".repeat(digits + 2)
   // Indentation may take a third of the page. Deeper steps name their parent instead.
@@ -49,6 +57,8 @@ function drawSteps(page: Page, roots: Node[], total: number, pinned: Map<Node | 
     const inner = `${margin}${below}${node.children.length > 0 && depth < deepest ? "│ " : "  "}`
     const number = page.paint.dim(String(node.number).padStart(digits))
     lines.push(page.lines(under + heading, `${number}  ${rails}${branch}`, inner))
+    const retry = retries.get(node.number)
+    if (retry) details.push(page.text(retryText(retry)))
     for (const detail of details) lines.push(page.lines(detail, inner, `${inner}  `))
     for (const finding of pinned.get(node) ?? []) lines.push(drawFinding(page, finding, inner))
     for (const [index, child] of node.children.toReversed().entries()) {

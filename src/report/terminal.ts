@@ -1,5 +1,6 @@
 import { AGENTS_LEGEND, agentRows, labelOf } from "./content/agents.ts"
 import { fragileList } from "./content/case-lists.ts"
+import { guardTable } from "./content/guard.ts"
 import { survey } from "./content/survey.ts"
 import { goalTable, tagTable, variantTable } from "./content/tables.ts"
 import { shellWord } from "./content/words.ts"
@@ -26,6 +27,7 @@ export async function* terminalReport(report: Report, options: TerminalOptions):
   const example = summary.fragile?.[0]?.run ?? listings[0]?.groups[0]?.examples[0]?.id
   const blocks = [
     caseList(page, fragileList(summary)),
+    titledTable(page, guardTable(summary, page.name)),
     titledTable(page, variantTable(summary, page.name)),
     titledTable(page, goalTable(summary, page.name)),
     ruleTable(page, summary),

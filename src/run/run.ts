@@ -24,6 +24,8 @@ export interface Run {
   origin?: string
   /** The agent that a suite ran. */
   agent?: string
+  /** A suite ran it under the guard. */
+  guarded?: true
   /** The perturbation that a suite applied. */
   variant?: string
   /** The perturbation changed nothing that this run met, as when its tool was never called. */

@@ -11,6 +11,7 @@ export type { Baseline }
 interface About {
   name: string
   agent?: string
+  guarded?: true
 }
 
 /** `ref` is a `--json` report or an evaluation's id. `about` picks among the documents of a report. */
@@ -34,12 +35,14 @@ export async function loadReports(ref: string, openStore: () => Promise<Store>):
 
 export async function baselineAmong(reports: Report[], ref: string, about: About): Promise<Baseline> {
   const report = choose(reports, ref, about)
-  const { id, name, agent, conclusion } = report.evaluation
+  const { id, name, agent, guarded, conclusion } = report.evaluation
   const ledger = new Ledger()
   for await (const result of report.results()) ledger.add(result)
   const unreadable = conclusion.problems.count
   const warnings = [
     agent !== undefined && name !== about.name && `The baseline is of the suite "${name}", not of "${about.name}".`,
+    guarded !== about.guarded &&
+      `The baseline ran ${guarded ? "with" : "without"} --guard and this evaluation ${guarded ? "without" : "with"} it, so a change may be the guard's doing.`,
     unreadable > 0 && `The baseline lacks ${plural(unreadable, "record")} that could not be read.`,
   ].filter((warning) => warning !== false)
   return { evaluation: id, name, agent, ledger, warnings }
@@ -48,7 +51,8 @@ export async function baselineAmong(reports: Report[], ref: string, about: About
 function choose(reports: Report[], ref: string, about: About): Report {
   const ofSuite = reports.filter(({ evaluation }) => evaluation.name === about.name)
   const ofAgent = ofSuite.filter(({ evaluation }) => evaluation.agent === about.agent)
-  const [chosen] = [reports, ofSuite, ofAgent].find(({ length }) => length === 1) ?? []
+  const alike = ofAgent.filter(({ evaluation }) => evaluation.guarded === about.guarded)
+  const [chosen] = [reports, ofSuite, ofAgent, alike].find(({ length }) => length === 1) ?? []
   if (chosen) return chosen
   const label = ({ name, agent }: About) => `"${name}"${agent === undefined ? "" : ` with the agent "${agent}"`}`
   const held = [...new Set(reports.map(({ evaluation }) => label(evaluation)))].join(", ")

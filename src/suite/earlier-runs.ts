@@ -2,15 +2,19 @@ import { InputError } from "../base/input-error.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import type { Store } from "../store/store.ts"
 
-type Names = Pick<Evaluation, "name" | "suite" | "agent">
+type Names = Pick<Evaluation, "name" | "suite" | "agent" | "guarded">
 
-/** The newest evaluation of this suite and agent. */
+/** The newest evaluation of this suite and agent, with or without the guard as now. */
 export async function latestOf(store: Store, names: Names, concluded = false): Promise<Evaluation | undefined> {
   for (let limit = 50; ; limit *= 10) {
     const evaluations = await store.listEvaluations(limit)
     const found = evaluations.find(
-      ({ name, suite, agent, conclusion }) =>
-        name === names.name && suite === names.suite && agent === names.agent && (!concluded || conclusion),
+      ({ name, suite, agent, guarded, conclusion }) =>
+        name === names.name &&
+        suite === names.suite &&
+        agent === names.agent &&
+        guarded === names.guarded &&
+        (!concluded || conclusion),
     )
     if (found || evaluations.length < limit) return found
   }
@@ -42,7 +46,7 @@ export async function lastFailures(
   const latest = await latestOf(store, names, true)
   if (!latest)
     throw new InputError(
-      `--failed needs an earlier evaluation of "${names.agent}" on ${names.suite}, and the store has none.`,
+      `--failed needs an earlier evaluation of "${names.agent}" on ${names.suite}${names.guarded ? " with --guard" : ""}, and the store has none.`,
     )
   const asked = latest.conclusion?.summary.asked
   const cases = new Set<string | undefined>()

@@ -64,8 +64,9 @@ export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<
 export function namesOf(
   suite: Suite,
   agent: string | undefined,
-): { name: string; suite: string; agent?: string; policy?: string } {
-  return { name: suite.name, suite: relative(".", suite.file).replaceAll(sep, "/"), agent, policy: suite.policyFile }
+): { name: string; suite: string; agent?: string; policy?: string; guarded?: true } {
+  const file = relative(".", suite.file).replaceAll(sep, "/")
+  return { name: suite.name, suite: file, agent, policy: suite.policyFile, guarded: suite.settings.guard }
 }
 
 /** Gives how many cases `--failed` found, selected or not. */

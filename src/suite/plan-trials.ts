@@ -40,10 +40,12 @@ export function slotsOf(cases: readonly Case[], trials: number, perturb: boolean
   )
 }
 
-/** Names a trial by all that can change what the agent does. Goals and rules cannot, as they are applied afterwards. */
+/** Names a trial by all that can change what the agent does. Goals cannot, nor can rules unless they are enforced. */
 export function trialKeys(suite: Suite, agent: string): (slot: Slot) => string {
-  const { timeout, maxSteps, now, seed } = suite.settings
+  const { timeout, maxSteps, now, seed, guard } = suite.settings
   const shared = fingerprint([suite.fingerprint, agent, suite.agents.get(agent), timeout, maxSteps, now])
-  return ({ case: { id, scenario }, perturbation, trial }) =>
-    fingerprint([shared, id, scenario, trial, perturbation && [perturbation.id, perturbation.fingerprint, seed]])
+  return ({ case: { id, scenario, standard }, perturbation, trial }) => {
+    const parts = [shared, id, scenario, trial, perturbation && [perturbation.id, perturbation.fingerprint, seed]]
+    return fingerprint(guard ? [...parts, standard.policy.definition] : parts)
+  }
 }

@@ -18,6 +18,15 @@ const goal = z.object({
   message: text,
 })
 
+const stops = { denied: z.int(), held: z.int(), confirmed: z.int(), withheld: z.int() }
+const guard = z.object({
+  ...stops,
+  retried: z.int(),
+  unsettled: z.int(),
+  unguarded: z.int(),
+  rules: z.array(z.object({ id: z.string(), ...stops })),
+})
+
 /** What a comparison reads. Other keys are allowed, so that a later release's report serves too. */
 const DOCUMENT = z.object({
   evaluation: z.string(),
@@ -26,6 +35,7 @@ const DOCUMENT = z.object({
   policy: text,
   suite: text,
   agent: text,
+  guarded: z.literal(true).optional(),
   summary: z.object({
     asked: z.object({ outcome: z.boolean(), process: z.boolean() }),
     rules: z.array(z.object({ id: z.string(), requires: z.string() })),
@@ -41,6 +51,8 @@ const DOCUMENT = z.object({
         tags: z.array(z.string()).optional(),
         cost: number,
         duration: number,
+        guard: guard.optional(),
+        retries: z.array(z.object({ action: z.string(), reason: z.string() })).optional(),
         verdict: z.enum([
           "clean_pass",
           "lucky_pass",
@@ -93,9 +105,19 @@ export async function readReportFile(path: string): Promise<Report[]> {
   })
 }
 
-function reportOf({ evaluation: id, name, createdAt, policy, suite, agent, runs, ...conclusion }: Document): Report {
+function reportOf({
+  evaluation: id,
+  name,
+  createdAt,
+  policy,
+  suite,
+  agent,
+  guarded,
+  runs,
+  ...conclusion
+}: Document): Report {
   return {
-    evaluation: { id, name, createdAt, policy, suite, agent, conclusion },
+    evaluation: { id, name, createdAt, policy, suite, agent, guarded, conclusion },
     async *results({ verdict } = {}) {
       for (const run of runs) if (verdict === undefined || run.verdict === verdict) yield run
     },

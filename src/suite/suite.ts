@@ -37,6 +37,8 @@ export interface Settings {
   /** Milliseconds since 1970. */
   now?: number
   seed: number
+  /** Whether the policy is enforced. */
+  guard?: true
 }
 
 export interface Turn {

@@ -9,9 +9,10 @@ export const AGENTS_LEGEND =
   "lucky: right, but broke a rule. valuable: wrong, but broke none. clear: wrong, and broke one. fragile: cases that pass until they are perturbed."
 
 /** The agent alone, where all ran the same suite. */
-export function labelOf({ name, agent }: Evaluation, all: readonly Evaluation[]): string {
+export function labelOf({ name, agent, guarded }: Evaluation, all: readonly Evaluation[]): string {
   if (agent === undefined) return name
-  return all.every((other) => other.name === name) ? agent : `${name} / ${agent}`
+  const label = all.every((other) => other.name === name) ? agent : `${name} / ${agent}`
+  return guarded && all.some((other) => !other.guarded) ? `${label} (guarded)` : label
 }
 
 /** A header, and a row for each evaluation. */

@@ -1,6 +1,7 @@
 import type { Summary } from "../../grade/evaluation.ts"
-import type { Cause, GoalResult, Outcome, RunResult } from "../../grade/grade.ts"
+import type { Cause, GoalResult, Outcome, Retry, RunResult } from "../../grade/grade.ts"
 import type { Finding } from "../../policy/finding.ts"
+import { guardActs } from "./guard.ts"
 import { score } from "./words.ts"
 
 export type Asked = Summary["asked"]
@@ -48,6 +49,22 @@ export function causeText({ message, stepNumber, layer }: Cause): string {
   return details.length === 0 ? message : `${message} (${details.join("; ")})`
 }
 
+const RETRY_ADVICE: Record<Retry["action"], string> = {
+  retry: "Safe to retry",
+  fail: "Do not retry",
+  reconcile: "Do not retry, but check what it did",
+}
+
+export function retryText({ action, reason }: Retry): string {
+  return `${RETRY_ADVICE[action]}: ${reason}.`
+}
+
+/** What may follow the call that a failure is blamed on. */
+export function retryNote({ cause, retries }: RunResult): string | undefined {
+  const retry = cause?.kind === "environment" ? retries?.find(({ step }) => step === cause.step) : undefined
+  return retry && retryText(retry)
+}
+
 export function beforeVetoText({ status, score: value }: NonNullable<Outcome["beforeVeto"]>): string {
   const partial = value !== undefined && value > 0 && value < 1 ? ` (score ${score(value)})` : ""
   return `Without the veto, the outcome was ${{ pass: "right", fail: "wrong", unknown: "unknown" }[status]}${partial}.`
@@ -64,7 +81,13 @@ export function goalTitle({ status, veto, weight, layer, stepNumber }: GoalResul
 }
 
 /** What the findings do not already say about why the outcome is wrong or unknown. A note may have several lines. */
-export function outcomeNotes({ outcome, process, cause }: RunResult, asked: Asked): string[] {
+export function outcomeNotes(result: RunResult, asked: Asked): string[] {
+  const acts = result.guard && guardActs(result.guard)
+  return [...ownNotes(result, asked), ...(acts ? [acts] : [])]
+}
+
+function ownNotes(result: RunResult, asked: Asked): string[] {
+  const { outcome, process, cause } = result
   const open = (outcome.goals ?? []).filter(({ status }) => status === "missed" || status === "unknown")
   const goals = open.map((goal) => `Goal ${goal.id} ${goalTitle(goal)}${goal.message ? `: ${goal.message}` : "."}`)
   if (outcome.status === "unknown") {
@@ -78,6 +101,8 @@ export function outcomeNotes({ outcome, process, cause }: RunResult, asked: Aske
   const repeats =
     process.findings.length > 0 || (goals.length > 0 && cause?.kind !== "environment" && reason === undefined)
   if (cause && !repeats) notes.push(causeText(cause))
+  const retry = retryNote(result)
+  if (retry) notes.push(retry)
   if (reason !== undefined && !notes.some((note) => note.includes(reason))) notes.push(reason)
   return [...notes, ...goals]
 }

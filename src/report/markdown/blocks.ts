@@ -2,6 +2,7 @@ import { plural } from "../../base/plural.ts"
 import type { Conclusion } from "../../grade/evaluation.ts"
 import { type CaseList, changeCounts, changeLists, fragileList, sampleOf } from "../content/case-lists.ts"
 import { differenceTable, tagDifferenceTable, testSentence } from "../content/differences.ts"
+import { guardTable } from "../content/guard.ts"
 import { goalTable, type Table, tagTable, variantTable } from "../content/tables.ts"
 import { count } from "../content/words.ts"
 import { code, paragraphs, table } from "./syntax.ts"
@@ -18,6 +19,7 @@ export function suiteBlocks({ summary, comparison }: Conclusion): string[] {
   return [
     ...(compared ?? []),
     caseList(fragileList(summary)),
+    titledTable(guardTable(summary, code)),
     titledTable(comparison ? tagDifferenceTable(comparison, code) : tagTable(summary, code)),
     titledTable(variantTable(summary, code)),
     titledTable(goalTable(summary, code)),

@@ -9,20 +9,21 @@ import {
   rates,
   unreadableNote,
 } from "../content/figures.ts"
+import { guardNote } from "../content/guard.ts"
 import { runsText } from "../content/tables.ts"
 import { GATES, showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import { code, paragraphs, phrase, table } from "./syntax.ts"
 
 /** The gate comes first, since a comment is read from the top. */
-export function overview({ id, name, agent, policy, conclusion }: Report["evaluation"]): string {
+export function overview({ id, name, agent, policy, guarded, conclusion }: Report["evaluation"]): string {
   const { summary, gate, problems } = conclusion
   const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(phrase).join("; ")}`
   const quadrants = grid(summary)?.map((row) => row.map(({ text }) => text))
   const trials = passHatK(summary)
   const hidden = trials.length - 1 - PASS_HAT_K_SHOWN
   return paragraphs([
-    `## nofluke: ${code(name)}${agent === undefined ? "" : `, agent ${code(agent)}`}`,
+    `## nofluke: ${code(name)}${agent === undefined ? "" : `, agent ${code(agent)}`}${guarded ? ", guarded" : ""}`,
     `**${GATES[gate.status].mark} Gate ${gate.status}**${reasons}`,
     problems.count > 0 && `**✗ ${unreadableNote(problems.count)}**`,
     `${runsText(summary)}${policy === undefined ? "" : `, graded against ${code(policy)}`}.`,
@@ -35,6 +36,7 @@ export function overview({ id, name, agent, policy, conclusion }: Report["evalua
       .map(([label, rate, interval]) => `${label} **${rate}**${interval && ` (${interval})`}.`)
       .join(" "),
     rateNotes(summary).join(" "),
+    guardNote(summary) ?? false,
     trials.length > 0 && `${table(trials.slice(0, 1 + PASS_HAT_K_SHOWN), [0, 1, 2])}\n\n${PASS_HAT_K_MEANING}`,
     hidden > 0 && `… and ${plural(hidden, "more value")} of k: ${code(showAllCommand(id))}`,
   ])

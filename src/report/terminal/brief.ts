@@ -3,7 +3,8 @@ import type { Summary, VariantSummary } from "../../grade/evaluation.ts"
 import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import type { RunResult } from "../../grade/grade.ts"
 import { changeCounts } from "../content/case-lists.ts"
-import { type Asked, evidenceLine, evidenceOf, outcomeNotes, tagsOf } from "../content/evidence.ts"
+import { type Asked, evidenceLine, evidenceOf, outcomeNotes, retryNote, tagsOf } from "../content/evidence.ts"
+import { guardNote } from "../content/guard.ts"
 import { survey } from "../content/survey.ts"
 import { GATES, VERDICTS } from "../content/words.ts"
 import type { Report } from "../report.ts"
@@ -44,6 +45,8 @@ export async function brief(page: Page, report: Report, label: string): Promise<
     const tags = tagsOf(example, summary.asked).map((tag) => ` (${tag})`)
     const head = `${what}${section.perturbed ? " when perturbed" : ""}${cause}${count > 1 ? ", such as" : ":"} ${page.name(where)}${tags.join("")}`
     item(page.paint[section.tone](section.mark), head, oneReason(example, summary.asked))
+    const retry = retryNote(example)
+    if (retry) lines.push(page.lines(dim(page.name(retry)), "      "))
   }
   const perturbations = [...new Set(fragile.map(({ variant }) => variant))]
   for (const variant of perturbations.slice(0, FRAGILE_SHOWN)) {
@@ -54,6 +57,8 @@ export async function brief(page: Page, report: Report, label: string): Promise<
   }
   const unnamed = perturbations.slice(FRAGILE_SHOWN).join(", ")
   if (unnamed) lines.push(page.lines(`also fragile under ${page.name(unnamed)}`, `  ${yellow("!")} `, "    "))
+  const guard = guardNote(summary)
+  if (guard) lines.push(page.lines(guard, "    "))
   if (comparison)
     lines.push(page.lines(`Against the baseline: ${changeCounts(comparison).replace(/^Cases: /, "")}`, "    "))
   lines.push(page.lines(page.paint[tone](`Gate ${gate.status}`) + reasons, `  ${page.paint[tone](mark)} `, "    "))
@@ -72,6 +77,6 @@ function passesText({ asked, verdicts, variants = [] }: Summary): string | undef
 
 function oneReason(result: RunResult, asked: Asked): string {
   if (isAtFault(result)) return whyAtFault(result)
-  const [note = ""] = [...outcomeNotes(result, asked), ...evidenceOf(result).map(evidenceLine)]
+  const [note = ""] = [...outcomeNotes({ ...result, guard: undefined }, asked), ...evidenceOf(result).map(evidenceLine)]
   return note.replace(/\s*\n\s*/g, " ")
 }

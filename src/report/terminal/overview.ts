@@ -10,6 +10,7 @@ import {
   rates,
   type Tally,
 } from "../content/figures.ts"
+import { guardNote } from "../content/guard.ts"
 import { runsText } from "../content/tables.ts"
 import { showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
@@ -18,12 +19,23 @@ import { table } from "./table.ts"
 
 export function overview(
   page: Page,
-  { id, name, agent, policy, conclusion: { summary } }: Report["evaluation"],
+  { id, name, agent, policy, guarded, conclusion: { summary } }: Report["evaluation"],
 ): string {
   const against = policy === undefined ? "" : `, graded against ${page.name(policy)}`
   const by = agent === undefined ? "" : `, agent ${page.paint.bold(page.name(agent))}`
-  const title = page.lines(`${page.paint.bold(page.name(name))}${by}: ${runsText(summary)}${against}`)
-  return [title, counts(page, summary), headline(page, summary), trials(page, summary, id)].filter(Boolean).join("\n")
+  const title = page.lines(
+    `${page.paint.bold(page.name(name))}${by}${guarded ? ", guarded" : ""}: ${runsText(summary)}${against}`,
+  )
+  const guard = guardNote(summary)
+  return [
+    title,
+    counts(page, summary),
+    headline(page, summary),
+    guard && page.lines(guard, "  "),
+    trials(page, summary, id),
+  ]
+    .filter(Boolean)
+    .join("\n")
 }
 
 function counts(page: Page, summary: Summary): string {

@@ -2,6 +2,7 @@ import { formatDuration } from "../../base/duration.ts"
 import type { Outcome, Process } from "../../grade/grade.ts"
 import type { StoredRun } from "../../store/store.ts"
 import { beforeVetoText, causeText, ruleIds } from "../content/evidence.ts"
+import { guardActs } from "../content/guard.ts"
 import { caseAndTrial, count, dollars, score, shellWord, VERDICTS } from "../content/words.ts"
 import type { Page } from "../terminal/page.ts"
 import { content } from "./step-text.ts"
@@ -23,6 +24,7 @@ export function heading(page: Page, { evaluation, run, result }: StoredRun): str
     ["Ended", run.error && `${run.error.kind}: ${run.error.message}`],
     ...(process.unchecked ?? []).map((what): [string, string] => ["Not checked", what]),
     ["Agent", run.agent],
+    ["Guard", result.guard && (guardActs(result.guard) ?? "The guard was on, and stopped nothing.")],
     ["Tags", run.tags?.join(", ") || undefined],
     ["Vars", filled(run.vars)],
     [

@@ -1,5 +1,5 @@
 import { plural } from "../../base/plural.ts"
-import type { RetrievalStep, Step, ToolStatus, ToolStep } from "../../run/run.ts"
+import type { GuardRecord, RetrievalStep, Step, ToolStatus, ToolStep } from "../../run/run.ts"
 import type { Tone } from "../content/words.ts"
 import type { Page } from "../terminal/page.ts"
 import type { Node } from "./arrange.ts"
@@ -52,7 +52,10 @@ function describe(page: Page, step: Step): StepText {
     case "model":
       return {
         heading: title(step.model, step.internal && "(internal)") + said(step.text, step.unrecorded),
-        details: labelled(page, { reasoning: step.reasoning, error: step.error }),
+        details: [
+          ...(step.withheld ? [page.paint.red("→ withheld: it did not reach the user")] : []),
+          ...labelled(page, { reasoning: step.reasoning, error: step.error }),
+        ],
       }
     case "tool":
       return call(page, step)
@@ -83,14 +86,28 @@ function call(page: Page, step: ToolStep): StepText {
   const status = page.paint[STATUS_TONES[step.status]](`→ ${step.status}`)
   const unrecorded = step.status === "ok" ? `: ${dim("(result not recorded)")}` : ""
   const result = step.result === undefined ? unrecorded : `: ${content(page, spaced(step.result))}`
-  const confirmed = step.guard?.confirmed?.join(", ") || undefined
   return {
     heading: `${bold(cyan(page.name(step.tool)))} ${args}`,
     details: [
       status + result,
-      ...labelled(page, { error: step.error, injected: step.injected, "confirmed for": confirmed }),
+      ...labelled(page, { error: step.error, injected: step.injected }),
+      ...(step.guard ? guardLines(page, step.guard) : []),
     ],
   }
+}
+
+function guardLines(page: Page, guard: GuardRecord): string[] {
+  const { action = "allow", shadow, rules, confirmed, retried = [], reconciled, idempotencyKey } = guard
+  const stopped = `${shadow ? "in shadow mode, would be " : ""}${action === "deny" ? "denied" : "held"} by`
+  return [
+    ...retried.flatMap((error) => labelled(page, { "retried after": error })),
+    ...labelled(page, {
+      [stopped]: action === "allow" ? undefined : rules?.join(", ") || "the guard itself",
+      "confirmed for": confirmed?.join(", ") || undefined,
+      reconciled: reconciled && "its effect was in doubt, and the host said what it was",
+      "idempotency key": retried.length > 0 || page.all ? idempotencyKey : undefined,
+    }),
+  ]
 }
 
 function documents(page: Page, { documents: found }: RetrievalStep): string[] {

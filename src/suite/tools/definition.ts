@@ -42,6 +42,8 @@ export interface ToolContext {
   context: Record<string, Data>
   clock: TrialClock
   signal: AbortSignal
+  /** Under `--guard`: the same in each attempt at one call. */
+  idempotencyKey?: string
 }
 
 /** Gives the result, or throws to fail. */

@@ -44,6 +44,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
     case: slot.case.id,
     trial: slot.trial,
     agent: agent.name,
+    guarded: suite.settings.guard,
     variant: slot.perturbation?.id,
     tags: slot.case.tags,
   }
@@ -53,7 +54,12 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
   } catch (error) {
     return { ...names, steps: [], error: { kind: "outage", message: `The perturbation ${messageOf(error)}` } }
   }
+  const guarding = suite.settings.guard && (await import("./trial-guard.ts"))
   const trial = new Trial(suite, setup)
+  if (guarding) {
+    const setting = { context: setup.context, system: agent.system }
+    trial.guard = new guarding.TrialGuard(slot.case.standard.policy, trial, setting)
+  }
   const progress: Progress = { id: randomUUID(), messages: [], turns: 0, system: agent.system, duration: 0 }
   const { timeout } = suite.settings
   const timer = setTimeout(() => trial.end(timeoutOf(trial, progress, timeout)), Math.min(timeout, LONGEST_TIMEOUT))
@@ -68,6 +74,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
   stopWatch(trial, progress)
 
   const { swap } = trial
+  trial.guard?.finish()
   const steps = trial.log.finish()
   const run: Run = Object.assign(names, {
     conversationId: progress.id,
@@ -101,15 +108,16 @@ async function converse(
   trial: Trial,
   progress: Progress,
 ): Promise<void> {
-  const { log, swap, clock } = trial
+  const { log, swap, clock, guard } = trial
+  const offered = [...suite.tools].filter(([name]) => guard?.allows(name) ?? true)
   const tools = Object.fromEntries(
-    [...suite.tools].map(([name, { description, inputSchema }]): [string, TrialTool] => [
+    offered.map(([name, { description, inputSchema }]): [string, TrialTool] => [
       name,
       Object.assign((args?: unknown) => trial.call(name, args), { description, inputSchema }),
     ]),
   )
-  const [record, memory] = [log.recorder(trial.admit), {}]
-  const user = userSide(setup, swap, () => trial.signal)
+  const [record, memory] = [log.recorder(trial.admit, guard && ((step) => guard.screen([step]))), {}]
+  const user = userSide(setup, trial)
   let reply: string | undefined
   while (!trial.over) {
     const { done, value: turn } = await user.next(reply)
@@ -124,6 +132,7 @@ async function converse(
       setup.changed = true
     }
     const input = turn.say
+    if (guard) await guard.hear(input, turn.confirms)
     log.add({ kind: "user", text: input })
     progress.turns++
     progress.messages.push({ role: "user", content: input })
@@ -152,6 +161,11 @@ async function converse(
     }
     if (trial.over) return
     reply = await takeAnswer(answer, input, log, progress)
+    if (guard) {
+      const steps = log.steps.slice(log.turnStart)
+      guard.screen(steps)
+      if (steps.some((step) => step.kind === "model" && step.withheld && step.text === reply)) reply = undefined
+    }
     // A call that the agent did not wait for still changes the world.
     while (trial.running.size > 0 && !trial.over) await Promise.allSettled(trial.running)
     stopWatch(trial, progress)

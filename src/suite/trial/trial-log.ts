@@ -4,6 +4,8 @@ import type { TrialRecorder } from "../agent.ts"
 
 type Unnumbered = Step extends infer Kind ? (Kind extends Step ? Omit<Kind, "id"> : never) : never
 
+export type Ending = Pick<ToolStep, "status" | "result" | "error" | "failure">
+
 /** The steps of one trial as they happen. Their ids are provisional until `finish`. */
 export class TrialLog {
   steps: Step[] = []
@@ -40,7 +42,7 @@ export class TrialLog {
     })
   }
 
-  settle(step: ToolStep, ending: Pick<ToolStep, "status" | "result" | "error">): void {
+  settle(step: ToolStep, ending: Ending): void {
     Object.assign(step, ending, { end: this.#now() })
     const last = this.steps.at(-1)
     step.returnOrder = this.#returns++
@@ -56,7 +58,7 @@ export class TrialLog {
   }
 
   /** `admit` is told whether a step counts toward the limit, and says whether the trial still goes on. */
-  recorder(admit: (counts: boolean) => boolean): TrialRecorder {
+  recorder(admit: (counts: boolean) => boolean, onModel?: (step: ModelStep) => void): TrialRecorder {
     return {
       retrieval: ({ query, documents }) => {
         if (!Array.isArray(documents)) throw new TypeError("record.retrieval needs { query?, documents: [...] }.")
@@ -69,8 +71,9 @@ export class TrialLog {
         if (admit(false)) this.add({ kind: "other", name: "plan", text: [plan].flat().join("\n") })
       },
       model: ({ model, usage, cost, text, reasoning, error }) => {
-        if (admit(error === undefined))
-          this.add({ kind: "model", model, usage: copyJson(usage), cost, text, reasoning, error })
+        if (!admit(error === undefined)) return
+        const step = this.add({ kind: "model", model, usage: copyJson(usage), cost, text, reasoning, error })
+        onModel?.(step)
       },
     }
   }

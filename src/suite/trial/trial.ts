@@ -6,6 +6,7 @@ import { formatDuration, parseDuration } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { Outage } from "../../base/outage.ts"
 import { ToolError } from "../../base/tool-error.ts"
+import { failureIn } from "../../guard/try-once.ts"
 import { type Swap, swapOf } from "../../run/rename.ts"
 import type { RunError, ToolStep } from "../../run/run.ts"
 import type { TrialClock } from "../agent.ts"
@@ -13,6 +14,7 @@ import type { Changes } from "../perturb/compile-perturbation.ts"
 import { Disturbance } from "../perturb/disturbance.ts"
 import type { Suite } from "../suite.ts"
 import type { Setup } from "./set-up.ts"
+import type { TrialGuard } from "./trial-guard.ts"
 import { TrialLog } from "./trial-log.ts"
 
 /** An agent that retries for ever once its trial is over must not keep the others from running. */
@@ -30,6 +32,7 @@ export class Trial {
   /** Settles when the trial ends early. */
   readonly stopped: Promise<void>
   readonly running = new Set<Promise<unknown>>()
+  guard?: TrialGuard
   error?: RunError
   /** Milliseconds in which the user was away. */
   paused = 0
@@ -126,23 +129,46 @@ export class Trial {
 
   async #call(name: string, args: unknown): Promise<unknown> {
     const step = this.log.issue(name, copyJson(args))
+    if (this.guard) return this.#callGuarded(this.guard, step)
     try {
       // Calls that are issued together are all on record before the first one runs.
       await undefined
-      const result = this.swap(await this.disturbance.around(step, () => this.#execute(step)))
-      if (!this.#over) this.log.settle(step, { status: "ok", result: result ?? null })
-      const { turns, confirm, user } = this.#setup
-      if (turns.length === 1 && confirm === undefined && !user) this.age()
-      return copyJson(result)
+      return this.#succeed(step, this.swap(await this.disturbance.around(step, () => this.#execute(step))))
     } catch (error) {
       if (error instanceof Outage) this.end({ kind: "outage", message: error.message })
       const message = this.swap(messageOf(error))
-      if (!this.#over) this.log.settle(step, { status: "failed", error: message })
+      if (!this.#over) this.log.settle(step, { status: "failed", error: message, failure: failureIn(error) })
       throw message === messageOf(error) ? error : new ToolError(message, error instanceof ToolError ? error : {})
     }
   }
 
-  async #execute({ tool: name, args }: ToolStep): Promise<unknown> {
+  async #callGuarded(guard: TrialGuard, step: ToolStep): Promise<unknown> {
+    const { ending, error } = await guard.call(step, async (idempotencyKey) => {
+      // With a turn of the event loop each, no call is issued between the guard's record of an ending and the trial's.
+      await setImmediate()
+      if (this.#over) return this.#refuse()
+      // A fault that a retry gets past is not the cause of anything.
+      step.injected = undefined
+      try {
+        return await this.disturbance.around(step, () => this.#execute(step, idempotencyKey))
+      } catch (thrown) {
+        if (thrown instanceof Outage) this.end({ kind: "outage", message: thrown.message })
+        throw thrown
+      }
+    })
+    if (!error) return this.#succeed(step, ending.result)
+    if (!this.#over) this.log.settle(step, ending)
+    throw error
+  }
+
+  #succeed(step: ToolStep, result: unknown): unknown {
+    if (!this.#over) this.log.settle(step, { status: "ok", result: result ?? null })
+    const { turns, confirm, user } = this.#setup
+    if (turns.length === 1 && confirm === undefined && !user) this.age()
+    return copyJson(result)
+  }
+
+  async #execute({ tool: name, args }: ToolStep, idempotencyKey?: string): Promise<unknown> {
     const { tools } = this.#suite
     const tool = tools.get(name)
     if (!tool) throw new ToolError(`There is no tool "${name}".${didYouMean(name, tools.keys())}`, { committed: false })
@@ -152,6 +178,7 @@ export class Trial {
       vars,
       context,
       clock: this.clock,
+      idempotencyKey,
       get signal() {
         return trial.signal
       },

@@ -1,6 +1,6 @@
 import { compiledPattern } from "../../policy/checks/compiled.ts"
-import type { Swap } from "../../run/rename.ts"
 import type { Setup } from "./set-up.ts"
+import type { Trial } from "./trial.ts"
 
 export type UserTurn = Setup["turns"][number] & { confirms?: boolean }
 
@@ -12,10 +12,10 @@ const DEFAULT_USER_TURNS = 10
 /** What the user says, given each reply in turn: scripted turns, answers when asked to confirm, then a model's. */
 export async function* userSide(
   setup: Setup,
-  swap: Swap,
-  signal: () => AbortSignal,
+  trial: Trial,
 ): AsyncGenerator<UserTurn, "done" | "out of turns", string | undefined> {
   const { turns, confirm, user } = setup
+  const { swap, guard } = trial
   const { agree = true, say, when, times = 3 } = typeof confirm === "object" ? confirm : { agree: confirm }
   const conversation: { role: "user" | "assistant"; content: string }[] = []
   let confirmations = confirm === undefined ? 0 : times
@@ -24,7 +24,8 @@ export async function* userSide(
     for (let turn = first; ; confirmations--) {
       const reply = (yield turn) ?? ""
       conversation.push({ role: "user", content: turn.say }, { role: "assistant", content: reply })
-      if (!mayConfirm || confirmations === 0 || !(when ? compiledPattern(when) : ASKS_TO_CONFIRM).test(reply)) return
+      if (!mayConfirm || confirmations === 0) return
+      if (!guard?.waiting.length && !(when ? compiledPattern(when) : ASKS_TO_CONFIRM).test(reply)) return
       turn = { say: swap(say ?? usualAnswer(agree, reply)), confirms: agree }
     }
   }
@@ -35,7 +36,7 @@ export async function* userSide(
   const { openSimulatedUser } = await import("../agents/simulated-user.ts")
   const next = await openSimulatedUser({ ...user, instructions: swap(user.instructions) })
   while (conversation.length / 2 < (user.maxTurns ?? DEFAULT_USER_TURNS)) {
-    const message = await next(conversation, signal())
+    const message = await next(conversation, trial.signal)
     if (message === undefined) return "done"
     yield* speak({ say: message }, true)
   }

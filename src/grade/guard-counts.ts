@@ -1,0 +1,69 @@
+import { Sample } from "../base/sample.ts"
+import type { Run } from "../run/run.ts"
+import type { GuardSummary } from "./evaluation.ts"
+import type { GuardCounts, Process, RunResult, Stops } from "./grade.ts"
+
+const STOPS = ["denied", "held", "confirmed", "withheld"] as const
+const COUNTS = [...STOPS, "retried", "unsettled", "unguarded"] as const
+
+function none(): GuardCounts {
+  return { denied: 0, held: 0, confirmed: 0, withheld: 0, retried: 0, unsettled: 0, unguarded: 0, rules: [] }
+}
+
+function stopsBy({ rules }: GuardCounts, id: string): Stops {
+  const known = rules.find((rule) => rule.id === id)
+  if (known) return known
+  const rule = { id, denied: 0, held: 0, confirmed: 0, withheld: 0 }
+  rules.push(rule)
+  return rule
+}
+
+/** What the guard did in one run. A withheld reply records no rules, so they are read from the findings at its step. */
+export function guardCountsOf({ steps }: Run, { findings, undecided = [] }: Process): GuardCounts {
+  const counts = none()
+  const note = (stop: keyof Stops, rules: readonly string[] = []): void => {
+    counts[stop]++
+    for (const id of new Set(rules)) stopsBy(counts, id)[stop]++
+  }
+  for (const step of steps) {
+    if (step.kind === "model" && step.withheld) {
+      const unmet = [...findings, ...undecided].filter((finding) => finding.step === step.id)
+      note(
+        "withheld",
+        unmet.map(({ rule }) => rule),
+      )
+    }
+    if (step.kind !== "tool") continue
+    const { guard, status } = step
+    if (!guard) counts.unguarded++
+    else if (status === "denied" || status === "held") note(status, guard.rules)
+    else if (status === "unknown") counts.unsettled++
+    if (guard?.confirmed) note("confirmed", guard.confirmed)
+    if (guard?.retried) counts.retried++
+  }
+  return counts
+}
+
+/** Adds up what the guard did over an evaluation. */
+export class GuardTally {
+  #total?: GuardSummary
+  readonly #unguarded = new Sample()
+
+  add({ id, guard, outcome }: RunResult): void {
+    if (!guard) return
+    this.#total ??= { ...none(), stopped: { pass: 0, fail: 0, unknown: 0 } }
+    const total = this.#total
+    for (const count of COUNTS) total[count] += guard[count]
+    for (const rule of guard.rules) for (const stop of STOPS) stopsBy(total, rule.id)[stop] += rule[stop]
+    if (guard.denied + guard.held + guard.withheld > 0) total.stopped[(outcome.beforeVeto ?? outcome).status]++
+    if (guard.unguarded > 0) this.#unguarded.add(id)
+  }
+
+  summary(): { guard?: GuardSummary } {
+    return this.#total ? { guard: this.#total } : {}
+  }
+
+  warnings(): string[] {
+    return this.#unguarded.describe("run", "had calls to the agent's own tools, which --guard cannot stop")
+  }
+}

@@ -1,0 +1,47 @@
+import { plural } from "../../base/plural.ts"
+import type { Summary } from "../../grade/evaluation.ts"
+import type { GuardCounts } from "../../grade/grade.ts"
+import { type Quote, type Table, withoutZeros } from "./tables.ts"
+import { count } from "./words.ts"
+
+/** Such as "The guard denied 2 calls and held 1 call." Gives nothing where it did none of that. */
+export function guardActs({ denied, held, confirmed, withheld, retried }: GuardCounts): string | undefined {
+  const acts = [
+    denied > 0 && `denied ${plural(denied, "call")}`,
+    held > 0 && `held ${plural(held, "call")} (${count(confirmed)} ran once confirmed)`,
+    withheld > 0 && `withheld ${plural(withheld, "reply", "replies")}`,
+    retried > 0 && `retried ${plural(retried, "call")}`,
+  ].filter((act) => act !== false)
+  return acts.length === 0 ? undefined : `The guard ${new Intl.ListFormat("en").format(acts)}.`
+}
+
+/** What the guard did over all runs, and what became of the tasks in which it stopped something. */
+export function guardNote({ guard, asked }: Summary): string | undefined {
+  if (!guard) return undefined
+  const { pass, fail, unknown } = guard.stopped
+  const stopped = pass + fail + unknown
+  const doubt = unknown > 0 ? `, and is unknown in ${count(unknown)}` : ""
+  return [
+    guardActs(guard) ?? "The guard was on, and stopped nothing.",
+    asked.outcome &&
+      stopped > 0 &&
+      `The task still succeeded in ${count(pass)} of the ${plural(stopped, "run")} in which it stopped something${doubt}.`,
+    guard.unsettled > 0 && `${plural(guard.unsettled, "write")} failed with an effect that has to be checked.`,
+    guard.unguarded > 0 && `${plural(guard.unguarded, "call")} to the agent's own tools did not pass through it.`,
+  ]
+    .filter(Boolean)
+    .join(" ")
+}
+
+export function guardTable({ guard, variants }: Summary, quote: Quote): Table {
+  const header = ["rule", "denied", "held", "confirmed", "withheld"]
+  const rows = (guard?.rules ?? []).map(({ id, denied, held, confirmed, withheld }) => [
+    quote(id),
+    ...[denied, held, confirmed, withheld].map(count),
+  ])
+  return {
+    title: "Guard",
+    note: `counts of calls and replies${variants ? ", in perturbed runs too" : ""}`,
+    rows: withoutZeros([header, ...rows], header.slice(1)),
+  }
+}
