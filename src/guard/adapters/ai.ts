@@ -49,10 +49,16 @@ function guardTool(session: Session, name: string, tool: Tool): Tool {
   return {
     ...tool,
     async needsApproval(args, options) {
-      // The SDK asks again on resuming, and takes a no for a forged approval.
-      if (isApproved(options.messages, options.toolCallId)) return true
-      const { status } = await session.check(name, args, { callId: options.toolCallId })
-      if (status === "needs_confirmation") return true
+      const { toolCallId: callId, messages } = options
+      // The SDK asks again on resuming, and takes a no to mean that the approval was never asked for.
+      const held = isApproved(messages, callId)
+        ? session
+            .toRun()
+            .steps.some(
+              (step) => step.kind === "tool" && step.tool === name && step.callId === callId && step.status === "held",
+            )
+        : (await session.check(name, args, { callId })).status === "needs_confirmation"
+      if (held) return true
       return typeof needsApproval === "function" ? needsApproval.call(tool, args, options) : needsApproval === true
     },
     async execute(args, options) {

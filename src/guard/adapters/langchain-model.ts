@@ -28,7 +28,7 @@ export class GuardedModel extends BaseChatModel {
   }
 
   _llmType(): string {
-    return this.#model._llmType()
+    return "nofluke"
   }
 
   override get profile(): BaseChatModel["profile"] {

@@ -10,7 +10,7 @@ import {
   type ToolMessage,
 } from "langchain"
 import { z } from "zod"
-import type { Session } from "../types.ts"
+import type { Confirmation, Session } from "../types.ts"
 import { cannotGuard, hostedTool, waitingFor } from "./calls.ts"
 import { hear } from "./hear.ts"
 import { GuardedModel } from "./langchain-model.ts"
@@ -20,10 +20,11 @@ import { checkReply } from "./replies.ts"
 export { idempotencyKey } from "./running-call.ts"
 
 /**
- * Where a model's message keeps the reason for each held call, by its id. The node that interrupts runs again on
- * resuming, and must then ask about the same calls, whatever has expired since.
+ * Where a model's message keeps the confirmation of each held call, by the call's id. The node that interrupts runs
+ * again on resuming, and the answer must then go to what was asked, and not to a later hold of the same call.
  */
 const HELD = "nofluke_held"
+type Asked = Pick<Confirmation, "id" | "reason">
 
 /** What the handler gives, against its declared type, when the agent has a `responseFormat`. */
 interface Structured {
@@ -66,10 +67,11 @@ function personsText(message: BaseMessage): string | null {
 }
 
 async function markHeld(session: Session, message: AIMessage): Promise<void> {
-  const held: [string, string][] = []
+  const held: [string, Asked][] = []
   for (const { name, args, id } of message.tool_calls ?? []) {
     const decided = await session.check(name, args, { callId: id })
-    if (decided.status === "needs_confirmation" && id) held.push([id, decided.confirmation.reason])
+    if (decided.status !== "needs_confirmation" || !id) continue
+    held.push([id, { id: decided.confirmation.id, reason: decided.confirmation.reason }])
   }
   if (held.length > 0) Object.assign(message.response_metadata, { [HELD]: Object.fromEntries(held) })
 }
@@ -79,13 +81,13 @@ async function askAboutHeld(
   messages: readonly BaseMessage[],
 ): Promise<{ messages: ToolMessage[]; jumpTo?: "model" } | undefined> {
   const message = messages.findLast((one) => AIMessage.isInstance(one))
-  const reasons = (message?.response_metadata[HELD] ?? {}) as Record<string, string>
+  const asked = (message?.response_metadata[HELD] ?? {}) as Record<string, Asked>
   const calls = message?.tool_calls ?? []
-  const held = calls.filter(({ id = "" }) => Object.hasOwn(reasons, id))
+  const held = calls.filter(({ id = "" }) => Object.hasOwn(asked, id))
   if (held.length === 0) return undefined
 
   const request: HITLRequest = {
-    actionRequests: held.map(({ name, args, id = "" }) => ({ name, args, description: reasons[id] })),
+    actionRequests: held.map(({ name, args, id = "" }) => ({ name, args, description: asked[id]?.reason })),
     reviewConfigs: held.map(({ name }) => ({ actionName: name, allowedDecisions: ["approve", "reject"] })),
   }
   const responseSchema = z.object({ decisions: z.array(Decision).length(held.length) })
@@ -96,7 +98,9 @@ async function askAboutHeld(
     const decision = decisions[index]
     const confirmation = waitingFor(session, { tool: call.name, args: call.args, callId: call.id })
     const approved = decision?.type === "approve"
-    if (confirmation) await (approved ? session.confirm(confirmation) : session.decline(confirmation))
+    if (confirmation && confirmation.id === asked[call.id ?? ""]?.id) {
+      await (approved ? session.confirm(confirmation) : session.decline(confirmation))
+    }
     if (!approved) rejections.push(failure(call, decision?.message ?? `The user declined ${call.name}.`))
   }
   return { messages: rejections, jumpTo: rejections.length === calls.length ? "model" : undefined }

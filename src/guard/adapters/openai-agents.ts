@@ -89,7 +89,7 @@ function listener(session: Session): InputGuardrail {
     runInParallel: false,
     async execute({ input }) {
       hear(session, typeof input === "string" ? [input] : input.flatMap(personsText))
-      return { tripwireTriggered: false, outputInfo: undefined }
+      return { tripwireTriggered: false, outputInfo: null }
     },
   }
 }

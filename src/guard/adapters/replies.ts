@@ -38,7 +38,7 @@ export async function* checkEvents<Event>(
     let first = ""
     while (first === "") {
       const next = await source.next()
-      if (next.done) break
+      if (next.done) return yield* release(waiting.length)
       first = take(next.value)
       if (first === "") yield* release(waiting.length - 1)
     }
