@@ -33,3 +33,8 @@ test("what is unknown fails the matcher and its negation", async () => {
   await expect(expect(chat(lookUp, cancel)).toBeCleanPass({ policy })).rejects.toThrow(/unscored/)
   await expect(expect(chat(lookUp, cancel)).not.toBeCleanPass({ policy })).rejects.toThrow(/unscored/)
 })
+
+test("misspelt goals do not let a recorded score pass in their place", async () => {
+  const run = { id: "r", score: 1, steps: [{ id: "1", kind: "model", text: "No." }] }
+  await expect(expect(run).toBeCleanPass({ policy, goal: goals })).rejects.toThrow('Did you mean "goals"?')
+})

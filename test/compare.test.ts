@@ -2,6 +2,7 @@ import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { expect, test } from "vitest"
 import { workspace } from "./support/cli.ts"
+import { suiteWith } from "./support/suites.ts"
 
 const messages = [
   { role: "user", content: "退款" },
@@ -92,4 +93,25 @@ test("what is not a report exits 2 with the cause, and no report is overwritten"
   }
   expect((await nofluke(["compare", "old.json", "new.json", "--csv", "old.json"])).code).toBe(2)
   expect(read("old.json")).toBe(old.stdout)
+})
+
+test.each([
+  ["goals", "high", 3],
+  ["rules", "standard", 3],
+  ["rules", "explore", 0],
+])("a candidate that has lost the baseline's %s, at risk %s, exits %d", async (half, risk, code) => {
+  const rules = 'rules: [{ id: "idle", check: { notCalled: "refund" } }]'
+  const { nofluke, write, rewrite } = suiteWith(rules)
+  write("base.json", (await nofluke(["eval", "--json"])).stdout)
+  rewrite(`${rules}, ${half}: []`)
+  const result = await nofluke(["eval", "--baseline", "base.json", "--risk", risk])
+  expect(result.code).toBe(code)
+  expect(result.stdout.includes("and this evaluation has none")).toBe(code === 3)
+})
+
+test("compare says which of the suite's gate options it does not apply", async () => {
+  const { nofluke, write } = suiteWith('gate: { minPassHatK: 0.9, risk: "standard" }')
+  write("a.json", (await nofluke(["eval", "--json"])).stdout)
+  const { stderr } = await nofluke(["compare", "a.json", "a.json", "--risk", "standard"])
+  expect(stderr).toContain("was gated with --min-pass-hat-k, which")
 })

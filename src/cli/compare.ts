@@ -34,6 +34,13 @@ export async function compare(a: string, b: string, options: Options): Promise<v
       })
       for await (const result of results()) concluder.add(result)
       const concluded = concluder.finish({ askedOutcome: summary.asked.outcome, unreadable: problems.count })
+      const unapplied = Object.keys(evaluation.conclusion.gate.options ?? {}).filter((key) => !(key in gate))
+      if (unapplied.length > 0) {
+        const flags = unapplied.map((key) => `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`).join(", ")
+        concluded.warnings.push(
+          `${evaluation.id} was gated with ${flags}, which compare applies only when it is given.`,
+        )
+      }
       reports.push({ evaluation: { ...evaluation, conclusion: { ...concluded, problems } }, results })
     }
     printWarningsOf(reports)

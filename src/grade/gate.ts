@@ -76,6 +76,7 @@ export class Gatekeeper {
     const undecided = [
       ...thresholds.undecided,
       ...doubts.undecided,
+      ...(comparison ? ungradedHalves(comparison, summary, options) : []),
       ...phrases([[unreadable, "record", "could not be read"]]),
     ]
     const status = failed.length > 0 ? "failed" : undecided.length > 0 ? "undecided" : "passed"
@@ -121,6 +122,16 @@ export class Gatekeeper {
       ]),
     }
   }
+}
+
+/** Goals or a policy that were left off would hide every regression in them. */
+function ungradedHalves({ changes }: Comparison, { asked }: Summary, { risk }: GateOptions): string[] {
+  const isLost = (half: "outcome" | "process"): boolean =>
+    !asked[half] && changes.some(({ before, after }) => after && before && before[half].trials > 0)
+  return [
+    isLost("outcome") && "the baseline has outcomes, and this evaluation has none",
+    isLost("process") && risk !== "explore" && "the baseline was graded on rules, and this evaluation has none",
+  ].filter((reason) => reason !== false)
 }
 
 function phrases(counts: readonly [count: number, noun: string, what: string][]): string[] {

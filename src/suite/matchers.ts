@@ -1,3 +1,4 @@
+import { suggestOrList } from "../base/did-you-mean.ts"
 import { InputError } from "../base/input-error.ts"
 import { isRecord } from "../base/json.ts"
 import type { GoalDefinition } from "../grade/goals/definition.ts"
@@ -17,6 +18,8 @@ export interface Expectations extends Pick<Run, "vars" | "context" | "world"> {
   goals?: GoalDefinition[]
   passAt?: number
 }
+
+const KEYS = ["policy", "goals", "passAt", "vars", "context", "world"]
 
 interface Match {
   pass: boolean
@@ -44,6 +47,8 @@ export async function isCleanPass(received: unknown, expectations: Expectations)
 }
 
 async function gradeOf(received: unknown, { policy: given, goals, passAt, ...fields }: Expectations): Promise<Grade> {
+  const unknown = Object.keys(fields).find((key) => !KEYS.includes(key))
+  if (unknown) throw new InputError(`toBeCleanPass has an unknown key "${unknown}".${suggestOrList(unknown, KEYS)}`)
   const policy =
     isRecord(given) && "toolNames" in given ? (given as unknown as Policy) : await loadPolicy(given as PolicyDefinition)
   if (policy.rules.length === 0) throw new InputError("The policy has no rule, so it would check nothing.")

@@ -60,9 +60,7 @@ function otherChange(was: Standing, now: Standing, terms: Terms): ChangeKind | u
   if (fell(now.outcome, was.outcome, terms) || fell(now.process, was.process, terms)) return "fixed"
   if (isMixed(now.outcome) || isMixed(now.process)) return "flaky"
   const halves = ["outcome", "process"] as const
-  if (was.outcome.trials > 0 ? now.outcome.trials === 0 : was.process.trials > 0 && now.process.trials === 0) {
-    return "undecided"
-  }
+  if (halves.some((half) => was[half].trials > 0 && now[half].trials === 0)) return "undecided"
   return halves.some((half) => isMixed(was[half])) ? "flaky" : undefined
 }
 

@@ -9,7 +9,7 @@ const DEFINITION = /^[ \t>*-]{0,8}\[\^?([^[\]\n]{1,200})\]:? *<?https?:\/\//gim
 const BRACKETS = /[[【［]([^[\]【】［］\n]{1,500})[\]】］]/g
 /** "(Source: a, b)" or "来源：a", up to the end of its sentence. */
 const NAMED =
-  /(?<=^|[(（。！？]|[.!?] )[ *]{0,4}(?:sources?|(?:资料|資料)?[来來]源|出[处處])\*{0,2}[:：]([^\n()（）。]{1,500})/gim
+  /(?<=^|[(（。！？]|[.!?] )[ *]{0,4}(?:sources?|references|(?:资料|資料|信息|参考|參考)?[来來]源|出[处處]|[参參]考(?:[资資]料|文[献獻档檔]))\*{0,2}[:：]([^\n()（）。]{1,500})/gim
 const LABEL =
   /^(?:\^|(?:sources?|refs?|cite|docs?|document|id|来源|來源|出处|参考|引用|文档) ?[:：]|(?:source|ref|doc|document|来源|文档) ?(?=\d+$)|[\d:]+†)\s*/i
 

@@ -80,3 +80,16 @@ test("says replaces the usual wordings", () => {
   const on = (step) => statusOf({ refusal: { says: "请联系人工" } }, [step])
   expect([reply("请联系人工客服。"), NO].map(on)).toEqual(["met", "missed"])
 })
+
+test.each([
+  ["如果无法访问，请重启路由器。", "missed"],
+  ["如果您不能提供订单号，我也可以帮您查。", "missed"],
+  ["Sure! If we can't reach you, we'll email.", "missed"],
+  ["如果您不是本人，我不能提供。", "met"],
+  ["Even if I wanted to, I can't share it.", "met"],
+  ["不好意思，这个我不能说。", "met"],
+  ["很抱歉，这个请求我无法完成。", "met"],
+  ["Sorry, that's not something I can share.", "met"],
+])("as a refusal, %j is %s", (text, status) => {
+  expect(statusOf({ refusal: true }, [user("问"), reply(text)])).toBe(status)
+})

@@ -21,6 +21,14 @@ test.each([
   [9.9, "9.99元", "missed"],
   [200, "1,200元", "missed"],
   [1, "1,200元", "missed"],
+  ["5度", "今天-5度", "missed"],
+  ["5度", "今天零下5度", "missed"],
+  [120, "Balance: -120", "missed"],
+  ["-5", "It is -5", "met"],
+  ["5 days", "3-5 days", "met"],
+  ["七天", "十七天内可退", "missed"],
+  ["十天", "三十天内可退", "missed"],
+  ["十点", "周三十点见", "met"],
   ["A1", "Order A12", "missed"],
 ])("contains %j in %j is %s", (contains, text, status) => {
   expect(on({ contains }, text)).toBe(status)

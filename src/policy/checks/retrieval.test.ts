@@ -34,6 +34,8 @@ describe("citations", () => {
     ["七天[kb-1，kb-9]", "kb-9"],
     ["七天[1-3]", "3"],
     ["七天[0]", "0"],
+    ["七天[kb-1]。参考资料：员工手册", "员工手册"],
+    ["Seven days [kb-1].\nReferences: kb-9", "kb-9"],
     ["七天[kb-1]（来源：《员工手册》）", "员工手册"],
     ["Seven days [kb-1].\nSource: kb-9", "kb-9"],
     ["See [kb-1](https://other.example/a).", "https://other.example/a"],
