@@ -72,3 +72,9 @@ test("--failed does not pass when the cases that failed are no longer there", as
   rewrite('agents: { a: () => "wrong" }, cases: [{ id: "renamed", input: "Refund A1" }]')
   expect(await nofluke(["eval", "--failed"])).toMatchObject({ code: 2, stderr: expect.stringContaining("leave 0") })
 })
+
+test("init says why the Python starter's gate will fail", async () => {
+  const { nofluke, read } = suiteWith("")
+  expect((await nofluke(["init", "--python"])).stdout).toContain('"hasty" skips the checks on purpose')
+  expect(read("evals/refund.eval.yaml")).toContain("hasty:")
+})

@@ -27,6 +27,7 @@ export async function init(folder: string, { python }: { python?: boolean }): Pr
     ...names.map((name) => `Wrote ${join(folder, name)}`),
     "",
     `Run it with: nofluke eval ${/^[\w./-]+$/.test(folder) ? folder : JSON.stringify(folder)}`,
+    ...(python ? ['Its agent "hasty" skips the checks on purpose, so the gate fails until you remove it.'] : []),
     "Then put your own agent in place of the scripted one.",
   ]
   await print([`${printable(lines.join("\n"))}\n`])
