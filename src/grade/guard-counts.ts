@@ -1,7 +1,7 @@
 import { Sample } from "../base/sample.ts"
 import type { Run } from "../run/run.ts"
 import type { GuardSummary } from "./evaluation.ts"
-import type { GuardCounts, Process, RunResult, Stops } from "./grade.ts"
+import type { Grade, GuardCounts, RunResult, Stops } from "./grade.ts"
 
 const STOPS = ["denied", "held", "confirmed", "withheld"] as const
 const COUNTS = [...STOPS, "retried", "unsettled", "unguarded"] as const
@@ -19,7 +19,9 @@ function stopsBy({ rules }: GuardCounts, id: string): Stops {
 }
 
 /** What the guard did in one run. A withheld reply records no rules, so they are read from the findings at its step. */
-export function guardCountsOf({ steps }: Run, { findings, undecided = [] }: Process): GuardCounts {
+export function guardCountsOf({ steps }: Run, { process, retries = [] }: Grade): GuardCounts {
+  const { findings, undecided = [] } = process
+  const inDoubt = new Set(retries.filter(({ action }) => action === "reconcile").map(({ step }) => step))
   const counts = none()
   const note = (stop: keyof Stops, rules: readonly string[] = []): void => {
     counts[stop]++
@@ -37,7 +39,7 @@ export function guardCountsOf({ steps }: Run, { findings, undecided = [] }: Proc
     const { guard, status } = step
     if (!guard) counts.unguarded++
     else if (status === "denied" || status === "held") note(status, guard.rules)
-    else if (status === "unknown") counts.unsettled++
+    else if (inDoubt.has(step.id)) counts.unsettled++
     if (guard?.confirmed) note("confirmed", guard.confirmed)
     if (guard?.retried) counts.retried++
   }

@@ -131,3 +131,21 @@ test.each([false, true])("recorded text cannot drive the terminal (all: %s)", (a
   expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Cs}\u202e\u2028]/u)
   expect(text).toContain("\\u001b[2J")
 })
+
+test("a call shows what the guard did with it", () => {
+  const text = draw([
+    model,
+    call("a", { guard: { action: "deny", shadow: true, rules: ["one", "two"] } }),
+    call("b", { status: "held", guard: { action: "confirm", rules: ["confirmation"] } }),
+    call("c", { guard: { action: "allow", retried: ["HTTP 429"], idempotencyKey: "k1", confirmed: ["big"] } }),
+    call("d", { guard: { action: "allow", reconciled: true, idempotencyKey: "k2" } }),
+  ])
+  expect(text.match(/(?<=^[ │]+)[a-z][a-z ,]+: .*/gm)).toEqual([
+    "in shadow mode, would be denied by: one, two",
+    "held by: confirmation",
+    "retried after: HTTP 429",
+    "confirmed for: big",
+    "idempotency key: k1",
+    "reconciled: its effect was in doubt, and the host said what it was",
+  ])
+})
