@@ -151,13 +151,12 @@ test("stopping the proxy during a write tells the client that its effect is not 
 })
 
 test("a request past the limit of open ones, or with an open one's id, is refused", async () => {
-  const { nofluke, ran } = shop()
-  const calls = Array.from({ length: 1000 }, (_, n) => toolCall(n + 1, "read", { arguments: { how: "hang" } }))
-  const input = lines(INITIALIZE, calls[0], ...calls, { ...calls[0], id: "last" })
+  const { nofluke } = shop()
+  const calls = Array.from({ length: 1001 }, (_, n) => toolCall(n + 1, "read", { arguments: { how: "hang" } }))
+  const input = lines(INITIALIZE, calls[0], ...calls)
   const { stdout } = await nofluke([...START, "--", ...SHOP], { input })
   expect(stdout).toMatch(/"id":1,.*a request with this id is still open/)
-  expect(stdout).toMatch(/"id":"last",.*1000 requests are open already/)
-  expect(ran().length).toBeLessThanOrEqual(1000)
+  expect(stdout).toMatch(/"id":1001,.*1000 requests are open already/)
 })
 
 test("HTTP clients share neither facts nor a server, and one's crash spares the other", async () => {

@@ -23,6 +23,8 @@ interface OpenRequest {
 export class Relay {
   /** Called once the server is gone, and every open request has been told so. */
   onlost?: (reason: string) => void
+  /** Why the server is gone, from the moment that it is. */
+  lost?: string
   readonly #downstream: Downstream
   readonly #upstream: Upstream
   readonly #client: Peer
@@ -66,6 +68,7 @@ export class Relay {
 
   async #lose(reason: string): Promise<void> {
     if (this.#ended) return
+    this.lost = reason
     await this.#end(reason)
     this.onlost?.(reason)
   }

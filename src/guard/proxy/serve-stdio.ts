@@ -26,7 +26,7 @@ export async function serveStdio(settings: ProxySettings): Promise<string | unde
       relay.onlost = resolve
       client.onclose = () =>
         reject(new InputError(`The client sent a message of more than ${MAX_MESSAGE_BYTES} bytes.`))
-      process.stdin.once("end", () => Promise.race([relay.drained(), sleep(DRAIN_MS)]).then(() => resolve(undefined)))
+      process.stdin.once("end", () => Promise.race([relay.drained(), sleep(DRAIN_MS)]).then(() => resolve(relay.lost)))
       relay.start().catch(reject)
     })
   } finally {
