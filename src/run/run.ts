@@ -22,8 +22,16 @@ export interface Run {
   error?: RunError
   /** Where the run was read, such as `chats.jsonl:12`. */
   origin?: string
-  /** The agent that a suite ran. */
+  /** The agent that a suite ran, or that telemetry names. */
   agent?: string
+  /** From telemetry: the service, the agent's or else the service's version, and the person's id. */
+  service?: string
+  version?: string
+  user?: string
+  /** What the record lacks, each with the setting that would supply it. */
+  gaps?: Gap[]
+  /** What the application or its users said of the run, oldest first. */
+  scores?: Score[]
   /** A suite ran it under the guard. */
   guarded?: true
   /** The perturbation that a suite applied. */
@@ -40,6 +48,23 @@ export interface Run {
   cost?: number
   /** Milliseconds that the agent took, without the user's pauses. */
   duration?: number
+}
+
+export interface Gap {
+  message: string
+  /** Whole steps may be missing, so the process cannot pass. */
+  steps?: true
+}
+
+/** The latest one named "outcome" is also the run's `score`. */
+export interface Score {
+  name: string
+  value?: number
+  label?: string
+  comment?: string
+  /** The step that it is about. */
+  step?: string
+  time?: number
 }
 
 export interface RunError {
