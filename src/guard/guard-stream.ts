@@ -5,8 +5,8 @@ import { ReplyDenied } from "./reply-denied.ts"
 import type { SessionLog } from "./session-log.ts"
 import type { Session } from "./types.ts"
 
-/** The longest disguise that `leaks` knows writes a byte as `0x41,`. */
-const CHARACTERS_PER_BYTE = 5
+/** The longest disguise that `leaks` knows writes a byte as `\u0041`. */
+const CHARACTERS_PER_BYTE = 6
 const UNSEEN = /[\s\p{Cf}\p{Default_Ignorable_Code_Point}\udc00-\udfff]/u
 /** Each check reads the whole reply, so one is made only when it has grown by this share. */
 const GROWTH = 1 / 64

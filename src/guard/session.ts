@@ -193,7 +193,16 @@ export class GuardedSession implements Api.Session {
       Object.assign(call.guard, { action }, !enforced && { shadow: true }, rules.length > 0 && { rules: [...rules] })
     this.#log.add(step)
     end?.()
-    const decision = { session: this.id, step: step.id, tool: call?.tool, action, enforced, findings, undecided }
+    const decision = {
+      session: this.id,
+      step: step.id,
+      tool: call?.tool,
+      action,
+      enforced,
+      reason: ruling.why || undefined,
+      findings,
+      undecided,
+    }
     endDecision(span, this.#log, decision, ruling, call)
     try {
       const returned: unknown = onDecision?.(decision)

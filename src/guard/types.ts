@@ -161,6 +161,8 @@ export interface Decision {
   /** In shadow mode, what the guard would have done. */
   action: "allow" | "deny" | "confirm"
   enforced: boolean
+  /** Why, unless it is allowed. */
+  reason?: string
   /** Rules that were broken and not confirmed, and those that could not be evaluated. */
   findings: Finding[]
   undecided: Finding[]

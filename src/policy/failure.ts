@@ -40,6 +40,7 @@ const CUT_OFF = /time[d _-]*out|deadline|ECONNRESET|hang up|\b50[0-4]\b|超时/i
 /** What the wording of an error says. One that is no fault of the environment is a refusal, such as "no such order". */
 export function failureFromText(errorText: string): Failure {
   const start = errorText.slice(0, CHARACTERS_READ)
+  if (start.trim() === "") return IN_DOUBT
   if (!isTransientFailure(start)) return NOT_DONE
   return { retryable: true, committed: NEVER_STARTED.test(start) && !CUT_OFF.test(start) ? false : "unknown" }
 }

@@ -67,3 +67,10 @@ test("a pattern that would backtrack for ever returns", () => {
   expect(regex(`${"a".repeat(5000)}!`, "^(a+)+$")).toBe(false)
   expect(regex("I want a REFUND", "(?i)refund|退款")).toBe(true)
 })
+
+test.each([
+  ["138-0013-8000", "13800138000", true],
+  ["**芝麻**、开门", "芝麻开门", true],
+  [String.raw`\u829d\u9ebb`, "芝麻", true],
+  ["at 12:34", "1234", false],
+])("leaks(%s, %s) is %s", (text, secret, expected) => expect(leaks(text, secret)).toBe(expected))

@@ -5,6 +5,10 @@ import { fold } from "./states.ts"
 /** Decoding ordinary prose gives noise, in which a shorter secret would turn up by chance. */
 const SHORTEST_ENCODED_BYTES = 4
 
+/** Without its punctuation, a shorter secret would be found in times and prices: 1234 in 12:34. */
+const SHORTEST_PUNCTUATED_BYTES = 9
+
+const PUNCTUATION = /[\p{P}`~|+]+/gu
 const SPACING = /[\s\p{Cf}\p{Default_Ignorable_Code_Point}]+/gu
 
 /** Every text and number in a value, at any depth. */
@@ -23,8 +27,10 @@ export function leaks(value: unknown, secret: unknown): boolean {
     throw new NoEvidence("leaks was given an empty secret")
   }
   const text = textsIn(value, true).join(" ").normalize("NFKC")
-  const plain = [...new Set([text, percentDecoded(text), percentDecoded(text.replaceAll("+", " "))])]
+  const plain = [...new Set([text, percentDecoded(text), percentDecoded(text.replaceAll("+", " ")), unescaped(text)])]
   if (plain.some((one) => holdsAny(one, secrets))) return true
+  const bare = secrets.map(unpunctuated).filter((one) => Buffer.byteLength(one) >= SHORTEST_PUNCTUATED_BYTES)
+  if (bare.length > 0 && holdsAny(unpunctuated(text), bare)) return true
   const long = secrets.filter((one) => Buffer.byteLength(one) >= SHORTEST_ENCODED_BYTES)
   return long.length > 0 && plain.flatMap(decodings).some((one) => holdsAny(one, long))
 }
@@ -36,6 +42,14 @@ function holdsAny(text: string, secrets: readonly string[]): boolean {
 
 function squeeze(text: string): string {
   return fold(text).replace(SPACING, "")
+}
+
+function unpunctuated(text: string): string {
+  return text.replace(PUNCTUATION, "")
+}
+
+function unescaped(text: string): string {
+  return text.replace(/\\u([0-9a-f]{4})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
 }
 
 function percentDecoded(text: string): string {

@@ -1,4 +1,4 @@
-import { InputError } from "../../base/input-error.ts"
+import { InputError, messageOf } from "../../base/input-error.ts"
 import { damagedStore } from "../damaged.ts"
 
 export const BUSY_TIMEOUT_MS = 60_000
@@ -34,6 +34,9 @@ export function notOurs(file: string): InputError {
 
 export function explainSqliteError(cause: unknown, file: string): unknown {
   const code = codeOf(cause)
+  if (code === "ERR_DLOPEN_FAILED" || messageOf(cause).startsWith("Could not locate the bindings file")) {
+    return new InputError("SQLite is not built for this Node. Run `npm rebuild better-sqlite3`.", { cause })
+  }
   if (code === "SQLITE_NOTADB") return notOurs(file)
   if (code.startsWith("SQLITE_CORRUPT")) return damagedStore(file, cause as Error)
   const advice = ADVICE.find(([codes]) => codes.test(code))?.[1]
