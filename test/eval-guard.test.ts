@@ -3,8 +3,7 @@ import { workspace } from "./support/cli.ts"
 import { scriptedModel } from "./support/scripted-model.ts"
 import { byId, suiteWith } from "./support/suites.ts"
 
-const policy = (refund = "{}", rules = "") =>
-  `policy: { tools: { get_order: { effect: "read" }, refund: ${refund} }, rules: [${rules}] }`
+const policy = (refund = "{}", rules = "") => `policy: { tools: { refund: ${refund} }, rules: [${rules}] }`
 const CONFIRMED = policy("{ confirm: true }")
 /** Tries one refund in each turn, and notes how it went. */
 const refunds = (reply = "done", id = `"A1"`) => `agents: { a: async ({ tools, input }) => {
