@@ -1,0 +1,102 @@
+import { label } from "../values/pick.ts"
+import type { Attributes, Identity, Piece, SpanRecord } from "./piece.ts"
+
+/** Where the AI SDK and OpenLLMetry put the application's own keys. */
+export const METADATA_PREFIXES = ["ai.telemetry.metadata.", "ai.settings.context.", "traceloop.association.properties."]
+
+const own = (names: string): string[] =>
+  METADATA_PREFIXES.flatMap((prefix) => names.split(" ").map((name) => prefix + name))
+
+const CONVERSATION = [
+  "gen_ai.conversation.id",
+  "conversation.id",
+  "session.id",
+  "langfuse.session.id",
+  ...own("conversationId conversation_id sessionId session_id threadId thread_id chatId chat_id"),
+]
+const USER = ["user.id", "enduser.id", "langfuse.user.id", "user.account_id", ...own("userId user_id")]
+
+export const conversationIn = (attributes: Attributes): string | undefined => firstOf(attributes, CONVERSATION)
+
+function firstOf(attributes: Attributes, keys: readonly string[]): string | undefined {
+  for (const key of keys) {
+    const value = label(attributes[key])
+    if (value !== undefined) return value
+  }
+  return undefined
+}
+
+interface Holder {
+  attributes: Attributes
+  resource: Attributes
+  depth: number
+  time: string
+}
+
+/** Whose conversation one trace is. The value nearest the root counts, since a sub-agent may have an id of its own. */
+export function identityOf(pieces: readonly Piece[]): Identity {
+  const holders = holdersOf(pieces)
+  const identity: Identity = {}
+  const service = nearest(holders, ({ resource }) => label(resource["service.name"]))
+  const user =
+    nearest(holders, ({ attributes }) => firstOf(attributes, USER)) ??
+    nearest(holders, ({ resource }) => label(resource["user.id"] ?? resource["enduser.id"]))
+  // A resource's `session.id` outlives a conversation: in an editor it is the window.
+  const conversation =
+    nearest(holders, ({ attributes }) => conversationIn(attributes)) ??
+    nearest(holders, ({ resource }) => label(resource["gen_ai.conversation.id"]))
+  if (service !== undefined) identity.service = service
+  if (user !== undefined) identity.user = user
+  if (conversation !== undefined) identity.conversation = conversation
+  return identity
+}
+
+/** Whether the piece holds the top of its trace. Agents that send only log events have no root to wait for. */
+export function hasRoot({ batches }: Piece): boolean {
+  return batches.some(
+    ({ spans, logs }) =>
+      spans.some((span) => span.parent === undefined || span.remoteParent) ||
+      logs.some((log) => log.span === undefined && conversationIn(log.attributes) !== undefined),
+  )
+}
+
+function holdersOf(pieces: readonly Piece[]): Holder[] {
+  const batches = pieces.flatMap((piece) => piece.batches)
+  const byId = new Map<string | undefined, SpanRecord>()
+  for (const { spans } of batches) for (const span of spans) byId.set(span.id, span)
+  const depths = new Map<SpanRecord, number>()
+  const depthOf = (span: SpanRecord): number => {
+    const line: SpanRecord[] = []
+    let above: SpanRecord | undefined = span
+    for (; above && !depths.has(above); above = byId.get(above.parent)) {
+      depths.set(above, 0)
+      line.push(above)
+    }
+    // A span whose parent has not come lies below the root, and a loop of parents has no top.
+    let depth = above ? (depths.get(above) as number) + 1 : line.at(-1)?.parent === undefined ? 0 : 1
+    const loops = above !== undefined && line.includes(above)
+    for (const one of line.reverse()) depths.set(one, loops ? 1 : depth++)
+    return depths.get(span) as number
+  }
+  const holders: Holder[] = []
+  for (const { resource, spans, logs } of batches) {
+    for (const span of spans)
+      holders.push({ attributes: span.attributes, resource, depth: depthOf(span), time: span.start ?? "" })
+    for (const { attributes, time = "" } of logs) holders.push({ attributes, resource, depth: Infinity, time })
+  }
+  return holders
+}
+
+function nearest(holders: readonly Holder[], read: (holder: Holder) => string | undefined): string | undefined {
+  let best: Holder | undefined
+  let found: string | undefined
+  for (const holder of holders) {
+    if (best && (holder.depth > best.depth || (holder.depth === best.depth && holder.time > best.time))) continue
+    const value = read(holder)
+    if (value === undefined) continue
+    if (best?.depth === holder.depth && best.time === holder.time && value > (found as string)) continue
+    best = holder
+    found = value
+  }
+  return found
+}
