@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { isTransientFailure } from "./failure.ts"
+import { failureFromText, isTransientFailure } from "./failure.ts"
 
 test.each([
   "Error: 500 exceeds your limit",
@@ -14,3 +14,14 @@ test.each(["Error: 500", "Error: ReadTimeout", "rate limit exceeded", "网络异
   "%s is a fault",
   (text) => expect(isTransientFailure(text)).toBe(true),
 )
+
+test.each([
+  ["Error: Server disconnected without sending a response.", "unknown"],
+  ["Error: ('Connection aborted.', RemoteDisconnected('Remote end closed connection without response'))", "unknown"],
+  ["Error: [Errno 32] Broken pipe", "unknown"],
+  ["Error: fetch failed for order 429", "unknown"],
+  ["Error: Bad Gateway from the rate limiter", "unknown"],
+  ["Error: 429", false],
+  ["Request failed with status code 429", false],
+  ["Error: the account is closed", false],
+])("after %s, `committed` is %s", (text, committed) => expect(failureFromText(text).committed).toBe(committed))
