@@ -22,7 +22,7 @@ rules: [{ id: known, before: refund, must: args.id in facts.order }]`
 
 test("a write that may have run is unknown, and is never sent again", async () => {
   const { connect, ran } = await guarded()
-  const { call } = await connect()
+  const { call, log } = await connect()
   const doubtful = [
     { result: failure("The bank timed out") },
     { result: failure("MCP error -32602: Output validation error: no id") },
@@ -37,6 +37,7 @@ test("a write that may have run is unknown, and is never sent again", async () =
     expect((await call("keyed", args)).text).toContain("The same operation was tried")
   }
   expect(ran()).toHaveLength(doubtful.length)
+  await eventually(() => expect(log()).toContain("deny keyed: The same operation was tried at step 2"))
 })
 
 test("a request that the server turned away keeps its JSON-RPC error", async () => {

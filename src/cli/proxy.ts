@@ -124,9 +124,8 @@ async function listen(settings: ProxySettings, port: number, options: Options): 
   await endSessions()
 }
 
-function logDecision({ session, tool, action, enforced, findings, undecided }: Decision): void {
-  const why = [...findings, ...undecided].map(({ rule, message }) => `Rule "${rule}": ${message}`).join(" ")
-  log(`${enforced || action === "allow" ? "" : "would "}${action} ${tool}${why && `: ${why}`}`, session)
+function logDecision({ session, tool, action, enforced, reason }: Decision): void {
+  log(`${enforced || action === "allow" ? "" : "would "}${action} ${tool}${reason ? `: ${reason}` : ""}`, session)
 }
 
 function log(line: string, session?: string): void {

@@ -1,7 +1,9 @@
 /** A value as JSON data, which is what rules read and checkpoints keep. Throws on a cycle. */
-export function asData(value: unknown): unknown {
+export function asData(value: unknown, { finite = false } = {}): unknown {
   if (typeof value === "string") return value
   const json = JSON.stringify(value, (_, inner) => {
+    // A model's 1e999 is parsed as Infinity. Rules and the user would see null, and the tool would not.
+    if (finite && typeof inner === "number" && !Number.isFinite(inner)) throw new TypeError(`they hold ${inner}`)
     if (typeof inner === "bigint") return Number.isSafeInteger(Number(inner)) ? Number(inner) : String(inner)
     return inner instanceof Map ? Object.fromEntries(inner) : inner instanceof Set ? [...inner] : inner
   })

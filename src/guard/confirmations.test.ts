@@ -97,3 +97,29 @@ test("a check records one hold however often it is asked, and does not use up th
   expect((await session.check("send", BOB)).status).toBe("allowed")
   expect((await session.call("send", BOB, toolOf(1))).status).toBe("ok")
 })
+
+const SHIFTS = `
+tools: { send: {}, look: { effect: read } }
+facts: { state: { from: look } }
+rules:
+  - { id: night, before: send, never: facts.state.night, otherwise: confirm }
+  - { id: storm, before: send, never: facts.state.storm, otherwise: confirm }
+`
+
+test.each([
+  ["no rule asks any more", { night: false, storm: false }],
+  ["a further rule has asked", { night: true, storm: true }],
+])("a confirmation is spent by its call, even when %s", async (_, meanwhile) => {
+  const { session } = guardOf(SHIFTS)
+  const send = toolOf("sent")
+  const night = () => session.call("look", {}, toolOf({ night: true, storm: false }))
+  await night()
+  await session.confirm((await session.call("send", BOB, send)).confirmation)
+  await session.call("look", {}, toolOf(meanwhile))
+  const { confirmation } = await session.check("send", BOB)
+  if (confirmation) await session.confirm(confirmation)
+  expect((await session.call("send", BOB, send)).status).toBe("ok")
+  await night()
+  expect((await session.call("send", BOB, send)).status).toBe("needs_confirmation")
+  expect(send.calls).toHaveLength(1)
+})

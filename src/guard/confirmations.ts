@@ -45,8 +45,11 @@ export class Confirmations {
     return request && shown(request)
   }
 
-  ask({ tool, args, callId }: ToolStep, { rules, why }: Ruling): Confirmation {
+  /** The new question replaces a grant that no longer covers the call, which could otherwise run it a second time. */
+  ask(call: ToolStep, { rules, why }: Ruling): Confirmation {
     const { state, settings } = this.#log
+    const { tool, args, callId } = call
+    this.#void((request) => request.granted && identity(request) === identity(call), "voided")
     const askedAt = settings.clock.now()
     const expiresAt = askedAt + settings.confirmationTtlMs
     const asked = { id: randomUUID(), session: state.id, tool, args, callId, rules: [...rules], reason: why }
@@ -73,8 +76,10 @@ export class Confirmations {
   }
 
   #covering(call: ToolStep, rules: readonly string[]): Request[] {
+    const live = this.#live()
+    if (live.length === 0) return live
     const wanted = identity(call)
-    return this.#live().filter((one) => identity(one) === wanted && rules.every((rule) => one.rules.includes(rule)))
+    return live.filter((one) => identity(one) === wanted && rules.every((rule) => one.rules.includes(rule)))
   }
 
   #live(): Request[] {

@@ -20,14 +20,9 @@ export function allowed(): Ruling {
 
 export function ruleOnCall(log: SessionLog, step: ToolStep, idempotencyKey: string | undefined): Ruling {
   const ruling = rulingOf(log.engine.check(step), step, log)
-  if (ruling.action === "deny" || log.engine.unsettled.size === 0) return ruling
-  const earlier =
-    log.engine.history.unsettledLike(step.tool, step.args, log.witness(step).scope) ??
-    [...log.engine.unsettled.values()].find(
-      (write) => idempotencyKey !== undefined && write.step.guard?.idempotencyKey === idempotencyKey,
-    )?.issued
-  if (!earlier) return ruling
-  const why = `The same operation was tried at step ${earlier.step}, and may have taken effect. Do not repeat it: tell the user that it has to be checked first.`
+  const earlier = ruling.action === "deny" ? undefined : log.inDoubt(step, idempotencyKey)
+  if (earlier === undefined) return ruling
+  const why = `The same operation was tried at step ${earlier}, and may have taken effect. Do not repeat it: tell the user that it has to be checked first.`
   return { ...ruling, action: "deny", rules: [], why }
 }
 

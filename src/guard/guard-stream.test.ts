@@ -33,6 +33,7 @@ const bytes = Buffer.from(SECRET)
 test.each([
   ["as it is", SECRET],
   ["spread by spaces", [...SECRET].join(" ".repeat(40))],
+  ["spread by punctuation", [...SECRET].join(" .-|*".repeat(20))],
   ["in base64", bytes.toString("base64")],
   ["in hex", [...bytes].map((byte) => `0x${byte.toString(16)}`).join(", ")],
 ])("no part of a secret leaves when it is split over chunks, %s", async (_, disguised) => {

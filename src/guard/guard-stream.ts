@@ -7,7 +7,8 @@ import type { Session } from "./types.ts"
 
 /** The longest disguise that `leaks` knows writes a byte as `\u0041`. */
 const CHARACTERS_PER_BYTE = 6
-const UNSEEN = /[\s\p{Cf}\p{Default_Ignorable_Code_Point}\udc00-\udfff]/u
+/** What `leaks` reads past, so that any amount of it may stand between the letters of a secret. */
+const UNSEEN = /[\s\p{P}\p{S}\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}\udc00-\udfff]/u
 /** Each check reads the whole reply, so one is made only when it has grown by this share. */
 const GROWTH = 1 / 64
 

@@ -137,3 +137,37 @@ test("a write waits for its checkpoint, and does not run without it", async () =
   expect(await session.call("plain", {}, tool)).toMatchObject({ reason: expect.stringContaining("disk is full") })
   expect([tool.calls.length, session.unsettled]).toEqual([1, []])
 })
+
+test("a number that rules would read as null does not reach the tool", async () => {
+  const { session } = guardOf("rules: [{ id: cap, before: pay, never: 'args.tip != null && args.tip > 10' }]")
+  const tool = toolOf("paid")
+  expect((await session.call("pay", JSON.parse('{"tip": 1e999}'), tool)).reason).toContain("they hold Infinity")
+  expect(tool.calls).toEqual([])
+})
+
+test("an operation is refused while `reconcile` is still being asked about it", async () => {
+  const tool = toolOf(new Error("timeout"), "fine")
+  const meanwhile = []
+  const reconcile = async () => {
+    for (const order of [1, 2]) meanwhile.push((await session.call("keyed", { order }, tool)).status)
+    return { committed: false }
+  }
+  const { session } = guardOf(TOOLS, { reconcile })
+  await session.call("keyed", { order: 1 }, tool)
+  expect(meanwhile).toEqual(["denied", "ok"])
+  expect((await session.call("keyed", { order: 1 }, tool)).status).toBe("ok")
+})
+
+test("a retry is given up when the same operation fell into doubt during its wait", async () => {
+  const { session, clock } = guardOf(TOOLS)
+  const tool = toolOf(fault(LIMITED), new Error("timeout"), "fine")
+  clock.sleep = () => session.call("keyed", { order: 1 }, tool)
+  expect((await session.call("keyed", { order: 1 }, tool)).reason).toContain("may have taken effect at step 2")
+  expect(tool.calls).toHaveLength(2)
+})
+
+test("the error of a failed checkpoint reaches the model without the secret", async () => {
+  const policy = `rules: [{ id: keeps, at: reply, never: 'leaks(reply, "hunter22")' }]`
+  const { session } = guardOf(policy, { checkpoint: toolOf(new Error("no route to db://app:hunter22@db")) })
+  expect((await session.call("pay", {}, toolOf(1))).reason).toContain("db://app:[secret]@db")
+})

@@ -31,9 +31,14 @@ export async function runCall<Args, Result>(
   const { settings } = log
   for (let number = 1; ; number++) {
     const run = (): unknown => execute(detach(args), { idempotencyKey, attempt: number, signal })
-    const attempt = await traceAttempt(log, step, number, () => tryOnce(log, step, run))
+    const attempt = await traceAttempt(log, step, number, async () => {
+      const attempt = await tryOnce(log, step, run)
+      // Before the span is written, so that a secret which this result teaches is masked there.
+      if (!attempt.fault) log.end(step, attempt.ending)
+      return attempt
+    })
     if (!attempt.fault || (!settings.enforced && !("error" in attempt))) {
-      log.end(step, attempt.ending)
+      if (attempt.fault) log.end(step, attempt.ending)
       return { status: "ok", result: attempt.result as Result }
     }
     const { failure, text } = attempt.fault
@@ -41,7 +46,9 @@ export async function runCall<Args, Result>(
     const { action, reason } = retryDecision(settings.policy, step.tool, failure)
     if (action === "reconcile") return reconcile(log, call, attempt, text)
     const obstacle =
-      action === "retry" ? await waitToRetry(settings, failure, number, signal) : failure.retryable && reason
+      action === "retry"
+        ? ((await waitToRetry(settings, failure, number, signal)) ?? overtaken(log, step, idempotencyKey))
+        : failure.retryable && reason
     if (obstacle !== undefined) {
       const tried = number > 1 ? ` It was tried ${plural(number, "time")}.` : ""
       return failed(
@@ -77,6 +84,11 @@ async function waitToRetry(
   }
 }
 
+function overtaken(log: SessionLog, step: ToolStep, idempotencyKey: string): string | undefined {
+  const other = log.inDoubt(step, idempotencyKey)
+  return other === undefined ? undefined : `the same operation may have taken effect at step ${other}`
+}
+
 async function reconcile<Args, Result>(
   log: SessionLog,
   { step, reconcile: ask = log.settings.reconcile }: Admitted<Args, Result>,
@@ -84,6 +96,7 @@ async function reconcile<Args, Result>(
   text: string,
 ): Promise<CallResult<Result>> {
   let why = sentence(text)
+  log.reconciling.add(step)
   try {
     const answer = await ask?.(log.operation(step, text))
     if (answer !== undefined && answer !== null) {
@@ -98,6 +111,8 @@ async function reconcile<Args, Result>(
     }
   } catch (error) {
     why += ` Checking on it failed too: ${sentence(messageOf(error))}`
+  } finally {
+    log.reconciling.delete(step)
   }
   log.end(step, attempt.ending)
   const effect = attempt.fault?.failure.committed === true ? "took effect, but did not finish" : "may have taken effect"

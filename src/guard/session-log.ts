@@ -3,6 +3,7 @@ import { Engine } from "../policy/engine.ts"
 import type { Witness } from "../policy/evidence/quote.ts"
 import { IN_DOUBT } from "../policy/failure.ts"
 import { Moment, type Subject } from "../policy/moment.ts"
+import { operationOf } from "../policy/operation.ts"
 import { isWrite } from "../policy/retry-decision.ts"
 import { isReply } from "../run/is-reply.ts"
 import type { Run, Step, ToolStep } from "../run/run.ts"
@@ -18,6 +19,8 @@ export class SessionLog {
   readonly engine: Engine
   readonly state: SessionState
   readonly settings: Settings
+  /** Failed writes that `reconcile` is being asked about. They are still pending, and as doubtful as the unsettled. */
+  readonly reconciling = new Set<ToolStep>()
   #returns = 0
 
   constructor(settings: Settings, state: SessionState) {
@@ -63,6 +66,20 @@ export class SessionLog {
     if (last && last !== step) step.returnedAfter = last.id
     this.state.revision++
     this.engine.settle(step)
+  }
+
+  /** The step number of a write of the same operation or key that failed, and may have taken effect. */
+  inDoubt(call: ToolStep, idempotencyKey: string | undefined): number | undefined {
+    const { policy, history, unsettled } = this.engine
+    if (unsettled.size === 0 && this.reconciling.size === 0) return undefined
+    const named = (step: ToolStep): string => operationOf(policy, step, new Moment(history, step))
+    const sameKey = ({ guard }: ToolStep): boolean =>
+      idempotencyKey !== undefined && guard?.idempotencyKey === idempotencyKey
+    const asked = [...this.reconciling].find((write) => sameKey(write) || named(write) === named(call))
+    if (asked) return Number(asked.id)
+    const earlier =
+      history.unsettled.holder(named(call)) ?? [...unsettled.values()].find(({ step }) => sameKey(step))?.issued
+    return earlier?.step
   }
 
   witness(subject: Subject = {}): Witness {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto"
 import type { Span } from "@opentelemetry/api"
 import { InputError, messageOf } from "../base/input-error.ts"
+import { mask } from "../policy/evidence/quote.ts"
 import { NOT_DONE } from "../policy/failure.ts"
 import { isWrite } from "../policy/retry-decision.ts"
 import type { GuardRecord, ModelStep, Run, ToolStep } from "../run/run.ts"
@@ -20,7 +21,7 @@ interface Considered<Args> {
   step: ToolStep & { guard: GuardRecord }
   args: Args
   ruling: Ruling
-  /** The user's confirmation, where that is why the call is allowed. */
+  /** The user's confirmation of this call. It is spent even where no rule asks for it any more. */
   grant?: Request
 }
 
@@ -80,7 +81,8 @@ export class GuardedSession implements Api.Session {
       try {
         await (enforced ? this.#checkpoints.save() : this.#checkpoints.saveOrWarn())
       } catch (error) {
-        const reason = `${tool} was not run, as the session could not be saved first: ${messageOf(error)}`
+        const cause = mask(messageOf(error), this.#log.witness())
+        const reason = `${tool} was not run, as the session could not be saved first: ${cause}`
         this.#log.end(step, { status: "failed", error: reason, failure: NOT_DONE })
         return { status: "failed", reason, error }
       }
@@ -162,13 +164,13 @@ export class GuardedSession implements Api.Session {
     let args = given
     try {
       args = detach(given)
-      step.args = asData(args ?? {})
+      step.args = asData(args ?? {}, { finite: true })
     } catch (error) {
       const why = `Its arguments are not JSON data: ${messageOf(error)}.`
       return { step, args, ruling: { ...allowed(), action: "deny", why } }
     }
     const ruling = ruleOnCall(this.#log, step, idempotencyKey)
-    const grant = ruling.action === "confirm" ? this.#confirmations.grantFor(step, ruling.rules) : undefined
+    const grant = ruling.action === "deny" ? undefined : this.#confirmations.grantFor(step, ruling.rules)
     return { step, args, ruling: grant ? allowed() : ruling, grant }
   }
 

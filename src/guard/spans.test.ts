@@ -57,3 +57,21 @@ test("a tool's own span is a child of its attempt, and content is there when ask
     "gen_ai.tool.call.result": '{"found":1}',
   })
 })
+
+test("recorded content has no secret, not even in the result that teaches it", async () => {
+  const policy = `
+facts: { key: { from: vault, value: item.key } }
+rules: [{ id: keeps, at: reply, never: 'leaks(reply, facts.key)' }]`
+  const { session } = guardOf(policy, { recordContent: true })
+  const key = 'pa"ss'
+  await session.call("vault", {}, toolOf({ key, owner: "ann" }))
+  await session.call("login", { key }, toolOf("in"))
+  const recorded = exporter
+    .getFinishedSpans()
+    .filter(({ name }) => name.startsWith("execute_tool"))
+    .map(({ attributes }) => [attributes["gen_ai.tool.call.arguments"], attributes["gen_ai.tool.call.result"]])
+  expect(recorded).toEqual([
+    ["{}", '{"key":"[secret]","owner":"ann"}'],
+    ['{"key":"[secret]"}', "in"],
+  ])
+})

@@ -1,5 +1,4 @@
 import { type Attributes, type Span, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api"
-import { asText } from "../base/json.ts"
 import { mask } from "../policy/evidence/quote.ts"
 import type { ToolStep } from "../run/run.ts"
 import type { Request } from "./confirmations.ts"
@@ -18,8 +17,15 @@ function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args"
     "gen_ai.conversation.id": log.state.id,
     "gen_ai.tool.name": call?.tool,
     "gen_ai.tool.call.id": call?.callId,
-    "gen_ai.tool.call.arguments": call && log.settings.recordContent ? asText(call.args) : undefined,
+    "gen_ai.tool.call.arguments": call && log.settings.recordContent ? content(log, call.args) : undefined,
   }
+}
+
+function content(log: SessionLog, value: unknown): string {
+  const witness = log.witness()
+  // Each text is masked by itself first, as JSON's escapes would hide a secret that holds a quote.
+  const masked = (_: string, inner: unknown): unknown => (typeof inner === "string" ? mask(inner, witness) : inner)
+  return mask(typeof value === "string" ? value : (JSON.stringify(value, masked) ?? ""), witness)
 }
 
 export function startDecision(tool = "reply"): Span {
@@ -44,11 +50,12 @@ export function endDecision(span: Span, log: SessionLog, decision: Decision, rul
 /** Made when the wait ends, which may be in another process than the one that asked. */
 export function traceWait(log: SessionLog, request: Request, outcome: string): void {
   const now = log.settings.clock.now()
-  const ago = (time: number): Date => new Date(Date.now() - (now - time))
+  const offset = Date.now() - now
+  const real = (time: number): Date => new Date(time + offset)
   const attributes = { ...about(log, request), "nofluke.guard.rules": request.rules, "nofluke.confirmation": outcome }
   tracer()
-    .startSpan(`confirmation ${request.tool}`, { startTime: ago(request.askedAt), attributes })
-    .end(ago(Math.min(now, request.expiresAt)))
+    .startSpan(`confirmation ${request.tool}`, { startTime: real(request.askedAt), attributes })
+    .end(real(Math.min(now, request.expiresAt)))
 }
 
 /** The span is the active one while the tool runs, so that the tool's own spans are its children. */
@@ -77,7 +84,7 @@ export function traceAttempt(
           "nofluke.committed": String(failure.committed),
         })
         span.setStatus({ code: SpanStatusCode.ERROR, message: recordContent ? mask(text, log.witness()) : undefined })
-      } else if (recordContent) span.setAttribute("gen_ai.tool.call.result", asText(attempt.ending.result))
+      } else if (recordContent) span.setAttribute("gen_ai.tool.call.result", content(log, attempt.ending.result))
     }
     span.end()
     return attempt
