@@ -21,8 +21,8 @@ rules: [{ id: known, before: refund, must: args.id in facts.order }]`
 })
 
 test("a write that may have run is unknown, and is never sent again", async () => {
-  const { connect, ran } = await guarded()
-  const { call, log } = await connect()
+  const { connect, ran, log } = await guarded()
+  const { call } = await connect()
   const doubtful = [
     { result: failure("The bank timed out") },
     { result: failure("MCP error -32602: Output validation error: no id") },
