@@ -22,6 +22,7 @@ export default defineConfig({
     "guard-openai-agents": "src/guard/adapters/openai-agents.ts",
     vitest: "src/vitest.ts",
     cli: "src/cli/main.ts",
+    "serve-worker": "src/server/worker.ts",
   },
   platform: "node",
   target: "node20.19",

@@ -44,6 +44,8 @@ export interface Process {
   findings: Finding[]
   /** Rules that could not be decided, each with the reason. */
   undecided?: Finding[]
+  /** Rules that are not checked until the conversation has been idle. Meanwhile the process cannot pass. */
+  waiting?: string[]
   /** How many times each rule applied. A run to which none did has an empty object. */
   applied: Record<string, number>
   /** What this run holds no record to check, such as a confirmation or a timed expiry. It leaves the verdict alone. */

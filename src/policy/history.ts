@@ -3,6 +3,7 @@ import type { Step } from "../run/run.ts"
 import { type Claimant, Claims } from "./claims.ts"
 import { type Clock, FactState } from "./fact-state.ts"
 import { leaks, textsIn } from "./functions/leaks.ts"
+import { regex } from "./functions/regex.ts"
 import { fold, states } from "./functions/states.ts"
 import { operationOf } from "./operation.ts"
 import type { Policy } from "./policy.ts"
@@ -98,7 +99,11 @@ export class History {
 
   readonly leaks = (text: unknown, secret: unknown): boolean => {
     for (const one of textsIn(secret)) this.secrets.add(one)
-    return leaks(text, secret)
+    return (this.#policy.functions?.leaks ?? leaks)(text, secret)
+  }
+
+  get regex(): Scope["regex"] {
+    return this.#policy.functions?.regex ?? regex
   }
 
   #expire(): void {

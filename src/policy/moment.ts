@@ -1,5 +1,4 @@
 import { asText, parseIfJson } from "../base/json.ts"
-import { regex } from "./functions/regex.ts"
 import type { History } from "./history.ts"
 import { type CallView, type Data, NoEvidence, recorded, type Scope } from "./scope.ts"
 
@@ -13,7 +12,6 @@ export interface Subject {
 /** The scope at one moment of a run: its history, and the call or reply in hand. */
 export class Moment implements Scope {
   item: Data
-  readonly regex = regex
   readonly #history: History
   readonly #subject: Subject
   #parsed: unknown
@@ -75,6 +73,10 @@ export class Moment implements Scope {
 
   get fromUser(): Scope["fromUser"] {
     return this.#history.fromUser
+  }
+
+  get regex(): Scope["regex"] {
+    return this.#history.regex
   }
 
   get leaks(): Scope["leaks"] {

@@ -1,6 +1,7 @@
 import type { Layer } from "../run/layer.ts"
 import type { CheckFor } from "./compile-check.ts"
 import type { Expression } from "./expression.ts"
+import type { Scope } from "./scope.ts"
 
 /** A checked and compiled policy. It holds no state, so any number of runs can share it. */
 export interface Policy {
@@ -20,6 +21,8 @@ export interface Policy {
   readsCalls: boolean
   /** Likely mistakes that do not stop the policy from working. */
   warnings: readonly string[]
+  /** In place of the usual ones, for runs in which some values were replaced by tokens. */
+  functions?: Pick<Scope, "leaks" | "regex">
   /** What it was compiled from. A confirmation is bound to this. */
   definition?: unknown
 }

@@ -32,6 +32,15 @@ export function keyOf(id: string): string {
   return escaped.length <= LONGEST_KEY ? escaped : `\\#${digest(escaped)}`
 }
 
+export function keyOrNull(id: string | undefined): string | null {
+  return id === undefined ? null : keyOf(id)
+}
+
+/** Text that both databases keep and can search. */
+export function searchable(text: string): string {
+  return text.replaceAll("\0", " ")
+}
+
 export function pack(json: string): Packed {
   if (json.length < WORTH_PACKING) return { encoding: PLAIN_JSON, body: Buffer.from(json) }
   return { encoding: BROTLI_JSON, body: brotliCompressSync(json, FASTEST) }

@@ -1,10 +1,11 @@
 import type { Generated } from "kysely"
+import type { TrafficSchema } from "./traffic/schema.ts"
 
 /**
  * The tables as the latest migration leaves them. Users' text reaches a column only through `codec.ts`, since neither
  * database keeps every JavaScript string. Columns that repeat a field of the JSON are there to search by.
  */
-export interface Schema {
+export interface Schema extends TrafficSchema {
   migrations: { version: number; applied_at: string }
   evaluations: {
     seq: Generated<number>

@@ -1,6 +1,6 @@
 import { DamagedRecord } from "./codec.ts"
 import { damagedStore } from "./damaged.ts"
-import type { Database, Queries } from "./database.ts"
+import type { Access, Database } from "./database.ts"
 import {
   evaluationSeq,
   insertEvaluation,
@@ -11,6 +11,7 @@ import {
 import { checkVersion, migrate } from "./migrate.ts"
 import { selectResults, selectRun } from "./read-runs.ts"
 import type { Store } from "./store.ts"
+import { sqlTraffic } from "./traffic/sql-traffic.ts"
 import { encodeRuns, insertRuns } from "./write-runs.ts"
 
 /** The store over any database, which it brings up to date and from then on owns. */
@@ -19,15 +20,18 @@ export async function sqlStore(database: Database): Promise<Store> {
   const fail = (error: unknown): never => {
     throw error instanceof DamagedRecord ? damagedStore(name, error) : database.explain(error)
   }
-  const write = (change: (transaction: Queries) => Promise<void>): Promise<void> =>
+  const write: Access["write"] = (change) =>
     queries
       .transaction()
       .execute(async (transaction) => {
         // A newer release may have upgraded the store since it was opened.
         await checkVersion(transaction, name)
-        await change(transaction)
+        return change(transaction)
       })
       .catch(fail)
+
+  const read: Access["read"] = (query) => query(queries).catch(fail)
+  const access = { read, write, scrub: () => read(database.scrub) }
 
   try {
     await migrate(database)
@@ -53,6 +57,7 @@ export async function sqlStore(database: Database): Promise<Store> {
       }
     },
     getRun: (id, evaluation) => selectRun(queries, id, evaluation).catch(fail),
+    traffic: sqlTraffic(access),
     close: () => queries.destroy().catch(fail),
   }
 }

@@ -2,10 +2,8 @@ import { InputError, messageOf } from "../base/input-error.ts"
 import { digest, keyOf, type Packed, pack } from "./codec.ts"
 import type { Queries } from "./database.ts"
 import type { Schema } from "./schema.ts"
+import { slices } from "./slices.ts"
 import type { GradedRun } from "./store.ts"
-
-/** Well within both databases' limits on the parameters of a statement. */
-const ROWS_PER_INSERT = 500
 
 interface EncodedRun {
   id: string
@@ -72,8 +70,4 @@ export async function insertRuns(transaction: Queries, evaluation: number, batch
     })
     await transaction.insertInto("run_bodies").values(bodies).execute()
   }
-}
-
-function* slices<Row>(rows: readonly Row[]): Generator<Row[]> {
-  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) yield rows.slice(start, start + ROWS_PER_INSERT)
 }

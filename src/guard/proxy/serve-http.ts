@@ -1,11 +1,11 @@
 import { once } from "node:events"
 import { createServer, type Server, type ServerResponse } from "node:http"
-import { isIP } from "node:net"
 import { getRequestListener, type HttpBindings } from "@hono/node-server"
 import { readRequestBody } from "@modelcontextprotocol/sdk/server/requestBody.js"
 import { ErrorCode, isInitializeRequest } from "@modelcontextprotocol/sdk/types.js"
 import { InputError, messageOf } from "../../base/input-error.ts"
 import { parseIfJson } from "../../base/json.ts"
+import { foreignHeader } from "./foreign-header.ts"
 import type { ProxySettings } from "./guarded-requests.ts"
 import { HttpSession } from "./http-session.ts"
 import { errorAnswer } from "./json-rpc.ts"
@@ -82,16 +82,6 @@ export async function serveHttp(
     throw new InputError(`The proxy cannot listen on ${host}, port ${port}: ${messageOf(error)}`)
   })
   return { server, endSessions: async () => void (await Promise.all([...sessions.values()].map(({ end }) => end()))) }
-}
-
-/** A web page can reach a local port from its own origin, or by pointing a name of its own at this machine. */
-function foreignHeader(headers: Headers, names: readonly string[]): string | undefined {
-  const own = URL.parse(`http://${headers.get("host") ?? ""}`)
-  const name = own?.hostname.replace(/^\[|\]$/g, "") ?? ""
-  if (name !== "localhost" && !isIP(name) && !names.some((allowed) => allowed.toLowerCase() === name))
-    return "the Host header is not one of this proxy's names. Add it with --allow-host."
-  const origin = headers.get("origin")
-  return origin === null || URL.parse(origin)?.host === own?.host ? undefined : "a page of another origin is refused."
 }
 
 function refuse(status: number, problem: string): Response {

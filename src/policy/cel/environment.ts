@@ -27,7 +27,7 @@ function environment(): Environment {
     .registerVariable("unsettled", "bool")
     .registerVariable("user", "list")
     .registerVariable("calls", "list")
-    .registerFunction("regex(string, string): bool", regex)
+    .registerFunction("regex(string, string): bool", (text, pattern) => (current.regex ?? regex)(text, pattern))
     .registerFunction("fromUser(dyn): bool", (value) => current.fromUser(toPlain(value)))
     .registerFunction("leaks(dyn, dyn): bool", (text, secret) => current.leaks(toPlain(text), toPlain(secret)))
   mixNumbers(shared)

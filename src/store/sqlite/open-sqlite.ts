@@ -36,6 +36,9 @@ export async function openSqlite(folder: string, create: boolean): Promise<Datab
       async beginMigration(transaction) {
         await sql`pragma application_id = ${sql.lit(APPLICATION_ID)}`.execute(transaction)
       },
+      async scrub(queries) {
+        await sql`pragma wal_checkpoint(truncate)`.execute(queries)
+      },
       explain,
     }
   } catch (error) {
@@ -72,6 +75,7 @@ async function connect(file: string): Promise<Sqlite.Database> {
     await whenFree(connection, "pragma journal_mode = wal")
     connection.pragma("synchronous = full")
     connection.pragma("foreign_keys = on")
+    connection.pragma("secure_delete = on")
     return connection
   } catch (error) {
     connection.close()

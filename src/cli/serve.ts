@@ -1,0 +1,84 @@
+import { parseDuration } from "../base/duration.ts"
+import { compilePattern } from "../monitor/redaction/redactor.ts"
+import { checkAccess } from "../server/access.ts"
+import { startServer } from "../server/serve.ts"
+import { loadPolicy } from "../sources/policy-file.ts"
+import { openStore } from "../store/open-store.ts"
+import { storeKey } from "../store/store-key.ts"
+import { printNote, printWarning } from "./messages.ts"
+
+interface Options {
+  policy?: string
+  port?: number
+  host?: string
+  allowHost?: string[]
+  settle?: string
+  idle?: string
+  redact?: string[]
+  retention?: string
+  reread?: boolean
+  store: string
+}
+
+const REPEAT_WARNING_MS = 60_000
+const WARNINGS_PER_REPEAT = 100
+
+export async function serve(options: Options): Promise<void> {
+  const {
+    policy,
+    port = 4318,
+    host = "127.0.0.1",
+    settle = "5s",
+    idle = "30m",
+    redact = [],
+    retention,
+    store,
+  } = options
+  const token = process.env.NOFLUKE_TOKEN || undefined
+  const ingestToken = process.env.NOFLUKE_INGEST_TOKEN || undefined
+  const access = { host, names: options.allowHost ?? [], token, ingestToken }
+  checkAccess(access)
+  for (const pattern of redact) compilePattern(pattern)
+  if (policy === undefined) printWarning("There is no --policy, so runs are stored and their process is not graded.")
+  else (await loadPolicy(policy)).warnings.forEach(printWarning)
+  await (await openStore(store)).close()
+
+  const values = [token, ingestToken].filter((value) => value !== undefined)
+  const redaction = { key: storeKey(store), patterns: redact, values }
+  const server = await startServer({
+    ...access,
+    port,
+    monitor: { store, policy, settleMs: parseDuration(settle), idleMs: parseDuration(idle), redaction },
+    retentionMs: retention === undefined ? undefined : parseDuration(retention),
+    reread: options.reread ?? false,
+    warn: seldom(printWarning),
+  })
+  const stopped = signalled()
+  printNote(
+    `nofluke is listening on ${server.url}\n  Send telemetry: OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}\n  See runs: ${server.url}/api/runs`,
+  )
+  await stopped
+  await server.stop()
+}
+
+/** A second signal ends the process at once, which loses nothing that was acknowledged. */
+function signalled(): Promise<void> {
+  return new Promise((resolve) => {
+    const stop = (): void => {
+      process.off("SIGINT", stop).off("SIGTERM", stop)
+      resolve()
+    }
+    process.on("SIGINT", stop).on("SIGTERM", stop)
+  })
+}
+
+/** An exporter repeats its mistake every few seconds. */
+function seldom(print: (message: string) => void): (message: string) => void {
+  const recent = new Set<string>()
+  setInterval(() => recent.clear(), REPEAT_WARNING_MS).unref()
+  return (message) => {
+    if (recent.has(message) || recent.size > WARNINGS_PER_REPEAT) return
+    recent.add(message)
+    print(recent.size > WARNINGS_PER_REPEAT ? "Further warnings of this minute are not shown." : message)
+  }
+}

@@ -1,0 +1,41 @@
+import { hash } from "node:crypto"
+import { hasRoot, identityOf } from "../sources/otlp/identity.ts"
+import type { Piece } from "../sources/otlp/piece.ts"
+import { placeUntraced } from "../sources/otlp/untraced.ts"
+import type { Arrival } from "../store/traffic/traffic.ts"
+import { RUN_LIMIT, RUN_LIMIT_IN_WORDS } from "./limits.ts"
+import type { Monitor } from "./monitor.ts"
+import { redactPiece } from "./redaction/redact-piece.ts"
+import type { Redactor } from "./redaction/redactor.ts"
+
+/** A root ends last, so a trace without one is most often still running. */
+const ROOTLESS_WAITS = 6
+
+/** Redacts pieces and stores them durably. Gives a reason for each record that was refused. */
+export async function receive({ store, redactor, settings }: Monitor, pieces: readonly Piece[]): Promise<string[]> {
+  const byTrace = new Map<string, Piece>()
+  for (const piece of pieces.flatMap((one) => (one.trace === "" ? placeUntraced(one) : one))) {
+    const earlier = byTrace.get(piece.trace)?.batches ?? []
+    byTrace.set(piece.trace, { trace: piece.trace, batches: [...earlier, ...piece.batches] })
+  }
+  const arrivals = [...byTrace.values()].map((piece) => arrivalOf(piece, redactor))
+  if (arrivals.length === 0) return []
+  const wait = { withRoot: settings.settleMs, withoutRoot: settings.settleMs * ROOTLESS_WAITS }
+  const refused = await store.traffic.receive(arrivals, { now: Date.now(), wait, limit: RUN_LIMIT })
+  return refused.flatMap(({ trace, records }) =>
+    Array<string>(records).fill(`The trace ${trace} is over the limit of ${RUN_LIMIT_IN_WORDS}.`),
+  )
+}
+
+function arrivalOf(piece: Piece, redactor: Redactor): Arrival {
+  let json = JSON.stringify(piece)
+  if (redactor.mayChange(json)) {
+    redactPiece(piece, redactor)
+    json = JSON.stringify(piece)
+  }
+  const { conversation, user } = identityOf([piece])
+  const records = piece.batches.reduce((sum, { spans, logs }) => sum + spans.length + logs.length, 0)
+  // Logs of no trace are kept too, for a later reader.
+  const trace = piece.trace || hash("sha256", json).slice(0, 32)
+  return { trace, json, records, hasRoot: hasRoot(piece), conversation, user }
+}

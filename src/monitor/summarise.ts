@@ -1,0 +1,54 @@
+import { asText } from "../base/json.ts"
+import { fold } from "../policy/functions/states.ts"
+import { shorten } from "../report/shorten.ts"
+import type { Run, Step } from "../run/run.ts"
+import type { LiveRun, RunSummary } from "../store/traffic/traffic.ts"
+
+const PREVIEW = 200
+
+/** `receivedAt` stands in for the start of a run that has no times. */
+export function summarise(run: LiveRun, receivedAt: number): RunSummary {
+  const { id, revision, service, agent, version, user, conversationId, usage, cost, duration, steps } = run
+  const { verdict, outcome, process } = run.grade
+  const start = steps.reduce((least, step) => Math.min(least, step.start ?? Infinity), Infinity)
+  return {
+    id,
+    revision,
+    start: start === Infinity ? receivedAt : start,
+    service,
+    agent,
+    version,
+    user,
+    conversationId,
+    input: run.input && shorten(run.input, PREVIEW),
+    output: run.output && shorten(run.output, PREVIEW),
+    stepCount: steps.length,
+    usage,
+    cost,
+    duration,
+    verdict,
+    outcome: { status: outcome.status, score: outcome.score },
+    process: {
+      status: process.status,
+      broken: [...new Set(process.findings.map(({ rule }) => rule))],
+      waiting: process.waiting,
+    },
+  }
+}
+
+/** What was said and done, each thing once. The system prompt is left out, as it would match every run. */
+export function searchText({ steps, scores = [] }: Run): string {
+  const parts = [...steps.flatMap(contentOf), ...scores.map(({ comment }) => comment)]
+  const texts = new Set(parts.filter((part) => part !== undefined).map(asText))
+  // Python writes Chinese in JSON as escapes.
+  const text = [...texts]
+    .join("\n")
+    .replace(/\\+u([0-9a-f]{4})/g, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)))
+  return fold(text)
+}
+
+function contentOf(step: Step): unknown[] {
+  if (step.kind === "tool") return [step.tool, step.args, step.result, step.error]
+  if (step.kind === "retrieval") return [step.query, ...(step.documents ?? []).map(({ text }) => text)]
+  return step.kind === "agent" ? [step.input, step.output] : [step.text]
+}

@@ -1,0 +1,86 @@
+import * as z from "zod"
+
+export const status = z.enum(["pass", "fail", "unknown"])
+export const verdict = z.enum([
+  "clean_pass",
+  "lucky_pass",
+  "valuable_failure",
+  "clear_failure",
+  "pass",
+  "failure",
+  "unscored",
+])
+
+const time = z.number().describe("Milliseconds since 1970.")
+const waiting = z.array(z.string()).describe("Rules that wait until the conversation is idle.").optional()
+
+const heading = {
+  id: z.string(),
+  revision: z.int().describe("Rises each time that the run or its grade changes."),
+  service: z.string().optional(),
+  agent: z.string().optional(),
+  version: z.string().optional(),
+  user: z.string().optional(),
+  conversationId: z.string().optional(),
+  input: z.string().describe("The first user message.").optional(),
+  output: z.string().describe("The last reply.").optional(),
+  usage: z
+    .looseObject({ input: z.int(), output: z.int(), cached: z.int().optional(), reasoning: z.int().optional() })
+    .describe("Input includes cached, and output includes reasoning.")
+    .optional(),
+  cost: z.number().describe("In US dollars. Absent unless all of it is known.").optional(),
+  duration: z.number().describe("In milliseconds.").optional(),
+}
+
+export const runSummary = z
+  .looseObject({
+    ...heading,
+    start: time,
+    stepCount: z.int(),
+    verdict,
+    outcome: z.looseObject({ status, score: z.number().optional() }),
+    process: z.looseObject({ status, broken: z.array(z.string()).describe("The ids of the broken rules."), waiting }),
+  })
+  .describe("A long `input` or `output` is shortened, and says by how much.")
+
+const finding = z.looseObject({
+  rule: z.string(),
+  step: z.string().optional(),
+  stepNumber: z.int().optional(),
+  message: z.string(),
+})
+
+const step = z.looseObject({
+  id: z.string(),
+  parent: z.string().optional(),
+  kind: z.enum(["user", "model", "tool", "retrieval", "agent", "guard", "other"]),
+  start: time.optional(),
+  end: time.optional(),
+  text: z.string().optional(),
+  tool: z.string().optional(),
+  args: z.unknown().optional(),
+  result: z.unknown().optional(),
+  status: z.enum(["ok", "failed", "denied", "held", "pending", "unknown"]).optional(),
+})
+
+export const score = {
+  name: z.string().min(1).max(200).describe('"outcome" decides the run\'s outcome. Use "feedback" for the user\'s.'),
+  value: z.number().optional(),
+  label: z.string().max(200).optional(),
+  comment: z.string().max(100_000).optional(),
+}
+
+export const run = z.looseObject({
+  ...heading,
+  steps: z.array(step),
+  scores: z.array(z.looseObject(score)).optional(),
+  gaps: z
+    .array(z.looseObject({ message: z.string() }))
+    .describe("What the telemetry lacks, and the setting for it.")
+    .optional(),
+  grade: z.looseObject({
+    verdict,
+    outcome: z.looseObject({ status, score: z.number().optional() }),
+    process: z.looseObject({ status, findings: z.array(finding), undecided: z.array(finding).optional(), waiting }),
+  }),
+})

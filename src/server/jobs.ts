@@ -1,0 +1,79 @@
+import { gunzipSync } from "node:zlib"
+import { InputError, messageOf } from "../base/input-error.ts"
+import { MAX_BODY_BYTES } from "../monitor/limits.ts"
+import type { Monitor } from "../monitor/monitor.ts"
+import { receive } from "../monitor/receive.ts"
+import { type PostedScore, scorePiece } from "../monitor/score-piece.ts"
+import { settleSome } from "../monitor/settle.ts"
+import { fold } from "../policy/functions/states.ts"
+import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sources/otlp/wire/decode.ts"
+import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
+import { TOO_LARGE } from "./read-body.ts"
+import { Refusal } from "./refusal.ts"
+
+export interface Export {
+  signal: Signal
+  encoding: Encoding
+  gzip: boolean
+  body: Uint8Array
+}
+
+export type Jobs = ReturnType<typeof jobsOf>
+
+/** What the server's threads do for it. All that goes in or comes out is plain data. */
+export function jobsOf(monitor: Monitor) {
+  const { store, redactor } = monitor
+  const { traffic } = store
+  // What was redacted in the store is found under its token.
+  const asStored = <T extends object>(values: T): T => redactor.all([values])[0] as T
+  return {
+    open: async (): Promise<void> => {},
+    close: () => store.close(),
+
+    async ingest(request: Export): Promise<string[]> {
+      const { pieces, rejected } = decode(request)
+      return [...rejected, ...(await receive(monitor, pieces))]
+    },
+    async score({ run, conversation = "", ...score }: PostedScore & { run?: string; conversation?: string }) {
+      const trace = run?.toLowerCase() ?? (await traffic.latestTrace(redactor.text(conversation)))
+      if (trace === undefined) {
+        throw new Refusal(
+          404,
+          "No trace of this conversation has arrived. Post the score later, or name a trace as `run`.",
+        )
+      }
+      const [refused] = await receive(monitor, [scorePiece(trace, score, Date.now())])
+      if (refused) throw new Refusal(413, refused)
+      return { trace }
+    },
+
+    settle: () => settleSome(monitor),
+    reread: () => traffic.reread(),
+    forget: (what: Forgetting) => traffic.forget("before" in what ? what : asStored(what)),
+
+    pending: () => traffic.pending(),
+    list({ text, from, to, ...named }: RunFilter, count: number, after?: Position) {
+      return traffic.list({ ...asStored(named), from, to, text: text && fold(redactor.text(text)) }, count, after)
+    },
+    /** As JSON, so that the main thread never holds a run as objects. */
+    async get(id: string): Promise<string | undefined> {
+      const run = await traffic.get(id)
+      return run && JSON.stringify(run)
+    },
+  }
+}
+
+function decode({ signal, encoding, gzip, body }: Export): Decoded {
+  let bytes = body
+  try {
+    if (gzip) bytes = gunzipSync(body, { maxOutputLength: MAX_BODY_BYTES })
+  } catch (error) {
+    if (error instanceof RangeError) throw new Refusal(413, TOO_LARGE)
+    throw new Refusal(400, `The body is not gzip: ${messageOf(error)}.`)
+  }
+  try {
+    return decodeRequest(signal, encoding, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length))
+  } catch (error) {
+    throw error instanceof InputError ? new Refusal(400, error.message) : error
+  }
+}

@@ -1,0 +1,23 @@
+import { setTimeout } from "node:timers/promises"
+import { messageOf } from "../base/input-error.ts"
+
+const AFTER_FAILURE_MS = 2000
+
+/** Does the work until the signal aborts: again at once while it gives true, and otherwise after a pause. */
+export async function repeat(
+  work: () => Promise<boolean>,
+  pauseMs: number,
+  signal: AbortSignal,
+  failed: (message: string) => void,
+): Promise<void> {
+  while (!signal.aborted) {
+    const wait = await work().then(
+      (more) => (more ? 0 : pauseMs),
+      (error) => {
+        failed(messageOf(error))
+        return Math.max(pauseMs, AFTER_FAILURE_MS)
+      },
+    )
+    if (wait > 0) await setTimeout(wait, undefined, { signal }).catch(() => {})
+  }
+}

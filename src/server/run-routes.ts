@@ -1,0 +1,126 @@
+import * as z from "zod"
+import type { Position, RunFilter } from "../store/traffic/traffic.ts"
+import type { Api } from "./api.ts"
+import * as shapes from "./api-shapes.ts"
+import { Refusal } from "./refusal.ts"
+import type { Thread, Threads } from "./threads.ts"
+
+const LINES = "application/x-ndjson"
+const EXPORTED_AT_ONCE = 100
+
+const name = z.string().min(1).optional()
+const time = z
+  .string()
+  .refine(
+    (text) =>
+      /^\d{12,15}$/.test(text) ||
+      [z.iso.datetime({ offset: true }), z.iso.date()].some((shape) => shape.safeParse(text).success),
+    "must be a date, a time with its zone such as 2030-01-31T08:00:00Z (write + as %2B), or milliseconds since 1970.",
+  )
+  .transform((text) => (/^\d+$/.test(text) ? Number(text) : Date.parse(text)))
+  .optional()
+
+const filter = z.strictObject({
+  from: time.describe("Runs that started at or after this time. A date is in UTC."),
+  to: time.describe("Runs that started before this time."),
+  service: name,
+  agent: name,
+  version: name,
+  user: name,
+  conversation: name,
+  verdict: shapes.verdict.optional(),
+  process: shapes.status.optional(),
+  rule: name.describe("Runs that broke this rule."),
+  text: z
+    .string()
+    .min(1)
+    .max(1000)
+    .describe("Runs whose messages, calls or results hold this, in any case or width.")
+    .optional(),
+})
+
+const page = filter.extend({
+  limit: z.coerce.number<number>("must be a number.").int().min(1).max(1000).default(50),
+  cursor: name.describe("The `next` of the page before."),
+})
+
+export function runRoutes(api: Api, { reader, settler }: Threads): void {
+  api.add(
+    {
+      method: "get",
+      path: "/api/runs",
+      summary: "List settled runs, newest first",
+      query: page,
+      response: z.looseObject({ runs: z.array(shapes.runSummary), next: z.string().optional() }),
+    },
+    async ({ query: { limit, cursor, ...wanted } }) => {
+      const { runs, next } = await reader.run(
+        "list",
+        wanted,
+        limit,
+        cursor === undefined ? undefined : positionOf(cursor),
+      )
+      return { runs, next: next && Buffer.from(next.join(" ")).toString("base64url") }
+    },
+  )
+
+  api.add(
+    {
+      method: "get",
+      path: "/api/runs/{id}",
+      summary: "Get a run with its grade",
+      description: "The id of any of its traces will do too.",
+      response: shapes.run,
+    },
+    async (_, request) => {
+      const run = await reader.run("get", request.req.param("id") ?? "")
+      if (run === undefined) throw new Refusal(404, "There is no such run. A run is listed once it has settled.")
+      return request.body(run, 200, { "content-type": "application/json" })
+    },
+  )
+
+  api.add(
+    {
+      method: "get",
+      path: "/api/export",
+      summary: "Export whole runs, one on each line, newest first",
+      query: filter,
+      response: shapes.run,
+      responseType: LINES,
+    },
+    ({ query }, request) => request.body(ReadableStream.from(exported(reader, query)), 200, { "content-type": LINES }),
+  )
+
+  api.add(
+    {
+      method: "delete",
+      path: "/api/runs",
+      summary: "Delete all that is stored of a conversation or a user",
+      query: z.strictObject({ conversation: name, user: name }),
+      response: z.looseObject({ deleted: z.int().describe("How many runs.") }),
+    },
+    async ({ query: { conversation, user } }) => {
+      const what = user === undefined ? conversation && { conversation } : conversation === undefined && { user }
+      if (!what) throw new Refusal(400, 'Give either "conversation" or "user".')
+      return { deleted: await settler.run("forget", what) }
+    },
+  )
+}
+
+function positionOf(cursor: string): Position {
+  const [, start, id] = /^(-?\d+) (\w+)$/.exec(Buffer.from(cursor, "base64url").toString()) ?? []
+  if (id === undefined) throw new Refusal(400, "`cursor` is not the `next` of an earlier page.")
+  return [Number(start), id]
+}
+
+async function* exported(reader: Thread, wanted: RunFilter): AsyncGenerator<Uint8Array> {
+  let after: Position | undefined
+  do {
+    const page = await reader.run("list", wanted, EXPORTED_AT_ONCE, after)
+    for (const { id } of page.runs) {
+      const run = await reader.run("get", id)
+      if (run !== undefined) yield Buffer.from(`${run}\n`)
+    }
+    after = page.next
+  } while (after)
+}

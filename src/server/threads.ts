@@ -1,0 +1,65 @@
+import Tinypool from "tinypool"
+import { InputError } from "../base/input-error.ts"
+import type { MonitorSettings } from "../monitor/monitor.ts"
+import type { Jobs } from "./jobs.ts"
+import { Refusal } from "./refusal.ts"
+import type { Answer } from "./worker.ts"
+
+/** A worker with a connection of its own to the store. One that dies is replaced. */
+export class Thread {
+  readonly #settings: MonitorSettings
+  readonly #pool: Tinypool
+
+  constructor(settings: MonitorSettings, jobsAtOnce: number) {
+    this.#settings = settings
+    this.#pool = new Tinypool({
+      filename: new URL("./serve-worker.js", import.meta.url).href,
+      minThreads: 1,
+      maxThreads: 1,
+      concurrentTasksPerWorker: jobsAtOnce,
+      useAtomics: false,
+      // V8 collects later the more it may use, so these also keep the usual size down.
+      resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 },
+    })
+    // The jobs that a dying worker held are rejected with its error.
+    this.#pool.on("error", () => {})
+  }
+
+  async run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<Awaited<ReturnType<Jobs[Job]>>> {
+    const answer: Answer = await this.#pool.run({ settings: this.#settings, job, args })
+    if ("value" in answer) return answer.value as Awaited<ReturnType<Jobs[Job]>>
+    throw answer.status ? new Refusal(answer.status, answer.message) : new InputError(answer.message)
+  }
+
+  async close(): Promise<void> {
+    await this.run("close").catch(() => {})
+    await this.#pool.destroy()
+  }
+}
+
+/** Apart, so that grading never slows an exporter, and neither slows a reader. */
+export interface Threads {
+  receiver: Thread
+  settler: Thread
+  reader: Thread
+}
+
+export async function openThreads(settings: MonitorSettings): Promise<Threads> {
+  const threads = {
+    receiver: new Thread(settings, 1),
+    settler: new Thread(settings, 2),
+    reader: new Thread(settings, 16),
+  }
+  try {
+    await Promise.all(Object.values(threads).map((thread) => thread.run("open")))
+    return threads
+  } catch (error) {
+    await closeThreads(threads)
+    throw error
+  }
+}
+
+export async function closeThreads({ receiver, settler, reader }: Threads): Promise<void> {
+  // One at a time, as the last connection to close folds the log into the store.
+  for (const thread of [reader, settler, receiver]) await thread.close()
+}

@@ -1,0 +1,96 @@
+import { sql } from "kysely"
+import { keyOf, parse, searchable, unpack } from "../codec.ts"
+import type { Queries } from "../database.ts"
+import type { LiveRun, Position, RunFilter, RunSummary } from "./traffic.ts"
+
+const COLUMNS = {
+  conversation: "conversation",
+  user: "person",
+  version: "version",
+  agent: "agent",
+  verdict: "verdict",
+  process: "process",
+  service: "service",
+} as const
+
+/** A search reads the text of this many runs in one query, so that other queries get their turn. */
+const SEARCHED_AT_ONCE = 1000
+
+/** In the order of an index that the filter can use, so that no query sorts. */
+export function matching(queries: Queries, filter: RunFilter, after?: Position) {
+  const table = filter.rule === undefined ? "live_runs" : "live_findings"
+  const [start, id] = [sql.ref<number>(`${table}.started_at`), sql.ref<string>(`${table}.id`)]
+  let runs = queries.selectFrom("live_runs").orderBy(start, "desc").orderBy(id, "desc")
+  if (filter.rule !== undefined) {
+    runs = runs
+      .innerJoin("live_findings", "live_findings.run", "live_runs.seq")
+      .where("rule", "=", keyOf(filter.rule)) as typeof runs
+  }
+  for (const [name, column] of Object.entries(COLUMNS)) {
+    const value = filter[name as keyof typeof COLUMNS]
+    if (value !== undefined) runs = runs.where(column, "=", keyOf(value))
+  }
+  if (filter.from !== undefined) runs = runs.where(start, ">=", filter.from)
+  if (filter.to !== undefined) runs = runs.where(start, "<", filter.to)
+  if (after) runs = runs.where(sql<boolean>`(${start}, ${id}) < (${after[0]}, ${after[1]})`)
+  return runs.select(["live_runs.seq", "live_runs.started_at", "live_runs.id"])
+}
+
+export async function listRuns(
+  queries: Queries,
+  filter: RunFilter,
+  count: number,
+  after?: Position,
+): Promise<{ runs: RunSummary[]; next?: Position }> {
+  const rows =
+    filter.text === undefined
+      ? await matching(queries, filter, after)
+          .select("summary")
+          .limit(count + 1)
+          .execute()
+      : await search(queries, filter, count + 1, after)
+  const last = rows.length > count ? rows[count - 1] : undefined
+  return {
+    runs: rows.slice(0, count).map(({ summary }) => parse<RunSummary>(summary)),
+    next: last && [last.started_at, last.id],
+  }
+}
+
+/** Reads the text itself: an index of trigrams cannot find a Chinese word of two characters. */
+async function search(queries: Queries, filter: RunFilter, count: number, first?: Position) {
+  const pattern = `%${searchable(filter.text ?? "").replace(/[!%_]/g, "!$&")}%`
+  const found: { started_at: number; id: string; summary: string }[] = []
+  for (let after = first; found.length < count; ) {
+    const candidates = await matching(queries, filter, after).limit(SEARCHED_AT_ONCE).execute()
+    const last = candidates.at(-1)
+    if (!last) break
+    const hits = await queries
+      .selectFrom("live_texts")
+      .innerJoin("live_runs", "live_runs.seq", "live_texts.run")
+      .select(["seq", "started_at", "id", "summary"])
+      .where(
+        "run",
+        "in",
+        candidates.map(({ seq }) => seq),
+      )
+      .where(sql<boolean>`text like ${pattern} escape '!'`)
+      .execute()
+    const bySeq = new Map(hits.map((hit) => [hit.seq, hit]))
+    found.push(...candidates.flatMap(({ seq }) => bySeq.get(seq) ?? []))
+    after = [last.started_at, last.id]
+    await new Promise(setImmediate)
+  }
+  return found
+}
+
+export async function selectLiveRun(queries: Queries, id: string): Promise<LiveRun | undefined> {
+  const bodies = queries
+    .selectFrom("live_runs")
+    .innerJoin("live_bodies", "live_bodies.run", "live_runs.seq")
+    .select(["revision", "encoding", "body"])
+  const ofTrace = queries.selectFrom("traces").select("traces.run").where("traces.id", "=", keyOf(id.toLowerCase()))
+  const row =
+    (await bodies.where("live_runs.id", "=", keyOf(id)).executeTakeFirst()) ??
+    (await bodies.where("live_runs.id", "=", ofTrace).executeTakeFirst())
+  return row && { ...unpack<LiveRun>(row), revision: row.revision }
+}

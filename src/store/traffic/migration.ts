@@ -1,0 +1,87 @@
+import { type ColumnDefinitionBuilder, sql } from "kysely"
+import type { Migration } from "../migrations.ts"
+
+const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull()
+
+export const traffic: Migration = async ({ schema }, { bytes, serial, serialKey }) => {
+  const rowId = serial === "integer" ? "integer" : "bigint"
+  const ofRun = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder =>
+    column.notNull().references("live_runs.seq").onDelete("cascade")
+  const index = (table: string, name: string, ...columns: string[]) =>
+    schema.createIndex(`${table}_by_${name}`).on(table).columns(columns)
+  const statements = [
+    schema
+      .createTable("traces")
+      .addColumn("seq", serial, serialKey)
+      .addColumn("id", "text", required)
+      .addColumn("run", "text")
+      .addColumn("conversation", "text")
+      .addColumn("person", "text")
+      .addColumn("has_root", "integer", required)
+      .addColumn("records", "integer", required)
+      .addColumn("bytes", "bigint", required)
+      .addColumn("arrived", "integer", required)
+      .addColumn("settled", "integer", required)
+      .addColumn("received_at", "bigint", required)
+      .addColumn("due_at", "bigint"),
+    index("traces", "id", "id").unique(),
+    index("traces", "run", "run", "received_at"),
+    index("traces", "due", "due_at").where(sql.ref("due_at"), "is not", null),
+    schema
+      .createTable("pieces")
+      .addColumn("trace", "bigint", (column) => column.notNull().references("traces.seq").onDelete("cascade"))
+      .addColumn("digest", "text", required)
+      .addColumn("encoding", "text", required)
+      .addColumn("body", bytes, required),
+    index("pieces", "trace", "trace", "digest").unique(),
+    schema
+      .createTable("live_runs")
+      .addColumn("seq", serial, serialKey)
+      .addColumn("id", "text", required)
+      .addColumn("key", "text")
+      .addColumn("service", "text")
+      .addColumn("agent", "text")
+      .addColumn("version", "text")
+      .addColumn("person", "text")
+      .addColumn("conversation", "text")
+      .addColumn("verdict", "text", required)
+      .addColumn("process", "text", required)
+      .addColumn("started_at", "bigint", required)
+      .addColumn("received_at", "bigint", required)
+      .addColumn("revision", "integer", required)
+      .addColumn("digest", "text", required)
+      .addColumn("summary", "text", required),
+    index("live_runs", "id", "id").unique(),
+    index("live_runs", "key", "key").unique(),
+    index("live_runs", "time", "started_at", "id"),
+    index("live_runs", "arrival", "received_at"),
+    ...["service", "agent", "version", "verdict", "process", "person", "conversation"].map((column) =>
+      index("live_runs", column, column, "started_at", "id"),
+    ),
+    schema
+      .createTable("live_bodies")
+      .addColumn("run", rowId, (column) => ofRun(column.primaryKey()))
+      .addColumn("encoding", "text", required)
+      .addColumn("body", bytes, required),
+    schema
+      .createTable("live_texts")
+      .addColumn("run", rowId, (column) => ofRun(column.primaryKey()))
+      .addColumn("text", "text", required),
+    schema
+      .createTable("live_findings")
+      .addColumn("run", "bigint", ofRun)
+      .addColumn("rule", "text", required)
+      .addColumn("started_at", "bigint", required)
+      .addColumn("id", "text", required),
+    index("live_findings", "run", "run"),
+    index("live_findings", "rule", "rule", "started_at", "id"),
+    schema
+      .createTable("guard_sessions")
+      .addColumn("id", "text", (column) => column.primaryKey().notNull())
+      .addColumn("person", "text")
+      .addColumn("revision", "integer", required)
+      .addColumn("updated_at", "bigint", required)
+      .addColumn("body", bytes, required),
+  ]
+  for (const statement of statements) await statement.execute()
+}

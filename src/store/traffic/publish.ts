@@ -1,0 +1,114 @@
+import { keyOf, keyOrNull, pack, searchable } from "../codec.ts"
+import type { Queries } from "../database.ts"
+import { inSlices } from "../slices.ts"
+import { selectHolders } from "./read-traces.ts"
+import type { Publication, PublishedRun } from "./traffic.ts"
+
+type Encoded = ReturnType<typeof encodeRun>
+
+/** Done before the write lock is taken. */
+export function encodeRun({ key, json, digest, summary, text, receivedAt }: PublishedRun) {
+  const { id, service, agent, version, user, conversationId, verdict, process, start, revision } = summary
+  const row = {
+    id,
+    key: key ?? null,
+    service: keyOrNull(service),
+    agent: keyOrNull(agent),
+    version: keyOrNull(version),
+    person: keyOrNull(user),
+    conversation: keyOrNull(conversationId),
+    verdict,
+    process: process.status,
+    started_at: Math.floor(start),
+    received_at: receivedAt,
+    revision,
+    digest,
+    summary: JSON.stringify(summary),
+  }
+  return { row, body: pack(json), text: searchable(text), rules: process.broken.map(keyOf) }
+}
+
+export async function writePublication(
+  transaction: Queries,
+  publication: Publication,
+  runs: readonly Encoded[],
+): Promise<boolean> {
+  if (!(await isCurrent(transaction, publication))) return false
+  await inSlices(publication.replaces, (claims) =>
+    transaction.deleteFrom("live_runs").where(
+      "seq",
+      "in",
+      claims.map(({ stamp }) => stamp),
+    ),
+  )
+  const inserted = await inSlices(runs, (slice) =>
+    transaction
+      .insertInto("live_runs")
+      .values(slice.map(({ row }) => row))
+      .returning(["id", "seq"]),
+  )
+  const seqs = new Map(inserted.map(({ id, seq }) => [id, seq]))
+  const placed = runs.map((run) => ({ ...run, run: seqs.get(run.row.id) as number }))
+  await inSlices(placed, (slice) =>
+    transaction.insertInto("live_bodies").values(slice.map(({ run, body }) => ({ run, ...body }))),
+  )
+  await inSlices(placed, (slice) =>
+    transaction.insertInto("live_texts").values(slice.map(({ run, text }) => ({ run, text }))),
+  )
+  const findings = placed.flatMap(({ run, row: { id, started_at }, rules }) =>
+    rules.map((rule) => ({ run, rule, id, started_at })),
+  )
+  await inSlices(findings, (slice) => transaction.insertInto("live_findings").values(slice))
+
+  // Every row exists, so this is an update of many. A trace that has grown since it was read stays due.
+  const unused = { has_root: 0, records: 0, bytes: 0, arrived: 0, received_at: 0 }
+  await inSlices(publication.traces, (slice) =>
+    transaction
+      .insertInto("traces")
+      .values(
+        slice.map(({ id, run, settled, dueAt }) => ({
+          ...unused,
+          id,
+          run: run ?? null,
+          settled,
+          due_at: dueAt ?? null,
+        })),
+      )
+      .onConflict((conflict) =>
+        conflict.column("id").doUpdateSet((row) => ({
+          run: row.ref("excluded.run"),
+          settled: row.ref("excluded.settled"),
+          due_at: row
+            .case()
+            .when("traces.arrived", "=", row.ref("excluded.settled"))
+            .then(row.ref("excluded.due_at"))
+            .else(row.ref("traces.due_at"))
+            .end(),
+        })),
+      ),
+  )
+  return true
+}
+
+/** Whether no run was written, and no trace deleted, since they were read. */
+async function isCurrent(transaction: Queries, { replaces, runs, traces }: Publication): Promise<boolean> {
+  const ids = [...replaces.map(({ id }) => id), ...runs.map(({ summary }) => summary.id)]
+  const holders = await selectHolders(
+    transaction,
+    ids,
+    runs.flatMap(({ key }) => key ?? []),
+  )
+  if (holders.size !== replaces.length || replaces.some(({ id, stamp }) => holders.get(id)?.stamp !== stamp))
+    return false
+  const present = await inSlices(traces, (slice) =>
+    transaction
+      .selectFrom("traces")
+      .select("seq")
+      .where(
+        "seq",
+        "in",
+        slice.map(({ seq }) => seq),
+      ),
+  )
+  return present.length === traces.length
+}

@@ -1,0 +1,97 @@
+import type { Selectable } from "kysely"
+import { keyOf, unpack } from "../codec.ts"
+import type { Queries } from "../database.ts"
+import { inSlices } from "../slices.ts"
+import type { TrafficSchema } from "./schema.ts"
+import type { Claim, TraceState } from "./traffic.ts"
+
+function stateOf(row: Selectable<TrafficSchema["traces"]>): TraceState {
+  const { seq, id, run, records, bytes, arrived, settled } = row
+  return {
+    seq,
+    id,
+    run: run ?? undefined,
+    hasRoot: row.has_root === 1,
+    records,
+    bytes,
+    arrived,
+    settled,
+    receivedAt: row.received_at,
+  }
+}
+
+export async function selectDue(queries: Queries, now: number, count: number): Promise<TraceState[]> {
+  const traces = queries.selectFrom("traces").selectAll().orderBy("due_at")
+  const live = await traces.where("due_at", ">", 0).where("due_at", "<=", now).limit(count).execute()
+  const old = await traces
+    .where("due_at", "=", 0)
+    .limit(count - live.length)
+    .execute()
+  return [...live, ...old].map(stateOf)
+}
+
+export async function selectPieces<Piece>(
+  queries: Queries,
+  traces: readonly TraceState[],
+): Promise<Map<string, Piece[]>> {
+  const bySeq = new Map(traces.map(({ seq }) => [seq, [] as Piece[]]))
+  const rows = await inSlices([...bySeq.keys()], (seqs) =>
+    queries.selectFrom("pieces").select(["trace", "encoding", "body"]).where("trace", "in", seqs),
+  )
+  for (const row of rows) bySeq.get(row.trace)?.push(unpack<Piece>(row))
+  return new Map(traces.map(({ id, seq }) => [id, bySeq.get(seq) ?? []]))
+}
+
+export async function selectHolders(
+  queries: Queries,
+  ids: readonly string[],
+  keys: readonly string[],
+): Promise<Map<string, Omit<Claim, "traces">>> {
+  const runs = queries.selectFrom("live_runs").select(["id", "key", "seq as stamp", "revision", "digest"])
+  const rows = [
+    ...(await inSlices(ids, (slice) => runs.where("id", "in", slice))),
+    ...(await inSlices(keys, (slice) => runs.where("key", "in", slice))),
+  ]
+  return new Map(rows.map((row) => [row.id, { ...row, key: row.key ?? undefined }]))
+}
+
+export async function selectClaims(
+  queries: Queries,
+  ids: readonly string[],
+  keys: readonly string[],
+): Promise<Claim[]> {
+  const holders = await selectHolders(queries, ids, keys)
+  const claims = new Map([...holders].map(([id, holder]): [string, Claim] => [id, { ...holder, traces: [] }]))
+  const rows = await inSlices([...claims.keys()], (runs) =>
+    queries.selectFrom("traces").selectAll().where("run", "in", runs),
+  )
+  for (const row of rows) claims.get(row.run ?? "")?.traces.push(stateOf(row))
+  return [...claims.values()]
+}
+
+export async function countPending(queries: Queries): Promise<number> {
+  const { count } = await queries
+    .selectFrom("traces")
+    .select(({ fn }) => fn.countAll().as("count"))
+    .where("due_at", "is not", null)
+    .where((row) => row.or([row("arrived", ">", row.ref("settled")), row("due_at", "=", 0)]))
+    .executeTakeFirstOrThrow()
+  return Number(count)
+}
+
+export async function selectLatestTrace(queries: Queries, conversation: string): Promise<string | undefined> {
+  const traces = queries.selectFrom("traces").select("traces.id").limit(1)
+  const unsettled = await traces
+    .where("due_at", ">", 0)
+    .where("conversation", "=", keyOf(conversation))
+    .orderBy("due_at", "desc")
+    .executeTakeFirst()
+  const latest =
+    unsettled ??
+    (await traces
+      .innerJoin("live_runs", "live_runs.id", "traces.run")
+      .where("live_runs.conversation", "=", keyOf(conversation))
+      .orderBy("traces.received_at", "desc")
+      .executeTakeFirst())
+  return latest?.id
+}

@@ -1,0 +1,74 @@
+import { digest, keyOrNull, type Packed, pack } from "../codec.ts"
+import type { Queries } from "../database.ts"
+import { slices } from "../slices.ts"
+import type { Arrival, Terms } from "./traffic.ts"
+
+export interface EncodedArrival {
+  arrival: Arrival
+  piece: Packed & { digest: string }
+}
+
+const UPDATED = ["conversation", "person", "has_root", "records", "bytes", "arrived", "received_at", "due_at"] as const
+
+/** Done before the write lock is taken. */
+export function encodeArrivals(arrivals: readonly Arrival[]): EncodedArrival[] {
+  return arrivals.map((arrival) => ({ arrival, piece: { digest: digest(arrival.json), ...pack(arrival.json) } }))
+}
+
+/** Each arrival is of another trace. One that is already stored changes nothing. */
+export async function insertArrivals(
+  transaction: Queries,
+  encoded: readonly EncodedArrival[],
+  { now, wait, limit }: Terms,
+): Promise<Arrival[]> {
+  const refused: Arrival[] = []
+  const blank = { has_root: 0, records: 0, bytes: 0, arrived: 0, settled: 0, received_at: now }
+  for (const slice of slices(encoded)) {
+    // The update changes nothing, but returns and locks the rows that exist.
+    const rows = await transaction
+      .insertInto("traces")
+      .values(slice.map(({ arrival }) => ({ id: arrival.trace, ...blank })))
+      .onConflict((conflict) => conflict.column("id").doUpdateSet((row) => ({ arrived: row.ref("traces.arrived") })))
+      .returningAll()
+      .execute()
+    const byId = new Map(rows.map((row) => [row.id, row]))
+    const fitting = slice.flatMap(({ arrival, piece }) => {
+      const { seq, ...row } = byId.get(arrival.trace) as (typeof rows)[number]
+      const rooted = arrival.hasRoot || row.has_root === 1
+      const grown = {
+        ...row,
+        conversation: keyOrNull(arrival.conversation) ?? row.conversation,
+        person: keyOrNull(arrival.user) ?? row.person,
+        has_root: Number(rooted),
+        records: row.records + arrival.records,
+        bytes: row.bytes + arrival.json.length,
+        arrived: row.arrived + 1,
+        received_at: now,
+        due_at: now + (rooted ? wait.withRoot : wait.withoutRoot),
+      }
+      if (grown.records <= limit.records && grown.bytes <= limit.bytes)
+        return [{ grown, piece: { trace: seq, ...piece } }]
+      refused.push(arrival)
+      return []
+    })
+    if (fitting.length === 0) continue
+    const inserted = await transaction
+      .insertInto("pieces")
+      .values(fitting.map(({ piece }) => piece))
+      .onConflict((conflict) => conflict.doNothing())
+      .returning("trace")
+      .execute()
+    if (inserted.length === 0) continue
+    const isNew = new Set(inserted.map(({ trace }) => trace))
+    await transaction
+      .insertInto("traces")
+      .values(fitting.filter(({ piece }) => isNew.has(piece.trace)).map(({ grown }) => grown))
+      .onConflict((conflict) =>
+        conflict
+          .column("id")
+          .doUpdateSet((row) => Object.fromEntries(UPDATED.map((name) => [name, row.ref(`excluded.${name}`)]))),
+      )
+      .execute()
+  }
+  return refused
+}

@@ -1,0 +1,45 @@
+import { setTimeout } from "node:timers/promises"
+import type { Access } from "../database.ts"
+import { deleteSome } from "./forget.ts"
+import { listRuns, selectLiveRun } from "./list-runs.ts"
+import { encodeRun, writePublication } from "./publish.ts"
+import { countPending, selectClaims, selectDue, selectLatestTrace, selectPieces } from "./read-traces.ts"
+import { encodeArrivals, insertArrivals } from "./receive.ts"
+import type { Traffic } from "./traffic.ts"
+
+/** Longer than another writer sleeps between its tries for the lock. */
+const PAUSE_MS = 15
+
+export function sqlTraffic({ read, write, scrub }: Access): Traffic {
+  return {
+    async receive(arrivals, terms) {
+      const encoded = encodeArrivals(arrivals)
+      return write((transaction) => insertArrivals(transaction, encoded, terms))
+    },
+    due: (now, count) => read((queries) => selectDue(queries, now, count)),
+    pieces: (traces) => read((queries) => selectPieces(queries, traces)),
+    claims: (ids, keys) => read((queries) => selectClaims(queries, ids, keys)),
+    async publish(publication) {
+      const runs = publication.runs.map(encodeRun)
+      return write((transaction) => writePublication(transaction, publication, runs))
+    },
+    async reread() {
+      await write((transaction) =>
+        transaction.updateTable("traces").set({ due_at: 0 }).whereRef("arrived", "=", "settled").execute(),
+      )
+    },
+    pending: () => read(countPending),
+    latestTrace: (conversation) => read((queries) => selectLatestTrace(queries, conversation)),
+    list: (filter, count, after) => read((queries) => listRuns(queries, filter, count, after)),
+    get: (id) => read((queries) => selectLiveRun(queries, id)),
+    async forget(what) {
+      for (let runs = 0; ; await setTimeout(PAUSE_MS)) {
+        const deleted = await write((transaction) => deleteSome(transaction, what))
+        runs += deleted ?? 0
+        if (deleted !== undefined) continue
+        if (!("before" in what)) await scrub()
+        return runs
+      }
+    },
+  }
+}

@@ -1,0 +1,143 @@
+import type { Grade, Status, Verdict } from "../../grade/grade.ts"
+import type { Run } from "../../run/run.ts"
+
+/** Telemetry as it was received, and the runs that were made of it. Times are milliseconds since 1970. */
+export interface Traffic {
+  /** Durable on return. Gives the arrivals that were refused, as their trace would have grown past `limit`. */
+  receive(arrivals: readonly Arrival[], terms: Terms): Promise<Arrival[]>
+  /** The longest overdue first, and last those that are only to be read again. */
+  due(now: number, count: number): Promise<TraceState[]>
+  /** By trace, what `receive` was given as JSON. */
+  pieces<Piece>(traces: readonly TraceState[]): Promise<Map<string, Piece[]>>
+  /** The runs that have one of these ids or keys, with their traces. */
+  claims(ids: readonly string[], keys: readonly string[]): Promise<Claim[]>
+  /** All or nothing. False when another process has changed what it was made from. */
+  publish(publication: Publication): Promise<boolean>
+  /** Makes every trace due. */
+  reread(): Promise<void>
+  /** How many traces hold something that no run shows yet. */
+  pending(): Promise<number>
+  /** The id of the conversation's latest trace. */
+  latestTrace(conversation: string): Promise<string | undefined>
+  /** Newest first. */
+  list(filter: RunFilter, count: number, after?: Position): Promise<{ runs: RunSummary[]; next?: Position }>
+  /** By its id, or that of any of its traces. */
+  get(id: string): Promise<LiveRun | undefined>
+  /** Deletes runs with their telemetry and guard sessions, and says how many runs. */
+  forget(what: Forgetting): Promise<number>
+}
+
+export interface Size {
+  records: number
+  /** Characters of JSON. */
+  bytes: number
+}
+
+export interface Arrival {
+  trace: string
+  json: string
+  records: number
+  hasRoot: boolean
+  /** As far as this piece shows, so that a deletion finds a trace that has not settled. */
+  conversation?: string
+  user?: string
+}
+
+export interface Terms {
+  now: number
+  /** How long a trace must be quiet before it is due. */
+  wait: { withRoot: number; withoutRoot: number }
+  limit: Size
+}
+
+export interface TraceState extends Size {
+  seq: number
+  id: string
+  run?: string
+  hasRoot: boolean
+  /** How many pieces have arrived, and how many of them its run shows. */
+  arrived: number
+  settled: number
+  receivedAt: number
+}
+
+/** A run's hold on its traces. */
+export interface Claim {
+  id: string
+  /** Names the conversation. Absent for a trace that is part of none. */
+  key?: string
+  /** Changes each time that the run is written. */
+  stamp: number
+  revision: number
+  digest: string
+  traces: TraceState[]
+}
+
+export interface Publication {
+  /** Each is removed, unless `runs` has its id. */
+  replaces: Claim[]
+  runs: PublishedRun[]
+  /** `dueAt` is when to look again, even if nothing arrives. */
+  traces: (TraceState & { dueAt?: number })[]
+}
+
+export interface PublishedRun {
+  key?: string
+  /** Of the run with its grade, as JSON. */
+  json: string
+  digest: string
+  summary: RunSummary
+  /** What a search looks in, folded. */
+  text: string
+  receivedAt: number
+}
+
+export interface LiveRun extends Run {
+  /** Rises each time that the run or its grade changes. */
+  revision: number
+  grade: Grade
+}
+
+/** One row of a list. */
+export interface RunSummary
+  extends Pick<
+    LiveRun,
+    | "id"
+    | "revision"
+    | "service"
+    | "agent"
+    | "version"
+    | "user"
+    | "conversationId"
+    | "input"
+    | "output"
+    | "usage"
+    | "cost"
+    | "duration"
+  > {
+  start: number
+  stepCount: number
+  verdict: Verdict
+  outcome: { status: Status; score?: number }
+  process: { status: Status; broken: string[]; waiting?: string[] }
+}
+
+export interface RunFilter {
+  from?: number
+  to?: number
+  service?: string
+  agent?: string
+  version?: string
+  user?: string
+  conversation?: string
+  verdict?: Verdict
+  process?: Status
+  /** A rule that was broken. */
+  rule?: string
+  /** Folded, as the runs' own text is. */
+  text?: string
+}
+
+export type Position = [start: number, id: string]
+
+export type Forgetting = { conversation: string } | { user: string } | { before: number }
