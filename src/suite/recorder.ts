@@ -4,9 +4,12 @@ import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
 import type { Report } from "../report/report.ts"
 import type { GradedRun, Store } from "../store/store.ts"
 
-/** A commit waits for the disk, so runs share one; but a batch is held in memory, so it is bounded both ways. */
+/**
+ * A commit waits for the disk, so runs share one. But a batch that outlives two minor collections moves to the old heap,
+ * where V8 lets garbage pile up to several times the size of what is live.
+ */
 const BATCH_RUNS = 200
-const BATCH_STEPS = 20_000
+const BATCH_STEPS = 1000
 
 /** After this many runs in a row that were quicker than a write, such runs share one, and wait only briefly for it. */
 const FLOOD_RUNS = 100

@@ -5,7 +5,8 @@ import type { Run } from "../run/run.ts"
 export class RunNames {
   /** How many runs have had each id. */
   readonly #ids = new Map<string, number>()
-  readonly #trials = new Set<string>()
+  /** By case. Many cases have only one trial, which is kept without the cost of a set. */
+  readonly #trials = new Map<string, number | Set<number>>()
   readonly #repeatedIds = new Sample()
   readonly #repeatedTrials = new Sample()
 
@@ -15,10 +16,14 @@ export class RunNames {
     if (copies > 0) this.#repeatedIds.add(id)
     while (this.#ids.has(run.id)) run.id = `${id}~${++copies}`
     this.#ids.set(run.id, 1).set(id, Math.max(copies, 1))
-    if (run.case === undefined || run.trial === undefined) return
-    const trial = `case ${run.case}, trial ${run.trial}`
-    if (this.#trials.has(trial)) this.#repeatedTrials.add(trial)
-    this.#trials.add(trial)
+    if (run.case !== undefined && run.trial !== undefined) this.#claimTrial(run.case, run.trial)
+  }
+
+  #claimTrial(name: string, trial: number): void {
+    const earlier = this.#trials.get(name)
+    const trials = typeof earlier === "number" ? new Set([earlier]) : earlier
+    if (trials?.has(trial)) this.#repeatedTrials.add(`case ${name}, trial ${trial}`)
+    this.#trials.set(name, trials?.add(trial) ?? trial)
   }
 
   warnings(): string[] {
