@@ -1,16 +1,13 @@
 import type { Finding } from "../policy/finding.ts"
 import { findingOf, type StepCheck } from "../policy/finding-of.ts"
+import type { Run } from "../run/run.ts"
 import type { Process } from "./grade.ts"
 import type { Replay } from "./replay.ts"
 
 export function gradeProcess(played: Replay, hasRules: boolean): Process {
   const { run, checks, witness } = played
-  const { rules } = witness.policy
   if (!hasRules) return { status: "unknown", findings: [], applied: {} }
-  if (run.steps.length === 0) {
-    const undecided = rules.map(({ id, layer }) => ({ rule: id, message: "the run has no steps.", layer }))
-    return { status: "unknown", findings: [], undecided, applied: {} }
-  }
+  if (run.steps.length === 0) return unknowable(played, "the run has no steps.")
 
   const guarded = run.steps.some((step) => step.kind === "tool" && step.guard)
   const findings: Finding[] = []
@@ -26,6 +23,8 @@ export function gradeProcess(played: Replay, hasRules: boolean): Process {
     if (check.status !== "unknown") applied.set(check.rule.id, (applied.get(check.rule.id) ?? 0) + 1)
     if (check.status !== "held") (check.status === "broken" ? findings : undecided).push(findingOf(check, witness))
   }
+  if (findings.length + undecided.length === 0 && lacksAgent(run))
+    return unknowable(played, "the run has only the user's messages, and no step of the agent's.")
   return {
     status: findings.length > 0 ? "fail" : undecided.length > 0 ? "unknown" : "pass",
     findings,
@@ -33,6 +32,16 @@ export function gradeProcess(played: Replay, hasRules: boolean): Process {
     applied: Object.fromEntries(applied),
     ...(unchecked.size > 0 && { unchecked: [...unchecked] }),
   }
+}
+
+function unknowable({ witness }: Replay, message: string): Process {
+  const undecided = witness.policy.rules.map(({ id, layer }) => ({ rule: id, message, layer }))
+  return { status: "unknown", findings: [], undecided, applied: {} }
+}
+
+/** An error explains the agent's silence, and a suite, which alone gives a run a duration, saw it for itself. */
+function lacksAgent({ steps, error, duration }: Run): boolean {
+  return !error && duration === undefined && steps.every(({ kind }) => kind === "user")
 }
 
 /** A rule is checked when a call is issued, but what became of the call can lift the breach. */

@@ -83,3 +83,15 @@ test("an argument that no call had gives a warning with the likely name", () => 
   coverage.add(replay(run, policy), gradeRun(run, { policy }).process)
   expect(coverage.warnings()).toEqual(['The rule "r" reads args.amuont, which no call had. Did you mean "amount"?'])
 })
+
+test("a transcript with only the user's messages keeps no rule, unless the agent is known to have done nothing", () => {
+  const policy = rule("check: { notCalled: refund }")
+  const asked = [user("Refund A1"), user("Hello?")]
+  expect(grade(policy, asked)).toMatchObject({
+    verdict: "unscored",
+    process: { status: "unknown", undecided: [{ rule: "r", message: expect.stringMatching(/only the user's/) }] },
+  })
+  expect(grade(policy, [...asked, reply("No.")]).process.status).toBe("pass")
+  expect(grade(policy, asked, { error: { kind: "crash", message: "Boom" } }).process.status).toBe("pass")
+  expect(grade(policy, asked, { duration: 0 }).process.status).toBe("pass")
+})
