@@ -84,3 +84,14 @@ test("a perturbation that no run met gives a warning, and --no-perturb runs none
   expect((await evaluate()).stderr.match(/(?<=never met the perturbation ")\w+/g).sort()).toEqual(["idle", "same"])
   expect((await evaluate("--no-perturb")).runs).toHaveLength(1)
 })
+
+test("the report gives no rate for a perturbation that no run met", async () => {
+  const { nofluke, read, evaluate } = suiteWith(`cases: [{ id: "c", input: "Refund A1" }, { id: "d", input: "Hello" }],
+    perturb: [{ id: "idle", fault: { tool: "refund", error: 429 } }, { id: "said", set: { input: "Hello" } }]`)
+  const { stdout } = await nofluke(["eval", "--markdown", "report.md"])
+  expect(stdout).toMatch(/^ *idle +2 +never met +0$/m)
+  expect(stdout).toMatch(/^ *said +2 +100\.0% +0$/m)
+  expect(read("report.md")).toMatch(/`idle` *\| *2 *\| *never met *\|/)
+  const { variants } = (await evaluate()).summary
+  expect(Object.fromEntries(variants.map(({ variant, unmet }) => [variant, unmet]))).toEqual({ idle: 2, said: 1 })
+})

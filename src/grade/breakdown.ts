@@ -1,7 +1,7 @@
 import type { Amount, GoalSummary, Summary, TagSummary, VariantSummary } from "./evaluation.ts"
 import type { RunResult } from "./grade.ts"
 
-type Slice = Pick<VariantSummary, "runs" | "verdicts" | "environment">
+type Slice = Pick<VariantSummary, "runs" | "verdicts" | "environment" | "unmet">
 
 /** Adds up what only suites give a run: goals, tags, variants, cost and time. */
 export class Breakdown {
@@ -42,12 +42,13 @@ export function addAmount(amount: Amount, value: number | undefined): void {
   amount.runs++
 }
 
-function addTo(slices: Map<string, Slice>, name: string, { verdict, cause }: RunResult): void {
+function addTo(slices: Map<string, Slice>, name: string, { verdict, cause, variantUnmet }: RunResult): void {
   const slice = slices.get(name) ?? { runs: 0, verdicts: {}, environment: 0 }
   slices.set(name, slice)
   slice.runs++
   slice.verdicts[verdict] = (slice.verdicts[verdict] ?? 0) + 1
   if (cause?.kind === "environment") slice.environment++
+  if (variantUnmet) slice.unmet = (slice.unmet ?? 0) + 1
 }
 
 function ratesOf({ runs, verdicts }: Slice, hasRules: boolean): Omit<TagSummary, "tag"> {

@@ -119,6 +119,8 @@ export interface VariantSummary extends Pick<Summary, "runs" | "scored" | "passR
   variant: string
   /** Runs that failed because of the environment, which is not held against the agent. */
   environment: number
+  /** Runs that never met the perturbation. Absent when there is none. */
+  unmet?: number
 }
 
 export interface Fragile {

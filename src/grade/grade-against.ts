@@ -30,9 +30,9 @@ export async function gradeAgainst(run: Run, standard: Standard): Promise<{ resu
   const outcome =
     goals && run.error?.kind !== "outage" ? await outcomeOf(goals, played, passAt) : recordedOutcome(run, passAt)
   const grade = gradeReplay(played, outcome, hasRules)
-  const { id, case: name, trial, origin, agent, variant, tags, cost, duration } = run
+  const { id, case: name, trial, origin, agent, variant, variantUnmet, tags, cost, duration } = run
   const guard = run.guarded && guardCountsOf(run, grade)
-  const result = { id, case: name, trial, origin, agent, variant, tags, cost, duration, guard }
+  const result = { id, case: name, trial, origin, agent, variant, variantUnmet, tags, cost, duration, guard }
   return { result: Object.assign(result, swap ? swapMessages(grade, swap) : grade), played }
 }
 

@@ -98,6 +98,8 @@ export interface RunResult extends Grade {
   agent?: string
   /** The perturbation's id. Absent for an unperturbed run. */
   variant?: string
+  /** The perturbation changed nothing that this run met. */
+  variantUnmet?: true
   tags?: string[]
   /** In US dollars. */
   cost?: number

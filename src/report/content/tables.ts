@@ -17,7 +17,8 @@ export interface Table {
 export function variantTable({ variants = [], fragile = [], asked }: Summary, quote: Quote): Table {
   const rows = variants.map((slice) => [
     quote(slice.variant),
-    ...rateCells(slice, asked),
+    // The rates of a perturbation that tested nothing would read as resilience.
+    ...rateCells(slice, asked, slice.unmet === slice.runs ? "never met" : undefined),
     count(slice.environment),
     count(countCases(fragile.filter(({ variant }) => variant === slice.variant))),
   ])
@@ -92,6 +93,8 @@ function rateHeads(asked: Summary["asked"]): string[] {
 function rateCells(
   { runs, scored, passRate, cleanPassRate }: Omit<TagSummary, "tag">,
   asked: Summary["asked"],
+  instead?: string,
 ): string[] {
-  return [count(runs), rateCell(passRate), ...(asked.process ? [rateCell(cleanPassRate)] : []), count(runs - scored)]
+  const [pass, clean] = instead ? [instead, "-"] : [rateCell(passRate), rateCell(cleanPassRate)]
+  return [count(runs), pass, ...(asked.process ? [clean] : []), count(runs - scored)]
 }
