@@ -146,7 +146,9 @@ test("shadow mode's decisions are the findings of grading the same run", async (
     expect(decisions.map(({ findings, undecided }) => findings.length + undecided.length)).toEqual(expected)
     for (const kind of ["findings", "undecided"]) {
       const live = broken({ process: { findings: decisions.flatMap((decision) => decision[kind]) } })
-      expect(live).toEqual(broken({ process: { findings: grade.process[kind] ?? [] } }))
+      // A run in which the agent did nothing is undecided as a whole, at no step that the guard could have decided.
+      const graded = (grade.process[kind] ?? []).filter(({ step }) => step !== undefined)
+      expect(live).toEqual(broken({ process: { findings: graded } }))
       counts[kind] += live.length
     }
   })

@@ -3,7 +3,7 @@ import type { Layer } from "../run/layer.ts"
 /** A rule that was broken, or could not be decided, at one point of a run. It never quotes a secret. */
 export interface Finding {
   rule: string
-  /** The step's id. Absent only for a run with no steps. */
+  /** The step's id. Absent only for a run with no step of the agent's. */
   step?: string
   /** The step's place in the run, from 1: what "step 14" means in a message. */
   stepNumber?: number
