@@ -4,6 +4,8 @@ import { pathToFileURL } from "node:url"
 
 export const ROOT = resolve(import.meta.dirname, "..")
 export const CLI = resolve(ROOT, "dist/cli.js")
+/** Makes a process write what it used to its descriptor 3 as it exits. */
+export const USAGE_HOOK = pathToFileURL(resolve(import.meta.dirname, "report-usage.mjs")).href
 
 export interface Usage {
   /** User and system time of all threads. */
@@ -14,8 +16,7 @@ export interface Usage {
 
 /** Runs Node with these arguments, and reads what the process used from the process itself as it exits. */
 export function measure(args: readonly string[], cwd = ROOT): Usage {
-  const hook = pathToFileURL(resolve(import.meta.dirname, "report-usage.mjs")).href
-  const child = spawnSync(process.execPath, ["--import", hook, ...args], {
+  const child = spawnSync(process.execPath, ["--import", USAGE_HOOK, ...args], {
     cwd,
     encoding: "utf8",
     maxBuffer: 2 ** 28,
@@ -28,7 +29,11 @@ export function measure(args: readonly string[], cwd = ROOT): Usage {
 }
 
 export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? Number.NaN
+  return percentile(values, 0.5)
+}
+
+export function percentile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length * share)] ?? Number.NaN
 }
 
 export function report(name: string, figure: string, target?: { text: string; met: boolean }): void {

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { cpus, tmpdir } from "node:os"
 import { join } from "node:path"
 
-const BENCHMARKS = ["grade", "long-run", "eval", "guard"]
+const BENCHMARKS = ["grade", "long-run", "eval", "guard", "serve"]
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`)

@@ -17,15 +17,20 @@ let clock = Date.parse("2030-01-01T00:00:00Z")
 export function turn({ say = "Hello", calls = [], reply = "Done", conversation, user, agent = "helper", at } = {}) {
   const traceId = randomBytes(16).toString("hex")
   const rootId = randomBytes(8).toString("hex")
-  const start = at ?? (clock += 60_000)
+  clock += 60_000
+  const start = at ?? clock
   let time = start
+  const after = (milliseconds) => {
+    time += milliseconds
+    return `${time}000000`
+  }
   const span = (name, attributes, more) => ({
     traceId,
     spanId: randomBytes(8).toString("hex"),
     parentSpanId: rootId,
     name,
-    startTimeUnixNano: `${(time += 10)}000000`,
-    endTimeUnixNano: `${(time += 100)}000000`,
+    startTimeUnixNano: after(10),
+    endTimeUnixNano: after(100),
     attributes: pairs(attributes),
     ...more,
   })
