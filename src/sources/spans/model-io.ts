@@ -1,10 +1,10 @@
 import { asText, isRecord, parseIfJson } from "../../base/json.ts"
 import type { Step } from "../../run/run.ts"
-import { textOf } from "../messages/content.ts"
 import { eachMessage, isMessage as looksLikeMessage, readMessage } from "../messages/read-messages.ts"
 import { knownRole } from "../messages/role.ts"
 import { type ToolResult, Transcript } from "../messages/transcript.ts"
 import { type Fields, fieldsOf, label } from "../values/pick.ts"
+import { readParts } from "./parts.ts"
 
 /** One side of a model call, as steps of its own. */
 export interface Said {
@@ -22,7 +22,8 @@ function isMessage(value: unknown): boolean {
 
 /** What a model was sent. Instrumentation records it in the shape of whichever SDK it wrapped. */
 export function readModelInput(recorded: unknown): Said {
-  const input = typeof recorded === "string" ? parseIfJson(recorded) : recorded
+  const parsed = typeof recorded === "string" ? parseIfJson(recorded) : recorded
+  const input = typeof parsed === "number" || typeof parsed === "boolean" ? asText(recorded) : parsed
   const fields = fieldsOf(input)
   const given =
     isMessage(input) || !isRecord(input)
@@ -91,27 +92,3 @@ function read(messages: readonly unknown[]): Said {
 }
 
 const isUiPart = (part: unknown): boolean => /^(?:tool-|dynamic-tool|step-start)/.test(label(fieldsOf(part).type) ?? "")
-
-/** Gemini's parts, and those of OpenTelemetry's GenAI conventions. Both send results under the role `user`. */
-function readParts(message: Fields, parts: readonly unknown[], transcript: Transcript): void {
-  const role = knownRole(message.role)
-  const texts: string[] = []
-  if (role === "assistant") transcript.beginAnswer()
-  for (const part of parts.map(fieldsOf)) {
-    const call = part.type === "tool_call" ? part : (part.function_call ?? part.functionCall)
-    const result = part.type === "tool_call_response" ? part : (part.function_response ?? part.functionResponse)
-    const text = textOf(part.text ?? part.content)
-    if (isRecord(call)) transcript.call(call.name, call.id, call.arguments ?? call.args)
-    else if (isRecord(result))
-      transcript.result({ id: label(result.id), name: label(result.name), result: result.response ?? result.result })
-    else if (text === undefined || /^(?:blob|uri|file)$/.test(label(part.type) ?? ""))
-      transcript.other(label(part.type) ?? Object.keys(part).join(", "))
-    else if (role !== "assistant") texts.push(text)
-    else
-      transcript.say(
-        text,
-        part.thought === true || part.type === "reasoning" || part.type === "thinking" ? "reasoning" : "text",
-      )
-  }
-  if (texts.length > 0) readMessage({ role: message.role, content: texts.join("\n") }, transcript)
-}

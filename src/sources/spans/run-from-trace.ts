@@ -1,94 +1,123 @@
-import { asText, isRecord, parseIfJson } from "../../base/json.ts"
-import type {
-  AgentStep,
-  GuardStep,
-  ModelStep,
-  OtherStep,
-  RetrievalStep,
-  RetrievedDocument,
-  Run,
-  Step,
-  ToolStep,
-} from "../../run/run.ts"
+import type { ModelStep, OtherStep, Run, Step, ToolStep } from "../../run/run.ts"
 import { closeRun } from "../messages/close-run.ts"
-import { resultOf } from "../messages/content.ts"
-import { parseArguments } from "../messages/transcript.ts"
-import { fieldsOf, fill, label } from "../values/pick.ts"
-import { type ModelCall, readModelCalls } from "./model-calls.ts"
-import { readModelInput } from "./model-io.ts"
+import { fill } from "../values/pick.ts"
+import { inOrder } from "./in-order.ts"
+import { MAIN, type ModelCall, type ModelCalls, readModelCalls } from "./model-calls.ts"
+import { Sayings } from "./sayings.ts"
 import type { Span, Trace } from "./span.ts"
+import { plainStep, recordRun, toolStep } from "./span-steps.ts"
 import { StepList } from "./step-list.ts"
 
-/** Joins what the spans did with what their prompts tell, so that each call is one step. */
+export interface Joined {
+  /** Its steps are numbered from 1. */
+  run: Run
+  /** The step that each span became, by the span's id. */
+  stepOf: ReadonlyMap<string | undefined, Step>
+  /** The span in which each step was first found, by the step's place. */
+  sources: readonly Span[]
+}
+
 export function runFromTrace(trace: Trace): Run {
-  const spans = inOrder(trace.spans)
-  const { calls, main, asked } = readModelCalls(trace, spans)
+  return joinTurns(trace.id, [trace], new Sayings()).run
+}
+
+/** Joins what the spans did with what their prompts tell, so that each call and message is one step. */
+export function joinTurns(id: string, traces: readonly Trace[], sayings: Sayings): Joined {
+  const spans = inOrder(
+    traces.flatMap((trace) => trace.spans),
+    sayings,
+  )
+  const calls = new Map<Span, ModelCall>()
+  const openings = new Map<Span | undefined, [Trace, ModelCalls]>()
+  const places = new Map(spans.map((span, at) => [span, at]))
+  for (const trace of traces) {
+    const own = trace.spans.filter((span) => places.has(span))
+    own.sort((a, b) => (places.get(a) as number) - (places.get(b) as number))
+    const read = readModelCalls(trace, own, sayings)
+    for (const call of read.calls) calls.set(call.span, call)
+    openings.set(own[0], [trace, read])
+  }
+
   const list = new StepList()
   const stepOf = new Map<string | undefined, Step>()
-  const mainCalls = [...calls.values()].filter((call) => call.thread === main)
   const withToolInside = new Set(spans.filter((span) => span.kind === "tool").map((span) => span.parent))
   let running: ToolStep[] = []
-
-  open(list, mainCalls[0], mainCalls[0] === calls.values().next().value, asked)
+  const empty = openings.get(undefined)
+  if (empty) open(list, ...empty, undefined)
   for (const span of spans) {
-    running = running.filter((call) => {
-      const goesOn = span.start !== undefined && (call.end ?? 0) > span.start
-      if (!goesOn) list.returned(call)
-      return goesOn
-    })
+    list.source = span
+    if (running.length > 0) running = stillRunning(list, running, span)
+    const opening = openings.get(span)
+    if (opening) open(list, ...opening, span.start)
+    list.source = span
     const parent = stepOf.get(span.parent)
     const call = calls.get(span)
     // Older integrations record a tool as a plain span that bears its name.
-    const mayBeTool = span.kind === "tool" || (span.kind === "other" && !withToolInside.has(span.id))
-    const requested = mayBeTool ? list.claim({ ...span, input: parseArguments(span.input) }) : undefined
-    if (call) stepOf.set(span.id, addModelCall(list, span, call, parent, call.thread === main))
+    const isPlain = span.kind === "other" && !withToolInside.has(span.id) && parent?.kind !== "tool"
+    const requested = span.kind === "tool" || isPlain ? list.claim(span) : undefined
+    if (call) stepOf.set(span.id, addModelCall(list, call, parent, sayings))
     else if (requested || span.kind === "tool") {
       const step = requested ?? list.add(toolStep(span), parent)
+      list.ran(step, span)
       if (recordRun(step, span)) running.push(step)
       stepOf.set(span.id, step)
-    } else stepOf.set(span.id, list.add(fill(plainStep(span), { start: span.start, end: span.end }), parent))
+    } else {
+      if (span.withholds && list.answer) list.answer.withheld = true
+      const step = fill(plainStep(span, sayings), { start: span.start, end: span.end })
+      stepOf.set(span.id, list.add(step, step.kind === "user" ? undefined : parent))
+    }
   }
   for (const call of running) list.returned(call)
-  const system = mainCalls.map(({ input, output }) => input.system ?? output.system).find(Boolean)
-  return closeRun(
-    fill<Run>({ id: trace.id, steps: list.steps }, { system: system ?? readModelInput(trace.input).system }),
-  )
+  const prompts = [...calls.values()].filter((call) => call.thread === MAIN)
+  const system = [
+    ...prompts.map(({ input, output }) => input.system ?? output.system),
+    ...traces.map((trace) => sayings.input(trace).system),
+  ].find(Boolean)
+  return { run: closeRun(fill<Run>({ id, steps: list.steps }, { system })), stepOf, sources: list.sources }
 }
 
-/** By start, and a parent before its children even when its clock says otherwise. */
-function inOrder(spans: readonly Span[]): Span[] {
-  const byId = new Map(spans.map((span) => [span.id, span]))
-  const ordered = new Set<Span>()
-  for (const span of [...byId.values()].sort(
-    (a, b) => (a.start ?? 0) - (b.start ?? 0) || (a.end ?? 0) - (b.end ?? 0),
-  )) {
-    const line = new Set<Span>()
-    for (
-      let next: Span | undefined = span;
-      next && !ordered.has(next) && !line.has(next);
-      next = byId.get(next.parent ?? "")
-    )
-      line.add(next)
-    for (const ancestor of [...line].reverse()) ordered.add(ancestor)
-  }
-  return [...ordered]
+function stillRunning(list: StepList, running: readonly ToolStep[], { kind, start }: Span): ToolStep[] {
+  return running.filter((call) => {
+    // A start may be cut to the millisecond, and a model call that starts in a result's millisecond waited for it.
+    const end = kind === "model" ? Math.floor(call.end ?? 0) : (call.end ?? 0)
+    const goesOn = start !== undefined && end > start
+    if (!goesOn) list.returned(call)
+    return goesOn
+  })
 }
 
 /** Puts the person's words, and the earlier turns that the first prompt holds, before all that they set off. */
-function open(list: StepList, first: ModelCall | undefined, isFirstOfAll: boolean, asked: readonly string[]): void {
-  const told = new Set<string | undefined>()
+function open(list: StepList, trace: Trace, { calls, asked }: ModelCalls, start: number | undefined): void {
+  const first = calls.find((call) => call.thread === MAIN)
+  if (!first && asked.length === 0) return
+  list.nextTurn()
+  const before = list.steps.length
   const steps = first?.input.steps ?? []
+  const told = new Set<string | undefined>()
+  list.source = first?.span ?? list.source
   // Calls in a later prompt may be this trace's own, which are still to come.
-  const usable = first && (isFirstOfAll || !steps.some((step) => step.kind === "tool"))
-  if (usable) {
+  if (first && (first === calls[0] || !steps.some((step) => step.kind === "tool"))) {
     const thisTurn = steps.findLastIndex((step) => step.kind === "model") + 1
-    list.addHistory(first.input, first.thread, undefined, (step) => {
-      if (step.kind !== "user") return step
-      told.add(step.text)
-      return asked.length > 0 && Number(step.id) > thisTurn && !asked.includes(step.text ?? "") ? asPrompt(step) : step
-    })
+    const words = new Set<string | undefined>(asked)
+    for (const step of steps) if (step.kind === "user") told.add(step.text)
+    list.addHistory(first.input, MAIN, undefined, (step) =>
+      step.kind === "user" && asked.length > 0 && Number(step.id) > thisTurn && !words.has(step.text)
+        ? asPrompt(step)
+        : step,
+    )
+    // The same words earlier in the prompt do not stand for this turn's, when those came wrapped in more text.
+    const latest = steps.findLast((step) => step.kind === "user")
+    if (latest && Number(latest.id) > thisTurn && !words.has(latest.text)) told.delete(asked.at(-1))
   }
-  for (const text of asked) if (!told.has(text)) list.add({ id: "", kind: "user", text }, undefined, first?.thread)
+  for (const [at, text] of asked.entries()) {
+    const step: Step = { id: "", kind: "user", text }
+    const isOld = before > 0 && at < asked.length - 1 && list.told.has(step, MAIN)
+    if (!told.has(text) && !isOld) list.add(step, undefined, MAIN)
+  }
+  if (trace.prompted && asked.length === 0 && steps.length === 0)
+    list.add({ id: "", kind: "user", unrecorded: true }, undefined)
+  const last = list.steps.at(-1)
+  if (list.steps.length > before && last?.kind === "user") fill(last, { start: last.start ?? start })
 }
 
 function asPrompt(step: Step): Step {
@@ -98,79 +127,18 @@ function asPrompt(step: Step): Step {
     : step
 }
 
-function addModelCall(
-  list: StepList,
-  span: Span,
-  { input, output, thread, internal }: ModelCall,
-  parent: Step | undefined,
-  isMain: boolean,
-): Step {
-  list.addHistory(input, thread, parent, isMain ? (step) => step : asPrompt)
+function addModelCall(list: StepList, call: ModelCall, parent: Step | undefined, sayings: Sayings): Step {
+  const { span, input, output, thread, internal } = call
+  list.addHistory(input, thread, parent, thread === MAIN ? (step) => step : asPrompt)
   const steps = output.steps[0]?.kind === "model" ? output.steps : [{ id: "", kind: "model" } as const, ...output.steps]
-  const first = steps[0] as ModelStep
-  const unrecorded = span.output === undefined && span.error === undefined
-  fill(first, {
-    start: span.start,
-    end: span.end,
-    model: span.model,
-    usage: span.usage,
-    error: span.error,
-    unrecorded: unrecorded || undefined,
-  })
-  const models: Step[] = []
+  const models: ModelStep[] = []
   for (const step of steps) {
-    if (step.kind === "tool") list.request(step, models.at(-1) as Step)
-    else if (step.kind === "model") models.push(list.add(internal ? asPrompt(step) : step, parent, thread))
+    if (step.kind === "tool") list.request(step, models.at(-1) as Step, thread)
+    else if (step.kind === "model") models.push(list.add(internal ? { ...step, internal } : step, parent, thread))
     else list.add(asPrompt(step), parent, thread)
   }
-  return models[0] as Step
-}
-
-function toolStep({ name = "tool", callId, input }: Span): ToolStep {
-  return fill<ToolStep>(
-    { id: "", kind: "tool", tool: name, status: "pending" },
-    { callId, args: parseArguments(input) },
-  )
-}
-
-/** Says whether the call ended. */
-function recordRun(call: ToolStep, span: Span): boolean {
-  fill(call, { start: span.start, end: span.end, error: span.error || undefined })
-  if (span.end === undefined && span.output === undefined && span.error === undefined) return false
-  // LangChain records the message that holds the result, and MCP a list of blocks.
-  const output = fieldsOf(typeof span.output === "string" ? parseIfJson(span.output) : span.output)
-  const message = fieldsOf(output.kwargs).tool_call_id ? fieldsOf(output.kwargs) : output
-  const content = resultOf(message.content)
-  const isEnvelope =
-    message.tool_call_id !== undefined || (Array.isArray(message.content) && typeof content === "string")
-  const failed =
-    span.error !== undefined ||
-    (isEnvelope && (message.status === "error" || message.isError === true || message.is_error === true))
-  if (call.status === "pending") fill(call, { result: isEnvelope ? content : span.output, status: "ok" })
-  if (failed) call.status = "failed"
-  return true
-}
-
-function plainStep({ kind, name, input, output, error }: Span): Step {
-  const text = (value: unknown): string | undefined => asText(value) || undefined
-  if (kind === "agent") return fill<AgentStep>({ id: "", kind }, { name, input: label(input), output: label(output) })
-  if (kind === "guard") return fill<GuardStep>({ id: "", kind }, { name, text: error || text(output) })
-  if (kind !== "retrieval") return fill<OtherStep>({ id: "", kind: "other" }, { name, text: error || undefined })
-  const found = typeof output === "string" ? parseIfJson(output) : output
-  const documents = found === undefined ? undefined : [fieldsOf(found).documents ?? found].flat().map(documentOf)
-  return fill<RetrievalStep>({ id: "", kind }, { query: text(fieldsOf(input).query ?? input), documents })
-}
-
-function documentOf(found: unknown): RetrievedDocument {
-  if (!isRecord(found)) return { text: asText(found) }
-  const { id, score, metadata, source } = found
-  const text = asText(found.page_content ?? found.pageContent ?? found.content ?? found.text ?? found)
-  return fill<RetrievedDocument>(
-    { text },
-    {
-      id: label(id),
-      source: label(source ?? fieldsOf(metadata).source),
-      score: typeof score === "number" ? score : undefined,
-    },
-  )
+  const { start, end, model, usage, error } = span
+  const unrecorded = (!sayings.isRecorded(output) && error === undefined) || undefined
+  if (!internal && error === undefined) list.answer = models.at(-1)
+  return fill(models[0] as ModelStep, { start, end, model, usage, error, unrecorded })
 }

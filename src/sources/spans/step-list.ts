@@ -1,52 +1,66 @@
-import { isDeepStrictEqual } from "node:util"
-import { asText } from "../../base/json.ts"
-import type { Step, ToolStep } from "../../run/run.ts"
+import type { ModelStep, OtherStep, Step, ToolStep } from "../../run/run.ts"
 import type { ToolResult } from "../messages/transcript.ts"
-import { fieldsOf, fill } from "../values/pick.ts"
+import { fill } from "../values/pick.ts"
+import { MAIN } from "./model-calls.ts"
 import type { Said } from "./model-io.ts"
+import { Requests } from "./requests.ts"
 import type { Span } from "./span.ts"
+import { Told } from "./told.ts"
 
-/** The steps of a trace. One call may be told three times: as asked for, as run, and in each later prompt. */
+const placeOf = (step: Step | undefined): number => (step ? Number(step.id) : 0)
+
+/** The steps of a conversation. One call may be told three times: as asked for, as run, and in each later prompt. */
 export class StepList {
   readonly steps: Step[] = []
-  readonly #told = new Map<string, Step[]>()
-  /** Calls that a model asked for and no span has run yet, by tool. */
-  readonly #requested = new Map<string, ToolStep[]>()
+  /** The span in which each step was found, by the step's place. */
+  readonly sources: Span[] = []
+  /** The span being read. */
+  source!: Span
+  readonly told = new Told()
+  readonly #requests = new Requests()
   readonly #returned = new Set<ToolStep>()
   readonly #shown = new Set<ToolStep>()
+  readonly #ran = new Map<ToolStep, Span>()
+  /** The latest answer to the person, and the place of that which ended the turn before. */
+  answer: ModelStep | undefined
+  #answeredAt = 0
+
+  nextTurn(): void {
+    this.#answeredAt = placeOf(this.answer)
+    this.#requests.nextTurn()
+  }
 
   /** `told` is the step as prompts will repeat it, where that differs. */
-  add<T extends Step>(step: T, parent: Step | undefined, thread?: number, told: Step = step): T {
-    const added: T = { ...step, id: String(this.steps.length + 1) }
-    delete added.parent
-    if (added.kind === "tool") {
-      delete added.returnedAfter
-      delete added.returnOrder
-    }
-    this.steps.push(fill(added as Step, { parent: parent?.id }))
-    for (const key of keysOf(told, thread)) if (!this.#told.get(key)?.push(added)) this.#told.set(key, [added])
-    return added
+  add<T extends Step>(step: T, parent: Step | undefined, thread?: string, told: Step = step): T {
+    const { parent: _, returnedAfter: __, returnOrder: ___, ...own } = step as ToolStep
+    const added = own as Step
+    added.id = String(this.steps.length + 1)
+    if (parent) added.parent = parent.id
+    this.steps.push(added)
+    this.sources.push(this.source)
+    this.told.add(added, told, thread)
+    return added as T
   }
 
   /** Adds a call from a model's answer. It has not run unless the provider ran it. */
-  request(step: ToolStep, model: Step): void {
-    const call = this.add(step, model)
+  request(step: ToolStep, model: Step, thread: string): void {
+    const call = this.add(step, model, thread)
     if (call.status === "unknown") call.status = "pending"
-    if (call.status !== "pending") this.returned(call)
-    else if (!this.#requested.get(call.tool)?.push(call)) this.#requested.set(call.tool, [call])
+    if (call.status === "pending" || call.status === "held") this.#requests.add(call)
+    else this.returned(call)
   }
 
-  /** The request that the span carries out: by id, else by arguments, else the first that is still open. */
-  claim({ name = "", callId, input }: Span): ToolStep | undefined {
-    const calls = this.#requested.get(name) ?? []
-    const possible = calls.filter((call) => callId === undefined || call.callId === undefined || call.callId === callId)
-    const sameArgs = possible.filter(
-      ({ args }) => isDeepStrictEqual(args, input) || isDeepStrictEqual(args, fieldsOf(input).input),
-    )
-    const isOpen = (call: ToolStep): boolean => call.status === "pending"
-    const call = sameArgs.find(isOpen) ?? possible.find(isOpen) ?? sameArgs[0]
-    if (call) calls.splice(calls.indexOf(call), 1)
+  claim(span: Span): ToolStep | undefined {
+    const call = this.#requests.claim(span)
+    if (call && call.callId === undefined && span.callId !== undefined) {
+      call.callId = span.callId
+      this.told.addId(call)
+    }
     return call
+  }
+
+  ran(call: ToolStep, span: Span): void {
+    this.#ran.set(call, span)
   }
 
   returned(call: ToolStep): void {
@@ -57,70 +71,77 @@ export class StepList {
   }
 
   /** Adds what a prompt tells that is new, and the results that it shows. `recast` may change a new step. */
-  addHistory({ steps, strays }: Said, thread: number, parent: Step | undefined, recast: (step: Step) => Step): void {
-    const counts = new Map<string, number>()
-    const known = new Map(steps.map((step) => [step.id, this.#find(step, thread, counts)]))
-    const withKnownCall = new Set(
-      steps.filter((step) => step.kind === "tool" && known.get(step.id)).map((step) => step.parent),
-    )
-    const withCall = new Set(steps.map((step) => step.parent))
-    const results = new Map<string, [ToolStep, ToolResult][]>()
-    for (const step of steps) {
+  addHistory(prompt: Said, thread: string, parent: Step | undefined, recast: (step: Step) => Step): void {
+    const { steps, strays } = prompt
+    const known = this.told.match(prompt, thread)
+    this.#forgetEchoes(steps, known, thread)
+    const answeredAt = thread === MAIN ? this.#answeredAt : 0
+    const lastOld = known.findLastIndex((step) => step && placeOf(step) <= answeredAt)
+    const lastUser = steps.findLastIndex((step) => step.kind === "user")
+    /** Whether one of the calls of an answer is known, by the id of each answer that has calls. */
+    const callers = new Map<string | undefined, boolean>()
+    for (const [at, { kind, parent }] of steps.entries())
+      if (kind === "tool") callers.set(parent, callers.get(parent) || known[at] !== undefined)
+    const results = new Map<string, [ToolStep, ToolStep][]>()
+    for (const [at, step] of steps.entries()) {
+      const isEmpty = step.kind === "model" && (callers.get(step.id) ?? !step.text)
+      if (!known[at] && !isEmpty) {
+        const follows = placeOf(known[at - 1])
+        const rewordsAnswer = step.kind === "model" && !callers.has(step.id) && follows > 0 && follows < answeredAt
+        // Such as a summary in place of old turns, or an answer that the application edited before it kept it.
+        const isRewrite = rewordsAnswer || (at < lastOld && step.kind !== "tool" && !callers.has(step.id))
+        const cast = isRewrite ? asHistory(step) : withoutUsage(recast(step))
+        const above = cast.kind === "user" ? undefined : (known[Number(step.parent) - 1] ?? parent)
+        const added = this.add(cast, above, thread, step)
+        known[at] = added
+        if (added.kind === "tool" && added.callId !== undefined && at > lastUser) this.#requests.addRetold(added)
+      }
+      const own = known[at]
       const stray = strays.get(step.id)
-      const call = stray && this.#answeredBy(stray)
-      if (call) this.#show(call, stray)
-      else if (
-        !known.get(step.id) &&
-        !(step.kind === "model" && (withKnownCall.has(step.id) || (!step.text && !withCall.has(step.id))))
-      ) {
-        const cast = recast(step)
-        const above = cast.kind === "user" ? undefined : (known.get(step.parent ?? "") ?? parent)
-        known.set(step.id, this.add(cast, above, thread, step))
-      }
-      const own = known.get(step.id)
-      if (step.kind === "tool" && own?.kind === "tool" && step.status !== "pending" && step.status !== "unknown") {
+      if (own?.kind === "tool" && stray) this.#show(own, stray)
+      else if (own?.kind === "tool" && step.kind === "tool" && step.status !== "pending" && step.status !== "unknown") {
         const after = step.returnedAfter ?? step.id
-        results.set(after, [
-          ...(results.get(after) ?? []),
-          [own, { result: step.result, error: step.error, status: step.status }],
-        ])
+        if (!results.get(after)?.push([own, step])) results.set(after, [[own, step]])
       }
-      for (const [answered, result] of results.get(step.id) ?? []) this.#show(answered, result)
+      for (const [call, shown] of results.get(step.id) ?? []) this.#show(call, shown as ToolResult)
     }
   }
 
-  /** The nth time that a prompt tells something is the nth time that it happened. */
-  #find(step: Step, thread: number, counts: Map<string, number>): Step | undefined {
-    let found: Step | undefined
-    for (const key of keysOf(step, thread)) {
-      const count = counts.get(key) ?? 0
-      counts.set(key, count + 1)
-      const told = this.#told.get(key)?.[count]
-      const otherCall =
-        told?.kind === "tool" && step.kind === "tool" && told.callId && step.callId && told.callId !== step.callId
-      if (!otherCall) found ??= told
+  /** The messages that end a prompt follow the last answer, so the same words from before it are another message. */
+  #forgetEchoes(steps: readonly Step[], known: (Step | undefined)[], thread: string): void {
+    const answer = steps.findLastIndex(
+      ({ kind }, at) => kind === "model" || kind === "tool" || known[at]?.kind === "tool",
+    )
+    const last = steps.findLastIndex((step) => step.kind === "user")
+    const answeredAt = thread === MAIN ? this.#answeredAt : 0
+    for (let at = answer + 1; at <= last; at++) {
+      // With no answer in the prompt, all but the last message may be history that holds only the person's side.
+      const floor = Math.max(placeOf(known[answer]), answer >= 0 || at === last ? answeredAt : 0)
+      if (steps[at]?.kind === "user" && placeOf(known[at]) < floor) known[at] = undefined
     }
-    return found
-  }
-
-  #answeredBy({ id }: ToolResult): ToolStep | undefined {
-    return id === undefined ? undefined : (this.#told.get(`id\0${id}`)?.at(-1) as ToolStep | undefined)
   }
 
   /** What the model was shown is what the agent knew, so it goes before what the span recorded. */
   #show(call: ToolStep, { result, error, status = "ok" }: ToolResult): void {
-    if (!this.#shown.has(call))
-      fill(call, { result, error: call.error ?? error, status: call.status === "failed" ? "failed" : status })
+    const span = this.#ran.get(call)
+    if (!this.#shown.has(call)) {
+      const stands = span?.verdict?.status !== undefined || (span && status !== "failed" && call.status !== "pending")
+      if (!stands) call.status = status === "ok" && result === undefined ? "unknown" : status
+      fill(call, { result, error: call.error ?? (call.status === "ok" ? undefined : error) })
+    }
+    if (status === "held") return
     this.#shown.add(call)
     this.returned(call)
   }
 }
 
-function keysOf(step: Step, thread: number | undefined): string[] {
-  if (step.kind === "tool") {
-    const byArgs = `args\0${step.tool}\0${asText(step.args)}`
-    return step.callId === undefined ? [byArgs] : [`id\0${step.callId}`, byArgs]
-  }
-  const { text, name } = step as { text?: string; name?: string }
-  return thread === undefined ? [] : [`${step.kind}\0${thread}\0${text?.trim() ?? name}`]
+function asHistory(step: Step): Step {
+  return fill<OtherStep>({ id: step.id, kind: "other", name: "history" }, { text: (step as ModelStep).text })
+}
+
+/** Some messages carry what they cost when they were first written. */
+function withoutUsage(step: Step): Step {
+  if (step.kind !== "model" || !step.usage) return step
+  const { usage: _, ...rest } = step
+  return rest
 }
