@@ -2,6 +2,7 @@ import { InputError } from "../base/input-error.ts"
 import { isRecord } from "../base/json.ts"
 import { newSession, readSaved } from "./saved-session.ts"
 import { GuardedSession } from "./session.ts"
+import { SessionLog } from "./session-log.ts"
 import { settingsOf } from "./settings.ts"
 import type { Guard, GuardOptions } from "./types.ts"
 
@@ -17,8 +18,15 @@ export function createGuard(options: GuardOptions): Guard {
   const guard: Guard = {
     allows,
     offer: offer as Guard["offer"],
-    session: (given = {}) => new GuardedSession(guard, settings, newSession(given, settings)),
-    restore: (saved) => new GuardedSession(guard, settings, readSaved(saved)),
+    session: (given = {}) => new GuardedSession(guard, new SessionLog(settings, newSession(given, settings))),
+    restore(saved) {
+      const log = new SessionLog(settings, readSaved(saved))
+      for (const step of log.state.steps) {
+        if (step.kind === "tool" && step.status === "pending")
+          log.abandon(step, "the session was restored before the call returned")
+      }
+      return new GuardedSession(guard, log)
+    },
   }
   return guard
 }

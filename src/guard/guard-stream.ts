@@ -21,24 +21,16 @@ export async function* guardStream(
   chunks: AsyncIterable<string> | Iterable<string>,
   reply: Session["reply"],
 ): AsyncGenerator<string> {
-  const { policy, enforced } = log.settings
-  const rules = enforced ? policy.rules.filter(({ at, condition }) => at === "reply" && condition.kind !== "judge") : []
-  const streams = rules.every(guardsSecret)
+  const cleared = clearing(log)
   let text = ""
   let sent = 0
-  let checked = 0
   let recorded = false
   try {
     for await (const chunk of chunks) {
       if (typeof chunk !== "string") throw new TypeError(`session.stream takes text, and got type ${typeof chunk}.`)
       text += chunk
-      let safe = text.length
-      if (rules.length > 0) {
-        if (!streams || text.length - checked <= checked * GROWTH) continue
-        checked = text.length
-        if (ruleOnReply(log, { ...log.next(), kind: "model", text }).action !== "allow") break
-        safe = safeLength(text, log.engine.history.secrets)
-      }
+      const safe = cleared(text)
+      if (safe === undefined) break
       if (safe <= sent) continue
       const part = text.slice(sent, safe)
       sent = safe
@@ -51,6 +43,21 @@ export async function* guardStream(
   } finally {
     // The source failed or the reader left: the user has still seen this much.
     if (!recorded) reply(text.slice(0, sent))
+  }
+}
+
+/** For one growing reply: how much of it is known to be safe, or nothing once it has broken a rule. */
+export function clearing(log: SessionLog): (text: string) => number | undefined {
+  const { policy, enforced } = log.settings
+  const rules = enforced ? policy.rules.filter(({ at, condition }) => at === "reply" && condition.kind !== "judge") : []
+  const streams = rules.every(guardsSecret)
+  let checked = 0
+  return (text) => {
+    if (rules.length === 0) return text.length
+    if (!streams || text.length - checked <= checked * GROWTH) return 0
+    checked = text.length
+    if (ruleOnReply(log, { ...log.next(), kind: "model", text }).action !== "allow") return undefined
+    return safeLength(text, log.engine.history.secrets)
   }
 }
 

@@ -27,39 +27,50 @@ export async function runCall<Args, Result>(
   log: SessionLog,
   call: Admitted<Args, Result>,
 ): Promise<CallResult<Result>> {
+  for (let number = 1; ; number++) {
+    const result = await runAttempt(log, call, number)
+    if (result) return result
+  }
+}
+
+/** Gives nothing when the call is to be tried again, which is after the wait for that. */
+export async function runAttempt<Args, Result>(
+  log: SessionLog,
+  call: Admitted<Args, Result>,
+  number: number,
+): Promise<CallResult<Result> | undefined> {
   const { step, args, execute, idempotencyKey, signal } = call
   const { settings } = log
-  for (let number = 1; ; number++) {
-    const run = (): unknown => execute(detach(args), { idempotencyKey, attempt: number, signal })
-    const attempt = await traceAttempt(log, step, number, async () => {
-      const attempt = await tryOnce(log, step, run)
-      // Before the span is written, so that a secret which this result teaches is masked there.
-      if (!attempt.fault) log.end(step, attempt.ending)
-      return attempt
-    })
-    if (!attempt.fault || (!settings.enforced && !("error" in attempt))) {
-      if (attempt.fault) log.end(step, attempt.ending)
-      return { status: "ok", result: attempt.result as Result }
-    }
-    const { failure, text } = attempt.fault
-    if (!settings.enforced) return failed(log, step, attempt, text)
-    const { action, reason } = retryDecision(settings.policy, step.tool, failure)
-    if (action === "reconcile") return reconcile(log, call, attempt, text)
-    const obstacle =
-      action === "retry"
-        ? ((await waitToRetry(settings, failure, number, signal)) ?? overtaken(log, step, idempotencyKey))
-        : failure.retryable && reason
-    if (obstacle !== undefined) {
-      const tried = number > 1 ? ` It was tried ${plural(number, "time")}.` : ""
-      return failed(
-        log,
-        step,
-        attempt,
-        obstacle ? `${sentence(text)}${tried} It was not tried again: ${obstacle}.` : text + tried,
-      )
-    }
-    step.guard.retried = [...(step.guard.retried ?? []), text]
+  const run = (): unknown => execute(detach(args), { idempotencyKey, attempt: number, signal })
+  const attempt = await traceAttempt(log, step, number, async () => {
+    const attempt = await tryOnce(log, step, run)
+    // Before the span is written, so that a secret which this result teaches is masked there.
+    if (!attempt.fault) log.end(step, attempt.ending)
+    return attempt
+  })
+  if (!attempt.fault || (!settings.enforced && !("error" in attempt))) {
+    if (attempt.fault) log.end(step, attempt.ending)
+    return { status: "ok", result: attempt.result as Result }
   }
+  const { failure, text } = attempt.fault
+  if (!settings.enforced) return failed(log, step, attempt, text)
+  const { action, reason } = retryDecision(settings.policy, step.tool, failure)
+  if (action === "reconcile") return reconcile(log, call, attempt, text)
+  const obstacle =
+    action === "retry"
+      ? ((await waitToRetry(settings, failure, number, signal)) ?? overtaken(log, step, idempotencyKey))
+      : failure.retryable && reason
+  if (obstacle !== undefined) {
+    const tried = number > 1 ? ` It was tried ${plural(number, "time")}.` : ""
+    return failed(
+      log,
+      step,
+      attempt,
+      obstacle ? `${sentence(text)}${tried} It was not tried again: ${obstacle}.` : text + tried,
+    )
+  }
+  step.guard.retried = [...(step.guard.retried ?? []), text]
+  return undefined
 }
 
 /** Gives nothing once it is time to try again, or else why that will not be done. */

@@ -35,11 +35,15 @@ export class SessionLog {
         this.#returns++
       }
     }
-    for (const step of state.steps) {
-      if (step.kind !== "tool" || step.status !== "pending") continue
-      const status = isWrite(settings.policy, step.tool) ? "unknown" : "failed"
-      this.end(step, { status, error: "the session was restored before the call returned", failure: IN_DOUBT })
-    }
+  }
+
+  /** Ends a call whose result will not come. */
+  abandon(step: ToolStep, error: string): void {
+    this.end(step, {
+      status: isWrite(this.settings.policy, step.tool) ? "unknown" : "failed",
+      error,
+      failure: IN_DOUBT,
+    })
   }
 
   /** What every step begins with. */

@@ -10,9 +10,8 @@ import { Checkpoints, warn } from "./checkpoints.ts"
 import { Confirmations, type Request } from "./confirmations.ts"
 import { allowed, type Ruling, ruleOnCall, ruleOnReply } from "./decide.ts"
 import { guardStream } from "./guard-stream.ts"
-import { checkedSettlement, runCall } from "./run-call.ts"
-import type { SessionState } from "./saved-session.ts"
-import { SessionLog } from "./session-log.ts"
+import { type Admitted, checkedSettlement, runCall } from "./run-call.ts"
+import type { SessionLog } from "./session-log.ts"
 import type { Settings } from "./settings.ts"
 import { endDecision, startDecision } from "./spans.ts"
 import type * as Api from "./types.ts"
@@ -34,11 +33,12 @@ export class GuardedSession implements Api.Session {
   readonly #confirmations: Confirmations
   readonly #checkpoints: Checkpoints
 
-  constructor(guard: Api.Guard, settings: Settings, state: SessionState) {
+  constructor(guard: Api.Guard, log: SessionLog) {
+    const { settings, state } = log
     this.id = state.id
     this.guard = guard
     this.#settings = settings
-    this.#log = new SessionLog(settings, state)
+    this.#log = log
     this.#confirmations = new Confirmations(this.#log)
     this.#checkpoints = new Checkpoints(settings.checkpoint, () => this.toJSON())
   }
@@ -63,21 +63,12 @@ export class GuardedSession implements Api.Session {
     options: Api.CallOptions = {},
   ): Promise<Api.CallResult<Result>> {
     if (typeof execute !== "function") throw new TypeError("session.call needs a function that runs the tool.")
-    const span = startDecision(tool)
-    const considered = this.#consider(tool, given, options)
-    const { step, args, ruling, grant } = considered
+    const admitted = this.admit(tool, given, options)
+    if (admitted instanceof Promise) return admitted
+    const { step } = admitted
     const { enforced, policy } = this.#settings
-    if (enforced && ruling.action !== "allow") return this.#refuse(considered, span)
-
-    const idempotencyKey = options.idempotencyKey ?? randomUUID()
-    const writes = isWrite(policy, tool)
-    if (writes) step.guard.idempotencyKey = idempotencyKey
-    if (grant) {
-      this.#confirmations.use(grant)
-      step.guard.confirmed = grant.rules
-    }
-    this.#record(step, ruling, span)
-    if (writes || grant) {
+    const saves = isWrite(policy, tool) || step.guard.confirmed !== undefined
+    if (saves) {
       try {
         await (enforced ? this.#checkpoints.save() : this.#checkpoints.saveOrWarn())
       } catch (error) {
@@ -87,9 +78,31 @@ export class GuardedSession implements Api.Session {
         return { status: "failed", reason, error }
       }
     }
-    const result = await runCall(this.#log, { ...options, step, args, execute, idempotencyKey })
-    if (writes || grant) await this.#checkpoints.saveOrWarn()
+    const result = await runCall(this.#log, { ...options, ...admitted, execute })
+    if (saves) await this.#checkpoints.saveOrWarn()
     return result
+  }
+
+  /** The first half of `call`, and no part of the public `Session`: a call that may run is put on record as pending. */
+  admit<Args>(
+    tool: string,
+    given: Args,
+    options: Api.CallOptions,
+  ): Omit<Admitted<Args, unknown>, "execute"> | Promise<Api.Denied | Api.Held> {
+    const span = startDecision(tool)
+    const considered = this.#consider(tool, given, options)
+    const { step, args, ruling, grant } = considered
+    const { enforced, policy } = this.#settings
+    if (enforced && ruling.action !== "allow") return this.#refuse(considered, span)
+
+    const idempotencyKey = options.idempotencyKey ?? randomUUID()
+    if (isWrite(policy, tool)) step.guard.idempotencyKey = idempotencyKey
+    if (grant) {
+      this.#confirmations.use(grant)
+      step.guard.confirmed = grant.rules
+    }
+    this.#record(step, ruling, span)
+    return { step, args, idempotencyKey }
   }
 
   async check(
