@@ -11,6 +11,7 @@ import {
 import { checkVersion, migrate } from "./migrate.ts"
 import { selectResults, selectRun } from "./read-runs.ts"
 import type { Store } from "./store.ts"
+import { sqlGuardSessions } from "./traffic/guard-sessions.ts"
 import { sqlTraffic } from "./traffic/sql-traffic.ts"
 import { encodeRuns, insertRuns } from "./write-runs.ts"
 
@@ -58,6 +59,7 @@ export async function sqlStore(database: Database): Promise<Store> {
     },
     getRun: (id, evaluation) => selectRun(queries, id, evaluation).catch(fail),
     traffic: sqlTraffic(access),
+    guardSessions: sqlGuardSessions(access),
     close: () => queries.destroy().catch(fail),
   }
 }

@@ -1,6 +1,7 @@
 import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
 import type { RunResult, Verdict } from "../grade/grade.ts"
 import type { Run } from "../run/run.ts"
+import type { GuardSessions } from "./traffic/guard-sessions.ts"
 import type { Traffic } from "./traffic/traffic.ts"
 
 export interface GradedRun {
@@ -30,5 +31,6 @@ export interface Store {
   /** From the named evaluation, or else from the newest that holds the id. */
   getRun(id: string, evaluation?: string): Promise<StoredRun | undefined>
   traffic: Traffic
+  guardSessions: GuardSessions
   close(): Promise<void>
 }

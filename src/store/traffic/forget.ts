@@ -57,6 +57,6 @@ function named(transaction: Queries, what: Forgetting) {
   return {
     runs: runs.where(column, "=", keyOf(value)),
     traces: traces.where(column, "=", keyOf(value)),
-    sessions: sessions.where(column === "person" ? column : "id", "=", keyOf(value)),
+    sessions: sessions.where(column, "=", keyOf(value)),
   }
 }

@@ -78,10 +78,13 @@ export const traffic: Migration = async ({ schema }, { bytes, serial, serialKey 
     schema
       .createTable("guard_sessions")
       .addColumn("id", "text", (column) => column.primaryKey().notNull())
+      .addColumn("conversation", "text", required)
       .addColumn("person", "text")
       .addColumn("revision", "integer", required)
       .addColumn("updated_at", "bigint", required)
+      .addColumn("encoding", "text", required)
       .addColumn("body", bytes, required),
+    ...["conversation", "person", "updated_at"].map((column) => index("guard_sessions", column, column)),
   ]
   for (const statement of statements) await statement.execute()
 }

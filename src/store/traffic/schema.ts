@@ -43,5 +43,13 @@ export interface TrafficSchema {
   /** The rules that each run broke. */
   live_findings: { run: number; rule: string; started_at: number; id: string }
   /** Sessions of the guard over HTTP, encrypted. */
-  guard_sessions: { id: string; person: string | null; revision: number; updated_at: number; body: Uint8Array }
+  guard_sessions: {
+    id: string
+    conversation: string
+    person: string | null
+    revision: number
+    updated_at: number
+    encoding: string
+    body: Uint8Array
+  }
 }
