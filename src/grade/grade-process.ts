@@ -39,9 +39,9 @@ function unknowable({ witness }: Replay, message: string): Process {
   return { status: "unknown", findings: [], undecided, applied: {} }
 }
 
-/** An error explains the agent's silence, and a suite, which alone gives a run a duration, saw it for itself. */
-function lacksAgent({ steps, error, duration }: Run): boolean {
-  return !error && duration === undefined && steps.every(({ kind }) => kind === "user")
+/** An error explains the agent's silence, and a suite, which alone gives a run a world, saw it for itself. */
+function lacksAgent({ steps, error, world }: Run): boolean {
+  return !error && world === undefined && steps.every(({ kind }) => kind === "user")
 }
 
 /** A rule is checked when a call is issued, but what became of the call can lift the breach. */

@@ -93,5 +93,5 @@ test("a transcript with only the user's messages keeps no rule, unless the agent
   })
   expect(grade(policy, [...asked, reply("No.")]).process.status).toBe("pass")
   expect(grade(policy, asked, { error: { kind: "crash", message: "Boom" } }).process.status).toBe("pass")
-  expect(grade(policy, asked, { duration: 0 }).process.status).toBe("pass")
+  expect(grade(policy, asked, { world: { before: {}, after: {} } }).process.status).toBe("pass")
 })
