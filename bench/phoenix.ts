@@ -22,6 +22,8 @@ export async function phoenixRate(folder: string): Promise<number | undefined> {
     PHOENIX_WORKING_DIR: join(folder, "phoenix"),
     PHOENIX_TELEMETRY_ENABLED: "false",
     PHOENIX_ALLOW_EXTERNAL_RESOURCES: "false",
+    PHOENIX_DISABLE_AGENT_ASSISTANT: "true",
+    PHOENIX_ALLOWED_SANDBOX_PROVIDERS: "NONE",
   }
   const server = spawn(command, ["serve"], { env, stdio: ["ignore", "ignore", "inherit"] })
   const until = async (isDone: () => boolean | Promise<boolean>): Promise<void> => {

@@ -8,6 +8,8 @@ export const SPANS_PER_TRACE = 10
 const TRACES_PER_REQUEST = 50
 const TEMPLATES = 8
 const SENDERS = 4
+/** As much of the prompt as brings the mean span to 2 KB. */
+const SYSTEM = readFileSync(corpus("tau/retail-policy-text.md"), "utf8").slice(0, 950)
 
 interface Call {
   name: string
@@ -133,6 +135,7 @@ function spansOf(id: Buffer, say: string, reply: string, calls: readonly Call[])
     add("chat", {
       "gen_ai.provider.name": "openai",
       "gen_ai.request.model": "gpt-4o",
+      "gen_ai.system_instructions": [{ type: "text", content: SYSTEM }],
       "gen_ai.input.messages": history,
       "gen_ai.output.messages": [answer],
       "gen_ai.usage.input_tokens": 400 * history.length,
