@@ -24,6 +24,17 @@ export const ANNOUNCED = [
   new RegExp(String.raw`(${NAMES}(?:=|[:：] ?(?=[!-~]{0,200}\d)))(?!Bearer |Basic )([\w.~+/!@#$%^*-]{4,}=*)`, "gi"),
 ]
 
-/** Text without any of these holds no credential, which spares nearly all telemetry the patterns above. */
-export const SIGNS =
-  /[sr]k[-_]|gh[pousr]_|glpat|github_pat|xox[abprs]-|hf_|AIza|LTAI|A[KS]IA|eyJ|private[ _-]?key|bearer|authorization|cookie|api[_-]?key|(?:ss|sh|th|on)[_-]?token(?!s)|secret|passw|密码|u5bc6|:\/\/[^\s/@"]{1,300}@/i
+/** Apart, since each can skip through a text far faster than all of them as one. */
+const SIGNS = [
+  /sk-[\w-]{16}|k_live_|k_test_|gh[pousr]_[\w-]{16}|hf_|eyJ|:\/\/[^\s/@"]{1,300}@/,
+  /glpat-|github_pat|xox[abprs]-|AIza|LTAI|A[KS]IA/,
+  /bearer|authorization|cookie|secret|passw[od]|\\u5bc6/i,
+  /key(?<=api.?key|private.?key)/i,
+  /token(?<=(?:ss|sh|th|on).?token)(?!s)/i,
+  /密码/,
+]
+
+/** False of nearly all telemetry, which is so spared the patterns above. */
+export function mayHoldCredential(text: string): boolean {
+  return SIGNS.some((sign) => sign.test(text))
+}

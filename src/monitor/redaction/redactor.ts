@@ -5,7 +5,7 @@ import { leaks, textsIn } from "../../policy/functions/leaks.ts"
 import { regex } from "../../policy/functions/regex.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { MAX_DEPTH } from "../../sources/limits.ts"
-import { ANNOUNCED, CREDENTIAL_NAME, SHAPED, SIGNS } from "./credentials.ts"
+import { ANNOUNCED, CREDENTIAL_NAME, mayHoldCredential, SHAPED } from "./credentials.ts"
 import { type Sought, soughtBy } from "./sought.ts"
 import { markOf, outsideTokens, TOKEN } from "./tokens.ts"
 
@@ -49,7 +49,7 @@ export class Redactor {
 
   /** False only of text, or JSON, in which there is surely nothing to redact. */
   mayChange(text: string): boolean {
-    return this.#patterns.length > 0 || SIGNS.test(text) || this.#values.some((value) => text.includes(value))
+    return this.#patterns.length > 0 || mayHoldCredential(text) || this.#values.some((value) => text.includes(value))
   }
 
   /** A value that its field's name gave away in one of these is also replaced where it stands alone in any. */
@@ -134,7 +134,7 @@ export class Redactor {
       rest = outsideTokens(rest, change)
     }
     for (const value of known) if (rest.includes(value)) apply((part) => part.replaceAll(value, this.#token(value)))
-    if (SIGNS.test(rest)) {
+    if (mayHoldCredential(rest)) {
       apply((part) => part.replace(SHAPED, (value) => this.#token(value)))
       for (const pattern of ANNOUNCED)
         apply((part) => part.replace(pattern, (_, before: string, value: string) => before + this.#found(value, found)))

@@ -76,6 +76,8 @@ async function connect(file: string): Promise<Sqlite.Database> {
     connection.pragma("synchronous = full")
     connection.pragma("foreign_keys = on")
     connection.pragma("secure_delete = on")
+    // With a longer log, an index page that every batch changes is copied to the file less often.
+    connection.pragma("wal_autocheckpoint = 8000")
     return connection
   } catch (error) {
     connection.close()
