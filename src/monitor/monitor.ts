@@ -1,5 +1,7 @@
+import type { Prices } from "../judge/price.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
+import { loadPrices } from "../sources/price-file.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { type RedactionSettings, Redactor } from "./redaction/redactor.ts"
@@ -9,6 +11,8 @@ export interface MonitorSettings {
   store: string
   /** The policy's file. */
   policy?: string
+  /** The file of the user's prices. */
+  prices?: string
   /** How long a trace must be quiet after its root, and a conversation before it counts as over. */
   settleMs: number
   idleMs: number
@@ -20,11 +24,22 @@ export interface Monitor {
   settings: MonitorSettings
   store: Store
   policy: Policy
+  prices: Prices
+  /** For the guard, which sees text that was not redacted. */
+  loadedPolicy: Policy
   redactor: Redactor
 }
 
 export async function openMonitor(settings: MonitorSettings): Promise<Monitor> {
   const policy = settings.policy === undefined ? NO_POLICY : await loadPolicy(settings.policy)
+  const prices = await loadPrices(settings.prices)
   const redactor = new Redactor(settings.redaction, policy)
-  return { settings, store: await openStore(settings.store), policy: redactor.seeingThrough(policy), redactor }
+  return {
+    settings,
+    store: await openStore(settings.store),
+    policy: redactor.seeingThrough(policy),
+    loadedPolicy: policy,
+    prices,
+    redactor,
+  }
 }

@@ -3,6 +3,7 @@ import { InputError } from "../base/input-error.ts"
 import { CONTENT_TYPES, encodeFailure, encodingOf } from "../sources/otlp/wire/encode.ts"
 import { type AccessSettings, access } from "./access.ts"
 import { Api, type Request } from "./api.ts"
+import { guardRoutes } from "./guard/routes.ts"
 import { otlpRoutes } from "./otlp-routes.ts"
 import { Refusal } from "./refusal.ts"
 import { runRoutes } from "./run-routes.ts"
@@ -34,6 +35,7 @@ export function createApp(settings: AccessSettings, threads: Threads, warn: (mes
   otlpRoutes(api, threads.receiver, warn)
   runRoutes(api, threads)
   scoreRoutes(api, threads.receiver)
+  guardRoutes(api, threads.guard)
   statusRoutes(api, threads.reader)
 
   app.notFound((c) => {

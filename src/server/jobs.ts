@@ -1,5 +1,6 @@
 import { gunzipSync } from "node:zlib"
 import { InputError, messageOf } from "../base/input-error.ts"
+import { rollUp } from "../grade/roll-up.ts"
 import { MAX_BODY_BYTES } from "../monitor/limits.ts"
 import type { Monitor } from "../monitor/monitor.ts"
 import { receive } from "../monitor/receive.ts"
@@ -8,6 +9,7 @@ import { settleSome } from "../monitor/settle.ts"
 import { fold } from "../policy/functions/states.ts"
 import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sources/otlp/wire/decode.ts"
 import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
+import { guardJobs } from "./guard/jobs.ts"
 import { TOO_LARGE } from "./read-body.ts"
 import { Refusal } from "./refusal.ts"
 
@@ -29,6 +31,7 @@ export function jobsOf(monitor: Monitor) {
   return {
     open: async (): Promise<void> => {},
     close: () => store.close(),
+    ...guardJobs(monitor),
 
     async ingest(request: Export): Promise<string[]> {
       const { pieces, rejected } = decode(request)
@@ -58,7 +61,7 @@ export function jobsOf(monitor: Monitor) {
     /** As JSON, so that the main thread never holds a run as objects. */
     async get(id: string): Promise<string | undefined> {
       const run = await traffic.get(id)
-      return run && JSON.stringify(run)
+      return run && JSON.stringify({ ...run, rollup: rollUp(run, run.grade) })
     },
   }
 }

@@ -42,6 +42,8 @@ export interface Threads {
   receiver: Thread
   settler: Thread
   reader: Thread
+  /** Only with a policy. */
+  guard?: Thread
 }
 
 export async function openThreads(settings: MonitorSettings): Promise<Threads> {
@@ -49,6 +51,7 @@ export async function openThreads(settings: MonitorSettings): Promise<Threads> {
     receiver: new Thread(settings, 1),
     settler: new Thread(settings, 2),
     reader: new Thread(settings, 16),
+    ...(settings.policy !== undefined && { guard: new Thread(settings, 8) }),
   }
   try {
     await Promise.all(Object.values(threads).map((thread) => thread.run("open")))
@@ -59,7 +62,7 @@ export async function openThreads(settings: MonitorSettings): Promise<Threads> {
   }
 }
 
-export async function closeThreads({ receiver, settler, reader }: Threads): Promise<void> {
+export async function closeThreads({ receiver, settler, reader, guard }: Threads): Promise<void> {
   // One at a time, as the last connection to close folds the log into the store.
-  for (const thread of [reader, settler, receiver]) await thread.close()
+  for (const thread of [guard, reader, settler, receiver]) await thread?.close()
 }

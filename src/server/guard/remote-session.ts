@@ -1,0 +1,138 @@
+import { ToolError } from "../../base/tool-error.ts"
+import { clearing } from "../../guard/guard-stream.ts"
+import { type Admitted, runAttempt } from "../../guard/run-call.ts"
+import { readSaved } from "../../guard/saved-session.ts"
+import { GuardedSession } from "../../guard/session.ts"
+import { SessionLog } from "../../guard/session-log.ts"
+import type { Settings } from "../../guard/settings.ts"
+import type { Decision, Guard, Operation, SavedSession } from "../../guard/types.ts"
+import { isWrite } from "../../policy/retry-decision.ts"
+import { Refusal } from "../refusal.ts"
+import type { Asked } from "./shapes.ts"
+
+export interface Answer {
+  status: string
+  /** Present when the answer lets the client run a tool. */
+  call?: string
+  attempt?: number
+  [field: string]: unknown
+}
+
+/** The guard's own session, and by step id the calls that were allowed and have not ended. */
+export interface RemoteState {
+  saved: SavedSession
+  running: Record<string, { idempotencyKey: string; timeoutMs: number; dueAt: number }>
+}
+
+type Step = Admitted<unknown, unknown>["step"]
+
+const OVERDUE = "its result was not reported in time"
+
+/**
+ * A session whose tools run in the client, for the length of one request. A call stays pending until its result or a
+ * settlement comes, however late that is.
+ */
+export class RemoteSession {
+  readonly core: GuardedSession
+  readonly #log: SessionLog
+  readonly #running: Map<string, RemoteState["running"][string] & { step: Step }>
+  #decision?: Decision
+  #waitMs = 0
+
+  constructor(guard: Guard, settings: Settings, { saved, running }: RemoteState) {
+    const onDecision = (decision: Decision): void => {
+      this.#decision = decision
+    }
+    // It is the client that waits.
+    const sleep = async (milliseconds: number): Promise<void> => {
+      this.#waitMs = milliseconds
+    }
+    const log = new SessionLog({ ...settings, onDecision, clock: { ...settings.clock, sleep } }, readSaved(saved))
+    this.#log = log
+    this.core = new GuardedSession(guard, log)
+    this.#running = new Map(
+      Object.entries(running).map(([id, call]) => [id, { ...call, step: log.state.steps[Number(id) - 1] as Step }]),
+    )
+    // A client that is still at work looks like one that died, so no write may be repeated before it has ended.
+    for (const { step } of this.#running.values()) if (isWrite(settings.policy, step.tool)) log.reconciling.add(step)
+  }
+
+  get state(): RemoteState {
+    const running = [...this.#running].map(([id, { step: _, ...call }]) => [id, call])
+    return { saved: this.#log.state, running: Object.fromEntries(running) }
+  }
+
+  get steps(): number {
+    return this.#log.state.steps.length
+  }
+
+  get unsettled(): Operation[] {
+    const overdue = [...this.#log.reconciling].filter(({ id }) => this.#isOverdue(id))
+    return [...this.core.unsettled, ...overdue.map((step) => this.#log.operation(step, OVERDUE))]
+  }
+
+  /** Whether an earlier answer's leave to run a tool still holds. Once it is overdue, someone may be reconciling it. */
+  mayRun(call: string, attempt: number | undefined): boolean {
+    const running = this.#running.get(call)
+    return running !== undefined && attemptOf(running.step) === attempt && !this.#isOverdue(call)
+  }
+
+  async call({ tool, args, callId, idempotencyKey: key, timeoutMs }: Asked<"call">): Promise<Answer> {
+    const admitted = await this.core.admit(tool, args, { callId, idempotencyKey: key })
+    if ("status" in admitted) return { ...admitted }
+    const { step, idempotencyKey } = admitted
+    this.#running.set(step.id, { step, idempotencyKey, timeoutMs, dueAt: Date.now() + timeoutMs })
+    return { status: "allowed", call: step.id, idempotencyKey, attempt: 1, shadow: this.#shadow() }
+  }
+
+  async result({ call, result, error }: Asked<"result">): Promise<Answer> {
+    const running = this.#running.get(call)
+    if (!running) {
+      throw new Refusal(409, "This call does not wait for a result: it was not allowed, has ended, or was settled.")
+    }
+    const { step, idempotencyKey, timeoutMs } = running
+    const execute = (): unknown => {
+      if (error) throw new ToolError(error.message, error)
+      return result
+    }
+    this.#log.reconciling.delete(step)
+    const ended = await runAttempt(this.#log, { step, args: step.args, execute, idempotencyKey }, attemptOf(step))
+    if (!ended) {
+      running.dueAt = Date.now() + this.#waitMs + timeoutMs
+      return { status: "retry", call, idempotencyKey, attempt: attemptOf(step), afterMs: this.#waitMs }
+    }
+    this.#running.delete(call)
+    // The client has these already.
+    const { result: _, error: __, ...answer }: Answer = { ...ended }
+    return answer
+  }
+
+  async settle({ operation, committed, result }: Asked<"settle">): Promise<void> {
+    const overdue = this.#isOverdue(operation) && this.#running.get(operation)
+    if (overdue) {
+      this.#running.delete(operation)
+      this.#log.abandon(overdue.step, OVERDUE)
+    }
+    await this.core.settle(operation, committed ? { committed, result } : { committed })
+  }
+
+  reply({ text, partial }: Asked<"reply">): Answer {
+    const length = partial ? clearing(this.#log)(text) : undefined
+    if (length !== undefined) return { status: "ok", cleared: text.slice(0, length) }
+    return { ...this.core.reply(text), shadow: this.#shadow() }
+  }
+
+  #isOverdue(call: string): boolean {
+    return (this.#running.get(call)?.dueAt ?? Number.POSITIVE_INFINITY) <= Date.now()
+  }
+
+  #shadow(): object | undefined {
+    if (!this.#decision || this.#decision.enforced) return undefined
+    const { action, reason, findings, undecided } = this.#decision
+    return { action, reason, rules: action === "allow" ? [] : [...findings, ...undecided].map(({ rule }) => rule) }
+  }
+}
+
+function attemptOf({ guard }: Step): number {
+  return (guard.retried?.length ?? 0) + 1
+}

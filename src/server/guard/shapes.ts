@@ -1,0 +1,122 @@
+import * as z from "zod"
+import { MAX_NESTING } from "./limits.ts"
+
+const DAY_MS = 86_400_000
+
+function shallow(value: unknown, depth = 0): boolean {
+  if (typeof value !== "object" || value === null) return true
+  return depth < MAX_NESTING && Object.values(value).every((inner) => shallow(inner, depth + 1))
+}
+
+const TOO_DEEP = `is nested more than ${MAX_NESTING} levels deep.`
+const data = z.unknown().refine((value) => shallow(value), TOO_DEEP)
+const name = z.string().min(1).max(500)
+const mode = z.enum(["enforce", "shadow"])
+
+export const named = z.strictObject({ session: name.describe("The conversation's id.") })
+
+const change = named.extend({
+  requestId: name.describe("New for each request. One that is sent again with its id gets the first answer."),
+})
+
+export const requests = {
+  begin: named.extend({
+    context: z
+      .record(z.string(), z.unknown())
+      .refine((value) => shallow(value), TOO_DEEP)
+      .describe("Trusted values, which rules read as `context`.")
+      .optional(),
+    system: z.string().describe("The system prompt, which `fromUser` reads.").optional(),
+    user: name.describe("Whose session it is, so that deleting the user deletes it.").optional(),
+    mode: mode.optional(),
+  }),
+  offer: named.extend({ tools: z.array(name) }),
+  user: change.extend({ text: z.string() }),
+  call: change.extend({
+    tool: name,
+    args: data.optional(),
+    callId: name.describe("The model's id for the call.").optional(),
+    idempotencyKey: name.describe("Names one business operation. The default is a new key.").optional(),
+    timeoutMs: z
+      .int()
+      .min(1)
+      .max(DAY_MS)
+      .default(60_000)
+      .describe("A write whose attempt has no result after this long is listed as unsettled."),
+  }),
+  result: change
+    .extend({
+      call: name,
+      result: data.describe("What the tool returned, which may be null.").optional(),
+      error: z
+        .strictObject({
+          message: z.string(),
+          retryable: z.boolean().optional(),
+          retryAfterMs: z.number().min(0).optional(),
+          committed: z.literal([true, false, "unknown"]).optional(),
+        })
+        .optional(),
+    })
+    .refine(
+      ({ result, error }) => (result === undefined) !== (error === undefined),
+      'needs either "result" or "error".',
+    ),
+  answer: change.extend({ confirmation: name.describe("Its `id`.") }),
+  settle: change
+    .extend({
+      operation: name.describe("Its `id`."),
+      committed: z.boolean(),
+      result: data.describe("What the call would have returned.").optional(),
+    })
+    .refine(({ committed, result }) => committed || result === undefined, 'has a "result", but is not "committed".'),
+  reply: change.extend({
+    text: z.string(),
+    partial: z.boolean().describe("`text` is the reply so far, and more will follow.").optional(),
+  }),
+}
+
+export type Asked<Name extends keyof typeof requests> = z.output<(typeof requests)[Name]>
+
+const reason = z.string().describe("Written for the model.")
+const rules = z.array(z.string())
+const about = { id: z.string(), session: z.string(), tool: z.string(), args: z.unknown(), reason: z.string() }
+const confirmation = z.looseObject({ ...about, callId: z.string().optional(), rules, expiresAt: z.number() })
+const operation = z.looseObject({ ...about, idempotencyKey: z.string() })
+const attempt = { call: z.string(), idempotencyKey: z.string(), attempt: z.int() }
+const shadow = z
+  .looseObject({ action: z.enum(["allow", "deny", "confirm"]), reason: z.string().optional(), rules })
+  .describe("In shadow mode, what the guard would have done.")
+  .optional()
+
+function status<Shape extends z.ZodRawShape>(is: string, shape: Shape): z.ZodObject {
+  return z.looseObject({ status: z.literal(is), ...shape })
+}
+
+const done = status("ok", {})
+const denied = status("denied", { reason, rules })
+
+export const answers = {
+  done,
+  session: z.looseObject({
+    session: z.string(),
+    mode,
+    confirmations: z.array(confirmation),
+    unsettled: z.array(operation),
+  }),
+  offer: z.looseObject({ tools: z.array(z.string()) }),
+  call: z.union([
+    status("allowed", { ...attempt, shadow }),
+    denied,
+    status("needs_confirmation", { reason, confirmation }),
+  ]),
+  result: z.union([
+    done,
+    status("retry", { ...attempt, afterMs: z.number() }),
+    status("failed", { reason }),
+    status("unknown", { reason, operation }),
+  ]),
+  reply: z.union([
+    status("ok", { cleared: z.string().describe("Of a partial reply, the start that may leave.").optional(), shadow }),
+    denied,
+  ]),
+}
