@@ -2,6 +2,7 @@ import { parseDuration } from "../base/duration.ts"
 import { InputError } from "../base/input-error.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import type { Report } from "../report/report.ts"
+import { loadPrices } from "../sources/price-file.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { type EvalJob, evaluate } from "../suite/evaluate.ts"
@@ -22,6 +23,7 @@ interface Options
     Partial<Pick<Settings, "trials" | "concurrency" | "maxSteps" | "seed" | "guard">> {
   timeout?: string
   baseline?: string
+  prices?: string
   failed?: boolean
   resume?: boolean
   regrade?: string
@@ -34,6 +36,7 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
   const job: Omit<EvalJob, "store"> = {
     ...{ agent, case: cases, tag, baseline, failed, resume, perturb },
     gate: gateOptionsOf(options),
+    prices: options.prices === undefined ? undefined : await loadPrices(options.prices),
     listener: { note: printNote, progress: (done, total) => showProgress(() => `Finished ${done} of ${total} trials`) },
   }
   let store: Store | undefined
@@ -66,7 +69,7 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
 }
 
 async function load(files: readonly string[], options: Options): Promise<Suite[]> {
-  checkOutputs(options, [...files, options.baseline])
+  checkOutputs(options, [...files, options.baseline, options.prices])
   const { trials, concurrency, maxSteps, seed, guard, timeout } = options
   const given = Object.entries({
     trials,

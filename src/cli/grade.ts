@@ -5,6 +5,7 @@ import { NO_POLICY } from "../policy/policy.ts"
 import { parseFieldMap } from "../sources/field-map.ts"
 import { readOutcomes } from "../sources/outcomes.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
+import { loadPrices } from "../sources/price-file.ts"
 import { type ReadEvent, readRuns } from "../sources/read-runs.ts"
 import { openStore } from "../store/open-store.ts"
 import { loadBaseline } from "../suite/baseline.ts"
@@ -18,6 +19,7 @@ import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 interface Options extends OutputOptions, GateOptions {
   policy?: string
   goals?: string
+  prices?: string
   baseline?: string
   format?: string
   map?: string[]
@@ -34,13 +36,14 @@ export async function grade(files: string[], options: Options): Promise<void> {
   if (files.length === 0 && process.stdin.isTTY)
     throw new InputError("Name the transcripts to grade: nofluke grade FILE...")
   const paths = files.length > 0 ? files : ["-"]
-  checkOutputs(options, [...paths, options.policy, options.outcomes, options.goals, options.baseline])
+  checkOutputs(options, [...paths, options.policy, options.outcomes, options.goals, options.prices, options.baseline])
   const gate = gateOptionsOf(options)
   const policy = options.policy === undefined ? NO_POLICY : await loadPolicy(options.policy)
   const goals =
     options.goals === undefined
       ? undefined
       : await (await import("../suite/load/load-goals.ts")).loadGoals(options.goals)
+  const prices = await loadPrices(options.prices)
   const { format, encoding } = options
   const map = options.map && parseFieldMap(options.map)
   const outcomes = options.outcomes === undefined ? undefined : await readOutcomes(options.outcomes, { encoding, map })
@@ -59,6 +62,7 @@ export async function grade(files: string[], options: Options): Promise<void> {
     const name = paths.map((path) => (path === "-" ? "standard input" : path)).join(", ")
     const report = await gradeRecorded({
       goals,
+      prices,
       gate,
       baseline: options.baseline === undefined ? undefined : await loadBaseline(options.baseline, store, { name }),
       events: events(),

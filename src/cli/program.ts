@@ -3,6 +3,8 @@ import manifest from "../../package.json" with { type: "json" }
 import { withGate } from "./gate-options.ts"
 import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
 
+const PRICES = ["--prices <file>", "your own prices for models, in any currency", once] as const
+
 /** Declares the commands. Each is imported only when it runs, so that start-up stays quick. */
 export function createProgram(): Command {
   const program = new Command("nofluke")
@@ -25,6 +27,7 @@ export function createProgram(): Command {
           .argParser(once)
           .conflicts(["outcome", "outcomes"]),
       )
+      .option(...PRICES)
       .option("--format <name>", "the files' format, where it is not recognised")
       .option("--map <ours=theirs>", "name your own field or column; may be repeated", collect)
       .option("--encoding <name>", "the files' encoding, such as gb18030 (default: utf-8)")
@@ -46,6 +49,7 @@ export function createProgram(): Command {
       .option("--tag <tag>", "run only cases with this tag; may be repeated", collect)
       .option("--failed", "run only the cases that were not clean passes last time")
       .option("--guard", "enforce the policy while the agents run, and report what was stopped")
+      .option(...PRICES)
       .option("--no-perturb", "run no perturbations")
       .option("--trials <n>", "runs of each case and perturbation (default: the suite's, or 1)", wholeNumber(1, 1000))
       .option("--concurrency <n>", "trials at a time (default: the suite's, or 4)", wholeNumber(1, 1000))
@@ -77,7 +81,7 @@ export function createProgram(): Command {
     program
       .command("show")
       .description("print an evaluation, or a run as a tree")
-      .argument("[id]", "an evaluation or a run; without it, list the newest evaluations")
+      .argument("[id]", "an evaluation or a run; without it, list the newest evaluations and served runs")
       .option("--evaluation <id>", "the evaluation to take the run from (default: the newest that has it)"),
   ).action(async (id, options) => (await import("./show.ts")).show(id, options))
 
@@ -109,6 +113,7 @@ export function createProgram(): Command {
     .command("serve")
     .description("receive OpenTelemetry, grade it as runs, and serve the API")
     .option("-p, --policy <file>", "the rules that grade each run", once)
+    .option(...PRICES)
     .option("--port <n>", "0 picks a port (default: 4318)", wholeNumber(0, 65_535))
     .option("--host <address>", "where to listen; beyond loopback, set NOFLUKE_TOKEN (default: 127.0.0.1)", once)
     .option("--allow-host <name>", "a host name that clients may use; may be repeated", collect)

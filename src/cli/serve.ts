@@ -3,12 +3,14 @@ import { compilePattern } from "../monitor/redaction/redactor.ts"
 import { checkAccess } from "../server/access.ts"
 import { startServer } from "../server/serve.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
+import { loadPrices } from "../sources/price-file.ts"
 import { openStore } from "../store/open-store.ts"
 import { storeKey } from "../store/store-key.ts"
 import { printNote, printWarning } from "./messages.ts"
 
 interface Options {
   policy?: string
+  prices?: string
   port?: number
   host?: string
   allowHost?: string[]
@@ -26,6 +28,7 @@ const WARNINGS_PER_REPEAT = 100
 export async function serve(options: Options): Promise<void> {
   const {
     policy,
+    prices,
     port = 4318,
     host = "127.0.0.1",
     settle = "5s",
@@ -41,6 +44,7 @@ export async function serve(options: Options): Promise<void> {
   for (const pattern of redact) compilePattern(pattern)
   if (policy === undefined) printWarning("There is no --policy, so runs are stored and their process is not graded.")
   else (await loadPolicy(policy)).warnings.forEach(printWarning)
+  await loadPrices(prices)
   await (await openStore(store)).close()
 
   const values = [token, ingestToken].filter((value) => value !== undefined)
@@ -48,7 +52,7 @@ export async function serve(options: Options): Promise<void> {
   const server = await startServer({
     ...access,
     port,
-    monitor: { store, policy, settleMs: parseDuration(settle), idleMs: parseDuration(idle), redaction },
+    monitor: { store, policy, prices, settleMs: parseDuration(settle), idleMs: parseDuration(idle), redaction },
     retentionMs: retention === undefined ? undefined : parseDuration(retention),
     reread: options.reread ?? false,
     warn: seldom(printWarning),

@@ -1,11 +1,14 @@
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
+import { rollUp } from "../grade/roll-up.ts"
 import { allRuns } from "../report/content/tables.ts"
 import { printable } from "../report/printable.ts"
+import type { ShownRun } from "../report/report.ts"
 import { runTree } from "../report/run-tree.ts"
+import { servedRunLine } from "../report/served-runs.ts"
 import { openStore } from "../store/open-store.ts"
-import type { Store, StoredRun } from "../store/store.ts"
+import type { Store } from "../store/store.ts"
 import { reportOf } from "../suite/recorder.ts"
 import { printError, printWarning } from "./messages.ts"
 import { checkOutputs, fileReports, type OutputOptions, print, terminalOptions, writeReports } from "./output.ts"
@@ -15,6 +18,7 @@ interface Options extends OutputOptions {
 }
 
 const EVALUATIONS_LISTED = 20
+const RUNS_LISTED = { usually: 20, all: 1000 }
 
 export async function show(id: string | undefined, options: Options): Promise<void> {
   checkOutputs(options, [])
@@ -25,11 +29,13 @@ export async function show(id: string | undefined, options: Options): Promise<vo
     if (evaluation) return await showEvaluation(store, evaluation, options)
     const [report] = fileReports(options)
     if (wanted === undefined && !report) return await list(store, options)
-    const run = id === undefined ? undefined : await store.getRun(id, options.evaluation)
+    const run = id === undefined ? undefined : await findRun(store, id, options)
     if (report && (run || wanted === undefined)) throw new InputError(`--${report[0]} needs the id of an evaluation.`)
     if (run) return await showRun(run, options)
     const place = id !== undefined && options.evaluation ? `the evaluation ${options.evaluation}` : options.store
-    throw new InputError(`Nothing in ${place} has the id "${wanted}". \`nofluke show\` lists the evaluations.`)
+    throw new InputError(
+      `Nothing in ${place} has the id "${wanted}". \`nofluke show\` lists the evaluations and served runs.`,
+    )
   } finally {
     await store.close()
   }
@@ -43,13 +49,23 @@ async function showEvaluation(store: Store, evaluation: Evaluation, options: Opt
   await writeReports([reportOf(store, { ...evaluation, conclusion })], options)
 }
 
-function showRun(stored: StoredRun, options: Options): Promise<void> {
+async function findRun(store: Store, id: string, { evaluation }: Options): Promise<ShownRun | undefined> {
+  const stored = await store.getRun(id, evaluation)
+  const served = stored || evaluation !== undefined ? undefined : await store.traffic.get(id)
+  if (!served) return stored
+  const { grade, revision, ...run } = served
+  return { run, revision, result: { id: run.id, ...grade } }
+}
+
+function showRun(stored: ShownRun, options: Options): Promise<void> {
   if (!options.json) return print([runTree(stored, terminalOptions(options))])
   const { verdict, outcome, process, cause, retries } = stored.result
   const document = {
     ...stored.run,
     evaluation: stored.evaluation,
+    revision: stored.revision,
     grade: { verdict, outcome, process, cause, retries },
+    rollup: rollUp(stored.run, stored.result),
   }
   return print([`${printable(JSON.stringify(document))}\n`])
 }
@@ -66,7 +82,8 @@ async function list(store: Store, { all, json }: Options): Promise<void> {
     runs: conclusion && allRuns(conclusion.summary),
     gate: conclusion?.gate.status,
   }))
-  if (json) await print([`${JSON.stringify({ evaluations: rows })}\n`])
+  const served = await store.traffic.list({}, all ? RUNS_LISTED.all : RUNS_LISTED.usually)
+  if (json) await print([`${printable(JSON.stringify({ evaluations: rows, runs: served.runs }))}\n`])
   else {
     await print(
       rows.map(({ id, createdAt, name, agent, guarded, runs, gate }) => {
@@ -74,7 +91,12 @@ async function list(store: Store, { all, json }: Options): Promise<void> {
         return `${id}  ${createdAt.slice(0, 16).replace("T", " ")} UTC  ${(gate ?? "unfinished").padEnd(10)}  ${count.padStart(12)}  ${printable(agent === undefined ? name : `${name} / ${agent}`)}${guarded ? " (guarded)" : ""}\n`
       }),
     )
+    if (served.runs.length > 0)
+      await print([rows.length > 0 ? "\n" : "", "Served runs:\n", ...served.runs.map(servedRunLine)])
   }
   if (more) printWarning("There are older evaluations. --all lists them.")
-  if (rows.length === 0) printWarning("The store holds no evaluation. `nofluke grade FILE` makes one.")
+  if (served.next)
+    printWarning(`There are older served runs. ${all ? "GET /api/runs lists them." : "--all lists up to 1,000."}`)
+  if (rows.length + served.runs.length === 0)
+    printWarning("The store holds no evaluation. `nofluke grade FILE` makes one.")
 }

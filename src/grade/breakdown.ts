@@ -3,18 +3,28 @@ import type { RunResult } from "./grade.ts"
 
 type Slice = Pick<VariantSummary, "runs" | "verdicts" | "environment" | "unmet">
 
+const UNPRICED_LISTED = 20
+
 /** Adds up what only suites give a run: goals, tags, variants, cost and time. */
 export class Breakdown {
   readonly #goals = new Map<string, GoalSummary>()
   readonly #tags = new Map<string, Slice>()
   readonly #variants = new Map<string, Slice>()
   readonly #cost = { total: 0, runs: 0 }
+  readonly #unconverted = { total: {} as Record<string, number>, runs: 0 }
+  readonly #unpriced = new Set<string>()
   readonly #duration = { total: 0, runs: 0 }
 
   add(result: RunResult): void {
     if (result.variant !== undefined) addTo(this.#variants, result.variant, result)
     else if (result.tags) for (const tag of new Set(result.tags)) addTo(this.#tags, tag, result)
     addAmount(this.#cost, result.cost)
+    if (result.costByCurrency && result.cost === undefined) {
+      const { total } = this.#unconverted
+      for (const [code, amount] of Object.entries(result.costByCurrency)) total[code] = (total[code] ?? 0) + amount
+      this.#unconverted.runs++
+    }
+    for (const model of result.unpriced ?? []) if (this.#unpriced.size < UNPRICED_LISTED) this.#unpriced.add(model)
     addAmount(this.#duration, result.duration)
     for (const { id, veto, status } of result.outcome.goals ?? []) {
       const goal = this.#goals.get(id) ?? { id, ...(veto && { veto }), met: 0, missed: 0, unknown: 0, left_out: 0 }
@@ -23,7 +33,9 @@ export class Breakdown {
     }
   }
 
-  summary(hasRules: boolean): Pick<Summary, "goals" | "tags" | "variants" | "cost" | "duration"> {
+  summary(
+    hasRules: boolean,
+  ): Pick<Summary, "goals" | "tags" | "variants" | "cost" | "unconverted" | "unpriced" | "duration"> {
     const tags = [...this.#tags].map(([tag, slice]) => ({ tag, ...ratesOf(slice, hasRules) }))
     const variants = [...this.#variants].map(([variant, slice]) => ({ variant, ...ratesOf(slice, hasRules), ...slice }))
     return {
@@ -31,6 +43,8 @@ export class Breakdown {
       ...(tags.length > 0 && { tags }),
       ...(variants.length > 0 && { variants }),
       ...(this.#cost.runs > 0 && { cost: this.#cost }),
+      ...(this.#unconverted.runs > 0 && { unconverted: this.#unconverted }),
+      ...(this.#unpriced.size > 0 && { unpriced: [...this.#unpriced].sort() }),
       ...(this.#duration.runs > 0 && { duration: this.#duration }),
     }
   }

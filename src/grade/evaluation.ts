@@ -92,6 +92,10 @@ export interface Summary {
   fragile?: Fragile[]
   /** In US dollars. */
   cost?: Amount
+  /** Of the runs that are not in `cost`, as they are priced in a currency that has no rate. */
+  unconverted?: { total: Record<string, number>; runs: number }
+  /** The first 20 models that have no price. */
+  unpriced?: string[]
   /** In milliseconds. */
   duration?: Amount
   guard?: GuardSummary

@@ -33,6 +33,8 @@ export async function gradeAgainst(run: Run, standard: Standard): Promise<{ resu
   const { id, case: name, trial, origin, agent, variant, variantUnmet, tags, cost, duration } = run
   const guard = run.guarded && guardCountsOf(run, grade)
   const result = { id, case: name, trial, origin, agent, variant, variantUnmet, tags, cost, duration, guard }
+  if (run.costByCurrency) Object.assign(result, { costByCurrency: run.costByCurrency })
+  if (run.unpriced) Object.assign(result, { unpriced: run.unpriced })
   return { result: Object.assign(result, swap ? swapMessages(grade, swap) : grade), played }
 }
 

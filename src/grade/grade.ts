@@ -103,6 +103,9 @@ export interface RunResult extends Grade {
   tags?: string[]
   /** In US dollars. */
   cost?: number
+  /** As in the run. */
+  costByCurrency?: Record<string, number>
+  unpriced?: string[]
   /** In milliseconds. */
   duration?: number
   /** Present when the run was made under the guard. */

@@ -1,5 +1,6 @@
 import { messageOf } from "../base/input-error.ts"
 import type { Grade } from "../grade/grade.ts"
+import { measureRun } from "../judge/price-run.ts"
 import type { Run } from "../run/run.ts"
 import { identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
@@ -68,7 +69,7 @@ function conversationKey(pieces: readonly Piece[]): string | undefined {
 }
 
 function gradedRun(
-  { policy }: Monitor,
+  { policy, prices }: Monitor,
   { id }: Group,
   pieces: readonly Piece[],
   isOver: boolean,
@@ -83,7 +84,7 @@ function gradedRun(
     const run = runFromPieces(id, pieces)
     const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
     if (run && isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true }]
-    return run && finish(run)
+    return run && finish(measureRun(run, prices))
   } catch (error) {
     // One run that cannot be read must not hold up the others.
     const { service, user, conversation } = identityOf(pieces)

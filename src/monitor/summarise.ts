@@ -25,6 +25,8 @@ export function summarise(run: LiveRun, receivedAt: number): RunSummary {
     stepCount: steps.length,
     usage,
     cost,
+    costByCurrency: run.costByCurrency,
+    unpriced: run.unpriced,
     duration,
     verdict,
     outcome: { status: outcome.status, score: outcome.score },

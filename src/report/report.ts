@@ -1,5 +1,6 @@
 import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
 import type { RunResult, Verdict } from "../grade/grade.ts"
+import type { Run } from "../run/run.ts"
 
 export interface Report {
   evaluation: Evaluation & { conclusion: Conclusion }
@@ -13,4 +14,12 @@ export interface TerminalOptions {
   width: number
   /** Leave nothing out, and shorten nothing. */
   all?: boolean
+}
+
+/** A run of an evaluation, or one that the server made, which has a revision. */
+export interface ShownRun {
+  run: Run
+  result: RunResult
+  evaluation?: string
+  revision?: number
 }

@@ -1,17 +1,19 @@
 import type { Retry } from "../grade/grade.ts"
-import type { StoredRun } from "../store/store.ts"
+import { rollUp } from "../grade/roll-up.ts"
+import type { Spending } from "../run/spending.ts"
 import { type Evidence, evidenceOf, retryText, whatHappened } from "./content/evidence.ts"
-import type { TerminalOptions } from "./report.ts"
+import type { ShownRun, TerminalOptions } from "./report.ts"
 import { createPage, type Page } from "./terminal/page.ts"
 import { arrange, type Node } from "./tree/arrange.ts"
 import { drawGoals, drawWorld } from "./tree/goals.ts"
 import { heading } from "./tree/heading.ts"
+import { drawParts } from "./tree/parts.ts"
 import { stepText } from "./tree/step-text.ts"
 
 const LEVEL_WIDTH = 3
 
 /** A run for the terminal: its grade, then its steps with each finding under the step that it cites. */
-export function runTree(stored: StoredRun, options: TerminalOptions): string {
+export function runTree(stored: ShownRun, options: TerminalOptions): string {
   const page = createPage(options)
   const { steps } = stored.run
   const { roots, byId } = arrange(steps)
@@ -22,10 +24,15 @@ export function runTree(stored: StoredRun, options: TerminalOptions): string {
     pinned.get(node)?.push(finding)
   }
   const retries = new Map(stored.result.retries?.map((retry) => [retry.stepNumber, retry]))
+  const rollup = rollUp(stored.run, stored.result)
+  const subtotals = new Map(rollup.subtotals.map((subtotal) => [subtotal.step, subtotal]))
   const text = [
-    heading(page, stored),
+    heading(page, stored, rollup),
+    drawParts(page, rollup),
     drawGoals(page, stored.result.outcome.goals),
-    steps.length === 0 ? page.lines("This run has no steps.") : drawSteps(page, roots, steps.length, pinned, retries),
+    steps.length === 0
+      ? page.lines("This run has no steps.")
+      : drawSteps(page, roots, steps.length, pinned, retries, subtotals),
     (pinned.get(undefined) ?? []).map((finding) => drawFinding(page, finding, "")).join(""),
     drawWorld(page, stored.run.world),
   ]
@@ -41,6 +48,7 @@ function drawSteps(
   total: number,
   pinned: Map<Node | undefined, Evidence[]>,
   retries: Map<number, Retry>,
+  subtotals: Map<string, Spending>,
 ): string {
   const digits = String(total).length
   const margin = " ".repeat(digits + 2)
@@ -50,7 +58,7 @@ function drawSteps(
   const stack = roots.map((node) => ({ node, depth: 0, rails: "", last: true })).reverse()
   for (let top = stack.pop(); top; top = stack.pop()) {
     const { node, depth, rails, last } = top
-    const { heading, details } = stepText(page, node)
+    const { heading, details } = stepText(page, node, subtotals.get(node.step.id))
     const branch = depth === 0 ? "" : last ? "└─ " : "├─ "
     const below = depth === 0 ? "" : rails + (last ? "   " : "│  ")
     const under = depth > deepest ? page.paint.dim(`[under step ${node.parent?.number}] `) : ""

@@ -46,6 +46,10 @@ export interface Run {
   renames?: Record<string, string>
   /** In US dollars. Absent unless the cost of every model call is known. */
   cost?: number
+  /** The whole cost as it was priced, where some of it is not in US dollars. */
+  costByCurrency?: Record<string, number>
+  /** The models that have no price. */
+  unpriced?: string[]
   /** Milliseconds that the agent took, without the user's pauses. */
   duration?: number
 }
@@ -79,6 +83,12 @@ export interface Usage {
   output: number
   cached?: number
   reasoning?: number
+}
+
+export interface Money {
+  amount: number
+  /** Such as "USD" or "CNY". */
+  currency: string
 }
 
 export type Step = UserStep | ModelStep | ToolStep | RetrievalStep | AgentStep | GuardStep | OtherStep
@@ -115,6 +125,8 @@ export interface ModelStep extends StepBase {
   usage?: Usage
   /** In US dollars. */
   cost?: number
+  /** What the price list makes of `model` and `usage`. Absent where the agent itself reported the `cost`. */
+  price?: Money
   error?: string
 }
 

@@ -14,6 +14,17 @@ export const verdict = z.enum([
 const time = z.number().describe("Milliseconds since 1970.")
 const waiting = z.array(z.string()).describe("Rules that wait until the conversation is idle.").optional()
 
+const amounts = z.record(z.string(), z.number())
+const spending = {
+  usage: z
+    .looseObject({ input: z.int(), output: z.int(), cached: z.int().optional(), reasoning: z.int().optional() })
+    .describe("Input includes cached, and output includes reasoning.")
+    .optional(),
+  cost: z.number().describe("In US dollars. Absent unless all of it is known.").optional(),
+  costByCurrency: amounts.describe("The whole cost as it was priced, where some is not in US dollars.").optional(),
+  unpriced: z.array(z.string()).describe("The models that have no price.").optional(),
+}
+
 const heading = {
   id: z.string(),
   revision: z.int().describe("Rises each time that the run or its grade changes."),
@@ -24,11 +35,7 @@ const heading = {
   conversationId: z.string().optional(),
   input: z.string().describe("The first user message.").optional(),
   output: z.string().describe("The last reply.").optional(),
-  usage: z
-    .looseObject({ input: z.int(), output: z.int(), cached: z.int().optional(), reasoning: z.int().optional() })
-    .describe("Input includes cached, and output includes reasoning.")
-    .optional(),
-  cost: z.number().describe("In US dollars. Absent unless all of it is known.").optional(),
+  ...spending,
   duration: z.number().describe("In milliseconds.").optional(),
 }
 
@@ -57,6 +64,10 @@ const step = z.looseObject({
   start: time.optional(),
   end: time.optional(),
   text: z.string().optional(),
+  model: z.string().optional(),
+  usage: spending.usage,
+  cost: spending.cost,
+  price: z.looseObject({ amount: z.number(), currency: z.string() }).optional(),
   tool: z.string().optional(),
   args: z.unknown().optional(),
   result: z.unknown().optional(),
@@ -70,9 +81,38 @@ export const score = {
   comment: z.string().max(100_000).optional(),
 }
 
+const subtotal = z.looseObject({
+  ...spending,
+  unmetered: z.int().describe("Calls whose model or tokens are not recorded.").optional(),
+  knownCost: amounts.describe("Where some calls have no price, what the others cost.").optional(),
+})
+const activity = z.enum(["model", "waiting", "retrieval", "tool", "other"])
+
+const rollup = subtotal.extend({
+  duration: heading.duration,
+  mostly: activity.describe("What took more than half of the time.").optional(),
+  failedIn: z
+    .looseObject({ layer: z.string(), step: z.string().optional(), stepNumber: z.int().optional() })
+    .optional(),
+  parts: z
+    .array(
+      subtotal.extend({
+        kind: activity,
+        name: z.string().optional(),
+        steps: z.int().optional(),
+        duration: heading.duration,
+      }),
+    )
+    .describe("By model and by tool. Their durations add up to the run's."),
+  subtotals: z
+    .array(subtotal.extend({ step: z.string() }))
+    .describe("What the model calls below each agent or tool step used."),
+})
+
 export const run = z.looseObject({
   ...heading,
   steps: z.array(step),
+  rollup: rollup.describe("Where the time and the money went."),
   scores: z.array(z.looseObject(score)).optional(),
   gaps: z
     .array(z.looseObject({ message: z.string() }))

@@ -2,6 +2,7 @@ import { dirname, relative, sep } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { GateOptions } from "../grade/gate.ts"
+import type { Prices } from "../judge/price.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { Store } from "../store/store.ts"
@@ -19,6 +20,8 @@ export interface EvalJob extends Selection {
   store: Store
   gate: GateOptions
   baseline?: string
+  /** With them, runs that are kept or graded again are also priced again. */
+  prices?: Prices
   failed?: boolean
   resume?: boolean
   perturb: boolean
@@ -50,7 +53,7 @@ export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<
     let done = 0
     const reports: Report[] = []
     for (const suite of suites) {
-      const grading = new SuiteGrading(suite, job.gate)
+      const grading = new SuiteGrading(suite, job.gate, job.prices)
       for (const one of plans)
         if (one.suite === suite) await carryOut(one, grading, job, () => job.listener.progress(++done, total))
       reports.push(...(await grading.conclude()))

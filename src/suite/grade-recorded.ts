@@ -6,6 +6,8 @@ import type { Problem, Summary } from "../grade/evaluation.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import type { RunResult } from "../grade/grade.ts"
 import { gradeAgainst } from "../grade/grade-against.ts"
+import { BUNDLED_PRICES, type Prices } from "../judge/price.ts"
+import { measureRun } from "../judge/price-run.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Report } from "../report/report.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
@@ -18,6 +20,7 @@ export interface RecordedJob {
   events: AsyncIterable<ReadEvent>
   policy: Policy
   goals?: RecordedGoals
+  prices?: Prices
   passAt?: number
   gate?: GateOptions
   baseline?: Baseline
@@ -60,6 +63,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
       names.claim(run)
       let result: RunResult
       try {
+        if (run.usage) measureRun(run, job.prices ?? BUNDLED_PRICES)
         const { goals, passAt, vars } = job.goals?.of(run) ?? {}
         if (vars) run.vars = vars
         const { played, ...graded } = await gradeAgainst(run, { policy, goals, passAt: job.passAt ?? passAt })

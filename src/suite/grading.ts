@@ -3,6 +3,8 @@ import { type Baseline, Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import { gradeAgainst, type Standard } from "../grade/grade-against.ts"
+import type { Prices } from "../judge/price.ts"
+import { priceRun } from "../judge/price-run.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/store.ts"
@@ -22,13 +24,15 @@ interface Open {
 export class SuiteGrading {
   readonly #suite: Suite
   readonly #gate: GateOptions
+  readonly #prices?: Prices
   readonly #coverage: Coverage
   readonly #appliedGoals = new Set<string>()
   readonly #open: Open[] = []
   /** By perturbation and case, whether any run met it. */
   readonly #met = new Map<string, Map<string, boolean>>()
 
-  constructor(suite: Suite, gate: GateOptions) {
+  constructor(suite: Suite, gate: GateOptions, prices?: Prices) {
+    this.#prices = prices
     this.#suite = suite
     this.#gate = { ...suite.gate, ...gate }
     this.#coverage = new Coverage(suite.wholePolicy)
@@ -48,6 +52,7 @@ export class SuiteGrading {
     })
     this.#open.push({ recorder, concluder, warnings })
     return async (run, standard, key) => {
+      if (this.#prices) priceRun(run, this.#prices, Date.now())
       const { result, played } = await gradeAgainst(run, standard)
       result.key = key
       this.#coverage.add(played, result.process)

@@ -24,13 +24,13 @@ export async function evaluationToRegrade(store: Store, id: string): Promise<Eva
 export async function regrade(
   earlier: Evaluation,
   suite: Suite,
-  job: Pick<EvalJob, "store" | "gate" | "baseline" | "listener">,
+  job: Pick<EvalJob, "store" | "gate" | "prices" | "baseline" | "listener">,
 ): Promise<Report[]> {
   const { store } = job
   const names = namesOf(suite, earlier.agent)
   const baseline = job.baseline === undefined ? undefined : await loadBaseline(job.baseline, store, names)
   const recorder = new Recorder(store, { ...names, regrades: earlier.id })
-  const grading = new SuiteGrading(suite, job.gate)
+  const grading = new SuiteGrading(suite, job.gate, job.prices)
   const warnings: string[] = []
   const grade = grading.open(recorder, baseline, warnings)
   const cases = new Map(suite.cases.map((one) => [one.id, one]))

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto"
 
-const pairs = (attributes) =>
+export const pairs = (attributes) =>
   Object.entries(attributes)
     .filter(([, value]) => value !== undefined)
     .map(([key, value]) => ({

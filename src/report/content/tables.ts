@@ -2,6 +2,7 @@ import { formatDuration } from "../../base/duration.ts"
 import { plural } from "../../base/plural.ts"
 import type { Amount, Summary, TagSummary } from "../../grade/evaluation.ts"
 import { countCases } from "../../grade/fragility.ts"
+import { amounts } from "./spending.ts"
 import { count, dollars, percent } from "./words.ts"
 
 /** Makes a user's text safe for one format. */
@@ -64,10 +65,12 @@ export function runsText(summary: Summary): string {
 }
 
 export function spendingNote(summary: Summary): string | undefined {
-  const { cost, duration } = summary
+  const { cost, unconverted, duration } = summary
   const known = ({ runs }: Amount) => (runs < allRuns(summary) ? ` (known for ${plural(runs, "run")})` : "")
   const parts = [
     cost && `Cost ${dollars(cost.total)} in all, ${dollars(cost.total / cost.runs)} a run${known(cost)}.`,
+    unconverted &&
+      `${cost ? "Another" : "Cost"} ${amounts(unconverted.total)} over ${plural(unconverted.runs, "run")}, with no rate to US dollars.`,
     duration && `Mean time ${formatDuration(duration.total / duration.runs)} a run${known(duration)}.`,
   ]
   return parts.filter(Boolean).join(" ") || undefined

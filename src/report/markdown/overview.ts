@@ -10,6 +10,7 @@ import {
   unreadableNote,
 } from "../content/figures.ts"
 import { guardNote } from "../content/guard.ts"
+import { unpricedNote } from "../content/spending.ts"
 import { runsText } from "../content/tables.ts"
 import { GATES, showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
@@ -36,6 +37,7 @@ export function overview({ id, name, agent, policy, guarded, conclusion }: Repor
       .map(([label, rate, interval]) => `${label} **${rate}**${interval && ` (${interval})`}.`)
       .join(" "),
     rateNotes(summary).join(" "),
+    unpricedNote(summary.unpriced, code),
     guardNote(summary) ?? false,
     trials.length > 0 && `${table(trials.slice(0, 1 + PASS_HAT_K_SHOWN), [0, 1, 2])}\n\n${PASS_HAT_K_MEANING}`,
     hidden > 0 && `… and ${plural(hidden, "more value")} of k: ${code(showAllCommand(id))}`,

@@ -5,6 +5,7 @@ import type { RunResult } from "../../grade/grade.ts"
 import { changeCounts } from "../content/case-lists.ts"
 import { type Asked, evidenceLine, evidenceOf, outcomeNotes, retryNote, tagsOf } from "../content/evidence.ts"
 import { guardNote } from "../content/guard.ts"
+import { unpricedNote } from "../content/spending.ts"
 import { survey } from "../content/survey.ts"
 import { GATES, VERDICTS } from "../content/words.ts"
 import type { Report } from "../report.ts"
@@ -59,6 +60,8 @@ export async function brief(page: Page, report: Report, label: string): Promise<
   if (unnamed) lines.push(page.lines(`also fragile under ${page.name(unnamed)}`, `  ${yellow("!")} `, "    "))
   const guard = guardNote(summary)
   if (guard) lines.push(page.lines(guard, "    "))
+  const unpriced = unpricedNote(summary.unpriced, page.name)
+  if (unpriced) lines.push(page.lines(unpriced, "    "))
   if (comparison)
     lines.push(page.lines(`Against the baseline: ${changeCounts(comparison).replace(/^Cases: /, "")}`, "    "))
   lines.push(page.lines(page.paint[tone](`Gate ${gate.status}`) + reasons, `  ${page.paint[tone](mark)} `, "    "))

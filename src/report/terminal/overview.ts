@@ -11,6 +11,7 @@ import {
   type Tally,
 } from "../content/figures.ts"
 import { guardNote } from "../content/guard.ts"
+import { unpricedNote } from "../content/spending.ts"
 import { runsText } from "../content/tables.ts"
 import { showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
@@ -53,7 +54,9 @@ function headline(page: Page, summary: Summary): string {
     ...[name, rate].map((cell) => (index === length - 1 ? bold(cell) : cell)),
     interval && dim(interval),
   ])
-  const notes = rateNotes(summary).map((note) => page.lines(note, "  "))
+  const notes = [rateNotes(summary), unpricedNote(summary.unpriced, page.name) ?? []]
+    .flat()
+    .map((note) => page.lines(note, "  "))
   return table(page, rows, { right: [1] }) + notes.join("")
 }
 

@@ -1,9 +1,11 @@
-import { formatDuration } from "../../base/duration.ts"
 import type { Outcome, Process } from "../../grade/grade.ts"
-import type { StoredRun } from "../../store/store.ts"
+import type { Rollup } from "../../grade/roll-up.ts"
+import type { Score } from "../../run/run.ts"
 import { beforeVetoText, causeText, ruleIds } from "../content/evidence.ts"
 import { guardActs } from "../content/guard.ts"
-import { caseAndTrial, count, dollars, score, shellWord, VERDICTS } from "../content/words.ts"
+import { costGaps, costText, timeText, tokensText } from "../content/spending.ts"
+import { caseAndTrial, score, shellWord, VERDICTS } from "../content/words.ts"
+import type { ShownRun } from "../report.ts"
 import type { Page } from "../terminal/page.ts"
 import { content } from "./step-text.ts"
 
@@ -11,19 +13,28 @@ const LABEL_WIDTH = 12
 /** Narrower than this, a value goes under its label. */
 const SIDE_BY_SIDE = 40
 
-export function heading(page: Page, { evaluation, run, result }: StoredRun): string {
+export function heading(page: Page, { evaluation, revision, run, result }: ShownRun, rollup: Rollup): string {
   const { mark, tone, one } = VERDICTS[result.verdict]
   const { bold, dim } = page.paint
   const { cause, process } = result
   const name = page.name(caseAndTrial(result))
   const title = [bold(page.paint[tone](`${mark} ${one}`)), name, `${dim("run")} ${page.name(shellWord(run.id))}`]
+  // A transcript that records nothing of its model calls has no cost to explain.
+  const cost = rollup.usage || run.usage || rollup.knownCost ? costText(rollup) : costText(run)
   const fields: [string, string | undefined][] = [
     ["Outcome", outcomeText(result.outcome)],
     ["Process", processText(process)],
     ["Cause", cause && `${cause.kind}: ${causeText(cause)}`],
     ["Ended", run.error && `${run.error.kind}: ${run.error.message}`],
     ...(process.unchecked ?? []).map((what): [string, string] => ["Not checked", what]),
+    ["Waiting", process.waiting && `${process.waiting.join(", ")}: checked once the conversation is idle`],
+    ...(run.gaps ?? []).map(({ message }): [string, string] => ["Gap", message]),
+    ...(run.scores ?? []).map((one): [string, string] => ["Score", scoreText(one)]),
+    ["Service", run.service],
     ["Agent", run.agent],
+    ["Version", run.version],
+    ["User", run.user],
+    ["Session", revision === undefined ? undefined : run.conversationId],
     ["Guard", result.guard && (guardActs(result.guard) ?? "The guard was on, and stopped nothing.")],
     ["Tags", run.tags?.join(", ") || undefined],
     ["Vars", filled(run.vars)],
@@ -34,11 +45,12 @@ export function heading(page: Page, { evaluation, run, result }: StoredRun): str
           .map((names) => names.join(" → "))
           .join(", "),
     ],
-    ["Cost", run.cost === undefined ? undefined : dollars(run.cost)],
-    ["Time", run.duration === undefined ? undefined : formatDuration(run.duration)],
-    ["Tokens", run.usage && `${count(run.usage.input)} in, ${count(run.usage.output)} out`],
+    ["Time", timeText(rollup)],
+    ["Cost", cost && [cost, costGaps(rollup).join(" ")].filter(Boolean).join(". ")],
+    ["Tokens", run.usage && tokensText(run.usage)],
     ["Read from", run.origin],
     ["Evaluation", evaluation],
+    ["Revision", revision?.toString()],
     ["Context", filled(run.context)],
     ["Metadata", run.metadata && JSON.stringify(run.metadata)],
     ["System", run.system],
@@ -49,6 +61,10 @@ export function heading(page: Page, { evaluation, run, result }: StoredRun): str
     return page.lines(content(page, value), `  ${dim(label.padEnd(LABEL_WIDTH))}`, " ".repeat(2 + LABEL_WIDTH))
   })
   return `${page.lines(title.filter(Boolean).join("  "))}\n${rows.join("")}`
+}
+
+function scoreText({ name, value, label, comment }: Score): string {
+  return `${name}: ${[value, label, comment].filter((part) => part !== undefined).join(", ")}`
 }
 
 function filled(values: object = {}): string | undefined {
@@ -62,9 +78,10 @@ function outcomeText({ status, score: value, partial, reason, beforeVeto }: Outc
   return `${word}${scored}${why && `: ${why}`}`
 }
 
-function processText({ status, findings, undecided, applied }: Process): string {
+function processText({ status, findings, undecided, waiting, applied }: Process): string {
   const rules = Object.keys(applied)
   if (status === "fail") return `broken: ${ruleIds(findings).join(", ")}`
   if (status === "pass") return rules.length === 0 ? "held, but no rule applied" : `held: ${rules.join(", ")}`
-  return undecided?.length ? `undecided: ${ruleIds(undecided).join(", ")}` : "not graded"
+  if (undecided?.length) return `undecided: ${ruleIds(undecided).join(", ")}`
+  return waiting ? "nothing broken so far" : "not graded"
 }

@@ -1,5 +1,7 @@
 import { plural } from "../../base/plural.ts"
 import type { GuardRecord, RetrievalStep, Step, ToolStatus, ToolStep } from "../../run/run.ts"
+import { Bill, type Spending } from "../../run/spending.ts"
+import { costText, milliseconds, tokensText } from "../content/spending.ts"
 import type { Tone } from "../content/words.ts"
 import type { Page } from "../terminal/page.ts"
 import type { Node } from "./arrange.ts"
@@ -25,13 +27,19 @@ export function content(page: Page, text: string): string {
   return page.all ? page.text(text) : page.text(text.replace(/\s+/g, (gap) => (gap.includes("\n") ? " ↵ " : gap)))
 }
 
-export function stepText(page: Page, node: Node): StepText {
-  const { heading, details } = describe(page, node.step)
-  const { start, end } = node.step
+export function stepText(page: Page, node: Node, subtotal?: Spending): StepText {
+  const { step } = node
+  const { heading, details } = describe(page, step)
+  const { start, end } = step
+  const spent =
+    step.kind === "model" && (step.usage || step.cost !== undefined) ? new Bill().add(step).total() : subtotal
+  const cost = spent && costText(spent)
   const notes = [
     node.parallel && `parallel ${node.parallel.place} of ${node.parallel.of}`,
     node.returnedAfter && `returned after step ${node.returnedAfter}`,
-    start !== undefined && end !== undefined && `${Math.round(end - start).toLocaleString("en-US")} ms`,
+    start !== undefined && end !== undefined && milliseconds(end - start),
+    spent?.usage && `${subtotal ? "in all " : ""}${tokensText(spent.usage)}`,
+    cost !== "unknown" && cost,
     node.detached === "missing" && "its parent is not in the run",
     node.detached === "cycle" && "its parents form a loop",
   ].filter(Boolean)

@@ -2,6 +2,8 @@ import { isRecord } from "../../base/json.ts"
 import type { Usage } from "../../run/run.ts"
 import { fieldsOf, fill } from "./pick.ts"
 
+export { addUsage } from "../../run/spending.ts"
+
 const count = (value: unknown): number | undefined => (typeof value === "number" && value >= 0 ? value : undefined)
 
 /** Token counts under any of the names that vendors give them. */
@@ -26,12 +28,4 @@ export function parseUsage(usage: unknown): Usage | undefined {
       ),
     },
   )
-}
-
-export function addUsage(total: Usage | undefined, more: Usage | undefined): Usage | undefined {
-  if (!total || !more) return total ?? (more && { ...more })
-  const sum: Usage = { input: total.input + more.input, output: total.output + more.output }
-  if ((total.cached ?? more.cached) !== undefined) sum.cached = (total.cached ?? 0) + (more.cached ?? 0)
-  if ((total.reasoning ?? more.reasoning) !== undefined) sum.reasoning = (total.reasoning ?? 0) + (more.reasoning ?? 0)
-  return sum
 }

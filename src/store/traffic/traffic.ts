@@ -113,6 +113,8 @@ export interface RunSummary
     | "output"
     | "usage"
     | "cost"
+    | "costByCurrency"
+    | "unpriced"
     | "duration"
   > {
   start: number

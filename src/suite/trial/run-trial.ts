@@ -9,7 +9,7 @@ import type { Agent, AgentTurn, TrialTool } from "../agent.ts"
 import type { Suite } from "../suite.ts"
 import { runErrorOf } from "./run-error.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
-import { spendingOf } from "./spending.ts"
+import { addSpending } from "./spending.ts"
 import { type Conversation, takeAnswer } from "./take-answer.ts"
 import { Trial } from "./trial.ts"
 import { userSide } from "./user-side.ts"
@@ -97,7 +97,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
   } catch (error) {
     run.error = { kind: "outage", message: `The world cannot be recorded: ${messageOf(error)}.` }
   }
-  return Object.assign(run, await spendingOf(steps))
+  return addSpending(run)
 }
 
 async function converse(

@@ -1,25 +1,16 @@
+import { BUNDLED_PRICES } from "../../judge/price.ts"
+import { priceRun } from "../../judge/price-run.ts"
 import { warnOnce } from "../../judge/warn.ts"
-import type { ModelStep, Run, Step } from "../../run/run.ts"
-import { addUsage } from "../../sources/values/usage.ts"
+import type { ModelStep, Run } from "../../run/run.ts"
+import { addUsage, modelCallsOf } from "../../run/spending.ts"
 
 /** Prices each model call that says what it used, and adds up the run. */
-export async function spendingOf(steps: readonly Step[]): Promise<Pick<Run, "usage" | "cost">> {
-  // A bare reply is no model call, and a failed attempt used nothing that is known.
-  const calls = steps
-    .filter((step) => step.kind === "model")
-    .filter(({ usage, cost, model, error }) => usage || cost !== undefined || (model && !error))
-  const spending: Pick<Run, "usage" | "cost"> = {}
-  for (const call of calls) {
-    forgetMisfits(call)
-    if (!call.usage) continue
-    spending.usage = addUsage(spending.usage, call.usage)
-    if (call.model) call.cost ??= (await import("../../judge/price.ts")).priceOf(call.model, call.usage)
-  }
-  if (calls.some(({ usage }) => !usage)) spending.usage = undefined
-  if (calls.length > 0 && calls.every(({ cost }) => cost !== undefined)) {
-    spending.cost = calls.reduce((sum, { cost = 0 }) => sum + cost, 0)
-  }
-  return spending
+export function addSpending(run: Run): Run {
+  const calls = modelCallsOf(run)
+  calls.forEach(forgetMisfits)
+  if (calls.every(({ usage }) => usage)) run.usage = calls.map(({ usage }) => usage).reduce(addUsage, undefined)
+  // The trial's own clock may show any date.
+  return priceRun(run, BUNDLED_PRICES, Date.now())
 }
 
 /** A function may pass on its SDK's own figures, which would add up to NaN. */
@@ -28,6 +19,8 @@ function forgetMisfits(call: ModelStep): void {
   if (call.usage && !(isAmount(call.usage.input) && isAmount(call.usage.output))) {
     warnOnce("the agent gave a `usage` that is not { input, output } in numbers, so its tokens are not known.")
     call.usage = undefined
+    // Or it would pass for a bare reply, and the other calls for the whole cost.
+    call.end ??= call.start
   }
   if (call.cost !== undefined && !isAmount(call.cost)) {
     warnOnce("the agent gave a `cost` that is not a number of US dollars, which is not read.")

@@ -1,0 +1,57 @@
+import { plural } from "../../base/plural.ts"
+import type { Rollup } from "../../grade/roll-up.ts"
+import type { Usage } from "../../run/run.ts"
+import { DOLLARS, type Spending } from "../../run/spending.ts"
+import { count, dollars } from "./words.ts"
+
+const MOSTLY = { model: "in the model", waiting: "waiting", retrieval: "in retrieval", tool: "in tools" }
+
+export function milliseconds(time: number): string {
+  return `${count(Math.round(time))} ms`
+}
+
+/** Such as "$0.02 + CNY 1.30". Currencies are never added together. */
+export function amounts(byCurrency: Record<string, number>): string {
+  return Object.entries(byCurrency)
+    .map(([currency, amount]) => (currency === DOLLARS ? dollars(amount) : `${currency} ${dollars(amount).slice(1)}`))
+    .join(" + ")
+}
+
+/** Nothing where no model call is recorded. */
+export function costText({ cost, costByCurrency, knownCost, unpriced, unmetered }: Spending): string | undefined {
+  if (costByCurrency) return amounts(costByCurrency) + (cost === undefined ? "" : ` = ${dollars(cost)}`)
+  if (cost !== undefined) return dollars(cost)
+  if (knownCost) return `at least ${amounts(knownCost)}`
+  return unpriced || unmetered ? "unknown" : undefined
+}
+
+/** `quote` makes a model's name safe. */
+export function unpricedNote(
+  models: readonly string[] | undefined,
+  quote: (name: string) => string,
+): string | undefined {
+  return models && `There is no price for ${models.map(quote).join(", ")}: give one with --prices.`
+}
+
+/** Why a cost is not known. */
+export function costGaps({ unpriced, unmetered }: Spending): string[] {
+  return [
+    unpricedNote(unpriced, String) ?? [],
+    ...(unmetered ? [`The model or the tokens of ${plural(unmetered, "call")} are missing or impossible.`] : []),
+  ].flat()
+}
+
+export function tokensText({ input, output, cached, reasoning }: Usage): string {
+  const part = (tokens: number | undefined, name: string): string => (tokens ? ` (${count(tokens)} ${name})` : "")
+  return `${count(input)} in${part(cached, "cached")}, ${count(output)} out${part(reasoning, "reasoning")}`
+}
+
+/** Such as "2,380 ms, mostly waiting, failed in tool execution (step 5)". */
+export function timeText({ duration, mostly, failedIn }: Rollup): string | undefined {
+  if (duration === undefined) return undefined
+  const place = failedIn?.layer === "model" ? "a model call" : failedIn?.layer.replace("_", " ")
+  const step = failedIn?.stepNumber === undefined ? "" : ` (step ${failedIn.stepNumber})`
+  return [milliseconds(duration), mostly && `mostly ${MOSTLY[mostly]}`, place && `failed in ${place}${step}`]
+    .filter(Boolean)
+    .join(", ")
+}

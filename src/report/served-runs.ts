@@ -1,0 +1,23 @@
+import type { RunSummary } from "../store/traffic/traffic.ts"
+import { costText, milliseconds } from "./content/spending.ts"
+import { VERDICTS } from "./content/words.ts"
+import { printableLine } from "./printable.ts"
+import { shorten } from "./shorten.ts"
+
+const NAME_LIMIT = 60
+
+/** One line of the list of runs that the server made. */
+export function servedRunLine(run: RunSummary): string {
+  const { id, start, verdict, process, duration, service, agent } = run
+  const name = [service, agent].filter(Boolean).join(" / ")
+  const cells = [
+    id,
+    `${new Date(start).toISOString().slice(0, 16).replace("T", " ")} UTC`,
+    VERDICTS[verdict].one.padEnd(16),
+    (duration === undefined ? "" : milliseconds(duration)).padStart(10),
+    (costText(run) ?? "").padStart(9),
+    shorten(name, NAME_LIMIT),
+    process.broken.length > 0 ? `(broke ${process.broken.join(", ")})` : "",
+  ]
+  return `${printableLine(cells.join("  ").trimEnd())}\n`
+}

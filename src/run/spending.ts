@@ -1,0 +1,94 @@
+import type { ModelStep, Run, Usage } from "./run.ts"
+
+export const DOLLARS = "USD"
+
+/** What some model calls used and cost. */
+export interface Spending extends Pick<Run, "cost" | "costByCurrency" | "unpriced"> {
+  /** Of the calls that record it. */
+  usage?: Usage
+  /** Calls that cannot be priced, as their model or their tokens are not recorded. */
+  unmetered?: number
+  /** Where some calls have no price, what the others cost in each currency. */
+  knownCost?: Record<string, number>
+}
+
+/** A file of messages, in which no model call is timed. */
+export function isTranscript({ origin, steps }: Run): boolean {
+  return origin !== undefined && !steps.some(({ kind, end }) => kind === "model" && end !== undefined)
+}
+
+/**
+ * The model steps that were paid for. A failed attempt used nothing that is known. A bare reply, or history from a
+ * prompt, is no call of this run; but in a transcript each answer was one.
+ */
+export function modelCallsOf(run: Run): ModelStep[] {
+  const all = isTranscript(run)
+  return run.steps.filter(
+    (step): step is ModelStep =>
+      step.kind === "model" &&
+      (step.usage !== undefined ||
+        step.cost !== undefined ||
+        (step.error === undefined && (all || Boolean(step.model) || step.end !== undefined))),
+  )
+}
+
+export function spendingOf(run: Run): Spending {
+  const bill = new Bill()
+  for (const call of modelCallsOf(run)) bill.add(call)
+  return bill.total()
+}
+
+/** Adds up model calls, each currency apart. */
+export class Bill {
+  #usage?: Usage
+  #dollars: number | undefined = 0
+  #unmetered = 0
+  readonly #amounts = new Map<string, number>()
+  readonly #unpriced = new Set<string>()
+
+  add({ model, usage, cost, price }: ModelStep): this {
+    this.#count(usage, cost)
+    if (price) this.#charge(price.currency, price.amount)
+    else if (cost !== undefined) this.#charge(DOLLARS, cost)
+    else if (model && usage && (usage.cached ?? 0) <= usage.input) this.#unpriced.add(model)
+    else this.#unmetered++
+    return this
+  }
+
+  join(other: Bill): this {
+    this.#count(other.#usage, other.#dollars)
+    this.#unmetered += other.#unmetered
+    for (const [currency, amount] of other.#amounts) this.#charge(currency, amount)
+    for (const model of other.#unpriced) this.#unpriced.add(model)
+    return this
+  }
+
+  total(): Spending {
+    const spending: Spending = this.#usage ? { usage: this.#usage } : {}
+    if (this.#unpriced.size > 0) spending.unpriced = [...this.#unpriced].sort()
+    if (this.#unmetered > 0) spending.unmetered = this.#unmetered
+    if (this.#amounts.size === 0) return spending
+    const amounts = (): Record<string, number> => Object.fromEntries(this.#amounts)
+    if (spending.unpriced || spending.unmetered) return { ...spending, knownCost: amounts() }
+    if (this.#dollars !== undefined) spending.cost = this.#dollars
+    if (this.#amounts.size > 1 || !this.#amounts.has(DOLLARS)) spending.costByCurrency = amounts()
+    return spending
+  }
+
+  #count(usage: Usage | undefined, dollars: number | undefined): void {
+    this.#usage = addUsage(this.#usage, usage)
+    this.#dollars = this.#dollars === undefined || dollars === undefined ? undefined : this.#dollars + dollars
+  }
+
+  #charge(currency: string, amount: number): void {
+    this.#amounts.set(currency, (this.#amounts.get(currency) ?? 0) + amount)
+  }
+}
+
+export function addUsage(total: Usage | undefined, more: Usage | undefined): Usage | undefined {
+  if (!total || !more) return total ?? (more && { ...more })
+  const sum: Usage = { input: total.input + more.input, output: total.output + more.output }
+  if ((total.cached ?? more.cached) !== undefined) sum.cached = (total.cached ?? 0) + (more.cached ?? 0)
+  if ((total.reasoning ?? more.reasoning) !== undefined) sum.reasoning = (total.reasoning ?? 0) + (more.reasoning ?? 0)
+  return sum
+}
