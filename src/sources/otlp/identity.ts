@@ -1,5 +1,6 @@
 import { label } from "../values/pick.ts"
-import type { Attributes, Identity, Piece, SpanRecord } from "./piece.ts"
+import { eventNameOf } from "./attributes.ts"
+import type { Attributes, Identity, LogRecord, Piece, SpanRecord } from "./piece.ts"
 
 /** Where the AI SDK and OpenLLMetry put the application's own keys. */
 export const METADATA_PREFIXES = ["ai.telemetry.metadata.", "ai.settings.context.", "traceloop.association.properties."]
@@ -14,7 +15,14 @@ const CONVERSATION = [
   "langfuse.session.id",
   ...own("conversationId conversation_id sessionId session_id threadId thread_id chatId chat_id"),
 ]
-const USER = ["user.id", "enduser.id", "langfuse.user.id", "user.account_id", ...own("userId user_id")]
+const USER = [
+  "user.id",
+  "enduser.id",
+  "langfuse.user.id",
+  "user.account_id",
+  "mastra.metadata.resourceId",
+  ...own("userId user_id"),
+]
 
 export const conversationIn = (attributes: Attributes): string | undefined => firstOf(attributes, CONVERSATION)
 
@@ -54,10 +62,13 @@ export function identityOf(pieces: readonly Piece[]): Identity {
 /** Whether the piece holds the top of its trace. Agents that send only log events have no root to wait for. */
 export function hasRoot({ batches }: Piece): boolean {
   return batches.some(
-    ({ spans, logs }) =>
-      spans.some((span) => span.parent === undefined || span.remoteParent) ||
-      logs.some((log) => log.span === undefined && conversationIn(log.attributes) !== undefined),
+    ({ spans, logs }) => spans.some((span) => span.parent === undefined || span.remoteParent) || logs.some(hasNoRoot),
   )
+}
+
+function hasNoRoot(log: LogRecord): boolean {
+  if (conversationIn(log.attributes) === undefined) return false
+  return log.span === undefined || eventNameOf(log)?.startsWith("codex.") === true
 }
 
 function holdersOf(pieces: readonly Piece[]): Holder[] {

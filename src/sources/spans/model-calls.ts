@@ -59,7 +59,7 @@ export function readModelCalls(trace: Trace, spans: readonly Span[], sayings: Sa
   }
 
   const asked = userTexts(sayings.input(trace))
-  const final = replyOf(sayings.output(trace)) ?? asText(trace.output)
+  const final = replyOf(sayings.output(trace)) ?? (Array.isArray(trace.output) ? "" : asText(trace.output))
   const answering = top.findLast((call) => final !== "" && replyOf(call.output) === final)
   const acting = top.find((call) => call.output.steps.some((step) => step.kind === "tool"))
   const main = threads.get(`\0${asked.at(-1)}`) ?? (answering ?? acting ?? top[0])?.thread
@@ -67,5 +67,10 @@ export function readModelCalls(trace: Trace, spans: readonly Span[], sayings: Sa
     if (call.thread === main) call.thread = MAIN
     call.internal = call.thread !== MAIN && call !== answering
   }
+  // The turn's own output tells its last answer, where that call's was lost.
+  const last = top.findLast((call) => !call.internal)
+  const isText = typeof trace.output === "string" ? !/^\s*[[{]/.test(trace.output) : Array.isArray(trace.output)
+  if (last && !answering && isText && final && !sayings.isRecorded(last.output) && last.span.error === undefined)
+    last.output = { ...last.output, steps: [{ id: "1", kind: "model", text: final }] }
   return { calls, asked }
 }
