@@ -23,6 +23,13 @@ export function gradeProcess(played: Replay, hasRules: boolean): Process {
     if (check.status !== "unknown") applied.set(check.rule.id, (applied.get(check.rule.id) ?? 0) + 1)
     if (check.status !== "held") (check.status === "broken" ? findings : undecided).push(findingOf(check, witness))
   }
+  const gap = run.gaps?.find(({ steps }) => steps)
+  if (gap) {
+    // Any rule may be broken by a step that is not on record.
+    const settled = new Set([...findings, ...undecided].map(({ rule }) => rule))
+    const message = `steps may be missing from the record. ${gap.message}`
+    for (const { id, layer } of witness.policy.rules) if (!settled.has(id)) undecided.push({ rule: id, message, layer })
+  }
   if (findings.length + undecided.length === 0 && lacksAgent(run))
     return unknowable(played, "the run has only the user's messages, and no step of the agent's.")
   return {

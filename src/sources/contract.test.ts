@@ -14,7 +14,9 @@ describe.each(SAMPLES)("%s: %s", (format, _, content) => {
     expect([runs.length, problems, warnings]).toEqual([1, [], []])
     const [run] = runs
     expect(run).toMatchObject({ system: SYSTEM, input: ASK, output: REPLY })
-    expect(run.steps.map(({ id, kind, parent }) => [id, kind, parent].join(" ").trim())).toEqual([
+    // Telemetry names a step for its span, and the other formats for its place.
+    const place = (id) => (format === "otlp" && id ? String(run.steps.findIndex((step) => step.id === id) + 1) : id)
+    expect(run.steps.map(({ id, kind, parent }) => [place(id), kind, place(parent)].join(" ").trim())).toEqual([
       "1 user",
       "2 model",
       "3 tool 2",
@@ -24,7 +26,7 @@ describe.each(SAMPLES)("%s: %s", (format, _, content) => {
       "7 model",
     ])
     expect(toolsOf(run)).toMatchObject([
-      { tool: "verify", args: verify.args, result: verify.result, status: "ok", returnedAfter: "4" },
+      { tool: "verify", args: verify.args, result: verify.result, status: "ok", returnedAfter: run.steps[3].id },
       { tool: "get_order", args: order.args, result: expect.stringContaining(order.result), status: "failed" },
       { tool: "refund", args: refund.args, result: "done", status: "ok" },
     ])

@@ -19,6 +19,7 @@ export const FORMAT_NAMES = [
   "inspect",
   "langfuse",
   "atif",
+  "otlp",
 ] as const
 
 export type FormatName = (typeof FORMAT_NAMES)[number]

@@ -14,6 +14,8 @@ import { describe, type Fields } from "./values/pick.ts"
 /** Keys under which exports and APIs wrap their list of records. */
 const WRAPPERS = ["runs", "conversations", "traces", "records", "results", "items", "data"]
 
+export const NOT_A_RUN = "This is not a run in"
+
 /** Turns the values of one JSON or JSONL file into runs, recognising each by its shape. */
 export class JsonReader {
   readonly #name: string
@@ -26,12 +28,12 @@ export class JsonReader {
   readonly #rows: LogRow[] = []
   #hinted = false
 
-  constructor(name: string, stem: string, mapper: FieldMapper, format?: FormatName) {
+  constructor(name: string, stem: string, mapper: FieldMapper, otlp: Format, format?: FormatName) {
     this.#name = name
     this.#stem = stem
     this.#mapper = mapper
     this.#format = format
-    this.#formats = RECORD_FORMATS.filter((known) => format === undefined || known.name === format)
+    this.#formats = [...RECORD_FORMATS, otlp].filter((known) => format === undefined || known.name === format)
     this.#dialect = DIALECTS.find((known) => known.name === format)
   }
 
@@ -105,6 +107,6 @@ export class JsonReader {
     const hint = this.#hinted ? "" : ` ${FORMATS_HINT}`
     this.#hinted = true
     const format = this.#format === undefined ? "a known format" : `the format ${this.#format}`
-    return { problem: { where, message: `This is not a run in ${format}: it is ${describe(value)}.${hint}` } }
+    return { problem: { where, message: `${NOT_A_RUN} ${format}: it is ${describe(value)}.${hint}` } }
   }
 }

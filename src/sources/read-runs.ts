@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs"
-import { extname, parse } from "node:path"
+import { dirname, extname, parse } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import { Sample } from "../base/sample.ts"
@@ -8,13 +8,15 @@ import { FieldMapper } from "./field-mapper.ts"
 import { readCsv } from "./formats/csv.ts"
 import { readInspectZip } from "./formats/inspect-zip.ts"
 import { FORMATS_HINT, type FormatName, formatNamed } from "./formats.ts"
-import { EXTENSIONS, fileErrorMessage, isFileError, listFiles } from "./io/files.ts"
+import { EXTENSIONS, extensionOf, fileErrorMessage, isFileError, listFiles, unzippedName } from "./io/files.ts"
+import { gunzip } from "./io/gunzip.ts"
 import { type JsonEntry, jsonValues } from "./io/json-values.ts"
 import { openText } from "./io/open-text.ts"
-import { decoderFor, wholeText } from "./io/text.ts"
-import { JsonReader } from "./json-reader.ts"
+import { decoderFor, isBinary, wholeText } from "./io/text.ts"
+import { JsonReader, NOT_A_RUN } from "./json-reader.ts"
 import { isStrayResult } from "./messages/transcript.ts"
-import { problemOf, type ReadEvent } from "./read-event.ts"
+import { OtlpFiles } from "./otlp/otlp-files.ts"
+import { type Problem, problemOf, type ReadEvent } from "./read-event.ts"
 import { describe } from "./values/pick.ts"
 
 export type { ReadEvent } from "./read-event.ts"
@@ -35,6 +37,7 @@ interface Settings {
   format: FormatName | undefined
   encoding: string | undefined
   mapper: FieldMapper
+  otlp: OtlpFiles
 }
 
 const MAX_NAMED = 10
@@ -43,7 +46,8 @@ const MAX_NAMED = 10
 export function readRuns(paths: readonly string[], options: ReadOptions = {}): AsyncIterable<ReadEvent> {
   const format = options.format === undefined ? undefined : formatNamed(options.format)
   decoderFor(options.encoding)
-  return readAll(paths, options, { format, encoding: options.encoding, mapper: new FieldMapper(options.map) })
+  const mapper = new FieldMapper(options.map)
+  return readAll(paths, options, { format, encoding: options.encoding, mapper, otlp: new OtlpFiles() })
 }
 
 async function* readAll(paths: readonly string[], options: ReadOptions, settings: Settings): AsyncIterable<ReadEvent> {
@@ -68,6 +72,9 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
     }
   }
 
+  const { otlp, mapper } = settings
+  /** Documents in a folder that are no run. Beside telemetry they are its notes or settings, and no mistake. */
+  const strangers: Problem[] = []
   for (const { path, size = 0 } of files) {
     const name = path === "-" ? "stdin" : path
     const bytes = bytesOf(path)
@@ -82,13 +89,15 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
           else if (warnings.has(event.warning)) continue
           else warnings.add(event.warning)
           if ("run" in event && event.run.steps.some(isStrayResult)) strays.add(event.run.id)
-          yield event
+          const isStranger = "problem" in event && event.problem.where === name && !paths.includes(path)
+          if (isStranger && event.problem.message.startsWith(NOT_A_RUN)) strangers.push(event.problem)
+          else yield event
         }
       }
       for (const note of strays.describe("run", "had a tool result with no call, so no rule checked that call")) {
         yield { warning: `${name}: ${note}` }
       }
-      if (isEmpty) throw new InputError(`The file holds no runs. ${FORMATS_HINT}`)
+      if (isEmpty && !otlp.files.has(name)) throw new InputError(`The file holds no runs. ${FORMATS_HINT}`)
     } catch (error) {
       yield { problem: isFileError(error) ? { where: name, message: fileErrorMessage(error) } : problemOf(name, error) }
     } finally {
@@ -100,20 +109,30 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
       options.onBytes?.(read, total)
     }
   }
-  if (files.length > 0) yield* settings.mapper.unused()
+  for (const problem of strangers) {
+    const isBeside = otlp.folders.has(dirname(problem.where))
+    yield isBeside ? { warning: `Skipped ${problem.where}, which is neither telemetry nor a run.` } : { problem }
+  }
+  yield* otlp.runs(mapper)
+  if (files.length > 0) yield* mapper.unused()
 }
 
 async function* readFile(
   name: string,
-  bytes: AsyncIterable<Uint8Array>,
+  stored: AsyncIterable<Uint8Array>,
   settings: Settings,
 ): AsyncIterable<Iterable<ReadEvent>> {
-  const { format, encoding, mapper } = settings
-  const stem = parse(name).name
+  const { format, encoding, mapper, otlp } = settings
+  const plainName = unzippedName(name)
+  const stem = parse(plainName).name
+  let bytes = plainName === name ? stored : gunzip(stored)
+  let isProtobuf = /^\.(?:bin)?pb$/.test(extensionOf(name)) && (format ?? "otlp") === "otlp"
+  if (format === "otlp" && !isProtobuf && !/json/.test(extensionOf(name))) [isProtobuf, bytes] = await isBinary(bytes)
+  if (isProtobuf) return yield* otlp.readProtobuf(name, bytes)
   if (extname(name).toLowerCase() === ".eval" && (format ?? "inspect") === "inspect") {
     return yield* readInspectZip({ file: name, stem, where: name, fallbackId: stem }, mapper)
   }
-  const { kind, firstLine, chunks } = await openText(name, bytes, encoding)
+  const { kind, firstLine, chunks } = await openText(plainName, bytes, encoding)
   if (kind === "empty") throw new InputError(`The file is empty. ${FORMATS_HINT}`)
   if (format === undefined ? kind === "table" : format === "csv") {
     const events = await readCsv(await wholeText(chunks), name, stem, mapper)
@@ -123,12 +142,12 @@ async function* readFile(
     )
   }
 
-  const reader = new JsonReader(name, stem, mapper, format)
+  const reader = new JsonReader(name, stem, mapper, otlp, format)
   // Positions in a file with one value need no line, so the first value waits to see whether a second follows.
   let first: JsonEntry | undefined
   let count = 0
   for await (const entry of jsonValues(chunks)) {
-    if (++count === 1 && !/\.(?:jsonl|ndjson)$/i.test(name)) first = entry
+    if (++count === 1 && !/\.(?:jsonl|ndjson)$/i.test(plainName)) first = entry
     else {
       if (first) yield reader.read(first, false)
       first = undefined

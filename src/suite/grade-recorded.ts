@@ -1,5 +1,6 @@
 import { messageOf } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
+import { Sample } from "../base/sample.ts"
 import { type Baseline, Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { Problem, Summary } from "../grade/evaluation.ts"
@@ -51,6 +52,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     if (problems.count++ < PROBLEMS_KEPT) problems.listed.push(problem)
     listener.problem(problem)
   }
+  const gaps = new Map<string, Sample>()
   let askedOutcome = join.asked || job.goals !== undefined
 
   policy.warnings.forEach(warn)
@@ -61,6 +63,10 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
       const { run } = event
       join.apply(run)
       names.claim(run)
+      for (const { message } of run.gaps ?? []) {
+        if (!gaps.has(message)) gaps.set(message, new Sample())
+        gaps.get(message)?.add(run.id)
+      }
       let result: RunResult
       try {
         if (run.usage) measureRun(run, job.prices ?? BUNDLED_PRICES)
@@ -84,6 +90,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const { summary } = concluded
   if (summary.runs === 0) return undefined
   for (const message of [
+    [...gaps].map(([message, runs]) => `${runs.describe("run", "had a gap in the record")} ${message}`),
     join.warnings(),
     names.warnings(),
     coverage.warnings(),

@@ -4,7 +4,11 @@ import { extname, join } from "node:path"
 import { messageOf } from "../../base/input-error.ts"
 import type { Problem } from "../read-event.ts"
 
-export const EXTENSIONS = [".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".eval"]
+export const EXTENSIONS = [".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".eval", ".pb", ".binpb"]
+
+/** The name that a file would have if it were not gzipped. */
+export const unzippedName = (path: string): string => path.replace(/\.gz$/i, "")
+export const extensionOf = (path: string): string => extname(unzippedName(path)).toLowerCase()
 
 export interface Listing {
   /** `size` is absent for stdin and pipes. */
@@ -23,7 +27,7 @@ export async function listFiles(paths: readonly string[]): Promise<Listing> {
   async function visit(path: string, named: boolean): Promise<boolean> {
     try {
       const stats: Stats = await stat(path)
-      if (!named && !stats.isDirectory() && !(stats.isFile() && EXTENSIONS.includes(extname(path).toLowerCase()))) {
+      if (!named && !stats.isDirectory() && !(stats.isFile() && EXTENSIONS.includes(extensionOf(path)))) {
         listing.skipped.push(path)
         return false
       }

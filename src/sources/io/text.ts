@@ -124,3 +124,16 @@ export async function peek(chunks: AsyncGenerator<string>): Promise<[string, Asy
   }
   return [head, all()]
 }
+
+/** Whether the bytes start as no text does, and the bytes again. */
+export async function isBinary(bytes: AsyncIterable<Uint8Array>): Promise<[boolean, AsyncIterable<Uint8Array>]> {
+  const rest = bytes[Symbol.asyncIterator]()
+  const first = await rest.next()
+  async function* all(): AsyncGenerator<Uint8Array> {
+    if (first.done) return
+    yield first.value
+    yield* { [Symbol.asyncIterator]: () => rest }
+  }
+  const isControl = (byte: number): boolean => byte < 0x20 && byte !== LF && byte !== CR && byte !== 0x09
+  return [!first.done && first.value.subarray(0, 1000).some(isControl), all()]
+}

@@ -1,19 +1,25 @@
-import { label } from "../values/pick.ts"
-import { eventNameOf } from "./attributes.ts"
+import { fieldsOf, label } from "../values/pick.ts"
+import { eventNameOf, structureOf } from "./attributes.ts"
 import type { Attributes, Identity, LogRecord, Piece, SpanRecord } from "./piece.ts"
 
 /** Where the AI SDK and OpenLLMetry put the application's own keys. */
 export const METADATA_PREFIXES = ["ai.telemetry.metadata.", "ai.settings.context.", "traceloop.association.properties."]
 
-const own = (names: string): string[] =>
-  METADATA_PREFIXES.flatMap((prefix) => names.split(" ").map((name) => prefix + name))
+/** The names that applications give the two ids in their metadata. */
+const CONVERSATION_KEYS = "conversationId conversation_id sessionId session_id threadId thread_id chatId chat_id".split(
+  " ",
+)
+const USER_KEYS = ["userId", "user_id"]
+
+const own = (keys: readonly string[]): string[] =>
+  METADATA_PREFIXES.flatMap((prefix) => keys.map((key) => prefix + key))
 
 const CONVERSATION = [
   "gen_ai.conversation.id",
   "conversation.id",
   "session.id",
   "langfuse.session.id",
-  ...own("conversationId conversation_id sessionId session_id threadId thread_id chatId chat_id"),
+  ...own(CONVERSATION_KEYS),
 ]
 const USER = [
   "user.id",
@@ -21,8 +27,14 @@ const USER = [
   "langfuse.user.id",
   "user.account_id",
   "mastra.metadata.resourceId",
-  ...own("userId user_id"),
+  ...own(USER_KEYS),
 ]
+
+/** OpenInference and Pydantic AI keep metadata as JSON, which is parsed only when it may hold the key. */
+function inMetadata({ metadata }: Attributes, keys: readonly string[]): string | undefined {
+  if (typeof metadata !== "string" || !keys.some((key) => metadata.includes(key))) return undefined
+  return firstOf(fieldsOf(structureOf(metadata)), keys)
+}
 
 export const conversationIn = (attributes: Attributes): string | undefined => firstOf(attributes, CONVERSATION)
 
@@ -47,11 +59,11 @@ export function identityOf(pieces: readonly Piece[]): Identity {
   const identity: Identity = {}
   const service = nearest(holders, ({ resource }) => label(resource["service.name"]))
   const user =
-    nearest(holders, ({ attributes }) => firstOf(attributes, USER)) ??
+    nearest(holders, ({ attributes }) => firstOf(attributes, USER) ?? inMetadata(attributes, USER_KEYS)) ??
     nearest(holders, ({ resource }) => label(resource["user.id"] ?? resource["enduser.id"]))
   // A resource's `session.id` outlives a conversation: in an editor it is the window.
   const conversation =
-    nearest(holders, ({ attributes }) => conversationIn(attributes)) ??
+    nearest(holders, ({ attributes }) => conversationIn(attributes) ?? inMetadata(attributes, CONVERSATION_KEYS)) ??
     nearest(holders, ({ resource }) => label(resource["gen_ai.conversation.id"]))
   if (service !== undefined) identity.service = service
   if (user !== undefined) identity.user = user

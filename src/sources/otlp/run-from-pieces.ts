@@ -5,7 +5,9 @@ import { checkNesting, MAX_DEPTH } from "../limits.ts"
 import { type Joined, joinTurns } from "../spans/run-from-trace.ts"
 import { Sayings } from "../spans/sayings.ts"
 import { fill } from "../values/pick.ts"
+import { parsePythonRepr } from "../values/python-repr.ts"
 import type { ReadSpan } from "./dialects/dialect.ts"
+import { openInference } from "./dialects/openinference.ts"
 import { gapsOf } from "./gaps.ts"
 import { gather } from "./gather.ts"
 import { identityOf } from "./identity.ts"
@@ -53,6 +55,7 @@ function readRun(id: string, pieces: readonly Piece[]): Run | undefined {
   const { run, stepOf } = joined
   const spans = all.filter((span) => !span.mergedInto)
   const gaps = gapsOf({ steps: run.steps, sources: joined.sources as ReadSpan[], spans, unreadable })
+  readPythonResults(joined)
   nameSteps(joined)
   markUnheard(run)
   const merged = new Map<string | undefined, string>()
@@ -71,6 +74,16 @@ function readRun(id: string, pieces: readonly Piece[]): Run | undefined {
   })
   checkNesting(run)
   return run
+}
+
+/** The Agents SDK for Python shows the model, and records, what `str()` makes of a result. */
+function readPythonResults({ run, sources }: Joined): void {
+  for (const [at, step] of run.steps.entries()) {
+    if (step.kind !== "tool" || step.status !== "ok" || typeof step.result !== "string") continue
+    const { dialect, received } = sources[at] as ReadSpan
+    if (dialect !== openInference || received?.resource["telemetry.sdk.language"] !== "python") continue
+    if (parseIfJson(step.result) === step.result) step.result = parsePythonRepr(step.result) ?? step.result
+  }
 }
 
 /** A step takes the id of its span, or one made from the span that told of it, so that later spans do not change it. */

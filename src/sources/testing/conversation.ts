@@ -100,3 +100,18 @@ export const toolSpan = (second, call) => ({
   level: call.failed ? "ERROR" : "DEFAULT",
 })
 export const generations = [generation(0, 2), generation(3, 5), generation(5, 7)]
+const otlpSpan = ({ id, type, startTime, name, input, output, level }) => ({
+  traceId: "a".repeat(32),
+  spanId: id.slice(1).padStart(16, "1"),
+  startTimeUnixNano: `${Date.parse(startTime)}000000`,
+  endTimeUnixNano: `${Date.parse(startTime)}000000`,
+  status: { code: level === "ERROR" ? 2 : 0 },
+  attributes: Object.entries({
+    "openinference.span.kind": type === "TOOL" ? type : "LLM",
+    "tool.name": name ?? "",
+    "input.value": JSON.stringify(input),
+    "output.value": type === "TOOL" ? output : JSON.stringify(output),
+  }).map(([key, stringValue]) => ({ key, value: { stringValue } })),
+})
+const otlpSpans = [toolSpan(4, refund), toolSpan(1, verify), toolSpan(2, order), ...generations].map(otlpSpan)
+export const otlp = { resourceSpans: [{ scopeSpans: [{ spans: otlpSpans }] }] }

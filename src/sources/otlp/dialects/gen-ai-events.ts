@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf, label } from "../../values/pick.ts"
-import { listOf, structureOf } from "../attributes.ts"
+import { listOf, numberOf, structureOf } from "../attributes.ts"
 import type { Attributes } from "../piece.ts"
 
 interface Event {
@@ -31,7 +31,7 @@ function contentIn(events: readonly Event[]): Content {
     if (role) messages.push(messageOf(role, fields()))
     else if (name === "gen_ai.choice") {
       const { index, message } = fields()
-      if (!Number(index))
+      if (!numberOf(index))
         content.output = [messageOf("assistant", fieldsOf(structureOf(message) ?? { content: message }))]
     } else {
       const input = listOf(attributes["gen_ai.input.messages"]) ?? textOrList(attributes["gen_ai.prompt"], "user")

@@ -11,7 +11,7 @@ const LANGCHAIN_RESULT = /^\{"generations": ?\[/
 
 export const openInference: Dialect = {
   contentSetting:
-    "Unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ settings, and leave sensitive data in the framework's traces.",
+    "Unset OPENINFERENCE_HIDE_INPUTS, OPENINFERENCE_HIDE_OUTPUTS and the other OPENINFERENCE_HIDE_ settings, and for OpenAI Agents set OPENAI_AGENTS_TRACE_INCLUDE_SENSITIVE_DATA=true.",
   read(received) {
     const { span } = received
     const { attributes } = span

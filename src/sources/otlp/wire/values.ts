@@ -33,8 +33,14 @@ export function textIn(message: Message, field: string): string | undefined {
   throw misshapen(field, "text")
 }
 
+function numberIn(message: Message, field: string): number {
+  const value = message[field] ?? 0
+  if (typeof value === "number" || typeof value === "string") return Number(value)
+  throw misshapen(field, "a number")
+}
+
 export function countIn(message: Message, field: string): number | undefined {
-  const count = Number(message[field] ?? 0)
+  const count = numberIn(message, field)
   if (Number.isInteger(count)) return count || undefined
   throw misshapen(field, "a whole number, as OTLP writes counts and enums")
 }
@@ -68,7 +74,7 @@ export function plainValue(value: Message, depth = 0): unknown {
   }
   if (has("boolValue")) return value.boolValue === true
   if (has("doubleValue")) {
-    const number = Number(value.doubleValue)
+    const number = numberIn(value, "doubleValue")
     return Number.isFinite(number) ? number : String(number)
   }
   if (has("arrayValue"))
