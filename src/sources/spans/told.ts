@@ -5,7 +5,7 @@ import type { Said } from "./model-io.ts"
 /** Finds the steps of a run in the prompts that repeat them. */
 export class Told {
   readonly #byKey = new Map<string, Step[]>()
-  readonly #byCallId = new Map<string, ToolStep>()
+  readonly #byCallId = new Map<string, ToolStep[]>()
   readonly #callsOf = new Map<string, ToolStep[]>()
 
   /** `told` is the step as prompts will repeat it. */
@@ -21,7 +21,7 @@ export class Told {
   addId(call: ToolStep): void {
     if (call.callId === undefined) return
     this.#add(idKey(call), call)
-    this.#byCallId.set(call.callId, call)
+    if (!this.#byCallId.get(call.callId)?.push(call)) this.#byCallId.set(call.callId, [call])
   }
 
   has(step: Step, thread: string): boolean {
@@ -49,7 +49,11 @@ export class Told {
       if (key === "") {
         const id = strays.get(step.id)?.id
         const calls = this.#callsOf.get(thread) ?? []
-        return id === undefined ? calls[calls.length - total + count] : this.#byCallId.get(id)
+        if (id === undefined) return calls[calls.length - total + count]
+        // The result's own call was trimmed away, and later ones may have its id.
+        const named = this.#byCallId.get(id) ?? []
+        const isLater = (other: Step, place: number) => place > at && other.kind === "tool" && other.callId === id
+        return named.length === 1 ? named[0] : named.at(-1 - steps.filter(isLater).length)
       }
       const known = this.#byKey.get(key) ?? []
       const found = known[Math.max(0, known.length - total) + count]
