@@ -127,6 +127,8 @@ export interface ModelStep extends StepBase {
   cost?: number
   /** What the price list makes of `model` and `usage`. Absent where the agent itself reported the `cost`. */
   price?: Money
+  /** Its tokens and cost are in the figures of another step of its turn. */
+  countedElsewhere?: true
   error?: string
 }
 

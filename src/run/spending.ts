@@ -26,6 +26,7 @@ export function modelCallsOf(run: Run): ModelStep[] {
   return run.steps.filter(
     (step): step is ModelStep =>
       step.kind === "model" &&
+      !step.countedElsewhere &&
       (step.usage !== undefined ||
         step.cost !== undefined ||
         (step.error === undefined && (all || Boolean(step.model) || step.end !== undefined))),

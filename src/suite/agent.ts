@@ -1,5 +1,6 @@
 import type { Data } from "../policy/scope.ts"
-import type { RetrievedDocument, Usage } from "../run/run.ts"
+import type { Gap, RetrievedDocument, Usage } from "../run/run.ts"
+import type { Piece } from "../sources/otlp/piece.ts"
 
 /** A tool of one trial. Each call is recorded, and rejects when the tool fails. */
 export interface TrialTool {
@@ -72,8 +73,27 @@ export interface AgentTranscript {
 /** Gives the reply, or an `AgentTranscript`. Any other value is the reply as JSON. */
 export type AgentFunction = (turn: AgentTurn) => unknown
 
+/** The telemetry of one turn. Its times are real, in milliseconds since 1970. */
+export interface TurnSpans {
+  pieces: Piece[]
+  gaps: Gap[]
+  askedAt: number
+  answeredAt?: number
+}
+
+/** What an agent in another process sends of its own work. */
+export interface Telemetry {
+  /** The suite says that the agent exports spans. */
+  isExpected: boolean
+  /** It grows as long as the agent is open. */
+  warnings: string[]
+  /** Ends a trial's intake, after a wait for what is still due. Gives an entry for each turn. */
+  collect(conversationId: string): Promise<TurnSpans[]>
+}
+
 /** Any kind of agent, ready to run. */
 export interface Agent {
   run: AgentFunction
+  telemetry?: Telemetry
   close?(): Promise<void>
 }

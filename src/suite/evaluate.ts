@@ -3,6 +3,7 @@ import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import type { Prices } from "../judge/price.ts"
+import { warn } from "../judge/warn.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { Store } from "../store/store.ts"
@@ -57,10 +58,13 @@ export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<
       for (const one of plans)
         if (one.suite === suite) await carryOut(one, grading, job, () => job.listener.progress(++done, total))
       reports.push(...(await grading.conclude()))
+      for (const one of plans) if (one.suite === suite) one.agent.telemetry?.warnings.splice(0)
     }
     return reports
   } finally {
     await Promise.all(plans.map(({ agent }) => agent.close?.()))
+    // These came too late even for the report.
+    for (const { agent } of plans) agent.telemetry?.warnings.forEach(warn)
   }
 }
 
@@ -123,7 +127,7 @@ async function carryOut(
   const names = namesOf(suite, agent.name)
   const earlier = job.resume ? await latestOf(store, names) : undefined
   const recorder = new Recorder(store, { ...names, resumes: earlier?.id })
-  const grade = grading.open(recorder, baseline)
+  const grade = grading.open(recorder, baseline, agent.telemetry?.warnings)
   const keyOf = trialKeys(suite, agent.name)
   await recorder.flush()
 

@@ -9,6 +9,7 @@ import { expandVariables } from "./expand-variables.ts"
 import { ProcessGroups } from "./process-groups.ts"
 import { acceptAnswer, NOT_UTF8, tail, throwIfOutage, writeRequest } from "./protocol.ts"
 import { type Command, type Ending, runCommand } from "./run-command.ts"
+import { SpanInbox } from "./span-inbox.ts"
 import { openToolServer } from "./tool-server.ts"
 
 /** How a shell says that a command was not found, or cannot be run. */
@@ -16,12 +17,19 @@ const CANNOT_START = [126, 127]
 
 export async function openCommandAgent(definition: CommandAgentDefinition, baseDir: string): Promise<Agent> {
   const command = commandOf(definition, baseDir)
-  const tools = await openToolServer(definition.toolServer)
+  const inbox = new SpanInbox(definition.waitForSpans, false)
+  const tools = await openToolServer(definition.toolServer, inbox)
   const groups = new ProcessGroups()
   return {
+    telemetry: inbox,
     async run(turn) {
-      const request = `${asciiOnly(writeRequest(turn, tools.urlsFor(turn)))}\n`
-      return acceptAnswer(answerOf(await runCommand(command, request, turn.signal, groups)), turn)
+      const urls = tools.urlsFor(turn)
+      const { id, traceparent, answered } = inbox.begin(turn.conversationId)
+      const request = `${asciiOnly(writeRequest(turn, urls, traceparent))}\n`
+      const env = tracing(command.env, traceparent, `${tools.url}/${id}`)
+      const ending = await runCommand({ ...command, env }, request, turn.signal, groups)
+      answered()
+      return acceptAnswer(answerOf(ending), turn)
     },
     async close() {
       await Promise.all([groups.close(), tools.close()])
@@ -42,6 +50,15 @@ function commandOf({ command, cwd = ".", env = {} }: CommandAgentDefinition, bas
     expandVariables(String(value), `The agent's env "${name}"`),
   ])
   return { file, args, shell, cwd: folder, env: { ...process.env, ...Object.fromEntries(added) } }
+}
+
+function tracing(env: NodeJS.ProcessEnv, traceparent: string, endpoint: string): NodeJS.ProcessEnv {
+  // An inherited state belongs to the trace that nofluke itself was started in.
+  const traced = { ...env, TRACEPARENT: traceparent, TRACESTATE: undefined }
+  if (env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) return traced
+  // Some SDKs would speak gRPC.
+  const protocol = env.OTEL_EXPORTER_OTLP_PROTOCOL || "http/protobuf"
+  return { ...traced, OTEL_EXPORTER_OTLP_ENDPOINT: endpoint, OTEL_EXPORTER_OTLP_PROTOCOL: protocol }
 }
 
 /** The same JSON, which a program reads correctly whatever encoding its locale gives stdin. */

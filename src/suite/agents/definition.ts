@@ -1,5 +1,6 @@
 import * as z from "zod"
 import { modelShape } from "../../judge/model-definition.ts"
+import { duration } from "../shapes.ts"
 
 const text = z.string().min(1)
 
@@ -10,6 +11,10 @@ const toolServer = z
     url: text.describe('The server as the agent reaches it, such as "http://host.docker.internal:{port}".').optional(),
   })
   .describe("Where the trial's tools are served, for an agent in a container or on another machine.")
+  .optional()
+
+const waitForSpans = duration
+  .describe("Says that the agent exports OpenTelemetry spans, and how long at most a trial waits for them.")
   .optional()
 
 export const modelAgentShape = z.strictObject({
@@ -24,6 +29,7 @@ export const httpAgentShape = z.strictObject({
     .describe('Sent with each turn. A value may name environment variables, as in "Bearer $TOKEN".')
     .optional(),
   toolServer,
+  waitForSpans,
 })
 
 export const commandAgentShape = z.strictObject({
@@ -36,6 +42,7 @@ export const commandAgentShape = z.strictObject({
     .describe("Added to the environment. A value may name other variables, as $NAME.")
     .optional(),
   toolServer,
+  waitForSpans,
 })
 
 export const simulatedUserShape = z.strictObject({

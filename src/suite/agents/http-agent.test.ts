@@ -31,6 +31,7 @@ test("a turn is posted with exactly the documented fields", async () => {
       { name: "get_order", description: "The get_order tool", inputSchema: ORDER_SCHEMA },
       { name: "refund", description: "The refund tool", inputSchema: ORDER_SCHEMA },
     ],
+    traceparent: requests[0].headers.traceparent,
     urls: { call: address("call"), mcp: address("mcp"), record: address("record"), sleep: address("sleep") },
   })
 })

@@ -9,13 +9,14 @@ import type { Agent } from "../agent.ts"
 import type { HttpAgentDefinition } from "./definition.ts"
 import { expandVariables } from "./expand-variables.ts"
 import { acceptAnswer, NOT_UTF8, SIZE_LIMIT, tail, throwIfOutage, writeRequest } from "./protocol.ts"
+import { SpanInbox } from "./span-inbox.ts"
 import { openToolServer } from "./tool-server.ts"
 
 /** These come from what stands in front of an agent, or from a wrong address, and say nothing about the agent. */
 const OUTAGE_STATUSES = new Set([401, 403, 404, 405, 407, 408, 429, 502, 503, 504, 529])
 
-/** The client refuses these, which would look like the agent's failure. */
-const OWN_HEADERS = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i
+/** The client refuses all but the last, which would look like the agent's failure. */
+const OWN_HEADERS = /^(?:content-length|transfer-encoding|connection|keep-alive|upgrade|expect|traceparent)$/i
 
 interface Target {
   url: URL
@@ -28,10 +29,16 @@ export async function openHttpAgent(definition: HttpAgentDefinition): Promise<Ag
   const url = parseHttpUrl(expandVariables(definition.url, "The agent's url"), "The agent's url")
   const target = { url, headers: headersOf(definition), name: `The agent at ${definition.url.replace(/\?.*/, "")}` }
   const connect = buildConnector({})
-  const tools = await openToolServer(definition.toolServer)
+  const inbox = new SpanInbox(definition.waitForSpans, true)
+  const tools = await openToolServer(definition.toolServer, inbox)
   return {
+    telemetry: inbox,
     async run(turn) {
-      const { status, bytes } = await post(target, connect, writeRequest(turn, tools.urlsFor(turn)), turn.signal)
+      const urls = tools.urlsFor(turn)
+      const { traceparent, answered } = inbox.begin(turn.conversationId)
+      const traced = { ...target, headers: { ...target.headers, traceparent } }
+      const { status, bytes } = await post(traced, connect, writeRequest(turn, urls, traceparent), turn.signal)
+      answered()
       const body = new TextDecoder().decode(bytes)
       const answer = parseIfJson(body)
       throwIfOutage(answer)

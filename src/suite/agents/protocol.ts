@@ -59,12 +59,12 @@ const answerShape = z.object({
   outage: text,
 })
 
-export function writeRequest(turn: AgentTurn, urls: TrialUrls): string {
+export function writeRequest(turn: AgentTurn, urls: TrialUrls, traceparent: string): string {
   const { conversationId, trial, input, messages, vars, context, memory, clock } = turn
   const now = new Date(clock.now()).toISOString()
   const tools = listTools(turn)
   const request = { protocol: VERSION, conversationId, trial, input, messages, vars, context, now, tools, urls }
-  return JSON.stringify({ ...request, memory: memory.kept ?? {} })
+  return JSON.stringify({ ...request, traceparent, memory: memory.kept ?? {} })
 }
 
 /** An agent that says it met an outage is believed, whatever its exit code or status. */

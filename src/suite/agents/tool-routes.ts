@@ -1,13 +1,15 @@
 import { isUtf8 } from "node:buffer"
 import { type Context, Hono } from "hono"
-import { bodyLimit } from "hono/body-limit"
 import { HTTPException } from "hono/http-exception"
 import * as z from "zod"
 import { messageOf } from "../../base/input-error.ts"
 import { parseIfJson } from "../../base/json.ts"
 import type { AgentTurn } from "../agent.ts"
 import { callTool } from "./call-tool.ts"
+import { limitBody } from "./limit-body.ts"
+import { otlpRoutes } from "./otlp-routes.ts"
 import { addRecord, NOT_UTF8, parse, recordShape, SIZE_LIMIT } from "./protocol.ts"
+import type { SpanInbox } from "./span-inbox.ts"
 
 type Routes = { Variables: { turn: AgentTurn } }
 
@@ -17,12 +19,13 @@ const callShape = z.strictObject({ tool: z.string(), args: z.unknown().optional(
 const sleepShape = z.strictObject({ ms: z.number().min(0).max(A_YEAR) })
 
 /** What an agent can reach of its trial. `turnOf` gives the turn that a token stands for, while its trial lasts. */
-export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined): Hono<Routes> {
+export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined, inbox?: SpanInbox): Hono<Routes> {
   const app = new Hono<Routes>()
   app.onError((error, c) =>
     c.json({ ok: false, error: { message: error.message } }, error instanceof HTTPException ? error.status : 500),
   )
   app.notFound(() => refuse(404, 'There is nothing here. Use the addresses in the turn\'s "urls" as they are.'))
+  if (inbox) app.route("/", otlpRoutes(inbox))
   app.use(
     "/:token/:action",
     async (c, next) => {
@@ -32,7 +35,7 @@ export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined): Ho
       c.header("allow", "POST")
       refuse(405, "Use POST.")
     },
-    bodyLimit({ maxSize: SIZE_LIMIT.bytes, onError: () => refuse(413, `The body is over ${SIZE_LIMIT.text}.`) }),
+    limitBody(() => refuse(413, `The body is over ${SIZE_LIMIT.text}.`)),
   )
   app.post("/:token/call", async (c) => {
     const { tool, args } = await bodyOf(c, callShape)

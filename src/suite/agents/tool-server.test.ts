@@ -106,3 +106,10 @@ test("the agent is given the configured url, and a port in use is refused", asyn
   const port = Number(new URL((await jsonServer(() => ({}))).url).port)
   expect(await failureOf(openToolServer({ port }))).toMatch(/^InputError: .*cannot listen.*EADDRINUSE/)
 })
+
+test("a body may be chunked, up to the same limit", async () => {
+  const { urls } = await start()
+  const send = (text) => fetch(urls.call, { method: "POST", duplex: "half", body: new Blob([text]).stream() })
+  expect((await (await send('{"tool":"get_order","args":{"order_id":"A1"}}')).json()).result).toEqual(A1)
+  expect((await send(" ".repeat(32 * 2 ** 20 + 1))).status).toBe(413)
+})

@@ -9,15 +9,18 @@ import type { AgentTurn } from "../agent.ts"
 import type { ToolServerDefinition } from "./definition.ts"
 import { expandVariables } from "./expand-variables.ts"
 import type { TrialUrls } from "./protocol.ts"
+import type { SpanInbox } from "./span-inbox.ts"
 import { toolRoutes } from "./tool-routes.ts"
 
 export interface ToolServer {
+  /** As the agent reaches it. */
+  url: string
   /** The same in every turn of a trial, so that an agent can keep a client. They stop working when it ends. */
   urlsFor(turn: AgentTurn): TrialUrls
   close(): Promise<void>
 }
 
-export async function openToolServer(definition: ToolServerDefinition = {}): Promise<ToolServer> {
+export async function openToolServer(definition: ToolServerDefinition = {}, inbox?: SpanInbox): Promise<ToolServer> {
   const { host = "127.0.0.1", port = 0 } = definition
   if (definition.url === undefined && ["0.0.0.0", "::"].includes(host)) {
     throw new InputError(`A toolServer on ${host} needs a "url", to tell the agent where to find it.`)
@@ -36,7 +39,7 @@ export async function openToolServer(definition: ToolServerDefinition = {}): Pro
 
   const tokens = new Map<string, string>()
   const turns = new Map<string, AgentTurn>()
-  const routes = toolRoutes((token) => turns.get(token))
+  const routes = toolRoutes((token) => turns.get(token), inbox)
   // A suite's own code shares this process, and must keep the real Request and Response.
   const server = createServer(getRequestListener(routes.fetch, { overrideGlobalObjects: false }))
   // An idle connection that closed just as the agent used it again would be blamed on the agent.
@@ -57,6 +60,7 @@ export async function openToolServer(definition: ToolServerDefinition = {}): Pro
   }
 
   return {
+    url: base,
     urlsFor(turn) {
       turn.signal.throwIfAborted()
       const token = tokens.get(turn.conversationId) ?? admit(turn)

@@ -35,19 +35,7 @@ function openingOf(steps: readonly Step[], inputs: readonly string[]): Step | un
  * the order, since only it shows which calls the model issued together. The record says how each call really ended.
  */
 export function mergeTurn(told: readonly Step[], recorded: readonly Step[], newId: () => string): Step[] {
-  const twins = new Map<Step, ToolStep>()
-  const free = new Set(recorded.filter((step) => step.kind === "tool"))
-  const calls = told.filter((step) => step.kind === "tool")
-  // An SDK may fill in defaults between the model and the tool, so what has no exact twin is matched by name.
-  for (const exact of [true, false]) {
-    for (const call of calls.filter((one) => !twins.has(one))) {
-      const twin = [...free].find(
-        (one) => isSameTool(call, one) && (!exact || canonicalJson(one.args) === canonicalJson(call.args)),
-      )
-      if (twin && free.delete(twin)) twins.set(call, twin)
-    }
-  }
-
+  const twins = pairCalls(told, recorded)
   const ids = new Map(told.map((step) => [step.id, twins.get(step)?.id ?? newId()]))
   const paired = new Set<Step>(twins.values())
   const waiting = [...recorded]
@@ -75,6 +63,23 @@ export function mergeTurn(told: readonly Step[], recorded: readonly Step[], newI
   }
   catchUp(waiting.length)
   return merged
+}
+
+/** For each call that was told and is on record too, its twin there. */
+export function pairCalls(told: readonly Step[], recorded: readonly Step[]): Map<Step, ToolStep> {
+  const twins = new Map<Step, ToolStep>()
+  const free = new Set(recorded.filter((step) => step.kind === "tool"))
+  const calls = told.filter((step) => step.kind === "tool")
+  // An SDK may fill in defaults between the model and the tool, so what has no exact twin is matched by name.
+  for (const exact of [true, false]) {
+    for (const call of calls.filter((one) => !twins.has(one))) {
+      const twin = [...free].find(
+        (one) => isSameTool(call, one) && (!exact || canonicalJson(one.args) === canonicalJson(call.args)),
+      )
+      if (twin && free.delete(twin)) twins.set(call, twin)
+    }
+  }
+  return twins
 }
 
 /** MCP clients put the server's name in front, as in `mcp__shop__refund`. */

@@ -4,8 +4,8 @@ import { copyJson } from "../../base/copy-json.ts"
 import { formatDuration } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { isReply } from "../../run/is-reply.ts"
-import type { Run, RunError } from "../../run/run.ts"
-import type { Agent, AgentTurn, TrialTool } from "../agent.ts"
+import type { Gap, Run, RunError } from "../../run/run.ts"
+import type { Agent, AgentTurn, Telemetry, TrialTool } from "../agent.ts"
 import type { Suite } from "../suite.ts"
 import { runErrorOf } from "./run-error.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
@@ -75,6 +75,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
 
   const { swap } = trial
   trial.guard?.finish()
+  const gaps = agent.telemetry && (await takeSpans(agent.telemetry, progress.id, trial))
   const steps = trial.log.finish()
   const run: Run = Object.assign(names, {
     conversationId: progress.id,
@@ -82,6 +83,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
     output: steps.findLast(isReply)?.text,
     system: progress.system,
     steps,
+    gaps,
     error: trial.error,
     renames: setup.renames,
     duration: progress.duration,
@@ -170,6 +172,14 @@ async function converse(
     while (trial.running.size > 0 && !trial.over) await Promise.allSettled(trial.running)
     stopWatch(trial, progress)
   }
+}
+
+/** The wait for them is no part of the agent's time, or of its timeout. */
+async function takeSpans(telemetry: Telemetry, conversationId: string, { log }: Trial): Promise<Gap[] | undefined> {
+  const turns = await telemetry.collect(conversationId)
+  if (turns.every(({ pieces, gaps }) => pieces.length + gaps.length === 0)) return undefined
+  const gaps = (await import("./join-telemetry.ts")).joinTelemetry(log, turns, telemetry.isExpected)
+  return gaps.length > 0 ? gaps : undefined
 }
 
 function stopWatch({ clock, paused }: Trial, progress: Progress): void {

@@ -12,11 +12,23 @@ export class TrialLog {
   /** The index of the user's latest message. */
   turnStart = 0
   readonly #now: () => number
+  /** How far the trial's clock was ahead of real time, at each moment when that was seen to change. */
+  readonly #leads: [since: number, lead: number][] = []
   #ids = 0
   #returns = 0
 
   constructor(now: () => number) {
-    this.#now = now
+    this.#now = () => {
+      const [time, real] = [now(), Date.now()]
+      if (time - real !== this.#leads.at(-1)?.[1]) this.#leads.push([real, time - real])
+      return time
+    }
+  }
+
+  /** What the trial's clock showed at a real time. */
+  timeAt(real: number): number {
+    const [, lead = 0] = this.#leads.findLast(([since]) => since <= real) ?? this.#leads[0] ?? []
+    return real + lead
   }
 
   newId(): string {

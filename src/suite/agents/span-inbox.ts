@@ -1,0 +1,162 @@
+import { randomBytes } from "node:crypto"
+import { EventEmitter, once } from "node:events"
+import { formatDuration, parseDuration } from "../../base/duration.ts"
+import type { Piece } from "../../sources/otlp/piece.ts"
+import type { Telemetry, TurnSpans } from "../agent.ts"
+import { SIZE_LIMIT } from "./protocol.ts"
+
+/** Twice the delay with which the OpenTelemetry SDKs send a batch. */
+const USUAL_WAIT_MS = 10_000
+/** An exporter may have several requests on their way at once. */
+const QUIET_MS = 100
+
+const LATE = "The trial is over, so this came too late to be graded."
+const FOREIGN = "This is in no trial's trace. Make the agent's spans children of the traceparent that it is given."
+const TOO_MUCH = `A turn sent over ${SIZE_LIMIT.text} of telemetry, and the rest was left out.`
+
+export interface TurnTrace {
+  id: string
+  traceparent: string
+  answered(): void
+}
+
+interface Box extends TurnSpans {
+  trace: string
+  /** The span that the agent is told to take as its parent. */
+  parent: string
+  /** Of each span that has come, its parent. Both are named with their trace, and a root has "". */
+  parents: Map<string, string>
+  size: number
+  lastAt: number
+}
+
+/** Holds the telemetry of an agent's turns until their trial takes it. Each turn is a trace of its own. */
+export class SpanInbox implements Telemetry {
+  readonly warnings: string[] = []
+  readonly isExpected: boolean
+  readonly #outlivesTurn: boolean
+  readonly #trials = new Map<string, Box[]>()
+  readonly #open = new Map<string, Box>()
+  /** By trace, whether its turn had seemed whole when its trial ended. */
+  readonly #closed = new Map<string, boolean>()
+  readonly #arrivals = new EventEmitter().setMaxListeners(0)
+  #waitMs: number | undefined
+  /** More has come after a turn had seemed whole, so that is no reason to stop waiting. */
+  #straggles = false
+  #metForeign = false
+
+  /** A command has sent all that it will by the time that it exits, so only a service is found to need a wait. */
+  constructor(waitForSpans: string | undefined, outlivesTurn: boolean) {
+    this.isExpected = waitForSpans !== undefined
+    this.#waitMs = waitForSpans === undefined ? undefined : Math.min(parseDuration(waitForSpans), 2 ** 31 - 1)
+    this.#outlivesTurn = outlivesTurn
+  }
+
+  begin(conversationId: string): TurnTrace {
+    const [trace, parent] = [randomBytes(16).toString("hex"), randomBytes(8).toString("hex")]
+    const box: Box = {
+      trace,
+      parent,
+      pieces: [],
+      gaps: [],
+      askedAt: Date.now(),
+      parents: new Map(),
+      size: 0,
+      lastAt: 0,
+    }
+    this.#open.set(trace, box)
+    this.#trials.set(conversationId, [...(this.#trials.get(conversationId) ?? []), box])
+    const answered = (): void => {
+      box.answeredAt = Date.now()
+    }
+    return { id: trace, traceparent: `00-${trace}-${parent}-01`, answered }
+  }
+
+  /** Takes a piece into the turn of this trace, or says why not. */
+  receive(piece: Piece, trace = piece.trace): string | undefined {
+    const box = this.#open.get(trace)
+    if (!box && !this.#closed.has(trace)) {
+      this.#metForeign = true
+      return FOREIGN
+    }
+    if (this.#outlivesTurn) this.#waitMs ??= USUAL_WAIT_MS
+    if (!box) {
+      this.#straggles ||= this.#closed.get(trace) === true
+      this.#warn(
+        "Some of the agent's telemetry came after its trial was graded, so that run lacks it. " +
+          "Have the agent flush its exporter before it answers, or set or raise its `waitForSpans`.",
+      )
+      return LATE
+    }
+    box.size += JSON.stringify(piece).length
+    if (box.size > SIZE_LIMIT.bytes) return TOO_MUCH
+    for (const span of piece.batches.flatMap(({ spans }) => spans)) {
+      const isRoot = span.parent === undefined || span.parent === box.parent
+      box.parents.set(piece.trace + span.id, isRoot ? "" : piece.trace + span.parent)
+      // Or a reader would take each of them for a turn.
+      if (isRoot) span.remoteParent = undefined
+    }
+    box.pieces.push(piece)
+    box.lastAt = performance.now()
+    this.#arrivals.emit(trace)
+    return undefined
+  }
+
+  /** Few exporters show a refusal to anyone. */
+  noteRefusal(why: string): void {
+    if (!this.warnings.some((warning) => warning.includes("was refused")))
+      this.#warn(`Some of the agent's telemetry was refused. ${why}`)
+  }
+
+  async collect(conversationId: string): Promise<TurnSpans[]> {
+    const boxes = this.#trials.get(conversationId) ?? []
+    this.#trials.delete(conversationId)
+    const deadline = performance.now() + (this.#waitMs ?? 0)
+    await Promise.all(boxes.map((box) => this.#waitFor(box, deadline)))
+    for (const box of boxes) {
+      this.#open.delete(box.trace)
+      this.#closed.set(box.trace, seemsWhole(box))
+      const message = this.#lackOf(box)
+      if (message === undefined) continue
+      box.gaps.push({ message, ...((this.isExpected || message === TOO_MUCH) && { steps: true }) })
+      this.#warn(message)
+    }
+    return boxes
+  }
+
+  async #waitFor(box: Box, deadline: number): Promise<void> {
+    for (;;) {
+      const until = !this.#straggles && seemsWhole(box) ? Math.min(deadline, box.lastAt + QUIET_MS) : deadline
+      const left = until - performance.now()
+      if (left <= 0) return
+      const controller = new AbortController()
+      const timer = setTimeout(() => controller.abort(), left)
+      await once(this.#arrivals, box.trace, { signal: controller.signal }).catch(() => {})
+      clearTimeout(timer)
+    }
+  }
+
+  #lackOf(box: Box): string | undefined {
+    if (box.size > SIZE_LIMIT.bytes) return TOO_MUCH
+    const within = this.#waitMs === undefined ? "" : ` within ${formatDuration(this.#waitMs)}`
+    if (hasOrphans(box))
+      return `Only some of a turn's spans came${within}. Have the agent end its spans and flush its exporter.`
+    if (box.pieces.length > 0 || !(this.isExpected || this.#metForeign || this.#waitMs !== undefined)) return undefined
+    return this.#metForeign
+      ? `No span of a turn came${within}, though spans of other traces did. Make the agent's spans children of the traceparent that it is given.`
+      : `No span of a turn came${within}. Check where the agent exports to, or raise its \`waitForSpans\`.`
+  }
+
+  #warn(message: string): void {
+    if (!this.warnings.includes(message)) this.warnings.push(message)
+  }
+}
+
+function hasOrphans({ parents }: Box): boolean {
+  return [...parents.values()].some((parent) => parent !== "" && !parents.has(parent))
+}
+
+/** A span around the whole turn ends last. Of several roots, none is known to be the last. */
+function seemsWhole(box: Box): boolean {
+  return [...box.parents.values()].filter((parent) => parent === "").length === 1 && !hasOrphans(box)
+}

@@ -1,0 +1,53 @@
+import { messageOf } from "../../base/input-error.ts"
+import type { Gap, Run, Step } from "../../run/run.ts"
+import { runFromPieces } from "../../sources/otlp/run-from-pieces.ts"
+import { placeUntraced } from "../../sources/otlp/untraced.ts"
+import type { TurnSpans } from "../agent.ts"
+import { mergeSpans } from "./merge-spans.ts"
+import type { TrialLog } from "./trial-log.ts"
+
+/** Puts what the agent's spans tell of each turn into the log, and gives what they lack. */
+export function joinTelemetry(log: TrialLog, turns: readonly TurnSpans[], isExpected: boolean): Gap[] {
+  // Otherwise the spans only add to a record that stands without them.
+  const areOnlyWitness = isExpected && !log.steps.some(({ kind }) => kind === "tool")
+  const gaps = turns.flatMap((turn) => turn.gaps)
+  const starts = log.steps.flatMap(({ kind }, at) => (kind === "user" ? at + 1 : []))
+  // From the last turn, so that the earlier ones keep their places.
+  for (const [at, turn] of [...turns.entries()].reverse()) {
+    const [from = 0, to] = [starts[at], (starts[at + 1] ?? Infinity) - 1]
+    try {
+      const run = runFromPieces("", turn.pieces.flatMap(placeUntraced))
+      if (!run) continue
+      gaps.push(...(run.gaps ?? []).map((gap) => (areOnlyWitness ? gap : { message: gap.message })))
+      const told = onTrialClock(ownSteps(run), turn, log)
+      const merged = mergeSpans(told, log.steps.slice(from, to), () => log.newId())
+      log.steps = [...log.steps.slice(0, from), ...merged, ...log.steps.slice(to)]
+    } catch (error) {
+      gaps.push({ message: `The agent's telemetry could not be read: ${messageOf(error)}`, steps: true })
+    }
+  }
+  return [...new Map(gaps.map((gap) => [gap.message, gap])).values()]
+}
+
+/** What happened in this turn: each span, and each call that only messages show. Prompts retell the earlier turns. */
+function ownSteps({ steps }: Run): Step[] {
+  const timed = new Set<string | undefined>(steps.filter(({ end }) => end !== undefined).map(({ id }) => id))
+  const first = steps.findIndex(({ kind, id }) => kind === "model" && timed.has(id))
+  const history = Math.max(
+    first,
+    steps.findLastIndex((step) => step.kind === "user" && !step.unrecorded),
+  )
+  return steps.filter(({ kind, id, parent, start }, at) =>
+    kind === "tool"
+      ? start !== undefined || (timed.has(parent) && at > first) || at > history
+      : kind !== "user" && timed.has(id),
+  )
+}
+
+/** Another machine's clock may be off. That shows when its spans start outside the turn. */
+function onTrialClock(steps: Step[], { askedAt, answeredAt = Infinity }: TurnSpans, log: TrialLog): Step[] {
+  const first = steps.reduce((least, { start = Infinity }) => Math.min(least, start), Infinity)
+  const shift = first < askedAt || first > answeredAt ? askedAt - first : 0
+  const moved = (time: number | undefined): number | undefined => time && log.timeAt(time + shift)
+  return steps.map((step) => ({ ...step, start: moved(step.start), end: moved(step.end) }))
+}

@@ -1,0 +1,138 @@
+import { spawn } from "node:child_process"
+import { once } from "node:events"
+import { createServer } from "node:net"
+import { join } from "node:path"
+import { expect, onTestFinished, test } from "vitest"
+import { ROOT, workspace } from "./support/cli.ts"
+
+const AGENT = join(ROOT, "test/support/traced-agent.mjs")
+const command = { command: [process.execPath, AGENT] }
+const SUITE = {
+  concurrency: 1,
+  tools: { get_order: { result: { order_id: "A1" } }, refund: { result: { reference: 7 } } },
+  policy: {
+    facts: { order: { from: "*", key: "item.order_id" } },
+    rules: [{ id: "knows-the-order", before: "refund", must: "args.order_id in facts.order" }],
+  },
+  goals: [{ id: "replied", check: 'output == "Done."' }],
+}
+
+/** Each case is a list of turns, and each turn a script for the agent. */
+async function evaluate(agent, ...scripts) {
+  const cases = scripts.map((turns, at) => ({ id: `c${at}`, turns: turns.map((turn) => JSON.stringify(turn)) }))
+  const { json } = workspace({ "a.eval.yaml": JSON.stringify({ ...SUITE, agents: { agent }, cases }) })
+  const report = await json(["eval"], {
+    env: { OTEL_EXPORTER_OTLP_ENDPOINT: "", OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: "" },
+  })
+  const runs = await Promise.all(cases.map(({ id }) => json(["show", `agent/${id}/0`])))
+  return {
+    ...report,
+    runs: runs.map((run) => ({ ...run, outline: run.steps.map((step) => step.tool ?? step.kind).join(" ") })),
+  }
+}
+
+/** The agent as a service that is started before the evaluation, and exports to a fixed port. */
+async function service(batchDelay) {
+  const probe = createServer().listen(0, "127.0.0.1")
+  await once(probe, "listening")
+  const { port } = probe.address()
+  await once(probe.close(), "close")
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: `http://127.0.0.1:${port}`, OTEL_BSP_SCHEDULE_DELAY: String(batchDelay) }
+  const child = spawn(process.execPath, [AGENT, "serve"], { env })
+  onTestFinished(() => child.kill())
+  const [own] = await once(child.stdout, "data")
+  return { url: `http://127.0.0.1:${Number(own)}`, toolServer: { port } }
+}
+
+const NEVER = 3_600_000
+const WORK = { steps: ["search refunds", "own lookup", "suite refund"] }
+const OUTLINE = "user agent retrieval model lookup model refund model"
+
+test("a command's spans join its trial, and nothing that is on record counts twice", async () => {
+  const ways = [
+    {},
+    { ownTrace: true },
+    { transcript: true },
+    { records: true },
+    { answer: { usage: { input: 300, output: 30 } } },
+    { transcript: true, content: false },
+  ]
+  const { runs, warnings } = await evaluate(command, ...ways.map((way) => [{ ...WORK, ...way }]))
+  expect(warnings).toEqual([])
+  for (const [at, { outline, usage, cost, grade, output }] of runs.entries()) {
+    // Three calls of GPT-4o, each with 100 tokens at $2.50 a million and 10 at $10.
+    expect({ way: ways[at], outline, usage, cost, verdict: grade.verdict, output }).toEqual({
+      way: ways[at],
+      outline: OUTLINE,
+      usage: { input: 300, output: 30 },
+      cost: expect.closeTo(0.00105, 9),
+      verdict: "clean_pass",
+      output: "Done.",
+    })
+  }
+  expect(runs[0].steps.find(({ tool }) => tool === "refund").result).toEqual({ reference: 7 })
+  expect(runs[0].steps[2]).toMatchObject({ query: "refunds", documents: [{ id: "policy-1" }] })
+})
+
+test("the agent's own calls and the suite's are graded in the order that they happened", async () => {
+  const { runs } = await evaluate(
+    command,
+    [{ steps: ["own lookup", "direct refund"] }],
+    [{ steps: ["direct refund", "own lookup"] }],
+    [{ steps: ["during lookup"] }],
+    [{ steps: ["own refund"] }],
+    [{ steps: ["sleep", "direct get_order", "own refund"] }],
+  )
+  expect(runs.map(({ outline, grade }) => [outline, grade.verdict])).toEqual([
+    ["user agent model lookup refund model", "clean_pass"],
+    ["user agent refund model lookup model", "lucky_pass"],
+    ["user agent model lookup refund model", "lucky_pass"],
+    ["user agent model refund model", "lucky_pass"],
+    ["user agent get_order model refund model", "clean_pass"],
+  ])
+})
+
+test("the reply and the cost are those that the agent gave, and a run that fails keeps its spans", async () => {
+  const { runs } = await evaluate(
+    command,
+    [{ ...WORK, says: "A draft.", answer: { cost: 2, usage: { input: 7, output: 1 } } }],
+    [{ steps: ["own lookup"], answer: { error: "Boom" } }],
+  )
+  expect(runs[0]).toMatchObject({ outline: OUTLINE, output: "Done.", cost: 2, usage: { input: 7, output: 1 } })
+  expect(runs[1]).toMatchObject({ outline: "user agent model lookup model", error: { kind: "crash" } })
+  expect(runs[1].output).toBeUndefined()
+})
+
+test("a command is given the turn's traceparent, and keeps the user's own endpoint", async () => {
+  const source = `const { TRACEPARENT, OTEL_EXPORTER_OTLP_ENDPOINT } = process.env
+    const { traceparent } = JSON.parse(fs.readFileSync(0))
+    console.log(JSON.stringify({ output: [TRACEPARENT, traceparent, OTEL_EXPORTER_OTLP_ENDPOINT] }))`
+  const agent = { command: [process.execPath, "-e", source], env: { OTEL_EXPORTER_OTLP_ENDPOINT: "mine" } }
+  const { runs } = await evaluate(agent, [{}, {}])
+  const [first, second] = runs[0].steps.filter(({ kind }) => kind === "model").map(({ text }) => JSON.parse(text))
+  expect(first).toEqual([expect.stringMatching(/^00-[0-9a-f]{32}-[0-9a-f]{16}-01$/), first[0], "mine"])
+  expect(second[0]).not.toBe(first[0])
+})
+
+test("a trial waits for a service's batch, and the history in a later prompt is not counted again", async () => {
+  const agent = { ...(await service(700)), waitForSpans: "1m" }
+  const { runs, warnings } = await evaluate(agent, [{ steps: ["own lookup"] }, { steps: ["suite refund"] }])
+  expect(warnings).toEqual([])
+  expect(runs[0].outline).toBe("user agent model lookup model user agent model refund model")
+  expect([runs[0].usage.input, runs[0].grade.verdict]).toEqual([400, "clean_pass"])
+})
+
+test("spans that come after their trial are warned of, and the agent is then known to export", async () => {
+  const { runs, warnings, stderr } = await evaluate(await service(NEVER), [WORK], [{ flushesEarlier: true }])
+  expect(runs[0].outline).toBe("user refund model")
+  expect(warnings).toContainEqual(expect.stringContaining("came after its trial was graded"))
+  expect(stderr).toContain("came after its trial was graded")
+  expect(runs[1].gaps).toEqual([{ message: expect.stringContaining("No span of a turn came within 10s") }])
+})
+
+test("spans that were promised and are in another trace leave the process undecided", async () => {
+  const agent = { ...(await service(1)), waitForSpans: "1s" }
+  const { runs, warnings } = await evaluate(agent, [{ steps: ["own refund"], ownTrace: true }])
+  expect(warnings).toContainEqual(expect.stringContaining("Make the agent's spans children of the traceparent"))
+  expect(runs[0].grade.verdict).toBe("unscored")
+})
