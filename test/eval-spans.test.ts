@@ -4,6 +4,7 @@ import { createServer } from "node:net"
 import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
 import { ROOT, workspace } from "./support/cli.ts"
+import { capture } from "./support/server.ts"
 
 const AGENT = join(ROOT, "test/support/traced-agent.mjs")
 const command = { command: [process.execPath, AGENT] }
@@ -136,3 +137,23 @@ test("spans that were promised and are in another trace leave the process undeci
   expect(warnings).toContainEqual(expect.stringContaining("Make the agent's spans children of the traceparent"))
   expect(runs[0].grade.verdict).toBe("unscored")
 })
+
+test.each(["vercel-ai-7", "langchain-openinference", "openai-otel", "openai-traceloop", "mastra"])(
+  "the bytes that %s sent give a trial its calls and tokens",
+  async (name) => {
+    const { truth } = capture(name)
+    const source = `(async () => {
+      for (const { file, path, contentType } of ${JSON.stringify(truth.requestsInArrivalOrder)}) {
+        const options = { method: "POST", body: fs.readFileSync(file), headers: { "content-type": contentType } }
+        await fetch(process.env.OTEL_EXPORTER_OTLP_ENDPOINT + path, options)
+      }
+      console.log('{"output":"Done."}')
+    })()`
+    const agent = { command: [process.execPath, "-e", source], cwd: join(ROOT, "test/fixtures/otlp", name) }
+    const [{ steps, usage, output }] = (await evaluate(agent, [{}])).runs
+    const count = (wanted) => steps.filter(({ kind }) => kind === wanted).length
+    // Each capture is of one conversation, with six model calls and five tool calls.
+    expect([count("model"), count("tool"), output]).toEqual([6, 5, "Done."])
+    expect(usage).toMatchObject({ input: truth.usage.input, output: truth.usage.output })
+  },
+)
