@@ -159,6 +159,8 @@ test("runs are found by each filter, paged, exported, and as the OpenAPI documen
   }
   const lines = (await (await server.request("/api/export")).text()).trim().split("\n")
   expect(lines.map((line) => JSON.parse(line).id)).toEqual(ids)
+  const regraded = await server.place.json(["grade", "-", "--policy", "p.yaml"], { input: lines.join("\n") })
+  expect(regraded.runs.map(({ process }) => process.status)).toEqual(["pass", "pass", "pass", "pass", "fail"])
 
   const { paths } = await server.get("/api/openapi.json")
   for (const [path, real] of [["/api/runs"], ["/api/runs/{id}", `/api/runs/${ids[4]}`], ["/api/status"]]) {

@@ -1,9 +1,12 @@
 import { parseDuration } from "../base/duration.ts"
+import type { MonitorSettings } from "../monitor/monitor.ts"
 import { compilePattern } from "../monitor/redaction/redactor.ts"
+import type { PolicyDefinition } from "../policy/definition.ts"
 import { checkAccess } from "../server/access.ts"
 import { startServer } from "../server/serve.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
 import { loadPrices } from "../sources/price-file.ts"
+import { MODULE } from "../sources/read-document.ts"
 import { openStore } from "../store/open-store.ts"
 import { storeKey } from "../store/store-key.ts"
 import { printNote, printWarning } from "./messages.ts"
@@ -27,7 +30,6 @@ const WARNINGS_PER_REPEAT = 100
 
 export async function serve(options: Options): Promise<void> {
   const {
-    policy,
     prices,
     port = 4318,
     host = "127.0.0.1",
@@ -42,8 +44,7 @@ export async function serve(options: Options): Promise<void> {
   const access = { host, names: options.allowHost ?? [], token, ingestToken }
   checkAccess(access)
   for (const pattern of redact) compilePattern(pattern)
-  if (policy === undefined) printWarning("There is no --policy, so runs are stored and their process is not graded.")
-  else (await loadPolicy(policy)).warnings.forEach(printWarning)
+  const policy = await checkedPolicy(options.policy)
   await loadPrices(prices)
   await (await openStore(store)).close()
 
@@ -63,6 +64,16 @@ export async function serve(options: Options): Promise<void> {
   )
   await stopped
   await server.stop()
+}
+
+async function checkedPolicy(path: string | undefined): Promise<MonitorSettings["policy"]> {
+  if (path === undefined) {
+    printWarning("There is no --policy, so runs are stored and their process is not graded.")
+    return undefined
+  }
+  const { warnings, definition } = await loadPolicy(path)
+  warnings.forEach(printWarning)
+  return MODULE.test(path) ? path : (definition as PolicyDefinition)
 }
 
 /** A second signal ends the process at once, which loses nothing that was acknowledged. */

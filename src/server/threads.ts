@@ -5,35 +5,44 @@ import type { Jobs } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
 import type { Answer } from "./worker.ts"
 
-/** A worker with a connection of its own to the store. One that dies is replaced. */
+/** A worker with a connection of its own to the store. It starts with its first job, and one that dies is replaced. */
 export class Thread {
   readonly #settings: MonitorSettings
-  readonly #pool: Tinypool
+  readonly #jobsAtOnce: number
+  #pool?: Tinypool
 
   constructor(settings: MonitorSettings, jobsAtOnce: number) {
     this.#settings = settings
-    this.#pool = new Tinypool({
-      filename: new URL("./serve-worker.js", import.meta.url).href,
-      minThreads: 1,
-      maxThreads: 1,
-      concurrentTasksPerWorker: jobsAtOnce,
-      useAtomics: false,
-      // V8 collects later the more it may use, so these also keep the usual size down.
-      resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 },
-    })
-    // The jobs that a dying worker held are rejected with its error.
-    this.#pool.on("error", () => {})
+    this.#jobsAtOnce = jobsAtOnce
   }
 
   async run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<Awaited<ReturnType<Jobs[Job]>>> {
-    const answer: Answer = await this.#pool.run({ settings: this.#settings, job, args })
+    this.#pool ??= this.#start()
+    const answer: Answer = await this.#pool.run({ job, args })
     if ("value" in answer) return answer.value as Awaited<ReturnType<Jobs[Job]>>
     throw answer.status ? new Refusal(answer.status, answer.message) : new InputError(answer.message)
   }
 
   async close(): Promise<void> {
+    if (!this.#pool) return
     await this.run("close").catch(() => {})
     await this.#pool.destroy()
+  }
+
+  #start(): Tinypool {
+    const pool = new Tinypool({
+      filename: new URL("./serve-worker.js", import.meta.url).href,
+      workerData: this.#settings,
+      minThreads: 1,
+      maxThreads: 1,
+      concurrentTasksPerWorker: this.#jobsAtOnce,
+      useAtomics: false,
+      // V8 collects later the more it may use, so these also keep the usual size down.
+      resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 },
+    })
+    // The jobs that a dying worker held are rejected with its error.
+    pool.on("error", () => {})
+    return pool
   }
 }
 
@@ -54,7 +63,7 @@ export async function openThreads(settings: MonitorSettings): Promise<Threads> {
     ...(settings.policy !== undefined && { guard: new Thread(settings, 8) }),
   }
   try {
-    await Promise.all(Object.values(threads).map((thread) => thread.run("open")))
+    await Promise.all([threads.receiver, threads.settler, threads.reader].map((thread) => thread.run("open")))
     return threads
   } catch (error) {
     await closeThreads(threads)

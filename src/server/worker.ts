@@ -1,10 +1,10 @@
+import { workerData } from "tinypool"
 import { InputError } from "../base/input-error.ts"
 import { type MonitorSettings, openMonitor } from "../monitor/monitor.ts"
 import { type Jobs, jobsOf } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
 
 export interface Task {
-  settings: MonitorSettings
   job: keyof Jobs
   args: unknown[]
 }
@@ -14,9 +14,9 @@ export type Answer = { value: unknown } | { message: string; status?: Refusal["s
 
 let jobs: Promise<Jobs> | undefined
 
-export default async function work({ settings, job, args }: Task): Promise<Answer> {
+export default async function work({ job, args }: Task): Promise<Answer> {
   try {
-    jobs ??= openMonitor(settings).then(jobsOf, (error) => {
+    jobs ??= openMonitor(workerData as MonitorSettings).then(jobsOf, (error) => {
       jobs = undefined
       throw error
     })

@@ -1,6 +1,7 @@
 import { suggestOrList } from "../base/did-you-mean.ts"
 import { InputError } from "../base/input-error.ts"
 import { atif } from "./formats/atif.ts"
+import { exported } from "./formats/exported.ts"
 import type { Format } from "./formats/format.ts"
 import { inspect } from "./formats/inspect.ts"
 import { langfuse } from "./formats/langfuse.ts"
@@ -20,12 +21,13 @@ export const FORMAT_NAMES = [
   "langfuse",
   "atif",
   "otlp",
+  "nofluke",
 ] as const
 
 export type FormatName = (typeof FORMAT_NAMES)[number]
 
 /** Formats with a record of their own. They are tried before plain messages, which some of them also hold. */
-export const RECORD_FORMATS: readonly Format[] = [tauBench, tau2, inspect, langfuse, atif]
+export const RECORD_FORMATS: readonly Format[] = [tauBench, tau2, inspect, langfuse, atif, exported]
 
 export const FORMATS_HINT = `The formats are ${FORMAT_NAMES.join(", ")}. Choose one with --format, or name your own fields with --map, such as --map messages=history.`
 

@@ -6,7 +6,7 @@ import type { Locate } from "../base/mistakes.ts"
 import { parseYaml } from "../base/parse-yaml.ts"
 
 const LARGEST_BYTES = 16 * 1024 * 1024
-const MODULE = /\.[cm]?[jt]s$/i
+export const MODULE = /\.[cm]?[jt]s$/i
 
 const REASONS: Record<string, string> = {
   ENOENT: "There is no such file.",
