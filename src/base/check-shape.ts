@@ -1,6 +1,6 @@
 import type * as z from "zod"
 import { suggestOrList } from "./did-you-mean.ts"
-import { isRecord } from "./json.ts"
+import { asText, isRecord } from "./json.ts"
 import type { Mistake, Path } from "./mistakes.ts"
 
 const TYPE_NAMES: Record<string, string> = {
@@ -46,7 +46,7 @@ function phrase(issue: z.core.$ZodRawIssue): string | undefined {
         .join("\n")
     }
     case "invalid_value":
-      return `cannot be ${kindOf(issue.input)}.${suggestOrList(String(issue.input), issue.values.map(String))}`
+      return `cannot be ${kindOf(issue.input)}.${suggestOrList(asText(issue.input), issue.values.map(String))}`
     case "invalid_type":
       return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}, but is ${kindOf(issue.input)}.`
     case "too_small":
