@@ -186,6 +186,11 @@ describe("gaps", () => {
     expect(gapsOf(agent, call)).toContainEqual([expect.stringContaining("may be missing"), true])
   })
 
+  test("with only spans of tools, what either side said is not recorded", () => {
+    const { steps } = oneTrace(tool("t", 0, 1, "get"))
+    expect(steps).toMatchObject([{ kind: "user", unrecorded: true }, { id: "t" }, { kind: "model", unrecorded: true }])
+  })
+
   test("messages that were cut short are not taken for the person's words", () => {
     const call = chat("c", 0, [user("Hi")], say("Hello"))
     call.attributes["gen_ai.input.messages"] = call.attributes["gen_ai.input.messages"].slice(0, 30)

@@ -4,7 +4,8 @@ import type { ReadSpan } from "./dialects/dialect.ts"
 
 const NOTHING_KNOWN =
   "No span is a model call or a tool call in a known dialect. Add an instrumentation for the agent's framework."
-const NO_MODEL = "No model call was recorded, so replies are not checked. Instrument the model's client too."
+const NO_MODEL =
+  "No model call was recorded, so rules about replies cannot be decided. Instrument the model's client too."
 const CALLS_UNSEEN =
   "Tool calls may be missing, as neither the model's answers nor spans of the tools were recorded. Record the content, or give each tool an execute_tool span."
 const DROPPED =

@@ -1,4 +1,3 @@
-import { canonicalJson } from "../../base/json.ts"
 import { parseTime } from "../values/time.ts"
 import { eventNameOf, millisecondsOf } from "./attributes.ts"
 import type { Attributes, LogRecord, Piece, SpanRecord } from "./piece.ts"
@@ -90,7 +89,7 @@ function eventOf(log: LogRecord, trace: string, resource: Attributes): Logged | 
   const name = typeof body === "string" && /^claude_code\.\w+$/.test(body) ? body : eventNameOf(log)
   if (name === undefined || !EVENTS.test(name)) return undefined
   const at = millisecondsOf(time) ?? parseTime(attributes["event.timestamp"]) ?? millisecondsOf(observedTime)
-  const key = `${trace} ${span} ${time ?? observedTime} ${name} ${canonicalJson([attributes, body])}`
+  const key = `${trace} ${span} ${time ?? observedTime} ${name} ${JSON.stringify([attributes, body])}`
   return { ...log, name, trace, resource, at, key }
 }
 

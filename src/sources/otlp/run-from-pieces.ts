@@ -105,8 +105,11 @@ function nameSteps({ run: { steps }, stepOf, sources }: Joined): void {
   }
 }
 
-/** With only spans of tools, the person did speak, and a rule about their words must not find that they did not. */
+/** With only spans of tools, both sides did speak, and a rule about their words must not find that they did not. */
 function markUnheard({ steps }: Run): void {
-  if (steps.some(({ kind }) => kind === "user") || !steps.some(({ kind }) => kind === "tool")) return
-  steps.unshift({ id: `${steps[0]?.id}.0`, kind: "user", unrecorded: true })
+  const call = steps.find(({ kind }) => kind === "tool")
+  if (!call) return
+  const lacks = (wanted: Step["kind"]): boolean => steps.every(({ kind }) => kind !== wanted)
+  if (lacks("user")) steps.unshift({ id: `${call.id}.user`, kind: "user", unrecorded: true })
+  if (lacks("model")) steps.push({ id: `${call.id}.reply`, kind: "model", unrecorded: true })
 }
