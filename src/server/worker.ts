@@ -1,4 +1,4 @@
-import { workerData } from "node:worker_threads"
+import Tinypool from "tinypool"
 import { InputError } from "../base/input-error.ts"
 import { type MonitorSettings, openMonitor } from "../monitor/monitor.ts"
 import { type Jobs, jobsOf } from "./jobs.ts"
@@ -12,14 +12,11 @@ export interface Task {
 /** An error loses its class between threads. Without a `status`, the fault is in the store or the policy. */
 export type Answer = { value: unknown } | { message: string; status?: Refusal["status"] }
 
-/** Tinypool puts its own data first. */
-const settings: MonitorSettings = workerData[1]
-
 let jobs: Promise<Jobs> | undefined
 
 export default async function work({ job, args }: Task): Promise<Answer> {
   try {
-    jobs ??= openMonitor(settings).then(jobsOf, (error) => {
+    jobs ??= openMonitor(Tinypool.workerData as MonitorSettings).then(jobsOf, (error) => {
       jobs = undefined
       throw error
     })

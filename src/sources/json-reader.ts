@@ -1,5 +1,6 @@
 import { isRecord } from "../base/json.ts"
 import type { FieldMapper } from "./field-mapper.ts"
+import { exported } from "./formats/exported.ts"
 import type { Format, Place } from "./formats/format.ts"
 import { FORMATS_HINT, type FormatName, RECORD_FORMATS } from "./formats.ts"
 import type { JsonEntry } from "./io/json-values.ts"
@@ -75,7 +76,8 @@ export class JsonReader {
     const format =
       this.#mapper.map.messages === undefined ? this.#formats.find((known) => known.recognises(record)) : undefined
     if (format) return this.#inFormat(format, record, place)
-    if (this.#format !== undefined && !this.#dialect) return undefined
+    // Read as a question and its answer, an exported run would lose its calls.
+    if (this.#format !== undefined && (!this.#dialect || exported.recognises(record))) return undefined
     const mapped = this.#mapper.record(record)
     if (isChatRecord(mapped))
       return [attempt(place.where, () => readChatRecord(mapped, place.fallbackId, this.#dialect))]

@@ -4,7 +4,7 @@ import { InputError } from "../../base/input-error.ts"
 import { subjectIn } from "../../base/subject.ts"
 import type { Run } from "../../run/run.ts"
 import { attempt } from "../read-event.ts"
-import type { Fields } from "../values/pick.ts"
+import { type Fields, fieldsOf } from "../values/pick.ts"
 import type { Format } from "./format.ts"
 
 const optionalText = z.string().optional()
@@ -32,10 +32,11 @@ const runShape = z.looseObject({
     .refine((steps) => new Set(steps.map(({ id }) => id)).size === steps.length, "has two steps with one id."),
 })
 
-/** A run as the server exports it, or as `show --json` prints it. It is graded afresh. */
+/** A run from the server, `show --json` or a guard session. It is graded afresh. */
 export const exported: Format = {
   name: "nofluke",
-  recognises: (record) => Array.isArray(record.steps) && record.grade !== undefined,
+  recognises: ({ steps, grade, messages }) =>
+    Array.isArray(steps) && messages === undefined && (grade ?? fieldsOf(steps[0]).kind) !== undefined,
   read: (record, place, mapper) => [attempt(place.where, () => mapper.apply(runOf(record), record))],
 }
 
