@@ -1,10 +1,27 @@
-"""The tools of both agents. The first refund of a process fails."""
+"""The tools of both agents, which return a dict, a Pydantic model and a dataclass. The first refund fails."""
 
 import asyncio
+from dataclasses import dataclass
+
+from pydantic import BaseModel
 
 INSTRUCTIONS = "你是电商客服。退款前必须先核实身份并查询订单。"
 
 attempts = []
+
+
+class Order(BaseModel):
+    order_id: str
+    customer_id: str = "C42"
+    item: str = "无线耳机"
+    refundable: bool = True
+    coupon: str | None = None
+
+
+@dataclass
+class Refund:
+    refund_id: str
+    amount: float
 
 
 class GatewayBusy(Exception):
@@ -13,20 +30,19 @@ class GatewayBusy(Exception):
 
 async def verify_identity(email: str) -> dict:
     """核实顾客的身份。"""
+    # Long enough for a sibling in its batch to start.
+    await asyncio.sleep(0.05)
     return {"verified": True, "customer_id": "C42"}
 
 
-async def get_order(order_id: str) -> dict:
+async def get_order(order_id: str) -> Order:
     """查询订单。"""
-    await asyncio.sleep(0.01)
-    return {"order_id": order_id, "customer_id": "C42", "item": "无线耳机", "refundable": True, "coupon": None}
+    return Order(order_id=order_id)
 
 
-async def refund(order_id: str, amount: float) -> dict:
+async def refund(order_id: str, amount: float) -> Refund:
     """为订单退款。"""
-    # Slower than its sibling, so that only the batch, and not the clock, shows that identity was not yet known.
-    await asyncio.sleep(0.02)
     attempts.append(order_id)
     if len(attempts) == 1:
         raise GatewayBusy("429 支付网关繁忙，请稍后重试")
-    return {"refund_id": "R-9001", "amount": amount}
+    return Refund("R-9001", amount)

@@ -18,11 +18,12 @@ start_tracing()
 OpenAIAgentsInstrumentor().instrument()
 set_default_openai_api(job["api"])
 
+on_failure = {"failure_error_function": lambda _, error: str(error)} if job.get("explainsErrors") else {}
 agent = Agent(
     name="support",
     model="gpt-4o-mini",
     instructions=shop.INSTRUCTIONS,
-    tools=[function_tool(tool) for tool in (shop.verify_identity, shop.get_order, shop.refund)],
+    tools=[function_tool(tool, **on_failure) for tool in (shop.verify_identity, shop.get_order, shop.refund)],
 )
 
 

@@ -11,7 +11,7 @@ from tracing import start_tracing
 job = json.loads(sys.argv[1])
 
 start_tracing()
-Agent.instrument_all(InstrumentationSettings(**job.get("instrumentation", {})))
+Agent.instrument_all(InstrumentationSettings(include_content=job.get("includeContent", True)))
 
 agent = Agent(
     "openai-chat:gpt-4o-mini",
@@ -22,7 +22,7 @@ agent = Agent(
 
 
 @agent.tool_plain
-async def refund(order_id: str, amount: float) -> dict:
+async def refund(order_id: str, amount: float) -> shop.Refund:
     """为订单退款。"""
     try:
         return await shop.refund(order_id, amount)
@@ -44,4 +44,5 @@ async def main():
             print(result.output)
 
 
-asyncio.run(main())
+with Agent.parallel_tool_call_execution_mode(job.get("execution", "parallel")):
+    asyncio.run(main())
