@@ -22,6 +22,7 @@ export function workspace(files = {}) {
       cwd: folder,
       env: { ...inherited, ...env },
     })
+    onTestFinished(() => void child.kill())
     const output = { stdout: "", stderr: "" }
     for (const name of ["stdout", "stderr"])
       child[name].setEncoding("utf8").on("data", (text) => (output[name] += text))
