@@ -9,6 +9,7 @@ import type { Answer } from "./worker.ts"
 export class Thread {
   readonly #settings: MonitorSettings
   readonly #jobsAtOnce: number
+  readonly #waiting = new Set<(error: unknown) => void>()
   #pool?: Tinypool
 
   constructor(settings: MonitorSettings, jobsAtOnce: number) {
@@ -17,8 +18,14 @@ export class Thread {
   }
 
   async run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<Awaited<ReturnType<Jobs[Job]>>> {
-    this.#pool ??= this.#start()
-    const answer: Answer = await this.#pool.run({ job, args })
+    const answer = await new Promise<Answer>((resolve, reject) => {
+      this.#pool ??= this.#start()
+      this.#waiting.add(reject)
+      this.#pool
+        .run({ job, args })
+        .then(resolve, reject)
+        .finally(() => this.#waiting.delete(reject))
+    })
     if ("value" in answer) return answer.value as Awaited<ReturnType<Jobs[Job]>>
     throw answer.status ? new Refusal(answer.status, answer.message) : new InputError(answer.message)
   }
@@ -26,7 +33,7 @@ export class Thread {
   async close(): Promise<void> {
     if (!this.#pool) return
     await this.run("close").catch(() => {})
-    await this.#pool.destroy()
+    await this.#pool?.destroy()
   }
 
   #start(): Tinypool {
@@ -40,8 +47,14 @@ export class Thread {
       // V8 collects later the more it may use, so these also keep the usual size down.
       resourceLimits: { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 },
     })
-    // The jobs that a dying worker held are rejected with its error.
-    pool.on("error", () => {})
+    // The pool rejects only the jobs that a dying worker held. If it could not start, they would wait for ever.
+    pool.on("error", (error) => {
+      if (this.#pool !== pool) return
+      this.#pool = undefined
+      for (const reject of this.#waiting) reject(error)
+      this.#waiting.clear()
+      pool.destroy().catch(() => {})
+    })
     return pool
   }
 }
