@@ -1,8 +1,9 @@
 import { hash } from "node:crypto"
+import { eventNameOf } from "../sources/otlp/attributes.ts"
 import { hasRoot, identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
 import { placeUntraced } from "../sources/otlp/untraced.ts"
-import type { Arrival } from "../store/traffic/traffic.ts"
+import type { Arrival, Size } from "../store/traffic/traffic.ts"
 import { RUN_LIMIT, RUN_LIMIT_IN_WORDS } from "./limits.ts"
 import type { Monitor } from "./monitor.ts"
 import { redactPiece } from "./redaction/redact-piece.ts"
@@ -10,21 +11,34 @@ import type { Redactor } from "./redaction/redactor.ts"
 
 /** A root ends last, so a trace without one is most often still running. */
 const ROOTLESS_WAITS = 6
+const NO_LIMIT: Size = { records: Infinity, bytes: Infinity }
 
 /** Redacts pieces and stores them durably. Gives a reason for each record that was refused. */
-export async function receive({ store, redactor, settings }: Monitor, pieces: readonly Piece[]): Promise<string[]> {
+export async function receive(
+  monitor: Monitor,
+  pieces: readonly Piece[],
+  incomplete: ReadonlyMap<string, string> = new Map(),
+): Promise<string[]> {
   const byTrace = new Map<string, Piece>()
   for (const piece of pieces.flatMap((one) => (one.trace === "" ? placeUntraced(one) : one))) {
     const earlier = byTrace.get(piece.trace)?.batches ?? []
     byTrace.set(piece.trace, { trace: piece.trace, batches: [...earlier, ...piece.batches] })
   }
-  const arrivals = [...byTrace.values()].map((piece) => arrivalOf(piece, redactor))
-  if (arrivals.length === 0) return []
-  const wait = { withRoot: settings.settleMs, withoutRoot: settings.settleMs * ROOTLESS_WAITS }
-  const refused = await store.traffic.receive(arrivals, { now: Date.now(), wait, limit: RUN_LIMIT })
+  const refused = await keep(monitor, [...byTrace.values()], RUN_LIMIT)
+  const lacking = new Map(incomplete)
+  for (const { trace } of refused) lacking.set(trace, `A trace is over the limit of ${RUN_LIMIT_IN_WORDS}.`)
+  const notes = [...lacking].map(([trace, why]) => ({ trace, batches: [], refused: why }))
+  await keep(monitor, notes, NO_LIMIT)
   return refused.flatMap(({ trace, records }) =>
     Array<string>(records).fill(`The trace ${trace} is over the limit of ${RUN_LIMIT_IN_WORDS}.`),
   )
+}
+
+async function keep({ store, redactor, settings }: Monitor, pieces: readonly Piece[], limit: Size): Promise<Arrival[]> {
+  if (pieces.length === 0) return []
+  const wait = { withRoot: settings.settleMs, withoutRoot: settings.settleMs * ROOTLESS_WAITS }
+  const arrivals = pieces.map((piece) => arrivalOf(piece, redactor))
+  return store.traffic.receive(arrivals, { now: Date.now(), wait, limit })
 }
 
 function arrivalOf(piece: Piece, redactor: Redactor): Arrival {
@@ -37,5 +51,8 @@ function arrivalOf(piece: Piece, redactor: Redactor): Arrival {
   const records = piece.batches.reduce((sum, { spans, logs }) => sum + spans.length + logs.length, 0)
   // Logs of no trace are kept too, for a later reader.
   const trace = piece.trace || hash("sha256", json).slice(0, 32)
-  return { trace, json, records, hasRoot: hasRoot(piece), conversation, user }
+  const onlyScores = piece.batches.every(
+    ({ spans, logs }) => spans.length === 0 && logs.every((log) => eventNameOf(log) === "gen_ai.evaluation.result"),
+  )
+  return { trace, json, records, hasRoot: hasRoot(piece), onlyScores, conversation, user }
 }

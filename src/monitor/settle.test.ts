@@ -1,5 +1,7 @@
-import { expect, onTestFinished, test } from "vitest"
+import { expect, onTestFinished, test, vi } from "vitest"
 import { traces, turn } from "../../test/support/spans.ts"
+import { jobsOf } from "../server/jobs.ts"
+import { settleNext } from "../server/settle-next.ts"
 import { piecesOf } from "../sources/otlp/wire/decode.ts"
 import { scratchFolders } from "../store/testing/folders.ts"
 import { openMonitor } from "./monitor.ts"
@@ -9,9 +11,9 @@ import { settleSome } from "./settle.ts"
 const { fresh } = scratchFolders()
 const HOUR = 3_600_000
 
-async function opened(store = fresh()) {
+async function opened(store = fresh(), settings = {}) {
   const redaction = { key: Buffer.from("key"), patterns: [], values: [] }
-  const monitor = await openMonitor({ store, settleMs: HOUR, idleMs: HOUR, redaction })
+  const monitor = await openMonitor({ store, settleMs: HOUR, idleMs: HOUR, redaction, ...settings })
   onTestFinished(() => monitor.store.close())
   const { traffic } = monitor.store
   return {
@@ -65,4 +67,94 @@ test("two processes that settle one conversation make one run", async () => {
   })
   await one.settle()
   expect(await one.runs()).toMatchObject([{ input: "First", output: "Last", revision: 1 }])
+})
+
+const NO_REFUND = { policy: { rules: [{ id: "no-refund", before: "refund", never: "true" }] } }
+const REFUND = ["refund", {}, {}]
+const exported = (spans) => ({ signal: "traces", encoding: "json", body: Buffer.from(JSON.stringify(traces(spans))) })
+
+test("what a user calls their password does not rename a tool or a field", async () => {
+  const { send, settle, runs } = await opened(fresh(), NO_REFUND)
+  await send(turn({ say: 'password="refund" password="content" password="assistant"', calls: [REFUND] }))
+  await settle()
+  const [run] = await runs()
+  expect(run).toMatchObject({ output: "Done", process: { broken: ["no-refund"] } })
+  expect(run.input).not.toContain("refund")
+})
+
+test("a run of which a span was refused cannot pass", async () => {
+  const { monitor, settle, runs } = await opened(fresh(), NO_REFUND)
+  const spans = turn()
+  const refund = { ...turn({ calls: [REFUND] })[1], traceId: spans[0].traceId, startTimeUnixNano: "soon" }
+  expect(await jobsOf(monitor).ingest(exported([...spans, refund]))).toHaveLength(1)
+  await settle()
+  expect(await runs()).toMatchObject([{ process: { status: "unknown" } }])
+})
+
+test("a trace over the limit cannot pass, and a request that is sent again does not put it over", async () => {
+  const { send, settle, runs } = await opened(fresh(), NO_REFUND)
+  const spans = turn()
+  const copies = (count) => Array(count).fill({ traceId: spans[0].traceId, spanId: "a".repeat(16) })
+  const first = [...spans, ...copies(30_000)]
+  expect([await send(first), await send(first)]).toEqual([[], []])
+  await settle()
+  expect(await runs()).toMatchObject([{ process: { status: "pass" } }])
+  expect(await send(copies(20_000))).toHaveLength(20_000)
+  await settle()
+  expect(await runs()).toMatchObject([{ process: { status: "unknown" } }])
+})
+
+test("a score does not make a conversation that is over wait again", async () => {
+  const policy = { rules: [{ id: "acts", at: "end", must: "size(calls) > 0" }] }
+  const { monitor, send, settle, runs } = await opened(fresh(), { policy, idleMs: 5 * HOUR })
+  await send(turn({ conversation: "c1" }))
+  await settle()
+  vi.setSystemTime(Date.now() + 8 * HOUR)
+  onTestFinished(() => vi.useRealTimers())
+  await jobsOf(monitor).score({ conversation: "c1", name: "outcome", value: true })
+  await settle(2)
+  expect(await runs()).toMatchObject([{ verdict: "lucky_pass" }])
+})
+
+test("a deletion finds an unsettled trace whose sub-agent's spans came last", async () => {
+  const { send, traffic } = await opened()
+  const spans = turn({ conversation: "c1" })
+  const { traceId, spanId } = spans.at(-1)
+  await send(spans)
+  await send([{ ...turn({ conversation: "c1-helper" }).at(-1), traceId, parentSpanId: spanId }])
+  await traffic.forget({ conversation: "c1" })
+  expect(await traffic.pending()).toBe(0)
+})
+
+test("a run says that its root never came", async () => {
+  const { send, settle, traffic } = await opened()
+  const spans = turn().slice(0, -1)
+  await send(spans)
+  await settle()
+  expect((await traffic.get(spans[0].traceId)).gaps).toEqual([{ message: expect.stringContaining("never came") }])
+})
+
+test("a start that no store can hold gives way to the time of arrival", async () => {
+  const { send, settle, runs } = await opened()
+  const before = Date.now()
+  await send([{ ...turn()[0], startTimeUnixNano: -1e300 }])
+  await settle()
+  expect((await runs())[0].start).toBeGreaterThanOrEqual(before)
+})
+
+test("a trace that cannot even be opened holds up no other", async () => {
+  const { monitor, send, traffic } = await opened(fresh(), { ...NO_REFUND, settleMs: 0 })
+  const [bad, good] = [turn(), turn()]
+  await send([...bad, ...good])
+  const { pieces } = traffic
+  traffic.pieces = async (due) => {
+    if (due.some(({ id }) => id === bad[0].traceId)) throw new RangeError("Invalid string length")
+    return pieces(due)
+  }
+  const jobs = jobsOf(monitor)
+  const warnings = []
+  await settleNext({ run: (job, ...args) => jobs[job](...args) }, (message) => warnings.push(message))
+  const statusOf = async ([{ traceId }]) => (await traffic.get(traceId)).grade.process.status
+  expect([await statusOf(bad), await statusOf(good), await traffic.pending()]).toEqual(["unknown", "pass", 0])
+  expect(warnings).toEqual([expect.stringContaining(bad[0].traceId)])
 })

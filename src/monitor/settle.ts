@@ -15,31 +15,51 @@ import { searchText, summarise } from "./summarise.ts"
 
 const TRACES_AT_ONCE = 100
 const AT_ONCE: Size = { records: Infinity, bytes: 4 * 2 ** 20 }
+const NO_ROOT =
+  "A root span never came, so only the spans that did were graded. If the root is the agent's own, flush its exporter before it exits."
+
+/** One trace, to be settled apart from the others. */
+export interface Alone {
+  trace: string
+  /** Why it could not be settled before. Its run then says only this. */
+  failure?: string
+  /** Not even whose it is could be read. */
+  unopened?: boolean
+}
+
+export async function dueTraces({ store }: Monitor, now: number): Promise<TraceState[]> {
+  return within(await store.traffic.due(now, TRACES_AT_ONCE), AT_ONCE)
+}
 
 /** Makes graded runs of some of the traces that are due, and says how many traces. It is safe to stop at any point. */
-export async function settleSome(monitor: Monitor, now = Date.now()): Promise<number> {
+export async function settleSome(monitor: Monitor, now = Date.now(), alone?: Alone): Promise<number> {
   const { traffic } = monitor.store
-  const due = within(await traffic.due(now, TRACES_AT_ONCE), AT_ONCE)
+  const due = (await dueTraces(monitor, now)).filter(({ id }) => !alone || id === alone.trace)
   if (due.length === 0) return 0
-  const pieces = await traffic.pieces<Piece>(due)
+  const pieces = alone?.unopened ? new Map([[alone.trace, []]]) : await traffic.pieces<Piece>(due)
   const keys = new Map([...pieces].map(([trace, own]) => [trace, conversationKey(own)]))
   const ids = new Set(due.flatMap(({ id, run }) => [id, run ?? id]))
   const claims = await traffic.claims(
     [...ids],
     [...new Set(keys.values())].filter((key) => key !== undefined),
   )
+  if (alone?.unopened) keys.set(alone.trace, claims.find(({ id }) => id === due[0]?.run)?.key)
 
   const publication: Publication = { replaces: [], runs: [], traces: [] }
   for (const group of regroup(due, keys, claims)) {
     const traces = [...group.traces.values()].sort((a, b) => a.seq - b.seq)
     const graded = within(traces, RUN_LIMIT)
-    const earlier = await traffic.pieces<Piece>(graded.filter(({ id }) => !pieces.has(id)))
+    const earlier = await traffic.pieces<Piece>(
+      graded.filter(({ id }) => !pieces.has(id) && alone?.failure === undefined),
+    )
     const all = graded.flatMap(({ id }) => pieces.get(id) ?? earlier.get(id) ?? [])
     const receivedAt = traces.reduce((latest, trace) => Math.max(latest, trace.receivedAt), 0)
     const idleAt = receivedAt + monitor.settings.idleMs
     // A trace that is part of no conversation has no next turn to wait for, once its root is there.
     const isOver = idleAt <= now || (group.key === undefined && traces.every(({ hasRoot }) => hasRoot))
-    const run = gradedRun(monitor, group, all, isOver, graded.length < traces.length)
+    const lacksRoot = isOver && traces.some(({ hasRoot }) => !hasRoot)
+    const isCut = graded.length < traces.length
+    const run = gradedRun(monitor, group, all, { isOver, isCut, lacksRoot, failure: alone?.failure })
     if (group.was) publication.replaces.push(group.was)
     if (run) publication.runs.push(published(run, group, receivedAt))
     for (const trace of traces) {
@@ -72,24 +92,28 @@ function gradedRun(
   { policy, prices }: Monitor,
   { id }: Group,
   pieces: readonly Piece[],
-  isOver: boolean,
-  isCut: boolean,
+  { isOver, isCut, lacksRoot, failure }: { isOver: boolean; isCut: boolean; lacksRoot: boolean; failure?: string },
 ): (Run & { grade: Grade; json: string }) | undefined {
   const finish = (run: Run): Run & { grade: Grade; json: string } => {
     const graded = { ...run, grade: gradeLive(run, policy, isOver && !isCut) }
     if (isCut) delete graded.grade.process.waiting
     return { ...graded, json: JSON.stringify(graded) }
   }
+  const unread = (why: string): ReturnType<typeof finish> => {
+    const { service, user, conversation } = identityOf(pieces)
+    const message = `The telemetry is stored, but could not be read: ${why}`
+    return finish({ id, service, user, conversationId: conversation, steps: [], gaps: [{ message, steps: true }] })
+  }
+  if (failure !== undefined) return unread(failure)
   try {
     const run = runFromPieces(id, pieces)
     const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
     if (run && isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true }]
+    if (run && lacksRoot) run.gaps = [...(run.gaps ?? []), { message: NO_ROOT }]
     return run && finish(measureRun(run, prices))
   } catch (error) {
     // One run that cannot be read must not hold up the others.
-    const { service, user, conversation } = identityOf(pieces)
-    const message = `The telemetry is stored, but could not be read: ${messageOf(error)}`
-    return finish({ id, service, user, conversationId: conversation, steps: [], gaps: [{ message, steps: true }] })
+    return unread(messageOf(error))
   }
 }
 

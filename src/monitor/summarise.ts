@@ -6,7 +6,7 @@ import type { LiveRun, RunSummary } from "../store/traffic/traffic.ts"
 
 const PREVIEW = 200
 
-/** `receivedAt` stands in for the start of a run that has no times. */
+/** `receivedAt` stands in for the start of a run that has no times, or none that a store can hold. */
 export function summarise(run: LiveRun, receivedAt: number): RunSummary {
   const { id, revision, service, agent, version, user, conversationId, usage, cost, duration, steps } = run
   const { verdict, outcome, process } = run.grade
@@ -14,7 +14,7 @@ export function summarise(run: LiveRun, receivedAt: number): RunSummary {
   return {
     id,
     revision,
-    start: start === Infinity ? receivedAt : start,
+    start: Number.isSafeInteger(Math.floor(start)) ? start : receivedAt,
     service,
     agent,
     version,

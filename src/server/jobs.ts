@@ -5,7 +5,7 @@ import { MAX_BODY_BYTES } from "../monitor/limits.ts"
 import type { Monitor } from "../monitor/monitor.ts"
 import { receive } from "../monitor/receive.ts"
 import { type PostedScore, scorePiece } from "../monitor/score-piece.ts"
-import { settleSome } from "../monitor/settle.ts"
+import { type Alone, dueTraces, settleSome } from "../monitor/settle.ts"
 import { fold } from "../policy/functions/states.ts"
 import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sources/otlp/wire/decode.ts"
 import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
@@ -34,8 +34,8 @@ export function jobsOf(monitor: Monitor) {
     ...guardJobs(monitor),
 
     async ingest(request: Export): Promise<string[]> {
-      const { pieces, rejected } = decode(request)
-      return [...rejected, ...(await receive(monitor, pieces))]
+      const { pieces, rejected, incomplete } = decode(request)
+      return [...rejected, ...(await receive(monitor, pieces, incomplete))]
     },
     async score({ run, conversation = "", ...score }: PostedScore & { run?: string; conversation?: string }) {
       const trace = run?.toLowerCase() ?? (await traffic.latestTrace(redactor.text(conversation)))
@@ -51,6 +51,8 @@ export function jobsOf(monitor: Monitor) {
     },
 
     settle: () => settleSome(monitor),
+    due: async () => (await dueTraces(monitor, Date.now())).map(({ id }) => id),
+    settleAlone: (alone: Alone) => settleSome(monitor, Date.now(), alone),
     reread: () => traffic.reread(),
     forget: (what: Forgetting) => traffic.forget("before" in what ? what : asStored(what)),
 

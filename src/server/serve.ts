@@ -7,6 +7,7 @@ import type { MonitorSettings } from "../monitor/monitor.ts"
 import type { AccessSettings } from "./access.ts"
 import { createApp } from "./app.ts"
 import { repeat } from "./repeat.ts"
+import { settleNext } from "./settle-next.ts"
 import { closeThreads, openThreads } from "./threads.ts"
 
 export interface ServerSettings extends AccessSettings {
@@ -42,7 +43,7 @@ export async function startServer(settings: ServerSettings): Promise<{ url: stri
   if (settings.reread) await settler.run("reread")
 
   const stopping = new AbortController()
-  const settle = async (): Promise<boolean> => (await settler.run("settle")) > 0
+  const settle = (): Promise<boolean> => settleNext(settler, warn)
   const chores = [
     repeat(settle, Math.min(LONGEST_PAUSE_MS.settling, monitor.settleMs / 2), stopping.signal, (why) =>
       warn(`Grading has to wait. ${why}`),

@@ -4,12 +4,15 @@ const NAMES =
 /** A field or an attribute whose value is a credential. */
 export const CREDENTIAL_NAME = new RegExp(`${NAMES}$`, "i")
 
-/** Keys that show what they are, by the prefixes that their issuers document. */
+/**
+ * Keys that show what they are, by the prefixes that their issuers document. Here and below, `x{7}x+` stands for `x{8,}`,
+ * which overflows V8's stack on a value of some megabytes.
+ */
 export const SHAPED = new RegExp(
   [
-    String.raw`(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AIza|LTAI)(?=[\w-]{0,200}\d)[\w-]{16,}`,
+    String.raw`(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AIza|LTAI)(?=[\w-]{0,200}\d)[\w-]{15}[\w-]+`,
     String.raw`\b(?:AKIA|ASIA)[0-9A-Z]{16}\b`,
-    String.raw`(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*`,
+    String.raw`(?<![\w-])eyJ[\w-]{7}[\w-]+\.eyJ[\w-]{7}[\w-]+\.[\w-]*`,
     "-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!----)){0,20000}(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?",
   ].join("|"),
   "g",
@@ -17,11 +20,14 @@ export const SHAPED = new RegExp(
 
 /** Values that only what stands before them gives away. Each pattern's groups are that, and the value. */
 export const ANNOUNCED = [
-  /(\bBearer +)((?=[\w.~+/-]{0,200}[\d_.-][\w])[\w.~+/-]{6,}[\w=]=*)/gi,
-  /(\bauthorization\W{1,8}Basic +)([\w+/]{8,}=*)/gi,
+  /(\bBearer +)((?=[\w.~+/-]{0,200}[\d_.-][\w])[\w.~+/-]{5}[\w.~+/-]+[\w=]=*)/gi,
+  /(\bauthorization\W{1,8}Basic +)([\w+/]{7}[\w+/]+=*)/gi,
   /(:\/\/[^\s:/@"]{0,100}:)([^\s/@"[]{1,200})(?=@)/g,
   new RegExp(String.raw`(${NAMES}\\*["']? ?[:=：] ?\\*["'])(?!Bearer |Basic |\[redacted:)([^"'\\\n]{1,4000})`, "gi"),
-  new RegExp(String.raw`(${NAMES}(?:=|[:：] ?(?=[!-~]{0,200}\d)))(?!Bearer |Basic )([\w.~+/!@#$%^*-]{4,}=*)`, "gi"),
+  new RegExp(
+    String.raw`(${NAMES}(?:=|[:：] ?(?=[!-~]{0,200}\d)))(?!Bearer |Basic )([\w.~+/!@#$%^*-]{3}[\w.~+/!@#$%^*-]+=*)`,
+    "gi",
+  ),
 ]
 
 /** Apart, since each can skip through a text far faster than all of them as one. */

@@ -1,7 +1,7 @@
 import type { Piece } from "../../sources/otlp/piece.ts"
 import type { Redactor } from "./redactor.ts"
 
-const CONTENT = ["resource", "attributes", "body", "name", "statusMessage", "traceState"]
+const CONTENT = ["resource", "attributes", "body", "name", "eventName", "severityText", "statusMessage", "traceState"]
 
 /** Changes the piece in place. Ids and times are left alone, since a pattern for phone numbers would match them. */
 export function redactPiece({ batches }: Piece, redactor: Redactor): void {
@@ -14,6 +14,6 @@ export function redactPiece({ batches }: Piece, redactor: Redactor): void {
   const places = holders.flatMap((holder) =>
     CONTENT.filter((field) => holder[field] !== undefined).map((field) => ({ holder, field })),
   )
-  const redacted = redactor.all(places.map(({ holder, field }) => holder[field]))
-  for (const [at, { holder, field }] of places.entries()) holder[field] = redacted[at]
+  const redacted = redactor.all(places.map(({ holder, field }) => ({ [field]: holder[field] })))
+  for (const [at, { holder, field }] of places.entries()) holder[field] = Object.values(redacted[at] as object)[0]
 }

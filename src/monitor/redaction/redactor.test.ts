@@ -79,3 +79,12 @@ test.each([
   expect(broken(gradeRun(plain, { policy }))).toEqual(["r@3"])
   expect(broken(gradeRun(run, { policy: redactor.seeingThrough(policy) }))).toEqual(["r@3"])
 })
+
+test.each(["sk-1", "Bearer 1", "password=1", "Authorization: Basic ", `eyJ${LONG}.eyJ${LONG}.`])(
+  "a value of 10 MB after %s is redacted",
+  (start) => expect(shown(redactorOf().text(start + "a".repeat(1e7))).length).toBeLessThan(30),
+)
+
+test("a long word that only starts like a JWT is kept", () => {
+  expect(redactorOf().text(`eyJ${"a".repeat(1e7)}`)).toHaveLength(1e7 + 3)
+})

@@ -20,6 +20,8 @@ export interface RedactionSettings {
 /** A shorter value would also be found inside ordinary words and numbers. */
 const SHORTEST_REPEATED = 6
 const MOST_REPEATED = 200
+/** Fields that give telemetry its shape. A user who says that their password is "refund" must not rename that tool. */
+const STRUCTURAL = /(?:^|\.)(?:name|tool_?name|role|type|kind|operationId)$/i
 
 export function compilePattern(pattern: string): RE2JS {
   let compiled: RE2JS
@@ -97,10 +99,10 @@ export class Redactor {
     if (Array.isArray(value)) return value.map((item) => this.#value(item, found, known, depth + 1))
     return Object.fromEntries(
       Object.entries(value).map(([name, inner]) => [
-        this.#plain(name, found, known),
+        this.#plain(name, found, this.#values),
         CREDENTIAL_NAME.test(name) && !isRecord(inner)
           ? this.#credential(inner, found, known, depth)
-          : this.#value(inner, found, known, depth + 1),
+          : this.#value(inner, found, STRUCTURAL.test(name) ? this.#values : known, depth + 1),
       ]),
     )
   }

@@ -6,6 +6,8 @@ export interface Piece {
   /** In lower-case hex. It is "" for log records that belong to no trace. */
   trace: string
   batches: Batch[]
+  /** Why records of this trace were refused, so that its run does not pass without them. */
+  refused?: string
 }
 
 /** Bytes are base64 text. A whole number above 2^53 is text, as are NaN and the infinities. */

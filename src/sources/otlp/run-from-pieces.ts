@@ -55,6 +55,8 @@ function readRun(id: string, pieces: readonly Piece[]): Run | undefined {
   const { run, stepOf } = joined
   const spans = all.filter((span) => !span.mergedInto)
   const gaps = gapsOf({ steps: run.steps, sources: joined.sources as ReadSpan[], spans, unreadable })
+  for (const why of new Set(pieces.flatMap(({ refused }) => refused ?? []).sort()))
+    gaps.push({ message: `Some records were refused, so steps may be missing. ${why}`, steps: true })
   readPythonResults(joined)
   nameSteps(joined)
   markUnheard(run)

@@ -32,25 +32,33 @@ export async function insertArrivals(
       .returningAll()
       .execute()
     const byId = new Map(rows.map((row) => [row.id, row]))
+    const over: (EncodedArrival & { seq: number })[] = []
     const fitting = slice.flatMap(({ arrival, piece }) => {
       const { seq, ...row } = byId.get(arrival.trace) as (typeof rows)[number]
       const rooted = arrival.hasRoot || row.has_root === 1
+      // A sub-agent's late spans may have ids of their own, and a deletion names those of the root.
+      const named = (given: string | undefined, held: string | null): string | null =>
+        row.has_root === 1 ? (held ?? keyOrNull(given)) : (keyOrNull(given) ?? held)
       const grown = {
         ...row,
-        conversation: keyOrNull(arrival.conversation) ?? row.conversation,
-        person: keyOrNull(arrival.user) ?? row.person,
+        conversation: named(arrival.conversation, row.conversation),
+        person: named(arrival.user, row.person),
         has_root: Number(rooted),
         records: row.records + arrival.records,
         bytes: row.bytes + arrival.json.length,
         arrived: row.arrived + 1,
-        received_at: now,
+        received_at: arrival.onlyScores ? row.received_at : now,
         due_at: now + (rooted ? wait.withRoot : wait.withoutRoot),
       }
       if (grown.records <= limit.records && grown.bytes <= limit.bytes)
         return [{ grown, piece: { trace: seq, ...piece } }]
-      refused.push(arrival)
+      over.push({ arrival, piece, seq })
       return []
     })
+    for (const { arrival, piece, seq } of over) {
+      const same = transaction.selectFrom("pieces").select("trace").where("trace", "=", seq)
+      if (!(await same.where("digest", "=", piece.digest).executeTakeFirst())) refused.push(arrival)
+    }
     if (fitting.length === 0) continue
     const inserted = await transaction
       .insertInto("pieces")

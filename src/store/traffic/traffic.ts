@@ -38,6 +38,8 @@ export interface Arrival {
   json: string
   records: number
   hasRoot: boolean
+  /** The conversation has not gone on, so the time of its last arrival stays. */
+  onlyScores?: boolean
   /** As far as this piece shows, so that a deletion finds a trace that has not settled. */
   conversation?: string
   user?: string

@@ -22,6 +22,8 @@ export interface Decoded {
   pieces: Piece[]
   /** Why each record that could not be used was left out. The others are kept. */
   rejected: string[]
+  /** By trace, why it lacks a record. */
+  incomplete?: Map<string, string>
 }
 
 const FIELDS = {
@@ -55,6 +57,7 @@ export function piecesOf(signal: Signal, request: unknown): Decoded {
   if (misnamed) throw new InputError(`The request has "${misnamed}", where OTLP ${signal} have "${resources}".`)
   const pieces = new Map<string, Piece>()
   const rejected: string[] = []
+  const incomplete = new Map<string, string>()
   for (const group of listIn(request, resources)) {
     const resource = attributesIn(messageIn(group, "resource"))
     for (const scoped of listIn(group, scopes)) {
@@ -74,11 +77,13 @@ export function piecesOf(signal: Signal, request: unknown): Decoded {
         } catch (error) {
           if (!(error instanceof InputError)) throw error
           rejected.push(error.message)
+          const trace = idIn(record, "traceId", 16)
+          if (trace) incomplete.set(trace, error.message)
         }
       }
     }
   }
-  return { pieces: [...pieces.values()], rejected }
+  return { pieces: [...pieces.values()], rejected, ...(incomplete.size > 0 && { incomplete }) }
 }
 
 function add(signal: Signal, record: Message, batchOf: (trace: string) => Batch): void {

@@ -1,0 +1,31 @@
+import { InputError, messageOf } from "../base/input-error.ts"
+import type { Thread } from "./threads.ts"
+
+/**
+ * Settles some traces, and says whether there were any. A trace that kills the thread would stay first in line for ever,
+ * so it is singled out and gets a run that says why it was not read.
+ */
+export async function settleNext(settler: Pick<Thread, "run">, warn: (message: string) => void): Promise<boolean> {
+  try {
+    return (await settler.run("settle")) > 0
+  } catch (error) {
+    reasonOf(error)
+  }
+  for (const trace of await settler.run("due")) {
+    const failure = await settler.run("settleAlone", { trace }).then(() => undefined, reasonOf)
+    if (failure === undefined) continue
+    await settler.run("settleAlone", { trace, failure }).catch((error) => {
+      reasonOf(error)
+      return settler.run("settleAlone", { trace, failure, unopened: true })
+    })
+    warn(`The trace ${trace} is stored, but could not be graded: ${failure}`)
+  }
+  return true
+}
+
+/** Throws a fault of the store, which is no fault of a trace. */
+function reasonOf(error: unknown): string {
+  if (error instanceof InputError) throw error
+  const isTooLarge = (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY"
+  return isTooLarge ? "it holds more values than fit in memory." : messageOf(error)
+}
