@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest"
-import { traces, turn } from "../../test/support/spans.ts"
+import { pairs, traces, turn } from "../../test/support/spans.ts"
 import { jobsOf } from "../server/jobs.ts"
 import { settleNext } from "../server/settle-next.ts"
 import { piecesOf } from "../sources/otlp/wire/decode.ts"
@@ -157,4 +157,11 @@ test("a trace that cannot even be opened holds up no other", async () => {
   const statusOf = async ([{ traceId }]) => (await traffic.get(traceId)).grade.process.status
   expect([await statusOf(bad), await statusOf(good), await traffic.pending()]).toEqual(["unknown", "pass", 0])
   expect(warnings).toEqual([expect.stringContaining(bad[0].traceId)])
+})
+
+test("JSON in a text is refused past a million objects, before anything parses it", async () => {
+  const { monitor } = await opened()
+  const send = (count) =>
+    jobsOf(monitor).ingest(exported([{ ...turn()[0], attributes: pairs({ list: Array(count).fill({}) }) }]))
+  expect([await send(999_999), await send(1_000_000)]).toEqual([[], [expect.stringContaining("a million")]])
 })

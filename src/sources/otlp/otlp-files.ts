@@ -87,10 +87,11 @@ export class OtlpFiles implements Format {
       yield { problem: { where, message: "The telemetry holds no span, and no log event of an agent." } }
   }
 
-  #keep({ pieces, rejected }: Decoded, file: string, where: string): ReadEvent[] {
+  #keep({ pieces, rejected, incomplete = new Map() }: Decoded, file: string, where: string): ReadEvent[] {
     this.files.add(file)
     this.folders.add(dirname(file))
-    for (const piece of pieces.flatMap(placeUntraced)) {
+    const notes = [...incomplete].map(([trace, refused]): Piece => ({ trace, batches: [], refused }))
+    for (const piece of [...pieces, ...notes].flatMap(placeUntraced)) {
       if (piece.trace === "") for (const { logs } of piece.batches) this.#untraced += logs.length
       else if (!this.#traces.get(piece.trace)?.pieces.push(piece))
         this.#traces.set(piece.trace, { pieces: [piece], file })

@@ -9,6 +9,9 @@ export type Message = Record<string, unknown>
 export const MAX_NESTING = 30
 export const TOO_DEEP = `An attribute is nested more than ${MAX_NESTING} levels deep.`
 
+/** Text is often parsed as JSON, where an empty object takes twenty times its size in memory. */
+const MAX_BRACKETS = 1_000_000
+
 const NONE: readonly Message[] = []
 
 function misshapen(field: string, wanted: string): InputError {
@@ -67,7 +70,7 @@ export function attributesIn(message: Message, field = "attributes", depth = 0):
 export function plainValue(value: Message, depth = 0): unknown {
   if (depth > MAX_NESTING) throw new InputError(TOO_DEEP)
   const has = (field: string): boolean => Object.hasOwn(value, field) && value[field] !== null
-  if (has("stringValue")) return textIn(value, "stringValue") ?? ""
+  if (has("stringValue")) return bounded(textIn(value, "stringValue") ?? "")
   if (has("intValue")) {
     const digits = digitsOf(value.intValue, "intValue")
     return Number.isSafeInteger(Number(digits)) ? Number(digits) : digits
@@ -82,6 +85,17 @@ export function plainValue(value: Message, depth = 0): unknown {
   if (has("kvlistValue")) return attributesIn(messageIn(value, "kvlistValue"), "values", depth + 1)
   if (!has("bytesValue")) return null
   return isBytes(value.bytesValue) ? Buffer.from(value.bytesValue).toString("base64") : textIn(value, "bytesValue")
+}
+
+function bounded(text: string): string {
+  if (text.length <= MAX_BRACKETS) return text
+  let count = 0
+  for (const bracket of "[{") {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) {
+      if (++count > MAX_BRACKETS) throw new InputError("An attribute holds more than a million objects and lists.")
+    }
+  }
+  return text
 }
 
 /** Protobuf gives an empty list for bytes that are absent. */
