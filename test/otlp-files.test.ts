@@ -57,6 +57,7 @@ test.each([
   ["a.json.gz", gzipSync(JSONL).subarray(0, 500), "not a whole gzip file"],
   ["a.json", { resourceSpans: [{ scopeSpans: [{ spans: [{ name: "no ids" }] }] }] }, "Left out 1 record"],
   ["a.json", { resourceMetrics: [] }, "holds no span"],
+  ["a.json", { id: "r", steps: [{ id: "1", kind: "user" }], gaps: [{}] }, "message"],
 ])("bad input is a problem: %s %#", async (name, content, message) => {
   expect((await readFile(name, content)).problems[0].message).toContain(message)
 })
@@ -84,4 +85,11 @@ test("without content a rule about arguments is undecided, and the setting is na
   )
   expect(runs.at(-1).process.status).toBe("unknown")
   expect(stderr.match(/CAPTURE_MESSAGE_CONTENT/g)).toHaveLength(1)
+})
+
+test("a run of which a span was left out says that steps may be missing", async () => {
+  const request = JSON.parse(JSONL.split("\n")[0])
+  request.resourceSpans[0].scopeSpans[0].spans[0].startTimeUnixNano = "soon"
+  const { runs } = await readFile("a.json", request)
+  expect(runs[0].gaps).toContainEqual({ message: expect.stringContaining("refused"), steps: true })
 })

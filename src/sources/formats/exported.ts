@@ -17,6 +17,7 @@ const runShape = z.looseObject({
   input: optionalText,
   output: optionalText,
   score: z.number().min(0).max(1).optional(),
+  gaps: z.array(z.looseObject({ message: z.string(), steps: z.boolean().optional() })).optional(),
   steps: z
     .array(
       z.discriminatedUnion("kind", [
