@@ -5,6 +5,8 @@ export default defineConfig({
     // A limit against hangs only: no test measures time.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // The default leaves a core unused, which on two cores is half of them.
+    maxWorkers: "100%",
     globalSetup: "test/support/build.ts",
     projects: [
       { extends: true, test: { name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
