@@ -1,3 +1,4 @@
+import { resolve } from "node:path"
 import { defineConfig } from "tsdown"
 import { licenceNotices } from "./scripts/licence-notices.ts"
 
@@ -33,6 +34,12 @@ export default defineConfig({
     // Types still name the installed packages, so that a user's zod schema fits them.
     alwaysBundle: (id, importer = "") => BUNDLED.includes(id) && !/\.d\.[cm]?ts$/.test(importer),
     onlyBundle: BUNDLED,
+  },
+  // Only this build of yaml is made of ES modules, from which the unused parts can be left out.
+  alias: { yaml: resolve("node_modules/yaml/browser/index.js") },
+  outputOptions: {
+    // All that the guard needs is one file, which every command needs too.
+    codeSplitting: { groups: [{ name: "core", test: /src.(?:guard.create-guard|sources.policy-file)\.ts$/ }] },
   },
   plugins: [
     {
