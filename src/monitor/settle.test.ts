@@ -1,3 +1,6 @@
+import { mkdirSync, readFileSync } from "node:fs"
+import { join } from "node:path"
+import Sqlite from "better-sqlite3"
 import { expect, onTestFinished, test, vi } from "vitest"
 import { pairs, traces, turn } from "../../test/support/spans.ts"
 import { jobsOf } from "../server/jobs.ts"
@@ -164,4 +167,16 @@ test("JSON in a text is refused past a million objects, before anything parses i
   const send = (count) =>
     jobsOf(monitor).ingest(exported([{ ...turn()[0], attributes: pairs({ list: Array(count).fill({}) }) }]))
   expect([await send(999_999), await send(1_000_000)]).toEqual([[], [expect.stringContaining("a million")]])
+})
+
+test("a store of version 2 still opens, and what it had yet to settle joins its run", async () => {
+  const folder = fresh()
+  mkdirSync(folder)
+  const dump = readFileSync(join(import.meta.dirname, "../store/fixtures/version-2.sql"), "utf8")
+  new Sqlite(join(folder, "store.db")).exec(dump).close()
+  const { traffic, monitor } = await opened(folder)
+  const [{ id }] = (await traffic.list({ rule: "no-refund", text: "退款", user: "ann" }, 10)).runs
+  expect(await traffic.get(id)).toMatchObject({ input: "我要退款", grade: { process: { status: "fail" } } })
+  await settleSome(monitor, Date.parse("2100-01-01"))
+  expect(await traffic.get(id)).toMatchObject({ input: "我要退款", output: "再见", revision: 2 })
 })
