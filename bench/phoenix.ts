@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises"
 import Sqlite from "better-sqlite3"
 import { send } from "./traffic.ts"
 
-const SPANS = 20_000
+const SPANS = 10_000
 const PATIENCE_MS = 900_000
 
 /** The same spans into Arize Phoenix, counted once they are in its database. It grades nothing. */
