@@ -1,3 +1,4 @@
+import { brief } from "../policy/evidence/quote.ts"
 import { failureOf } from "../policy/failure.ts"
 import { retryDecision } from "../policy/retry-decision.ts"
 import type { Retry } from "./grade.ts"
@@ -11,7 +12,10 @@ export function retriesOf({ run, endings, witness }: Replay): Retry[] {
     if (step.kind !== "tool" || !ending) continue
     const failure = failureOf(step, ending)
     if (!failure) continue
-    retries.push({ step: step.id, stepNumber: index + 1, ...retryDecision(witness.policy, step.tool, failure) })
+    const { action, reason } = retryDecision(witness.policy, step.tool, failure)
+    // Such a call is on record as ok, so nothing else says what went wrong.
+    const misfit = ending.misfit && `its result does not fit \`returns\` (${brief(ending.misfit, witness, 160)}); `
+    retries.push({ step: step.id, stepNumber: index + 1, action, reason: `${misfit ?? ""}${reason}` })
   }
   return retries
 }

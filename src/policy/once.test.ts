@@ -54,3 +54,9 @@ test("an agent that repeats a write of unknown effect is flagged, and one that r
 test("once is only for calls", () => {
   expect(() => policyOf("rules: [{ id: a, at: end, once: true }]")).toThrow("only for a rule with `before`")
 })
+
+test("the decision on a result of another shape says what does not fit", () => {
+  const policy = policyOf("tools: { look: { effect: read, returns: { required: [id] } } }")
+  const [{ action, reason }] = grade(policy, [call("look", {}, {})]).retries
+  expect([action, reason]).toEqual(["fail", expect.stringContaining('required property "id"')])
+})
