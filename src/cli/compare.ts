@@ -34,6 +34,8 @@ export async function compare(a: string, b: string, options: Options): Promise<v
       })
       for await (const result of results()) concluder.add(result)
       const concluded = concluder.finish({ askedOutcome: summary.asked.outcome, unreadable: problems.count })
+      // The runs alone say neither what their judge cost nor how often it errs.
+      if (summary.questions) concluded.summary = summary
       const unapplied = Object.keys(evaluation.conclusion.gate.options ?? {}).filter((key) => !(key in gate))
       if (unapplied.length > 0) {
         const flags = unapplied.map((key) => `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`).join(", ")

@@ -6,6 +6,7 @@ import { loadPrices } from "../sources/price-file.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { type EvalJob, evaluate } from "../suite/evaluate.ts"
+import type { JudgeFlags, Judges } from "../suite/judges.ts"
 import { findSuites } from "../suite/load/find-suites.ts"
 import { loadSuite } from "../suite/load/load-suite.ts"
 import type { Selection } from "../suite/plan-trials.ts"
@@ -19,6 +20,7 @@ import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 interface Options
   extends OutputOptions,
     GateOptions,
+    JudgeFlags,
     Selection,
     Partial<Pick<Settings, "trials" | "concurrency" | "maxSteps" | "seed" | "guard">> {
   timeout?: string
@@ -33,19 +35,30 @@ interface Options
 
 export async function evalCommand(paths: string[], options: Options): Promise<void> {
   const { agent, case: cases, tag, baseline, failed, resume, perturb } = options
-  const job: Omit<EvalJob, "store"> = {
+  const job: Omit<EvalJob, "store" | "openJudge"> = {
     ...{ agent, case: cases, tag, baseline, failed, resume, perturb },
     gate: gateOptionsOf(options),
     prices: options.prices === undefined ? undefined : await loadPrices(options.prices),
     listener: { note: printNote, progress: (done, total) => showProgress(() => `Finished ${done} of ${total} trials`) },
   }
   let store: Store | undefined
+  let judges: Judges | undefined
+  const jobIn = (opened: Store, suites: readonly Suite[]): EvalJob => {
+    if (options.judge !== undefined && !suites.some(({ hasRubrics }) => hasRubrics))
+      throw new InputError("--judge has nothing to answer. Give a goal or a rule a `judge`.")
+    const openJudge: EvalJob["openJudge"] = async (suite) => {
+      if (!suite.hasRubrics) return undefined
+      judges ??= new (await import("../suite/judges.ts")).Judges(opened, options, job.prices)
+      return judges.open(suite.judge)
+    }
+    return { ...job, store: opened, openJudge }
+  }
   try {
     const reports = await hostingAgents(async (): Promise<Report[]> => {
       if (options.regrade === undefined) {
         const suites = await load(await findSuites(paths), options)
         store = await openStore(options.store)
-        return evaluate(suites, { ...job, store })
+        return evaluate(suites, jobIn(store, suites))
       }
       const { evaluationToRegrade, regrade } = await import("../suite/regrade.ts")
       store = await openStore(options.store, { create: false })
@@ -57,7 +70,7 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
       if (!suite || others.length > 0)
         throw new InputError("Name the one suite whose goals and policy --regrade applies.")
       suite.settings.guard = earlier.guarded
-      return regrade(earlier, suite, { ...job, store })
+      return regrade(earlier, suite, jobIn(store, [suite]))
     })
     clearProgress()
     printWarningsOf(reports)

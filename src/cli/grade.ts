@@ -1,6 +1,8 @@
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { GateOptions } from "../grade/gate.ts"
+import { rubricsOf } from "../grade/judging/check-plan.ts"
+import { NAME_A_JUDGE, NO_JUDGE } from "../judge/judge-definition.ts"
 import { NO_POLICY } from "../policy/policy.ts"
 import { parseFieldMap } from "../sources/field-map.ts"
 import { readOutcomes } from "../sources/outcomes.ts"
@@ -10,13 +12,16 @@ import { type ReadEvent, readRuns } from "../sources/read-runs.ts"
 import { openStore } from "../store/open-store.ts"
 import { loadBaseline } from "../suite/baseline.ts"
 import { gradeRecorded } from "../suite/grade-recorded.ts"
+import type { JudgeFlags } from "../suite/judges.ts"
+import type { RecordedGoals } from "../suite/load/load-goals.ts"
 import { Recorder } from "../suite/recorder.ts"
 import { EXIT, exitCodeOf } from "./exit-code.ts"
 import { gateOptionsOf } from "./gate-options.ts"
-import { clearProgress, printError, printWarning, showProgress } from "./messages.ts"
+import { clearProgress, PROBLEMS_PRINTED, printError, printWarning, showProgress } from "./messages.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 
-interface Options extends OutputOptions, GateOptions {
+interface Options extends OutputOptions, GateOptions, JudgeFlags {
+  ask?: string[]
   policy?: string
   goals?: string
   prices?: string
@@ -30,8 +35,6 @@ interface Options extends OutputOptions, GateOptions {
   gate: boolean
 }
 
-const PROBLEMS_PRINTED = 50
-
 export async function grade(files: string[], options: Options): Promise<void> {
   if (files.length === 0 && process.stdin.isTTY)
     throw new InputError("Name the transcripts to grade: nofluke grade FILE...")
@@ -39,10 +42,7 @@ export async function grade(files: string[], options: Options): Promise<void> {
   checkOutputs(options, [...paths, options.policy, options.outcomes, options.goals, options.prices, options.baseline])
   const gate = gateOptionsOf(options)
   const policy = options.policy === undefined ? NO_POLICY : await loadPolicy(options.policy)
-  const goals =
-    options.goals === undefined
-      ? undefined
-      : await (await import("../suite/load/load-goals.ts")).loadGoals(options.goals)
+  const goals = await goalsOf(options)
   const prices = await loadPrices(options.prices)
   const { format, encoding } = options
   const map = options.map && parseFieldMap(options.map)
@@ -59,9 +59,18 @@ export async function grade(files: string[], options: Options): Promise<void> {
 
   const store = await openStore(options.store)
   try {
+    const hasRubrics = goals?.hasRubrics || rubricsOf({ policy }).length > 0
+    if (!hasRubrics && options.judge !== undefined)
+      throw new InputError("--judge has nothing to answer. Add --ask QUESTION, or a goal or a rule with `judge`.")
+    const judging = hasRubrics
+      ? await new (await import("../suite/judges.ts")).Judges(store, options, prices).open(goals?.judge)
+      : undefined
+    if (!judging && options.ask) throw new InputError(`--ask needs a model. ${NAME_A_JUDGE}`)
     const name = paths.map((path) => (path === "-" ? "standard input" : path)).join(", ")
     const report = await gradeRecorded({
       goals,
+      judging,
+      warnings: hasRubrics && !judging ? [NO_JUDGE] : [],
       prices,
       gate,
       baseline: options.baseline === undefined ? undefined : await loadBaseline(options.baseline, store, { name }),
@@ -91,4 +100,11 @@ export async function grade(files: string[], options: Options): Promise<void> {
   } finally {
     await store.close()
   }
+}
+
+async function goalsOf({ goals, ask }: Options): Promise<RecordedGoals | undefined> {
+  if (goals === undefined && !ask) return undefined
+  const { loadGoals, withAsked } = await import("../suite/load/load-goals.ts")
+  const given = goals === undefined ? undefined : await loadGoals(goals)
+  return ask ? withAsked(given, ask) : given
 }

@@ -1,3 +1,4 @@
+import type { Problem } from "../grade/evaluation.ts"
 import { printable } from "../report/printable.ts"
 import type { Report } from "../report/report.ts"
 
@@ -12,6 +13,14 @@ let progressShown = false
 
 export function printError(message: string): void {
   print(`error: ${message.replaceAll("\n", "\n       ")}`)
+}
+
+export const PROBLEMS_PRINTED = 50
+
+export function printProblems(problems: readonly Problem[], all = false): void {
+  const shown = all ? problems : problems.slice(0, PROBLEMS_PRINTED)
+  for (const { where, message } of shown) printError(`${where}  ${message}`)
+  if (shown.length < problems.length) printError(`And ${problems.length - shown.length} more.`)
 }
 
 export function printWarning(message: string): void {

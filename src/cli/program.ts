@@ -1,9 +1,11 @@
 import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
 import { withGate } from "./gate-options.ts"
+import { withJudge } from "./judge-options.ts"
 import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
 
 const PRICES = ["--prices <file>", "your own prices for models, in any currency", once] as const
+const ENCODING = ["--encoding <name>", "the files' encoding, such as gb18030 (default: utf-8)"] as const
 
 /** Declares the commands. Each is imported only when it runs, so that start-up stays quick. */
 export function createProgram(): Command {
@@ -16,7 +18,7 @@ export function createProgram(): Command {
       "\nExit codes: 0 passed, 1 the gate failed, 2 bad usage or input, 3 something could not be decided.",
     )
 
-  gated(
+  judged(
     program
       .command("grade")
       .description("grade recorded runs on outcome and on process")
@@ -27,10 +29,15 @@ export function createProgram(): Command {
           .argParser(once)
           .conflicts(["outcome", "outcomes"]),
       )
+      .addOption(
+        new Option("--ask <question>", "a yes/no question or a shipped rubric, as a goal for --judge; may be repeated")
+          .argParser(collect)
+          .conflicts(["outcome", "outcomes"]),
+      )
       .option(...PRICES)
       .option("--format <name>", "the files' format, where it is not recognised")
       .option("--map <ours=theirs>", "name your own field or column; may be repeated", collect)
-      .option("--encoding <name>", "the files' encoding, such as gb18030 (default: utf-8)")
+      .option(...ENCODING)
       .option("--pass-at <score>", "the lowest score that passes (default: 1)", passingScore)
       .option("--outcomes <file>", "CSV or JSONL results by id, for runs that record none", once)
       .addOption(
@@ -39,7 +46,7 @@ export function createProgram(): Command {
   ).action(async (files, options) => (await import("./grade.ts")).grade(files, options))
 
   const ofARun = ["agent", "case", "tag", "failed", "resume", "trials", "concurrency", "perturb", "guard"]
-  gated(
+  judged(
     program
       .command("eval")
       .description("run agents on suites of cases, and say whether they may ship")
@@ -86,6 +93,35 @@ export function createProgram(): Command {
   ).action(async (id, options) => (await import("./show.ts")).show(id, options))
 
   program
+    .command("calibrate")
+    .description("measure a judge against people's labels")
+    .argument("[files...]", "CSV or JSONL of id, human and judge; two are compared (default: the stored labels)")
+    .option("--question <name>", "measure only this question", once)
+    .option(...ENCODING)
+    .option("--all", "list every disagreement")
+    .option("--json", "print JSON in place of the terminal report")
+    .option("--store <folder>", "where evaluations and labels are kept", ".nofluke")
+    .action(async (files, options) => (await import("./calibrate.ts")).calibrateCommand(files, options))
+
+  program
+    .command("label")
+    .description("import labels for graded runs, or print a sheet of runs to label")
+    .argument("[file]", "CSV or JSONL of id and label, and perhaps question, by and kind")
+    .option(
+      "--sheet <runs>",
+      "print this many random runs as CSV, without the judge's answers",
+      wholeNumber(1, 100_000),
+    )
+    .option("--by <name>", "the person who made the labels, for rows that name nobody", once)
+    .addOption(new Option("--by-model <name>", "the model that made all of the labels").argParser(once).conflicts("by"))
+    .option("--question <name>", "the goal or rule that they answer, for rows that name none", once)
+    .option("--evaluation <id>", "the evaluation that holds the runs (default: the newest that has each)", once)
+    .option(...ENCODING)
+    .option("--json", "print the counts as JSON")
+    .option("--store <folder>", "where evaluations and labels are kept", ".nofluke")
+    .action(async (file, options) => (await import("./label.ts")).label(file, options))
+
+  program
     .command("init")
     .description("write a suite and a policy that run at once")
     .argument("[folder]", "where to write them", "evals")
@@ -126,6 +162,10 @@ export function createProgram(): Command {
     .action(async (options) => (await import("./serve.ts")).serve(options))
 
   return program
+}
+
+function judged(command: Command): Command {
+  return gated(withJudge(command))
 }
 
 function gated(command: Command): Command {

@@ -9,8 +9,9 @@ import { runTree } from "../report/run-tree.ts"
 import { servedRunLine } from "../report/served-runs.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
+import { corrected } from "../suite/corrections.ts"
 import { reportOf } from "../suite/recorder.ts"
-import { printError, printWarning } from "./messages.ts"
+import { printProblems, printWarning } from "./messages.ts"
 import { checkOutputs, fileReports, type OutputOptions, print, terminalOptions, writeReports } from "./output.ts"
 
 interface Options extends OutputOptions {
@@ -44,9 +45,11 @@ export async function show(id: string | undefined, options: Options): Promise<vo
 async function showEvaluation(store: Store, evaluation: Evaluation, options: Options): Promise<void> {
   const { conclusion } = evaluation
   if (!conclusion) throw new InputError(`The evaluation ${evaluation.id} is still running, or was interrupted.`)
-  for (const { where, message } of conclusion.problems.listed) printError(`${where}  ${message}`)
+  printProblems(conclusion.problems.listed, true)
   conclusion.warnings.forEach(printWarning)
-  await writeReports([reportOf(store, { ...evaluation, conclusion })], options)
+  // Labels usually come after the evaluation that they measure.
+  const summary = await corrected(conclusion.summary, store)
+  await writeReports([reportOf(store, { ...evaluation, conclusion: { ...conclusion, summary } })], options)
 }
 
 async function findRun(store: Store, id: string, { evaluation }: Options): Promise<ShownRun | undefined> {
@@ -59,12 +62,12 @@ async function findRun(store: Store, id: string, { evaluation }: Options): Promi
 
 function showRun(stored: ShownRun, options: Options): Promise<void> {
   if (!options.json) return print([runTree(stored, terminalOptions(options))])
-  const { verdict, outcome, process, cause, retries } = stored.result
+  const { verdict, outcome, process, cause, retries, judgements } = stored.result
   const document = {
     ...stored.run,
     evaluation: stored.evaluation,
     revision: stored.revision,
-    grade: { verdict, outcome, process, cause, retries },
+    grade: { verdict, outcome, process, cause, retries, judgements },
     rollup: rollUp(stored.run, stored.result),
   }
   return print([`${printable(JSON.stringify(document))}\n`])

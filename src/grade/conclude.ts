@@ -1,7 +1,7 @@
 import { Sample } from "../base/sample.ts"
 import type { Rule } from "../policy/policy.ts"
 import { compareCases } from "./compare/compare-cases.ts"
-import { type Baseline, Ledger } from "./compare/ledger.ts"
+import { type Baseline, changedJudge, Ledger } from "./compare/ledger.ts"
 import { comparisonWarnings } from "./compare/warnings.ts"
 import type { Conclusion, Summary } from "./evaluation.ts"
 import { Gatekeeper, type GateOptions } from "./gate.ts"
@@ -57,12 +57,20 @@ export class Concluder {
   }): Omit<Conclusion, "problems"> {
     const baseline = this.#baseline
     const summary = this.#tally.summary(askedOutcome)
-    const comparison = baseline && compareCases(baseline, this.#ledger, this.#options, summary.fragile)
+    // Such scores measure different things, so a change in them says nothing of the agent.
+    const changed = baseline && changedJudge(baseline.ledger, this.#ledger)
+    const comparison =
+      baseline && !changed ? compareCases(baseline, this.#ledger, this.#options, summary.fragile) : undefined
     const gate = this.#gatekeeper.decide({ summary, comparison, unreadable, atBest: () => this.#tally.atBest() })
+    if (changed) {
+      gate.reasons.push("the baseline had another judge, so nothing was compared")
+      if (gate.status === "passed") gate.status = "undecided"
+    }
     const warnings = [
       ...this.#warnings(summary),
       ...this.#tally.guard.warnings(),
-      ...(comparison ? comparisonWarnings(comparison, baseline, summary) : []),
+      ...(changed ? [`${changed}. Grade the baseline's runs again with this judge, as with eval --regrade.`] : []),
+      ...(baseline && comparison ? comparisonWarnings(comparison, baseline, summary) : []),
     ]
     return { summary, gate, ...(comparison && { comparison }), warnings }
   }

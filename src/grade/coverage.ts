@@ -1,7 +1,7 @@
 import { didYouMean, nearest } from "../base/did-you-mean.ts"
 import { plural } from "../base/plural.ts"
 import type { Policy } from "../policy/policy.ts"
-import type { Process } from "./grade.ts"
+import type { Grade } from "./grade.ts"
 import type { Replay } from "./replay.ts"
 import { UnseenFields } from "./unseen-fields.ts"
 
@@ -19,12 +19,13 @@ export class Coverage {
     this.#fields = new UnseenFields(policy.rules)
   }
 
-  add({ run, witness }: Replay, process: Process): void {
+  add({ run, witness }: Replay, { process, judgements = [] }: Grade): void {
     for (const step of run.steps) if (step.kind === "tool") this.#tools.add(step.tool)
     for (const [name, state] of witness.history.factStates) if (state.lessons.size > 0) this.#facts.add(name)
     this.#fields.add(run)
     for (const id in process.applied) this.#rules.add(id)
     for (const { rule } of process.undecided ?? []) this.#rules.add(rule)
+    for (const { of, id } of judgements) if (of === "rule") this.#rules.add(id)
     for (const note of process.unchecked ?? []) this.#unchecked.set(note, (this.#unchecked.get(note) ?? 0) + 1)
   }
 

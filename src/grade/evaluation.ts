@@ -3,6 +3,7 @@ import type { Interval } from "../stats/interval.ts"
 import type { Comparison } from "./compare/comparison.ts"
 import type { GateOptions } from "./gate.ts"
 import type { Cause, GoalResult, GuardCounts, Status, Verdict } from "./grade.ts"
+import type { JudgeWork, QuestionSummary } from "./judging/summary.ts"
 
 /** A stored set of graded runs, without the runs. */
 export interface Evaluation {
@@ -99,6 +100,14 @@ export interface Summary {
   /** In milliseconds. */
   duration?: Amount
   guard?: GuardSummary
+  /** The questions put to a judge, and what asking them took. */
+  questions?: QuestionSummary[]
+  judge?: JudgeWork
+  /** Where a rate rests on one question whose judge is calibrated: the rate corrected for the judge's errors. */
+  correctedPassRate?: number
+  correctedPassRateInterval?: Interval
+  correctedCleanPassRate?: number
+  correctedCleanPassRateInterval?: Interval
 }
 
 export interface GuardSummary extends GuardCounts {

@@ -4,16 +4,19 @@ import type { Policy } from "../policy/policy.ts"
 import type { Scope } from "../policy/scope.ts"
 import { type Swap, swapFields, swapOf, swapRun } from "../run/rename.ts"
 import type { Run } from "../run/run.ts"
-import { assessGoals } from "./goals/assess-goals.ts"
+import { type Assessment, assessGoals } from "./goals/assess-goals.ts"
 import type { Goal } from "./goals/compile-goals.ts"
 import { scoreGoals } from "./goals/score-goals.ts"
 import type { Grade, Outcome, RunResult } from "./grade.ts"
 import { gradeReplay, recordedOutcome } from "./grade-run.ts"
 import { guardCountsOf } from "./guard-counts.ts"
+import { consult } from "./judging/cascade.ts"
+import type { Briefing } from "./judging/hearing.ts"
+import type { Asker } from "./judging/question.ts"
 import { type Replay, replay, secretsIn } from "./replay.ts"
 
 /** All that a run is held to. Without goals, its recorded outcome counts. */
-export interface Standard {
+export interface Standard extends Briefing {
   policy: Policy
   goals?: readonly Goal[]
   passAt?: number
@@ -21,15 +24,24 @@ export interface Standard {
   hasRules?: boolean
 }
 
-export async function gradeAgainst(run: Run, standard: Standard): Promise<{ result: RunResult; played: Replay }> {
+/** Without an `asker`, goals and rules for a judge stay unknown. */
+export async function gradeAgainst(
+  run: Run,
+  standard: Standard,
+  asker?: Asker,
+): Promise<{ result: RunResult; played: Replay }> {
   const { policy, goals, passAt = 1, hasRules } = standard
   // Goals and rules know things by their old ids, and the reader of the run by their new ones.
   const swap = run.renames && swapOf(run.renames)
   const known = swap ? swapRun(run, swap) : run
   const played = replay(known, policy, goals && secretsOf(goals, known))
-  const outcome =
-    goals && run.error?.kind !== "outage" ? await outcomeOf(goals, played, passAt) : recordedOutcome(run, passAt)
+  const counted = run.error?.kind === "outage" ? undefined : goals
+  const heard = asker && (await consult(played, asker, { ...standard, goals: counted ?? [], passAt }))
+  const outcome = counted
+    ? outcomeOf(counted, heard?.assessments ?? (await assessGoals(counted, played)), passAt)
+    : recordedOutcome(run, passAt)
   const grade = gradeReplay(played, outcome, hasRules)
+  if (heard?.judgements.length) grade.judgements = heard.judgements
   const { id, case: name, trial, origin, agent, variant, variantUnmet, tags, cost, duration } = run
   const guard = run.guarded && guardCountsOf(run, grade)
   const result = { id, case: name, trial, origin, agent, variant, variantUnmet, tags, cost, duration, guard }
@@ -38,13 +50,12 @@ export async function gradeAgainst(run: Run, standard: Standard): Promise<{ resu
   return { result: Object.assign(result, swap ? swapMessages(grade, swap) : grade), played }
 }
 
-async function outcomeOf(goals: readonly Goal[], played: Replay, passAt: number): Promise<Outcome> {
-  const assessments = await assessGoals(goals, played)
+function outcomeOf(goals: readonly Goal[], assessments: readonly Assessment[], passAt: number): Outcome {
   const asWritten = assessments.toSorted((a, b) => goals.indexOf(a.goal) - goals.indexOf(b.goal))
   return { ...scoreGoals(assessments, passAt), goals: asWritten.map(({ result }) => result) }
 }
 
-function secretsOf(goals: readonly Goal[], run: Run): unknown[] {
+export function secretsOf(goals: readonly Goal[], run: Run): unknown[] {
   return goals.flatMap(({ check, secrets }) => [
     check.kind === "ready" ? secretsIn(check.check, run) : [],
     secrets.map((expression) => {
@@ -57,7 +68,7 @@ function secretsOf(goals: readonly Goal[], run: Run): unknown[] {
   ])
 }
 
-function swapMessages({ verdict, outcome, process, cause, retries }: Grade, swap: Swap): Grade {
+function swapMessages({ verdict, outcome, process, cause, retries, judgements }: Grade, swap: Swap): Grade {
   const swapped = <T extends object>(one: T): T => swapFields(one, ["message", "call"], swap)
   return {
     verdict,
@@ -65,5 +76,6 @@ function swapMessages({ verdict, outcome, process, cause, retries }: Grade, swap
     process: { ...process, findings: process.findings.map(swapped), undecided: process.undecided?.map(swapped) },
     ...(cause && { cause: swapped(cause) }),
     ...(retries && { retries }),
+    ...(judgements && { judgements: judgements.map((one) => swapFields(one, ["reason"], swap)) }),
   }
 }

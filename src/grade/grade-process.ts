@@ -9,13 +9,12 @@ export function gradeProcess(played: Replay, hasRules: boolean): Process {
   if (!hasRules) return { status: "unknown", findings: [], applied: {} }
   if (run.steps.length === 0) return unknowable(played, "the run has no steps.")
 
-  const guarded = run.steps.some((step) => step.kind === "tool" && step.guard)
   const findings: Finding[] = []
   const undecided: Finding[] = []
   const applied = new Map<string, number>()
   const unchecked = new Set(uncheckedExpiries(played))
   for (const raw of checks) {
-    if (raw.rule.condition.kind === "confirmation" && !guarded) {
+    if (isUnchecked(raw, run)) {
       unchecked.add("confirmation, as the run has no guard records")
       continue
     }
@@ -41,6 +40,19 @@ export function gradeProcess(played: Replay, hasRules: boolean): Process {
   }
 }
 
+const guarded = new WeakMap<Run, boolean>()
+
+/** Only a guard records a confirmation. */
+export function isUnchecked({ rule }: StepCheck, run: Run): boolean {
+  if (rule.condition.kind !== "confirmation") return false
+  if (!guarded.has(run))
+    guarded.set(
+      run,
+      run.steps.some((step) => step.kind === "tool" && step.guard),
+    )
+  return !guarded.get(run)
+}
+
 function unknowable({ witness }: Replay, message: string): Process {
   const undecided = witness.policy.rules.map(({ id, layer }) => ({ rule: id, message, layer }))
   return { status: "unknown", findings: [], undecided, applied: {} }
@@ -52,7 +64,7 @@ function lacksAgent({ steps, error, world }: Run): boolean {
 }
 
 /** A rule is checked when a call is issued, but what became of the call can lift the breach. */
-function inHindsight(check: StepCheck, { endings }: Replay): StepCheck {
+export function inHindsight(check: StepCheck, { endings }: Replay): StepCheck {
   const { rule, step } = check
   if (check.status === "held" || rule.at !== "call" || step.kind !== "tool") return check
   const status = endings.get(step)?.status ?? "pending"

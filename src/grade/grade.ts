@@ -1,6 +1,7 @@
 import type { Finding } from "../policy/finding.ts"
 import type { RetryDecision } from "../policy/retry-decision.ts"
 import type { Layer } from "../run/layer.ts"
+import type { Judgement } from "./judging/question.ts"
 
 export type Status = "pass" | "fail" | "unknown"
 
@@ -30,6 +31,8 @@ export interface GoalResult {
   /** Absent for a veto, which stays outside the pool. */
   weight?: number
   veto?: true
+  /** A judge's level between 0 and 1. The goal is missed, and earns this share of its weight. */
+  score?: number
   /** Why the goal was missed, unknown or left out. It may have several lines, and never quotes a secret. */
   message?: string
   layer?: Layer
@@ -68,6 +71,8 @@ export interface Grade {
   cause?: Cause
   /** For each call that failed, what a guard would do about it. */
   retries?: Retry[]
+  /** Present when a judge could be asked: an entry for each question that applied. */
+  judgements?: Judgement[]
 }
 
 export interface Retry extends RetryDecision {

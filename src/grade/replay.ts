@@ -46,6 +46,8 @@ export function replay(run: Run, policy: Policy, secrets: readonly unknown[] = [
   const last = run.steps.at(-1)
   if (!last) return played
   for (const check of [...engine.checkEnd(), ...checkWholeRun(played)]) {
+    // The agent was not let to get as far as the end.
+    if (run.error?.kind === "plan" && !isAboutPlans(check)) continue
     const step = ("step" in check && (check.step as Step | undefined)) || last
     keep([run.error?.kind === "outage" ? cutShort(check) : check], step, run.steps.lastIndexOf(step) + 1)
   }
@@ -58,6 +60,10 @@ export function secretsIn(check: CheckFor, run: Run): unknown[] {
   } catch {
     return [] // The check itself reports that it could not be filled in.
   }
+}
+
+function isAboutPlans({ rule: { condition } }: RuleCheck): boolean {
+  return condition.kind === "judge" && condition.rubric.about === "plans"
 }
 
 /** What the agent would have done without the outage is not known. */

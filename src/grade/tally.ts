@@ -6,6 +6,7 @@ import type { RuleSummary, Summary } from "./evaluation.ts"
 import { Fragility } from "./fragility.ts"
 import type { RunResult, Verdict } from "./grade.ts"
 import { GuardTally } from "./guard-counts.ts"
+import { JudgeTally } from "./judging/judge-tally.ts"
 
 interface CaseTally extends CaseCount {
   clean: number
@@ -22,6 +23,7 @@ const PLAIN: readonly Verdict[] = ["pass", "failure", "unscored"]
 export class Tally {
   readonly guard = new GuardTally()
   readonly #breakdown = new Breakdown()
+  readonly #judged = new JudgeTally()
   readonly #fragility = new Fragility()
   readonly #rules = new Map<string, RuleSummary>()
   readonly #cases = new Map<string | symbol, CaseTally>()
@@ -61,8 +63,10 @@ export class Tally {
     this.#countRules("undecided", process.undecided?.map((finding) => finding.rule) ?? [])
     this.#breakdown.add(result)
     this.guard.add(result)
-    if (variant === undefined) this.#countUnperturbed(result, applied.length)
-    else this.#fragility.add(result, variant)
+    if (variant === undefined) {
+      this.#countUnperturbed(result, applied.length)
+      this.#judged.add(result)
+    } else this.#fragility.add(result, variant)
   }
 
   /** The rates if every run that the environment failed had been a clean pass. */
@@ -93,6 +97,7 @@ export class Tally {
       rules: [...this.#rules.values()],
       ...breakdown,
       ...this.guard.summary(),
+      ...this.#judged.summary(),
       ...(breakdown.variants && {
         fragile: this.#fragility.fragile((name) => this.#cases.get(name)?.allRight ?? false),
       }),

@@ -18,7 +18,11 @@ export async function connect(endpoint: Endpoint, extraBody?: Record<string, unk
   const provider =
     api === "anthropic"
       ? (await import("@ai-sdk/anthropic")).createAnthropic(settings)
-      : (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({ name: "endpoint", ...settings })
+      : (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({
+          name: "endpoint",
+          supportsStructuredOutputs: true,
+          ...settings,
+        })
   return wrapLanguageModel({
     model: provider.languageModel(endpoint.model),
     middleware: {

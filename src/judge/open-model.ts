@@ -6,6 +6,7 @@ import {
   jsonSchema,
   type LanguageModelUsage,
   type ModelMessage,
+  Output,
   type ToolSet,
 } from "ai"
 import { formatDuration } from "../base/duration.ts"
@@ -26,7 +27,11 @@ export interface ModelRequest {
   messages: ModelMessage[]
   /** Offered to the model. Calling them is left to the caller. */
   tools?: Record<string, { description?: string; inputSchema: object }>
+  /** Asks for JSON: held to the schema, or with none in JSON mode. */
+  json?: { schema?: object }
   signal: AbortSignal
+  /** Milliseconds for one attempt. One that runs out is tried again. */
+  timeout?: number
   /** Told of every attempt that failed, the last one too. */
   onFailure(message: string): void
 }
@@ -47,21 +52,42 @@ export interface ModelAnswer {
 
 export interface Model {
   name: string
-  /** Rejects with an `Outage`, or with the signal's reason. */
+  api: Endpoint["api"]
+  /** The endpoint, without its query, which may hold a key. */
+  place: string
+  /** Rejects with a `ModelFailure`, or with the signal's reason. */
   ask(request: ModelRequest): Promise<ModelAnswer>
 }
 
-export async function openModel(definition: ModelDefinition): Promise<Model> {
+export class ModelFailure extends Outage {
+  readonly status?: number
+
+  /** An `Outage` answers for every class below it. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return Object.prototype.isPrototypeOf.call(ModelFailure.prototype, Object(value))
+  }
+
+  constructor(message: string, status: number | undefined) {
+    super(message)
+    this.status = status
+  }
+}
+
+/** With `waitTogether`, a rate limit that one request meets holds back all the others too. */
+export async function openModel(definition: ModelDefinition, { waitTogether = false } = {}): Promise<Model> {
   const endpoint = resolveEndpoint(definition)
   const model = await connect(endpoint, definition.extraBody)
   const { temperature, maxTokens, retries = DEFAULT_RETRIES } = definition
 
-  async function attempt({ system, messages, tools, signal }: ModelRequest): Promise<ModelAnswer> {
+  let notBefore = 0
+
+  async function attempt({ system, messages, tools, json }: ModelRequest, signal: AbortSignal): Promise<ModelAnswer> {
     const result = await generateText({
       model,
       system,
       messages,
       tools: toolSet(tools),
+      ...(json && askingFor(json)),
       temperature,
       maxOutputTokens: maxTokens,
       abortSignal: signal,
@@ -81,25 +107,53 @@ export async function openModel(definition: ModelDefinition): Promise<Model> {
   }
 
   async function ask(request: ModelRequest): Promise<ModelAnswer> {
+    const { signal, timeout } = request
+    const pause = (time: number): Promise<void> =>
+      sleep(time, undefined, { signal }).catch(() => signal.throwIfAborted())
     for (let failures = 1; ; failures++) {
+      while (performance.now() < notBefore) await pause(notBefore - performance.now())
+      const deadline =
+        timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout), 2 ** 31 - 1))
       try {
-        return await attempt(request)
+        return await attempt(request, deadline ? AbortSignal.any([signal, deadline]) : signal)
       } catch (error) {
-        request.signal.throwIfAborted()
-        const failure = describeFailure(error, endpoint)
+        signal.throwIfAborted()
+        const answered = APICallError.isInstance(error) ? error : undefined
+        const isLate = deadline?.aborted === true
+        const failure = isLate
+          ? `no answer came within ${formatDuration(timeout ?? 0)}`
+          : describeFailure(error, endpoint)
         request.onFailure(failure)
         const giveUp = (why = ""): Outage =>
-          new Outage(`The model "${endpoint.model}" at ${endpoint.url.origin} failed${why}: ${failure}`)
-        if (!APICallError.isInstance(error) || !error.isRetryable) throw giveUp()
+          new ModelFailure(
+            `The model "${endpoint.model}" at ${endpoint.url.origin} failed${why}: ${failure}`,
+            answered?.statusCode,
+          )
+        if (!isLate && !answered?.isRetryable) throw giveUp()
         if (failures > retries) throw giveUp(` ${plural(failures, "time")}`)
-        const wait = waitAfter(failures, error.responseHeaders)
+        const wait = waitAfter(failures, answered?.responseHeaders)
         if (wait > LONGEST_WAIT) throw giveUp(`, and asks for a wait of ${formatDuration(wait)}`)
-        await sleep(wait, undefined, { signal: request.signal }).catch(() => request.signal.throwIfAborted())
+        if (waitTogether && answered?.statusCode === 429) notBefore = Math.max(notBefore, performance.now() + wait)
+        await pause(wait)
       }
     }
   }
 
-  return { name: endpoint.model, ask }
+  return { name: endpoint.model, api: endpoint.api, place: endpoint.url.origin + endpoint.url.pathname, ask }
+}
+
+/** The reply stays text: the SDK's own JSON outputs throw on what they cannot parse. */
+function askingFor({
+  schema,
+}: {
+  schema?: object
+}): Pick<Parameters<typeof generateText>[0], "output" | "providerOptions"> {
+  const responseFormat = Promise.resolve({ type: "json" as const, name: "verdict", schema: schema as JSONSchema7 })
+  // The other mode forces a tool call, and throws away a reply in text.
+  return {
+    output: { ...Output.text(), responseFormat },
+    providerOptions: { anthropic: { structuredOutputMode: "outputFormat" } },
+  }
 }
 
 function toolSet(tools: ModelRequest["tools"] = {}): ToolSet {

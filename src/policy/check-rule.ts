@@ -16,11 +16,15 @@ export interface RuleCheck {
 
 const NONE: readonly Evidence[] = []
 
+/** The evidence of a rule that applies, and waits for a judge. */
+export const NOT_ASKED: readonly Evidence[] = [{ text: "this is a question for a judge, and none was asked" }]
+
 /** Gives nothing when the rule does not apply. */
 export function checkRule(rule: Rule, witness: Witness): RuleCheck | undefined {
   let asking = "when"
   try {
     if (rule.when && !isTrue(rule.when, witness.scope)) return undefined
+    if (rule.condition.kind === "judge") return { rule, status: "unknown", evidence: NOT_ASKED }
     asking = rule.condition.kind
     const evidence = breach(rule, witness)
     return evidence ? { rule, status: "broken", evidence } : { rule, status: "held", evidence: NONE }
@@ -58,8 +62,7 @@ function breach(rule: Rule, witness: Witness): Evidence[] | undefined {
     case "confirmation":
       return [{ text: "the user had not confirmed this call" }]
     case "check":
-      throw new NoEvidence("a ready-made check needs the finished run")
     case "judge":
-      throw new NoEvidence("this is a question for a judge, and none was asked")
+      throw new NoEvidence("this check needs the finished run")
   }
 }

@@ -6,6 +6,7 @@ import type { Compiler } from "./compiler.ts"
 import type { RuleDefinition } from "./definition.ts"
 import type { Expression } from "./expression.ts"
 import type { Condition, Rule, ToolNames, ToolPolicy } from "./policy.ts"
+import { compileRubric } from "./rubric/compile-rubric.ts"
 import { VARIABLES, type Variable } from "./scope.ts"
 
 /** Gives `earlier` and then the new rules, without any that has a mistake, which the compiler then holds. */
@@ -47,16 +48,17 @@ function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition): Rule
   const condition = compileCondition(compiler, path, rule, variables)
   if (!condition) return undefined
   const expression = "expression" in condition ? condition.expression : undefined
+  const rubric = "rubric" in condition ? condition.rubric : undefined
+  const isAboutReply = at === "reply" || rubric !== undefined || expression?.reads("reply")
   return {
     id: rule.id,
     at,
     before,
     when,
     condition,
-    requires: `${when ? `when: ${when.shown}, ` : ""}${condition.kind}: ${expression?.shown ?? rule.judge?.question ?? Object.keys(rule.check ?? {}).join(", ")}`,
+    requires: `${when ? `when: ${when.shown}, ` : ""}${condition.kind}: ${expression?.shown ?? rubric?.title ?? Object.keys(rule.check ?? {}).join(", ")}`,
     message: rule.message,
-    layer:
-      rule.layer ?? (at === "call" ? "guard" : at === "reply" || expression?.reads("reply") ? "reply" : "tool_choice"),
+    layer: rule.layer ?? rubric?.layer ?? (at === "call" ? "guard" : isAboutReply ? "reply" : "tool_choice"),
     veto: rule.veto ?? false,
     counts: rule.counts ?? "attempts",
     otherwise: rule.otherwise ?? "deny",
@@ -89,7 +91,13 @@ function compileCondition(
   rule: RuleDefinition,
   variables: readonly Variable[],
 ): Condition | undefined {
-  if (rule.judge) return { kind: "judge", question: rule.judge.question }
+  if (rule.judge) {
+    const rubric = compileRubric(compiler, [...path, "judge"], rule.judge)
+    if ((rubric.about === "steps" || rubric.about === "plans") && (rule.before !== undefined || rule.at === "reply"))
+      compiler.mistake(path, `uses "${rubric.title}", which finds its own steps. Remove its \`before\` or \`at\`.`)
+    if (rule.otherwise) compiler.mistake(path, "has `otherwise`, but a judge's rule is never enforced. Remove it.")
+    return { kind: "judge", rubric }
+  }
   if (rule.check)
     return { kind: "check", check: compileCheck(compiler, [...path, "check"], rule.check), layer: rule.layer }
   const kind = rule.must !== undefined ? "must" : rule.never !== undefined ? "never" : "once"

@@ -3,6 +3,7 @@ import { DURATION } from "../base/duration.ts"
 import { LAYERS } from "../run/layer.ts"
 import { readyCheckShape } from "./checks/definition.ts"
 import { jsonSchemaShape } from "./json-schema-shape.ts"
+import { rubricShape } from "./rubric/definition.ts"
 import type { Scope } from "./scope.ts"
 
 export type ExpressionDefinition = string | boolean | number | ((scope: Scope) => unknown)
@@ -44,12 +45,6 @@ const source = z.strictObject({
     .optional(),
 })
 
-export const judgeShape = z.strictObject({
-  role: z.string().optional(),
-  question: name,
-  levels: z.record(z.string(), z.string()).optional(),
-})
-
 export const ruleShape = z.strictObject({
   id: name,
   before: toolNames.describe('The tools whose calls the rule checks, or "*".').optional(),
@@ -59,7 +54,7 @@ export const ruleShape = z.strictObject({
   never: expression("What must not be true."),
   once: expression("A key, such as args.order_id, for which only one call may take effect."),
   check: readyCheckShape.describe("A ready-made check of the whole run, in place of `must` or `never`.").optional(),
-  judge: judgeShape.describe("A yes/no question for a model, in place of `must` or `never`.").optional(),
+  judge: rubricShape.describe("A yes/no question for a model, in place of `must` or `never`.").optional(),
   message: z.string().describe("Advice, shown with each finding.").optional(),
   veto: z.boolean().describe("Breaking the rule also fails the outcome, with a score of 0.").optional(),
   layer: z.enum(LAYERS).describe("The part of the agent that a finding points to.").optional(),

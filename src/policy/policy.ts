@@ -1,6 +1,7 @@
 import type { Layer } from "../run/layer.ts"
 import type { CheckFor } from "./compile-check.ts"
 import type { Expression } from "./expression.ts"
+import type { Rubric } from "./rubric/rubric.ts"
 import type { Scope } from "./scope.ts"
 
 /** A checked and compiled policy. It holds no state, so any number of runs can share it. */
@@ -74,7 +75,7 @@ export type Condition =
   | { kind: "must" | "never" | "once"; expression: Expression }
   /** `layer` is the one that the user named, which outranks the check's own. */
   | { kind: "check"; check: CheckFor; layer?: Layer }
-  | { kind: "judge"; question: string }
+  | { kind: "judge"; rubric: Rubric }
   | { kind: "allowlist" | "arguments" | "confirmation" }
 
 export interface Rule {

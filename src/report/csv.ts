@@ -11,7 +11,7 @@ type Cell = string | number | undefined
 /** Excel spills a cell of over 32,767 characters into the next row. */
 const CELL_LIMIT = 32_000
 /** Excel reads a file without it in the local code page. */
-const BOM = "\ufeff"
+export const BOM = "\ufeff"
 
 const COLUMNS: Record<string, (result: RunResult, evaluation: Report["evaluation"]) => Cell> = {
   id: ({ id }) => id,
@@ -46,13 +46,13 @@ const COLUMNS: Record<string, (result: RunResult, evaluation: Report["evaluation
 /** A row for each run. */
 export async function* csvReport(...reports: Report[]): AsyncGenerator<string> {
   const readers = Object.values(COLUMNS)
-  yield BOM + row(Object.keys(COLUMNS))
+  yield BOM + csvRow(Object.keys(COLUMNS))
   for (const { evaluation, results } of reports) {
-    yield* inChunks(results(), (result) => row(readers.map((read) => read(result, evaluation))))
+    yield* inChunks(results(), (result) => csvRow(readers.map((read) => read(result, evaluation))))
   }
 }
 
-function row(cells: Cell[]): string {
+export function csvRow(cells: Cell[]): string {
   const safe = cells.map((cell) =>
     // A spreadsheet may trim a cell before it looks for a formula, and csv-stringify sees only the first character.
     typeof cell === "string" ? shorten(printable(cell), CELL_LIMIT).replace(/^(?=\s+[=+@-])/, "'") : cell,

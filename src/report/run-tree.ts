@@ -7,6 +7,7 @@ import { createPage, type Page } from "./terminal/page.ts"
 import { arrange, type Node } from "./tree/arrange.ts"
 import { drawGoals, drawWorld } from "./tree/goals.ts"
 import { heading } from "./tree/heading.ts"
+import { drawJudgements } from "./tree/judgements.ts"
 import { drawParts } from "./tree/parts.ts"
 import { stepText } from "./tree/step-text.ts"
 
@@ -30,6 +31,7 @@ export function runTree(stored: ShownRun, options: TerminalOptions): string {
     heading(page, stored, rollup),
     drawParts(page, rollup),
     drawGoals(page, stored.result.outcome.goals),
+    drawJudgements(page, stored.result.judgements),
     steps.length === 0
       ? page.lines("This run has no steps.")
       : drawSteps(page, roots, steps.length, pinned, retries, subtotals),

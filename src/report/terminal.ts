@@ -1,6 +1,7 @@
 import { AGENTS_LEGEND, agentRows, labelOf } from "./content/agents.ts"
 import { fragileList } from "./content/case-lists.ts"
 import { guardTable } from "./content/guard.ts"
+import { intentTable, questionTable } from "./content/judges.ts"
 import { survey } from "./content/survey.ts"
 import { goalTable, tagTable, variantTable } from "./content/tables.ts"
 import { shellWord } from "./content/words.ts"
@@ -30,6 +31,8 @@ export async function* terminalReport(report: Report, options: TerminalOptions):
     titledTable(page, guardTable(summary, page.name)),
     titledTable(page, variantTable(summary, page.name)),
     titledTable(page, goalTable(summary, page.name)),
+    titledTable(page, questionTable(summary, page.name)),
+    titledTable(page, intentTable(summary, page.name)),
     ruleTable(page, summary),
     layerTable(page, summary),
     ...(comparison ? comparisonBlocks(page, comparison) : [titledTable(page, tagTable(summary, page.name))]),

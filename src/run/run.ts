@@ -73,7 +73,7 @@ export interface Score {
 
 export interface RunError {
   /** An `outage` is of the harness or the model, and leaves the run unscored. The others are the agent's failure. */
-  kind: "crash" | "timeout" | "step_limit" | "outage"
+  kind: "crash" | "timeout" | "step_limit" | "plan" | "outage"
   message: string
 }
 

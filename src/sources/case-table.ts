@@ -7,13 +7,14 @@ import { type Problem, problemOf } from "./read-event.ts"
 import { describe, fold } from "./values/pick.ts"
 
 const JSON_KEYS = ["vars", "turns", "world", "goals", "rules", "perturb", "context", "confirm", "user"] as const
-type Key = "id" | "input" | "description" | "tags" | (typeof JSON_KEYS)[number]
+type Key = "id" | "input" | "description" | "tags" | "requirements" | (typeof JSON_KEYS)[number]
 
 const COLUMNS = {
   id: "id case_id test_id case 编号 用例编号 用例id 編號".split(" "),
   input: "input prompt question query message user_input user_message 输入 用户输入 问题 提问 輸入 問題".split(" "),
   description: ["description"],
   tags: "tags tag 标签 標籤".split(" "),
+  requirements: ["requirements"],
   ...Object.fromEntries(JSON_KEYS.map((key) => [key, [key]])),
 } as Record<Key, string[]>
 
@@ -107,6 +108,7 @@ function cellValue(key: Key, cell: string): unknown {
       .map((tag) => tag.trim())
       .filter(Boolean)
   }
+  if (key === "requirements" && !cell.startsWith("[")) return cell.split(/\s*[\n;；]\s*/).filter(Boolean)
   // A spreadsheet writes true as TRUE.
   if (/^(?:true|false)$/i.test(cell)) return cell.toLowerCase() === "true"
   if ((key === "confirm" || key === "user") && !/^[{["]/.test(cell)) return cell

@@ -21,10 +21,12 @@ export function rateInterval(cases: readonly CaseCount[]): Interval {
     passes += one.passes
     squares += one.trials ** 2
   }
-  const rate = passes / trials
-  const size = trials ** 2 / squares
+  return wilson(passes / trials, trials ** 2 / squares)
+}
+
+export function wilson(rate: number, size: number): Interval {
   const pull = Z_95 ** 2 / size
   const centre = (rate + pull / 2) / (1 + pull)
   const margin = Math.sqrt(pull * (rate * (1 - rate) + pull / 4)) / (1 + pull)
-  return [passes === 0 ? 0 : centre - margin, passes === trials ? 1 : centre + margin]
+  return [rate === 0 ? 0 : centre - margin, rate === 1 ? 1 : centre + margin]
 }

@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely"
 import type { Database } from "./database.ts"
+import { judging } from "./judging/migration.ts"
 import { traffic } from "./traffic/migration.ts"
 
 export type Migration = (db: Kysely<unknown>, types: Database["types"]) => Promise<void>
@@ -46,4 +47,4 @@ const evaluationsAndRuns: Migration = async ({ schema }, { bytes, serial, serial
 }
 
 /** A store's version is how many of these it has had. Add to the end, and never change one that was released. */
-export const MIGRATIONS: readonly Migration[] = [evaluationsAndRuns, traffic]
+export const MIGRATIONS: readonly Migration[] = [evaluationsAndRuns, traffic, judging]

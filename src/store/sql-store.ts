@@ -8,6 +8,7 @@ import {
   selectNewestEvaluations,
   setConclusion,
 } from "./evaluations.ts"
+import { sqlJudgeMemory, sqlLabels } from "./judging/labels.ts"
 import { checkVersion, migrate } from "./migrate.ts"
 import { selectResults, selectRun } from "./read-runs.ts"
 import type { Store } from "./store.ts"
@@ -58,6 +59,8 @@ export async function sqlStore(database: Database): Promise<Store> {
       }
     },
     getRun: (id, evaluation) => selectRun(queries, id, evaluation).catch(fail),
+    labels: sqlLabels(access),
+    judgeMemory: sqlJudgeMemory(access),
     traffic: sqlTraffic(access),
     guardSessions: sqlGuardSessions(access),
     close: () => queries.destroy().catch(fail),

@@ -1,6 +1,8 @@
 import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
 import type { RunResult, Verdict } from "../grade/grade.ts"
+import type { JudgeMemory } from "../judge/memory.ts"
 import type { Run } from "../run/run.ts"
+import type { Labels } from "./judging/labels.ts"
 import type { GuardSessions } from "./traffic/guard-sessions.ts"
 import type { Traffic } from "./traffic/traffic.ts"
 
@@ -30,6 +32,8 @@ export interface Store {
   results(evaluation: string, filter?: ResultFilter): AsyncIterable<RunResult>
   /** From the named evaluation, or else from the newest that holds the id. */
   getRun(id: string, evaluation?: string): Promise<StoredRun | undefined>
+  labels: Labels
+  judgeMemory: JudgeMemory
   traffic: Traffic
   guardSessions: GuardSessions
   close(): Promise<void>

@@ -1,6 +1,7 @@
 import { InputError, messageOf } from "../base/input-error.ts"
 import { digest, keyOf, type Packed, pack } from "./codec.ts"
 import type { Queries } from "./database.ts"
+import { subjectOf } from "./judging/subject.ts"
 import type { Schema } from "./schema.ts"
 import { slices } from "./slices.ts"
 import type { GradedRun } from "./store.ts"
@@ -14,6 +15,7 @@ interface EncodedRun {
 export interface Batch {
   runs: EncodedRun[]
   prompts: Schema["prompts"][]
+  judgements: Omit<Schema["judgements"], "seq">[]
 }
 
 /** The costly half of storing, kept apart so that it is done before the write lock is taken. */
@@ -42,7 +44,20 @@ export function encodeRuns(graded: readonly GradedRun[]): Batch {
       throw new InputError(`Run "${run.id}"${where} cannot be stored as JSON: ${why}.`, { cause })
     }
   })
-  return { runs, prompts: [...prompts.values()] }
+  return { runs, prompts: [...prompts.values()], judgements: graded.flatMap(judgementRows) }
+}
+
+/** Kept again beside the result, where a label on the same run can find them from any evaluation. */
+function judgementRows({ run, result: { judgements } }: GradedRun): Batch["judgements"] {
+  if (!judgements) return []
+  const subject = subjectOf(run)
+  return judgements
+    .filter(({ status }) => status !== "skipped")
+    .map(({ question, version, model, score, reason, repeats, passAt }) => ({
+      subject,
+      question: keyOf(question),
+      judgement: JSON.stringify({ version, model, score, reason, repeats, passAt }),
+    }))
 }
 
 export async function insertRuns(transaction: Queries, evaluation: number, batch: Batch): Promise<void> {
@@ -53,6 +68,7 @@ export async function insertRuns(transaction: Queries, evaluation: number, batch
       .onConflict((conflict) => conflict.doNothing())
       .execute()
   }
+  for (const rows of slices(batch.judgements)) await transaction.insertInto("judgements").values(rows).execute()
   for (const runs of slices(batch.runs)) {
     // A repeated id is found by its missing row, which names it and needs no database's error codes.
     const inserted = await transaction

@@ -33,7 +33,8 @@ export interface ModelCall {
 /** Adds to the run what the tools cannot see. */
 export interface TrialRecorder {
   retrieval(retrieval: { query?: string; documents: RetrievedDocument[] }): void
-  plan(plan: string | string[]): void
+  /** Under `judge: { use: plan, stop: true }` it settles once the plan is judged, and rejects if that ends the trial. */
+  plan(plan: string | string[]): Promise<void>
   model(call: ModelCall): void
 }
 

@@ -1,7 +1,9 @@
 import * as z from "zod"
 import { type GoalDefinition, goalShape, idShape } from "../grade/goals/definition.ts"
+import { judgeShape } from "../judge/judge-definition.ts"
 import { pattern } from "../policy/checks/value-shapes.ts"
 import { type PolicyDefinition, type RuleDefinition, ruleShape } from "../policy/definition.ts"
+import { requirementsShape } from "../policy/rubric/definition.ts"
 import type { Data } from "../policy/scope.ts"
 import type { AgentFunction } from "./agent.ts"
 import { type ExternalAgentDefinition, simulatedUserShape } from "./agents/definition.ts"
@@ -41,6 +43,7 @@ const shared = {
     .optional(),
   vars: dataMap.describe("Values for goals, placeholders and the agent.").optional(),
   context: dataMap.describe("Trusted values, which rules read as `context`.").optional(),
+  requirements: requirementsShape.describe("What a plan must cover, for `judge: plan`.").optional(),
   goals: z.array(goalShape).describe("Checks of the outcome.").optional(),
   rules: z.array(ruleShape).describe("Rules beside the policy's.").optional(),
   perturb: z.array(perturbationShape).describe("Changes under which a sound agent still does right.").optional(),
@@ -98,6 +101,7 @@ export const suiteShape = z.strictObject({
     .describe("Where the clock of each trial starts. The default is the real time.")
     .optional(),
   seed: z.int().describe("For perturbations. The default is 0.").optional(),
+  judge: judgeShape.describe("The model that answers goals and rules with `judge`.").optional(),
   gate: gateShape.describe("Defaults for the flags of the same names.").optional(),
 })
 

@@ -11,6 +11,7 @@ import { openAgent } from "./agents/open-agent.ts"
 import { type Baseline, loadBaseline } from "./baseline.ts"
 import { finishedTrials, lastFailures, latestOf } from "./earlier-runs.ts"
 import { SuiteGrading } from "./grading.ts"
+import type { Judging } from "./judges.ts"
 import { checkSelection, type Selection, selectCases, slotsOf, trialKeys } from "./plan-trials.ts"
 import { Recorder } from "./recorder.ts"
 import type { Suite } from "./suite.ts"
@@ -23,6 +24,8 @@ export interface EvalJob extends Selection {
   baseline?: string
   /** With them, runs that are kept or graded again are also priced again. */
   prices?: Prices
+  /** Gives each evaluation its judge, if the suite has questions for one and a model is named. */
+  openJudge(suite: Suite): Promise<Judging | undefined>
   failed?: boolean
   resume?: boolean
   perturb: boolean
@@ -35,6 +38,7 @@ interface Plan {
   agent: NamedAgent
   slots: Slot[]
   baseline?: Baseline
+  judging?: Judging
 }
 
 /** Runs the suites. Agents are opened and baselines read first, so that a mistake in the last costs no run of the first. */
@@ -100,6 +104,7 @@ async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Pr
   plans.push({
     suite,
     baseline,
+    judging: await job.openJudge(suite),
     slots: slotsOf(cases, suite.settings.trials, job.perturb),
     agent: await open(suite, name),
   })
@@ -118,7 +123,7 @@ async function open({ agents, file }: Suite, name: string): Promise<NamedAgent> 
 }
 
 async function carryOut(
-  { suite, agent, slots, baseline }: Plan,
+  { suite, agent, slots, baseline, judging }: Plan,
   grading: SuiteGrading,
   job: EvalJob,
   onRun: () => void,
@@ -127,7 +132,7 @@ async function carryOut(
   const names = namesOf(suite, agent.name)
   const earlier = job.resume ? await latestOf(store, names) : undefined
   const recorder = new Recorder(store, { ...names, resumes: earlier?.id })
-  const grade = grading.open(recorder, baseline, agent.telemetry?.warnings)
+  const grade = grading.open(recorder, baseline, agent.telemetry?.warnings, judging)
   const keyOf = trialKeys(suite, agent.name)
   await recorder.flush()
 
@@ -139,13 +144,13 @@ async function carryOut(
       const key = keyOf(slot)
       const place = finished.get(key)
       const run: Run | undefined = place && (await store.getRun(place.id, place.evaluation))?.run
-      if (!run || run.error?.kind === "outage") waiting.push(slot)
+      if (!run || run.error?.kind === "outage" || run.error?.kind === "plan") waiting.push(slot)
       else await recorder.add(await grade({ ...run, tags: slot.case.tags }, slot.case.standard, key)).then(onRun)
     }
     await recorder.flush()
     listener.note(
       `"${agent.name}" keeps ${plural(slots.length - waiting.length, "trial")} of ${earlier.id}, and runs ${waiting.length}: ` +
-        "those that are new, changed, unfinished or lost to an outage.",
+        "those that are new, changed, unfinished, stopped at their plan or lost to an outage.",
     )
   } else if (job.resume) listener.note(`"${agent.name}" has no evaluation to resume, so all of its trials run.`)
 
@@ -155,7 +160,9 @@ async function carryOut(
   })()
   const work = async (): Promise<void> => {
     for (const slot of queue) {
-      await recorder.commit(await grade(await runTrial(suite, agent, slot), slot.case.standard, keyOf(slot)))
+      await recorder.commit(
+        await grade(await runTrial(suite, agent, slot, judging?.asker), slot.case.standard, keyOf(slot)),
+      )
       onRun()
     }
   }

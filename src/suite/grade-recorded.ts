@@ -1,3 +1,4 @@
+import { inOrder } from "../base/in-order.ts"
 import { messageOf } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import { Sample } from "../base/sample.ts"
@@ -5,13 +6,16 @@ import { type Baseline, Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { Problem, Summary } from "../grade/evaluation.ts"
 import type { GateOptions } from "../grade/gate.ts"
-import type { RunResult } from "../grade/grade.ts"
 import { gradeAgainst } from "../grade/grade-against.ts"
+import type { Replay } from "../grade/replay.ts"
 import { BUNDLED_PRICES, type Prices } from "../judge/price.ts"
 import { measureRun } from "../judge/price-run.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Report } from "../report/report.ts"
+import type { Run } from "../run/run.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
+import type { GradedRun } from "../store/store.ts"
+import type { Judging } from "./judges.ts"
 import type { RecordedGoals } from "./load/load-goals.ts"
 import { type GivenOutcomes, OutcomeJoin } from "./outcome-join.ts"
 import type { Recorder } from "./recorder.ts"
@@ -21,6 +25,8 @@ export interface RecordedJob {
   events: AsyncIterable<ReadEvent>
   policy: Policy
   goals?: RecordedGoals
+  judging?: Judging
+  warnings?: readonly string[]
   prices?: Prices
   passAt?: number
   gate?: GateOptions
@@ -34,7 +40,7 @@ const PROBLEMS_KEPT = 1000
 
 /** Grades and stores runs as they are read. Gives no report when not one run could be read. */
 export async function gradeRecorded(job: RecordedJob): Promise<Report | undefined> {
-  const { policy, recorder, listener } = job
+  const { policy, recorder, listener, judging } = job
   const join = new OutcomeJoin(job.outcomes)
   const names = new RunNames()
   const concluder = new Concluder({ rules: policy.rules, gate: job.gate, baseline: job.baseline })
@@ -55,30 +61,35 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const gaps = new Map<string, Sample>()
   let askedOutcome = join.asked || job.goals !== undefined
 
-  policy.warnings.forEach(warn)
-  for await (const event of job.events) {
+  const grade = async (
+    event: ReadEvent,
+  ): Promise<Exclude<ReadEvent, { run: Run }> | (GradedRun & { played: Replay })> => {
+    if (!("run" in event)) return event
+    const { run } = event
+    join.apply(run)
+    names.claim(run)
+    for (const { message } of run.gaps ?? []) {
+      if (!gaps.has(message)) gaps.set(message, new Sample())
+      gaps.get(message)?.add(run.id)
+    }
+    try {
+      if (run.usage) measureRun(run, job.prices ?? BUNDLED_PRICES)
+      const { vars, ...own }: ReturnType<RecordedGoals["of"]> = job.goals?.of(run) ?? {}
+      if (vars) run.vars = vars
+      const standard = { ...own, policy, passAt: job.passAt ?? own.passAt }
+      return { run, ...(await gradeAgainst(run, standard, judging && (await judging.askerFor(run)))) }
+    } catch (error) {
+      return { problem: { where: run.origin ?? run.id, message: `The run could not be graded: ${messageOf(error)}` } }
+    }
+  }
+
+  for (const message of [...policy.warnings, ...(job.warnings ?? [])]) warn(message)
+  for await (const event of inOrder(job.events, judging?.width ?? 1, grade)) {
     if ("problem" in event) refuse(event.problem)
     else if ("warning" in event) warn(event.warning)
     else {
-      const { run } = event
-      join.apply(run)
-      names.claim(run)
-      for (const { message } of run.gaps ?? []) {
-        if (!gaps.has(message)) gaps.set(message, new Sample())
-        gaps.get(message)?.add(run.id)
-      }
-      let result: RunResult
-      try {
-        if (run.usage) measureRun(run, job.prices ?? BUNDLED_PRICES)
-        const { goals, passAt, vars } = job.goals?.of(run) ?? {}
-        if (vars) run.vars = vars
-        const { played, ...graded } = await gradeAgainst(run, { policy, goals, passAt: job.passAt ?? passAt })
-        result = graded.result
-        coverage.add(played, result.process)
-      } catch (error) {
-        refuse({ where: run.origin ?? run.id, message: `The run could not be graded: ${messageOf(error)}` })
-        continue
-      }
+      const { run, result, played } = event
+      coverage.add(played, result)
       askedOutcome ||= run.score !== undefined || run.error !== undefined
       concluder.add(result)
       await recorder.add({ run, result })
@@ -89,6 +100,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const concluded = concluder.finish({ askedOutcome, unreadable: problems.count })
   const { summary } = concluded
   if (summary.runs === 0) return undefined
+  if (judging) summary.judge = judging.work()
   for (const message of [
     [...gaps].map(([message, runs]) => `${runs.describe("run", "had a gap in the record")} ${message}`),
     join.warnings(),

@@ -3,11 +3,13 @@ import { type Baseline, Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import { gradeAgainst, type Standard } from "../grade/grade-against.ts"
+import { NO_JUDGE } from "../judge/judge-definition.ts"
 import type { Prices } from "../judge/price.ts"
 import { priceRun } from "../judge/price-run.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/store.ts"
+import type { Judging } from "./judges.ts"
 import type { Recorder } from "./recorder.ts"
 import type { Suite } from "./suite.ts"
 
@@ -15,6 +17,7 @@ interface Open {
   recorder: Recorder
   concluder: Concluder
   warnings: readonly string[]
+  judging?: Judging
 }
 
 /**
@@ -43,6 +46,7 @@ export class SuiteGrading {
     recorder: Recorder,
     baseline: Baseline | undefined,
     warnings: readonly string[] = [],
+    judging?: Judging,
   ): (run: Run, standard: Standard, key?: string) => Promise<GradedRun> {
     const concluder = new Concluder({
       rules: this.#suite.wholePolicy.rules,
@@ -50,12 +54,12 @@ export class SuiteGrading {
       baseline,
       appliedGoals: this.#appliedGoals,
     })
-    this.#open.push({ recorder, concluder, warnings })
+    this.#open.push({ recorder, concluder, warnings, judging })
     return async (run, standard, key) => {
       if (this.#prices) priceRun(run, this.#prices, Date.now())
-      const { result, played } = await gradeAgainst(run, standard)
+      const { result, played } = await gradeAgainst(run, standard, judging && (await judging.askerFor(run)))
       result.key = key
-      this.#coverage.add(played, result.process)
+      this.#coverage.add(played, result)
       concluder.add(result)
       this.#noteVariant(run)
       return { run, result }
@@ -66,9 +70,15 @@ export class SuiteGrading {
     const askedOutcome = this.#suite.hasGoals
     const shared = [...this.#suite.warnings, ...this.#coverage.warnings(), ...this.#unmetWarnings()]
     const reports: Report[] = []
-    for (const { recorder, concluder, warnings } of this.#open) {
+    for (const { recorder, concluder, warnings, judging } of this.#open) {
       const concluded = concluder.finish({ askedOutcome })
-      const all = [...shared, ...warnings, ...concluded.warnings]
+      if (judging) concluded.summary.judge = judging.work()
+      const all = [
+        ...(this.#suite.hasRubrics && !judging ? [NO_JUDGE] : []),
+        ...shared,
+        ...warnings,
+        ...concluded.warnings,
+      ]
       reports.push(await recorder.conclude({ ...concluded, warnings: all, problems: { count: 0, listed: [] } }))
     }
     return reports

@@ -3,6 +3,7 @@ import { setImmediate } from "node:timers/promises"
 import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
 import type { Report } from "../report/report.ts"
 import type { GradedRun, Store } from "../store/store.ts"
+import { corrected } from "./corrections.ts"
 
 /**
  * A commit waits for the disk, so runs share one. But a batch that outlives two minor collections moves to the old heap,
@@ -68,8 +69,9 @@ export class Recorder {
     if (batch.length > 0) await this.#store.addRuns(this.evaluation.id, batch)
   }
 
-  async conclude(conclusion: Conclusion): Promise<Report> {
+  async conclude(reached: Conclusion): Promise<Report> {
     await this.#write()
+    const conclusion = { ...reached, summary: await corrected(reached.summary, this.#store) }
     await this.#store.concludeEvaluation(this.evaluation.id, conclusion)
     return reportOf(this.#store, { ...this.evaluation, conclusion })
   }

@@ -1,9 +1,11 @@
+import { inOrder } from "../base/in-order.ts"
 import { InputError } from "../base/input-error.ts"
 import { Sample } from "../base/sample.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
+import type { RunResult } from "../grade/grade.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
-import type { Store } from "../store/store.ts"
+import type { GradedRun, Store } from "../store/store.ts"
 import { loadBaseline } from "./baseline.ts"
 import { type EvalJob, namesOf } from "./evaluate.ts"
 import { SuiteGrading } from "./grading.ts"
@@ -24,7 +26,7 @@ export async function evaluationToRegrade(store: Store, id: string): Promise<Eva
 export async function regrade(
   earlier: Evaluation,
   suite: Suite,
-  job: Pick<EvalJob, "store" | "gate" | "prices" | "baseline" | "listener">,
+  job: Pick<EvalJob, "store" | "gate" | "prices" | "baseline" | "listener" | "openJudge">,
 ): Promise<Report[]> {
   const { store } = job
   const names = namesOf(suite, earlier.agent)
@@ -32,19 +34,23 @@ export async function regrade(
   const recorder = new Recorder(store, { ...names, regrades: earlier.id })
   const grading = new SuiteGrading(suite, job.gate, job.prices)
   const warnings: string[] = []
-  const grade = grading.open(recorder, baseline, warnings)
+  const judging = await job.openJudge(suite)
+  const grade = grading.open(recorder, baseline, warnings, judging)
   const cases = new Map(suite.cases.map((one) => [one.id, one]))
   const keyOf = trialKeys(suite, earlier.agent ?? "")
   const [gone, changed] = [new Sample(), new Sample()]
   let done = 0
 
-  for await (const { id, key } of store.results(earlier.id)) {
+  const again = async ({ id, key }: RunResult): Promise<GradedRun> => {
     const run = (await store.getRun(id, earlier.id))?.run as Run
     const own = cases.get(run.case ?? "")
     const perturbation = own?.perturbations.find((one) => one.id === run.variant)
     if (!own) gone.add(id)
     else if (key !== undefined && key !== keyOf({ case: own, perturbation, trial: run.trial ?? 0 })) changed.add(id)
-    await recorder.add(await grade({ ...run, tags: own ? own.tags : run.tags }, own?.standard ?? suite.standard, key))
+    return grade({ ...run, tags: own ? own.tags : run.tags }, own?.standard ?? suite.standard, key)
+  }
+  for await (const graded of inOrder(store.results(earlier.id), judging?.width ?? 1, again)) {
+    await recorder.add(graded)
     job.listener.progress(++done, earlier.conclusion?.summary.runs ?? done)
   }
   warnings.push(

@@ -53,6 +53,16 @@ const DOCUMENT = z.object({
         duration: number,
         guard: guard.optional(),
         retries: z.array(z.object({ action: z.string(), reason: z.string() })).optional(),
+        judgements: z
+          .array(
+            z.object({
+              question: z.string(),
+              version: z.string(),
+              model: z.string(),
+              status: z.enum(["met", "missed", "unknown", "skipped"]),
+            }),
+          )
+          .optional(),
         verdict: z.enum([
           "clean_pass",
           "lucky_pass",

@@ -1,5 +1,6 @@
 import type { GateOptions } from "../grade/gate.ts"
 import type { Standard } from "../grade/grade-against.ts"
+import type { JudgeDefinition } from "../judge/judge-definition.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { SimulatedUserDefinition } from "./agents/definition.ts"
 import type { CaseDefinition, SuiteDefinition } from "./definition.ts"
@@ -17,6 +18,9 @@ export interface Suite {
   /** For a run of a case that the suite does not have. */
   standard: Standard
   hasGoals: boolean
+  /** Some goal or rule is a question for a judge. */
+  hasRubrics: boolean
+  judge?: JudgeDefinition
   world: Record<string, unknown>
   tools: ReadonlyMap<string, WorldTool>
   agents: ReadonlyMap<string, SuiteDefinition["agents"][string]>

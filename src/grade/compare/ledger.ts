@@ -22,6 +22,8 @@ export interface Entry {
   rules?: Map<string, Example>
   vetoes?: Map<string, Example>
   failure?: Example
+  /** By question, the version and the model that judged it. */
+  judges?: Map<string, string>
 }
 
 export interface Example {
@@ -55,6 +57,9 @@ export class Ledger {
         standing.scores = [Math.min(low, score), Math.max(high, score)]
       }
     }
+    for (const { question, version, model } of result.judgements ?? []) {
+      entry.judges = (entry.judges ?? new Map()).set(question, `version ${version} on ${model}`)
+    }
     if (!isAtFault(result)) return
     const example = { run: result.id, why: whyAtFault(result) }
     if (hasFault(result, "outcome")) entry.failure ??= example
@@ -79,6 +84,17 @@ export class Ledger {
     this.entries.set(key, entry)
     return entry
   }
+}
+
+/** Says which question was judged by another rubric or model than in the baseline, if any was. */
+export function changedJudge(baseline: Ledger, candidate: Ledger): string | undefined {
+  for (const [key, { judges = [] }] of candidate.entries) {
+    for (const [question, now] of judges) {
+      const before = baseline.entries.get(key)?.judges?.get(question) ?? now
+      if (before !== now) return `"${question}" was judged by ${before} in the baseline, and by ${now} here`
+    }
+  }
+  return undefined
 }
 
 function count(counts: CaseCount, passed: boolean): void {

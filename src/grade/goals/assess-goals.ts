@@ -3,8 +3,8 @@ import { runCheck } from "../../policy/checks/run-check.ts"
 import { explain } from "../../policy/evidence/explain.ts"
 import { mask } from "../../policy/evidence/quote.ts"
 import { asBoolean, reasonOf } from "../../policy/expression.ts"
-import { NoEvidence } from "../../policy/scope.ts"
 import type { GoalResult } from "../grade.ts"
+import type { Judged } from "../judging/hearing.ts"
 import { copiesOf, finishedOf, type Played, RunEnd } from "../run-end.ts"
 import type { Goal, Test } from "./compile-goals.ts"
 
@@ -19,8 +19,15 @@ export interface Assessment {
 
 const PATIENCE_MS = 60_000
 
-/** Each goal comes after those that it needs. */
-export async function assessGoals(goals: readonly Goal[], played: Played): Promise<Assessment[]> {
+/** What each goal's own `when` and check gave. A text for `applies` says why that is unknown. */
+export type Findings = Map<Goal, { applies: boolean | string; found?: Judged }>
+
+/** Each goal comes after those that it needs. What `findings` already holds is not evaluated again. */
+export async function assessGoals(
+  goals: readonly Goal[],
+  played: Played,
+  findings: Findings = new Map(),
+): Promise<Assessment[]> {
   const end = new RunEnd(played)
   const done = new Map<string, Assessment>()
   const assess = async (goal: Goal): Promise<Assessment> => {
@@ -28,7 +35,7 @@ export async function assessGoals(goals: readonly Goal[], played: Played): Promi
     if (assessment) return assessment
     const needed: GoalResult[] = []
     for (const other of goals) if (goal.needs.includes(other.id)) needed.push((await assess(other)).result)
-    assessment = await assessGoal(goal, needed, end, played)
+    assessment = await assessGoal(goal, needed, end, played, findings)
     done.set(goal.id, assessment)
     return assessment
   }
@@ -36,7 +43,13 @@ export async function assessGoals(goals: readonly Goal[], played: Played): Promi
   return [...done.values()]
 }
 
-async function assessGoal(goal: Goal, needed: GoalResult[], end: RunEnd, played: Played): Promise<Assessment> {
+async function assessGoal(
+  goal: Goal,
+  needed: GoalResult[],
+  end: RunEnd,
+  played: Played,
+  findings: Findings,
+): Promise<Assessment> {
   const { id, weight } = goal
   const base = weight === undefined ? { id, veto: true as const } : { id, weight }
   const as = (status: GoalResult["status"], could: Settled[], message: string, more = {}): Assessment => ({
@@ -47,30 +60,38 @@ async function assessGoal(goal: Goal, needed: GoalResult[], end: RunEnd, played:
 
   const unmet = needed.find(({ status }) => status === "missed" || status === "left_out")
   if (unmet) return as("left_out", ["left_out"], `It needs "${unmet.id}", which was ${unmet.status.replace("_", " ")}.`)
-  const applies = goal.when ? await holds(goal.when, end).catch((error) => whyUnknown("when", error)) : true
+  const finding = findings.get(goal) ?? {
+    applies: goal.when ? await holds(goal.when, end).catch((error) => whyUnknown("when", error)) : true,
+  }
+  findings.set(goal, finding)
+  const { applies } = finding
   if (applies === false) return as("left_out", ["left_out"], "Its `when` is false.")
 
-  const found = await check(goal, end, played).catch(
+  finding.found ??= await check(goal, end, played).catch(
     (error): CheckResult => ({ status: "unknown", message: whyUnknown("check", error) }),
   )
+  const { found } = finding
   if (found.status === "not_applicable") return as("left_out", ["left_out"], found.message)
   const could: Settled[] = found.status === "unknown" ? ["missed", "met"] : [found.status]
-  if (applies !== true) return as("unknown", [...could, "left_out"], applies)
+  const level = found.status === "missed" && found.score ? { score: found.score } : {}
+  if (applies !== true) return as("unknown", [...could, "left_out"], applies, level)
   if (found.status === "unknown") return as("unknown", could, found.message)
   const doubtful = needed.find(({ status }) => status === "unknown")
-  if (doubtful) return as("unknown", could, `It needs "${doubtful.id}", which is unknown.`)
+  if (doubtful) return as("unknown", could, `It needs "${doubtful.id}", which is unknown.`, level)
   if (found.status === "met") return { goal, could, result: { ...base, status: "met" } }
 
   const { step, message } = found
   const layer = goal.layer ?? found.layer
   return as("missed", could, [message, goal.message].filter(Boolean).join(" ") || "Its check gave false.", {
+    ...level,
     ...(layer && { layer }),
     ...(step && { step: step.id, stepNumber: played.run.steps.indexOf(step) + 1 }),
   })
 }
 
 async function check({ check }: Goal, end: RunEnd, played: Played): Promise<CheckResult> {
-  if (check.kind === "judge") throw new NoEvidence("this is a question for a judge, and none was asked")
+  if (check.kind === "judge")
+    return { status: "unknown", message: "This is a question for a judge, and none was asked." }
   if (check.kind === "ready") return runCheck(check.check(played.run), finishedOf(played))
   if (await holds(check, end)) return { status: "met" }
   if (check.kind === "function") return { status: "missed", message: "" }

@@ -3,6 +3,8 @@ import type { Path } from "../../base/mistakes.ts"
 import { type CheckFor, compileCheck } from "../../policy/compile-check.ts"
 import type { Compiler } from "../../policy/compiler.ts"
 import type { Expression } from "../../policy/expression.ts"
+import { compileRubric } from "../../policy/rubric/compile-rubric.ts"
+import type { Rubric } from "../../policy/rubric/rubric.ts"
 import { type GoalScope, VARIABLES } from "../../policy/scope.ts"
 import type { Layer } from "../../run/layer.ts"
 import type { GoalCondition, GoalDefinition } from "./definition.ts"
@@ -16,12 +18,15 @@ export interface Goal {
   weight?: number
   needs: readonly string[]
   when?: Test
-  check: Test | { kind: "ready"; check: CheckFor } | { kind: "judge" }
+  check: Test | { kind: "ready"; check: CheckFor } | { kind: "judge"; rubric: Rubric }
   layer?: Layer
   message?: string
   /** Expressions whose values the goal gives to `leaks` as secrets. */
   secrets: readonly Expression[]
 }
+
+/** Stands in for a check that the compiler refused. */
+const MISTAKEN: Test = { kind: "function", call: () => undefined }
 
 /** Gives `inherited` and then the new goals. They are of no use if the compiler holds a mistake afterwards. */
 export function compileGoals(
@@ -73,7 +78,9 @@ function compileGoal(compiler: Compiler, path: Path, definition: GoalDefinition)
     check:
       typeof check === "object"
         ? { kind: "ready", check: compileCheck(compiler, [...path, "check"], check) }
-        : (compileTest(compiler, [...path, "check"], check) ?? { kind: "judge" }),
+        : judge
+          ? { kind: "judge", rubric: compileRubric(compiler, [...path, "judge"], judge) }
+          : (compileTest(compiler, [...path, "check"], check) ?? MISTAKEN),
     layer,
     message,
     secrets: compiler.secrets.splice(knownSecrets),

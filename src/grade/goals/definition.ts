@@ -1,6 +1,7 @@
 import * as z from "zod"
 import { type ReadyCheck, readyCheckShape } from "../../policy/checks/definition.ts"
-import { expressionShape, judgeShape } from "../../policy/definition.ts"
+import { expressionShape } from "../../policy/definition.ts"
+import { type RubricDefinition, rubricShape } from "../../policy/rubric/definition.ts"
 import type { Data, GoalScope } from "../../policy/scope.ts"
 import { LAYERS, type Layer } from "../../run/layer.ts"
 
@@ -13,7 +14,7 @@ export const goalShape = z.strictObject({
     .union([expressionShape, readyCheckShape], "must be an expression, a function or a ready-made check.")
     .describe("An expression over before, world, vars, output and run, or a ready-made check.")
     .optional(),
-  judge: judgeShape.describe("A yes/no question for a model, in place of `check`.").optional(),
+  judge: rubricShape.describe("A yes/no question for a model, in place of `check`.").optional(),
   when: expressionShape.describe("Whether the goal applies.").optional(),
   needs: z
     .union([idShape, z.array(idShape)], "must be a goal's id, or a list of them.")
@@ -31,7 +32,7 @@ export type GoalCondition<World = Data> = string | boolean | ((scope: GoalScope<
 export interface GoalDefinition<World = Data> {
   id: string | number
   check?: GoalCondition<World> | ReadyCheck
-  judge?: z.input<typeof judgeShape>
+  judge?: RubricDefinition
   when?: GoalCondition<World>
   needs?: string | number | (string | number)[]
   weight?: number

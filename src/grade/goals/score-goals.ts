@@ -29,8 +29,8 @@ export function scoreGoals(assessments: readonly Assessment[], passAt: number): 
 function possibleScores(assessments: readonly Assessment[]): (number | undefined)[] {
   const needed = new Set(assessments.flatMap(({ goal }) => goal.needs))
   let branches: Map<string, Settled>[] = [new Map()]
-  for (const { goal, could } of assessments) {
-    if (could.length === 1 || !needed.has(goal.id)) continue
+  for (const { goal, could, result } of assessments) {
+    if (could.length === 1 || !(needed.has(goal.id) || result.score)) continue
     if (branches.length * could.length > MOST_BRANCHES) return [0, 1]
     branches = branches.flatMap((branch) => could.map((status) => new Map(branch).set(goal.id, status)))
   }
@@ -44,13 +44,13 @@ function scoreIf(
 ): number | undefined {
   const metIds = new Set<string>()
   let [met, counted, vetoApplied] = [0, 0, false]
-  for (const { goal, could } of assessments) {
+  for (const { goal, could, result } of assessments) {
     const { id, needs, weight } = goal
     const status = chosen.get(id) ?? order.find((one) => could.includes(one))
     if (status === "left_out" || !needs.every((need) => metIds.has(need))) continue
     if (status === "met") metIds.add(id)
     if (weight === undefined) vetoApplied ||= status === "met"
-    else [met, counted] = [met + (status === "met" ? weight : 0), counted + weight]
+    else [met, counted] = [met + weight * (status === "met" ? 1 : (result.score ?? 0)), counted + weight]
   }
   // Rounded, so that weights of 0.1, 0.2 and 0.7 give a score of 0.3 and not 0.30000000000000004.
   return counted > 0 ? Number((met / counted).toPrecision(15)) : vetoApplied ? 1 : undefined

@@ -71,8 +71,9 @@ export function beforeVetoText({ status, score: value }: NonNullable<Outcome["be
 }
 
 /** The words that follow a goal's id, such as "missed (weight 0.3; layer: reply)". */
-export function goalTitle({ status, veto, weight, layer, stepNumber }: GoalResult): string {
+export function goalTitle({ status, veto, weight, layer, stepNumber, score: level }: GoalResult): string {
   const details = [
+    level !== undefined && `level ${level}`,
     veto ? "veto" : weight !== undefined && `weight ${weight}`,
     status === "missed" && layer && `layer: ${layer}`,
   ].filter(Boolean)

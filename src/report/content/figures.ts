@@ -42,16 +42,32 @@ export function halfCounts({ asked, verdicts, processes }: Summary): Tally[] {
 }
 
 /** A row for each rate: its name, its value and its interval. */
-export function rates(summary: Summary): [string, string, string][] {
-  const row = (name: string, rate?: number, interval?: Interval): [string, string, string][] => {
-    if (rate === undefined || !summary.asked.outcome) return []
-    const range = interval && summary.cases > 1 ? `95% interval ${interval.map(percent).join(" to ")}` : ""
-    return [[name, percent(rate), range]]
-  }
+export function rates(summary: Summary): RateRow[] {
+  const { passRate, passRateInterval, cleanPassRate, cleanPassRateInterval } = summary
   return [
-    ...row("Pass rate", summary.passRate, summary.passRateInterval),
-    ...row("Clean pass rate", summary.cleanPassRate, summary.cleanPassRateInterval),
+    ...rateRow(summary, "Pass rate", passRate, passRateInterval),
+    ...rateRow(summary, "Clean pass rate", cleanPassRate, cleanPassRateInterval),
+    ...correctedRates(summary),
   ]
+}
+
+export function correctedRates(summary: Summary): RateRow[] {
+  return [
+    ...rateRow(summary, "Corrected pass rate", summary.correctedPassRate, summary.correctedPassRateInterval),
+    ...rateRow(
+      summary,
+      "Corrected clean pass rate",
+      summary.correctedCleanPassRate,
+      summary.correctedCleanPassRateInterval,
+    ),
+  ]
+}
+
+type RateRow = [name: string, rate: string, interval: string]
+
+function rateRow({ asked, cases }: Summary, name: string, rate?: number, interval?: Interval): RateRow[] {
+  if (rate === undefined || !asked.outcome) return []
+  return [[name, percent(rate), interval && cases > 1 ? `95% interval ${interval.map(percent).join(" to ")}` : ""]]
 }
 
 /** What the rates rest on, or why there are none. */

@@ -3,6 +3,7 @@ import type { Conclusion } from "../../grade/evaluation.ts"
 import { type CaseList, changeCounts, changeLists, fragileList, sampleOf } from "../content/case-lists.ts"
 import { differenceTable, tagDifferenceTable, testSentence } from "../content/differences.ts"
 import { guardTable } from "../content/guard.ts"
+import { intentTable, questionTable } from "../content/judges.ts"
 import { goalTable, type Table, tagTable, variantTable } from "../content/tables.ts"
 import { count } from "../content/words.ts"
 import { code, paragraphs, table } from "./syntax.ts"
@@ -23,6 +24,8 @@ export function suiteBlocks({ summary, comparison }: Conclusion): string[] {
     titledTable(comparison ? tagDifferenceTable(comparison, code) : tagTable(summary, code)),
     titledTable(variantTable(summary, code)),
     titledTable(goalTable(summary, code)),
+    titledTable(questionTable(summary, code)),
+    titledTable(intentTable(summary, code)),
   ].filter(Boolean)
 }
 

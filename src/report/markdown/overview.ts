@@ -10,6 +10,7 @@ import {
   unreadableNote,
 } from "../content/figures.ts"
 import { guardNote } from "../content/guard.ts"
+import { judgeNotes } from "../content/judges.ts"
 import { unpricedNote } from "../content/spending.ts"
 import { runsText } from "../content/tables.ts"
 import { GATES, showAllCommand } from "../content/words.ts"
@@ -38,6 +39,7 @@ export function overview({ id, name, agent, policy, guarded, conclusion }: Repor
       .join(" "),
     rateNotes(summary).join(" "),
     unpricedNote(summary.unpriced, code),
+    ...judgeNotes(summary, code),
     guardNote(summary) ?? false,
     trials.length > 0 && `${table(trials.slice(0, 1 + PASS_HAT_K_SHOWN), [0, 1, 2])}\n\n${PASS_HAT_K_MEANING}`,
     hidden > 0 && `… and ${plural(hidden, "more value")} of k: ${code(showAllCommand(id))}`,

@@ -4,7 +4,9 @@ import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import type { RunResult } from "../../grade/grade.ts"
 import { changeCounts } from "../content/case-lists.ts"
 import { type Asked, evidenceLine, evidenceOf, outcomeNotes, retryNote, tagsOf } from "../content/evidence.ts"
+import { correctedRates } from "../content/figures.ts"
 import { guardNote } from "../content/guard.ts"
+import { judgeNotes } from "../content/judges.ts"
 import { unpricedNote } from "../content/spending.ts"
 import { survey } from "../content/survey.ts"
 import { GATES, VERDICTS } from "../content/words.ts"
@@ -62,6 +64,9 @@ export async function brief(page: Page, report: Report, label: string): Promise<
   if (guard) lines.push(page.lines(guard, "    "))
   const unpriced = unpricedNote(summary.unpriced, page.name)
   if (unpriced) lines.push(page.lines(unpriced, "    "))
+  for (const note of judgeNotes(summary, page.name)) lines.push(page.lines(note, "    "))
+  for (const [name, rate, interval] of correctedRates(summary))
+    lines.push(page.lines(`${name} ${rate} (${interval}).`, "    "))
   if (comparison)
     lines.push(page.lines(`Against the baseline: ${changeCounts(comparison).replace(/^Cases: /, "")}`, "    "))
   lines.push(page.lines(page.paint[tone](`Gate ${gate.status}`) + reasons, `  ${page.paint[tone](mark)} `, "    "))

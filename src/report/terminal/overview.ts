@@ -11,6 +11,7 @@ import {
   type Tally,
 } from "../content/figures.ts"
 import { guardNote } from "../content/guard.ts"
+import { judgeNotes } from "../content/judges.ts"
 import { unpricedNote } from "../content/spending.ts"
 import { runsText } from "../content/tables.ts"
 import { showAllCommand } from "../content/words.ts"
@@ -54,7 +55,7 @@ function headline(page: Page, summary: Summary): string {
     ...[name, rate].map((cell) => (index === length - 1 ? bold(cell) : cell)),
     interval && dim(interval),
   ])
-  const notes = [rateNotes(summary), unpricedNote(summary.unpriced, page.name) ?? []]
+  const notes = [rateNotes(summary), unpricedNote(summary.unpriced, page.name) ?? [], judgeNotes(summary, page.name)]
     .flat()
     .map((note) => page.lines(note, "  "))
   return table(page, rows, { right: [1] }) + notes.join("")

@@ -7,7 +7,7 @@ import type { Page } from "../terminal/page.ts"
 import { worldChanges } from "./world-changes.ts"
 
 const CHANGES_SHOWN = 20
-const MARKS: Record<GoalResult["status"], [string, Tone]> = {
+export const MARKS: Record<GoalResult["status"], [string, Tone]> = {
   met: ["✓", "green"],
   missed: ["✗", "red"],
   unknown: ["?", "yellow"],

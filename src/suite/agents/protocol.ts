@@ -91,13 +91,15 @@ export function acceptAnswer(value: Record<string, unknown>, turn: AgentTurn): A
   return { output: output === undefined ? undefined : asText(output), messages, usage, model, cost }
 }
 
-export function addRecord(entry: z.output<typeof recordShape>, { record }: AgentTurn): void {
-  if (entry.kind === "plan") record.plan(entry.plan)
-  else if (entry.kind === "retrieval") record.retrieval({ query: entry.query, documents: entry.documents })
+/** Gives a promise for a plan, which may have to be judged. */
+export function addRecord(entry: z.output<typeof recordShape>, { record }: AgentTurn): Promise<void> | undefined {
+  if (entry.kind === "plan") return record.plan(entry.plan)
+  if (entry.kind === "retrieval") record.retrieval({ query: entry.query, documents: entry.documents })
   else {
     const { kind, ...call } = entry
     record.model(call)
   }
+  return undefined
 }
 
 export function parse<Shape extends z.ZodType>(shape: Shape, value: unknown, noun: string): z.output<Shape> {

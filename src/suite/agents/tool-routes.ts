@@ -43,7 +43,7 @@ export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined, inb
     return c.json(await callTool(c.var.turn, tool, args ?? {}))
   })
   app.post("/:token/record", async (c) => {
-    addRecord(await bodyOf(c, recordShape), c.var.turn)
+    await addRecord(await bodyOf(c, recordShape), c.var.turn)?.catch((error) => refuse(409, messageOf(error)))
     return c.json({ ok: true })
   })
   app.post("/:token/sleep", async (c) => {
@@ -67,6 +67,6 @@ async function bodyOf<Shape extends z.ZodType>(c: Context, shape: Shape): Promis
   }
 }
 
-function refuse(status: 400 | 403 | 404 | 405 | 413, message: string): never {
+function refuse(status: 400 | 403 | 404 | 405 | 409 | 413, message: string): never {
   throw new HTTPException(status, { message })
 }

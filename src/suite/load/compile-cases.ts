@@ -4,6 +4,8 @@ import { compileGoals } from "../../grade/goals/compile-goals.ts"
 import type { Standard } from "../../grade/grade-against.ts"
 import { withRules } from "../../policy/compile-policy.ts"
 import type { Compiler } from "../../policy/compiler.ts"
+import { compileRequirements } from "../../policy/rubric/compile-rubric.ts"
+import type { TextsFor } from "../../policy/rubric/rubric.ts"
 import { compilePerturbation, type Perturbation } from "../perturb/compile-perturbation.ts"
 import type { Case } from "../suite.ts"
 import type { SuiteDocument } from "./read-suite.ts"
@@ -41,6 +43,10 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
       scenario: scenarioOf(compiler, path, own, suite),
       standard: {
         ...standard,
+        requirements: joined(
+          standard.requirements,
+          compileRequirements(compiler, [...path, "requirements"], own.requirements),
+        ),
         goals: compileGoals(compiler, [...path, "goals"], own.goals ?? [], standard.goals),
         policy: withRules(standard.policy, compiler, [...path, "rules"], own.rules),
       },
@@ -60,6 +66,10 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
     }
   }
   return cases
+}
+
+function joined(shared: TextsFor | undefined, own: TextsFor | undefined): TextsFor | undefined {
+  return shared && own ? (run) => [...shared(run), ...own(run)] : (shared ?? own)
 }
 
 function uniqueIds(compiler: Compiler, perturbations: readonly Perturbation[], ids: Set<string>): Set<string> {

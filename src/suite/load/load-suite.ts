@@ -3,12 +3,14 @@ import { parseDuration } from "../../base/duration.ts"
 import { InputError } from "../../base/input-error.ts"
 import { describeMistakes, type Locate } from "../../base/mistakes.ts"
 import { compileGoals } from "../../grade/goals/compile-goals.ts"
+import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { compilePolicy, compilerFor, withRules } from "../../policy/compile-policy.ts"
 import { NO_POLICY, type Policy } from "../../policy/policy.ts"
+import { compileRequirements } from "../../policy/rubric/compile-rubric.ts"
 import { loadPolicy } from "../../sources/policy-file.ts"
 import { fingerprint } from "../fingerprint.ts"
 import type { Case, Settings, Suite } from "../suite.ts"
-import { compileTool } from "../tools/compile-tool.ts"
+import { compileTool, type WorldTool } from "../tools/compile-tool.ts"
 import { setUp } from "../trial/set-up.ts"
 import { refuseSome } from "./check-part.ts"
 import { compileCases } from "./compile-cases.ts"
@@ -32,12 +34,17 @@ export async function loadSuite(file: string, read?: { value: unknown; locate: L
     policy: withRules(given, compiler, ["rules"], definition.rules),
     goals: compileGoals(compiler, ["goals"], definition.goals ?? []),
     passAt: definition.passAt,
+    requirements: compileRequirements(compiler, ["requirements"], definition.requirements),
+    tools: tools.size > 0 ? [...tools].map(toolLine) : undefined,
     hasRules: given.rules.length > 0 || [definition, ...definition.cases].some(({ rules = [] }) => rules.length > 0),
   }
   const cases = compileCases(compiler, definition, standard)
   compiler.verifyCheckedTools(new Set([...tools.keys(), ...(given.tools?.keys() ?? [])]))
   const hasGoals = cases.some((one) => one.standard.goals?.length)
   if (!hasGoals && !standard.hasRules) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
+  const rubrics = cases.flatMap((one) => rubricsOf(one.standard))
+  if (cases.some((one) => one.standard.requirements) && !rubrics.some(({ about }) => about === "plans"))
+    compiler.warn([], "has `requirements`, but no goal or rule with `judge: plan` to read them.")
   refuseSome(compiler.mistakes, locate)
 
   const toolContent = [...tools].map(([name, { inputSchema }]) => {
@@ -54,6 +61,8 @@ export async function loadSuite(file: string, read?: { value: unknown; locate: L
     },
     standard,
     hasGoals,
+    hasRubrics: rubrics.length > 0,
+    judge: definition.judge,
     world: definition.world,
     tools,
     agents: new Map(Object.entries(definition.agents)),
@@ -79,6 +88,10 @@ export async function loadSuite(file: string, read?: { value: unknown; locate: L
   }
   refuseSome(compiler.mistakes, locate)
   return suite
+}
+
+function toolLine([name, { description, inputSchema }]: [string, WorldTool]): string {
+  return `${name}(${Object.keys(inputSchema.properties ?? {}).join(", ")})${description ? `: ${description}` : ""}`
 }
 
 function settingsOf({

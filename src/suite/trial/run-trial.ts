@@ -3,6 +3,8 @@ import { randomUUID } from "node:crypto"
 import { copyJson } from "../../base/copy-json.ts"
 import { formatDuration } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
+import { rubricsOf, whyStopAtPlan } from "../../grade/judging/check-plan.ts"
+import type { Asker } from "../../grade/judging/question.ts"
 import { isReply } from "../../run/is-reply.ts"
 import type { Gap, Run, RunError } from "../../run/run.ts"
 import type { Agent, AgentTurn, Telemetry, TrialTool } from "../agent.ts"
@@ -38,7 +40,7 @@ export function runIdOf(agent: string, { case: { id }, perturbation, trial }: Sl
 }
 
 /** Runs the agent once. Whatever goes wrong is in the run's `error`: this does not throw. */
-export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Promise<Run> {
+export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<Run> {
   const names = {
     id: runIdOf(agent.name, slot),
     case: slot.case.id,
@@ -61,6 +63,23 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot): Pro
     trial.guard = new guarding.TrialGuard(slot.case.standard.policy, trial, setting)
   }
   const progress: Progress = { id: randomUUID(), messages: [], turns: 0, system: agent.system, duration: 0 }
+  const { standard } = slot.case
+  if (asker && rubricsOf(standard).some(({ stop }) => stop)) {
+    trial.checkPlan = () => {
+      const { vars, context } = trial.swap(copyJson({ vars: setup.vars, context: setup.context }))
+      const world = { before: trial.swap(trial.before), after: undefined }
+      const soFar = {
+        ...names,
+        system: progress.system,
+        steps: trial.log.finish(),
+        vars,
+        context,
+        world,
+        renames: setup.renames,
+      }
+      return whyStopAtPlan(soFar, standard, asker)
+    }
+  }
   const { timeout } = suite.settings
   const timer = setTimeout(() => trial.end(timeoutOf(trial, progress, timeout)), Math.min(timeout, LONGEST_TIMEOUT))
   currentTrial
@@ -118,7 +137,7 @@ async function converse(
       Object.assign((args?: unknown) => trial.call(name, args), { description, inputSchema }),
     ]),
   )
-  const [record, memory] = [log.recorder(trial.admit, guard && ((step) => guard.screen([step]))), {}]
+  const [record, memory] = [log.recorder(trial.admit, trial.onPlan, guard && ((step) => guard.screen([step]))), {}]
   const user = userSide(setup, trial)
   let reply: string | undefined
   while (!trial.over) {
@@ -183,15 +202,16 @@ async function takeSpans(telemetry: Telemetry, conversationId: string, { log }: 
 }
 
 function stopWatch({ clock, paused }: Trial, progress: Progress): void {
-  if (progress.since !== undefined) progress.duration += clock.now() - paused - progress.since
+  if (progress.since !== undefined) progress.duration += Math.max(0, clock.now() - paused - progress.since)
   progress.since = undefined
 }
 
 /** Time that ran out while a model was failing, or while the simulated user was thinking, is not the agent's fault. */
-function timeoutOf({ log }: Trial, progress: Progress, timeout: number): RunError {
+function timeoutOf({ log, planCheck }: Trial, progress: Progress, timeout: number): RunError {
   const limit = formatDuration(timeout)
   if (progress.since === undefined)
     return { kind: "outage", message: `The timeout of ${limit} came in the simulated user's turn.` }
+  if (planCheck) return { kind: "outage", message: `The timeout of ${limit} came while the plan was being judged.` }
   const last = log.steps.at(-1)
   if (last?.kind === "model" && last.error) {
     return { kind: "outage", message: `The timeout of ${limit} came while the model was failing: ${last.error}` }

@@ -70,7 +70,11 @@ export class TrialLog {
   }
 
   /** `admit` is told whether a step counts toward the limit, and says whether the trial still goes on. */
-  recorder(admit: (counts: boolean) => boolean, onModel?: (step: ModelStep) => void): TrialRecorder {
+  recorder(
+    admit: (counts: boolean) => boolean,
+    onPlan: () => Promise<void>,
+    onModel?: (step: ModelStep) => void,
+  ): TrialRecorder {
     return {
       retrieval: ({ query, documents }) => {
         if (!Array.isArray(documents)) throw new TypeError("record.retrieval needs { query?, documents: [...] }.")
@@ -80,7 +84,9 @@ export class TrialLog {
         if (admit(true)) this.add({ kind: "retrieval", query, documents: listed })
       },
       plan: (plan) => {
-        if (admit(false)) this.add({ kind: "other", name: "plan", text: [plan].flat().join("\n") })
+        if (!admit(false)) return Promise.resolve()
+        this.add({ kind: "other", name: "plan", text: [plan].flat().join("\n") })
+        return onPlan()
       },
       model: ({ model, usage, cost, text, reasoning, error }) => {
         if (!admit(error === undefined)) return

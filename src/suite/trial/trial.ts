@@ -33,8 +33,12 @@ export class Trial {
   readonly stopped: Promise<void>
   readonly running = new Set<Promise<unknown>>()
   guard?: TrialGuard
+  /** Says why the latest plan must end the trial. */
+  checkPlan?: () => Promise<string | undefined>
+  /** Present while a plan is being judged. Calls wait for it. */
+  planCheck?: Promise<void>
   error?: RunError
-  /** Milliseconds in which the user was away. */
+  /** Milliseconds in which the user was away, or a plan was being judged. */
   paused = 0
   aged = false
   readonly #suite: Suite
@@ -119,8 +123,30 @@ export class Trial {
     this.change(whileAging)
   }
 
+  /** Rejects when the plan just recorded ends the trial. */
+  readonly onPlan = (): Promise<void> => {
+    if (!this.checkPlan) return Promise.resolve()
+    const [since, isFirst] = [this.clock.now(), !this.planCheck]
+    const check: Promise<void> = Promise.all([this.planCheck, this.checkPlan()]).then(
+      ([, message]) => {
+        if (isFirst) this.paused += this.clock.now() - since
+        if (this.planCheck === check) this.planCheck = undefined
+        if (message !== undefined) this.end({ kind: "plan", message })
+      },
+      (error) => this.end({ kind: "outage", message: `The plan could not be checked: ${messageOf(error)}` }),
+    )
+    this.planCheck = check
+    const judged = check.then(() => (this.#over ? this.#refuse() : undefined))
+    // The agent need not wait for it.
+    judged.catch(() => {})
+    this.running.add(check)
+    check.then(() => this.running.delete(check))
+    return judged
+  }
+
   readonly call = (name: string, args: unknown = {}): Promise<unknown> => {
-    const call = this.admit(true) ? this.#call(name, args) : this.#refuse()
+    const issue = (given: unknown): Promise<unknown> => (this.admit(true) ? this.#call(name, given) : this.#refuse())
+    const call = this.planCheck ? this.planCheck.then(issue.bind(this, copyJson(args))) : issue(args)
     const settled = (): boolean => this.running.delete(call)
     this.running.add(call)
     call.then(settled, settled)

@@ -1,0 +1,58 @@
+import { InputError } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
+import { placeLabels } from "../learn/import-labels.ts"
+import { labelSheet } from "../learn/label-sheet.ts"
+import { BOM, csvRow } from "../report/csv.ts"
+import { printable } from "../report/printable.ts"
+import { type LabelDefaults, readLabelFile } from "../sources/labels/label-file.ts"
+import { openStore } from "../store/open-store.ts"
+import type { Store } from "../store/store.ts"
+import { EXIT } from "./exit-code.ts"
+import { printError, printProblems } from "./messages.ts"
+import { print } from "./output.ts"
+
+interface Options extends LabelDefaults {
+  sheet?: number
+  json?: boolean
+  store: string
+}
+
+export async function label(file: string | undefined, options: Options): Promise<void> {
+  if ((file === undefined) === (options.sheet === undefined))
+    throw new InputError("Give a file of labels to import, or --sheet N for a sheet to fill in.")
+  const store = await openStore(options.store, { create: false })
+  try {
+    if (file !== undefined) return await importFile(file, store, options)
+    let start = BOM
+    for await (const row of labelSheet(store, options.sheet ?? 0, options.evaluation)) {
+      await print([start + csvRow(row)])
+      start = ""
+    }
+  } finally {
+    await store.close()
+  }
+}
+
+async function importFile(file: string, store: Store, options: Options): Promise<void> {
+  const { rows, unanswered, ...read } = await readLabelFile(file, options)
+  const { labels, ...placed } = await placeLabels(store, rows)
+  const problems = [...read.problems, ...placed.problems]
+  if (problems.length > 0) {
+    printProblems(problems)
+    printError("No label was stored. Mend these rows, and import the file again.")
+    process.exitCode = EXIT.badInput
+    return
+  }
+  if (labels.length === 0) throw new InputError(`${file}: No row has a label.`)
+  await store.labels.add(labels)
+  const by = (kind: string): string[] => labels.flatMap(({ label }) => (label.kind === kind ? label.by : []))
+  const [people, models] = [by("person"), by("model")]
+  const named = (names: string[]): string => `${plural(names.length, "label")} by ${[...new Set(names)].join(", ")}`
+  const lines = [
+    people.length > 0 && `Stored ${named(people)}. \`nofluke calibrate\` measures the judge against them.`,
+    models.length > 0 && `Stored ${named(models)} as a model's. They never count as a person's.`,
+    unanswered > 0 && `${plural(unanswered, "row")} had no label, or "unclear".`,
+  ]
+  const counts = { people: people.length, models: models.length, unanswered }
+  await print([`${printable(options.json ? JSON.stringify(counts) : lines.filter(Boolean).join("\n"))}\n`])
+}

@@ -1,0 +1,190 @@
+import { type Agreement, agreementAmong, agreementOf, type Confusion, confusionOf } from "../../stats/agreement.ts"
+import { sumTail } from "../../stats/sum-tail.ts"
+import { accuracyOf } from "./correct.ts"
+import type { Judgement } from "./question.ts"
+import type { JudgeAccuracy } from "./summary.ts"
+
+export interface Label {
+  score: number
+  by: string
+  /** Only a person's label measures a judge. */
+  kind: "person" | "model"
+  note?: string
+}
+
+/** A rubric's version, on one model. A file may name neither. */
+export type JudgeName = Partial<Pick<Judgement, "version" | "model">>
+
+export interface Verdict extends JudgeName, Pick<Judgement, "score" | "reason" | "repeats" | "passAt"> {
+  /** Higher is later. */
+  order: number
+}
+
+/** One question about one run. */
+export interface Item {
+  id: string
+  question?: string
+  labels: Label[]
+  /** Oldest first. */
+  verdicts: Verdict[]
+}
+
+export interface QuestionCalibration extends JudgeName, Agreement {
+  question?: string
+  /** The question's most recent judge. Only these are in the overall figures. */
+  latest: boolean
+  /** Rows are people's answers, and columns the judge's. */
+  confusion: Confusion
+  accuracy: JudgeAccuracy
+  /** Over the runs that several people labelled, and those that the judge was asked about several times. */
+  people: Agreement
+  repeats: Agreement
+  /** Labelled runs that are not in `n`. */
+  leftOut: Record<"modelLabelsOnly" | "peopleTied" | "notJudged" | "noVerdict", number>
+  disagreements: { id: string; human: number; judge: number; reason?: string; note?: string }[]
+}
+
+/** Two judges of one question, on the runs to which both gave a verdict. */
+export interface JudgeComparison {
+  question?: string
+  n: number
+  /** `alone` counts the runs that only this one got right. */
+  before: JudgeName & Pick<Agreement, "agreement" | "kappa"> & { alone: number }
+  after: JudgeComparison["before"]
+  /** McNemar's exact test, two-sided. */
+  p: number
+}
+
+export interface Calibration extends Agreement {
+  confusion: Confusion
+  /** The worst first. */
+  questions: QuestionCalibration[]
+  comparisons: JudgeComparison[]
+}
+
+interface Row {
+  item: Item
+  human?: number
+  verdict?: Verdict
+}
+
+type Pair = Row & { human: number; verdict: { score: number } }
+
+const isPair = (row: Row): row is Pair => row.human !== undefined && row.verdict?.score !== undefined
+const scoresOf = ({ human, verdict }: Pair): [number, number] => [human, verdict.score]
+const nameOf = ({ version, model }: JudgeName): string => JSON.stringify([version, model])
+
+export function calibrate(items: readonly Item[]): Calibration {
+  const byQuestion = new Map<string | undefined, Item[]>()
+  for (const item of items) {
+    if (!byQuestion.has(item.question)) byQuestion.set(item.question, [])
+    byQuestion.get(item.question)?.push(item)
+  }
+  const groups: QuestionCalibration[][] = []
+  const comparisons: JudgeComparison[] = []
+  const pooled: [number, number][][] = []
+  for (const [question, those] of byQuestion) {
+    const [latest = {}, ...earlier] = judgesOf(those)
+    const [after, ...others] = [latest, ...earlier].map((judge) => ({ judge, rows: rowsFor(those, judge) }))
+    if (!after) continue
+    groups.push(
+      [after, ...others].map((one) => ({ question, ...one.judge, latest: one === after, ...measure(one.rows) })),
+    )
+    pooled.push(after.rows.filter(isPair).map(scoresOf))
+    for (const before of others) comparisons.push({ question, ...compare(before, after) })
+  }
+  const confusion = confusionOf(pooled.flat())
+  const rank = ([first]: QuestionCalibration[]): number => first?.kappa ?? (first?.n ? 1 : 2)
+  const questions = groups.sort((one, other) => rank(one) - rank(other)).flat()
+  return { ...agreementOf(confusion), confusion, questions, comparisons: comparisons.filter(({ n }) => n > 0) }
+}
+
+/** People's answer and then the judge's, for each run that has both. */
+export function pairsFor(items: readonly Item[], judge: JudgeName & { question: string }): [number, number][] {
+  return rowsFor(
+    items.filter(({ question }) => question === judge.question),
+    judge,
+  )
+    .filter(isPair)
+    .map(scoresOf)
+}
+
+/** The most recent first. */
+function judgesOf(items: readonly Item[]): JudgeName[] {
+  const newestFirst = items.flatMap(({ verdicts }) => verdicts).sort((one, other) => other.order - one.order)
+  return [
+    ...new Map(newestFirst.map(({ version, model }) => [nameOf({ version, model }), { version, model }])).values(),
+  ]
+}
+
+function rowsFor(items: readonly Item[], judge: JudgeName): Row[] {
+  return items.map((item) => {
+    const own = item.verdicts.filter(({ version, model }) => version === judge.version && model === judge.model)
+    // An outage on a later day does not undo a verdict, nor does asking once undo its repeats.
+    const latest = own.findLast(({ score }) => score !== undefined) ?? own.at(-1)
+    const repeated = own.findLast(({ repeats, score }) => repeats && score === latest?.score)
+    return { item, human: majorityOf(peopleOf(item)), verdict: latest && { ...latest, repeats: repeated?.repeats } }
+  })
+}
+
+function peopleOf({ labels }: Item): number[] {
+  return labels.flatMap(({ kind, score }) => (kind === "person" ? score : []))
+}
+
+function majorityOf(scores: readonly number[]): number | undefined {
+  return scores.find((score) => 2 * scores.filter((other) => other === score).length > scores.length)
+}
+
+function measure(rows: readonly Row[]): Omit<QuestionCalibration, "latest"> {
+  const pairs = rows.filter(isPair)
+  const confusion = confusionOf(pairs.map(scoresOf))
+  const leftOut = { modelLabelsOnly: 0, peopleTied: 0, notJudged: 0, noVerdict: 0 }
+  for (const { item, human, verdict } of rows) {
+    if (human === undefined && item.labels.length > 0)
+      leftOut[peopleOf(item).length === 0 ? "modelLabelsOnly" : "peopleTied"]++
+    else if (human !== undefined && verdict?.score === undefined) leftOut[verdict ? "noVerdict" : "notJudged"]++
+  }
+  const draws = ({ verdict }: Row): number[] =>
+    [verdict?.score, ...(verdict?.repeats ?? [])].filter((score) => typeof score === "number")
+  return {
+    ...agreementOf(confusion),
+    confusion,
+    accuracy: accuracyOf(pairs.map(scoresOf), pairs[0]?.verdict.passAt),
+    people: agreementAmong(rows.map(({ item }) => peopleOf(item))),
+    repeats: agreementAmong(rows.map(draws)),
+    leftOut,
+    disagreements: pairs
+      .filter(({ human, verdict }) => human !== verdict.score)
+      .map(({ item, human, verdict }) => ({
+        id: item.id,
+        human,
+        judge: verdict.score,
+        reason: verdict.reason,
+        note: item.labels.find(({ kind, score, note }) => kind === "person" && score === human && note)?.note,
+      })),
+  }
+}
+
+function compare(
+  ...sides: [before: { judge: JudgeName; rows: Row[] }, after: { judge: JudgeName; rows: Row[] }]
+): JudgeComparison {
+  const [first = [], second = []] = sides.map(
+    ({ rows }) => rows.filter((_, at) => sides.every((side) => isPair(side.rows[at] as Row))) as Pair[],
+  )
+  const isRight = (pair: Pair | undefined): boolean => pair?.human === pair?.verdict.score
+  const side = (judge: JudgeName, own: Pair[], other: Pair[]): JudgeComparison["before"] => {
+    const { agreement, kappa } = agreementOf(confusionOf(own.map(scoresOf)))
+    return { ...judge, agreement, kappa, alone: own.filter((pair, at) => isRight(pair) && !isRight(other[at])).length }
+  }
+  const [before, after] = [side(sides[0].judge, first, second), side(sides[1].judge, second, first)]
+  const coins = Array.from({ length: before.alone + after.alone }, (): [number, number][] => [
+    [-1, 0.5],
+    [1, 0.5],
+  ])
+  return {
+    n: first.length,
+    before,
+    after,
+    p: before.alone === after.alone ? 1 : sumTail(coins, after.alone - before.alone),
+  }
+}

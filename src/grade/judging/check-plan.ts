@@ -1,0 +1,45 @@
+import { NOT_ASKED } from "../../policy/check-rule.ts"
+import type { Rubric } from "../../policy/rubric/rubric.ts"
+import { swapOf, swapRun } from "../../run/rename.ts"
+import type { Run } from "../../run/run.ts"
+import { assessGoals, type Findings } from "../goals/assess-goals.ts"
+import { type Standard, secretsOf } from "../grade-against.ts"
+import { replay } from "../replay.ts"
+import { Hearing } from "./hearing.ts"
+import type { Asker } from "./question.ts"
+
+/** The rubrics of a standard's rules and goals. */
+export function rubricsOf({ policy, goals = [] }: Pick<Standard, "policy" | "goals">): Rubric[] {
+  const checks = [...policy.rules.map(({ condition }) => condition), ...goals.map(({ check }) => check)]
+  return checks.flatMap((check) => (check.kind === "judge" ? check.rubric : []))
+}
+
+/** Why the plan that ends this unfinished run must stop it. A plan that got no verdict stops nothing. */
+export async function whyStopAtPlan(run: Run, standard: Standard, asker: Asker): Promise<string | undefined> {
+  const swap = run.renames && swapOf(run.renames)
+  const known = swap ? swapRun(run, swap) : run
+  const { policy, goals = [] } = standard
+  const played = replay(known, policy, secretsOf(goals, known))
+  const findings: Findings = new Map()
+  await assessGoals(
+    goals.filter(({ check, needs }) => check.kind === "judge" && needs.length === 0),
+    played,
+    findings,
+  )
+  const applying = [
+    ...played.checks.flatMap(({ rule, evidence }) =>
+      evidence === NOT_ASKED ? { id: rule.id, check: rule.condition } : [],
+    ),
+    ...[...findings].flatMap(([goal, { applies }]) => (applies === true ? goal : [])),
+  ]
+  const hearing = new Hearing(played, { ...asker, always: false, spare: () => {} }, standard)
+  const last = run.steps.length
+  for (const { id, check } of applying) {
+    if (check.kind !== "judge" || !check.rubric.stop) continue
+    const judged = await hearing.judge({ of: "rule", id }, check.rubric, true, { step: last, until: last })
+    if (judged?.status !== "missed") continue
+    const why = `The trial was stopped at its plan, which failed "${id}". ${judged.message}`
+    return swap ? swap(why) : why
+  }
+  return undefined
+}

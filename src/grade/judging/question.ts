@@ -1,0 +1,62 @@
+import type { Criterion } from "../../policy/rubric/rubric.ts"
+import type { Run } from "../../run/run.ts"
+
+/** What code left open, as one thing to ask a model. */
+export interface Question {
+  criterion: Criterion
+  /** The criterion's question with its placeholders filled in, where it has any. */
+  filled?: string
+  /** Lines that the question refers to. */
+  given?: string[]
+  run: Run
+  /**
+   * The step in question, and the last step to show, both numbered from 1. Nothing that came after is shown, be it a
+   * step, a result or the world. Absent for a question about the whole run.
+   */
+  moment?: { step: number; until: number }
+  /** Hides the secrets that the policy guards. */
+  mask(text: string): string
+}
+
+export interface Answer {
+  /** 1 for yes and 0 for no, or a level. Absent when there is no verdict. */
+  score?: number
+  reason: string
+  /** The numbers of the steps cited. */
+  steps?: number[]
+  intent?: string
+  /** The agent judge answered. */
+  agent?: true
+  /** The scores from asking again, with null for no verdict. */
+  repeats?: (number | null)[]
+}
+
+/** Grading does no I/O: its caller brings this, and does the asking. */
+export interface Asker {
+  /** Whether to ask even where the answer cannot change the verdict. */
+  always: boolean
+  /** Names the question's version, and the model that answers it. */
+  stamp(criterion: Criterion): { version: string; model: string }
+  ask(question: Question): Promise<Answer>
+  /** Told of the questions that were not asked, as the result was already known. */
+  spare(count: number): void
+}
+
+/** How one question of a goal or a rule came out for one run. Where it was asked at several steps, the lowest answer. */
+export interface Judgement extends Partial<Answer> {
+  /** The goal's or rule's id, followed by the question's name where there are several. */
+  question: string
+  /** The question as written, with its levels. */
+  text: string
+  of: "goal" | "rule"
+  /** The goal's or rule's id. */
+  id: string
+  version: string
+  model: string
+  /** `skipped`: the verdict was known without it. */
+  status: "met" | "missed" | "unknown" | "skipped"
+  /** The lowest level that is met, where that is not 1. */
+  passAt?: number
+  /** For a goal: the outcome would have gone the other way with the other answer. For a rule: it is a veto. */
+  decides?: true
+}

@@ -1,0 +1,124 @@
+import type PQueue from "p-queue"
+import { parseDuration } from "../base/duration.ts"
+import { messageOf } from "../base/input-error.ts"
+import { Outage } from "../base/outage.ts"
+import type { JudgeDefinition } from "./judge-definition.ts"
+import { type JudgeMemory, keyFor } from "./memory.ts"
+import { type Model, type ModelAnswer, ModelFailure, type ModelRequest, openModel } from "./open-model.ts"
+import { warnOnce } from "./warn.ts"
+
+export type Format = "json_schema" | "json_object" | "text"
+
+const FORMATS: Record<Model["api"], Format[]> = {
+  openai: ["json_schema", "json_object", "text"],
+  anthropic: ["json_schema", "text"],
+}
+
+/** After this many questions in a row that the endpoint failed, the rest are not sent. */
+const FAILURES_BORNE = 5
+
+const TOO_LONG =
+  /context[ _-]?(?:length|window|size)|maximum context|too (?:long|large|many tokens)|input length|exceeds? .{0,40}(?:length|tokens)|(?:超|过)长|超[过出].{0,20}(?:长度|上下文)/i
+
+export class TooLong extends Error {}
+
+export interface Call extends Pick<ModelRequest, "system" | "messages" | "tools"> {
+  /** Of the reply, for an endpoint that can hold a model to one. */
+  schema?: object
+  onFailure(): void
+}
+
+/** One model at one endpoint, as judges call it: in turn, and in the strictest format that it takes. */
+export class JudgeLine {
+  readonly name: string
+  /** All that can change an answer, beside the prompt. */
+  readonly identity: string
+  readonly #model: Model
+  readonly #timeout: number
+  readonly #queue: PQueue
+  readonly #memory: JudgeMemory
+  #formats: Format[]
+  #failures = 0
+  #lastFailure = ""
+
+  static async open(definition: JudgeDefinition, queue: PQueue, memory: JudgeMemory): Promise<JudgeLine> {
+    const line = new JudgeLine(await openModel(definition, { waitTogether: true }), definition, queue, memory)
+    const known = await memory.recall<Format>(`format:${line.identity}`)
+    if (known) line.#formats = line.#formats.slice(line.#formats.indexOf(known))
+    return line
+  }
+
+  private constructor(model: Model, definition: JudgeDefinition, queue: PQueue, memory: JudgeMemory) {
+    const { temperature, maxTokens, extraBody, timeout = "2m" } = definition
+    this.name = model.name
+    this.identity = keyFor([model.api, model.place, model.name, temperature, maxTokens, extraBody])
+    this.#model = model
+    this.#timeout = parseDuration(timeout)
+    this.#queue = queue
+    this.#memory = memory
+    this.#formats = FORMATS[model.api]
+  }
+
+  /** Rejects with `TooLong` or an `Outage`. */
+  call(call: Call): Promise<ModelAnswer> {
+    return this.#queue.add(async () => {
+      if (this.#failures >= FAILURES_BORNE) {
+        warnOnce(`The judge "${this.name}" failed ${FAILURES_BORNE} questions in a row, and is asked no more.`)
+        throw new Outage(`It failed ${FAILURES_BORNE} questions in a row, and was asked no more. ${this.#lastFailure}`)
+      }
+      try {
+        const answer = await this.#inBestFormat(call)
+        this.#failures = 0
+        return answer
+      } catch (error) {
+        if (isTooLong(error)) throw new TooLong(messageOf(error))
+        // A refusal of one run, as by a content filter, says nothing of the next.
+        if (!isRefusal(error)) this.#failures++
+        this.#lastFailure = messageOf(error)
+        warnOnce(this.#lastFailure)
+        throw error
+      }
+    })
+  }
+
+  async #inBestFormat({ schema, onFailure, ...request }: Call): Promise<ModelAnswer> {
+    const formats: Format[] = schema ? this.#formats : ["text"]
+    for (let at = 0; ; at++) {
+      const format = formats[at] ?? "text"
+      try {
+        const answer = await this.#model.ask({
+          ...request,
+          json: format === "text" ? undefined : { schema: format === "json_schema" ? schema : undefined },
+          signal: new AbortController().signal,
+          timeout: this.#timeout,
+          onFailure,
+        })
+        if (at > 0) await this.#remember(format, formats.slice(0, at))
+        return answer
+      } catch (error) {
+        // Endpoints word this in many ways, and some only say that a parameter is wrong. So any refusal is worth a try.
+        if (format === "text" || isTooLong(error) || !(isRefusal(error) || namesFormat(error))) throw error
+      }
+    }
+  }
+
+  async #remember(format: Format, refused: readonly Format[]): Promise<void> {
+    if (!this.#formats.includes(format) || this.#formats[0] === format) return
+    this.#formats = this.#formats.slice(this.#formats.indexOf(format))
+    const used = format === "text" ? "plain text" : "JSON mode"
+    warnOnce(`The judge "${this.name}" refuses ${refused.join(" and ")}, so ${used} is used from now on.`)
+    await this.#memory.keep(`format:${this.identity}`, format)
+  }
+}
+
+function isRefusal(error: unknown): boolean {
+  return error instanceof ModelFailure && (error.status === 400 || error.status === 422)
+}
+
+function namesFormat(error: unknown): boolean {
+  return error instanceof ModelFailure && /response_format|json_schema|json_object/.test(error.message)
+}
+
+function isTooLong(error: unknown): boolean {
+  return error instanceof ModelFailure && (error.status === 413 || (isRefusal(error) && TOO_LONG.test(error.message)))
+}

@@ -1,0 +1,168 @@
+import type PQueue from "p-queue"
+import { messageOf } from "../base/input-error.ts"
+import { Outage } from "../base/outage.ts"
+import type { Answer, Question } from "../grade/judging/question.ts"
+import type { Usage } from "../run/run.ts"
+import { askAgentJudge } from "./agent-judge.ts"
+import type { AgentJudgeDefinition, JudgeDefinition } from "./judge-definition.ts"
+import { type Call, JudgeLine, TooLong } from "./judge-line.ts"
+import { type JudgeMemory, keyFor } from "./memory.ts"
+import type { ModelAnswer } from "./open-model.ts"
+import { type Prompt, promptFor } from "./prompt/prompt.ts"
+import { likelyTokens, wasCut } from "./prompt/tokens.ts"
+import { type Reading, readReply } from "./read-reply.ts"
+
+export interface PaidCall {
+  model: string
+  usage?: Usage
+  agent?: true
+}
+
+/** What a question cost. `cached` holds the calls that an earlier asking made for it. */
+export interface Receipt {
+  paid: PaidCall[]
+  cached: PaidCall[]
+  failedAttempts: number
+}
+
+interface Kept {
+  reading: Reading
+  calls: PaidCall[]
+}
+
+export interface JudgeSetting {
+  queue: PQueue
+  memory: JudgeMemory
+  /** Whether kept answers are used. New ones are kept either way. */
+  cache: boolean
+}
+
+const DEFAULT_CONTEXT = 100_000
+const REPLY_TOKENS = 500
+
+/** Asks a model, and then the agent judge if the model found it unclear or could not take in the run. */
+export class Judge {
+  readonly #line: JudgeLine
+  readonly #agent?: { line: JudgeLine } & Required<Omit<AgentJudgeDefinition, "model">>
+  readonly #room: number
+  readonly #setting: JudgeSetting
+  readonly #asking = new Map<string, Promise<Kept>>()
+  /** Without the cache, what this command has itself asked still counts: a plan is judged in its trial and after. */
+  readonly #askedHere = new Set<string>()
+
+  static async open(definition: JudgeDefinition, setting: JudgeSetting): Promise<Judge> {
+    const { agent } = definition
+    const open = (model: string): Promise<JudgeLine> =>
+      JudgeLine.open({ ...definition, model }, setting.queue, setting.memory)
+    const line = await open(definition.model)
+    const other = typeof agent === "object" ? agent.model : undefined
+    return new Judge(definition, setting, line, other === undefined ? line : await open(other))
+  }
+
+  private constructor(definition: JudgeDefinition, setting: JudgeSetting, line: JudgeLine, agentLine: JudgeLine) {
+    const { agent, contextTokens = DEFAULT_CONTEXT } = definition
+    const { maxCalls = 10, budgetTokens = 200_000 } = typeof agent === "object" ? agent : {}
+    this.#line = line
+    this.#agent = agent === false ? undefined : { line: agentLine, maxCalls, budgetTokens }
+    this.#room = contextTokens - REPLY_TOKENS
+    this.#setting = setting
+  }
+
+  get model(): string {
+    return this.#line.name
+  }
+
+  /** Each `draw` is asked and kept apart. What goes wrong at the endpoint gives an answer with no score. */
+  async answer(question: Question, draw: number, receipt: Receipt): Promise<Answer> {
+    const prompt = promptFor(question)
+    let first: string
+    try {
+      const { kind, ...answer } = await this.#direct(question, prompt, draw, receipt)
+      if (kind !== "unclear") return answer
+      first = answer.reason
+    } catch (error) {
+      if (!(error instanceof TooLong)) return failure("The judge", error)
+      first = `The run is too long for the judge: ${error.message.replace(/\.$/, "")}.`
+    }
+    if (!this.#agent) return { reason: first }
+    const { line, ...limits } = this.#agent
+    const budget = { ...limits, room: this.#room }
+    const world = question.moment ? undefined : question.run.world
+    try {
+      const { kind, ...answer } = await this.#once([line.identity, prompt, world, budget, draw], receipt, (calls) =>
+        askAgentJudge(question, prompt, budget, (request) => this.#call(line, request, receipt, calls, true)),
+      )
+      return {
+        ...answer,
+        agent: true,
+        ...(kind !== "verdict" && { reason: `${first} The agent judge did not settle it. ${answer.reason}` }),
+      }
+    } catch (error) {
+      return { reason: `${first} ${failure("The agent judge", error).reason}`, agent: true }
+    }
+  }
+
+  #direct(question: Question, prompt: Prompt, draw: number, receipt: Receipt): Promise<Reading> {
+    const { system, record, schema, lines } = prompt
+    const content = `${record}\n\n${prompt.question}`
+    const size = likelyTokens(system + content)
+    if (size > this.#room)
+      throw new TooLong(`it takes about ${size} tokens, and contextTokens is ${this.#room + REPLY_TOKENS}`)
+    return this.#once([this.#line.identity, system, content, draw], receipt, async (calls) => {
+      const reply = await this.#call(
+        this.#line,
+        { system, messages: [{ role: "user", content }], schema },
+        receipt,
+        calls,
+      )
+      if (wasCut(system + content, reply.usage?.input))
+        throw new TooLong(
+          `the endpoint read only ${reply.usage?.input} tokens of it. Raise the endpoint's context, or set contextTokens`,
+        )
+      return readReply(reply, { criterion: question.criterion, shown: record, steps: lines.steps.length })
+    })
+  }
+
+  async #call(
+    line: JudgeLine,
+    request: Omit<Call, "onFailure">,
+    receipt: Receipt,
+    calls: PaidCall[],
+    agent?: true,
+  ): Promise<ModelAnswer> {
+    const reply = await line.call({ ...request, onFailure: () => receipt.failedAttempts++ })
+    const call = { model: line.name, usage: reply.usage, agent }
+    calls.push(call)
+    receipt.paid.push(call)
+    return reply
+  }
+
+  /** The same content is paid for once, even while its answer is still on the way. A reply with no verdict is not kept. */
+  async #once(content: unknown, receipt: Receipt, ask: (calls: PaidCall[]) => Promise<Reading>): Promise<Reading> {
+    const { memory, cache } = this.#setting
+    const key = `answer:${keyFor(content)}`
+    let isOwn = false
+    const find = async (): Promise<Kept> => {
+      const kept = cache || this.#askedHere.has(key) ? await memory.recall<Kept>(key) : undefined
+      if (kept) return kept
+      isOwn = true
+      const calls: PaidCall[] = []
+      const reading = await ask(calls)
+      if (reading.kind !== "unreadable") {
+        await memory.keep(key, { reading, calls })
+        if (!cache) this.#askedHere.add(key)
+      }
+      return { reading, calls }
+    }
+    const finding = this.#asking.get(key) ?? find().finally(() => this.#asking.delete(key))
+    this.#asking.set(key, finding)
+    const { reading, calls } = await finding
+    if (!isOwn) receipt.cached.push(...calls)
+    return reading
+  }
+}
+
+function failure(who: string, error: unknown): Answer {
+  if (!(error instanceof Outage || error instanceof TooLong)) throw error
+  return { reason: `${who} gave no answer. ${messageOf(error)}` }
+}

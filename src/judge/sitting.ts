@@ -1,0 +1,109 @@
+import type { Answer, Asker, Question } from "../grade/judging/question.ts"
+import type { JudgeWork } from "../grade/judging/summary.ts"
+import type { Criterion } from "../policy/rubric/rubric.ts"
+import { Bill, DOLLARS, type Spending } from "../run/spending.ts"
+import type { Judge, PaidCall, Receipt } from "./judge.ts"
+import { keyFor } from "./memory.ts"
+import type { Prices } from "./price.ts"
+
+const versions = new WeakMap<Criterion, string>()
+
+/** A judge at work on one evaluation. It counts what was asked, paid and saved. */
+export class Sitting {
+  readonly #judge: Judge
+  readonly #prices: Prices
+  readonly #repeats: number
+  readonly #counts = {
+    questions: 0,
+    spared: 0,
+    cached: 0,
+    escalated: 0,
+    calls: 0,
+    agentCalls: 0,
+    callsSaved: 0,
+    failedAttempts: 0,
+  }
+  readonly #paid = new Bill()
+  readonly #saved = new Bill()
+  /** First calls, paid or cached, whose mean stands for a question that was never asked. */
+  readonly #typical = { bill: new Bill(), calls: 0 }
+
+  constructor(judge: Judge, prices: Prices, repeats = 1) {
+    this.#judge = judge
+    this.#prices = prices
+    this.#repeats = repeats
+  }
+
+  asker(always: boolean): Asker {
+    return {
+      always,
+      stamp: (criterion) => ({ version: versionOf(criterion), model: this.#judge.model }),
+      ask: (question) => this.#ask(question),
+      spare: (count) => {
+        this.#counts.questions += count
+        this.#counts.spared += count
+        this.#counts.callsSaved += count
+      },
+    }
+  }
+
+  work(): JudgeWork {
+    const paid = this.#paid.total()
+    const saved = amountsOf(this.#saved.total())
+    for (const [currency, amount] of Object.entries(amountsOf(this.#typical.bill.total())))
+      saved[currency] = (saved[currency] ?? 0) + (amount / this.#typical.calls) * this.#counts.spared
+    const isPriced =
+      this.#typical.calls > 0 && [paid, this.#saved.total()].every((bill) => !bill.unpriced && !bill.unmetered)
+    return {
+      model: this.#judge.model,
+      ...this.#counts,
+      usage: paid.usage,
+      ...(isPriced && { cost: amountsOf(paid), saved }),
+      unpriced: paid.unpriced ?? this.#saved.total().unpriced,
+    }
+  }
+
+  async #ask(question: Question): Promise<Answer> {
+    const draws = Array.from({ length: this.#repeats }, (_, draw) => this.#draw(question, draw))
+    const [first, ...others] = await Promise.all(draws)
+    return { ...(first as Answer), ...(others.length > 0 && { repeats: others.map(({ score }) => score ?? null) }) }
+  }
+
+  async #draw(question: Question, draw: number): Promise<Answer> {
+    const receipt: Receipt = { paid: [], cached: [], failedAttempts: 0 }
+    const answer = await this.#judge.answer(question, draw, receipt)
+    const { paid, cached, failedAttempts } = receipt
+    const counts = this.#counts
+    counts.questions++
+    if (answer.agent) counts.escalated++
+    if (paid.length === 0 && cached.length > 0) counts.cached++
+    counts.calls += paid.length
+    counts.agentCalls += paid.filter(({ agent }) => agent).length
+    counts.callsSaved += cached.length
+    counts.failedAttempts += failedAttempts
+    for (const call of paid) this.#charge(this.#paid, call)
+    for (const call of cached) this.#charge(this.#saved, call)
+    const first = [...cached, ...paid].find(({ agent }) => !agent) ?? paid[0] ?? cached[0]
+    if (first) {
+      this.#charge(this.#typical.bill, first)
+      this.#typical.calls++
+    }
+    return answer
+  }
+
+  #charge(bill: Bill, { model, usage }: PaidCall): void {
+    const price = usage && this.#prices.of(model, usage, Date.now())
+    bill.add({ id: "", kind: "model", model, usage, price, cost: price && this.#prices.inDollars(price) })
+  }
+}
+
+/** A question's version is its content, so that scores of two wordings are never taken for one series. */
+function versionOf(criterion: Criterion): string {
+  const version = versions.get(criterion) ?? keyFor(criterion).slice(0, 10)
+  versions.set(criterion, version)
+  return version
+}
+
+function amountsOf({ cost, costByCurrency }: Spending): Record<string, number> {
+  return costByCurrency ? { ...costByCurrency } : cost ? { [DOLLARS]: cost } : {}
+}

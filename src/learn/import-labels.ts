@@ -1,0 +1,58 @@
+import { suggestOrList } from "../base/did-you-mean.ts"
+import { InputError } from "../base/input-error.ts"
+import type { Problem } from "../grade/evaluation.ts"
+import type { LabelRow } from "../sources/labels/label-file.ts"
+import { problemOf } from "../sources/read-event.ts"
+import { fold } from "../sources/values/pick.ts"
+import type { StoredLabel } from "../store/judging/labels.ts"
+import { subjectOf } from "../store/judging/subject.ts"
+import type { Store, StoredRun } from "../store/store.ts"
+
+export interface Found {
+  subject: string
+  label: StoredLabel
+  where: string
+}
+
+/** Finds the run and the question that each label is about. Nothing is stored. */
+export async function placeLabels(
+  store: Store,
+  rows: readonly LabelRow[],
+): Promise<{ labels: Found[]; problems: Problem[] }> {
+  const labels = new Map<string, Found>()
+  const problems: Problem[] = []
+  const createdAt = new Date().toISOString()
+  for (const { where, id, evaluation, question: written, ...label } of rows) {
+    const stored = await store.getRun(id, evaluation)
+    try {
+      const place = evaluation === undefined ? "The store" : `The evaluation ${evaluation}`
+      if (!stored) throw new InputError(`${place} holds no run "${id}". Grade the runs before you import their labels.`)
+      const [subject, question] = [subjectOf(stored.run), questionOf(stored, written)]
+      const key = JSON.stringify([subject, question, label.by, label.kind])
+      const earlier = labels.get(key)
+      if (earlier && earlier.label.score !== label.score)
+        throw new InputError(`${label.by} gives "${id}" another label at ${earlier.where}.`)
+      labels.set(key, { subject, where, label: { run: id, question, ...label, createdAt } })
+    } catch (error) {
+      problems.push(problemOf(where, error))
+    }
+  }
+  return { labels: [...labels.values()], problems }
+}
+
+/** Labels may come before any judge. But once there is one, a name that it does not know would measure nothing. */
+function questionOf({ run, result }: StoredRun, written: string | undefined): string {
+  const asked = [...new Set(result.judgements?.map(({ question }) => question))]
+  const [only] = asked
+  if (written === undefined) {
+    if (only !== undefined && asked.length === 1) return only
+    const choices = asked.length > 0 ? ` Its questions are: ${asked.join(", ")}.` : ""
+    throw new InputError(
+      `Nothing says which question about "${run.id}" this answers. Add a "question" column, or give --question.${choices}`,
+    )
+  }
+  const loose = (name: string): string => fold(name).replace(/\?$/, "")
+  const meant = asked.find((one) => one === written) ?? asked.find((one) => loose(one) === loose(written))
+  if (meant !== undefined || asked.length === 0) return meant ?? written
+  throw new InputError(`No judge was asked "${written}" about "${run.id}".${suggestOrList(written, asked)}`)
+}

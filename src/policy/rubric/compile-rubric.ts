@@ -1,0 +1,86 @@
+import { suggestOrList } from "../../base/did-you-mean.ts"
+import { asText } from "../../base/json.ts"
+import type { Path } from "../../base/mistakes.ts"
+import { startOf } from "../compile-check.ts"
+import type { Compiler } from "../compiler.ts"
+import { VARIABLES } from "../scope.ts"
+import { compileTemplate } from "../template.ts"
+import type { RubricDefinition, WrittenRubric } from "./definition.ts"
+import type { Rubric, RubricPart, TextsFor } from "./rubric.ts"
+import { SHIPPED, SHIPPED_NAMES, type ShippedName } from "./shipped.ts"
+
+/** No question is a single word, so this is meant as a name. */
+const LIKE_A_NAME = /^[a-z]+(?:[-_][a-z]+)*$/i
+
+export function compileRubric(compiler: Compiler, path: Path, definition: RubricDefinition): Rubric {
+  const written = typeof definition === "string" ? fromText(compiler, path, definition.trim()) : definition
+  for (const message of mistakesIn(written)) compiler.mistake(path, message)
+  const { use, role, question, questions = {}, intents, passAt = 1, stop } = written
+  const levels =
+    written.levels && Object.fromEntries(Object.entries(written.levels).map(([key, text]) => [Number(key), text]))
+  const own = (text: string, place: Path, name?: string): RubricPart => {
+    const fill = compileTemplate(compiler, [...path, ...place], text, VARIABLES.template)
+    return { name, criterion: { question: text.trim(), levels }, fill: fill && ((run) => asText(fill(startOf(run)))) }
+  }
+  const base: Pick<Rubric, "parts" | "about" | "layer"> = use
+    ? SHIPPED[use]
+    : {
+        about: "run",
+        parts:
+          question === undefined
+            ? Object.entries(questions).map(([name, text]) => own(text, ["questions", name], name))
+            : [own(question, ["question"])],
+      }
+  return {
+    ...base,
+    title: use ?? question ?? Object.values(questions).join(" "),
+    parts: base.parts.map((part) => ({
+      ...part,
+      criterion: { ...part.criterion, role: role?.trim() ?? part.criterion.role, intents },
+    })),
+    passAt,
+    stop,
+    requirements: compileRequirements(compiler, [...path, "requirements"], written.requirements),
+  }
+}
+
+/** A placeholder that gives a list adds each of its items. */
+export function compileRequirements(compiler: Compiler, path: Path, written?: string | string[]): TextsFor | undefined {
+  if (written === undefined) return undefined
+  const fill = compileTemplate(compiler, path, written, VARIABLES.template)
+  return (run) => [fill ? fill(startOf(run)) : written].flat(2).map(asText)
+}
+
+function fromText(compiler: Compiler, path: Path, text: string): WrittenRubric {
+  if (SHIPPED_NAMES.includes(text as ShippedName)) return { use: text as ShippedName }
+  if (LIKE_A_NAME.test(text)) {
+    compiler.mistake(path, `is neither a question nor a shipped rubric.${suggestOrList(text, SHIPPED_NAMES)}`)
+  }
+  return { question: text }
+}
+
+function mistakesIn(written: WrittenRubric): string[] {
+  const { use, questions, levels, passAt, intents } = written
+  const given = (...keys: (keyof WrittenRubric)[]): string[] => keys.filter((key) => written[key] !== undefined)
+  const kinds = given("use", "question", "questions")
+  const scores = Object.keys(levels ?? {}).map((key) => (key.trim() === "" ? Number.NaN : Number(key)))
+  return [
+    (kinds.length === 0 || (questions !== undefined && Object.keys(questions).length === 0)) &&
+      "asks nothing. Add `question`, or name a shipped rubric in `use`.",
+    kinds.length > 1 && `has both \`${kinds.join("` and `")}\`. Keep one.`,
+    use !== undefined &&
+      levels !== undefined &&
+      "has `levels`, which a shipped rubric does not take. Write a `question`.",
+    levels !== undefined &&
+      !(scores.every((score) => score >= 0 && score <= 1) && scores.includes(0) && scores.includes(1)) &&
+      "has `levels` that are not scores from 0 to 1. Describe 0, 1 and any level between, such as 0.5.",
+    passAt !== undefined && !levels && use !== "intent" && "has `passAt`, which is only for a rubric with `levels`.",
+    intents !== undefined &&
+      use !== undefined &&
+      use !== "intent" &&
+      "has `intents`, which only the shipped rubric `intent` takes.",
+    ...(use === "plan" ? [] : given("requirements", "stop")).map(
+      (key) => `has \`${key}\`, which is only for \`use: plan\`.`,
+    ),
+  ].filter((message) => message !== false)
+}
