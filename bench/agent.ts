@@ -18,5 +18,6 @@ export default function agent(folder: string): void {
   const flags = ["--json", "--no-gate", "--no-perturb", "--concurrency", "1", "--timeout", "30m", "--max-steps", "20"]
   const { stdout } = measure([CLI, "eval", ...flags, "--store", process.env.BENCH_STORE ?? "store"], folder)
   const { runs }: { runs: RunResult[] } = JSON.parse(stdout)
-  for (const run of runs) report(`${run.case}: ${run.process.findings.map(({ rule }) => rule).join(", ")}`, run.verdict)
+  for (const run of runs)
+    report(`${run.case}: ${[...new Set(run.process.findings.map(({ rule }) => rule))].join(", ")}`, run.verdict)
 }

@@ -48,7 +48,7 @@ async function showEvaluation(store: Store, evaluation: Evaluation, options: Opt
   printProblems(conclusion.problems.listed, true)
   conclusion.warnings.forEach(printWarning)
   // Labels usually come after the evaluation that they measure.
-  const summary = await corrected(conclusion.summary, store)
+  const summary = await corrected(conclusion.summary, evaluation.id, store)
   await writeReports([reportOf(store, { ...evaluation, conclusion: { ...conclusion, summary } })], options)
 }
 

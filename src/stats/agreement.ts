@@ -34,8 +34,8 @@ export function agreementOf({ counts }: Confusion): Agreement {
   const { observed, kappa } = kappaOf(counts)
   const base = { n, agreement: observed, agreementInterval: wilson(observed, n) }
   if (Number.isNaN(kappa)) return { ...base, kappa: null, kappaInterval: null }
-  // Two more items, spread over the cells, keep the interval honest where the raters never differ.
-  const smoothed = kappaOf(counts.map((row) => row.map((count) => count + 2 / counts.length ** 2)))
+  // Four more items, spread over the cells, keep the interval honest where the raters never differ.
+  const smoothed = kappaOf(counts.map((row) => row.map((count) => count + 4 / counts.length ** 2)))
   const [low, high] = [smoothed.kappa - Z_95 * smoothed.error, smoothed.kappa + Z_95 * smoothed.error]
   return { ...base, kappa, kappaInterval: [Math.max(-1, Math.min(kappa, low)), Math.min(1, Math.max(kappa, high))] }
 }

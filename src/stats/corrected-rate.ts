@@ -4,6 +4,8 @@ import { type CaseCount, type Interval, wilson, Z_95 } from "./interval.ts"
 export interface ErrorRates {
   met: CaseCount
   missed: CaseCount
+  /** How many of the labelled runs are among those whose rate is corrected. */
+  shared?: number
 }
 
 export interface Estimate {
@@ -34,8 +36,12 @@ export function correctedRate(judged: number, size: number, errors: ErrorRates):
   const centre = (apparent + specificity - 1) / power
   const ofMet = (sensitivity * (1 - sensitivity)) / metSize
   const ofMissed = (specificity * (1 - specificity)) / missedSize
-  const spread =
-    Math.sqrt((apparent * (1 - apparent)) / runs + centre ** 2 * ofMet + (1 - centre) ** 2 * ofMissed) / power
+  const apart = (apparent * (1 - apparent)) / runs + centre ** 2 * ofMet + (1 - centre) ** 2 * ofMissed
+  // An error on a labelled run moves the judged rate and its correction alike, and so cancels.
+  const overlap = Math.min(size, errors.shared ?? 0) / (errors.met.trials + errors.missed.trials)
+  const truth = clamp(centre)
+  const cancelled = (2 * overlap * (truth * ofMet * metSize + (1 - truth) * ofMissed * missedSize)) / (runs + 4)
+  const spread = Math.sqrt(Math.max(apart - cancelled, power ** 2 / runs ** 2)) / power
   const shifted = centre + 2 * squared * (centre * ofMet - (1 - centre) * ofMissed)
   const rate = clamp((judged + share(errors.missed) - 1) / (share(errors.met) + share(errors.missed) - 1))
   return {

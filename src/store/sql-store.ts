@@ -45,7 +45,7 @@ export async function sqlStore(database: Database): Promise<Store> {
   return {
     createEvaluation: (evaluation) => write((transaction) => insertEvaluation(transaction, evaluation)),
     async addRuns(evaluation, runs) {
-      const batch = encodeRuns(runs)
+      const batch = encodeRuns(evaluation, runs)
       await write(async (transaction) => insertRuns(transaction, await evaluationSeq(transaction, evaluation), batch))
     },
     concludeEvaluation: (id, conclusion) => write((transaction) => setConclusion(transaction, id, conclusion)),

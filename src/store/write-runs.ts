@@ -19,7 +19,7 @@ export interface Batch {
 }
 
 /** The costly half of storing, kept apart so that it is done before the write lock is taken. */
-export function encodeRuns(graded: readonly GradedRun[]): Batch {
+export function encodeRuns(evaluation: string, graded: readonly GradedRun[]): Batch {
   const prompts = new Map<string, Schema["prompts"]>()
   const hashOf = (system: string): string => {
     let prompt = prompts.get(system)
@@ -44,11 +44,11 @@ export function encodeRuns(graded: readonly GradedRun[]): Batch {
       throw new InputError(`Run "${run.id}"${where} cannot be stored as JSON: ${why}.`, { cause })
     }
   })
-  return { runs, prompts: [...prompts.values()], judgements: graded.flatMap(judgementRows) }
+  return { runs, prompts: [...prompts.values()], judgements: graded.flatMap((one) => judgementRows(evaluation, one)) }
 }
 
 /** Kept again beside the result, where a label on the same run can find them from any evaluation. */
-function judgementRows({ run, result: { judgements } }: GradedRun): Batch["judgements"] {
+function judgementRows(evaluation: string, { run, result: { judgements } }: GradedRun): Batch["judgements"] {
   if (!judgements) return []
   const subject = subjectOf(run)
   return judgements
@@ -56,6 +56,7 @@ function judgementRows({ run, result: { judgements } }: GradedRun): Batch["judge
     .map(({ question, version, model, score, reason, repeats, passAt }) => ({
       subject,
       question: keyOf(question),
+      evaluation: keyOf(evaluation),
       judgement: JSON.stringify({ version, model, score, reason, repeats, passAt }),
     }))
 }

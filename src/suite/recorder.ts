@@ -71,7 +71,7 @@ export class Recorder {
 
   async conclude(reached: Conclusion): Promise<Report> {
     await this.#write()
-    const conclusion = { ...reached, summary: await corrected(reached.summary, this.#store) }
+    const conclusion = { ...reached, summary: await corrected(reached.summary, this.evaluation.id, this.#store) }
     await this.#store.concludeEvaluation(this.evaluation.id, conclusion)
     return reportOf(this.#store, { ...this.evaluation, conclusion })
   }

@@ -2,7 +2,7 @@ import { type Agreement, agreementAmong, agreementOf, type Confusion, confusionO
 import { sumTail } from "../../stats/sum-tail.ts"
 import { accuracyOf } from "./correct.ts"
 import type { Judgement } from "./question.ts"
-import type { JudgeAccuracy } from "./summary.ts"
+import type { JudgeAccuracy, QuestionSummary } from "./summary.ts"
 
 export interface Label {
   score: number
@@ -18,6 +18,7 @@ export type JudgeName = Partial<Pick<Judgement, "version" | "model">>
 export interface Verdict extends JudgeName, Pick<Judgement, "score" | "reason" | "repeats" | "passAt"> {
   /** Higher is later. */
   order: number
+  evaluation?: string
 }
 
 /** One question about one run. */
@@ -99,14 +100,14 @@ export function calibrate(items: readonly Item[]): Calibration {
   return { ...agreementOf(confusion), confusion, questions, comparisons: comparisons.filter(({ n }) => n > 0) }
 }
 
-/** People's answer and then the judge's, for each run that has both. */
-export function pairsFor(items: readonly Item[], judge: JudgeName & { question: string }): [number, number][] {
-  return rowsFor(
-    items.filter(({ question }) => question === judge.question),
-    judge,
-  )
-    .filter(isPair)
-    .map(scoresOf)
+/** How the judge of one of an evaluation's questions did on the labelled runs, its own or any other's. */
+export function accuracyIn(items: readonly Item[], judged: QuestionSummary, evaluation: string): JudgeAccuracy {
+  const pairs = rowsFor(
+    items.filter(({ question }) => question === judged.question),
+    judged,
+  ).filter(isPair)
+  const shared = pairs.filter(({ item }) => item.verdicts.some((verdict) => verdict.evaluation === evaluation)).length
+  return { ...accuracyOf(pairs.map(scoresOf), judged.passAt), shared }
 }
 
 /** The most recent first. */

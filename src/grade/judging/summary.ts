@@ -52,4 +52,6 @@ export interface JudgeAccuracy {
   /** The runs that people found met and missed, each with those on which the judge agreed. */
   met: { trials: number; passes: number }
   missed: { trials: number; passes: number }
+  /** In an evaluation's summary: how many of them are its own runs. */
+  shared?: number
 }

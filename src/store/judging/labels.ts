@@ -60,7 +60,9 @@ export function sqlLabels({ read, write }: Access): Labels {
           .orderBy("seq")
           .execute()
         for (const row of judged)
-          items.get(row.subject + row.question)?.verdicts.push({ ...parse<Judgement>(row.judgement), order: row.seq })
+          items
+            .get(row.subject + row.question)
+            ?.verdicts.push({ ...parse<Judgement>(row.judgement), order: row.seq, evaluation: row.evaluation })
         return [...items.values()]
       }),
   }

@@ -15,6 +15,7 @@ export const judging: Migration = async ({ schema }, { serial, serialKey }) => {
       .addColumn("seq", serial, serialKey)
       .addColumn("subject", "text", required)
       .addColumn("question", "text", required)
+      .addColumn("evaluation", "text", required)
       .addColumn("judgement", "text", required),
     schema.createIndex("judgements_by_subject").on("judgements").columns(["subject", "question"]),
     schema

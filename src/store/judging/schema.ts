@@ -5,7 +5,7 @@ export interface JudgingSchema {
   /** `value` is JSON. */
   judge_memory: { key: string; value: string; kept_at: number }
   /** `judgement` is JSON. */
-  judgements: { seq: Generated<number>; subject: string; question: string; judgement: string }
+  judgements: { seq: Generated<number>; subject: string; question: string; evaluation: string; judgement: string }
   /** `label` is JSON. */
   labels: { seq: Generated<number>; subject: string; question: string; label: string }
 }

@@ -1,6 +1,7 @@
 import fc from "fast-check"
 import { afterEach, beforeEach, expect, test } from "vitest"
 import { InputError } from "../../base/input-error.ts"
+import { subjectOf } from "../judging/subject.ts"
 import type { Store } from "../store.ts"
 import { conclusion, evaluation, graded, idsOf } from "./samples.ts"
 
@@ -54,6 +55,36 @@ export function storeContract(newPlace: () => () => Promise<Store>): void {
     await store.close()
     store = await open()
     expect(JSON.stringify(await store.getRun(AWKWARD))).toBe(JSON.stringify({ evaluation: "e", ...one }))
+  })
+
+  test("a label finds every judgement of its run, and its maker's latest word counts", async () => {
+    const one = graded(AWKWARD)
+    const judgement = {
+      question: AWKWARD,
+      text: "?",
+      of: "goal",
+      id: "g",
+      version: "v",
+      model: "m",
+      status: "met",
+      score: 1,
+    } as const
+    await store.addRuns("e", [{ ...one, result: { ...one.result, judgements: [judgement] } }])
+    expect(await store.labels.hasAny(one.run)).toBe(false)
+    const label = { run: AWKWARD, question: AWKWARD, by: AWKWARD, kind: "person", createdAt: "2025-01-01" } as const
+    for (const score of [1, 0]) await store.labels.add([{ subject: subjectOf(one.run), label: { ...label, score } }])
+    expect(await store.labels.hasAny(one.run)).toBe(true)
+    expect(await store.labels.items()).toMatchObject([
+      { id: AWKWARD, question: AWKWARD, labels: [{ score: 0 }], verdicts: [{ score: 1, evaluation: "e" }] },
+    ])
+  })
+
+  test("a judge's memory keeps the latest value", async () => {
+    for (const value of ["old", AWKWARD]) await store.judgeMemory.keep("key", value)
+    expect([await store.judgeMemory.recall("key"), await store.judgeMemory.recall("other")]).toEqual([
+      AWKWARD,
+      undefined,
+    ])
   })
 
   test("any JSON survives", async () => {
