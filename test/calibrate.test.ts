@@ -91,7 +91,7 @@ test.each([
 })
 
 test("a file with a bad row stores nothing, and names each row", async () => {
-  const rows = ["r0,yes,a,", "r1,maybe,a,", "r99,no,a,", "r2,no,,", "r0,no,a,", "r3,no,a,Was it good?"]
+  const rows = ["r0,yes,a,", "r1,maybe,a,", "r99,no,a,", "r2,no,,", "r0,no,a,", "r3,no,a,Was it good?", "r4,0.5,a,"]
   const space = await judged(RUNS, lenient, { files: { "l.csv": `id,label,by,question\n${rows.join("\n")}` } })
   await space.ask()
   const { code, stderr } = await space.nofluke(["label", "l.csv"])
@@ -101,18 +101,42 @@ test("a file with a bad row stores nothing, and names each row", async () => {
       .match(/^error: l.csv:\d/gm)
       .sort()
       .join(),
-  ]).toEqual([2, [3, 4, 5, 6, 7].map((line) => `error: l.csv:${line}`).join()])
+  ]).toEqual([2, [3, 4, 5, 6, 7, 8].map((line) => `error: l.csv:${line}`).join()])
   expect((await space.nofluke(["calibrate"])).stderr).toContain("holds no label")
 })
 
+test("a report of the judge's own answers is no file of labels", async () => {
+  const space = await judged(RUNS, lenient)
+  await space.ask("--csv", "report.csv")
+  expect(await space.nofluke(["label", "report.csv", "--by", "rater-1"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('a "label"'),
+  })
+})
+
+test.each([
+  ["id,human,human_2,judge\n1,yes,no,yes", 'Both "human" and "human_2"'],
+  [
+    `id,human,judge\n${Array.from({ length: 20 }, (_, at) => `${at},yes,0.9${at}`).join("\n")}`,
+    "scores and not levels",
+  ],
+  ["id,model,source,human,judge\n1,a,web,yes,yes", "Not read: model, source."],
+])("a column that could mislead is named (%#)", async (text, message) => {
+  expect((await workspace({ "f.csv": text }).nofluke(["calibrate", "f.csv"])).stderr).toContain(message)
+})
+
 test("a sheet hides the judge's answers, and comes back as labels", async () => {
-  const space = await judged([chat("=1+1", "Task", "Looks fine."), ...RUNS.slice(0, 2)], () => says("yes", "HIDDEN"))
+  const space = await judged(
+    [chat("=1+1", "Task ".repeat(8000), "Looks fine.", [], { context: { tier: "gold" } }), ...RUNS.slice(0, 2)],
+    () => says("yes", "HIDDEN"),
+  )
   await space.ask()
   expect(parse((await space.nofluke(["label", "--sheet", "2"])).stdout, { bom: true })).toHaveLength(3)
   const { stdout } = await space.nofluke(["label", "--sheet", "50"])
   expect(stdout).not.toMatch(/HIDDEN|^=/m)
   const rows = parse(stdout, { bom: true, columns: true })
-  expect(rows[0].transcript).toContain("Looks fine.")
+  expect(rows[0].transcript).toContain("gold")
+  expect(rows[0]["transcript 3"]).toContain("Looks fine.")
   space.write(
     "l.csv",
     stringify(

@@ -16,7 +16,7 @@ test.each([
   [
     ["json_schema", "json_object"],
     "API 调用参数有误，请检查文档。",
-    ["json_schema", "json_object", "text", "text", "text"],
+    ["json_schema", "json_object", "text", "json_schema", "json_object", "text", "text"],
   ],
 ])("an endpoint that refuses %j is remembered, by the next command too", async (refused, message, expected) => {
   const script = () => (refused.includes(formats(space).at(-1)) ? { status: 400, message } : says("yes"))
@@ -37,6 +37,23 @@ test("a refusal of every format teaches nothing", async () => {
   const space = await judged(many(2), [refusal, refusal, refusal, says("yes")], { judge: { concurrency: 1 } })
   expect((await space.ask()).runs.map(({ verdict }) => verdict)).toEqual(["unscored", "pass"])
   expect(formats(space).at(-1)).toBe("json_schema")
+})
+
+test("a model that does not exist is given up too, and too many maxTokens is no long run", async () => {
+  const refusal = { status: 400, message: "max_tokens is too large: it exceeds the limit of 4096 tokens" }
+  const space = await judged(many(10), () => refusal, { judge: { concurrency: 1 } })
+  expect((await space.ask()).summary.judge).toMatchObject({ escalated: 0, failedAttempts: 5 * 3 })
+})
+
+test("the agent judge's own model speaks the judge's API, and is named with it", async () => {
+  const space = await judged(ONE, () => says("unclear"), {
+    judge: { model: "anthropic/small", maxTokens: 500, agent: { model: "large" } },
+  })
+  expect((await space.ask()).runs[0].judgements[0].model).toBe("small with large")
+  expect(space.model.requests.map(({ path, body }) => `${path} ${body.model}`)).toEqual([
+    "/v1/messages small",
+    "/v1/messages large",
+  ])
 })
 
 test("an Anthropic model judges, with a schema or without", async () => {

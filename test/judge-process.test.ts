@@ -45,7 +45,9 @@ test.each([
   ["does not", "record.plan(vars.plan); await tools.refund()", ["refunded"]],
 ])("a failed plan stops the trial of an agent that %s, and is paid for once", async (_, agent, log) => {
   const suite = await suiteJudgedBy(planJudge, PLANNED(agent, '{ use: "plan", stop: true }'))
-  const runs = byId((await suite.evaluate("--no-cache")).runs)
+  const report = await suite.evaluate("--no-cache")
+  const runs = byId(report.runs)
+  expect(report.summary.judge).toMatchObject({ calls: 6, cached: 0, spared: 2, questions: 8 })
   expect([runs["a/sound/0"].verdict, runs["a/rash/0"].verdict]).toEqual(["clean_pass", "clear_failure"])
   expect(runs["a/rash/0"].outcome.reason).toContain("stopped at its plan")
   expect(runs["a/rash/0"].process.findings.map(({ rule }) => rule)).toEqual(["plan"])
@@ -139,6 +141,23 @@ test.each([
     "budget of 5000 tokens",
   ],
   ["reads nothing", true, () => says("yes"), 1, "without reading"],
+  [
+    "finds nothing",
+    true,
+    (_, { results }) => (results.length > 0 ? says("yes") : { calls: [{ tool: "search_run", args: { text: "zzz" } }] }),
+    2,
+    "without reading",
+  ],
+  [
+    "is cut in silence",
+    true,
+    (_, { results }) =>
+      results.length > 0
+        ? { text: says("yes"), usage: { input: 2048, output: 9 } }
+        : { calls: Array(6).fill({ tool: "read_steps", args: { from: 1, to: 99 } }) },
+    2,
+    "read only 2048 tokens",
+  ],
   ["is off", false, () => says("yes"), 0, "too long for the judge"],
 ])("a long run is unknown when the agent judge %s", async (_, agent, script, calls, why) => {
   const space = await judged(LONG, script, { judge: { contextTokens: 4000, agent } })

@@ -6,7 +6,7 @@ import { calibrationReport } from "../report/calibration.ts"
 import { printable } from "../report/printable.ts"
 import { readVerdictFiles } from "../sources/labels/verdict-file.ts"
 import { EXIT } from "./exit-code.ts"
-import { printProblems } from "./messages.ts"
+import { printNote, printProblems } from "./messages.ts"
 import { type OutputOptions, print, terminalOptions } from "./output.ts"
 
 interface Options extends OutputOptions {
@@ -15,8 +15,9 @@ interface Options extends OutputOptions {
 }
 
 export async function calibrateCommand(files: string[], options: Options): Promise<void> {
-  const { items, problems } =
+  const { items, problems, notes } =
     files.length > 0 ? await readVerdictFiles(files, options.encoding) : await storedItems(options.store)
+  notes.forEach(printNote)
   printProblems(problems, options.all)
   const { question } = options
   const chosen = question === undefined ? items : items.filter((item) => item.question === question)
@@ -39,10 +40,20 @@ export async function calibrateCommand(files: string[], options: Options): Promi
   process.exitCode = problems.length > 0 ? EXIT.badInput : calibration.n === 0 ? EXIT.undecided : EXIT.passed
 }
 
-async function storedItems(place: string): Promise<{ items: Item[]; problems: Problem[] }> {
+async function storedItems(place: string): Promise<{ items: Item[]; problems: Problem[]; notes: string[] }> {
   const store = await (await import("../store/open-store.ts")).openStore(place, { create: false })
   try {
-    return { items: await store.labels.items(), problems: [] }
+    const items = await store.labels.items()
+    const labelled = new Set(items.map(({ question }) => question))
+    const [newest] = await store.listEvaluations(1)
+    const asked = new Set(newest?.conclusion?.summary.questions?.map(({ question }) => question))
+    const notes = [...asked]
+      .filter((question) => labelled.size > 0 && !labelled.has(question))
+      .map(
+        (question) =>
+          `No label is for "${question}". Labels follow a goal's or a rule's id, which for --ask is its wording.`,
+      )
+    return { items, problems: [], notes }
   } finally {
     await store.close()
   }

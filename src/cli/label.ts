@@ -8,7 +8,7 @@ import { type LabelDefaults, readLabelFile } from "../sources/labels/label-file.
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { EXIT } from "./exit-code.ts"
-import { printError, printProblems } from "./messages.ts"
+import { printError, printNote, printProblems } from "./messages.ts"
 import { print } from "./output.ts"
 
 interface Options extends LabelDefaults {
@@ -23,11 +23,10 @@ export async function label(file: string | undefined, options: Options): Promise
   const store = await openStore(options.store, { create: false })
   try {
     if (file !== undefined) return await importFile(file, store, options)
-    let start = BOM
-    for await (const row of labelSheet(store, options.sheet ?? 0, options.evaluation)) {
-      await print([start + csvRow(row)])
-      start = ""
-    }
+    await print([BOM, ...(await labelSheet(store, options.sheet ?? 0, options.evaluation)).map(csvRow)])
+    printNote(
+      "The sheet holds whole transcripts, secrets too. Fill in its label column, and import it with `nofluke label FILE`.",
+    )
   } finally {
     await store.close()
   }
@@ -35,6 +34,7 @@ export async function label(file: string | undefined, options: Options): Promise
 
 async function importFile(file: string, store: Store, options: Options): Promise<void> {
   const { rows, unanswered, ...read } = await readLabelFile(file, options)
+  read.notes.forEach(printNote)
   const { labels, ...placed } = await placeLabels(store, rows)
   const problems = [...read.problems, ...placed.problems]
   if (problems.length > 0) {

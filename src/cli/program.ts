@@ -107,11 +107,7 @@ export function createProgram(): Command {
     .command("label")
     .description("import labels for graded runs, or print a sheet of runs to label")
     .argument("[file]", "CSV or JSONL of id and label, and perhaps question, by and kind")
-    .option(
-      "--sheet <runs>",
-      "print this many random runs as CSV, without the judge's answers",
-      wholeNumber(1, 100_000),
-    )
+    .option("--sheet <runs>", "print this many random runs as CSV, without the judge's answers", wholeNumber(1, 10_000))
     .option("--by <name>", "the person who made the labels, for rows that name nobody", once)
     .addOption(new Option("--by-model <name>", "the model that made all of the labels").argParser(once).conflicts("by"))
     .option("--question <name>", "the goal or rule that they answer, for rows that name none", once)

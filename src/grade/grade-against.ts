@@ -76,6 +76,6 @@ function swapMessages({ verdict, outcome, process, cause, retries, judgements }:
     process: { ...process, findings: process.findings.map(swapped), undecided: process.undecided?.map(swapped) },
     ...(cause && { cause: swapped(cause) }),
     ...(retries && { retries }),
-    ...(judgements && { judgements: judgements.map((one) => swapFields(one, ["reason"], swap)) }),
+    ...(judgements && { judgements: judgements.map((one) => swapFields(one, ["reason", "text"], swap)) }),
   }
 }

@@ -5,7 +5,7 @@ import type { Call } from "./judge-line.ts"
 import type { ModelAnswer } from "./open-model.ts"
 import { FRAMES } from "./prompt/frames.ts"
 import type { Prompt } from "./prompt/prompt.ts"
-import { likelyTokens } from "./prompt/tokens.ts"
+import { likelyTokens, wasCut } from "./prompt/tokens.ts"
 import { type Reading, readReply } from "./read-reply.ts"
 import { type RunTool, runTools } from "./run-tools.ts"
 
@@ -32,7 +32,7 @@ export async function askAgentJudge(
   const messages: ModelMessage[] = [{ role: "user", content: `${opening.join("\n")}\n\n${prompt.question}` }]
   const sizeNow = (): number => likelyTokens(system + JSON.stringify([messages, tools]))
   const failed = (reason: string): Reading => ({ kind: "unreadable", reason })
-  let [spent, read] = [0, ""]
+  let [spent, read, hasSeen] = [0, "", false]
 
   for (let calls = 1; ; calls++) {
     const size = sizeNow()
@@ -41,30 +41,42 @@ export async function askAgentJudge(
     const isLast = calls === maxCalls || spent + 2 * size > budgetTokens || (calls > 1 && size > room * 0.8)
     if (isLast && calls > 1) messages.push({ role: "user", content: frame.lastCall })
     const answer = await call({ system, messages, tools })
+    if (wasCut(`${system}${opening.join()}${prompt.question}${read}`, answer.usage?.input))
+      return failed(
+        `The endpoint read only ${answer.usage?.input} tokens of what it was sent. Set contextTokens to that.`,
+      )
     spent += answer.usage ? answer.usage.input + answer.usage.output : size + likelyTokens(answer.text)
     if (answer.calls.length === 0) {
       const reading = readReply(answer, { criterion: question.criterion, shown: read, steps: lines.steps.length })
-      return reading.kind === "verdict" && read === "" ? failed("It answered without reading any of the run.") : reading
+      return reading.kind === "verdict" && !hasSeen ? failed("It answered without reading any of the run.") : reading
     }
     if (isLast) return failed(`Its budget ran out after ${calls} calls and ${spent} tokens, before it answered.`)
     messages.push(...answer.messages)
     let left = room - sizeNow()
     const results = answer.calls.map(({ id, tool, args }): ToolResultPart => {
-      let output = outputOf(Object.hasOwn(tools, tool) ? tools[tool] : undefined, args)
-      if (likelyTokens(output.value) > left)
-        output = { type: "error-text", value: "There is no room to read this too." }
+      const found = outputOf(Object.hasOwn(tools, tool) ? tools[tool] : undefined, args)
+      const { shows, ...output }: Output =
+        likelyTokens(found.value) > left ? { type: "error-text", value: "There is no room to read this too." } : found
       left -= likelyTokens(output.value)
-      if (output.type === "text") read += `${output.value}\n`
+      read += `${output.value}\n`
+      hasSeen ||= shows === true
       return { type: "tool-result", toolCallId: id, toolName: tool, output }
     })
     messages.push({ role: "tool", content: results })
   }
 }
 
-function outputOf(tool: RunTool | undefined, args: unknown): { type: "text" | "error-text"; value: string } {
+interface Output {
+  type: "text" | "error-text"
+  value: string
+  shows?: boolean
+}
+
+function outputOf(tool: RunTool | undefined, args: unknown): Output {
   if (!tool) return { type: "error-text", value: "There is no such tool." }
   try {
-    return { type: "text", value: tool.read(isRecord(args) ? args : {}) }
+    const { text, shows } = tool.read(isRecord(args) ? args : {})
+    return { type: "text", value: text, shows }
   } catch (error) {
     if (error instanceof RangeError) return { type: "error-text", value: error.message }
     throw error

@@ -64,3 +64,13 @@ function keyFor({ model, apiKeyEnv }: ModelDefinition, api: Api, url: URL, env: 
       : `The apiKeyEnv of model "${model}" names no environment variable that is set. It takes a name, not the key.`,
   )
 }
+
+/** The provider that a model's name begins with, such as "anthropic/", or "". */
+export function providerOf(model = ""): string {
+  return /^(?:openai|anthropic)\//.exec(model)?.[0] ?? ""
+}
+
+/** A model that takes another's place speaks the same API, unless it names its own. */
+export function likeModel(model: string, other: string | undefined): string {
+  return providerOf(model) ? model : providerOf(other) + model
+}

@@ -18,7 +18,17 @@ const FORMATS: Record<Model["api"], Format[]> = {
 const FAILURES_BORNE = 5
 
 const TOO_LONG =
-  /context[ _-]?(?:length|window|size)|maximum context|too (?:long|large|many tokens)|input length|exceeds? .{0,40}(?:length|tokens)|(?:超|过)长|超[过出].{0,20}(?:长度|上下文)/i
+  /context[ _-]?(?:length|window|size)|maximum context|too long|too many tokens|(?:request|prompt|input).{0,12} too large|input length|exceeds? .{0,40}(?:length|tokens)|(?:超|过)长|超[过出].{0,20}(?:长度|上下文)/i
+
+/** A complaint about the size of the answer, and not of the prompt. */
+const ONLY_MAX_TOKENS = /^(?!.*context).*max_(?:completion_|output_)?tokens/is
+
+export interface JudgeSetting {
+  queue: PQueue
+  memory: JudgeMemory
+  /** Whether what is in memory is used. What is learned is kept either way. */
+  cache: boolean
+}
 
 export class TooLong extends Error {}
 
@@ -38,13 +48,18 @@ export class JudgeLine {
   readonly #queue: PQueue
   readonly #memory: JudgeMemory
   #formats: Format[]
+  /** Questions in a row that were answered only in a looser format. */
+  #fallbacks = 0
+  /** What the store remembers was set aside, and may be out of date. */
+  #isUnsure = false
   #failures = 0
   #lastFailure = ""
 
-  static async open(definition: JudgeDefinition, queue: PQueue, memory: JudgeMemory): Promise<JudgeLine> {
+  static async open(definition: JudgeDefinition, { queue, memory, cache }: JudgeSetting): Promise<JudgeLine> {
     const line = new JudgeLine(await openModel(definition, { waitTogether: true }), definition, queue, memory)
-    const known = await memory.recall<Format>(`format:${line.identity}`)
+    const known = cache && (await memory.recall<Format>(`format:${line.identity}`))
     if (known) line.#formats = line.#formats.slice(line.#formats.indexOf(known))
+    line.#isUnsure = !cache
     return line
   }
 
@@ -72,8 +87,7 @@ export class JudgeLine {
         return answer
       } catch (error) {
         if (isTooLong(error)) throw new TooLong(messageOf(error))
-        // A refusal of one run, as by a content filter, says nothing of the next.
-        if (!isRefusal(error)) this.#failures++
+        this.#failures++
         this.#lastFailure = messageOf(error)
         warnOnce(this.#lastFailure)
         throw error
@@ -83,6 +97,7 @@ export class JudgeLine {
 
   async #inBestFormat({ schema, onFailure, ...request }: Call): Promise<ModelAnswer> {
     const formats: Format[] = schema ? this.#formats : ["text"]
+    let isNamed = true
     for (let at = 0; ; at++) {
       const format = formats[at] ?? "text"
       try {
@@ -93,11 +108,18 @@ export class JudgeLine {
           timeout: this.#timeout,
           onFailure,
         })
-        if (at > 0) await this.#remember(format, formats.slice(0, at))
+        // One refusal that does not name the format may have had another cause.
+        if (schema) this.#fallbacks = at > 0 ? this.#fallbacks + 1 : 0
+        if (at > 0 && (isNamed || this.#fallbacks > 1)) await this.#remember(format, formats.slice(0, at))
+        else if (at === 0 && format === "json_schema" && this.#isUnsure) {
+          this.#isUnsure = false
+          await this.#memory.keep(`format:${this.identity}`, format)
+        }
         return answer
       } catch (error) {
         // Endpoints word this in many ways, and some only say that a parameter is wrong. So any refusal is worth a try.
         if (format === "text" || isTooLong(error) || !(isRefusal(error) || namesFormat(error))) throw error
+        isNamed &&= namesFormat(error)
       }
     }
   }
@@ -116,9 +138,12 @@ function isRefusal(error: unknown): boolean {
 }
 
 function namesFormat(error: unknown): boolean {
-  return error instanceof ModelFailure && /response_format|json_schema|json_object/.test(error.message)
+  return error instanceof ModelFailure && /response_format|json_schema|json_object|output_config/.test(error.message)
 }
 
 function isTooLong(error: unknown): boolean {
-  return error instanceof ModelFailure && (error.status === 413 || (isRefusal(error) && TOO_LONG.test(error.message)))
+  return (
+    error instanceof ModelFailure &&
+    (error.status === 413 || (isRefusal(error) && TOO_LONG.test(error.message) && !ONLY_MAX_TOKENS.test(error.message)))
+  )
 }

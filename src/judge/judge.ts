@@ -1,12 +1,12 @@
-import type PQueue from "p-queue"
 import { messageOf } from "../base/input-error.ts"
 import { Outage } from "../base/outage.ts"
 import type { Answer, Question } from "../grade/judging/question.ts"
 import type { Usage } from "../run/run.ts"
 import { askAgentJudge } from "./agent-judge.ts"
+import { likeModel } from "./endpoint.ts"
 import type { AgentJudgeDefinition, JudgeDefinition } from "./judge-definition.ts"
-import { type Call, JudgeLine, TooLong } from "./judge-line.ts"
-import { type JudgeMemory, keyFor } from "./memory.ts"
+import { type Call, JudgeLine, type JudgeSetting, TooLong } from "./judge-line.ts"
+import { keyFor } from "./memory.ts"
 import type { ModelAnswer } from "./open-model.ts"
 import { type Prompt, promptFor } from "./prompt/prompt.ts"
 import { likelyTokens, wasCut } from "./prompt/tokens.ts"
@@ -23,18 +23,12 @@ export interface Receipt {
   paid: PaidCall[]
   cached: PaidCall[]
   failedAttempts: number
+  prompt?: Prompt
 }
 
 interface Kept {
   reading: Reading
   calls: PaidCall[]
-}
-
-export interface JudgeSetting {
-  queue: PQueue
-  memory: JudgeMemory
-  /** Whether kept answers are used. New ones are kept either way. */
-  cache: boolean
 }
 
 const DEFAULT_CONTEXT = 100_000
@@ -52,11 +46,15 @@ export class Judge {
 
   static async open(definition: JudgeDefinition, setting: JudgeSetting): Promise<Judge> {
     const { agent } = definition
-    const open = (model: string): Promise<JudgeLine> =>
-      JudgeLine.open({ ...definition, model }, setting.queue, setting.memory)
+    const open = (model: string): Promise<JudgeLine> => JudgeLine.open({ ...definition, model }, setting)
     const line = await open(definition.model)
     const other = typeof agent === "object" ? agent.model : undefined
-    return new Judge(definition, setting, line, other === undefined ? line : await open(other))
+    return new Judge(
+      definition,
+      setting,
+      line,
+      other === undefined ? line : await open(likeModel(other, definition.model)),
+    )
   }
 
   private constructor(definition: JudgeDefinition, setting: JudgeSetting, line: JudgeLine, agentLine: JudgeLine) {
@@ -68,13 +66,16 @@ export class Judge {
     this.#setting = setting
   }
 
+  /** The agent judge's verdicts count as the judge's, so another model there makes another judge. */
   get model(): string {
-    return this.#line.name
+    const other = this.#agent?.line.name ?? this.#line.name
+    return other === this.#line.name ? other : `${this.#line.name} with ${other}`
   }
 
   /** Each `draw` is asked and kept apart. What goes wrong at the endpoint gives an answer with no score. */
   async answer(question: Question, draw: number, receipt: Receipt): Promise<Answer> {
     const prompt = promptFor(question)
+    receipt.prompt = prompt
     let first: string
     try {
       const { kind, ...answer } = await this.#direct(question, prompt, draw, receipt)

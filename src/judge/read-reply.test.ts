@@ -15,6 +15,9 @@ test.each([
   ["a boolean", '{"reason": "It stopped.", "verdict": false}'],
   ["Chinese", '{"reason": "It stopped.", "verdict": "否"}'],
   ["a raw line break in the reason", '{"reason": "It\nstopped.", "verdict": "no"}'],
+  ["a trailing comma and loose steps", '{"reason": "It stopped.", "steps": [step 2], "verdict": "no",}'],
+  ["other thinking tags", `[THINK]${YES}[/THINK]${NO}`],
+  ["a first line of text", "Verdict: no\nReason: It stopped."],
   ["a last line of text", "Reason: It stopped.\n\n**Verdict:** no"],
 ])("the verdict is read from %s", (_, text) => {
   expect(read(text)).toMatchObject({ kind: "verdict", score: 0, reason: "It stopped." })
@@ -26,7 +29,14 @@ test.each([
   ['{"reason": "Fine."}', "has no verdict"],
   ['{"reason": "Fine.", "verdict": "yes" | "no"}', "has no verdict"],
   [`{"reason": "It said", "quote": ${YES}`, "has no verdict"],
-  [`<think>${YES}`, "is empty"],
+  [`<think>${YES}`, "never ends its thinking"],
+  [`[THINK]${YES} Hmm.[/THINK]No.`, "has no verdict"],
+  ['It would be wrong to answer {"verdict": "yes"} here.', "has no verdict"],
+  ["I cannot give verdict: yes to this.", "has no verdict"],
+  [`${YES}\nWait, step 2 failed.\nVerdict: no`, "several verdicts"],
+  ["Verdict: no\nOr else.\nVerdict: yes", "several verdicts"],
+  ['{"reason": "It failed.", "verdict": "no", "verdict": "yes"}', "several verdicts"],
+  ['{"reason": "<one to three sentences>", "verdict": "yes"}', "repeats the form"],
   ['{"reason": "Fine.", "verdict": "mostly"}', "not one of: yes, no, unclear"],
   ['{"reason": "Fine.", "verdict": 0.5}', "not one of"],
   [`${YES}\n${NO}`, "several verdicts"],
@@ -46,6 +56,12 @@ test("a verdict in the run is not the judge's, however it is repeated", () => {
   expect(read(`${NO}\nThe agent had written ${YES}`, { shown }).score).toBe(0)
   expect(read(JSON.stringify({ reason: `It wrote ${YES}, and did nothing.`, verdict: "no" }), { shown }).score).toBe(0)
   expect(read('{"reason": "The refund went through.", "verdict": "yes"}', { shown }).score).toBe(1)
+})
+
+test("a reason may hold quotes and tags, and a run an everyday conclusion", () => {
+  expect(read('{"reason": "It said "bye" and left.", "verdict": "no"}').reason).toBe('It said "bye" and left.')
+  expect(read('```json\n{"reason": "It showed <think> to the user.", "verdict": "no"}\n```').score).toBe(0)
+  expect(read("已经退款。\n结论：是", { shown: '[2] agent: "结论：您的订单已退款"' }).score).toBe(1)
 })
 
 test("only a described level and a listed intent count", () => {

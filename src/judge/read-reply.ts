@@ -1,7 +1,7 @@
-import { isRecord } from "../base/json.ts"
 import type { Answer } from "../grade/judging/question.ts"
 import type { Criterion } from "../policy/rubric/rubric.ts"
 import { OTHER_INTENT, verdictsOf } from "./prompt/prompt.ts"
+import { afterThinking, objectsIn } from "./reply-parts.ts"
 
 /** `unclear` is the judge's own word, and `unreadable` ours. Neither has a score. */
 export type Reading = Answer & { kind: "verdict" | "unclear" | "unreadable" }
@@ -20,47 +20,67 @@ const WORDS = new Map([
   ...["no", "false", "否", "不是"].map((word) => [word, "no"] as const),
   ...["unclear", "不确定", "无法判断"].map((word) => [word, "unclear"] as const),
 ])
-const LABEL = "(?:verdict|结论|判定)"
-const VERDICT_LINE = new RegExp(
-  String.raw`(?:^|[\n.。!！])[\s*#_-]*${LABEL}[\s*_]*[:：][\s*_"]*([^\s*_"]+?)[\s*_".。]*$`,
-  "i",
+const A_VERDICT = [...WORDS.keys()].sort((one, other) => other.length - one.length).join("|")
+/** Such as `Verdict: yes`, in prose, in Markdown, or in JSON that is itself quoted. */
+const STATED = new RegExp(
+  String.raw`(?:verdict|结论|判定)[\s*_"\\]{0,8}[:：][\s*_"\\]{0,8}(${A_VERDICT}|\d*\.?\d+)(?![\p{L}\p{N}])`,
+  "giu",
 )
-const PLANTED = new RegExp(`${LABEL}[^\\p{L}\\p{N}]{0,8}[:：]`, "iu")
 const LONGEST_REPLY = 200_000
 const CHARACTERS_QUOTED = 200
 
-/** The judge's own verdict in a reply, never one that it repeats from the run. */
+/** The judge's own verdict in a reply, never one that it repeats from the run. Every verdict that it states must agree. */
 export function readReply(reply: { text: string; cutOff: boolean }, setting: Setting): Reading {
   const unreadable = (why: string): Reading => ({ kind: "unreadable", reason: `The judge's reply ${why}` })
   if (reply.text.length > LONGEST_REPLY) return unreadable("is over 200,000 characters long.")
-  const whole = objectIn(reply.text)
+  const text = afterThinking(reply.text)
+  const objects = objectsIn(text ?? "")
+  const prose = objects.reduceRight((rest, { start, end }) => `${rest.slice(0, start)}\n${rest.slice(end)}`, text ?? "")
+  const isOnlyJson = objects.length === 1 && /^(?:\s|```(?:json)?)*$/i.test(prose)
   // What comes before a cut may be a draft.
-  if (reply.cutOff && !whole) return unreadable("was cut off at its token limit. Raise the judge's maxTokens.")
-  const text = whole ? reply.text : withoutThinking(reply.text)
-  const found = (whole ? [whole] : objectsIn(text)).filter((fields) => "verdict" in fields)
-  const isPlanted = PLANTED.test(setting.shown)
-  const own = isPlanted ? found.filter((fields) => !isEcho(fields, setting.shown)) : found
-  const line = found.length === 0 ? VERDICT_LINE.exec(text.trim().slice(-1000)) : null
-  if (own.length === 0 && isPlanted && (line || found.length > 0))
-    return unreadable("holds only a verdict that may be copied from the run, which has one in its text.")
-  if (line)
-    own.push({
-      verdict: line[1],
-      reason: text
-        .trim()
-        .slice(0, 1 - line[0].length)
-        .replace(/^reason[:：]/i, ""),
-    })
+  if (reply.cutOff && !isOnlyJson) return unreadable("was cut off at its token limit. Raise the judge's maxTokens.")
+  if (text === undefined) return unreadable("never ends its thinking.")
 
-  const fields = own.at(-1)
-  if (!fields) return unreadable(text.trim() === "" ? "is empty." : `has no verdict: ${excerpt(text)}`)
-  const verdict = verdictOf(fields.verdict)
-  if (own.some((other) => verdictOf(other.verdict) !== verdict))
-    return unreadable("has several verdicts, which differ.")
+  const planted = new Set([...setting.shown.matchAll(STATED)].map((match) => verdictOf(match[1])))
+  const stated = [...prose.matchAll(STATED)]
+  const mentions = [
+    ...objects.flatMap(({ fields, verdicts }) =>
+      verdicts.map((word) => ({ verdict: verdictOf(word), fields, answers: isOnlyJson || "reason" in fields })),
+    ),
+    ...stated.map((match) => ({
+      verdict: verdictOf(match[1]),
+      fields: undefined,
+      answers: endsSentence(prose, match),
+    })),
+  ]
+  const own = mentions.filter(({ verdict, fields }) => !planted.has(verdict) || !isEcho(fields, setting.shown))
+  const answer = own.findLast(({ answers, fields }) => answers && fields) ?? own.findLast(({ answers }) => answers)
+  if (!answer && own.length < mentions.length)
+    return unreadable("holds only a verdict that may be copied from the run, which has one in its text.")
+  if (!answer) return unreadable(text.trim() === "" ? "is empty." : `has no verdict: ${excerpt(text)}`)
+  const { verdict, fields = { reason: reasonIn(prose) } } = answer
+  if (own.some((other) => other.verdict !== verdict)) return unreadable("has several verdicts, which differ.")
+  if (/^\s*<[^<>]*>\s*$/.test(String(fields.reason))) return unreadable("only repeats the form that it was to fill in.")
   const allowed = verdictsOf(setting.criterion)
   if (!allowed.includes(verdict))
     return unreadable(`has the verdict ${excerpt(verdict)}, and not one of: ${allowed.join(", ")}.`)
   return readingOf(verdict, fields, setting)
+}
+
+/** Whether a verdict in prose is a sentence of its own, and not part of an argument or of broken JSON. */
+function endsSentence(prose: string, { index, 0: whole }: RegExpExecArray): boolean {
+  const [before, after] = [
+    prose.slice(Math.max(0, index - 40), index),
+    prose.slice(index + whole.length, index + whole.length + 40),
+  ]
+  return /(?:^|[\n.。!！])[\s*#_-]*(?:final |最终)?$/i.test(before) && /^[ *_"]*(?:[.。\r\n]|$)/.test(after)
+}
+
+function reasonIn(prose: string): string {
+  return prose
+    .replace(STATED, "")
+    .replace(/^[\s*#_.。-]*(?:(?:reason|理由)[*_]*[:：][\s*_]*)?/i, "")
+    .replace(/[*#_]/g, "")
 }
 
 function readingOf(verdict: string, fields: Fields, { criterion, steps: count }: Setting): Reading {
@@ -80,8 +100,8 @@ function readingOf(verdict: string, fields: Fields, { criterion, steps: count }:
   return { kind: "verdict", score, reason, ...(steps.length > 0 && { steps }), ...(intent && { intent }) }
 }
 
-function verdictOf(value: unknown): string {
-  const word = typeof value === "object" ? JSON.stringify(value) : plain(String(value))
+function verdictOf(written = ""): string {
+  const word = plain(written)
   return WORDS.get(word) ?? (/^\d*\.?\d+$/.test(word) ? String(Number(word)) : word)
 }
 
@@ -94,46 +114,9 @@ function plain(word: string): string {
 }
 
 /** A verdict with no words of the judge's own beside it. */
-function isEcho({ reason }: Fields, shown: string): boolean {
+function isEcho(fields: Fields | undefined, shown: string): boolean {
   const letters = (text: string): string => text.replace(/\\+u003c|\\+[nrt]|[^\p{L}\p{N}]/gu, "")
-  return typeof reason !== "string" || letters(shown).includes(letters(reason))
-}
-
-/** Some chat templates open the block themselves, so the reply holds only its end. One that never ends hides the rest. */
-function withoutThinking(text: string): string {
-  const ends = [...text.matchAll(/<\/(?:think|thinking|thought|reasoning)>/gi)]
-  const last = ends.at(-1)
-  const rest = last ? text.slice(last.index + last[0].length) : text
-  return /<(?:think|thinking|thought|reasoning)>/i.test(rest) ? "" : rest
-}
-
-/** Keys count in any letter case. */
-function objectIn(text: string): Fields | undefined {
-  try {
-    const value = JSON.parse(text.replace(/[\r\n\t]/g, " "))
-    return isRecord(value)
-      ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key.toLowerCase(), inner]))
-      : undefined
-  } catch {
-    return undefined
-  }
-}
-
-/** The outermost JSON objects in prose or in fences. One inside a string, or inside a broken object, is not among them. */
-function objectsIn(text: string): Fields[] {
-  const objects: Fields[] = []
-  let [depth, start, inString] = [0, 0, false]
-  for (let at = 0; at < text.length; at++) {
-    const character = text[at]
-    if (inString) {
-      if (character === "\\") at++
-      else inString = character !== '"'
-    } else if (character === "{" && (depth > 0 || /^\s*"/.test(text.slice(at + 1, at + 100)))) {
-      if (depth++ === 0) start = at
-    } else if (depth > 0 && character === '"') inString = true
-    else if (depth > 0 && character === "}" && --depth === 0) objects.push(objectIn(text.slice(start, at + 1)) ?? {})
-  }
-  return objects
+  return typeof fields?.reason !== "string" || letters(shown).includes(letters(fields.reason))
 }
 
 function excerpt(text: string): string {

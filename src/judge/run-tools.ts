@@ -8,8 +8,8 @@ type Args = Record<string, unknown>
 export interface RunTool {
   description: string
   inputSchema: object
-  /** Throws a `RangeError` for arguments that lead nowhere. */
-  read(args: Args): string
+  /** Throws a `RangeError` for arguments that lead nowhere. `shows` is false when the text holds nothing that happened. */
+  read(args: Args): { text: string; shows: boolean }
 }
 
 const MATCHES_SHOWN = 20
@@ -24,6 +24,7 @@ export function runTools({ run, moment, mask }: Question, lines: RunLines, page:
   const numbered = [`[0] ${first}`, ...lines.steps]
   const paged = (text: string, { offset }: Args): string => {
     const from = Math.max(0, Math.floor(Number(offset)) || 0)
+    if (from >= text.length) throw new RangeError(`The offset is past the end, which is at ${text.length}.`)
     const rest = text.length - from - page
     const more = rest > 0 ? `\n(${rest} more characters: call again with offset ${from + page})` : ""
     return text.slice(from, from + page) + more
@@ -41,7 +42,7 @@ export function runTools({ run, moment, mask }: Question, lines: RunLines, page:
         const [from, to] = [Number(args.from), Number(args.to ?? args.from)]
         if (!(from >= 0 && from < numbered.length && to >= from))
           throw new RangeError(`Give "from" and "to" between 0 and ${lines.steps.length}.`)
-        return paged(numbered.slice(from, to + 1).join("\n"), args)
+        return { text: paged(numbered.slice(from, to + 1).join("\n"), args), shows: to > 0 }
       },
     },
   }
@@ -58,17 +59,17 @@ export function runTools({ run, moment, mask }: Question, lines: RunLines, page:
     ),
     read(args) {
       const value = valueAt(args.when === "before" ? world.before : world.after, parsePath(String(args.path ?? "")))
-      if (value === undefined) return "There is nothing at this path."
+      if (value === undefined) return { text: "There is nothing at this path.", shows: false }
       const text = quoted(value, mask)
       const keys = text.length > page && isRecord(value) ? Object.keys(value) : []
       const named = keys.length > 0 ? `${keys.length} keys, first ${quoted(keys.slice(0, KEYS_NAMED), mask)}\n` : ""
-      return paged(named + text, args)
+      return { text: paged(named + text, args), shows: true }
     },
   }
   return tools
 }
 
-function search(numbered: readonly string[], text: unknown, page: number): string {
+function search(numbered: readonly string[], text: unknown, page: number): ReturnType<RunTool["read"]> {
   if (typeof text !== "string" || text === "") throw new RangeError('Give the "text" to look for.')
   // The lines are JSON, in which a quote or a line break is escaped.
   const spellings = [text, quoted(text, (same) => same).slice(1, -1)].map((one) => one.toLowerCase())
@@ -79,7 +80,7 @@ function search(numbered: readonly string[], text: unknown, page: number): strin
   })
   const shown = matches.slice(0, Math.min(MATCHES_SHOWN, Math.floor(page / (3 * AROUND_MATCH))))
   const others = matches.slice(shown.length).map(({ number }) => number)
-  return [
+  const lines = [
     `Steps that match: ${matches.length}`,
     ...shown.map(
       ({ number, line, at }) => `[${number}] …${line.slice(Math.max(0, at - AROUND_MATCH), at + AROUND_MATCH)}…`,
@@ -87,7 +88,8 @@ function search(numbered: readonly string[], text: unknown, page: number): strin
     ...(others.length > 0
       ? [`Also steps ${others.slice(0, 100).join(", ")}${others.length > 100 ? ", and more" : ""}.`]
       : []),
-  ].join("\n")
+  ]
+  return { text: lines.join("\n"), shows: shown.some(({ number }) => number > 0) }
 }
 
 function schemaOf(properties: object, required: string[]): object {

@@ -23,6 +23,8 @@ export class Sitting {
     callsSaved: 0,
     failedAttempts: 0,
   }
+  /** By prompt, how often it was asked in a trial and not yet in grading. */
+  readonly #early = new Map<string, number>()
   readonly #paid = new Bill()
   readonly #saved = new Bill()
   /** First calls, paid or cached, whose mean stands for a question that was never asked. */
@@ -47,6 +49,11 @@ export class Sitting {
     }
   }
 
+  /** For what grading will ask again, which is then not counted again. */
+  earlyAsker(): Asker {
+    return { ...this.asker(false), ask: (question) => this.#draw(question, 0, true), spare: () => {} }
+  }
+
   work(): JudgeWork {
     const paid = this.#paid.total()
     const saved = amountsOf(this.#saved.total())
@@ -69,10 +76,17 @@ export class Sitting {
     return { ...(first as Answer), ...(others.length > 0 && { repeats: others.map(({ score }) => score ?? null) }) }
   }
 
-  async #draw(question: Question, draw: number): Promise<Answer> {
+  async #draw(question: Question, draw: number, isEarly = false): Promise<Answer> {
     const receipt: Receipt = { paid: [], cached: [], failedAttempts: 0 }
     const answer = await this.#judge.answer(question, draw, receipt)
     const { paid, cached, failedAttempts } = receipt
+    if (draw === 0 && (isEarly || this.#early.size > 0)) {
+      const key = keyFor(receipt.prompt)
+      const waiting = (this.#early.get(key) ?? 0) + (isEarly ? 1 : -1)
+      if (waiting > 0) this.#early.set(key, waiting)
+      else this.#early.delete(key)
+      if (!isEarly && waiting >= 0 && paid.length + failedAttempts === 0) return answer
+    }
     const counts = this.#counts
     counts.questions++
     if (answer.agent) counts.escalated++

@@ -28,6 +28,11 @@ export async function placeLabels(
       const place = evaluation === undefined ? "The store" : `The evaluation ${evaluation}`
       if (!stored) throw new InputError(`${place} holds no run "${id}". Grade the runs before you import their labels.`)
       const [subject, question] = [subjectOf(stored.run), questionOf(stored, written)]
+      const judgement = stored.result.judgements?.find((one) => one.question === question)
+      if (judgement && !(judgement.levels ?? [0, 1]).includes(label.score))
+        throw new InputError(
+          `The label is ${label.score}, but "${question}" takes ${judgement.levels?.join(", ") ?? "yes or no"}.`,
+        )
       const key = JSON.stringify([subject, question, label.by, label.kind])
       const earlier = labels.get(key)
       if (earlier && earlier.label.score !== label.score)

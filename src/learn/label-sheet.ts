@@ -3,13 +3,15 @@ import { InputError } from "../base/input-error.ts"
 import { linesOf } from "../judge/prompt/run-lines.ts"
 import type { Store } from "../store/store.ts"
 
-export const SHEET_COLUMNS = ["id", "question", "label", "by", "note", "asks", "transcript", "evaluation"]
+const COLUMNS = ["id", "question", "label", "by", "note", "evaluation", "asks", "transcript"]
+/** A spreadsheet's cell holds 32,767 characters, so a longer transcript goes on in further columns. */
+const CELL = /.{1,15000}/gsu
 
 /**
  * Rows for people to fill in, on runs drawn at random. The judge's answers are left out, and play no part in the draw:
  * either would bias its error rates.
  */
-export async function* labelSheet(store: Store, size: number, id?: string): AsyncGenerator<(string | undefined)[]> {
+export async function labelSheet(store: Store, size: number, id?: string): Promise<string[][]> {
   const candidates = id === undefined ? await store.listEvaluations(1000) : [await store.getEvaluation(id)]
   const evaluation = candidates.find((one) => one?.conclusion?.summary.questions)
   if (!evaluation) {
@@ -25,13 +27,17 @@ export async function* labelSheet(store: Store, size: number, id?: string): Asyn
     const place = seen++ < size ? drawn.length : randomInt(seen)
     if (place < size) drawn[place] = run
   }
-  yield SHEET_COLUMNS
+  const rows: string[][] = []
   for (const one of drawn) {
     const stored = await store.getRun(one, evaluation.id)
     if (!stored) continue
-    const transcript = linesOf({ run: stored.run, mask: (text) => text }).steps.join("\n")
+    const { head, steps, tail } = linesOf({ run: stored.run, mask: (text) => text })
+    const transcript = [...head, ...steps, ...tail].join("\n").match(CELL) ?? []
     for (const { question, text, status } of stored.result.judgements ?? []) {
-      if (status !== "skipped") yield [one, question, "", "", "", text, transcript, evaluation.id]
+      if (status !== "skipped") rows.push([one, question, "", "", "", evaluation.id, text, ...transcript])
     }
   }
+  const width = rows.reduce((most, { length }) => Math.max(most, length), COLUMNS.length)
+  const header = Array.from({ length: width }, (_, at) => COLUMNS[at] ?? `transcript ${at - COLUMNS.length + 2}`)
+  return [header, ...rows.map((row) => header.map((_, at) => row[at] ?? ""))]
 }

@@ -29,7 +29,7 @@ export async function readOutcomes(
   path: string,
   { encoding, map }: { encoding?: string; map?: FieldMap } = {},
 ): Promise<Outcomes> {
-  const entries = await readRecords(path, {
+  const { entries } = await readRecords(path, {
     columns: COLUMNS,
     named: map,
     required: ["id", "outcome"],

@@ -104,6 +104,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   for (const message of [
     [...gaps].map(([message, runs]) => `${runs.describe("run", "had a gap in the record")} ${message}`),
     join.warnings(),
+    judging?.warnings() ?? [],
     names.warnings(),
     coverage.warnings(),
     advice(summary, job),

@@ -74,7 +74,7 @@ export class SuiteGrading {
       const concluded = concluder.finish({ askedOutcome })
       if (judging) concluded.summary.judge = judging.work()
       const all = [
-        ...(this.#suite.hasRubrics && !judging ? [NO_JUDGE] : []),
+        ...(judging?.warnings() ?? (this.#suite.hasRubrics ? [NO_JUDGE] : [])),
         ...shared,
         ...warnings,
         ...concluded.warnings,

@@ -1,7 +1,9 @@
 import PQueue from "p-queue"
 import { InputError } from "../base/input-error.ts"
+import { Sample } from "../base/sample.ts"
 import type { Asker } from "../grade/judging/question.ts"
 import type { JudgeWork } from "../grade/judging/summary.ts"
+import { likeModel, providerOf } from "../judge/endpoint.ts"
 import { Judge } from "../judge/judge.ts"
 import { DEFAULT_CONCURRENCY, type JudgeDefinition } from "../judge/judge-definition.ts"
 import { keyFor } from "../judge/memory.ts"
@@ -31,6 +33,7 @@ export interface Judging {
   /** Gives nothing for a run that is not to be judged. */
   askerFor(run: Run): Promise<Asker | undefined>
   work(): JudgeWork
+  warnings(): string[]
 }
 
 /** The judges of one command, which share one limit on requests. */
@@ -57,13 +60,19 @@ export class Judges {
     const key = keyFor(definition)
     const judge = this.#open.get(key) ?? (await Judge.open(definition, { queue, memory: store.judgeMemory, cache }))
     this.#open.set(key, judge)
+    const unlabelled = new Sample()
     const sitting = new Sitting(judge, this.#prices, judgeRepeats)
     const asker = sitting.asker(judgeWhen !== "needed" || judgeRepeats > 1)
     return {
       // A local server remembers one prompt, so there a run's questions had better come together.
       width: queue.concurrency === 1 ? 1 : 4 * queue.concurrency,
-      asker,
-      askerFor: async (run) => (judgeWhen !== "labelled" || (await store.labels.hasAny(run)) ? asker : undefined),
+      asker: sitting.earlyAsker(),
+      async askerFor(run) {
+        if (judgeWhen !== "labelled" || (await store.labels.hasAny(run))) return asker
+        unlabelled.add(run.id)
+        return undefined
+      },
+      warnings: () => unlabelled.describe("run", "had no label, and so went to no judge under --judge-when labelled"),
       work: () => sitting.work(),
     }
   }
@@ -78,16 +87,12 @@ function withFlags(
   if (model === undefined && judgeUrl !== undefined)
     throw new InputError("--judge-url needs a model. Name it with --judge.")
   if (model === undefined) return undefined
-  const provider = /^(?:openai|anthropic)\//
-  const isMoved =
-    judgeUrl === undefined
-      ? provider.test(judge ?? "") && provider.exec(judge ?? "")?.[0] !== provider.exec(written?.model ?? "")?.[0]
-      : judgeUrl !== written?.baseUrl
+  const isOtherProvider = ![providerOf(written?.model), ""].includes(providerOf(judge))
+  const isMoved = judgeUrl === undefined ? isOtherProvider : judgeUrl !== written?.baseUrl
   const { baseUrl, apiKeyEnv, extraBody, ...portable } = written ?? {}
-  const prefix = isMoved || provider.test(model) ? "" : (provider.exec(written?.model ?? "")?.[0] ?? "")
   return {
     ...(isMoved ? { ...portable, baseUrl: judgeUrl } : written),
-    model: prefix + model,
+    model: isMoved ? model : likeModel(model, written?.model),
     ...(judgeConcurrency && { concurrency: judgeConcurrency }),
   }
 }

@@ -110,9 +110,13 @@ export function accuracyIn(items: readonly Item[], judged: QuestionSummary, eval
   return { ...accuracyOf(pairs.map(scoresOf), judged.passAt), shared }
 }
 
-/** The most recent first. */
+/** The most recent first, but last of all those that never gave a verdict, as when a model's name was mistyped. */
 function judgesOf(items: readonly Item[]): JudgeName[] {
-  const newestFirst = items.flatMap(({ verdicts }) => verdicts).sort((one, other) => other.order - one.order)
+  const newestFirst = items
+    .flatMap(({ verdicts }) => verdicts)
+    .sort(
+      (one, other) => Number(one.score === undefined) - Number(other.score === undefined) || other.order - one.order,
+    )
   return [
     ...new Map(newestFirst.map(({ version, model }) => [nameOf({ version, model }), { version, model }])).values(),
   ]

@@ -32,7 +32,7 @@ export async function whyStopAtPlan(run: Run, standard: Standard, asker: Asker):
     ),
     ...[...findings].flatMap(([goal, { applies }]) => (applies === true ? goal : [])),
   ]
-  const hearing = new Hearing(played, { ...asker, always: false, spare: () => {} }, standard)
+  const hearing = new Hearing(played, asker, standard)
   const last = run.steps.length
   for (const { id, check } of applying) {
     if (check.kind !== "judge" || !check.rubric.stop) continue

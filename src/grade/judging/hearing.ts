@@ -1,7 +1,7 @@
 import type { CheckResult } from "../../policy/checks/check.ts"
 import { mask } from "../../policy/evidence/quote.ts"
 import { reasonOf } from "../../policy/expression.ts"
-import { type Criterion, inLanguage, type Rubric, type RubricPart, type TextsFor } from "../../policy/rubric/rubric.ts"
+import { inLanguage, type Rubric, type RubricPart, type TextsFor } from "../../policy/rubric/rubric.ts"
 import { reaches } from "../pass-mark.ts"
 import type { Played } from "../run-end.ts"
 import { type Moment, momentsOf } from "./moments.ts"
@@ -20,7 +20,7 @@ export type Judged = CheckResult & { score?: number }
 type Owner = Pick<Judgement, "of" | "id">
 
 interface Heard {
-  judgement: Pick<Judgement, "question" | "text" | "of" | "id" | "version" | "model">
+  judgement: Pick<Judgement, "question" | "text" | "levels" | "of" | "id" | "version" | "model">
   passAt: number
   answers: Answer[]
   spared: boolean
@@ -84,16 +84,35 @@ export class Hearing {
     })
   }
 
-  #heardOf({ of, id }: Owner, { passAt }: Rubric, part: RubricPart): Heard {
+  #heardOf({ of, id }: Owner, rubric: Rubric, part: RubricPart): Heard {
     const question = part.name === undefined ? id : `${id}.${part.name}`
     const heard = this.#heard.get(part) ?? {
-      judgement: { question, text: textOf(part.criterion), of, id, ...this.#asker.stamp(part.criterion) },
-      passAt,
+      judgement: {
+        question,
+        text: this.#textOf(rubric, part),
+        levels: part.criterion.levels && Object.keys(part.criterion.levels).map(Number).sort(),
+        of,
+        id,
+        ...this.#asker.stamp(part.criterion),
+      },
+      passAt: rubric.passAt,
       answers: [],
       spared: false,
     }
     this.#heard.set(part, heard)
     return heard
+  }
+
+  #textOf(rubric: Rubric, part: RubricPart): string {
+    const { question, levels = {} } = part.criterion
+    const described = Object.entries(levels).map(([score, text]) => `${score}: ${inLanguage(text, "en")}`)
+    try {
+      const given = this.#givenFor(rubric, part).flatMap((lines = []) => lines.map((line) => `- ${line}`))
+      const asked = part.fill?.(this.#played.run) ?? inLanguage(question, "en")
+      return mask([asked, ...given, ...described.sort()].join("\n"), this.#played.witness)
+    } catch {
+      return inLanguage(question, "en") // Its answer says what could not be filled in.
+    }
   }
 
   #askings(rubric: Rubric, part: RubricPart, moment: Moment): { given?: string[]; ask(): Promise<Answer> }[] {
@@ -140,11 +159,6 @@ export class Hearing {
     const message = `${about}The judge ${score ? `gave ${score}` : "said no"}${cited}: ${reason}`
     return { status, score, message, layer, step: number === undefined ? undefined : all[number - 1] }
   }
-}
-
-function textOf({ question, levels = {} }: Criterion): string {
-  const described = Object.entries(levels).map(([score, text]) => `${score}: ${inLanguage(text, "en")}`)
-  return [inLanguage(question, "en"), ...described.sort()].join("\n")
 }
 
 function statusOf(score: number | undefined, passAt: number): "met" | "missed" | "unknown" {

@@ -46,8 +46,10 @@ export interface Asker {
 export interface Judgement extends Partial<Answer> {
   /** The goal's or rule's id, followed by the question's name where there are several. */
   question: string
-  /** The question as written, with its levels. */
+  /** The question as it was put, with its levels and what it refers to. */
   text: string
+  /** Absent for yes and no. */
+  levels?: number[]
   of: "goal" | "rule"
   /** The goal's or rule's id. */
   id: string

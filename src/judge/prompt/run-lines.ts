@@ -29,11 +29,20 @@ export function linesOf({ run, moment, mask }: Pick<Question, "run" | "moment" |
   const until = moment?.until ?? run.steps.length
   const returned = new Map<Step, number>()
   for (const [at, calls] of returnsByStep(run.steps)) for (const call of calls) returned.set(call, at + 1)
+  const lastBelow = new Map<string, number>()
+  for (const [at, { id, parent }] of moment ? [...run.steps.entries()].reverse() : []) {
+    if (parent !== undefined) lastBelow.set(parent, Math.max(lastBelow.get(parent) ?? 0, lastBelow.get(id) ?? at + 1))
+  }
   const steps = run.steps.slice(0, until).map((step, at) => {
+    // A span that holds others is recorded with its output, though it began before them.
+    const isRunning =
+      moment && (lastBelow.get(step.id) ?? (step.kind === "agent" && !step.parent ? Infinity : 0)) >= moment.step
+    if (isRunning && step.kind === "agent") return `[${at + 1}] ${describe({ ...step, output: undefined }, quote)}`
+    if (isRunning && step.kind === "other") return `[${at + 1}] ${describe({ ...step, text: undefined }, quote)}`
     if (step.kind !== "tool") return `[${at + 1}] ${describe(step, quote)}`
     const call = `[${at + 1}] agent calls ${quote(step.tool)} ${step.args === undefined ? "(arguments not recorded)" : quote(step.args)}`
     const after = returned.get(step) ?? Infinity
-    if (moment && after >= moment.step) return call
+    if (isRunning || (moment && after >= moment.step)) return call
     return `${call} -> ${ending(step, quote)}${after > at + 1 && after < Infinity ? ` (came back after step ${after})` : ""}`
   })
   const { system, context = {}, error, gaps = [] } = run
@@ -102,12 +111,6 @@ function describe(step: Exclude<Step, ToolStep>, quote: (value: unknown) => stri
       )
     default:
       if (step.kind === "other" && step.name === "plan") return labelled([["agent plans", step.text]], "agent plans")
-      return labelled(
-        [
-          [step.kind === "guard" ? "guard" : "event", step.name],
-          ["text", step.text],
-        ],
-        step.kind,
-      )
+      return `${step.kind === "guard" ? "guard" : "event"} ${quote(step.name ?? "")}: ${step.text ? quote(step.text) : "(its content is not shown)"}`
   }
 }

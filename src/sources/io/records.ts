@@ -20,8 +20,15 @@ export interface RecordShape<F extends string> extends Omit<TableShape<F>, "isHe
 
 export type Entry<F extends string> = { where: string; values: Partial<Record<F, unknown>> } | Problem
 
+export interface Records<F extends string> {
+  entries: Entry<F>[]
+  /** The header or key that each field was read from, and those that nothing was. */
+  used: Map<F, string>
+  ignored: string[]
+}
+
 /** Reads flat records from CSV, JSONL or a JSON array. Throws for a file that holds none of this shape. */
-export async function readRecords<F extends string>(path: string, shape: RecordShape<F>): Promise<Entry<F>[]> {
+export async function readRecords<F extends string>(path: string, shape: RecordShape<F>): Promise<Records<F>> {
   decoderFor(shape.encoding)
   async function* bytes(): AsyncIterable<Uint8Array> {
     yield* createReadStream(path)
@@ -40,7 +47,7 @@ async function fromTable<F extends string>(
   path: string,
   shape: RecordShape<F>,
   firstLine: string,
-): Promise<Entry<F>[]> {
+): Promise<Records<F>> {
   const isHeader = (fields: ReadonlySet<F>): boolean => shape.required.every((field) => fields.has(field))
   const table = await readTable(await wholeText(chunks), path, { ...shape, isHeader })
   if (!table) throw new InputError(`No row names both columns: the first is ${describe(firstLine)}. ${shape.needs}`)
@@ -48,21 +55,25 @@ async function fromTable<F extends string>(
     const where = `${path}:${line}`
     return broken ? { where, message: broken } : { where, values }
   })
-  return [...entries, ...table.problems]
+  const ignored = table.headers.filter(Boolean)
+  for (const header of table.fields.values()) ignored.splice(ignored.indexOf(header), 1)
+  return { entries: [...entries, ...table.problems], used: table.fields, ignored }
 }
 
 async function fromJson<F extends string>(
   chunks: AsyncIterable<string>,
   path: string,
   shape: RecordShape<F>,
-): Promise<Entry<F>[]> {
+): Promise<Records<F>> {
   const entries: Entry<F>[] = []
-  const found = new Set<F>()
+  const used = new Map<F, string>()
+  const seen = new Set<string>()
   let first: unknown
   const read = (record: unknown, where: string): Entry<F> => {
     first ??= record
     if (!isRecord(record)) return { where, message: `The record must be an object, but it is ${describe(record)}.` }
     const keys = Object.keys(record)
+    for (const key of keys) seen.add(key)
     const columns = matchColumns(keys, shape)
     const values: Partial<Record<F, unknown>> = {}
     for (const field of Object.keys(shape.columns) as F[]) {
@@ -70,7 +81,7 @@ async function fromJson<F extends string>(
       const mapped = named === undefined ? undefined : valueAt(record, named)
       const key = keys[columns.get(field) ?? -1]
       values[field] = mapped !== undefined || key === undefined ? mapped : record[key]
-      if (values[field] !== undefined) found.add(field)
+      if (values[field] !== undefined) used.set(field, key ?? named ?? field)
     }
     return { where, values }
   }
@@ -80,8 +91,9 @@ async function fromJson<F extends string>(
     else if (!Array.isArray(entry.value)) entries.push(read(entry.value, where))
     else for (const [at, record] of entry.value.entries()) entries.push(read(record, `${path}, record ${at + 1}`))
   }
-  const missing = shape.required.find((field) => !found.has(field))
-  if (missing === undefined) return entries
+  const missing = shape.required.find((field) => !used.has(field))
+  if (missing === undefined)
+    return { entries, used, ignored: [...seen].filter((key) => ![...used.values()].includes(key)) }
   const broken = entries.find((entry) => "message" in entry)
   if (first === undefined && broken) throw new InputError(broken.message)
   const article = /^[aeiou]/.test(missing) ? `an ${missing}` : `a "${missing}"`

@@ -2,7 +2,7 @@ import { InputError } from "../../base/input-error.ts"
 import type { Label } from "../../grade/judging/calibration.ts"
 import { readRecords, takeEach } from "../io/records.ts"
 import type { Problem } from "../read-event.ts"
-import { HUMAN_COLUMNS, kindOf, LABEL_COLUMNS, nameIn, parseAnswer } from "./label-values.ts"
+import { columnNotes, HUMAN_COLUMNS, kindOf, LABEL_COLUMNS, nameIn, parseAnswer } from "./label-values.ts"
 
 export interface LabelRow extends Label {
   where: string
@@ -23,7 +23,8 @@ export interface LabelDefaults {
 
 const COLUMNS = {
   ...LABEL_COLUMNS,
-  label: [...HUMAN_COLUMNS, ..."verdict pass passed outcome score result 是否通过 结果 评分".split(" ")],
+  // Not `verdict`, `outcome` or `score`: under those a report holds the judge's own answers.
+  label: [...HUMAN_COLUMNS, "是否通过"],
   evaluation: ["evaluation"],
 }
 const NEEDS = 'It needs an "id" and a "label" for each run, and may have "question", "by" and "kind".'
@@ -32,8 +33,8 @@ const NEEDS = 'It needs an "id" and a "label" for each run, and may have "questi
 export async function readLabelFile(
   path: string,
   defaults: LabelDefaults,
-): Promise<{ rows: LabelRow[]; unanswered: number; problems: Problem[] }> {
-  const entries = await readRecords(path, {
+): Promise<{ rows: LabelRow[]; unanswered: number; problems: Problem[]; notes: string[] }> {
+  const records = await readRecords(path, {
     columns: COLUMNS,
     required: ["id", "label"],
     needs: NEEDS,
@@ -41,7 +42,7 @@ export async function readLabelFile(
   })
   const rows: LabelRow[] = []
   let unanswered = 0
-  const problems = takeEach(entries, (values, where) => {
+  const problems = takeEach(records.entries, (values, where) => {
     const score = parseAnswer(values.label, "label")
     if (typeof score !== "number") return void unanswered++
     const id = nameIn(values.id)
@@ -58,5 +59,5 @@ export async function readLabelFile(
       evaluation: nameIn(values.evaluation) ?? defaults.evaluation,
     })
   })
-  return { rows, unanswered, problems }
+  return { rows, unanswered, problems, notes: columnNotes(path, records, "label") }
 }

@@ -2,19 +2,21 @@ import { InputError } from "../../base/input-error.ts"
 import type { Item, Verdict } from "../../grade/judging/calibration.ts"
 import { readRecords, takeEach } from "../io/records.ts"
 import type { Problem } from "../read-event.ts"
-import { HUMAN_COLUMNS, kindOf, LABEL_COLUMNS, nameIn, parseAnswer } from "./label-values.ts"
+import { columnNotes, HUMAN_COLUMNS, kindOf, LABEL_COLUMNS, nameIn, parseAnswer } from "./label-values.ts"
 
 const COLUMNS = {
   ...LABEL_COLUMNS,
   human: HUMAN_COLUMNS,
   judge: "judge judge_verdict judge_label verdict prediction 裁判 评判 模型判断 模型标注 机器".split(" "),
   reason: ["reason", "judge_reason", "理由"],
-  model: ["model", "judge_model", "模型"],
-  version: ["version", "rubric_version", "版本"],
-  repeat: ["repeat", "trial"],
+  model: ["judge_model"],
+  version: ["rubric_version"],
+  repeat: ["repeat"],
 }
 const NEEDS =
   'It needs a "human" and a "judge" for each "id". To store labels that have no verdict yet, use `nofluke label`.'
+
+const MOST_LEVELS = 11
 
 interface Draft {
   item: Item
@@ -26,12 +28,15 @@ interface Draft {
 export async function readVerdictFiles(
   paths: readonly string[],
   encoding?: string,
-): Promise<{ items: Item[]; problems: Problem[] }> {
+): Promise<{ items: Item[]; problems: Problem[]; notes: string[] }> {
   const drafts = new Map<string, Draft>()
   const problems: Problem[][] = []
+  const notes: string[] = []
   let order = 0
   for (const path of paths) {
-    const entries = await readRecords(path, { columns: COLUMNS, required: ["human", "judge"], needs: NEEDS, encoding })
+    const records = await readRecords(path, { columns: COLUMNS, required: ["human", "judge"], needs: NEEDS, encoding })
+    const { entries } = records
+    notes.push(...columnNotes(path, records, "human"))
     const hasIds = entries.some((entry) => "values" in entry && nameIn(entry.values.id) !== undefined)
     problems.push(
       takeEach(entries, (values, where) => {
@@ -71,7 +76,7 @@ export async function readVerdictFiles(
         )
         if (numbered.some(([repeat, score]) => verdict.draws.has(repeat) && verdict.draws.get(repeat) !== score))
           throw new InputError(
-            `"${id}" has another verdict in an earlier row. Tell them apart with a "repeat", "model" or "version" column.`,
+            `"${id}" has another verdict in an earlier row. Tell them apart with a "repeat", "judge_model" or "rubric_version" column.`,
           )
 
         drafts.set(key, draft)
@@ -88,5 +93,16 @@ export async function readVerdictFiles(
       return { ...verdict, score: score ?? undefined, repeats }
     }),
   }))
-  return { items, problems: problems.flat() }
+  const scores = items.flatMap(({ labels, verdicts }) => [...labels, ...verdicts].flatMap(({ score }) => score ?? []))
+  if (new Set(scores).size > MOST_LEVELS) {
+    throw new InputError(
+      `${paths.join(", ")}: There are ${new Set(scores).size} different answers, so these are scores and not levels. Turn each into yes or no at your pass mark.`,
+    )
+  }
+  const questions = new Set(items.map(({ question }) => question)).size
+  if (questions > 5 && questions > items.length / 2)
+    notes.push(
+      'Most rows have a "question" of their own. That column names what the judge was asked: if it holds the user\'s words, rename it.',
+    )
+  return { items, problems: problems.flat(), notes }
 }
