@@ -55,6 +55,26 @@ test.each([
   expect(suite.model.requests).toHaveLength(4 + 2)
 })
 
+test("a command's plan is stopped too, by requirements from a CSV file", async () => {
+  const agent = `import { appendFileSync, readFileSync } from "node:fs"
+const { urls } = JSON.parse(readFileSync(0, "utf8"))
+const answer = await fetch(urls.record, { method: "POST", body: JSON.stringify({ kind: "plan", plan: "refund" }) })
+if (answer.ok) appendFileSync("log.txt", "went on\\n")
+console.log(JSON.stringify({ output: "done" }))`
+  const files = {
+    "agent.mjs": agent,
+    "cases.csv": "id,input,requirements\neasy,Hi,Refund\nhard,Hi,Refund; Verify first",
+  }
+  const suite = await suiteJudgedBy(
+    planJudge,
+    `agents: { a: { command: [process.execPath, "agent.mjs"] } }, cases: "cases.csv", goals: [{ id: "plan", judge: { use: "plan", stop: true } }],`,
+    files,
+  )
+  const runs = byId((await suite.evaluate()).runs)
+  expect([runs["a/easy/0"].verdict, runs["a/hard/0"].verdict]).toEqual(["pass", "failure"])
+  expect(suite.log()).toEqual(["went on"])
+})
+
 test("a plan with no verdict stops nothing, and no plan is no pass", async () => {
   const agent = "if (vars.plan.length > 1) await record.plan(vars.plan); await tools.refund()"
   const suite = await suiteJudgedBy(() => "Hmm.", PLANNED(agent, '{ use: "plan", stop: true }'))

@@ -34,13 +34,26 @@ test("an upgrade that fails part of the way changes nothing", async () => {
   expect(await database.queries.selectFrom("migrations").selectAll().execute()).toHaveLength(MIGRATIONS.length)
 })
 
-test("a store of version 1 still opens", async () => {
+async function restored(version) {
   const folder = fresh()
   mkdirSync(folder)
-  const dump = readFileSync(join(import.meta.dirname, "fixtures/version-1.sql"), "utf8")
+  const dump = readFileSync(join(import.meta.dirname, `fixtures/version-${version}.sql`), "utf8")
   new Sqlite(join(folder, "store.db")).exec(dump).close()
   const store = await openStore(folder, { create: false })
   onTestFinished(() => store.close())
+  return store
+}
+
+test("the labels in a store of version 3 still find their run and its judgement", async () => {
+  const store = await restored(3)
+  expect(await store.labels.hasAny((await store.getRun("退款")).run)).toBe(true)
+  expect(await store.labels.items()).toMatchObject([
+    { labels: [{ score: 0, kind: "model" }], verdicts: [{ score: 1 }] },
+  ])
+})
+
+test("a store of version 1 still opens", async () => {
+  const store = await restored(1)
   expect(await store.getEvaluation("first")).toMatchObject({ conclusion: { warnings: ["a warning"] } })
   expect(await store.getRun("退款\0")).toMatchObject({
     evaluation: "first",
