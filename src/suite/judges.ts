@@ -11,7 +11,7 @@ import { BUNDLED_PRICES, type Prices } from "../judge/price.ts"
 import { Sitting } from "../judge/sitting.ts"
 import type { Run } from "../run/run.ts"
 import type { Store } from "../store/store.ts"
-import { loadConfig } from "./project-config.ts"
+import { loadConfig } from "./config/project-config.ts"
 
 /** As the command line gives them. */
 export interface JudgeFlags {
