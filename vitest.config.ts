@@ -3,8 +3,8 @@ import { defineConfig } from "vitest/config"
 export default defineConfig({
   test: {
     // A limit against hangs only: no test measures time.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     // The default leaves a core unused, which on two cores is half of them.
     maxWorkers: "100%",
     globalSetup: "test/support/build.ts",

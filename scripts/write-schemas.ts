@@ -1,8 +1,13 @@
 import { mkdirSync, writeFileSync } from "node:fs"
 import { policyJsonSchema } from "../src/policy/editor-schema.ts"
+import { configJsonSchema } from "../src/suite/config/project-config.ts"
 import { suiteJsonSchema } from "../src/suite/editor-schema.ts"
 
 mkdirSync("schema", { recursive: true })
-for (const [name, schema] of Object.entries({ policy: policyJsonSchema(), suite: suiteJsonSchema() })) {
+for (const [name, schema] of Object.entries({
+  policy: policyJsonSchema(),
+  suite: suiteJsonSchema(),
+  config: configJsonSchema(),
+})) {
   writeFileSync(`schema/${name}.schema.json`, `${JSON.stringify(schema, null, 2)}\n`)
 }

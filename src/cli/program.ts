@@ -2,6 +2,7 @@ import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
 import { withGate } from "./gate-options.ts"
 import { withJudge } from "./judge-options.ts"
+import { addMonitorCommands } from "./monitor-commands.ts"
 import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
 
 const PRICES = ["--prices <file>", "your own prices for models, in any currency", once] as const
@@ -141,21 +142,7 @@ export function createProgram(): Command {
     .option("--idle-timeout <time>", "end a session that has had no connection this long (default: 30m)", time)
     .action(async (command, options) => (await import("./proxy.ts")).proxy(command, options))
 
-  program
-    .command("serve")
-    .description("receive OpenTelemetry, grade it as runs, and serve the API")
-    .option("-p, --policy <file>", "the rules that grade each run", once)
-    .option(...PRICES)
-    .option("--port <n>", "0 picks a port (default: 4318)", wholeNumber(0, 65_535))
-    .option("--host <address>", "where to listen; beyond loopback, set NOFLUKE_TOKEN (default: 127.0.0.1)", once)
-    .option("--allow-host <name>", "a host name that clients may use; may be repeated", collect)
-    .option("--settle <time>", "how long a trace must be quiet before it is graded (default: 5s)", time)
-    .option("--idle <time>", "how long a conversation must be quiet before `at: end` rules apply (default: 30m)", time)
-    .option("--redact <pattern>", "replace what this RE2 pattern matches before storing; may be repeated", collect)
-    .option("--retention <time>", "delete what is older, such as 30d (default: keep everything)", time)
-    .option("--reread", "read and grade all stored telemetry again, as after a change of policy")
-    .option("--store <folder>", "where telemetry and runs are kept", ".nofluke")
-    .action(async (options) => (await import("./serve.ts")).serve(options))
+  addMonitorCommands(program)
 
   return program
 }

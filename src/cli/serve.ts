@@ -1,7 +1,12 @@
 import { parseDuration } from "../base/duration.ts"
+import { configure } from "../monitor/configure.ts"
+import type { JudgingPlan } from "../monitor/judging/plan.ts"
 import type { MonitorSettings } from "../monitor/monitor.ts"
 import { compilePattern } from "../monitor/redaction/redactor.ts"
 import type { PolicyDefinition } from "../policy/definition.ts"
+import { NO_POLICY, type Policy } from "../policy/policy.ts"
+import { amounts } from "../report/content/spending.ts"
+import { percent } from "../report/content/words.ts"
 import { checkAccess } from "../server/access.ts"
 import { startServer } from "../server/serve.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
@@ -9,11 +14,13 @@ import { loadPrices } from "../sources/price-file.ts"
 import { MODULE } from "../sources/read-document.ts"
 import { openStore } from "../store/open-store.ts"
 import { storeKey } from "../store/store-key.ts"
+import { loadConfig } from "../suite/config/project-config.ts"
 import { printNote, printWarning } from "./messages.ts"
 
 interface Options {
   policy?: string
   prices?: string
+  config?: string
   port?: number
   host?: string
   allowHost?: string[]
@@ -29,8 +36,9 @@ const REPEAT_WARNING_MS = 60_000
 const WARNINGS_PER_REPEAT = 100
 
 export async function serve(options: Options): Promise<void> {
+  const config = await loadConfig(options.config)
   const {
-    prices,
+    prices = config.monitor?.prices,
     port = 4318,
     host = "127.0.0.1",
     settle = "5s",
@@ -44,8 +52,9 @@ export async function serve(options: Options): Promise<void> {
   const access = { host, names: options.allowHost ?? [], token, ingestToken }
   checkAccess(access)
   for (const pattern of redact) compilePattern(pattern)
-  const policy = await checkedPolicy(options.policy)
-  await loadPrices(prices)
+  const { loaded, policy } = await checkedPolicy(options.policy ?? config.monitor?.policy)
+  const { plan, ...configured } = configure(config, loaded, await loadPrices(prices))
+  if (plan) announce(plan)
   await (await openStore(store)).close()
 
   const values = [token, ingestToken].filter((value) => value !== undefined)
@@ -53,10 +62,19 @@ export async function serve(options: Options): Promise<void> {
   const server = await startServer({
     ...access,
     port,
-    monitor: { store, policy, prices, settleMs: parseDuration(settle), idleMs: parseDuration(idle), redaction },
+    monitor: {
+      ...configured,
+      store,
+      policy,
+      prices,
+      settleMs: parseDuration(settle),
+      idleMs: parseDuration(idle),
+      redaction,
+    },
     retentionMs: retention === undefined ? undefined : parseDuration(retention),
     reread: options.reread ?? false,
     warn: seldom(printWarning),
+    note: printNote,
   })
   const stopped = signalled()
   printNote(
@@ -66,14 +84,20 @@ export async function serve(options: Options): Promise<void> {
   await server.stop()
 }
 
-async function checkedPolicy(path: string | undefined): Promise<MonitorSettings["policy"]> {
+async function checkedPolicy(path: string | undefined): Promise<{ loaded: Policy; policy: MonitorSettings["policy"] }> {
   if (path === undefined) {
     printWarning("There is no --policy, so runs are stored and their process is not graded.")
-    return undefined
+    return { loaded: NO_POLICY, policy: undefined }
   }
-  const { warnings, definition } = await loadPolicy(path)
-  warnings.forEach(printWarning)
-  return MODULE.test(path) ? path : (definition as PolicyDefinition)
+  const loaded = await loadPolicy(path)
+  loaded.warnings.forEach(printWarning)
+  return { loaded, policy: MODULE.test(path) ? path : (loaded.definition as PolicyDefinition) }
+}
+
+function announce({ sample, model, budget }: JudgingPlan): void {
+  const limit = budget ? `, for at most ${amounts({ [budget.currency]: budget.amount })} a day` : ""
+  printNote(`Judging ${percent(sample)} of runs with ${model}${limit}.`)
+  if (!budget) printWarning("The judge has no `budget`. `nofluke estimate` shows what it will cost.")
 }
 
 /** A second signal ends the process at once, which loses nothing that was acknowledged. */

@@ -56,8 +56,8 @@ async function findRun(store: Store, id: string, { evaluation }: Options): Promi
   const stored = await store.getRun(id, evaluation)
   const served = stored || evaluation !== undefined ? undefined : await store.traffic.get(id)
   if (!served) return stored
-  const { grade, revision, ...run } = served
-  return { run, revision, result: { id: run.id, ...grade } }
+  const { grade, revision, judging, ...run } = served
+  return { run, revision, judging, result: { id: run.id, ...grade } }
 }
 
 function showRun(stored: ShownRun, options: Options): Promise<void> {
@@ -67,6 +67,7 @@ function showRun(stored: ShownRun, options: Options): Promise<void> {
     ...stored.run,
     evaluation: stored.evaluation,
     revision: stored.revision,
+    judging: stored.judging,
     grade: { verdict, outcome, process, cause, retries, judgements },
     rollup: rollUp(stored.run, stored.result),
   }

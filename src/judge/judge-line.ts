@@ -4,6 +4,7 @@ import { messageOf } from "../base/input-error.ts"
 import { Outage } from "../base/outage.ts"
 import type { JudgeDefinition } from "./judge-definition.ts"
 import { type JudgeMemory, keyFor } from "./memory.ts"
+import type { Meter } from "./meter.ts"
 import { type Model, type ModelAnswer, ModelFailure, type ModelRequest, openModel } from "./open-model.ts"
 import { warnOnce } from "./warn.ts"
 
@@ -28,6 +29,7 @@ export interface JudgeSetting {
   memory: JudgeMemory
   /** Whether what is in memory is used. What is learned is kept either way. */
   cache: boolean
+  meter?: Meter
 }
 
 export class TooLong extends Error {}
@@ -55,8 +57,8 @@ export class JudgeLine {
   #failures = 0
   #lastFailure = ""
 
-  static async open(definition: JudgeDefinition, { queue, memory, cache }: JudgeSetting): Promise<JudgeLine> {
-    const line = new JudgeLine(await openModel(definition, { waitTogether: true }), definition, queue, memory)
+  static async open(definition: JudgeDefinition, { queue, memory, cache, meter }: JudgeSetting): Promise<JudgeLine> {
+    const line = new JudgeLine(await openModel(definition, { waitTogether: true, meter }), definition, queue, memory)
     const known = cache && (await memory.recall<Format>(`format:${line.identity}`))
     if (known) line.#formats = line.#formats.slice(line.#formats.indexOf(known))
     line.#isUnsure = !cache
@@ -74,7 +76,7 @@ export class JudgeLine {
     this.#formats = FORMATS[model.api]
   }
 
-  /** Rejects with `TooLong` or an `Outage`. */
+  /** Rejects with `TooLong`, an `Outage`, or what the meter threw. */
   call(call: Call): Promise<ModelAnswer> {
     return this.#queue.add(async () => {
       if (this.#failures >= FAILURES_BORNE) {
@@ -87,6 +89,7 @@ export class JudgeLine {
         return answer
       } catch (error) {
         if (isTooLong(error)) throw new TooLong(messageOf(error))
+        if (!(error instanceof Outage)) throw error
         this.#failures++
         this.#lastFailure = messageOf(error)
         warnOnce(this.#lastFailure)

@@ -4,7 +4,7 @@ import type { Answer, Question } from "../grade/judging/question.ts"
 import type { Usage } from "../run/run.ts"
 import { askAgentJudge } from "./agent-judge.ts"
 import { likeModel } from "./endpoint.ts"
-import type { AgentJudgeDefinition, JudgeDefinition } from "./judge-definition.ts"
+import { type AgentJudgeDefinition, type JudgeDefinition, judgeName } from "./judge-definition.ts"
 import { type Call, JudgeLine, type JudgeSetting, TooLong } from "./judge-line.ts"
 import { keyFor } from "./memory.ts"
 import type { ModelAnswer } from "./open-model.ts"
@@ -24,6 +24,8 @@ export interface Receipt {
   cached: PaidCall[]
   failedAttempts: number
   prompt?: Prompt
+  /** The endpoint failed, so asking later may give an answer. */
+  outage?: true
 }
 
 interface Kept {
@@ -38,6 +40,7 @@ const REPLY_TOKENS = 500
 export class Judge {
   readonly #line: JudgeLine
   readonly #agent?: { line: JudgeLine } & Required<Omit<AgentJudgeDefinition, "model">>
+  readonly #name: string
   readonly #room: number
   readonly #setting: JudgeSetting
   readonly #asking = new Map<string, Promise<Kept>>()
@@ -60,16 +63,15 @@ export class Judge {
   private constructor(definition: JudgeDefinition, setting: JudgeSetting, line: JudgeLine, agentLine: JudgeLine) {
     const { agent, contextTokens = DEFAULT_CONTEXT } = definition
     const { maxCalls = 10, budgetTokens = 200_000 } = typeof agent === "object" ? agent : {}
+    this.#name = judgeName(definition)
     this.#line = line
     this.#agent = agent === false ? undefined : { line: agentLine, maxCalls, budgetTokens }
     this.#room = contextTokens - REPLY_TOKENS
     this.#setting = setting
   }
 
-  /** The agent judge's verdicts count as the judge's, so another model there makes another judge. */
   get model(): string {
-    const other = this.#agent?.line.name ?? this.#line.name
-    return other === this.#line.name ? other : `${this.#line.name} with ${other}`
+    return this.#name
   }
 
   /** Each `draw` is asked and kept apart. What goes wrong at the endpoint gives an answer with no score. */
@@ -82,7 +84,7 @@ export class Judge {
       if (kind !== "unclear") return answer
       first = answer.reason
     } catch (error) {
-      if (!(error instanceof TooLong)) return failure("The judge", error)
+      if (!(error instanceof TooLong)) return failure("The judge", error, receipt)
       first = `The run is too long for the judge: ${error.message.replace(/\.$/, "")}.`
     }
     if (!this.#agent) return { reason: first }
@@ -99,7 +101,7 @@ export class Judge {
         ...(kind !== "verdict" && { reason: `${first} The agent judge did not settle it. ${answer.reason}` }),
       }
     } catch (error) {
-      return { reason: `${first} ${failure("The agent judge", error).reason}`, agent: true }
+      return { reason: `${first} ${failure("The agent judge", error, receipt).reason}`, agent: true }
     }
   }
 
@@ -163,7 +165,8 @@ export class Judge {
   }
 }
 
-function failure(who: string, error: unknown): Answer {
-  if (!(error instanceof Outage || error instanceof TooLong)) throw error
+function failure(who: string, error: unknown, receipt: Receipt): Answer {
+  if (error instanceof Outage) receipt.outage = true
+  else if (!(error instanceof TooLong)) throw error
   return { reason: `${who} gave no answer. ${messageOf(error)}` }
 }

@@ -17,10 +17,13 @@ import type { Usage } from "../run/run.ts"
 import { LONGEST_WAIT, waitAfter } from "./backoff.ts"
 import { connect } from "./connect.ts"
 import { type Endpoint, resolveEndpoint } from "./endpoint.ts"
+import type { Meter, Used } from "./meter.ts"
 import type { ModelDefinition } from "./model-definition.ts"
 
 const DEFAULT_RETRIES = 4
 const CHARACTERS_QUOTED = 500
+/** For what an endpoint puts around the messages. */
+const TEMPLATE_TOKENS = 500
 
 export interface ModelRequest {
   system?: string
@@ -74,7 +77,10 @@ export class ModelFailure extends Outage {
 }
 
 /** With `waitTogether`, a rate limit that one request meets holds back all the others too. */
-export async function openModel(definition: ModelDefinition, { waitTogether = false } = {}): Promise<Model> {
+export async function openModel(
+  definition: ModelDefinition,
+  { waitTogether = false, meter }: { waitTogether?: boolean; meter?: Meter } = {},
+): Promise<Model> {
   const endpoint = resolveEndpoint(definition)
   const model = await connect(endpoint, definition.extraBody)
   const { temperature, maxTokens, retries = DEFAULT_RETRIES } = definition
@@ -112,11 +118,16 @@ export async function openModel(definition: ModelDefinition, { waitTogether = fa
       sleep(time, undefined, { signal }).catch(() => signal.throwIfAborted())
     for (let failures = 1; ; failures++) {
       while (performance.now() < notBefore) await pause(notBefore - performance.now())
+      const account = await meter?.admit(endpoint.model, { input: mostTokensIn(request), output: maxTokens })
+      let used: Used = "unknown"
       const deadline =
         timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout), 2 ** 31 - 1))
       try {
-        return await attempt(request, deadline ? AbortSignal.any([signal, deadline]) : signal)
+        const answer = await attempt(request, deadline ? AbortSignal.any([signal, deadline]) : signal)
+        used = answer.usage ?? used
+        return answer
       } catch (error) {
+        if (wasFree(error)) used = "nothing"
         signal.throwIfAborted()
         const answered = APICallError.isInstance(error) ? error : undefined
         const isLate = deadline?.aborted === true
@@ -135,11 +146,25 @@ export async function openModel(definition: ModelDefinition, { waitTogether = fa
         if (wait > LONGEST_WAIT) throw giveUp(`, and asks for a wait of ${formatDuration(wait)}`)
         if (waitTogether && answered?.statusCode === 429) notBefore = Math.max(notBefore, performance.now() + wait)
         await pause(wait)
+      } finally {
+        await account?.(used)
       }
     }
   }
 
   return { name: endpoint.model, api: endpoint.api, place: endpoint.url.origin + endpoint.url.pathname, ask }
+}
+
+/** No tokenizer spends more than a token on a byte. */
+function mostTokensIn({ system, messages, tools, json }: ModelRequest): number {
+  return Buffer.byteLength(JSON.stringify([system, messages, tools, json])) + TEMPLATE_TOKENS
+}
+
+/** A request that timed out or was cut off may have been billed all the same. */
+function wasFree(error: unknown): boolean {
+  if (!APICallError.isInstance(error)) return false
+  const code = (error.cause as NodeJS.ErrnoException | undefined)?.code ?? ""
+  return (error.statusCode ?? 0) >= 400 || ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"].includes(code)
 }
 
 /** The reply stays text: the SDK's own JSON outputs throw on what they cannot parse. */

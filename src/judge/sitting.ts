@@ -1,12 +1,9 @@
 import type { Answer, Asker, Question } from "../grade/judging/question.ts"
 import type { JudgeWork } from "../grade/judging/summary.ts"
-import type { Criterion } from "../policy/rubric/rubric.ts"
 import { Bill, DOLLARS, type Spending } from "../run/spending.ts"
 import type { Judge, PaidCall, Receipt } from "./judge.ts"
-import { keyFor } from "./memory.ts"
+import { keyFor, versionOf } from "./memory.ts"
 import type { Prices } from "./price.ts"
-
-const versions = new WeakMap<Criterion, string>()
 
 /** A judge at work on one evaluation. It counts what was asked, paid and saved. */
 export class Sitting {
@@ -109,13 +106,6 @@ export class Sitting {
     const price = usage && this.#prices.of(model, usage, Date.now())
     bill.add({ id: "", kind: "model", model, usage, price, cost: price && this.#prices.inDollars(price) })
   }
-}
-
-/** A question's version is its content, so that scores of two wordings are never taken for one series. */
-function versionOf(criterion: Criterion): string {
-  const version = versions.get(criterion) ?? keyFor(criterion).slice(0, 10)
-  versions.set(criterion, version)
-  return version
 }
 
 function amountsOf({ cost, costByCurrency }: Spending): Record<string, number> {

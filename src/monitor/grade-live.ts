@@ -1,11 +1,16 @@
 import type { Grade } from "../grade/grade.ts"
 import { gradeReplay, recordedOutcome } from "../grade/grade-run.ts"
-import { replay } from "../grade/replay.ts"
+import { type Replay, replay } from "../grade/replay.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Run } from "../run/run.ts"
 
+export interface Graded {
+  grade: Grade
+  played: Replay
+}
+
 /** While a conversation may go on, a rule about the whole of it would blame the agent for what it has yet to do. */
-export function gradeLive(run: Run, policy: Policy, isOver: boolean): Grade {
+export function gradeLive(run: Run, policy: Policy, isOver: boolean): Graded {
   const waiting = isOver ? [] : policy.rules.filter(({ at, condition }) => at === "end" || condition.kind === "judge")
   const played = replay(
     run,
@@ -16,8 +21,8 @@ export function gradeLive(run: Run, policy: Policy, isOver: boolean): Grade {
   if ([...played.witness.history.secrets].some((secret) => secret.includes("[redacted:"))) {
     process.unchecked = [...(process.unchecked ?? []), "disguised forms of a secret that was itself redacted"]
   }
-  if (waiting.length === 0) return grade
+  if (waiting.length === 0) return { grade, played }
   process.waiting = waiting.map(({ id }) => id)
-  if (process.status !== "pass") return grade
-  return { ...grade, verdict: "unscored", process: { ...process, status: "unknown" } }
+  if (process.status !== "pass") return { grade, played }
+  return { grade: { ...grade, verdict: "unscored", process: { ...process, status: "unknown" } }, played }
 }

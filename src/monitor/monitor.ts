@@ -5,6 +5,9 @@ import { loadPolicy } from "../sources/policy-file.ts"
 import { loadPrices } from "../sources/price-file.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
+import type { SignalsDefinition } from "../suite/config/monitor-definition.ts"
+import type { Destination } from "./alerts/destination.ts"
+import type { JudgingPlan, JudgingSettings } from "./judging/plan.ts"
 import { type RedactionSettings, Redactor } from "./redaction/redactor.ts"
 
 /** Plain data, as each thread is given a copy. */
@@ -18,6 +21,12 @@ export interface MonitorSettings {
   settleMs: number
   idleMs: number
   redaction: RedactionSettings
+  /** Absent while the judge is off. */
+  judging?: JudgingSettings
+  signals?: SignalsDefinition
+  destinations?: Destination[]
+  /** Where people reach the server. */
+  url?: string
 }
 
 /** All that receiving and settling work with. */
@@ -29,16 +38,19 @@ export interface Monitor {
   /** For the guard, which sees text that was not redacted. */
   loadedPolicy: Policy
   redactor: Redactor
+  plan?: JudgingPlan
 }
 
 export async function openMonitor(settings: MonitorSettings): Promise<Monitor> {
   const policy = settings.policy === undefined ? NO_POLICY : await loadPolicy(settings.policy)
   const prices = await loadPrices(settings.prices)
   const redactor = new Redactor(settings.redaction, policy)
+  const seeing = redactor.seeingThrough(policy)
   return {
     settings,
+    plan: settings.judging && (await import("./judging/plan.ts")).planOf(settings.judging, seeing, settings.policy),
     store: await openStore(settings.store),
-    policy: redactor.seeingThrough(policy),
+    policy: seeing,
     loadedPolicy: policy,
     prices,
     redactor,

@@ -29,6 +29,7 @@ export function summarise(run: LiveRun, receivedAt: number): RunSummary {
     unpriced: run.unpriced,
     duration,
     verdict,
+    judging: run.judging,
     outcome: { status: outcome.status, score: outcome.score },
     process: {
       status: process.status,

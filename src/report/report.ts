@@ -1,6 +1,7 @@
 import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
 import type { RunResult, Verdict } from "../grade/grade.ts"
 import type { Run } from "../run/run.ts"
+import type { RunJudging } from "../store/traffic/traffic.ts"
 
 export interface Report {
   evaluation: Evaluation & { conclusion: Conclusion }
@@ -22,4 +23,5 @@ export interface ShownRun {
   result: RunResult
   evaluation?: string
   revision?: number
+  judging?: RunJudging
 }

@@ -1,6 +1,6 @@
 import type { RunSummary } from "../store/traffic/traffic.ts"
 import { costText, milliseconds } from "./content/spending.ts"
-import { VERDICTS } from "./content/words.ts"
+import { minuteOf, VERDICTS } from "./content/words.ts"
 import { printableLine } from "./printable.ts"
 import { shorten } from "./shorten.ts"
 
@@ -12,7 +12,7 @@ export function servedRunLine(run: RunSummary): string {
   const name = [service, agent].filter(Boolean).join(" / ")
   const cells = [
     id,
-    `${new Date(start).toISOString().slice(0, 16).replace("T", " ")} UTC`,
+    minuteOf(start),
     VERDICTS[verdict].one.padEnd(16),
     (duration === undefined ? "" : milliseconds(duration)).padStart(10),
     (costText(run) ?? "").padStart(9),

@@ -1,4 +1,5 @@
 import * as z from "zod"
+import { JUDGING_STATUSES } from "../store/traffic/traffic.ts"
 
 export const status = z.enum(["pass", "fail", "unknown"])
 export const verdict = z.enum([
@@ -10,6 +11,18 @@ export const verdict = z.enum([
   "failure",
   "unscored",
 ])
+
+export const givenName = z.string().min(1).optional()
+export const givenTime = z
+  .string()
+  .refine(
+    (text) =>
+      /^\d{12,15}$/.test(text) ||
+      [z.iso.datetime({ offset: true }), z.iso.date()].some((shape) => shape.safeParse(text).success),
+    "must be a date, a time with its zone such as 2030-01-31T08:00:00Z (write + as %2B), or milliseconds since 1970.",
+  )
+  .transform((text) => (/^\d+$/.test(text) ? Number(text) : Date.parse(text)))
+  .optional()
 
 const time = z.number().describe("Milliseconds since 1970.")
 const waiting = z.array(z.string()).describe("Rules that wait until the conversation is idle.").optional()
@@ -37,6 +50,13 @@ const heading = {
   output: z.string().describe("The last reply.").optional(),
   ...spending,
   duration: z.number().describe("In milliseconds.").optional(),
+  judging: z
+    .looseObject({
+      status: z.enum(JUDGING_STATUSES),
+      reason: z.string(),
+      chosen: z.enum(["sample", "broken-rule", "thumbs-down"]).optional(),
+    })
+    .describe("Whether a judge has seen the run, and why."),
 }
 
 export const runSummary = z
@@ -122,5 +142,8 @@ export const run = z.looseObject({
     verdict,
     outcome: z.looseObject({ status, score: z.number().optional() }),
     process: z.looseObject({ status, findings: z.array(finding), undecided: z.array(finding).optional(), waiting }),
+    judgements: z
+      .array(z.looseObject({ question: z.string(), score: z.number().optional(), reason: z.string().optional() }))
+      .optional(),
   }),
 })

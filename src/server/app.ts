@@ -10,6 +10,7 @@ import { runRoutes } from "./run-routes.ts"
 import { scoreRoutes } from "./score-routes.ts"
 import { statusRoutes } from "./status-routes.ts"
 import type { Threads } from "./threads.ts"
+import { watchRoutes } from "./watch-routes.ts"
 
 const MAX_JSON_BYTES = 16 * 2 ** 20
 /** The JavaScript exporter gives up on a wait that would pass its deadline of ten seconds. */
@@ -36,6 +37,7 @@ export function createApp(settings: AccessSettings, threads: Threads, warn: (mes
   runRoutes(api, threads)
   scoreRoutes(api, threads.receiver)
   guardRoutes(api, threads.guard)
+  watchRoutes(api, threads)
   statusRoutes(api, threads.reader)
 
   app.notFound((c) => {

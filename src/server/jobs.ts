@@ -12,6 +12,7 @@ import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.t
 import { guardJobs } from "./guard/jobs.ts"
 import { TOO_LARGE } from "./read-body.ts"
 import { Refusal } from "./refusal.ts"
+import { watchJobs } from "./watch-jobs.ts"
 
 export interface Export {
   signal: Signal
@@ -32,6 +33,7 @@ export function jobsOf(monitor: Monitor) {
     open: async (): Promise<void> => {},
     close: () => store.close(),
     ...guardJobs(monitor),
+    ...watchJobs(monitor),
 
     async ingest(request: Export): Promise<string[]> {
       const { pieces, rejected, incomplete } = decode(request)

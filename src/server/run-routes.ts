@@ -8,17 +8,7 @@ import type { Thread, Threads } from "./threads.ts"
 const LINES = "application/x-ndjson"
 const EXPORTED_AT_ONCE = 100
 
-const name = z.string().min(1).optional()
-const time = z
-  .string()
-  .refine(
-    (text) =>
-      /^\d{12,15}$/.test(text) ||
-      [z.iso.datetime({ offset: true }), z.iso.date()].some((shape) => shape.safeParse(text).success),
-    "must be a date, a time with its zone such as 2030-01-31T08:00:00Z (write + as %2B), or milliseconds since 1970.",
-  )
-  .transform((text) => (/^\d+$/.test(text) ? Number(text) : Date.parse(text)))
-  .optional()
+const { givenName: name, givenTime: time } = shapes
 
 const filter = z.strictObject({
   from: time.describe("Runs that started at or after this time. A date is in UTC."),

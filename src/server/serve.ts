@@ -6,8 +6,7 @@ import { InputError, messageOf } from "../base/input-error.ts"
 import type { MonitorSettings } from "../monitor/monitor.ts"
 import type { AccessSettings } from "./access.ts"
 import { createApp } from "./app.ts"
-import { repeat } from "./repeat.ts"
-import { settleNext } from "./settle-next.ts"
+import { doChores } from "./chores.ts"
 import { closeThreads, openThreads } from "./threads.ts"
 
 export interface ServerSettings extends AccessSettings {
@@ -17,17 +16,16 @@ export interface ServerSettings extends AccessSettings {
   retentionMs?: number
   reread: boolean
   warn(message: string): void
+  note(message: string): void
 }
 
-const LONGEST_PAUSE_MS = { settling: 250, expiring: 600_000 }
 const GRACE_MS = 10_000
 /** Above the minute or so for which exporters and load balancers keep a connection. */
 const KEEP_ALIVE_MS = 120_000
 
 export async function startServer(settings: ServerSettings): Promise<{ url: string; stop(): Promise<void> }> {
-  const { host, port, monitor, retentionMs, warn } = settings
+  const { host, port, monitor, warn } = settings
   const threads = await openThreads(monitor)
-  const { settler } = threads
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
     getRequestListener(createApp(settings, threads, warn).fetch),
@@ -40,20 +38,10 @@ export async function startServer(settings: ServerSettings): Promise<{ url: stri
       `The server cannot listen on ${host}, port ${port}: ${messageOf(error)}. Choose another with --port or --host.`,
     )
   }
-  if (settings.reread) await settler.run("reread")
+  if (settings.reread) await threads.settler.run("reread")
 
   const stopping = new AbortController()
-  const settle = (): Promise<boolean> => settleNext(settler, warn)
-  const chores = [
-    repeat(settle, Math.min(LONGEST_PAUSE_MS.settling, monitor.settleMs / 2), stopping.signal, (why) =>
-      warn(`Grading has to wait. ${why}`),
-    ),
-  ]
-  if (retentionMs !== undefined) {
-    const expire = (): Promise<boolean> => settler.run("forget", { before: Date.now() - retentionMs }).then(() => false)
-    const pause = Math.min(LONGEST_PAUSE_MS.expiring, retentionMs / 10)
-    chores.push(repeat(expire, pause, stopping.signal, (why) => warn(`Old runs could not be deleted. ${why}`)))
-  }
+  const chores = doChores(settings, threads, stopping.signal)
 
   return {
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
@@ -63,7 +51,7 @@ export async function startServer(settings: ServerSettings): Promise<{ url: stri
       const closed = new Promise((resolve) => server.close(resolve))
       const sweep = setInterval(() => server.closeIdleConnections(), 50)
       const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS)
-      await Promise.all([closed, ...chores])
+      await Promise.all([closed, chores])
       clearInterval(sweep)
       clearTimeout(cutOff)
       await closeThreads(threads)

@@ -66,14 +66,18 @@ export interface Threads {
   reader: Thread
   /** Only with a policy. */
   guard?: Thread
+  /** Only while the judge is on. */
+  judge?: Thread
 }
 
 export async function openThreads(settings: MonitorSettings): Promise<Threads> {
   const threads = {
     receiver: new Thread(settings, 1),
-    settler: new Thread(settings, 2),
+    // Its chores, a scrape of the metrics, a deletion, and a delivery to each destination.
+    settler: new Thread(settings, 5 + (settings.destinations?.length ?? 0)),
     reader: new Thread(settings, 16),
     ...(settings.policy !== undefined && { guard: new Thread(settings, 8) }),
+    ...(settings.judging && { judge: new Thread(settings, 2) }),
   }
   try {
     await Promise.all([threads.receiver, threads.settler, threads.reader].map((thread) => thread.run("open")))
@@ -84,7 +88,7 @@ export async function openThreads(settings: MonitorSettings): Promise<Threads> {
   }
 }
 
-export async function closeThreads({ receiver, settler, reader, guard }: Threads): Promise<void> {
+export async function closeThreads({ receiver, settler, reader, guard, judge }: Threads): Promise<void> {
   // One at a time, as the last connection to close folds the log into the store.
-  for (const thread of [guard, reader, settler, receiver]) await thread?.close()
+  for (const thread of [judge, guard, reader, settler, receiver]) await thread?.close()
 }

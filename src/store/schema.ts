@@ -1,12 +1,13 @@
 import type { Generated } from "kysely"
 import type { JudgingSchema } from "./judging/schema.ts"
 import type { TrafficSchema } from "./traffic/schema.ts"
+import type { WatchingSchema } from "./watching/schema.ts"
 
 /**
  * The tables as the latest migration leaves them. Users' text reaches a column only through `codec.ts`, since neither
  * database keeps every JavaScript string. Columns that repeat a field of the JSON are there to search by.
  */
-export interface Schema extends TrafficSchema, JudgingSchema {
+export interface Schema extends TrafficSchema, JudgingSchema, WatchingSchema {
   migrations: { version: number; applied_at: string }
   evaluations: {
     seq: Generated<number>

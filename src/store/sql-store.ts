@@ -14,6 +14,11 @@ import { selectResults, selectRun } from "./read-runs.ts"
 import type { Store } from "./store.ts"
 import { sqlGuardSessions } from "./traffic/guard-sessions.ts"
 import { sqlTraffic } from "./traffic/sql-traffic.ts"
+import { sqlIncidents } from "./watching/incidents.ts"
+import { sqlJudgeJobs } from "./watching/judge-jobs.ts"
+import { sqlJudgeSpending } from "./watching/judge-spending.ts"
+import { sqlMeasures } from "./watching/measures.ts"
+import { sqlOutbox } from "./watching/outbox.ts"
 import { encodeRuns, insertRuns } from "./write-runs.ts"
 
 /** The store over any database, which it brings up to date and from then on owns. */
@@ -62,6 +67,11 @@ export async function sqlStore(database: Database): Promise<Store> {
     labels: sqlLabels(access),
     judgeMemory: sqlJudgeMemory(access),
     traffic: sqlTraffic(access),
+    measures: sqlMeasures(access),
+    judgeJobs: sqlJudgeJobs(access),
+    judgeSpending: sqlJudgeSpending(access),
+    incidents: sqlIncidents(access),
+    outbox: sqlOutbox(access),
     guardSessions: sqlGuardSessions(access),
     close: () => queries.destroy().catch(fail),
   }

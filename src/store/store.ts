@@ -5,6 +5,11 @@ import type { Run } from "../run/run.ts"
 import type { Labels } from "./judging/labels.ts"
 import type { GuardSessions } from "./traffic/guard-sessions.ts"
 import type { Traffic } from "./traffic/traffic.ts"
+import type { Incidents } from "./watching/incidents.ts"
+import type { JudgeJobs } from "./watching/judge-jobs.ts"
+import type { JudgeSpending } from "./watching/judge-spending.ts"
+import type { RunMeasures } from "./watching/measures.ts"
+import type { Outbox } from "./watching/outbox.ts"
 
 export interface GradedRun {
   run: Run
@@ -35,6 +40,11 @@ export interface Store {
   labels: Labels
   judgeMemory: JudgeMemory
   traffic: Traffic
+  measures: RunMeasures
+  judgeJobs: JudgeJobs
+  judgeSpending: JudgeSpending
+  incidents: Incidents
+  outbox: Outbox
   guardSessions: GuardSessions
   close(): Promise<void>
 }

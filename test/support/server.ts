@@ -3,7 +3,7 @@ import { join } from "node:path"
 import { expect, onTestFinished, vi } from "vitest"
 import { ROOT, workspace } from "./cli.ts"
 
-export const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 25 })
+export const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 50 })
 
 /** `nofluke serve` in a process of its own. Give `place` to start again on an earlier server's store. */
 export async function serve(args = [], { files, env = {}, place = workspace(files) } = {}) {

@@ -1,6 +1,7 @@
 import type { Policy } from "../../policy/policy.ts"
 import { isWrite } from "../../policy/retry-decision.ts"
 import type { Rubric } from "../../policy/rubric/rubric.ts"
+import { isReply } from "../../run/is-reply.ts"
 import type { Run, Step } from "../../run/run.ts"
 import type { Question } from "./question.ts"
 
@@ -22,10 +23,19 @@ export function momentsOf(
   if (about === "writes" && !run.gaps && !steps.some((step) => step.kind === "tool" && isWrite(policy, step.tool)))
     return { status: "not_applicable", message: "The agent called no tool that writes." }
   if (about === "run" || about === "writes") return [undefined]
+  if (about === "spans") return [undefined, ...spansOf(steps)]
   const moments = about === "plans" ? plansOf(steps) : decisionsOf(steps)
   if (moments.length > 0) return moments
   const lacking = about === "plans" ? "no plan. An agent gives one with `record.plan`" : "no reply, reasoning or call"
   return { status: "unknown", message: `The run records ${lacking}.` }
+}
+
+/** The last reply is left to the question about the whole run. */
+function spansOf(steps: readonly Step[]): Moment[] {
+  const last = steps.findLast(isReply)
+  return steps.flatMap((step, at) =>
+    step !== last && ["model", "tool", "retrieval"].includes(step.kind) ? { step: at + 1, until: at + 1 } : [],
+  )
 }
 
 function plansOf(steps: readonly Step[]): Moment[] {

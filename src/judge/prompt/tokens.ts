@@ -1,4 +1,4 @@
-/** No tokenizer is known for the user's model, so these bound the count from the text. */
+/** No tokenizer is known for the user's model, so these go by the text. */
 
 const WIDE = /[^\0-\x7f]/g
 
@@ -18,4 +18,20 @@ export function wasCut(sent: string, reported: number | undefined): boolean {
   // Every tokenizer spends a token or more on each word.
   const words = sent.match(/[A-Za-z]+|\d+/g)?.length ?? 0
   return (isContextSize && likelyTokens(sent) > reported) || reported < words / 2
+}
+
+const PIECES = /(\p{sc=Han}+)|(\p{Lu}?\p{Ll}+|\p{L}+)|\d{1,3}|([^\s\p{L}\d]+)|\n+/gu
+
+/**
+ * A best guess, for a bill. Text is split as byte-pair tokenizers split it, and the sizes are fitted to OpenAI's
+ * o200k on English and Chinese conversations.
+ */
+export function expectedTokens(text: string): number {
+  let tokens = 0
+  for (const [, han, word, marks] of text.matchAll(PIECES)) {
+    if (han) tokens += Math.max(1, han.length * 0.75)
+    else if (word) tokens += Math.max(1, word.length / (/^[ -~]+$/.test(word) ? 9 : 3))
+    else tokens += marks ? Math.max(0.7, marks.length / 3) : 1
+  }
+  return Math.round(tokens)
 }

@@ -37,8 +37,8 @@ export interface Rubric {
   /** A shipped rubric's name, or else its questions. */
   title: string
   parts: readonly RubricPart[]
-  /** The whole run, each step of the agent's, each plan, or a run that holds a write. */
-  about: "run" | "steps" | "plans" | "writes"
+  /** The whole run, each step of the agent's, each plan, a run that holds a write, or the run and each of its spans. */
+  about: "run" | "steps" | "plans" | "writes" | "spans"
   passAt: number
   layer?: Layer
   requirements?: TextsFor

@@ -60,3 +60,7 @@ export function shellWord(id: string): string {
 export function showAllCommand(evaluation: string): string {
   return `nofluke show ${shellWord(evaluation)} --all`
 }
+
+export function minuteOf(time: number): string {
+  return `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC`
+}

@@ -13,7 +13,7 @@ const LABEL_WIDTH = 12
 /** Narrower than this, a value goes under its label. */
 const SIDE_BY_SIDE = 40
 
-export function heading(page: Page, { evaluation, revision, run, result }: ShownRun, rollup: Rollup): string {
+export function heading(page: Page, { evaluation, revision, judging, run, result }: ShownRun, rollup: Rollup): string {
   const { mark, tone, one } = VERDICTS[result.verdict]
   const { bold, dim } = page.paint
   const { cause, process } = result
@@ -28,6 +28,7 @@ export function heading(page: Page, { evaluation, revision, run, result }: Shown
     ["Ended", run.error && `${run.error.kind}: ${run.error.message}`],
     ...(process.unchecked ?? []).map((what): [string, string] => ["Not checked", what]),
     ["Waiting", process.waiting && `${process.waiting.join(", ")}: checked once the conversation is idle`],
+    ["Judge", judging && `${judging.status}: ${judging.reason}`],
     ...(run.gaps ?? []).map(({ message }): [string, string] => ["Gap", message]),
     ...(run.scores ?? []).map((one): [string, string] => ["Score", scoreText(one)]),
     ["Service", run.service],

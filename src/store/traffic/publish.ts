@@ -1,13 +1,14 @@
 import { keyOf, keyOrNull, pack, searchable } from "../codec.ts"
 import type { Queries } from "../database.ts"
 import { inSlices } from "../slices.ts"
+import { orderJobs } from "../watching/judge-jobs.ts"
 import { selectHolders } from "./read-traces.ts"
 import type { Publication, PublishedRun } from "./traffic.ts"
 
 type Encoded = ReturnType<typeof encodeRun>
 
 /** Done before the write lock is taken. */
-export function encodeRun({ key, json, digest, summary, text, receivedAt }: PublishedRun) {
+export function encodeRun({ key, json, digest, summary, text, receivedAt, measures, job }: PublishedRun) {
   const { id, service, agent, version, user, conversationId, verdict, process, start, revision } = summary
   const row = {
     id,
@@ -25,7 +26,14 @@ export function encodeRun({ key, json, digest, summary, text, receivedAt }: Publ
     digest,
     summary: JSON.stringify(summary),
   }
-  return { row, body: pack(json), text: searchable(text), rules: process.broken.map(keyOf) }
+  return {
+    row,
+    body: pack(json),
+    text: searchable(text),
+    rules: process.broken.map(keyOf),
+    measures: JSON.stringify(measures),
+    job,
+  }
 }
 
 export async function writePublication(
@@ -54,6 +62,16 @@ export async function writePublication(
   )
   await inSlices(placed, (slice) =>
     transaction.insertInto("live_texts").values(slice.map(({ run, text }) => ({ run, text }))),
+  )
+  await inSlices(placed, (slice) =>
+    transaction.insertInto("live_measures").values(slice.map(({ run, measures }) => ({ run, measures }))),
+  )
+  const gone = publication.replaces.flatMap(({ id }) => (seqs.has(id) ? [] : id))
+  await inSlices(gone, (ids) => transaction.deleteFrom("judge_jobs").where("run", "in", ids))
+  await orderJobs(
+    transaction,
+    runs.flatMap(({ job }) => job ?? []),
+    publication.now,
   )
   const findings = placed.flatMap(({ run, row: { id, started_at }, rules }) =>
     rules.map((rule) => ({ run, rule, id, started_at })),

@@ -24,9 +24,14 @@ export function sqlTraffic({ read, write, scrub }: Access): Traffic {
       return write((transaction) => writePublication(transaction, publication, runs))
     },
     async reread() {
-      await write((transaction) =>
-        transaction.updateTable("traces").set({ due_at: 0 }).whereRef("arrived", "=", "settled").execute(),
-      )
+      await write(async (transaction) => {
+        await transaction.updateTable("traces").set({ due_at: 0 }).whereRef("arrived", "=", "settled").execute()
+        await transaction
+          .updateTable("judge_jobs")
+          .set({ subject: "", due_at: null })
+          .where("status", "!=", "judged")
+          .execute()
+      })
     },
     pending: () => read(countPending),
     latestTrace: (conversation) => read((queries) => selectLatestTrace(queries, conversation)),

@@ -1,5 +1,7 @@
 import type { Grade, Status, Verdict } from "../../grade/grade.ts"
 import type { Run } from "../../run/run.ts"
+import type { JobOrder } from "../watching/judge-jobs.ts"
+import type { Measures } from "../watching/measures.ts"
 
 /** Telemetry as it was received, and the runs that were made of it. Times are milliseconds since 1970. */
 export interface Traffic {
@@ -13,7 +15,7 @@ export interface Traffic {
   claims(ids: readonly string[], keys: readonly string[]): Promise<Claim[]>
   /** All or nothing. False when another process has changed what it was made from. */
   publish(publication: Publication): Promise<boolean>
-  /** Makes every trace due. */
+  /** Makes every trace due, and lets the judge try again where it failed or was stopped. */
   reread(): Promise<void>
   /** How many traces hold something that no run shows yet. */
   pending(): Promise<number>
@@ -23,7 +25,7 @@ export interface Traffic {
   list(filter: RunFilter, count: number, after?: Position): Promise<{ runs: RunSummary[]; next?: Position }>
   /** By its id, or that of any of its traces. */
   get(id: string): Promise<LiveRun | undefined>
-  /** Deletes runs with their telemetry and guard sessions, and says how many runs. */
+  /** Deletes runs with their telemetry, judgements and guard sessions, and says how many runs. */
   forget(what: Forgetting): Promise<number>
 }
 
@@ -57,7 +59,7 @@ export interface TraceState extends Size {
   id: string
   run?: string
   hasRoot: boolean
-  /** How many pieces have arrived, and how many of them its run shows. */
+  /** How many pieces and judge's answers have arrived, and how many of them its run shows. */
   arrived: number
   settled: number
   receivedAt: number
@@ -76,6 +78,7 @@ export interface Claim {
 }
 
 export interface Publication {
+  now: number
   /** Each is removed, unless `runs` has its id. */
   replaces: Claim[]
   runs: PublishedRun[]
@@ -92,12 +95,25 @@ export interface PublishedRun {
   /** What a search looks in, folded. */
   text: string
   receivedAt: number
+  measures: Measures
+  job?: JobOrder
+}
+
+export const JUDGING_STATUSES = ["judged", "skipped", "failed", "waiting", "queued"] as const
+
+/** Whether a judge has seen a run, and why. It is `waiting` until its conversation is idle, and then `queued`. */
+export interface RunJudging {
+  status: (typeof JUDGING_STATUSES)[number]
+  reason: string
+  /** Only runs of the `sample` count in the rates that rest on a judge. */
+  chosen?: "sample" | "broken-rule" | "thumbs-down"
 }
 
 export interface LiveRun extends Run {
   /** Rises each time that the run or its grade changes. */
   revision: number
   grade: Grade
+  judging: RunJudging
 }
 
 /** One row of a list. */
@@ -118,6 +134,7 @@ export interface RunSummary
     | "costByCurrency"
     | "unpriced"
     | "duration"
+    | "judging"
   > {
   start: number
   stepCount: number

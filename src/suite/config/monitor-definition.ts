@@ -12,10 +12,6 @@ const share = z.union(
   SHARE,
 )
 
-export function parseShare(written: number | string): number {
-  return typeof written === "number" ? written : Number.parseFloat(written) / 100
-}
-
 function timeWithin(least: string, most: string): z.ZodString {
   const message = `must be a time from ${least} to ${most}.`
   const fits = (time: number): boolean => time >= parseDuration(least) && time <= parseDuration(most)

@@ -10,7 +10,7 @@ import { monitorShape } from "./monitor-definition.ts"
 
 const USUAL_FILES = ["nofluke.yaml", "nofluke.yml"]
 
-export const configShape = z.strictObject({
+const configShape = z.strictObject({
   $schema: z.string().optional(),
   judge: judgeShape.optional(),
   monitor: monitorShape.optional(),
@@ -32,5 +32,13 @@ export async function loadConfig(named?: string): Promise<ProjectConfig> {
     judge,
     monitor: monitor && { ...monitor, policy: beside(monitor.policy), prices: beside(monitor.prices) },
     locate,
+  }
+}
+
+/** The JSON Schema that editors use to complete and check nofluke.yaml. */
+export function configJsonSchema(): object {
+  return {
+    title: "nofluke config",
+    ...z.toJSONSchema(configShape, { target: "draft-7", unrepresentable: "any", reused: "ref" }),
   }
 }

@@ -1,0 +1,51 @@
+import { existsSync } from "node:fs"
+import { InputError } from "../base/input-error.ts"
+import { rubricsOf } from "../grade/judging/check-plan.ts"
+import { checkedPlan } from "../monitor/configure.ts"
+import { estimateJudging } from "../monitor/judging/estimate.ts"
+import { NO_POLICY } from "../policy/policy.ts"
+import { estimateText } from "../report/estimate.ts"
+import { printable } from "../report/printable.ts"
+import { loadPolicy } from "../sources/policy-file.ts"
+import { loadPrices } from "../sources/price-file.ts"
+import { openStore } from "../store/open-store.ts"
+import { loadConfig } from "../suite/config/project-config.ts"
+import { printNote } from "./messages.ts"
+import { type OutputOptions, print, terminalOptions } from "./output.ts"
+
+interface Options extends OutputOptions {
+  runsPerDay?: number
+  judge?: string
+  ask?: string[]
+  policy?: string
+  prices?: string
+  config?: string
+}
+
+const USUAL_QUESTION = "task-done"
+
+export async function estimate(options: Options): Promise<void> {
+  const config = await loadConfig(options.config)
+  const { monitor = {} } = config
+  const judge = options.judge === undefined ? config.judge : { model: options.judge }
+  if (!judge) throw new InputError("Name the model with --judge MODEL, or under `judge` in nofluke.yaml.")
+  const file = options.policy ?? monitor.policy
+  const policy = file === undefined ? NO_POLICY : await loadPolicy(file)
+  const prices = await loadPrices(options.prices ?? monitor.prices)
+
+  const asked = options.ask?.map((text) => ({ id: text, judge: text }))
+  const settings = { ...monitor.judging, ...(asked && { goals: asked }), judge }
+  if (rubricsOf(checkedPlan(settings, policy, asked ? { locate: () => "--ask" } : config).standard).length === 0) {
+    printNote(`No question is configured, so this is the cost of one: ${USUAL_QUESTION}.`)
+    settings.goals = [{ id: USUAL_QUESTION, judge: USUAL_QUESTION }]
+  }
+
+  const store = existsSync(options.store) ? await openStore(options.store, { create: false }) : undefined
+  const job = { settings, policy, prices, store, runsPerDay: options.runsPerDay, now: Date.now() }
+  const found = await estimateJudging(job).finally(() => store?.close())
+  if (!found)
+    throw new InputError(
+      `${options.store} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
+    )
+  await print([options.json ? `${printable(JSON.stringify(found))}\n` : estimateText(found, terminalOptions(options))])
+}

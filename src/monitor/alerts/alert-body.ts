@@ -1,0 +1,29 @@
+import { createHmac } from "node:crypto"
+import { incidentHeadline } from "../../report/incidents.ts"
+import type { Incident } from "../../store/watching/incidents.ts"
+import type { Destination } from "./destination.ts"
+
+/** What a webhook is sent. `base` is where people reach the server. */
+export function alertBody(
+  { format, secret }: Destination,
+  incident: Incident,
+  base: string | undefined,
+  now: number,
+): object {
+  const { status, message, ending, examples } = incident
+  const links = base && examples.map((id) => `${base.replace(/\/+$/, "")}/api/runs/${id}`)
+  const shown = links || examples.map((id) => `nofluke show ${id}`)
+  const details = status === "open" ? [message, ...(shown.length > 0 ? ["Examples:", ...shown] : [])] : [ending]
+  const text = [`nofluke: ${incidentHeadline(incident)}`, ...details].join("\n")
+  if (format === "slack") {
+    // Names come from telemetry, and must not become a mention or a link.
+    const escaped = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;")
+    return { text: escaped, mrkdwn: false, unfurl_links: false }
+  }
+  if (format !== "feishu") return { ...incident, links, text }
+  const timestamp = String(Math.floor(now / 1000))
+  // Feishu signs nothing, with the time and the secret as the key.
+  const signed = secret && { timestamp, sign: createHmac("sha256", `${timestamp}\n${secret}`).digest("base64") }
+  // It reads <at> in plain text as a mention, and has no escape for it.
+  return { ...signed, msg_type: "text", content: { text: text.replaceAll("<", "＜") } }
+}

@@ -1,0 +1,41 @@
+import type { Judgement } from "../../grade/judging/question.ts"
+import type { LiveRun } from "../../store/traffic/traffic.ts"
+
+const EVENT = "gen_ai.evaluation.result"
+const SPAN_ID = /^[0-9a-f]{16}$/
+
+function pairs(attributes: Record<string, string | number | undefined>): object[] {
+  return Object.entries(attributes).flatMap(([key, value]) =>
+    value === undefined
+      ? []
+      : { key, value: typeof value === "number" ? { doubleValue: value } : { stringValue: value } },
+  )
+}
+
+/** A run's judgements as the ResourceLogs of OTLP's JSON. They are tied to the first span of its first trace. */
+export function scoreEvents(run: LiveRun, judgements: readonly Judgement[], now: number): object {
+  const logRecords = judgements.map(({ question, status, score, reason, intent, model, version }) => ({
+    timeUnixNano: `${now}000000`,
+    eventName: EVENT,
+    traceId: run.id,
+    spanId: run.steps.find(({ id }) => SPAN_ID.test(id))?.id,
+    attributes: pairs({
+      // For receivers from before the field above.
+      "event.name": EVENT,
+      "gen_ai.evaluation.name": question,
+      "gen_ai.evaluation.score.value": score,
+      "gen_ai.evaluation.score.label": score === undefined ? undefined : status === "met" ? "pass" : "fail",
+      "gen_ai.evaluation.explanation": reason,
+      "error.type": score === undefined ? "no_verdict" : undefined,
+      "nofluke.evaluation.conversation": run.conversationId,
+      "nofluke.evaluation.chosen": run.judging.chosen,
+      "nofluke.evaluation.intent": intent,
+      "nofluke.evaluation.model": model,
+      "nofluke.evaluation.version": version,
+    }),
+  }))
+  return {
+    resource: { attributes: pairs({ "service.name": run.service }) },
+    scopeLogs: [{ scope: { name: "nofluke" }, logRecords }],
+  }
+}

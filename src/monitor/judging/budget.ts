@@ -1,0 +1,82 @@
+import { InputError } from "../../base/input-error.ts"
+import type { Meter, Used } from "../../judge/meter.ts"
+import type { Prices } from "../../judge/price.ts"
+import { amounts } from "../../report/content/spending.ts"
+import type { Money, Usage } from "../../run/run.ts"
+import { DOLLARS } from "../../run/spending.ts"
+import type { JudgeSpending } from "../../store/watching/judge-spending.ts"
+
+/** A budget can be kept only where the length of an answer has a limit. */
+export const DEFAULT_MAX_TOKENS = 2000
+
+export class OverBudget extends Error {}
+
+export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10)
+
+/** What a call costs, in the budget's currency if there is one. Throws where a budget could not be kept. */
+export function costIn(prices: Prices, budget: Money | undefined, model: string, usage: Usage, time: number): Money {
+  const price = prices.of(model, usage, time)
+  if (!budget) return price ?? { amount: 0, currency: DOLLARS }
+  if (!price)
+    throw new InputError(`The judge "${model}" has no price, so no budget can be kept. Give one in \`prices\`.`)
+  if (price.currency === budget.currency) return price
+  const amount = budget.currency === DOLLARS ? prices.inDollars(price) : undefined
+  if (amount !== undefined) return { amount, currency: DOLLARS }
+  throw new InputError(
+    `The judge "${model}" is priced in ${price.currency}, and the budget is in ${budget.currency}. Write the budget as "30 ${price.currency}".`,
+  )
+}
+
+/**
+ * Before a request is sent, the most that it can cost is written to the store, and afterwards what it did not use is
+ * given back. So a crash can only count too much.
+ */
+export class Budget implements Meter {
+  readonly #ledger: JudgeSpending
+  readonly #prices: Prices
+  readonly #limit?: Money
+  readonly #now: () => number
+  readonly #underWay = new Set<Promise<void>>()
+  #ended = 0
+
+  constructor(ledger: JudgeSpending, prices: Prices, limit: Money | undefined, now: () => number) {
+    this.#ledger = ledger
+    this.#prices = prices
+    this.#limit = limit
+    this.#now = now
+  }
+
+  async admit(model: string, most: { input: number; output?: number }): Promise<(used: Used) => Promise<void>> {
+    const time = this.#now()
+    const cost = (usage: Usage): Money => costIn(this.#prices, this.#limit, model, usage, time)
+    const { amount, currency } = cost({ input: most.input, output: most.output ?? DEFAULT_MAX_TOKENS })
+    const account = { day: dayOf(time), currency }
+    for (let ended = this.#ended; !(await this.#ledger.add(account, { amount }, this.#limit?.amount)); ) {
+      // The requests under way will give most of theirs back.
+      if (this.#underWay.size > 0) await Promise.race(this.#underWay)
+      else if (ended === this.#ended)
+        throw new OverBudget(
+          `What was left of the budget of ${amounts({ [currency]: this.#limit?.amount ?? 0 })} for ${account.day} (UTC) did not cover it.`,
+        )
+      ended = this.#ended
+    }
+    let end = (): void => {}
+    const underWay = new Promise<void>((resolve) => (end = resolve))
+    this.#underWay.add(underWay)
+    return async (used) => {
+      try {
+        if (used === "nothing") await this.#ledger.add(account, { amount: -amount })
+        else if (used === "unknown") await this.#ledger.add(account, { calls: 1 })
+        else {
+          const { input, output } = used
+          const paid = cost({ ...used, cached: Math.min(used.cached ?? 0, input) }).amount
+          await this.#ledger.add(account, { amount: paid - amount, calls: 1, input, output })
+        }
+      } finally {
+        this.#ended++
+        this.#underWay.delete(underWay)
+        end()
+      }
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import PQueue from "p-queue"
+import { formatDuration } from "../../base/duration.ts"
+import { messageOf } from "../../base/input-error.ts"
+import { Judge, type Receipt } from "../../judge/judge.ts"
+import { DEFAULT_CONCURRENCY } from "../../judge/judge-definition.ts"
+import type { JudgeMemory } from "../../judge/memory.ts"
+import type { JobResult, JudgeJob } from "../../store/watching/judge-jobs.ts"
+import type { Outgoing } from "../../store/watching/outbox.ts"
+import { SCORES } from "../alerts/destination.ts"
+import { scoreEvents } from "../alerts/score-events.ts"
+import type { Monitor } from "../monitor.ts"
+import { Budget, OverBudget } from "./budget.ts"
+import { answersOf, hear, jobSubject } from "./hear.ts"
+import type { JudgingPlan } from "./plan.ts"
+
+/** The jobs of a server that died are free again after this long. */
+const HOLD_MS = 20_000
+const RETRY_AFTER_MS = [60_000, 600_000, 3_600_000]
+
+/** Judges some of the runs that are queued, and says how many. It is safe to stop at any point. */
+export async function judgeSome(monitor: Monitor, now: () => number = Date.now): Promise<number> {
+  const { plan, store, prices } = monitor
+  if (!plan) return 0
+  const concurrency = plan.judge.concurrency ?? DEFAULT_CONCURRENCY
+  const jobs = await store.judgeJobs.take(now(), 4 * concurrency, now() + HOLD_MS)
+  if (jobs.length === 0) return 0
+  // If a hold cannot be written, nor can the answers, which is reported.
+  const holding = setInterval(() => store.judgeJobs.hold(jobs, now() + HOLD_MS).catch(() => {}), HOLD_MS / 4)
+  try {
+    // Opened anew each time, as a judge gives up for good on an endpoint that keeps failing.
+    const judge = await Judge.open(plan.judge, {
+      queue: new PQueue({ concurrency }),
+      memory: withoutAnswers(store.judgeMemory),
+      cache: true,
+      meter: new Budget(store.judgeSpending, prices, plan.budget, now),
+    })
+    // One run at a time in each lane, so that the end of the budget leaves few runs half judged.
+    const lanes = new PQueue({ concurrency })
+    const work = jobs.map((job) => lanes.add(() => carryOut(monitor, plan, judge, job, now)))
+    await Promise.allSettled(work)
+    await Promise.all(work)
+  } finally {
+    clearInterval(holding)
+  }
+  return jobs.length
+}
+
+/** Answers quote their runs, so they are kept with the job, which is deleted with its run. */
+function withoutAnswers(memory: JudgeMemory): JudgeMemory {
+  return {
+    recall: async (key) => (key.startsWith("answer:") ? undefined : memory.recall(key)),
+    keep: async (key, value) => (key.startsWith("answer:") ? undefined : memory.keep(key, value)),
+  }
+}
+
+class NoAnswer extends Error {}
+
+async function carryOut(
+  { store, settings }: Monitor,
+  plan: JudgingPlan,
+  judge: Judge,
+  job: JudgeJob,
+  now: () => number,
+): Promise<void> {
+  const run = await store.traffic.get(job.run)
+  if (!run || !["queued", "failed"].includes(run.judging.status)) return store.judgeJobs.drop(job)
+  const known = answersOf(job, jobSubject(plan, run))
+  const answers: JobResult["answers"] = {}
+  let result: JobResult
+  let messages: Outgoing[] = []
+  try {
+    const { judgements = [] } = await hear(plan, run, async (question, key) => {
+      const receipt: Receipt = { paid: [], cached: [], failedAttempts: 0 }
+      const answer = known[key] ?? (await judge.answer(question, 0, receipt))
+      if (receipt.outage) throw new NoAnswer(answer.reason)
+      answers[key] = answer
+      return answer
+    })
+    const isJudged = judgements.some(({ score }) => score !== undefined)
+    result = isJudged ? { status: "judged", answers } : { status: "failed", reason: judgements[0]?.reason, answers }
+    if (settings.destinations?.some(({ name }) => name === SCORES))
+      messages = [{ destination: SCORES, run: run.id, message: scoreEvents(run, judgements, now()) }]
+  } catch (error) {
+    result = { ...unfinished(error, job, now()), answers: { ...known, ...answers } }
+  }
+  await store.judgeJobs.finish(job, result, messages, now())
+}
+
+function unfinished(error: unknown, { attempts }: JudgeJob, now: number): Omit<JobResult, "answers"> {
+  if (error instanceof OverBudget) return { status: "skipped", reason: error.message }
+  const wait = RETRY_AFTER_MS[attempts]
+  const next = wait ? `It is tried again after ${formatDuration(wait)}.` : `It was tried ${attempts + 1} times.`
+  return { status: "failed", reason: `${messageOf(error).replace(/\.$/, "")}. ${next}`, retryAt: wait && now + wait }
+}

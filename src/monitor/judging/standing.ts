@@ -1,0 +1,58 @@
+import type { Grade } from "../../grade/grade.ts"
+import type { Run } from "../../run/run.ts"
+import type { RunJudging } from "../../store/traffic/traffic.ts"
+import type { JobOrder, JudgeJob } from "../../store/watching/judge-jobs.ts"
+import { choose } from "./choose.ts"
+import { answersOf, hear, jobSubject } from "./hear.ts"
+import type { JudgingPlan } from "./plan.ts"
+
+export interface Standing {
+  judging: RunJudging
+  /** With the judge's answers, once they are all there. */
+  grade?: Grade
+  order?: JobOrder
+}
+
+const CHOSEN = {
+  sample: "It is in the sample.",
+  "broken-rule": "It broke a rule. It is outside the sample, so its scores are in no rate.",
+  "thumbs-down": "The user gave it a thumbs-down. It is outside the sample, so its scores are in no rate.",
+}
+
+/** Where a run stands with the judge. No model is called here: the answers are those that its job has stored. */
+export async function standingOf(
+  plan: JudgingPlan | undefined,
+  run: Run,
+  byCode: Grade,
+  { isOver, isCut, job }: { isOver: boolean; isCut: boolean; job?: JudgeJob },
+): Promise<Standing> {
+  if (!plan) return { judging: { status: "skipped", reason: "The judge is off." } }
+  const chosen = choose(plan, run, byCode)
+  const is = (status: RunJudging["status"], reason: string): Standing => ({ judging: { status, reason, chosen } })
+  if (!chosen) return is("skipped", `It is outside the sample of ${Number((plan.sample * 100).toPrecision(6))}%.`)
+  if (isCut) return is("skipped", "It is over the limit of size, so a judge would see only a part.")
+  if (!isOver) return is("waiting", `${CHOSEN[chosen]} It is judged once the conversation is idle.`)
+  if (!hasContent(run)) return is("skipped", "Its telemetry holds no message for a judge to read.")
+
+  const subject = jobSubject(plan, run)
+  const answers = answersOf(job, subject)
+  let isOpen = false
+  const heard = await hear(plan, run, (_, key) => {
+    isOpen ||= !answers[key]
+    return answers[key] ?? { reason: "" }
+  })
+  if (isOpen) {
+    if (job?.subject !== subject || job.status === "queued")
+      return { ...is("queued", CHOSEN[chosen]), order: { run: run.id, subject, sampled: chosen === "sample" } }
+    return is(job.status === "skipped" ? "skipped" : "failed", job.reason ?? "Its questions changed as it was judged.")
+  }
+  const { judgements = [] } = heard
+  if (judgements.length === 0) return is("skipped", "No question applies to it.")
+  const grade = { ...heard, process: { ...heard.process, unchecked: byCode.process.unchecked } }
+  if (judgements.some(({ score }) => score !== undefined)) return { ...is("judged", CHOSEN[chosen]), grade }
+  return { ...is("failed", `The judge gave no verdict. ${judgements[0]?.reason}`), grade }
+}
+
+export function hasContent({ steps }: Run): boolean {
+  return steps.some((step) => (step.kind === "model" || step.kind === "user") && Boolean(step.text))
+}

@@ -1,0 +1,76 @@
+import { messageOf } from "../base/input-error.ts"
+import { measureRun } from "../judge/price-run.ts"
+import type { Run } from "../run/run.ts"
+import { identityOf } from "../sources/otlp/identity.ts"
+import type { Piece } from "../sources/otlp/piece.ts"
+import { runFromPieces } from "../sources/otlp/run-from-pieces.ts"
+import { digest } from "../store/codec.ts"
+import type { PublishedRun } from "../store/traffic/traffic.ts"
+import type { JudgeJob } from "../store/watching/judge-jobs.ts"
+import { gradeLive } from "./grade-live.ts"
+import { standingOf } from "./judging/standing.ts"
+import { RUN_LIMIT_IN_WORDS } from "./limits.ts"
+import { measuresOf } from "./measures/measures-of.ts"
+import type { Monitor } from "./monitor.ts"
+import type { Group } from "./regroup.ts"
+import { searchText, summarise } from "./summarise.ts"
+
+const NO_ROOT =
+  "A root span never came, so only the spans that did were graded. If the root is the agent's own, flush its exporter before it exits."
+
+interface State {
+  isOver: boolean
+  isCut: boolean
+  lacksRoot: boolean
+  receivedAt: number
+  /** Why its telemetry could not be read before. */
+  failure?: string
+  job?: JudgeJob
+}
+
+/** The graded run that a group's telemetry tells, or nothing when that holds no step. */
+export async function makeRun(
+  monitor: Monitor,
+  group: Group,
+  pieces: readonly Piece[],
+  state: State,
+): Promise<PublishedRun | undefined> {
+  const { id } = group
+  const unread = (why: string): Promise<PublishedRun> => {
+    const { service, user, conversation } = identityOf(pieces)
+    const gaps = [{ message: `The telemetry is stored, but could not be read: ${why}`, steps: true as const }]
+    return graded(monitor, { id, service, user, conversationId: conversation, steps: [], gaps }, group, [], state)
+  }
+  if (state.failure !== undefined) return unread(state.failure)
+  try {
+    const run = runFromPieces(id, pieces)
+    if (!run) return undefined
+    const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
+    if (state.isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true }]
+    if (state.lacksRoot) run.gaps = [...(run.gaps ?? []), { message: NO_ROOT }]
+    return await graded(monitor, measureRun(run, monitor.prices), group, pieces, state)
+  } catch (error) {
+    // One run that cannot be read must not hold up the others.
+    return unread(messageOf(error))
+  }
+}
+
+async function graded(
+  { policy, plan }: Monitor,
+  run: Run,
+  { key, was }: Group,
+  pieces: readonly Piece[],
+  state: State,
+): Promise<PublishedRun> {
+  const { isOver, isCut, receivedAt } = state
+  const byCode = gradeLive(run, policy, isOver && !isCut)
+  const standing = await standingOf(plan, run, byCode.grade, state)
+  const measures = measuresOf(run, byCode, standing, { pieces, policy, receivedAt })
+  if (isCut) delete byCode.grade.process.waiting
+  const whole = { ...run, grade: standing.grade ?? byCode.grade, judging: standing.judging }
+  const json = JSON.stringify(whole)
+  const hash = digest(json)
+  const revision = (was?.revision ?? 0) + (hash === was?.digest ? 0 : 1)
+  const summary = summarise({ ...whole, revision }, receivedAt)
+  return { key, json, digest: hash, summary, text: searchText(run), receivedAt, measures, job: standing.order }
+}

@@ -1,0 +1,70 @@
+import type { Grade } from "../../grade/grade.ts"
+import type { Replay } from "../../grade/replay.ts"
+import type { Policy } from "../../policy/policy.ts"
+import type { Run } from "../../run/run.ts"
+import type { Piece } from "../../sources/otlp/piece.ts"
+import type { Measures } from "../../store/watching/measures.ts"
+import type { Graded } from "../grade-live.ts"
+import { isThumbsDown } from "../judging/choose.ts"
+import type { Standing } from "../judging/standing.ts"
+import { addFields } from "./fields.ts"
+import { groupsOf } from "./groups.ts"
+
+/** A run that was judged because it looked bad counts as if it had not been. */
+export function measuresOf(
+  run: Run,
+  byCode: Graded,
+  { judging, grade: byJudge }: Standing,
+  { pieces, policy, receivedAt }: { pieces: readonly Piece[]; policy: Policy; receivedAt: number },
+): Measures {
+  const heard = judging.chosen === "sample" ? byJudge : undefined
+  const { verdict, outcome, process, judgements = [] } = heard ?? byCode.grade
+  const forJudge = new Set(policy.rules.flatMap(({ id, condition }) => (condition.kind === "judge" ? id : [])))
+  // A veto fails a run whose outcome nobody knows, and an open rule can fail a run but not pass it.
+  const hasOutcome = (outcome.beforeVeto ?? outcome).status !== "unknown"
+  const couldPass = !process.waiting && (heard !== undefined || forJudge.size === 0)
+  const broken = new Set(process.findings.map(({ rule }) => rule))
+  const undecided = new Set(process.undecided?.map(({ rule }) => rule))
+  const decided = Object.keys(process.applied).filter((rule) => broken.has(rule) || !undecided.has(rule))
+  const scores = judgements.flatMap(({ question, model, version, score }) =>
+    score === undefined ? [] : [[`${question} (${model}, version ${version})`, score]],
+  )
+  return {
+    id: run.id,
+    receivedAt,
+    groups: groupsOf(run, pieces, judgements.find(({ intent }) => intent)?.intent),
+    judging: judging.status,
+    passed: hasOutcome ? outcome.status === "pass" : undefined,
+    verdict: hasOutcome && couldPass && verdict !== "unscored" ? verdict : undefined,
+    broke: policy.rules.length > forJudge.size ? brokeInCode(byCode.grade, forJudge) : undefined,
+    thumbsDown: isThumbsDown(run),
+    cost: run.cost,
+    duration: run.duration,
+    rules: Object.fromEntries(decided.map((rule) => [rule, broken.has(rule)])),
+    ...toolsOf(byCode.played, policy),
+    scores: Object.fromEntries(run.score === undefined ? scores : [...scores, ["outcome", run.score]]),
+  }
+}
+
+function brokeInCode({ process: { findings, undecided = [] } }: Grade, forJudge: Set<string>): boolean | undefined {
+  if (findings.length > 0) return true
+  return undecided.every(({ rule }) => forJudge.has(rule)) ? false : undefined
+}
+
+function toolsOf({ endings }: Replay, policy: Policy): Pick<Measures, "tools" | "fields"> {
+  const tools = new Map<string, boolean>()
+  const fields = new Map<string, Set<string>>()
+  for (const [step, { status, misfit }] of endings) {
+    if (step.kind !== "tool") continue
+    const hasFailed = status === "failed" || misfit !== undefined
+    if (hasFailed || status === "ok") tools.set(step.tool, hasFailed || (tools.get(step.tool) ?? false))
+    if (status !== "ok" || step.result === undefined || policy.tools?.get(step.tool)?.returns) continue
+    const own = fields.get(step.tool) ?? new Set()
+    fields.set(step.tool, own)
+    addFields(step.result, own)
+  }
+  return {
+    tools: Object.fromEntries(tools),
+    fields: Object.fromEntries([...fields].map(([tool, own]) => [tool, [...own]])),
+  }
+}

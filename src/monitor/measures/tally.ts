@@ -1,0 +1,86 @@
+import type { Counted } from "../../stats/rise.ts"
+import type { Measures } from "../../store/watching/measures.ts"
+
+type Family = "verdicts" | "judging" | "lucky" | "rules" | "tools" | "fields" | "scores" | "halfRight" | "groups"
+
+const NONE: Counted = { hits: 0, runs: 0 }
+
+/** Counts over some runs. In `scores` and `groups`, the hits are the sum of the scores. */
+export class Tally {
+  readonly #families = new Map<Family, Map<string, Counted>>()
+  readonly #arrivals = new Map<string, number>()
+  readonly #parts: readonly Tally[]
+
+  /** A family of the `parts` is summed only once it is asked for. */
+  constructor(parts: readonly Tally[] = []) {
+    this.#parts = parts
+  }
+
+  /** By service, when its telemetry last arrived. */
+  get arrivals(): Map<string, number> {
+    const latest = new Map<string, number>()
+    for (const part of [this, ...this.#parts])
+      for (const [service, time] of part.#arrivals) latest.set(service, Math.max(time, latest.get(service) ?? 0))
+    return latest
+  }
+
+  of(family: Family): Map<string, Counted> {
+    let counts = this.#families.get(family)
+    if (counts) return counts
+    counts = new Map()
+    for (const part of this.#parts) for (const [key, { hits, runs }] of part.of(family)) addTo(counts, key, hits, runs)
+    this.#families.set(family, counts)
+    return counts
+  }
+
+  at(family: Family, key: string): Counted {
+    return this.of(family).get(key) ?? NONE
+  }
+
+  /** `attributes` are those whose groups are followed. */
+  add(run: Measures, attributes: readonly string[]): void {
+    const { verdict, groups } = run
+    this.#count("judging", run.judging, 0)
+    this.#count("verdicts", verdict ?? "unscored", 0)
+    // A pass with no rule to break could not have been lucky.
+    if (verdict && verdict !== "pass" && verdict !== "failure")
+      this.#count("lucky", "", Number(verdict === "lucky_pass"))
+    for (const [rule, broke] of Object.entries(run.rules)) this.#count("rules", rule, Number(broke))
+    for (const [tool, failed] of Object.entries(run.tools)) this.#count("tools", tool, Number(failed))
+    for (const [tool, fields] of Object.entries(run.fields))
+      for (const field of ["", ...fields]) this.#count("fields", keyOf(tool, field), 0)
+    for (const [series, score] of Object.entries(run.scores)) {
+      this.#count("scores", series, score)
+      this.#count("halfRight", series, Number(isHalfRight(score)))
+      for (const by of attributes)
+        if (Object.hasOwn(groups, by)) this.#count("groups", keyOf(by, groups[by] as string, series), score)
+    }
+    const { service = "" } = groups
+    this.#arrivals.set(service, Math.max(run.receivedAt, this.#arrivals.get(service) ?? 0))
+  }
+
+  #count(family: Family, key: string, hits: number): void {
+    addTo(this.of(family), key, hits, 1)
+  }
+}
+
+function addTo(counts: Map<string, Counted>, key: string, hits: number, runs: number): void {
+  const had = counts.get(key)
+  if (!had) counts.set(key, { hits, runs })
+  else {
+    had.hits += hits
+    had.runs += runs
+  }
+}
+
+export function isHalfRight(score: number | undefined): boolean {
+  return score !== undefined && score > 0 && score < 1
+}
+
+export function keyOf(...parts: string[]): string {
+  return JSON.stringify(parts)
+}
+
+export function partsOf(key: string): [string, string, string] {
+  return JSON.parse(key)
+}

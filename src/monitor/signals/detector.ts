@@ -1,0 +1,25 @@
+import { count, percent } from "../../report/content/words.ts"
+import { type Counted, rateOf } from "../../stats/rise.ts"
+import type { Incident } from "../../store/watching/incidents.ts"
+import type { Measures } from "../../store/watching/measures.ts"
+
+/** A signal that holds now. */
+export interface Sign
+  extends Pick<Incident, "subject" | "kind" | "title" | "message" | "recent" | "before" | "fields"> {
+  /** Which runs of the last hours show it. */
+  examples: { hours: number; shows(run: Measures): boolean }
+}
+
+export interface Detector {
+  signal: Incident["signal"]
+  signs: Sign[]
+  /**
+   * For an incident whose signal no longer holds, the evidence that it is over, if there is any. A rise also stops
+   * being one when it has lasted long enough to be the past.
+   */
+  recovery(incident: Incident): string | undefined
+}
+
+export function shareText(share: Counted): string {
+  return `${percent(rateOf(share))} (${count(share.hits)} of ${count(share.runs)})`
+}

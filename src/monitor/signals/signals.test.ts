@@ -1,0 +1,134 @@
+import { expect, test } from "vitest"
+import { scratchFolders } from "../../store/testing/folders.ts"
+import { addFields } from "../measures/fields.ts"
+import { DAY, HOUR } from "../testing/month.ts"
+import { watching } from "../testing/watching.ts"
+
+const { fresh } = scratchFolders()
+
+/** `days(n, make)` sends 20 runs an hour, checks after each hour, and gives what was opened or ended. */
+async function traffic(signals) {
+  const { add, watcher } = await watching(fresh(), signals)
+  let now = Date.parse("2030-01-07T00:00:00Z")
+  return async (days, make) => {
+    const news = []
+    for (const end = now + days * DAY; now < end; now += HOUR) {
+      for (let at = 0; at < 20; at++) {
+        const run = make(at, new Date(now))
+        if (run) add(now + at * 180_000, run)
+      }
+      news.push(...(await watcher.check(now + HOUR - 1)))
+    }
+    return news
+  }
+}
+
+const RISES = {
+  lucky_passes: (bad) => ({ verdict: bad ? "lucky_pass" : "clean_pass" }),
+  rule_violations: (bad) => ({ rules: { constructor: bad, steady: false } }),
+  tool_failures: (bad) => ({ tools: { 查询: bad, steady: false } }),
+}
+
+test.each(Object.keys(RISES))("%s: a rise is one incident, which ends only when the rate is back", async (signal) => {
+  const days = await traffic()
+  const at = (inTwenty) => (number) => RISES[signal](number < inTwenty)
+  expect(await days(3, at(1))).toEqual([])
+  // Long enough for the rise to become the week before.
+  const opened = await days(10, at(5))
+  expect(opened).toMatchObject([{ signal, status: "open", kind: "regression", examples: { length: 5 } }])
+  expect(await days(2, at(1))).toMatchObject([{ id: opened[0].id, status: "recovered" }])
+  expect(await days(1, at(15))).toMatchObject([{ signal, status: "open" }])
+})
+
+test("a rise that stays is dropped after two weeks, and is not called recovered", async () => {
+  const days = await traffic()
+  await days(2, () => RISES.lucky_passes(false))
+  const news = await days(25, (at) => RISES.lucky_passes(at < 5))
+  expect(news.map(({ status }) => status)).toEqual(["open", "lapsed"])
+})
+
+test("below the minimum sample nothing is said, and a limit needs no history", async () => {
+  const broken = (at, time) => at === 0 && time.getUTCHours() < 4 && { rules: { rare: true } }
+  expect(await (await traffic({ rules: { limit: 0 } }))(3, broken)).toEqual([])
+  expect(await (await traffic({ rules: { limit: "50%", minRuns: 3 } }))(3, broken)).toMatchObject([
+    {
+      subject: "rare",
+      message: "In the last 1d, 100.0% (3 of 3) of the runs to which it applied broke it, over the limit of 50.0%.",
+    },
+  ])
+})
+
+test("a signal can be turned off", async () => {
+  const days = await traffic({ luckyPasses: false })
+  await days(2, () => RISES.lucky_passes(false))
+  expect(await days(1, () => RISES.lucky_passes(true))).toEqual([])
+})
+
+const scored = (group, score) => (at) => ({
+  groups: { locale: at < 2 ? group : "en" },
+  scores: { outcome: at < 2 ? score : 1 },
+})
+
+test("a group that never worked is a possible gap, and one that did is a regression", async () => {
+  const days = await traffic({ stuck: { by: ["intent", "locale"] } })
+  expect(await days(2, scored("fr", 0))).toEqual([])
+  expect(await days(1, scored("fr", 0))).toMatchObject([{ subject: "locale=fr", kind: "possible_gap" }])
+  expect(await days(4, scored("fr", 1))).toMatchObject([{ subject: "locale=fr", status: "recovered" }])
+  expect(await days(4, scored("fr", 0))).toMatchObject([{ subject: "locale=fr", kind: "regression" }])
+})
+
+test("where every group is at zero, none is a gap", async () => {
+  const days = await traffic()
+  expect(await days(4, (at) => ({ groups: { intent: `i${at % 2}` }, scores: { outcome: 0 } }))).toEqual([])
+})
+
+test("scores of two versions of a question are never one trend", async () => {
+  const days = await traffic()
+  await days(8, () => ({ scores: { "intent (m, version 1)": 1 } }))
+  expect(await days(8, (at) => ({ scores: { "intent (m, version 2)": at < 8 ? 0.5 : 1 } }))).toEqual([])
+})
+
+function returning(result) {
+  const fields = new Set()
+  addFields(JSON.stringify(result), fields)
+  return { fields: { get_order: [...fields] } }
+}
+
+test.each([
+  [
+    "a renamed field",
+    { id: "A", can_refund: true, items: [{ price: 1 }] },
+    "missing: result.refundable (boolean). New: result.can_refund (boolean).",
+  ],
+  [
+    "another type in a list",
+    { id: "A", refundable: true, items: [{ price: "1" }] },
+    "missing: result.items[].price (number).",
+  ],
+  ["a wrapper", [{ id: "A" }], "missing: result (object). New: result (list)."],
+  ["a new field", { id: "A", refundable: true, items: [], frozen: true }, "New: result.frozen (boolean)."],
+])("a result that changes shape is found: %s", async (_, changed, words) => {
+  const days = await traffic()
+  const usual = () => returning({ id: "A", refundable: true, items: [{ price: 1 }] })
+  await days(2, usual)
+  expect(await days(1, () => returning(changed))).toMatchObject([
+    { signal: "result_shape", subject: "get_order", message: expect.stringContaining(words) },
+  ])
+  expect(await days(2, usual)).toMatchObject([{ status: "recovered" }])
+})
+
+test("optional fields, empty lists and maps by id are no change of shape", async () => {
+  const days = await traffic()
+  await days(2, (at) => returning({ items: [{ price: 1 }], byId: { A100: 1 }, ...(at < 15 && { note: "" }) }))
+  expect(await days(2, (at) => returning({ items: [], byId: { [`B20${at}`]: 1 } }))).toEqual([])
+})
+
+test("a service that stops is silent, and one that rests each night and weekend is not", async () => {
+  const days = await traffic()
+  const office = (_, time) => time.getUTCDay() % 6 !== 0 && time.getUTCHours() >= 8 && { groups: { service: "office" } }
+  // The first night and the first weekend cannot be told from an outage.
+  await days(9, office)
+  expect(await days(7, office)).toEqual([])
+  expect(await days(1, () => undefined)).toMatchObject([{ signal: "silent_telemetry", subject: "office" }])
+  expect(await days(1, office)).toMatchObject([{ status: "recovered" }])
+})

@@ -1,0 +1,82 @@
+import { formatDuration, parseDuration } from "../../base/duration.ts"
+import { plural } from "../../base/plural.ts"
+import type { JudgeJobs } from "../../store/watching/judge-jobs.ts"
+import { HOUR, type RunMeasures } from "../../store/watching/measures.ts"
+import { DAY_HOURS, HISTORY_HOURS, type Past } from "../measures/history.ts"
+import type { Detector, Sign } from "./detector.ts"
+
+const DAY = DAY_HOURS * HOUR
+const AFTER = "1h"
+
+interface Settings {
+  minRuns?: number
+  after?: string
+}
+
+/** Services that have sent nothing at a time when they usually do. */
+export async function silentTelemetry(
+  past: Past,
+  measures: RunMeasures,
+  now: number,
+  { minRuns = 20, after = AFTER }: Settings,
+): Promise<Detector> {
+  const { arrivals } = past(HISTORY_HOURS)
+  const signs: Sign[] = []
+  for (const [service, last] of arrivals) {
+    if (now - last < parseDuration(after)) continue
+    const usual = await usualRuns(measures, service || undefined, last, now, parseDuration(after))
+    if (usual < minRuns) continue
+    signs.push({
+      subject: service,
+      kind: "outage",
+      title: `Telemetry${service && ` from "${service}"`} has gone silent`,
+      message: `No run has arrived for ${formatDuration(now - last)}, in which there would usually be about ${plural(usual, "run")}. The examples are its last runs.`,
+      examples: { hours: HISTORY_HOURS, shows: (run) => (run.groups.service ?? "") === service },
+    })
+  }
+  return {
+    signal: "silent_telemetry",
+    signs,
+    recovery: ({ subject, openedAt }) =>
+      (arrivals.get(subject) ?? 0) > openedAt ? "Runs are arriving again." : undefined,
+  }
+}
+
+/** By the same hours of earlier days, so that a quiet night or weekend is no silence. On the first day, by the
+ * time just before, in which traffic that tails off has few runs. */
+async function usualRuns(
+  measures: RunMeasures,
+  service: string | undefined,
+  last: number,
+  now: number,
+  after: number,
+): Promise<number> {
+  const { first = now } = await measures.count({ service, from: last - 8 * DAY, to: last })
+  const runsAgo = async (time: number): Promise<number> =>
+    (await measures.count({ service, from: last - time, to: Math.min(now - time, last + 1) })).runs
+  const days: number[] = []
+  for (let day = 1; day <= 7 && last - day * DAY >= first; day++) days.push(await runsAgo(day * DAY))
+  const median = days.toSorted((a, b) => a - b)[Math.floor(days.length / 2)]
+  return median === undefined ? runsAgo(after) : Math.min(median, days[6] ?? median)
+}
+
+/** Runs keep being chosen for the judge, and none is judged. */
+export async function silentJudge(
+  jobs: JudgeJobs,
+  now: number,
+  { minRuns = 5, after = AFTER }: Settings,
+): Promise<Detector> {
+  const { jobs: runs, since = now, reason, lastJudged = 0 } = await jobs.unanswered()
+  const sign: Sign = {
+    subject: "",
+    kind: "outage",
+    title: "Judging has gone silent",
+    message: `${plural(runs, "run")} went to the judge in the last ${formatDuration(now - since)}, and none was judged. ${reason ?? "They are still queued."}`,
+    examples: { hours: HISTORY_HOURS, shows: ({ judging }) => judging === "queued" || judging === "failed" },
+  }
+  return {
+    signal: "silent_judge",
+    signs: runs >= minRuns && now - since >= parseDuration(after) ? [sign] : [],
+    recovery: ({ openedAt }) => (lastJudged > openedAt ? "Runs are being judged again." : undefined),
+  }
+}

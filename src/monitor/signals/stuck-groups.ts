@@ -1,0 +1,56 @@
+import { plural } from "../../base/plural.ts"
+import { type Counted, rateOf } from "../../stats/rise.ts"
+import { DAY_HOURS, HISTORY_HOURS, type Past } from "../measures/history.ts"
+import { keyOf, partsOf } from "../measures/tally.ts"
+import type { Detector, Sign } from "./detector.ts"
+
+/** Mean scores. A judge is sometimes wrong, so "at zero" cannot be exact. */
+const AT_ZERO = 0.1
+const WORKING = 0.3
+
+const meanText = (scores: Counted): string => `${rateOf(scores).toFixed(2)} over ${plural(scores.runs, "run")}`
+
+/** Groups whose scores stay at zero for days, while the other runs do well enough. */
+export function stuckGroups(past: Past, { minRuns = 20, days = 3 }: { minRuns?: number; days?: number }): Detector {
+  const hours = days * DAY_HOURS
+  const signs = new Map<string, Sign>()
+  const groups = new Map<string, Counted[]>()
+  for (const [key, recent] of past(hours).of("groups")) {
+    const [by, value, series] = partsOf(key)
+    const subject = `${by}=${value}`
+    groups.set(subject, [...(groups.get(subject) ?? []), recent])
+    const all = past(hours).at("scores", series)
+    const rest = { hits: all.hits - recent.hits, runs: all.runs - recent.runs }
+    if (Math.min(recent.runs, rest.runs) < minRuns || rateOf(recent) > AT_ZERO || rateOf(rest) < WORKING) continue
+    const daily = Array.from({ length: days }, (_, day) =>
+      past((day + 1) * DAY_HOURS, day * DAY_HOURS).at("groups", key),
+    )
+    if (daily.some((day) => day.runs === 0 || rateOf(day) >= WORKING) || signs.has(subject)) continue
+
+    const before = past(HISTORY_HOURS, hours).at("groups", keyOf(by, value, series))
+    const worked = before.runs >= minRuns && rateOf(before) >= WORKING
+    const figures = `For ${plural(days, "day")}, its mean score for ${series} is ${meanText(recent)}, against ${meanText(rest)} for the others.`
+    signs.set(subject, {
+      subject,
+      kind: worked ? "regression" : "possible_gap",
+      title: worked
+        ? `The group ${subject} has fallen to zero`
+        : `Possible gap in the product: the group ${subject} stays at zero`,
+      message: worked
+        ? `${figures} Before that it was ${meanText(before)}.`
+        : `${figures} It is not known to have worked, so the product may not cover it, as with a new intent that has no data. Read the examples before you change the prompt.`,
+      recent,
+      examples: { hours, shows: (run) => run.groups[by] === value && run.scores[series] === 0 },
+    })
+  }
+  return {
+    signal: "stuck_group",
+    signs: [...signs.values()],
+    recovery({ subject }) {
+      const [worst] = (groups.get(subject) ?? [])
+        .filter(({ runs }) => runs >= minRuns)
+        .sort((a, b) => rateOf(a) - rateOf(b))
+      return worst && rateOf(worst) >= WORKING ? `Its mean score is now ${meanText(worst)}.` : undefined
+    },
+  }
+}

@@ -1,0 +1,107 @@
+import { randomBytes } from "node:crypto"
+import { parseDuration } from "../../base/duration.ts"
+import type { Incident } from "../../store/watching/incidents.ts"
+import { HOUR } from "../../store/watching/measures.ts"
+import type { Outgoing } from "../../store/watching/outbox.ts"
+import { SCORES } from "../alerts/destination.ts"
+import { HISTORY_HOURS, History } from "../measures/history.ts"
+import type { Monitor } from "../monitor.ts"
+import type { Detector, Sign } from "./detector.ts"
+import { halfRight } from "./half-right.ts"
+import { resultShapes } from "./result-shapes.ts"
+import { rises } from "./rises.ts"
+import { silentJudge, silentTelemetry } from "./silence.ts"
+import { stuckGroups } from "./stuck-groups.ts"
+
+const EXAMPLES = 5
+const LAPSED = "It has given no new sign for two weeks, and was not seen to recover. It may be the usual state by now."
+
+/** The settings of a signal that is on, as a list of one. */
+function ifOn<Settings extends object>(written: Settings | boolean | undefined): Partial<Settings>[] {
+  return written === false ? [] : [typeof written === "object" ? written : {}]
+}
+
+/** Opens an incident when a signal first holds, and ends it on evidence that it is over. */
+export class Watcher {
+  readonly history: History
+  readonly #monitor: Monitor
+
+  constructor(monitor: Monitor) {
+    const attributes = ifOn(monitor.settings.signals?.stuck).flatMap(({ by = "intent" }) => by)
+    this.history = new History(monitor.store.measures, attributes)
+    this.#monitor = monitor
+  }
+
+  /** Gives the incidents that it opened or ended. */
+  async check(now: number): Promise<Incident[]> {
+    const { incidents } = this.#monitor.store
+    const open = new Map((await incidents.open()).map((one) => [`${one.signal} ${one.subject}`, one]))
+    const detectors = await this.#detect(now)
+    const news: Incident[] = []
+    for (const { signal, signs } of detectors) {
+      for (const { examples, ...sign } of signs) {
+        const was = open.get(`${signal} ${sign.subject}`)
+        open.delete(`${signal} ${sign.subject}`)
+        if (was && now - was.seenAt >= HOUR) await incidents.change(was, { ...was, seenAt: now }, [])
+        if (was) continue
+        const incident: Incident = {
+          id: randomBytes(8).toString("hex"),
+          signal,
+          status: "open",
+          ...sign,
+          examples: await this.#examples(examples, now),
+          openedAt: now,
+          seenAt: now,
+        }
+        if (await incidents.begin(incident, this.#alerts(incident))) news.push(incident)
+      }
+    }
+    for (const was of open.values()) {
+      const recovery = detectors.find(({ signal }) => signal === was.signal)?.recovery(was)
+      if (!recovery && now - was.seenAt < HISTORY_HOURS * HOUR) continue
+      const ended: Incident = {
+        ...was,
+        status: recovery ? "recovered" : "lapsed",
+        ending: recovery ?? LAPSED,
+        endedAt: now,
+      }
+      if (await incidents.change(was, ended, this.#alerts(ended))) news.push(ended)
+    }
+    return news
+  }
+
+  async #detect(now: number): Promise<Detector[]> {
+    const { settings, store, plan } = this.#monitor
+    const { signals = {} } = settings
+    const hours = Math.round(parseDuration(signals.window ?? "1d") / HOUR)
+    const past = await this.history.at(now)
+    return Promise.all([
+      ...ifOn(signals.stuck).map((own) => stuckGroups(past, own)),
+      ...ifOn(signals.halfRight).map((own) => halfRight(past, own)),
+      ...ifOn(signals.luckyPasses).map((own) => rises("lucky_passes", past, hours, own)),
+      ...ifOn(signals.rules).map((own) => rises("rule_violations", past, hours, own)),
+      ...ifOn(signals.toolFailures).map((own) => rises("tool_failures", past, hours, own)),
+      ...ifOn(signals.shapes).map((own) => resultShapes(past, hours, own)),
+      ...ifOn(signals.silence).map((own) => silentTelemetry(past, store.measures, now, own)),
+      ...ifOn(plan ? signals.silence : false).map((own) => silentJudge(store.judgeJobs, now, own)),
+    ])
+  }
+
+  async #examples({ hours, shows }: Sign["examples"], now: number): Promise<string[]> {
+    const ids: string[] = []
+    const current = Math.floor(now / HOUR)
+    for await (const page of this.#monitor.store.measures.within({
+      from: (current - hours) * HOUR,
+      to: (current + 2) * HOUR,
+    })) {
+      ids.push(...page.filter(shows).map(({ id }) => id))
+      if (ids.length >= EXAMPLES) break
+    }
+    return ids.slice(0, EXAMPLES)
+  }
+
+  #alerts(message: Incident): Outgoing[] {
+    const { destinations = [] } = this.#monitor.settings
+    return destinations.flatMap(({ name }) => (name === SCORES ? [] : { destination: name, message }))
+  }
+}

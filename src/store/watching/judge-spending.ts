@@ -1,0 +1,55 @@
+import type { Access } from "../database.ts"
+
+export interface Account {
+  /** Such as 2030-01-31. */
+  day: string
+  currency: string
+}
+
+export interface Spent {
+  amount: number
+  calls: number
+  input: number
+  output: number
+}
+
+export interface JudgeSpending {
+  /** Adds to the account, durably, unless its amount would then be over `limit`. Says whether it did. */
+  add(account: Account, change: Partial<Spent>, limit?: number): Promise<boolean>
+  /** Newest first. */
+  since(day: string): Promise<(Account & Spent)[]>
+}
+
+const NOTHING: Spent = { amount: 0, calls: 0, input: 0, output: 0 }
+
+export function sqlJudgeSpending({ read, write }: Access): JudgeSpending {
+  return {
+    add: (account, change, limit) =>
+      write(async (transaction) => {
+        const { amount, calls, input, output } = { ...NOTHING, ...change }
+        await transaction
+          .insertInto("judge_spending")
+          .values({ ...account, ...NOTHING })
+          .onConflict((conflict) => conflict.doNothing())
+          .execute()
+        // One statement checks and adds, so that no two callers are both let into the last of the budget.
+        const { numUpdatedRows } = await transaction
+          .updateTable("judge_spending")
+          .set((row) => ({
+            amount: row("amount", "+", amount),
+            calls: row("calls", "+", calls),
+            input: row("input", "+", input),
+            output: row("output", "+", output),
+          }))
+          .where("day", "=", account.day)
+          .where("currency", "=", account.currency)
+          .$if(limit !== undefined, (query) => query.where("amount", "<=", (limit ?? 0) - amount))
+          .executeTakeFirstOrThrow()
+        return numUpdatedRows > 0n
+      }),
+    since: (day) =>
+      read((queries) =>
+        queries.selectFrom("judge_spending").selectAll().where("day", ">=", day).orderBy("day", "desc").execute(),
+      ),
+  }
+}

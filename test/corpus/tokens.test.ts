@@ -1,0 +1,24 @@
+import { getEncoding } from "js-tiktoken"
+import { expect, test } from "vitest"
+import { promptFor } from "../../src/judge/prompt/prompt.ts"
+import { expectedTokens } from "../../src/judge/prompt/tokens.ts"
+import { readRuns } from "../../src/sources/read-runs.ts"
+import { corpus } from "./data.ts"
+
+const encoding = getEncoding("o200k_base")
+
+test.each(["gpt-4o-retail", "gpt-4o-airline", "tau2-qwen2.5-7b-airline"])(
+  "the tokens of prompts about %s are guessed within 10%%",
+  async (name) => {
+    let [guessed, counted, runs] = [0, 0, 0]
+    for await (const { run } of readRuns([corpus(`tau/${name}.json`)])) {
+      if (!run) continue
+      const { record } = promptFor({ criterion: { question: "Done?" }, run, mask: (text) => text })
+      guessed += expectedTokens(record)
+      counted += encoding.encode(record).length
+      if (++runs === 10) break
+    }
+    console.log(guessed / counted)
+    expect(Math.abs(guessed / counted - 1)).toBeLessThan(0.1)
+  },
+)
