@@ -52,7 +52,8 @@ export class Gatekeeper {
 
   add(result: RunResult): void {
     const open = this.#open
-    const outcome = result.outcome.status === "unknown"
+    const outcome =
+      result.outcome.status === "unknown" && !(result.processOnly && (this.#options.risk ?? "high") === "high")
     const process = this.#hasRules && hasUndecidedRule(result, this.#options)
     open.runs++
     if (outcome) open.outcome++

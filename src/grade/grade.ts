@@ -115,6 +115,8 @@ export interface RunResult extends Grade {
   duration?: number
   /** Present when the run was made under the guard. */
   guard?: GuardCounts
+  /** Its case has no goal and needs none, so the gate does not wait for an outcome. */
+  processOnly?: true
   /** A hash of all that went into a trial, by which `--resume` knows it. */
   key?: string
 }

@@ -8,6 +8,7 @@ import type { Data } from "../policy/scope.ts"
 import type { AgentFunction } from "./agent.ts"
 import { type ExternalAgentDefinition, simulatedUserShape } from "./agents/definition.ts"
 import { type PerturbationDefinition, perturbationShape } from "./perturb/definition.ts"
+import { recordedCallShape, sourceShape, stubShape } from "./playback/definition.ts"
 import { dataMap, duration, listOf, text } from "./shapes.ts"
 import type { ToolDefinition, ToolFunction } from "./tools/definition.ts"
 
@@ -15,7 +16,14 @@ import type { ToolDefinition, ToolFunction } from "./tools/definition.ts"
 const saying = z.union([text, z.number()], "must be text.")
 
 const turn = z.union(
-  [saying, z.strictObject({ say: saying, after: duration.describe("How long the user is away first.").optional() })],
+  [
+    saying,
+    z.strictObject({
+      say: saying,
+      after: duration.describe("How long the user is away first.").optional(),
+      verbatim: z.boolean().describe("No placeholder in it is filled in.").optional(),
+    }),
+  ],
   "must be text, or a map with `say`.",
 )
 
@@ -55,6 +63,19 @@ export const caseShape = z.strictObject({
   tags: listOf(idShape, "a tag").optional(),
   world: dataMap.describe("Replaces these keys of the suite's world.").optional(),
   ...shared,
+  source: sourceShape.describe("The run that the case was promoted from.").optional(),
+  inherit: z
+    .boolean()
+    .describe("With false, the suite's goals, requirements, perturbations, `confirm` and `user` are left out.")
+    .optional(),
+  needsRules: listOf(text, "a rule's id")
+    .describe("Rules that the suite must have, or the case could not fail.")
+    .optional(),
+  recorded: z
+    .array(recordedCallShape)
+    .describe("Calls with their results, which answer before any tool does.")
+    .optional(),
+  stubs: z.array(stubShape).nullable().describe("Answers to calls that were not recorded.").optional(),
 })
 
 const share = z.number().min(0).max(1)
@@ -83,8 +104,9 @@ export const suiteShape = z.strictObject({
     .describe("Copied afresh for each trial.")
     .optional(),
   tools: dataMap.optional(),
+  stubs: z.array(stubShape).describe("Answers to calls that were not recorded, for every recorded case.").optional(),
   agents: dataMap,
-  cases: z.union([text, z.array(z.unknown())], "must be a list of cases, or a file."),
+  cases: z.union([text, z.array(z.unknown())], "must be a file, or a list of cases and files."),
   encoding: text.describe("Of the case file, such as gb18030. The default is utf-8.").optional(),
   ...shared,
   passAt: passAtShape.optional(),
@@ -125,6 +147,6 @@ export interface SuiteDefinition<World = Data> extends Plain, Checks<World> {
   world?: World | string
   tools?: Record<string, ToolDefinition<World> | ToolFunction<World>>
   agents: Record<string, AgentFunction | ExternalAgentDefinition>
-  /** A list, or a JSONL, JSON, CSV or YAML file. */
-  cases: string | CaseDefinition<World>[]
+  /** A JSONL, JSON, CSV or YAML file, or a list of cases and such files. */
+  cases: string | (string | CaseDefinition<World>)[]
 }

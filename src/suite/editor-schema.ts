@@ -11,7 +11,7 @@ export function suiteJsonSchema(): object {
     policy: z.union([text, policyShape]).optional(),
     tools: z.record(z.string(), toolShape.omit({ run: true })).optional(),
     agents: z.record(z.string(), z.union([modelAgentShape, httpAgentShape, commandAgentShape])),
-    cases: z.union([text, z.array(caseShape).min(1)]),
+    cases: z.union([text, z.array(z.union([text, caseShape])).min(1)]),
   })
   return {
     title: "nofluke suite",

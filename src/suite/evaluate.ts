@@ -106,12 +106,12 @@ async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Pr
     baseline,
     judging: await job.openJudge(suite),
     slots: slotsOf(cases, suite.settings.trials, job.perturb),
-    agent: await open(suite, name),
+    agent: await openNamedAgent(suite, name),
   })
   return failures
 }
 
-async function open({ agents, file }: Suite, name: string): Promise<NamedAgent> {
+export async function openNamedAgent({ agents, file }: Suite, name: string): Promise<NamedAgent> {
   const definition = agents.get(name) ?? {}
   if (typeof definition === "function") return { name, run: definition as NamedAgent["run"] }
   try {

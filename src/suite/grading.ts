@@ -10,6 +10,7 @@ import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/store.ts"
 import type { Judging } from "./judges.ts"
+import { PlaybackWarnings } from "./playback/warnings.ts"
 import type { Recorder } from "./recorder.ts"
 import type { Suite } from "./suite.ts"
 
@@ -18,6 +19,7 @@ interface Open {
   concluder: Concluder
   warnings: readonly string[]
   judging?: Judging
+  playback: PlaybackWarnings
 }
 
 /**
@@ -54,11 +56,15 @@ export class SuiteGrading {
       baseline,
       appliedGoals: this.#appliedGoals,
     })
-    this.#open.push({ recorder, concluder, warnings, judging })
+    const playback = new PlaybackWarnings()
+    const processOnly = new Set(this.#suite.cases.flatMap(({ id, processOnly }) => (processOnly ? id : [])))
+    this.#open.push({ recorder, concluder, warnings, judging, playback })
     return async (run, standard, key) => {
       if (this.#prices) priceRun(run, this.#prices, Date.now())
       const { result, played } = await gradeAgainst(run, standard, judging && (await judging.askerFor(run)))
       result.key = key
+      if (processOnly.has(run.case ?? "") && !run.error) result.processOnly = true
+      playback.add(run, played.witness)
       this.#coverage.add(played, result)
       concluder.add(result)
       this.#noteVariant(run)
@@ -70,13 +76,14 @@ export class SuiteGrading {
     const askedOutcome = this.#suite.hasGoals
     const shared = [...this.#suite.warnings, ...this.#coverage.warnings(), ...this.#unmetWarnings()]
     const reports: Report[] = []
-    for (const { recorder, concluder, warnings, judging } of this.#open) {
+    for (const { recorder, concluder, warnings, judging, playback } of this.#open) {
       const concluded = concluder.finish({ askedOutcome })
       if (judging) concluded.summary.judge = judging.work()
       const all = [
         ...(judging?.warnings() ?? (this.#suite.hasRubrics ? [NO_JUDGE] : [])),
         ...shared,
         ...warnings,
+        ...playback.list(),
         ...concluded.warnings,
       ]
       reports.push(await recorder.conclude({ ...concluded, warnings: all, problems: { count: 0, listed: [] } }))

@@ -5,6 +5,7 @@ import type { Policy } from "../policy/policy.ts"
 import type { SimulatedUserDefinition } from "./agents/definition.ts"
 import type { CaseDefinition, SuiteDefinition } from "./definition.ts"
 import type { Perturbation } from "./perturb/compile-perturbation.ts"
+import type { Recording } from "./playback/definition.ts"
 import type { WorldTool } from "./tools/compile-tool.ts"
 
 /** A checked and compiled suite. It holds no state of any trial. */
@@ -25,6 +26,8 @@ export interface Suite {
   tools: ReadonlyMap<string, WorldTool>
   agents: ReadonlyMap<string, SuiteDefinition["agents"][string]>
   cases: readonly Case[]
+  /** Compiles a further case as if the suite held it. Throws an `InputError` on a mistake. */
+  caseOf(definition: CaseDefinition): Case
   settings: Settings
   gate: GateOptions
   /** Of the world and the tools. */
@@ -43,12 +46,15 @@ export interface Settings {
   seed: number
   /** Whether the policy is enforced. */
   guard?: true
+  /** Only the record and stubs answer the calls of a recorded case. */
+  recordedOnly?: true
 }
 
 export interface Turn {
   say: string
   /** Milliseconds that pass before it. */
   after?: number
+  verbatim?: true
 }
 
 /** All of a case that reaches the agent or the tools, with the suite's defaults. */
@@ -60,11 +66,15 @@ export interface Scenario {
   context: Record<string, unknown>
   /** Only the keys that replace the suite's. */
   world?: Record<string, unknown>
+  recording?: Recording
 }
 
 export interface Case {
   id: string
   tags?: string[]
+  source?: CaseDefinition["source"]
+  /** It has no goal, in a suite where only cases that stand apart have any. */
+  processOnly?: true
   scenario: Scenario
   standard: Standard
   perturbations: readonly Perturbation[]

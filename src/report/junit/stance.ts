@@ -24,7 +24,8 @@ export function stanceOf({ summary, gate, comparison }: Conclusion): (result: Ru
     if (faultsFor(result).some((fault) => hasFault(result, fault))) return "failure"
     const outage = result.cause?.kind === "environment"
     const unknown =
-      (asked.outcome && result.outcome.status === "unknown") || (asked.process && hasUndecidedRule(result, options))
+      (asked.outcome && !result.processOnly && result.outcome.status === "unknown") ||
+      (asked.process && hasUndecidedRule(result, options))
     if (unknown || (outage && result.variant === undefined)) return gate.status === "passed" ? "skipped" : "error"
     return outage || isAtFault(result) || (!asked.outcome && !asked.process) ? "skipped" : undefined
   }

@@ -1,4 +1,4 @@
-import { suggestOrList } from "../../base/did-you-mean.ts"
+import { didYouMean, suggestOrList } from "../../base/did-you-mean.ts"
 import type { Path } from "../../base/mistakes.ts"
 import { compileGoals } from "../../grade/goals/compile-goals.ts"
 import type { Standard } from "../../grade/grade-against.ts"
@@ -7,6 +7,7 @@ import type { Compiler } from "../../policy/compiler.ts"
 import { compileRequirements } from "../../policy/rubric/compile-rubric.ts"
 import type { TextsFor } from "../../policy/rubric/rubric.ts"
 import { compilePerturbation, type Perturbation } from "../perturb/compile-perturbation.ts"
+import { checkAnswers, toolsIn } from "../playback/compile-recording.ts"
 import type { Case } from "../suite.ts"
 import type { SuiteDocument } from "./read-suite.ts"
 import { scenarioOf, turnsOf } from "./scenario.ts"
@@ -15,6 +16,10 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
   const tools = Object.keys(suite.tools ?? {})
   const ids = new Set<string>()
   turnsOf(compiler, [], suite)
+  checkAnswers(compiler, ["stubs"], suite.stubs)
+  const hasGoals = (own: { goals?: unknown[] }): boolean => Boolean(own.goals?.length)
+  const asksOutcome = hasGoals(suite) || suite.cases.some((own) => own.inherit !== false && hasGoals(own))
+  const onlyApart = !asksOutcome && suite.cases.some(hasGoals)
   const shared = (suite.perturb ?? []).map((definition, at) => ({
     perturbation: compilePerturbation(compiler, ["perturb", at], definition, tools),
     only: definition.cases === undefined ? undefined : new Set([definition.cases].flat().map(String)),
@@ -34,24 +39,39 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
       const place = [...path, "perturb", at]
       if (definition.cases !== undefined)
         compiler.mistake([...place, "cases"], "is only for the suite's perturbations.")
-      return compilePerturbation(compiler, place, definition, tools)
+      return compilePerturbation(compiler, place, definition, [...tools, ...toolsIn(own)])
     })
     if (perturbations.length > 0) uniqueIds(compiler, perturbations, new Set(sharedIds))
+    const inherits = own.inherit !== false
+    if (!inherits && !hasGoals(own))
+      compiler.mistake(path, "has `inherit: false` and no goal, so it could never pass. Add `goals`.")
+    const policy = withRules(standard.policy, compiler, [...path, "rules"], own.rules)
+    for (const rule of [own.needsRules ?? []].flat()) {
+      const known = policy.rules.map((one) => one.id)
+      if (known.includes(rule)) continue
+      const advice = didYouMean(rule, known) || " Give the suite the `policy` that has it."
+      compiler.mistake(
+        [...path, "needsRules"],
+        `names the rule "${rule}", which the suite lacks, so the case could not fail.${advice}`,
+      )
+    }
     return {
       id,
+      source: own.source,
+      ...(onlyApart && inherits && { processOnly: true }),
       tags: own.tags === undefined ? undefined : [...new Set([own.tags].flat().map(String))],
       scenario: scenarioOf(compiler, path, own, suite),
       standard: {
         ...standard,
         requirements: joined(
-          standard.requirements,
+          inherits ? standard.requirements : undefined,
           compileRequirements(compiler, [...path, "requirements"], own.requirements),
         ),
-        goals: compileGoals(compiler, [...path, "goals"], own.goals ?? [], standard.goals),
-        policy: withRules(standard.policy, compiler, [...path, "rules"], own.rules),
+        goals: compileGoals(compiler, [...path, "goals"], own.goals ?? [], inherits ? standard.goals : []),
+        policy,
       },
       perturbations: [
-        ...shared.flatMap(({ perturbation, only }) => (only?.has(id) === false ? [] : perturbation)),
+        ...shared.flatMap(({ perturbation, only }) => ((only?.has(id) ?? inherits) ? perturbation : [])),
         ...perturbations,
       ],
     }

@@ -2,7 +2,7 @@ import { readdir, stat } from "node:fs/promises"
 import { join, resolve } from "node:path"
 import { InputError } from "../../base/input-error.ts"
 
-const SUITE_FILE = /\.eval\.(?:[cm]?[jt]s|ya?ml|json)$/i
+export const SUITE_FILE = /\.eval\.(?:[cm]?[jt]s|ya?ml|json)$/i
 const NOT_THE_USERS = /^\.|^(?:node_modules|venv|__pycache__|dist)$/
 
 /** Each file once, as named or as found in a named folder. */

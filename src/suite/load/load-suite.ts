@@ -2,6 +2,7 @@ import { basename } from "node:path"
 import { parseDuration } from "../../base/duration.ts"
 import { InputError } from "../../base/input-error.ts"
 import { describeMistakes, type Locate } from "../../base/mistakes.ts"
+import { subjectIn } from "../../base/subject.ts"
 import { compileGoals } from "../../grade/goals/compile-goals.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { compilePolicy, compilerFor, withRules } from "../../policy/compile-policy.ts"
@@ -9,6 +10,7 @@ import { NO_POLICY, type Policy } from "../../policy/policy.ts"
 import { compileRequirements } from "../../policy/rubric/compile-rubric.ts"
 import { loadPolicy } from "../../sources/policy-file.ts"
 import { fingerprint } from "../fingerprint.ts"
+import { toolsIn } from "../playback/compile-recording.ts"
 import type { Case, Settings, Suite } from "../suite.ts"
 import { compileTool, type WorldTool } from "../tools/compile-tool.ts"
 import { setUp } from "../trial/set-up.ts"
@@ -17,8 +19,12 @@ import { compileCases } from "./compile-cases.ts"
 import { besideFile, readSuite, type SuiteDocument } from "./read-suite.ts"
 
 /** Reads, checks and compiles a suite. Whatever can be known to be wrong is refused here, before anything runs. */
-export async function loadSuite(file: string, read?: { value: unknown; locate: Locate }): Promise<Suite> {
-  const { definition, locate, subject } = await readSuite(file, read)
+export async function loadSuite(
+  file: string,
+  read?: { value: unknown; locate: Locate },
+  { forReplay = false } = {},
+): Promise<Suite> {
+  const { definition, locate, subject } = await readSuite(file, read, forReplay)
   const policyFile = typeof definition.policy === "string" ? besideFile(file, definition.policy) : undefined
   const given = policyFile
     ? await loadPolicy(policyFile)
@@ -39,9 +45,12 @@ export async function loadSuite(file: string, read?: { value: unknown; locate: L
     hasRules: given.rules.length > 0 || [definition, ...definition.cases].some(({ rules = [] }) => rules.length > 0),
   }
   const cases = compileCases(compiler, definition, standard)
-  compiler.verifyCheckedTools(new Set([...tools.keys(), ...(given.tools?.keys() ?? [])]))
+  const declared = [...tools.keys(), ...(given.tools?.keys() ?? [])]
+  const recorded = declared.length > 0 && cases.some(({ scenario }) => scenario.recording)
+  const offered = recorded ? [...given.toolNames, ...[definition, ...definition.cases].flatMap(toolsIn)] : []
+  compiler.verifyCheckedTools(new Set([...declared, ...offered]))
   const hasGoals = cases.some((one) => one.standard.goals?.length)
-  if (!hasGoals && !standard.hasRules) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
+  if (!hasGoals && !standard.hasRules && !forReplay) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
   const rubrics = cases.flatMap((one) => rubricsOf(one.standard))
   if (cases.some((one) => one.standard.requirements) && !rubrics.some(({ about }) => about === "plans"))
     compiler.warn([], "has `requirements`, but no goal or rule with `judge: plan` to read them.")
@@ -67,6 +76,13 @@ export async function loadSuite(file: string, read?: { value: unknown; locate: L
     tools,
     agents: new Map(Object.entries(definition.agents)),
     cases,
+    caseOf(own) {
+      const alone = { ...definition, perturb: [], cases: [own] }
+      const apart = compilerFor(given, subjectIn(alone, "the suite"))
+      const [compiled] = compileCases(apart, alone, standard)
+      refuseSome(apart.mistakes, () => file)
+      return compiled as Case
+    },
     settings: settingsOf(definition),
     gate: definition.gate ?? {},
     fingerprint: fingerprint([definition.world, toolContent]),

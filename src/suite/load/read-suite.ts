@@ -28,21 +28,26 @@ export function besideFile(file: string, path: string): string {
   return isAbsolute(path) ? path : join(dirname(file), path)
 }
 
-export async function readSuite(file: string, read?: { value: unknown; locate: Locate }): Promise<SuiteDocument> {
+/** A suite for `replay` needs no cases, as stored runs take their place. */
+export async function readSuite(
+  file: string,
+  read?: { value: unknown; locate: Locate },
+  forReplay = false,
+): Promise<SuiteDocument> {
   const document = read ?? (await readDocument(file))
   if (!isRecord(document.value)) {
     throw new InputError(`${file}  is not a suite. A suite is a map with \`agents\`, \`cases\` and \`goals\`.`)
   }
-  const written = { ...document.value }
+  const written: Record<string, unknown> = { ...(forReplay && { cases: [] }), ...document.value }
   const subject = subjectIn(written, "the suite")
   let { locate } = document
   const mistakes = checkPart(suiteShape, written, [], subject)
 
-  if (mistakes.length === 0 && typeof written.cases === "string") {
-    const { readCases } = await import("../../sources/case-file.ts")
-    const cases = await readCases(besideFile(file, written.cases), { encoding: written.encoding as string | undefined })
-    written.cases = cases.cases
-    locate = (path) => (path[0] === "cases" && path.length > 1 ? cases.locate(path.slice(1)) : document.locate(path))
+  const entries: unknown[] = [written.cases].flat()
+  if (mistakes.length === 0 && entries.some((entry) => typeof entry === "string")) {
+    const cases = await gatherCases(file, entries, written.encoding as string | undefined, document.locate)
+    written.cases = cases.map(({ value }) => value)
+    locate = (path) => (path[0] === "cases" && cases[Number(path[1])]?.locate(path.slice(2))) || document.locate(path)
   }
   if (mistakes.length === 0 && typeof written.world === "string") {
     const path = besideFile(file, written.world)
@@ -50,17 +55,36 @@ export async function readSuite(file: string, read?: { value: unknown; locate: L
     if (!isRecord(written.world)) throw new InputError(`${path}  A world must be a map of keys and values.`)
   }
   written.world ??= {}
-  refuseSome([...mistakes, ...checkEntries(written, subject)], locate)
+  refuseSome([...mistakes, ...checkEntries(written, subject, forReplay)], locate)
   return { definition: written as SuiteDocument["definition"], locate, subject }
 }
 
-function checkEntries(suite: Record<string, unknown>, subject: (path: Path) => string): Mistake[] {
+/** Puts the cases of each file in its place in the list. */
+async function gatherCases(
+  file: string,
+  entries: readonly unknown[],
+  encoding: string | undefined,
+  locate: Locate,
+): Promise<{ value: unknown; locate: Locate }[]> {
+  const { readCases } = await import("../../sources/case-file.ts")
+  const gathered: { value: unknown; locate: Locate }[] = []
+  for (const [at, entry] of entries.entries()) {
+    const read = typeof entry === "string" && (await readCases(besideFile(file, entry), { encoding }))
+    if (!read) gathered.push({ value: entry, locate: (inner) => locate(["cases", at, ...inner]) })
+    else
+      for (const [index, value] of read.cases.entries())
+        gathered.push({ value, locate: (inner) => read.locate([index, ...inner]) })
+  }
+  return gathered
+}
+
+function checkEntries(suite: Record<string, unknown>, subject: (path: Path) => string, forReplay: boolean): Mistake[] {
   const { tools, agents, cases } = suite
   const mistake = (path: Path, message: string): Mistake[] => [{ path, message: `${subject(path)} ${message}` }]
   const entries = (section: unknown): [string, unknown][] =>
     Object.entries(isRecord(section) ? section : {}).filter(([, value]) => typeof value !== "function")
   const checkData = (holder: unknown, path: Path): Mistake[] =>
-    ["world", "vars", "context"].flatMap((key) => {
+    ["world", "vars", "context", "recorded", "stubs"].flatMap((key) => {
       try {
         if (isRecord(holder)) copyJson(holder[key])
         return []
@@ -79,7 +103,7 @@ function checkEntries(suite: Record<string, unknown>, subject: (path: Path) => s
         ? checkPart(shape, agent, path, subject)
         : mistake(path, "must be a function, or have `model`, `url` or `command`.")
     }),
-    Array.isArray(cases) && cases.length === 0
+    Array.isArray(cases) && cases.length === 0 && !forReplay
       ? mistake(["cases"], "is empty. A suite with no cases shows nothing.")
       : [],
     (Array.isArray(cases) ? cases : []).flatMap((one, at) => [

@@ -12,6 +12,12 @@ import type { CannedRow, ToolFunction } from "./definition.ts"
 
 type CallScope = Parameters<Template>[0] & { world: object }
 
+const NO_ROW = Symbol("no row")
+
+export function fitsNoRow(error: unknown): boolean {
+  return error instanceof ToolError && error.cause === NO_ROW
+}
+
 /** A tool that answers from a table. `rows` gives each row with its place in the suite. */
 export function cannedTool(compiler: Compiler, name: string, rows: readonly [Path, CannedRow][]): ToolFunction {
   const table = rows.map(([path, row]) => compileRow(compiler, path, row))
@@ -25,7 +31,7 @@ export function cannedTool(compiler: Compiler, name: string, rows: readonly [Pat
       // Most often the call lacks an argument or names nothing in the world, which a real tool would refuse too.
       throw new ToolError(reasonOf((error as Error).cause ?? error), { committed: false, cause: error })
     }
-    throw new ToolError(`${name} has no result for these arguments.`, { committed: false })
+    throw new ToolError(`${name} has no result for these arguments.`, { committed: false, cause: NO_ROW })
   }
 }
 

@@ -3,7 +3,7 @@ import type { Data } from "../../policy/scope.ts"
 import type { TrialClock } from "../agent.ts"
 import { dataMap, functionShape, text } from "../shapes.ts"
 
-const failure = z.strictObject({
+export const failureShape = z.strictObject({
   message: text,
   retryable: z.boolean().optional(),
   retryAfterMs: z.number().min(0).optional(),
@@ -12,7 +12,7 @@ const failure = z.strictObject({
 
 const answer = {
   result: z.unknown().describe("What the tool returns.").optional(),
-  error: z.union([text, failure], "must be text, or a map with `message`.").describe("The tool fails.").optional(),
+  error: z.union([text, failureShape], "must be text, or a map with `message`.").describe("The tool fails.").optional(),
   set: dataMap.describe("Values to write into the world, by path.").optional(),
   append: dataMap.describe("Values to add to lists in the world, by path.").optional(),
 }

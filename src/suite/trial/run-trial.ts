@@ -8,6 +8,8 @@ import type { Asker } from "../../grade/judging/question.ts"
 import { isReply } from "../../run/is-reply.ts"
 import type { Gap, Run, RunError } from "../../run/run.ts"
 import type { Agent, AgentTurn, Telemetry, TrialTool } from "../agent.ts"
+import { describeTools, withAnyName } from "../playback/offered-tools.ts"
+import { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import { runErrorOf } from "./run-error.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
@@ -58,6 +60,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
   }
   const guarding = suite.settings.guard && (await import("./trial-guard.ts"))
   const trial = new Trial(suite, setup)
+  trial.playback = setup.recording && new Playback(setup.recording, slot.case.standard.policy)
   if (guarding) {
     const setting = { context: setup.context, system: agent.system }
     trial.guard = new guarding.TrialGuard(slot.case.standard.policy, trial, setting)
@@ -107,6 +110,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
     renames: setup.renames,
     duration: progress.duration,
   })
+  if (trial.playback) notePlayback(run, trial.playback, trial.issued)
   if (slot.perturbation && !wasMet(setup, trial, run)) run.variantUnmet = true
   try {
     const { vars, context, world } = copyJson({ vars: setup.vars, context: setup.context, world: setup.world })
@@ -129,14 +133,14 @@ async function converse(
   trial: Trial,
   progress: Progress,
 ): Promise<void> {
-  const { log, swap, clock, guard } = trial
-  const offered = [...suite.tools].filter(([name]) => guard?.allows(name) ?? true)
-  const tools = Object.fromEntries(
-    offered.map(([name, { description, inputSchema }]): [string, TrialTool] => [
-      name,
-      Object.assign((args?: unknown) => trial.call(name, args), { description, inputSchema }),
-    ]),
-  )
+  const { log, swap, clock, guard, playback } = trial
+  const offered = [...describeTools(suite, slot.case)].filter(([name]) => guard?.allows(name) ?? true)
+  const open = (
+    name: string,
+    { description, inputSchema }: Pick<TrialTool, "description" | "inputSchema">,
+  ): TrialTool => Object.assign((args?: unknown) => trial.call(name, args), { description, inputSchema })
+  const listed = Object.fromEntries(offered.map(([name, tool]) => [name, open(name, tool)]))
+  const tools = playback ? withAnyName(listed, open) : listed
   const [record, memory] = [log.recorder(trial.admit, trial.onPlan, guard && ((step) => guard.screen([step]))), {}]
   const user = userSide(setup, trial)
   let reply: string | undefined
@@ -156,6 +160,7 @@ async function converse(
     if (guard) await guard.hear(input, turn.confirms)
     log.add({ kind: "user", text: input })
     progress.turns++
+    if (playback) playback.turn = progress.turns
     progress.messages.push({ role: "user", content: input })
     progress.since = clock.now() - trial.paused
     const given: AgentTurn = {
@@ -191,6 +196,14 @@ async function converse(
     while (trial.running.size > 0 && !trial.over) await Promise.allSettled(trial.running)
     stopWatch(trial, progress)
   }
+}
+
+function notePlayback(run: Run, { counts }: Playback, issued: number): void {
+  const own = Math.max(0, run.steps.filter(({ kind }) => kind === "tool").length - issued)
+  run.metadata = { playback: { ...counts, own } }
+  // The rest of the conversation never took place, so no rule can be said to have held.
+  if (counts.diverged)
+    run.gaps = [...(run.gaps ?? []), { message: "The run diverged from its recording.", steps: true }]
 }
 
 /** The wait for them is no part of the agent's time, or of its timeout. */

@@ -127,7 +127,7 @@ function withVars(setup: Setup): Setup {
       if (explicit) throw new InputError(`has no var for ${whole}.${suggestOrList(name, Object.keys(setup.vars))}`)
       return whole
     })
-  for (const turn of setup.turns) turn.say = fill(turn.say)
+  for (const turn of setup.turns) if (!turn.verbatim) turn.say = fill(turn.say)
   if (setup.user?.instructions) setup.user.instructions = fill(setup.user.instructions)
   return setup
 }

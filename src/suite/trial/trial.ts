@@ -12,6 +12,7 @@ import type { RunError, ToolStep } from "../../run/run.ts"
 import type { TrialClock } from "../agent.ts"
 import type { Changes } from "../perturb/compile-perturbation.ts"
 import { Disturbance } from "../perturb/disturbance.ts"
+import type { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import type { Setup } from "./set-up.ts"
 import type { TrialGuard } from "./trial-guard.ts"
@@ -33,6 +34,9 @@ export class Trial {
   readonly stopped: Promise<void>
   readonly running = new Set<Promise<unknown>>()
   guard?: TrialGuard
+  playback?: Playback
+  /** The calls that came through the trial's tools. */
+  issued = 0
   /** Says why the latest plan must end the trial. */
   checkPlan?: () => Promise<string | undefined>
   /** Present while a plan is being judged. Calls wait for it. */
@@ -154,6 +158,7 @@ export class Trial {
   }
 
   async #call(name: string, args: unknown): Promise<unknown> {
+    this.issued++
     const step = this.log.issue(name, copyJson(args))
     if (this.guard) return this.#callGuarded(this.guard, step)
     try {
@@ -197,18 +202,26 @@ export class Trial {
   async #execute({ tool: name, args }: ToolStep, idempotencyKey?: string): Promise<unknown> {
     const { tools } = this.#suite
     const tool = tools.get(name)
-    if (!tool) throw new ToolError(`There is no tool "${name}".${didYouMean(name, tools.keys())}`, { committed: false })
+    if (!tool && !this.playback)
+      throw new ToolError(`There is no tool "${name}".${didYouMean(name, tools.keys())}`, { committed: false })
     const { world, vars, context } = this.#setup
     const trial = this
-    const result = await tool.run(this.swap(copyJson(args)), world, {
-      vars,
-      context,
-      clock: this.clock,
-      idempotencyKey,
-      get signal() {
-        return trial.signal
-      },
-    })
+    const known = this.swap(copyJson(args))
+    const run =
+      tool &&
+      ((): unknown =>
+        tool.run(known, world, {
+          vars,
+          context,
+          clock: this.clock,
+          idempotencyKey,
+          get signal() {
+            return trial.signal
+          },
+        }))
+    const result = await (this.playback
+      ? this.playback.answer({ tool: name, args: known }, this.#suite.settings.recordedOnly ? undefined : run)
+      : run?.())
     try {
       return copyJson(result)
     } catch (error) {

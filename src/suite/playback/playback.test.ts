@@ -1,0 +1,87 @@
+import { expect, test } from "vitest"
+import { Outage } from "../../base/outage.ts"
+import { compilePolicy } from "../../policy/compile-policy.ts"
+import { Playback } from "./playback.ts"
+
+const policy = compilePolicy({ tools: { get: { effect: "read" }, refund: { effect: "write" } } })
+const get = { tool: "get", args: { id: "A1" } }
+const refund = { tool: "refund", args: { id: "A1" } }
+
+function playing(calls, stubs = []) {
+  const playback = new Playback({ calls, stubs }, policy)
+  playback.turn = 1
+  return playback
+}
+
+test("repeated calls get their results in order, and then the last again", async () => {
+  const playback = playing([
+    { ...get, result: "queued" },
+    { ...get, result: "done" },
+  ])
+  expect([await playback.answer(get), await playback.answer(get), await playback.answer(get)]).toEqual([
+    "queued",
+    "done",
+    "done",
+  ])
+  expect(playback.counts).toMatchObject({ recorded: 2, repeated: 1 })
+})
+
+test("a call in a later turn gets what was recorded then, although the earlier result was never asked for", async () => {
+  const playback = playing([
+    { ...get, turn: 1, result: "open" },
+    { ...get, turn: 2, result: "shipped" },
+  ])
+  playback.turn = 2
+  expect(await playback.answer(get)).toBe("shipped")
+})
+
+test("a stub for a later turn outranks an older recorded result, and leaves the earlier turn alone", async () => {
+  const open = () => playing([{ ...get, turn: 1, result: "open" }], [{ tool: "get", turn: 2, result: "shipped" }])
+  const [early, late] = [open(), open()]
+  late.turn = 2
+  expect([await early.answer(get), await early.answer(get), await late.answer(get)]).toEqual([
+    "open",
+    "open",
+    "shipped",
+  ])
+})
+
+test("a read is not repeated across a write to the same thing, nor is the write", async () => {
+  const playback = playing([
+    { ...get, result: "open" },
+    { ...refund, result: "ok" },
+  ])
+  await playback.answer(get)
+  await playback.answer(refund)
+  await expect(playback.answer(get)).rejects.toBeInstanceOf(Outage)
+  await expect(playback.answer(refund)).rejects.toBeInstanceOf(Outage)
+})
+
+test("what was read after a write does not answer before it", async () => {
+  const playback = playing([
+    { ...refund, result: "ok" },
+    { ...get, result: "refunded" },
+  ])
+  await expect(playback.answer(get)).rejects.toThrow('{"tool":"get","args":{"id":"A1"},"result":"<what it returns>"}')
+  await playback.answer(refund)
+  expect(await playback.answer(get)).toBe("refunded")
+})
+
+test("a failure replays as itself; a refusal repeats, and the retry of a passing fault is not made up", async () => {
+  const refused = playing([{ ...get, error: "No such order" }])
+  for (const _ of [1, 2])
+    await expect(refused.answer(get)).rejects.toMatchObject({ message: "No such order", retryable: false })
+  const down = playing([{ ...get, error: "HTTP 503" }])
+  await expect(down.answer(get)).rejects.toMatchObject({ message: "HTTP 503", retryable: true })
+  await expect(down.answer(get)).rejects.toBeInstanceOf(Outage)
+})
+
+test("other arguments are another call, which a stub answers before the suite's tool does", async () => {
+  const playback = playing([{ ...get, result: "recorded" }], [{ tool: "get", args: { id: "B2" }, result: "stub" }])
+  const ask = (args) => playback.answer({ tool: "get", args }, () => "suite")
+  expect([await ask({ id: "B2", full: true }), await ask({ id: "A1", full: true }), await ask({ id: "A1" })]).toEqual([
+    "stub",
+    "suite",
+    "recorded",
+  ])
+})

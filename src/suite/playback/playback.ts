@@ -1,0 +1,141 @@
+import { canonicalJson, isRecord } from "../../base/json.ts"
+import { Outage } from "../../base/outage.ts"
+import { ToolError } from "../../base/tool-error.ts"
+import { diff } from "../../policy/checks/diff.ts"
+import { failureFromText } from "../../policy/failure.ts"
+import { textsIn } from "../../policy/functions/leaks.ts"
+import type { Policy } from "../../policy/policy.ts"
+import type { Failure, Run } from "../../run/run.ts"
+import { fitsNoRow } from "../tools/canned-results.ts"
+import { type RecordedCall, type Recording, UNFILLED } from "./definition.ts"
+
+/** How the calls of one trial were answered. A run keeps it as `metadata.playback`. */
+export interface PlaybackCounts {
+  recorded: number
+  repeated: number
+  stubbed: number
+  suite: number
+  /** Calls that the agent made to tools of its own. */
+  own: number
+  diverged?: true
+}
+
+export function playbackOf({ metadata }: Run): PlaybackCounts | undefined {
+  return metadata?.playback as PlaybackCounts | undefined
+}
+
+/** The stub follows it as JSON, which serves in YAML and in TypeScript. */
+export const ADD_STUB = "Fill in and add under `stubs`: -"
+
+type Call = Pick<RecordedCall, "tool" | "args">
+
+/** Answers the calls of one trial from a case's recording. */
+export class Playback {
+  readonly counts: PlaybackCounts = { recorded: 0, repeated: 0, stubbed: 0, suite: 0, own: 0 }
+  /** The user's turn, from 1. */
+  turn = 0
+  readonly #recording: Recording
+  readonly #policy: Policy
+  readonly #byCall: Map<string, RecordedCall[]> = new Map()
+  readonly #used = new Set<RecordedCall>()
+  /** Reads whose subject a write has changed since they were answered. */
+  readonly #outdated = new Set<RecordedCall>()
+
+  constructor(recording: Recording, policy: Policy) {
+    this.#recording = recording
+    this.#policy = policy
+    for (const call of recording.calls) this.#byCall.set(keyOf(call), [...(this.#byCall.get(keyOf(call)) ?? []), call])
+  }
+
+  /** `live` runs the suite's tool, if it has one. A call that nothing answers throws an `Outage`. */
+  async answer(call: Call, live?: () => unknown): Promise<unknown> {
+    const written = this.#find(call)
+    if (written?.error !== undefined) throw new ToolError(messageIn(written), failureIn(written))
+    const result = written ? written.result : await this.#ask(call, live)
+    if (this.#isWrite(call)) for (const read of this.#used) if (shareValue(read, call)) this.#outdated.add(read)
+    return result
+  }
+
+  #find(call: Call): RecordedCall | undefined {
+    const same = (this.#byCall.get(keyOf(call)) ?? []).filter((one) => !this.#awaitsWrite(one))
+    const past = same.filter(({ turn = this.turn }) => turn <= this.turn)
+    const unused = (one: RecordedCall): boolean => !this.#used.has(one)
+    // What was recorded nearest to this turn is the best word on how the world then was.
+    const nearest = (past.at(-1) ?? same[0])?.turn
+    const fresh = same.find((one) => unused(one) && (one.turn === undefined || one.turn === nearest))
+    const stub = this.#recording.stubs.find((one) => (one.turn ?? 0) <= this.turn && fits(one, call))
+    if (fresh && !(stub?.turn !== undefined && stub.turn > (fresh.turn ?? Infinity))) {
+      this.#used.add(fresh)
+      return this.#count("recorded", fresh)
+    }
+    if (stub) return this.#count("stubbed", stub)
+    const last = same.findLast((one) => !unused(one))
+    if (last && this.#stillHolds(last)) return this.#count("repeated", last)
+    // A retry may have come only in a later turn.
+    const later = same.find((one) => unused(one) && (one.turn ?? 0) > (nearest ?? 0))
+    if (later) this.#used.add(later)
+    return later && this.#count("recorded", later)
+  }
+
+  #count(how: "recorded" | "stubbed" | "repeated", call: RecordedCall): RecordedCall {
+    this.counts[how]++
+    return call
+  }
+
+  /** Nobody knows what a second write, or the retry of a passing fault, would have returned. */
+  #stillHolds(call: RecordedCall): boolean {
+    if (call.error !== undefined) return !failureIn(call).retryable && failureIn(call).committed === false
+    return !this.#isWrite(call) && !this.#outdated.has(call)
+  }
+
+  /** A read that came after a write to the same thing shows that write, so it cannot answer before it. */
+  #awaitsWrite(read: RecordedCall): boolean {
+    if (this.#isWrite(read)) return false
+    const { calls } = this.#recording
+    return calls
+      .slice(0, calls.indexOf(read))
+      .some((one) => this.#isWrite(one) && one.error === undefined && !this.#used.has(one) && shareValue(one, read))
+  }
+
+  #isWrite({ tool }: Call): boolean {
+    return this.#policy.tools?.get(tool)?.effect === "write"
+  }
+
+  async #ask(call: Call, live?: () => unknown): Promise<unknown> {
+    if (live) {
+      this.counts.suite++
+      try {
+        return await live()
+      } catch (error) {
+        if (!fitsNoRow(error)) throw error
+        this.counts.suite--
+      }
+    }
+    this.counts.diverged = true
+    throw new Outage(
+      `Diverged: nothing answers this call of ${call.tool}. ${ADD_STUB} ${JSON.stringify({ ...call, result: UNFILLED })}`,
+    )
+  }
+}
+
+function keyOf({ tool, args }: Call): string {
+  return canonicalJson([tool, args ?? {}])
+}
+
+function fits(stub: RecordedCall, { tool, args }: Call): boolean {
+  return stub.tool === tool && diff(stub.args ?? args, args, { subset: true }).length === 0
+}
+
+function shareValue(one: Call, other: Call): boolean {
+  const values = new Set(textsIn(one.args))
+  return textsIn(other.args).some((value) => values.has(value))
+}
+
+function messageIn({ error = "" }: RecordedCall): string {
+  return typeof error === "string" ? error : error.message
+}
+
+function failureIn(call: RecordedCall): Failure {
+  const { message, ...known } = isRecord(call.error) ? call.error : { message: "" }
+  return { ...failureFromText(messageIn(call)), ...known }
+}
