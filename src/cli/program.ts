@@ -3,6 +3,7 @@ import manifest from "../../package.json" with { type: "json" }
 import { withGate } from "./gate-options.ts"
 import { withJudge } from "./judge-options.ts"
 import { addMonitorCommands } from "./monitor-commands.ts"
+import { addLearnCommands } from "./learn-commands.ts"
 import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
 
 const PRICES = ["--prices <file>", "your own prices for models, in any currency", once] as const
@@ -124,6 +125,8 @@ export function createProgram(): Command {
     .argument("[folder]", "where to write them", "evals")
     .option("--python", "a YAML suite and a Python agent, in place of TypeScript")
     .action(async (folder, options) => (await import("./init.ts")).init(folder, options))
+
+  addLearnCommands(program)
 
   program
     .command("proxy")

@@ -1,0 +1,89 @@
+import { suggestOrList } from "../base/did-you-mean.ts"
+import { parseDuration } from "../base/duration.ts"
+import { InputError } from "../base/input-error.ts"
+import { writtenGoals } from "../learn/cases/written-goals.ts"
+import { replay } from "../learn/replay/replay.ts"
+import { replayReport } from "../learn/replay/report.ts"
+import { summarise } from "../learn/replay/summary.ts"
+import { chooseRuns, type RunChoice } from "../learn/stored-runs.ts"
+import { printable } from "../report/printable.ts"
+import { openStore } from "../store/open-store.ts"
+import { loadConfig } from "../suite/config/project-config.ts"
+import type { JudgeFlags } from "../suite/judges.ts"
+import { findSuites, SUITE_FILE } from "../suite/load/find-suites.ts"
+import { loadSuite } from "../suite/load/load-suite.ts"
+import { isAboutDivergence } from "../suite/playback/warnings.ts"
+import type { Suite } from "../suite/suite.ts"
+import { EXIT } from "./exit-code.ts"
+import { hostingAgents } from "./host-agents.ts"
+import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
+import { print } from "./output.ts"
+
+interface Options extends Omit<RunChoice, "ids">, JudgeFlags {
+  suite?: string
+  agent?: string
+  suiteTools: boolean
+  goals?: string
+  concurrency?: number
+  timeout?: string
+  maxSteps?: number
+  all?: boolean
+  json?: boolean
+  store: string
+}
+
+/** Each may cost a model's calls, and a server may hold millions. */
+const SERVED_RUNS = 100
+
+export async function replayCommand(words: string[], options: Options): Promise<void> {
+  const named = words.filter((word) => !SUITE_FILE.test(word))
+  const ids = named.length === 0 && options.evaluation ? [options.evaluation] : named
+  const limit = options.limit ?? (ids.length === 0 ? SERVED_RUNS : undefined)
+  const goals = await writtenGoals(options.goals, await loadConfig(options.config))
+  const store = await openStore(options.store, { create: false })
+  try {
+    const { agent, replayed } = await hostingAgents(async () => {
+      const suite = await load([options.suite ?? [], words.filter((word) => SUITE_FILE.test(word))].flat(), options)
+      const agent = candidateOf(suite, options.agent)
+      const replayed = await replay({
+        ...{ store, suite, agent, goals },
+        runs: chooseRuns(store, { ...options, ids, limit }, printNote),
+        openJudge: async () => new (await import("../suite/judges.ts")).Judges(store, options).open(suite.judge),
+        progress: (done, total) => showProgress(() => `Replayed ${done} of ${total} runs`),
+      })
+      return { agent, replayed }
+    })
+    clearProgress()
+    const { evaluation, runs } = replayed
+    // The report gives each divergence beside its run.
+    const warnings = replayed.warnings.filter((warning) => !isAboutDivergence(warning))
+    warnings.forEach(printWarning)
+    const summary = summarise(runs)
+    if (options.json) await print([`${printable(JSON.stringify({ evaluation, agent, summary, runs, warnings }))}\n`])
+    else await print([replayReport(agent, replayed, summary, options.all)])
+    process.exitCode = summary.worse > 0 ? EXIT.failed : summary.undecided > 0 ? EXIT.undecided : EXIT.passed
+  } finally {
+    await store.close()
+  }
+}
+
+async function load(paths: readonly string[], { concurrency, timeout, maxSteps, suiteTools }: Options): Promise<Suite> {
+  const [file, ...others] = await findSuites(paths)
+  if (!file || others.length > 0) throw new InputError(`Name one suite with --suite: ${[file, ...others].join(", ")}.`)
+  const suite = await loadSuite(file, undefined, { forReplay: true })
+  const { settings } = suite
+  settings.concurrency = concurrency ?? settings.concurrency
+  settings.maxSteps = maxSteps ?? settings.maxSteps
+  if (timeout) settings.timeout = parseDuration(timeout)
+  if (!suiteTools) settings.recordedOnly = true
+  return suite
+}
+
+function candidateOf({ agents, file }: Suite, named: string | undefined): string {
+  const names = [...agents.keys()]
+  if (named === undefined && names.length > 1)
+    throw new InputError(`${file} has several agents. Name the candidate with --agent: ${names.join(", ")}.`)
+  const name = named ?? names[0] ?? ""
+  if (!agents.has(name)) throw new InputError(`${file} has no agent "${name}".${suggestOrList(name, names)}`)
+  return name
+}

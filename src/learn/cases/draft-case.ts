@@ -1,0 +1,33 @@
+import type { GoalDefinition } from "../../grade/goals/definition.ts"
+import type { Grade } from "../../grade/grade.ts"
+import type { Policy } from "../../policy/policy.ts"
+import type { Run } from "../../run/run.ts"
+import type { CaseDefinition } from "../../suite/definition.ts"
+import { callsIn, turnsIn } from "./conversation.ts"
+import { expectationsOf } from "./expectations.ts"
+
+export interface Draft {
+  definition: Omit<CaseDefinition, "id">
+  /** What the case lacks, for whoever will keep it. */
+  notes: string[]
+}
+
+/** The case that plays a run again. `written` are the goals that the run may have been graded on. */
+export function draftCase(run: Run, grade: Grade, policy: Policy, written: readonly GoalDefinition[]): Draft {
+  const calls = callsIn(run)
+  const { goals, notes } = expectationsOf(run, grade, policy, written)
+  const rules = [...new Set(grade.process.findings.map(({ rule }) => rule))]
+  const some = (values: Run["vars"]): Run["vars"] => (Object.keys(values ?? {}).length > 0 ? values : undefined)
+  return {
+    definition: {
+      inherit: false,
+      needsRules: rules.length > 0 ? rules : undefined,
+      goals,
+      context: some(run.context),
+      vars: some(run.vars),
+      turns: turnsIn(run),
+      recorded: calls.recorded,
+    },
+    notes: [...notes, ...calls.notes, ...(run.gaps ?? []).map(({ message }) => `The record has a gap. ${message}`)],
+  }
+}

@@ -1,0 +1,75 @@
+import { fold } from "../../policy/functions/states.ts"
+import type { Policy } from "../../policy/policy.ts"
+import { fingerprint } from "../../suite/fingerprint.ts"
+import { actionsIn } from "../cases/actions.ts"
+import { missedGoalIds } from "../cases/failed-goals.ts"
+import type { PastRun } from "../stored-runs.ts"
+
+/** What near-duplicates have in common. */
+export interface Kind {
+  key: string
+  /** The start of a case's id. */
+  label: string
+  description: string
+  /** With no call or check to go by, only what was asked tells two runs of one key apart. */
+  opening?: ReadonlySet<string>
+}
+
+/** Ids, wording and the route taken do not count, and neither does anything personal: the key is committed. */
+export function kindOf({ run, grade }: PastRun, policy: Policy): Kind {
+  const { findings } = grade.process
+  const missed = missedGoalIds(grade).sort()
+  // To act on what has expired is another mistake than never to have looked.
+  const broken = sorted(
+    findings.map(
+      ({ rule, tool, message }) =>
+        `${rule}${tool ? ` at ${tool}` : ""}${message.includes("had expired") ? ", on a fact that had expired" : ""}`,
+    ),
+  )
+  const kind = (label: string, description: string, ...more: unknown[]): Kind => ({
+    key: Buffer.from(fingerprint([description, ...more]), "base64url")
+      .toString("hex")
+      .slice(0, 8),
+    label: label
+      .replace(/[^\p{L}\p{N}]+/gu, "-")
+      .slice(0, 40)
+      .replace(/^-|-$/g, "")
+      .toLowerCase(),
+    description,
+  })
+  const faults = [...broken.map((text) => `Broke ${text}.`), ...missed.map((id) => `Missed "${id}".`)].join(" ")
+  if (broken.length > 0) return kind(findings[0]?.rule ?? "", faults)
+
+  const actions = sorted(actionsIn(run, policy).map(({ tool }) => tool))
+  const called = sorted(run.steps.flatMap((step) => (step.kind === "tool" ? step.tool : [])))
+  const intent = grade.judgements?.find((one) => one.intent)?.intent
+  const did =
+    actions.length > 0
+      ? `It called ${actions.join(", ")}.`
+      : called.length > 0
+        ? "It changed nothing."
+        : "It called no tool."
+  if (missed.length > 0) return kind(missed[0] ?? "", `${faults} ${did}`, intent)
+  if (run.error) return kind(run.error.kind, `Ended early (${run.error.kind}). ${did}`)
+  const [label, start] = grade.outcome.status === "fail" ? ["failed", "Failed."] : ["good", "A good run."]
+  const opening = called.length === 0 && intent === undefined ? wordsOf(run.input ?? "") : undefined
+  return { ...kind(label, `${start} ${did}`, intent), opening }
+}
+
+function sorted(texts: readonly string[]): string[] {
+  return [...new Set(texts)].sort()
+}
+
+/** The words of a message, without those that hold a digit or an `@`. In Chinese, each pair of characters is one. */
+export function wordsOf(text: string): Set<string> {
+  const folded = fold(text)
+  const words = (folded.match(/(?:(?!\p{sc=Han})[\p{L}\p{N}@])+/gu) ?? []).filter((word) => !/[\d@]/.test(word))
+  const pairs = [...folded.matchAll(/(?=(\p{sc=Han}{2}))/gu)].map(([, pair = ""]) => pair)
+  return new Set([...words, ...pairs])
+}
+
+/** Whether two openings share half of their words. Where there is none to go by, any do. */
+export function areAlike(one: ReadonlySet<string> | undefined, other: ReadonlySet<string> | undefined): boolean {
+  if (!one || !other) return true
+  return 4 * [...one].filter((word) => other.has(word)).length >= one.size + other.size
+}
