@@ -240,3 +240,10 @@ test("a replacement that changes the verdict is reported", async () => {
     "no longer",
   )
 })
+
+test("a lucky pass that went against what the agent had found does not demand that action", async () => {
+  const calls = [["verify", { email: EMAIL }, { verified: false }], look("A1"), refund("A1")]
+  const space = await graded([chat("r", [[0, `Refund A1. I am ${EMAIL}`, calls]], { outcome: true })])
+  await space.nofluke(["promote", "r"])
+  expect([(await evaluate(space, "skips")).code, (await evaluate(space, "mended")).code]).toEqual([1, 0])
+})

@@ -134,7 +134,7 @@ async function nextStep(file: string): Promise<string[]> {
   const suite = suites.length === 1 ? suites[0] : undefined
   return [
     `Next, add the file to the list of cases in ${suite ?? "a suite, by its path from there (`nofluke init` writes one)"}:`,
-    `  cases: [${JSON.stringify(pathFrom(suite ?? "."))}]`,
+    `  cases: [ …, ${JSON.stringify(pathFrom(suite ?? "."))} ]`,
     `and run: nofluke eval${suite ? ` ${suite}` : ""} --tag promoted`,
   ]
 }

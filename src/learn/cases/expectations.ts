@@ -1,6 +1,7 @@
 import { canonicalJson } from "../../base/json.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import type { Grade } from "../../grade/grade.ts"
+import type { Finding } from "../../policy/finding.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { isReply } from "../../run/is-reply.ts"
 import type { Run, ToolStep } from "../../run/run.ts"
@@ -9,6 +10,9 @@ import { failedGoals } from "./failed-goals.ts"
 
 /** The goal of a failure whose right answer nobody wrote down. To meet it is no proof of being right. */
 export const NOT_AGAIN = "not-the-same-again"
+
+const NEVER_LOOKED = /had expired|had not been seen|was known yet/
+const FOUND_OTHERWISE = /does not establish it|did not succeed|was last seen (?:as|with) /
 
 export interface Expectations {
   goals: GoalDefinition[]
@@ -39,21 +43,22 @@ export function expectationsOf(
     )
     return { goals: [notAgain(run, policy)], notes }
   }
-  const isRight = !run.error && !grade.outcome.beforeVeto && (status === "pass" || (status === "unknown" && !broke))
+  const isRight =
+    !run.error &&
+    !grade.outcome.beforeVeto &&
+    grade.process.findings.every(leavesActionRight) &&
+    (status === "pass" || (status === "unknown" && !broke))
   if (isRight && status === "unknown")
     notes.push(
       "No fault or outcome is on record, so the case expects what this run did. If that was wrong, promote it with --outcome fail.",
     )
-  if (isRight) return { goals: [answers, ...sameActions(run, grade, policy)], notes }
+  if (isRight) return { goals: [answers, ...sameActions(run, policy)], notes }
   notes.push("The right outcome is not known, so any reply meets the goal. Add a goal that says what is right.")
   return { goals: [answers], notes }
 }
 
-function sameActions(run: Run, { process }: Grade, policy: Policy): GoalDefinition[] {
-  const forbidden = new Set(
-    process.findings.flatMap(({ rule, step }) => (asksForKnowledge(policy, rule) ? [] : [step])),
-  )
-  const calls = distinct(actionsIn(run, policy).filter(({ id }) => !forbidden.has(id)))
+function sameActions(run: Run, policy: Policy): GoalDefinition[] {
+  const calls = distinct(actionsIn(run, policy))
   const idle = actionTools(policy).filter(
     (tool) => !run.steps.some((step) => step.kind === "tool" && step.tool === tool),
   )
@@ -66,12 +71,12 @@ function sameActions(run: Run, { process }: Grade, policy: Policy): GoalDefiniti
   ]
 }
 
-/** A call that came too early is still wanted, once the agent has found out what it had to. */
-function asksForKnowledge({ rules }: Policy, id: string): boolean {
-  const condition = rules.find((rule) => rule.id === id)?.condition
-  return (
-    condition?.kind === "must" && (["facts", "seen", "calls"] as const).some((name) => condition.expression.reads(name))
-  )
+/**
+ * A call that came too early is still wanted, once the agent has looked. One that went against what the agent had found
+ * is not, whatever outcome was recorded: a case that asked for it could never pass.
+ */
+function leavesActionRight({ tool, message }: Finding): boolean {
+  return tool === undefined || (NEVER_LOOKED.test(message) && !FOUND_OTHERWISE.test(message))
 }
 
 function distinct(steps: readonly ToolStep[]): { tool: string; args?: Record<string, unknown> }[] {

@@ -40,6 +40,7 @@ export class CaseBook {
         `${path}  That is a suite's name. Write the cases to a file of their own, such as regressions.yaml.`,
       )
     const text = existsSync(path) ? await readFile(path, "utf8").catch(refusal(path, "read")) : ""
+    if (text.includes("\0")) throw new InputError(`${path}  The file is not UTF-8 text. Save it as UTF-8.`)
     const isBlank = /^\s*$/.test(text.replace(/^\s*(?:#.*|cases:\s*)$/gm, ""))
     return new CaseBook(path, text, isBlank ? [] : (await readCases(path)).cases)
   }
