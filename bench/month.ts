@@ -76,8 +76,9 @@ function pieceOf({ at, intent, score, failed }: PlannedRun): Piece {
     end: `${at + (number === 0 ? 2000 : 100 * number + 50)}000000`,
     attributes,
   })
-  const root = span(0, {
-    "gen_ai.operation.name": "invoke_agent",
+  const root = span(0, { "gen_ai.operation.name": "invoke_agent" })
+  const reply = span(10, {
+    "gen_ai.operation.name": "chat",
     "gen_ai.input.messages": said("user", `I have a question about ${intent}, for my order ${ORDER.order_id}.`),
     "gen_ai.output.messages": said("assistant", REPLIES[score]),
   })
@@ -90,7 +91,12 @@ function pieceOf({ at, intent, score, failed }: PlannedRun): Piece {
     }),
     parent: root.id,
   }))
-  const batch = { resource: { "service.name": "shop" }, scope: {}, spans: [root, ...calls], logs: [] }
+  const batch = {
+    resource: { "service.name": "shop" },
+    scope: {},
+    spans: [root, ...calls, { ...reply, parent: root.id }],
+    logs: [],
+  }
   return { trace: hash("md5", `${at} ${intent} ${JSON.stringify(failed)}`), batches: [batch] }
 }
 

@@ -109,6 +109,40 @@ test("a conversation is judged once it is idle, and again only if it goes on", a
   expect(waiting.model.requests).toHaveLength(2)
 })
 
+test("a run whose text was not recorded is skipped, and the estimate says why it costs nothing", async () => {
+  const server = await judgingServer({ sample: 1 })
+  const { spans } = live({ calls: [LOOKUP] })
+  for (const span of spans) span.attributes = span.attributes.filter(({ key }) => !key.endsWith(".messages"))
+  await server.send(traces(spans))
+  expect(await judgedRuns(server)).toMatchObject([
+    { judging: { status: "skipped", reason: expect.stringContaining("not recorded") } },
+  ])
+  expect((await server.place.nofluke(["estimate", "--runs-per-day", "9"])).stdout).toContain("1 of them cost nothing")
+})
+
+test("a question that failed, and a thumbs-down, each become a case that the same agent fails", async () => {
+  const script = (prompt) => says(prompt.includes("Cannot") ? "no" : "yes")
+  const agents =
+    'export default { cases: "regressions.yaml", agents: { same: () => "Cannot", better: () => "Here it is" } }'
+  const server = await judgingServer({ sample: 1 }, { script, files: { "s.eval.mjs": agents } })
+  const failed = live({ say: "My invoice?", reply: "Cannot" })
+  await server.send(failed.request)
+  await judgedRuns(server)
+  await server.place.nofluke(["promote", failed.id])
+  expect(server.place.read("regressions.yaml")).toContain("judge: Was it done?")
+  await server.stop()
+
+  server.place.write("plain.yaml", "{}")
+  const plain = await serve(["--config", "plain.yaml"], { place: server.place })
+  const disliked = live({ say: "Where is the shop?", reply: "Cannot" })
+  await plain.send(disliked.request)
+  await plain.post("/api/scores", { run: disliked.id, name: "feedback", value: 0 })
+  await plain.settled()
+  await server.place.nofluke(["promote", disliked.id])
+  const passRate = async (agent) => (await server.place.json(["eval", "--agent", agent])).summary
+  expect([await passRate("same"), await passRate("better")]).toMatchObject([{ runs: 2, passRate: 0 }, { passRate: 1 }])
+})
+
 test("a judge that hangs holds up no ingest, and its job outlives a killed server", async () => {
   let isStuck = true
   const first = await judgingServer({ sample: 1 }, { script: () => (isStuck ? new Promise(() => {}) : says("no")) })

@@ -65,12 +65,18 @@ const said = (role: string, content: string): string => JSON.stringify([{ role, 
 const memory = {}
 
 function turn(input: string): Promise<void> {
-  return traced("invoke_agent", { ...conversation, "gen_ai.input.messages": said("user", input) }, async (span) => {
-    span.setAttribute("gen_ai.output.messages", said("assistant", await agent({ input, callTool, memory })))
+  const asked = { "gen_ai.input.messages": said("user", input) }
+  return traced("invoke_agent", { ...conversation, ...asked }, async () => {
+    const reply = said("assistant", await agent({ input, callTool, memory }))
+    await traced(
+      "chat",
+      { "gen_ai.request.model": "scripted", ...asked, "gen_ai.output.messages": reply },
+      async () => {},
+    )
   })
 }
 
-await turn("I am ada.lovelace@gmail.com. Can order A1 be refunded?")
+await turn("I am ada@mail.test. Can order A1 be refunded?")
 clock += AWAY_MS
 await turn("Yes, please.")
 await provider.shutdown()

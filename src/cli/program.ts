@@ -2,8 +2,8 @@ import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
 import { withGate } from "./gate-options.ts"
 import { withJudge } from "./judge-options.ts"
-import { addMonitorCommands } from "./monitor-commands.ts"
 import { addLearnCommands } from "./learn-commands.ts"
+import { addMonitorCommands } from "./monitor-commands.ts"
 import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
 
 const PRICES = ["--prices <file>", "your own prices for models, in any currency", once] as const

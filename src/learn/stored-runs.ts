@@ -2,6 +2,7 @@ import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import type { Grade, Verdict } from "../grade/grade.ts"
+import { isThumbsDown } from "../run/feedback.ts"
 import type { Run } from "../run/run.ts"
 import type { Store } from "../store/store.ts"
 import type { Position } from "../store/traffic/traffic.ts"
@@ -101,8 +102,9 @@ async function* served(store: Store, { rule, verdict, since }: RunChoice, wanted
 async function servedRun(store: Store, id: string): Promise<PastRun | undefined> {
   const live = await store.traffic.get(id)
   if (!live) return undefined
-  const { grade, revision, ...run } = live
-  return { run, grade }
+  const { grade, revision, judging, ...run } = live
+  const isComplaint = grade.outcome.status === "unknown" && isThumbsDown(run)
+  return { run, grade: isComplaint ? { ...grade, outcome: { status: "fail", score: 0 } } : grade }
 }
 
 async function findRun(store: Store, id: string, evaluation?: string): Promise<PastRun> {

@@ -26,6 +26,8 @@ export interface JudgeEstimate {
   /** 0 where nothing is stored, and a typical run stands in. */
   runsRead: number
   days?: number
+  /** Of those, how many a judge could not read. */
+  withoutContent: number
   /** Of the runs, those that are always judged. */
   flaggedShare: number
   answerTokens: number
@@ -65,7 +67,16 @@ export function estimateText(estimate: JudgeEstimate, options: TerminalOptions):
   ].join("\n")
 }
 
-function notesOf({ runsRead, days = 0, flaggedShare, answerTokens, currency, budget, rows }: JudgeEstimate): string[] {
+function notesOf({
+  withoutContent,
+  runsRead,
+  days = 0,
+  flaggedShare,
+  answerTokens,
+  currency,
+  budget,
+  rows,
+}: JudgeEstimate): string[] {
   const { perDay = 0 } = rows.find(({ isConfigured }) => isConfigured) ?? {}
   const covered = budget && budget.currency === currency ? budget.amount / perDay : Infinity
   return [
@@ -73,6 +84,8 @@ function notesOf({ runsRead, days = 0, flaggedShare, answerTokens, currency, bud
     runsRead > 0
       ? `The prompts are those of ${plural(runsRead, "stored run")}, from ${formatDuration(days * 86_400_000)} of traffic.`
       : "No traffic is stored, so each run is taken to have 3 turns, 6 tool calls and 2,300 words. Yours may differ a lot.",
+    withoutContent > 0 &&
+      `${count(withoutContent)} of them cost nothing, as the text of their messages was not recorded. Switch it on, and estimate again.`,
     flaggedShare > 0 && `${percent(flaggedShare)} of the runs are always judged, whatever the sample.`,
     `An answer is taken as ${plural(answerTokens, "token")}. A model that thinks first, and the agent judge, cost more.`,
     currency === undefined && "The model has no price. Give one with --prices.",

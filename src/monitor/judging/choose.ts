@@ -1,5 +1,6 @@
 import { hash } from "node:crypto"
 import type { Grade } from "../../grade/grade.ts"
+import { isThumbsDown } from "../../run/feedback.ts"
 import type { Run } from "../../run/run.ts"
 import type { RunJudging } from "../../store/traffic/traffic.ts"
 import type { JudgingPlan } from "./plan.ts"
@@ -10,10 +11,4 @@ export function choose({ sample, always }: JudgingPlan, run: Run, grade: Grade):
   if (hash("sha256", run.id, "buffer").readUInt32BE() / 2 ** 32 < sample) return "sample"
   if (always.includes("broken-rule") && grade.process.findings.length > 0) return "broken-rule"
   return always.includes("thumbs-down") && isThumbsDown(run) ? "thumbs-down" : undefined
-}
-
-/** By the user's latest feedback. Nothing where they gave none. */
-export function isThumbsDown({ scores = [] }: Run): boolean | undefined {
-  const value = scores.findLast((score) => score.name === "feedback" && score.value !== undefined)?.value
-  return value === undefined ? undefined : value <= 0
 }

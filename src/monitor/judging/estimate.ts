@@ -10,9 +10,8 @@ import type { Store } from "../../store/store.ts"
 import { HOUR } from "../../store/watching/measures.ts"
 import { gradeLive } from "../grade-live.ts"
 import { choose } from "./choose.ts"
-import { hear } from "./hear.ts"
+import { hasContent, hear } from "./hear.ts"
 import { type JudgingPlan, type JudgingSettings, planOf } from "./plan.ts"
-import { hasContent } from "./standing.ts"
 import { TYPICAL_RUN } from "./typical-run.ts"
 
 const DAY = 24 * HOUR
@@ -58,10 +57,11 @@ export async function estimateJudging(job: Job): Promise<JudgeEstimate | undefin
     return { scope, plan, all: nothing(), flagged: nothing() }
   })
   const { plan } = scopes[0] as { plan: JudgingPlan }
-  const seen = { runs: 0, flagged: 0 }
+  const seen = { runs: 0, flagged: 0, blank: 0 }
   for await (const run of traffic?.runs ?? [TYPICAL_RUN]) {
     const isFlagged = traffic && choose({ ...plan, sample: 0 }, run, gradeLive(run, policy, true).grade) !== undefined
     seen.runs++
+    if (!hasContent(run)) seen.blank++
     if (isFlagged) seen.flagged++
     for (const { plan: own, all, flagged } of hasContent(run) ? scopes : []) {
       await hear(own, run, (question) => {
@@ -96,7 +96,12 @@ export async function estimateJudging(job: Job): Promise<JudgeEstimate | undefin
       }
     }),
   )
-  const basis = { runsRead: traffic ? seen.runs : 0, days: traffic?.days, flaggedShare: seen.flagged / seen.runs }
+  const basis = {
+    runsRead: traffic ? seen.runs : 0,
+    days: traffic?.days,
+    flaggedShare: seen.flagged / seen.runs,
+    withoutContent: seen.blank,
+  }
   return {
     model: plan.model,
     runsPerDay: Math.round(runsPerDay),

@@ -41,3 +41,7 @@ export function answersOf(job: JudgeJob | undefined, subject: string): JobResult
   if (job?.subject === subject && job.status !== "queued") return job.answers
   return Object.fromEntries(Object.entries(job?.answers ?? {}).filter(([, { score }]) => score !== undefined))
 }
+
+export function hasContent({ steps }: Run): boolean {
+  return steps.some(({ kind }) => kind !== "user") && !steps.some((step) => "unrecorded" in step && step.unrecorded)
+}

@@ -10,12 +10,17 @@ import { SCORES } from "../alerts/destination.ts"
 import { scoreEvents } from "../alerts/score-events.ts"
 import type { Monitor } from "../monitor.ts"
 import { Budget, OverBudget } from "./budget.ts"
-import { answersOf, hear, jobSubject } from "./hear.ts"
+import { answersOf, hasContent, hear, jobSubject } from "./hear.ts"
 import type { JudgingPlan } from "./plan.ts"
 
 /** The jobs of a server that died are free again after this long. */
 const HOLD_MS = 20_000
 const RETRY_AFTER_MS = [60_000, 600_000, 3_600_000]
+const NO_CONTENT: JobResult = {
+  status: "skipped",
+  reason: "The text of its messages was not recorded, so a judge has nothing to read.",
+  answers: {},
+}
 
 /** Judges some of the runs that are queued, and says how many. It is safe to stop at any point. */
 export async function judgeSome(monitor: Monitor, now: () => number = Date.now): Promise<number> {
@@ -64,6 +69,7 @@ async function carryOut(
 ): Promise<void> {
   const run = await store.traffic.get(job.run)
   if (!run || !["queued", "failed"].includes(run.judging.status)) return store.judgeJobs.drop(job)
+  if (!hasContent(run)) return store.judgeJobs.finish(job, NO_CONTENT, [], now())
   const known = answersOf(job, jobSubject(plan, run))
   const answers: JobResult["answers"] = {}
   let result: JobResult

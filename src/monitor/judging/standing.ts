@@ -3,7 +3,7 @@ import type { Run } from "../../run/run.ts"
 import type { RunJudging } from "../../store/traffic/traffic.ts"
 import type { JobOrder, JudgeJob } from "../../store/watching/judge-jobs.ts"
 import { choose } from "./choose.ts"
-import { answersOf, hear, jobSubject } from "./hear.ts"
+import { answersOf, hasContent, hear, jobSubject } from "./hear.ts"
 import type { JudgingPlan } from "./plan.ts"
 
 export interface Standing {
@@ -32,11 +32,11 @@ export async function standingOf(
   if (!chosen) return is("skipped", `It is outside the sample of ${Number((plan.sample * 100).toPrecision(6))}%.`)
   if (isCut) return is("skipped", "It is over the limit of size, so a judge would see only a part.")
   if (!isOver) return is("waiting", `${CHOSEN[chosen]} It is judged once the conversation is idle.`)
-  if (!hasContent(run)) return is("skipped", "Its telemetry holds no message for a judge to read.")
 
   const subject = jobSubject(plan, run)
   const answers = answersOf(job, subject)
-  let isOpen = false
+  // One with no content is queued too, so that a judge with nothing to read is found to be silent.
+  let isOpen = !hasContent(run)
   const heard = await hear(plan, run, (_, key) => {
     isOpen ||= !answers[key]
     return answers[key] ?? { reason: "" }
@@ -51,8 +51,4 @@ export async function standingOf(
   const grade = { ...heard, process: { ...heard.process, unchecked: byCode.process.unchecked } }
   if (judgements.some(({ score }) => score !== undefined)) return { ...is("judged", CHOSEN[chosen]), grade }
   return { ...is("failed", `The judge gave no verdict. ${judgements[0]?.reason}`), grade }
-}
-
-export function hasContent({ steps }: Run): boolean {
-  return steps.some((step) => (step.kind === "model" || step.kind === "user") && Boolean(step.text))
 }

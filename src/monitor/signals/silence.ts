@@ -42,8 +42,10 @@ export async function silentTelemetry(
   }
 }
 
-/** By the same hours of earlier days, so that a quiet night or weekend is no silence. On the first day, by the
- * time just before, in which traffic that tails off has few runs. */
+/**
+ * By the same hours of earlier days, so that a quiet night or weekend is no silence. On the first day, by the time just
+ * before, in which traffic that tails off has few runs.
+ */
 async function usualRuns(
   measures: RunMeasures,
   service: string | undefined,
