@@ -8,7 +8,7 @@ import { jsonServer } from "./support/scripted-model.ts"
 import { eventually, serve } from "./support/server.ts"
 
 const EXAMPLE = join(ROOT, "examples/loop")
-const STUB = /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/loop.md"), "utf8"))[1]
+const STUB = /( {2}stubs:.*?)```/s.exec(readFileSync(join(ROOT, "docs/loop.md"), "utf8"))[1]
 
 test("docs/loop.md goes round: flagged, alerted, promoted, failed, mended, green and blocked", async () => {
   const hook = await jsonServer(() => ({}))
