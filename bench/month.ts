@@ -79,7 +79,7 @@ function pieceOf({ at, intent, score, failed }: PlannedRun): Piece {
   const root = span(0, { "gen_ai.operation.name": "invoke_agent" })
   const reply = span(10, {
     "gen_ai.operation.name": "chat",
-    "gen_ai.input.messages": said("user", `I have a question about ${intent}, for my order ${ORDER.order_id}.`),
+    "gen_ai.input.messages": said("user", `I have a question about ${intent}, for my order W${at % 1e7}.`),
     "gen_ai.output.messages": said("assistant", REPLIES[score]),
   })
   const calls = Object.entries(failed).map(([tool, fails], number) => ({

@@ -66,7 +66,7 @@ const SAID = {
 test.each([
   ["English", "replies"],
   ["Chinese", "steps"],
-])("the estimate for %s runs and %s is within 15%% of what the judge is then sent", async (language, scope) => {
+])("the estimate for %s runs and %s is near to what the judge is then sent", async (language, scope) => {
   const judging = { sample: 0.25, scope, always: "broken-rule" }
   const dry = await judgingServer(judging, { monitor: { judging: undefined } })
   const [say, reply] = SAID[language]
@@ -74,7 +74,7 @@ test.each([
     live({
       number,
       at: Date.now() - (number * 24 * HOUR) / 120,
-      say,
+      say: `${say} #${1000 + number}`,
       reply,
       calls: number % 5 ? [LOOKUP, REFUND] : [REFUND],
     })

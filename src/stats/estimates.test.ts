@@ -18,7 +18,7 @@ test.each([
   ["mean", meanEstimate, 1],
   ["median", (values) => quantileEstimate(values, 0.5), Math.log(2)],
   ["95th percentile", (values) => quantileEstimate(values, 0.95), Math.log(20)],
-])("the interval of a change in a skewed %s covers the truth about 95%% of the time", (_, estimate, truth) => {
+])("the interval of a change in a skewed %s covers the truth in about 95 cases of 100", (_, estimate, truth) => {
   const random = seeded(7)
   const sample = (scale) => estimate(Array.from({ length: 200 }, () => -scale * Math.log(1 - random())))
   const intervals = Array.from({ length: 1000 }, () => differenceOf(sample(2), sample(1)).interval)

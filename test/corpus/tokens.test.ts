@@ -8,7 +8,7 @@ import { corpus } from "./data.ts"
 const encoding = getEncoding("o200k_base")
 
 test.each(["gpt-4o-retail", "gpt-4o-airline", "tau2-qwen2.5-7b-airline"])(
-  "the tokens of prompts about %s are guessed within 10%%",
+  "the tokens of prompts about %s are guessed within a tenth",
   async (name) => {
     let [guessed, counted, runs] = [0, 0, 0]
     for await (const { run } of readRuns([corpus(`tau/${name}.json`)])) {

@@ -4,7 +4,7 @@ import type { Incident } from "../../store/watching/incidents.ts"
 import { HOUR } from "../../store/watching/measures.ts"
 import type { Outgoing } from "../../store/watching/outbox.ts"
 import { SCORES } from "../alerts/destination.ts"
-import { HISTORY_HOURS, History } from "../measures/history.ts"
+import { DAY_HOURS, HISTORY_HOURS, History } from "../measures/history.ts"
 import type { Monitor } from "../monitor.ts"
 import type { Detector, Sign } from "./detector.ts"
 import { halfRight } from "./half-right.ts"
@@ -42,7 +42,7 @@ export class Watcher {
       for (const { examples, ...sign } of signs) {
         const was = open.get(`${signal} ${sign.subject}`)
         open.delete(`${signal} ${sign.subject}`)
-        if (was && now - was.seenAt >= HOUR) await incidents.change(was, { ...was, seenAt: now }, [])
+        if (was && now - was.seenAt >= DAY_HOURS * HOUR) await incidents.change(was, { ...was, seenAt: now }, [])
         if (was) continue
         const incident: Incident = {
           id: randomBytes(8).toString("hex"),

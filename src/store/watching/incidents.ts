@@ -33,7 +33,7 @@ export interface Incident {
   /** The fields of a result that went missing, or came. */
   fields?: { lost: string[]; added: string[] }
   openedAt: number
-  /** When its signal last held, to the hour. */
+  /** When its signal last held, to the day. */
   seenAt: number
   endedAt?: number
   /** What ended it. */
