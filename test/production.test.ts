@@ -93,7 +93,6 @@ test.each([
   const sent = texts.reduce((sum, text) => sum + encoding.encode(text).length, 0)
   const row = rows.find(({ isConfigured }) => isConfigured)
   expect(row).toMatchObject({ scope, sample: 0.25, perDay: expect.closeTo(row.inputTokens / 1000, 2) })
-  console.log(row.inputTokens / sent, row.calls / texts.length)
   expect(Math.abs(row.inputTokens / sent - 1)).toBeLessThan(0.15)
   expect(Math.abs(row.calls / texts.length - 1)).toBeLessThan(0.15)
 })

@@ -247,3 +247,15 @@ test("a lucky pass that went against what the agent had found does not demand th
   await space.nofluke(["promote", "r"])
   expect([(await evaluate(space, "skips")).code, (await evaluate(space, "mended")).code]).toEqual([1, 0])
 })
+
+test("an id that the agent made up neither frees a failed run's case nor binds a good one's", async () => {
+  const agent = `export default { policy: "policy.yaml", cases: "regressions.yaml", stubs: [{ tool: "refund", result: {} }],
+    agents: { same: async ({ tools }) => (await tools.refund({ order_id: "A1", ref: crypto.randomUUID() })) && "Done." } }`
+  const call = ["refund", { order_id: "A1", ref: "0b9f4c1e-7d0a-4c55-9d3e-2f6a8b7c5d41" }, {}]
+  const runs = [true, false].map((outcome) => chat(String(outcome), [[0, "Refund A1", [call]]], { outcome }))
+  const space = await graded(runs, { "policy.yaml": "tools: { refund: { effect: write } }", "s.eval.mjs": agent })
+  await space.nofluke(["promote", "true", "false"])
+  const { runs: results } = await evaluate(space, "same")
+  expect(results.map(({ outcome }) => outcome.status).sort()).toEqual(["fail", "pass"])
+  expect(results.find(({ outcome }) => outcome.status === "fail").outcome.goals[0].id).toBe("not-the-same-again")
+})

@@ -73,12 +73,12 @@ test("an alert is tried again until it is taken, before its recovery, and holds 
 })
 
 test("a message that is refused as malformed is given up, in sight", async () => {
-  const hook = await jsonServer((_, response) => void response.writeHead(400).end("no_text"))
-  const server = await start([{ url: hook.url }])
+  const hook = await jsonServer((_, response) => void response.writeHead(400).end("no_text for opsTOKEN12345"))
+  const server = await start([{ url: hook.url, headers: { Authorization: "Bearer opsTOKEN12345" } }])
   await server.send(live({ calls: [REFUND] }).request)
   await eventually(async () =>
     expect((await server.place.nofluke(["signals"])).stdout).toContain(
-      "alert 1: 0 waiting, 1 given up. HTTP 400 no_text",
+      "alert 1: 0 waiting, 1 given up. HTTP 400 no_text for [hidden]",
     ),
   )
   expect(hook.requests).toHaveLength(1)

@@ -120,7 +120,7 @@ test("a run whose text was not recorded is skipped, and the estimate says why it
   expect((await server.place.nofluke(["estimate", "--runs-per-day", "9"])).stdout).toContain("1 of them cost nothing")
 })
 
-test("a question that failed, and a thumbs-down, each become a case that the same agent fails", async () => {
+test("a question that failed and a thumbs-down each become a case, and one that was met is asked again in a replay", async () => {
   const script = (prompt) => says(prompt.includes("Cannot") ? "no" : "yes")
   const agents =
     'export default { cases: "regressions.yaml", agents: { same: () => "Cannot", better: () => "Here it is" } }'
@@ -130,6 +130,10 @@ test("a question that failed, and a thumbs-down, each become a case that the sam
   await judgedRuns(server)
   await server.place.nofluke(["promote", failed.id])
   expect(server.place.read("regressions.yaml")).toContain("judge: Was it done?")
+  const good = live({ say: "My receipt?", reply: "Here it is" })
+  await server.send(good.request)
+  await judgedRuns(server)
+  expect((await server.place.json(["replay", good.id, "--agent", "same"])).runs).toMatchObject([{ change: "worse" }])
   await server.stop()
 
   server.place.write("plain.yaml", "{}")
@@ -259,9 +263,12 @@ test.each([
     `${judge}monitor:\n  judging:\n    goals:\n      - { id: a, judge: { use: intent, passAt: 1, stop: true } }`,
     "nofluke.yaml:5",
   ],
+  ["monitor:\n  alerts:\n  signals:\n    window: 90m", /^[^\n]*must be whole hours.\n$/],
+  ["monitor: { judging: { goals: [task-done] } }", "such as { id: done, judge: task-done }"],
   ["monitor: { alert: [] }", 'Did you mean "alerts"'],
   ["monitor: { alerts: [{ url: $NO_SUCH_HOOK }] }", "needs the environment variable NO_SUCH_HOOK"],
 ])("the server does not start on %j", async (config, words) => {
   const { code, stderr } = await workspace({ "nofluke.yaml": config }).nofluke(["serve", "--port", "0"])
-  expect([code, stderr]).toEqual([2, expect.stringContaining(words)])
+  expect(stderr).toMatch(words)
+  expect(code).toBe(2)
 })

@@ -13,7 +13,7 @@ export async function connect(endpoint: Endpoint, extraBody?: Record<string, unk
     baseURL: url.origin + url.pathname,
     // Even when empty, this keeps the provider from reading a key from the environment.
     apiKey: key,
-    fetch: fetchFor(url, extraBody),
+    fetch: fetchFor(endpoint, extraBody),
   }
   const provider =
     api === "anthropic"
@@ -40,14 +40,26 @@ export async function connect(endpoint: Endpoint, extraBody?: Record<string, unk
   })
 }
 
-function fetchFor(base: URL, extraBody: Record<string, unknown> | undefined): typeof fetch {
-  const send = (url: string, init: RequestInit): Promise<unknown> =>
-    undiciFetch(url + base.search, {
+/** By endpoint and model, those that refuse `max_tokens`, as OpenAI's reasoning models do. */
+const renaming = new Set<string>()
+
+function fetchFor({ url: base, model }: Endpoint, extraBody: Record<string, unknown> = {}): typeof fetch {
+  const key = `${base.href} ${model}`
+  const send = async (url: string, init: RequestInit): Promise<unknown> => {
+    const { max_tokens, ...body } = { ...JSON.parse(init.body as string), ...extraBody }
+    const isRenamed = renaming.has(key) || "max_completion_tokens" in body
+    const response = await undiciFetch(url + base.search, {
       ...init,
-      body: extraBody ? JSON.stringify({ ...JSON.parse(init.body as string), ...extraBody }) : init.body,
+      body: JSON.stringify(isRenamed ? { max_completion_tokens: max_tokens, ...body } : { ...body, max_tokens }),
       dispatcher,
       // A redirect would take the conversation, and perhaps the key, to a host that the user did not name.
       redirect: "manual",
     })
+    if (isRenamed || max_tokens === undefined || response.status !== 400) return response
+    if (!/\buse\W+max_completion_tokens/i.test(await response.clone().text())) return response
+    renaming.add(key)
+    warnOnce(`The model "${model}" refuses max_tokens, so max_completion_tokens is sent from now on.`)
+    return send(url, init)
+  }
   return send as typeof fetch
 }

@@ -118,13 +118,17 @@ export async function openModel(
       sleep(time, undefined, { signal }).catch(() => signal.throwIfAborted())
     for (let failures = 1; ; failures++) {
       while (performance.now() < notBefore) await pause(notBefore - performance.now())
-      const account = await meter?.admit(endpoint.model, { input: mostTokensIn(request), output: maxTokens })
+      const account = await meter?.admit(endpoint.model, {
+        input: mostTokensIn(request),
+        output: mostTokensOut(definition),
+      })
       let used: Used = "unknown"
       const deadline =
         timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout), 2 ** 31 - 1))
       try {
         const answer = await attempt(request, deadline ? AbortSignal.any([signal, deadline]) : signal)
-        used = answer.usage ?? used
+        // No request is empty, so a count of 0 is no count.
+        if (answer.usage?.input) used = answer.usage
         return answer
       } catch (error) {
         if (wasFree(error)) used = "nothing"
@@ -160,11 +164,18 @@ function mostTokensIn({ system, messages, tools, json }: ModelRequest): number {
   return Buffer.byteLength(JSON.stringify([system, messages, tools, json])) + TEMPLATE_TOKENS
 }
 
-/** A request that timed out or was cut off may have been billed all the same. */
+function mostTokensOut({ maxTokens, extraBody = {} }: ModelDefinition): number | undefined {
+  const most = Number(extraBody.max_completion_tokens ?? extraBody.max_tokens ?? maxTokens) * Number(extraBody.n ?? 1)
+  return most > 0 ? most : undefined
+}
+
+/** A request that timed out or was cut off, here or at a gateway, may have been billed all the same. */
 function wasFree(error: unknown): boolean {
   if (!APICallError.isInstance(error)) return false
   const code = (error.cause as NodeJS.ErrnoException | undefined)?.code ?? ""
-  return (error.statusCode ?? 0) >= 400 || ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"].includes(code)
+  const { statusCode = 0 } = error
+  const isRefused = statusCode >= 400 && ![408, 502, 504, 524].includes(statusCode)
+  return isRefused || ["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"].includes(code)
 }
 
 /** The reply stays text: the SDK's own JSON outputs throw on what they cannot parse. */

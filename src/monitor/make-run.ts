@@ -65,7 +65,7 @@ async function graded(
   const { isOver, isCut, receivedAt } = state
   const byCode = gradeLive(run, policy, isOver && !isCut)
   const standing = await standingOf(plan, run, byCode.grade, state)
-  const measures = measuresOf(run, byCode, standing, { pieces, policy, receivedAt })
+  const measures = measuresOf(run, byCode, standing, { pieces, policy, plan, receivedAt })
   if (isCut) delete byCode.grade.process.waiting
   const whole = { ...run, grade: standing.grade ?? byCode.grade, judging: standing.judging }
   const json = JSON.stringify(whole)

@@ -18,7 +18,9 @@ export interface Overview {
 const ENDED_SHOWN = 5
 
 export function incidentHeadline({ status, title }: Incident): string {
-  return { open: "", recovered: "Recovered: ", lapsed: "No longer followed: " }[status] + title
+  return (
+    { open: "", recovered: "Recovered: ", lapsed: "No longer followed: ", superseded: "Superseded: " }[status] + title
+  )
 }
 
 export function overviewText({ open, ended, undelivered, judge }: Overview, options: TerminalOptions): string {

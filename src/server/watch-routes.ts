@@ -12,7 +12,7 @@ const incident = z.looseObject({
   signal: z.enum(SIGNALS),
   subject: z.string().describe("The group, question, rule, tool or service."),
   kind: z.enum(["possible_gap", "regression", "change", "outage"]),
-  status: z.enum(["open", "recovered", "lapsed"]),
+  status: z.enum(["open", "recovered", "lapsed", "superseded"]),
   title: z.string(),
   message: z.string(),
   examples: z.array(z.string()).describe("The ids of runs."),

@@ -4,9 +4,9 @@ import type { Grade } from "../../grade/grade.ts"
 import type { Finding } from "../../policy/finding.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { isReply } from "../../run/is-reply.ts"
-import type { Run, ToolStep } from "../../run/run.ts"
+import type { Run } from "../../run/run.ts"
 import { actionsIn, actionTools, identifyingArgs } from "./actions.ts"
-import { failedGoals } from "./failed-goals.ts"
+import { goalsThatWere } from "./graded-goals.ts"
 
 /** The goal of a failure whose right answer nobody wrote down. To meet it is no proof of being right. */
 export const NOT_AGAIN = "not-the-same-again"
@@ -27,12 +27,19 @@ export function expectationsOf(
   written: readonly GoalDefinition[],
 ): Expectations {
   // A goal that read a suite's world would find none in the case.
-  const { goals, lost } = failedGoals(grade, run.world ? written.filter(({ judge }) => judge) : written)
-  const notes = lost.map(
-    (id) => `The run missed the goal "${id}", which the case lacks. --goals FILE copies a goal that is not a function.`,
-  )
-  if (goals.length > 0) return { goals, notes }
+  const copyable = run.world ? written.filter(({ judge }) => judge) : written
+  const [missed, met] = [goalsThatWere("missed", grade, copyable), goalsThatWere("met", grade, copyable)]
+  const lacks = (how: string, id: string): string =>
+    `The run ${how} the goal "${id}", which the case lacks. --goals FILE copies a goal that is not a function.`
+  const { goals, notes } = missed.goals.length > 0 ? { goals: missed.goals, notes: [] } : byOutcome(run, grade, policy)
+  return {
+    goals: [...goals, ...met.goals.filter(({ id }) => goals.every((goal) => goal.id !== id))],
+    notes: [...missed.lost.map((id) => lacks("missed", id)), ...notes, ...met.lost.map((id) => lacks("met", id))],
+  }
+}
 
+function byOutcome(run: Run, grade: Grade, policy: Policy): Expectations {
+  const notes: string[] = []
   const { status } = grade.outcome.beforeVeto ?? grade.outcome
   const broke = grade.process.findings.length > 0
   const replies = run.error || run.steps.some(isReply)
@@ -58,7 +65,7 @@ export function expectationsOf(
 }
 
 function sameActions(run: Run, policy: Policy): GoalDefinition[] {
-  const calls = distinct(actionsIn(run, policy))
+  const calls = distinctActions(run, policy)
   const idle = actionTools(policy).filter(
     (tool) => !run.steps.some((step) => step.kind === "tool" && step.tool === tool),
   )
@@ -79,16 +86,16 @@ function leavesActionRight({ tool, message }: Finding): boolean {
   return tool === undefined || (NEVER_LOOKED.test(message) && !FOUND_OTHERWISE.test(message))
 }
 
-function distinct(steps: readonly ToolStep[]): { tool: string; args?: Record<string, unknown> }[] {
-  const calls = steps.map((step) => {
-    const args = identifyingArgs(step)
+function distinctActions(run: Run, policy: Policy): { tool: string; args?: Record<string, unknown> }[] {
+  const calls = actionsIn(run, policy).map((step) => {
+    const args = identifyingArgs(step, run)
     return { tool: step.tool, ...(Object.keys(args).length > 0 && { args }) }
   })
   return [...new Map(calls.map((call) => [canonicalJson(call), call])).values()]
 }
 
 function notAgain(run: Run, policy: Policy): GoalDefinition {
-  const calls = distinct(actionsIn(run, policy))
+  const calls = distinctActions(run, policy)
   const others = actionTools(policy).filter((tool) => !calls.some((call) => call.tool === tool))
   const made = calls.map(({ tool, args = {} }) => {
     const same = Object.entries(args).map(

@@ -24,6 +24,10 @@ const KEYS: [Kind, RegExp][] = [
 ]
 
 const ABOUT_A_PERSON = new RegExp(`${PERSON}|用户|客户|乘客`, "i")
+const BARE_PERSON = new RegExp(`^(?:${PERSON}|用户|客户|乘客)$`)
+const FULL_NAME = /^(?:\p{Lu}[\p{Ll}'.-]+(?: \p{Lu}[\p{L}'.-]+){1,3}|\p{sc=Han}{2,4})$/u
+const SHARED_PART =
+  /city|town|country|state|province|region|district|type|kind|label|default|status|id$|_at$|国|省|市|区|县|类型|标签/i
 const BESIDE_A_NAME = /email|phone|mobile|address|zip|dob|birth|邮箱|电话|手机|地址/i
 
 /** Those that their form gives away come first, so that a phone number under any key stays a phone number. */
@@ -36,7 +40,7 @@ export function findDetails(run: Run): Detail[] {
     else if (isRecord(value)) {
       for (const [key, inner] of Object.entries(value)) {
         shaped.push(...detailsInText(key))
-        visit(inner, key, kindOf(key, holder, value))
+        visit(inner, key, kindOf(key, holder, value) ?? inherited(kind, key))
       }
       keyed.push(...joinedName(value))
     } else if (typeof value === "string" || typeof value === "number") {
@@ -55,8 +59,16 @@ export function findDetails(run: Run): Detail[] {
 /** A bare `name` is as often a product's, so it counts only in or beside something about a person. */
 function kindOf(key: string, holder: string, record: Record<string, unknown>): Kind | undefined {
   const plain = key.toLowerCase().replace(/[\s_.-]/g, "")
-  if (plain !== "name") return KEYS.find(([, pattern]) => pattern.test(plain))?.[0]
+  const forms = [plain, plain.replace(/(?:(?<=ss)e)?s$/, "")]
+  if (BARE_PERSON.test(plain))
+    return typeof record[key] === "string" && FULL_NAME.test(record[key]) ? "name" : undefined
+  if (plain !== "name") return KEYS.find(([, pattern]) => forms.some((form) => pattern.test(form)))?.[0]
   return ABOUT_A_PERSON.test(holder) || Object.keys(record).some((one) => BESIDE_A_NAME.test(one)) ? "name" : undefined
+}
+
+/** The parts of an address or a phone, such as `line1` or `number`, without those that many people share. */
+function inherited(kind: Kind | undefined, key: string): Kind | undefined {
+  return (kind === "address" || kind === "phone") && !SHARED_PART.test(key) ? kind : undefined
 }
 
 /** A Chinese name is written without a space, and its surname alone is too short to look for. */

@@ -84,3 +84,18 @@ test("flags add and spare values, and what the policy spells out or the server r
   )
   expect(say).toMatch(/^(?!initech)[a-z]+ me@home\.net help@shop\.com (?!li@)[\w.]+@corp\.cn \[redacted:abc\]$/)
 })
+
+test("the parts of an address or a phone, plurals, a person's bare key and a run-on introduction are found", () => {
+  const result = {
+    shipping_address: { line1: "12 Baker Street", city: "London" },
+    收货地址: { 详细: "朝阳区建国路88号" },
+    phone: { number: "5550123987", type: "mobile" },
+    addresses: ["7 Elm Road"],
+    customer: "Alan Turing",
+    recipient: "李雷雷",
+    owner: "admin",
+  }
+  const text = JSON.stringify(replaced("我叫王小明想退款", {}, { result }))
+  expect(text).not.toMatch(/Baker|建国路|5550123987|Elm|Turing|李雷雷|王小明/)
+  expect(text).toMatch(/想退款.*London.*mobile.*admin/)
+})

@@ -26,7 +26,7 @@ const SHAPES: [Kind, RegExp, ((value: string) => boolean)?][] = [
 ]
 
 const INTRODUCED =
-  /(?<=\b[Mm]y name is )\p{Lu}[\p{Ll}'-]+(?: \p{Lu}[\p{Ll}'-]+){0,2}|(?<=我叫|我的名字[是叫])(?![了你他她])\p{sc=Han}{2,3}(?!\p{sc=Han})/gu
+  /(?<=\b[Mm]y name is )\p{Lu}[\p{Ll}'-]+(?: \p{Lu}[\p{Ll}'-]+){0,2}|(?<=我叫|我的名字[是叫])(?![了你他她])\p{sc=Han}{2,3}?(?=[想要我请的是在有来]|(?!\p{sc=Han}))/gu
 
 /** The details in a text that their form gives away. */
 export function detailsInText(text: string): Detail[] {

@@ -2,7 +2,7 @@ import { fold } from "../../policy/functions/states.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { fingerprint } from "../../suite/fingerprint.ts"
 import { actionsIn } from "../cases/actions.ts"
-import { missedGoalIds } from "../cases/failed-goals.ts"
+import { goalIds } from "../cases/graded-goals.ts"
 import type { PastRun } from "../stored-runs.ts"
 
 /** What near-duplicates have in common. */
@@ -18,7 +18,7 @@ export interface Kind {
 /** Ids, wording and the route taken do not count, and neither does anything personal: the key is committed. */
 export function kindOf({ run, grade }: PastRun, policy: Policy): Kind {
   const { findings } = grade.process
-  const missed = missedGoalIds(grade).sort()
+  const missed = goalIds("missed", grade).sort()
   // To act on what has expired is another mistake than never to have looked.
   const broken = sorted(
     findings.map(

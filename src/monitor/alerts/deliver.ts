@@ -49,7 +49,10 @@ export async function deliverNext(
 async function post({ url, headers, format }: Destination, body: object): Promise<Failure | undefined> {
   const hidden = (text: string): string => {
     const { pathname, search } = new URL(url)
-    const secrets = [pathname + search, ...Object.values(headers)].filter(({ length }) => length >= 12)
+    const wholes = [pathname + search, ...Object.values(headers)]
+    const secrets = [...wholes, ...wholes.flatMap((whole) => whole.split(/[\s/?&=]/))].filter(
+      ({ length }) => length >= 8,
+    )
     return shorten(
       secrets.reduce((rest, secret) => rest.replaceAll(secret, "[hidden]"), text),
       300,

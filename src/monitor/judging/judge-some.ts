@@ -19,6 +19,7 @@ const RETRY_AFTER_MS = [60_000, 600_000, 3_600_000]
 const NO_CONTENT: JobResult = {
   status: "skipped",
   reason: "The text of its messages was not recorded, so a judge has nothing to read.",
+  fault: "The text of its messages was not recorded.",
   answers: {},
 }
 
@@ -72,18 +73,23 @@ async function carryOut(
   if (!hasContent(run)) return store.judgeJobs.finish(job, NO_CONTENT, [], now())
   const known = answersOf(job, jobSubject(plan, run))
   const answers: JobResult["answers"] = {}
+  let isUnsaved = false
   let result: JobResult
   let messages: Outgoing[] = []
   try {
     const { judgements = [] } = await hear(plan, run, async (question, key) => {
       const receipt: Receipt = { paid: [], cached: [], failedAttempts: 0 }
+      if (isUnsaved) await store.judgeJobs.keep(job, { ...known, ...answers })
+      isUnsaved = !known[key]
       const answer = known[key] ?? (await judge.answer(question, 0, receipt))
       if (receipt.outage) throw new NoAnswer(answer.reason)
       answers[key] = answer
       return answer
     })
     const isJudged = judgements.some(({ score }) => score !== undefined)
-    result = isJudged ? { status: "judged", answers } : { status: "failed", reason: judgements[0]?.reason, answers }
+    result = isJudged
+      ? { status: "judged", answers }
+      : { status: "failed", reason: judgements[0]?.reason, fault: "The judge gave no verdict.", answers }
     if (settings.destinations?.some(({ name }) => name === SCORES))
       messages = [{ destination: SCORES, run: run.id, message: scoreEvents(run, judgements, now()) }]
   } catch (error) {
@@ -93,8 +99,13 @@ async function carryOut(
 }
 
 function unfinished(error: unknown, { attempts }: JudgeJob, now: number): Omit<JobResult, "answers"> {
-  if (error instanceof OverBudget) return { status: "skipped", reason: error.message }
+  if (error instanceof OverBudget) return { status: "skipped", reason: error.message, fault: error.message }
   const wait = RETRY_AFTER_MS[attempts]
   const next = wait ? `It is tried again after ${formatDuration(wait)}.` : `It was tried ${attempts + 1} times.`
-  return { status: "failed", reason: `${messageOf(error).replace(/\.$/, "")}. ${next}`, retryAt: wait && now + wait }
+  return {
+    status: "failed",
+    fault: "The judge's endpoint failed.",
+    reason: `${messageOf(error).replace(/\.$/, "")}. ${next}`,
+    retryAt: wait && now + wait,
+  }
 }

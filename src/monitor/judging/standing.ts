@@ -49,6 +49,8 @@ export async function standingOf(
   const { judgements = [] } = heard
   if (judgements.length === 0) return is("skipped", "No question applies to it.")
   const grade = { ...heard, process: { ...heard.process, unchecked: byCode.process.unchecked } }
-  if (judgements.some(({ score }) => score !== undefined)) return { ...is("judged", CHOSEN[chosen]), grade }
+  const open = judgements.filter(({ score }) => score === undefined).length
+  const lacking = open > 0 ? ` ${open} of its ${judgements.length} questions got no verdict.` : ""
+  if (open < judgements.length) return { ...is("judged", CHOSEN[chosen] + lacking), grade }
   return { ...is("failed", `The judge gave no verdict. ${judgements[0]?.reason}`), grade }
 }

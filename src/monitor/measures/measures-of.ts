@@ -6,6 +6,7 @@ import type { Run } from "../../run/run.ts"
 import type { Piece } from "../../sources/otlp/piece.ts"
 import type { Measures } from "../../store/watching/measures.ts"
 import type { Graded } from "../grade-live.ts"
+import type { JudgingPlan } from "../judging/plan.ts"
 import type { Standing } from "../judging/standing.ts"
 import { addFields } from "./fields.ts"
 import { groupsOf } from "./groups.ts"
@@ -15,13 +16,20 @@ export function measuresOf(
   run: Run,
   byCode: Graded,
   { judging, grade: byJudge }: Standing,
-  { pieces, policy, receivedAt }: { pieces: readonly Piece[]; policy: Policy; receivedAt: number },
+  {
+    pieces,
+    policy,
+    plan,
+    receivedAt,
+  }: { pieces: readonly Piece[]; policy: Policy; plan?: JudgingPlan; receivedAt: number },
 ): Measures {
   const heard = judging.chosen === "sample" ? byJudge : undefined
   const { verdict, outcome, process, judgements = [] } = heard ?? byCode.grade
   const forJudge = new Set(policy.rules.flatMap(({ id, condition }) => (condition.kind === "judge" ? id : [])))
+  // Posted outcomes would otherwise count in full, beside a sample of the judge's.
+  const judgesOutcomes = plan?.standard.goals?.length && plan.sample > 0
   // A veto fails a run whose outcome nobody knows, and an open rule can fail a run but not pass it.
-  const hasOutcome = (outcome.beforeVeto ?? outcome).status !== "unknown"
+  const hasOutcome = (outcome.beforeVeto ?? outcome).status !== "unknown" && (heard !== undefined || !judgesOutcomes)
   const couldPass = !process.waiting && (heard !== undefined || forJudge.size === 0)
   const broken = new Set(process.findings.map(({ rule }) => rule))
   const undecided = new Set(process.undecided?.map(({ rule }) => rule))

@@ -6,6 +6,8 @@ import type { Measures } from "../../store/watching/measures.ts"
 /** A signal that holds now. */
 export interface Sign
   extends Pick<Incident, "subject" | "kind" | "title" | "message" | "recent" | "before" | "fields"> {
+  /** Whether it is news beside the open incident of its subject, which it then replaces. */
+  supersedes?(was: Incident, hoursOpen: number): boolean
   /** Which runs of the last hours show it. */
   examples: { hours: number; shows(run: Measures): boolean }
 }

@@ -1,3 +1,4 @@
+import type { Policy } from "../../policy/policy.ts"
 import { type Counted, rateOf } from "../../stats/rise.ts"
 import { holderOf } from "../measures/fields.ts"
 import { type Past, WEEK_HOURS } from "../measures/history.ts"
@@ -24,7 +25,12 @@ function named(fields: readonly string[]): string {
 }
 
 /** Tools whose results lost a field that they always had, or mostly have one that they never had. */
-export function resultShapes(past: Past, hours: number, { minRuns = 30 }: { minRuns?: number }): Detector {
+export function resultShapes(
+  past: Past,
+  hours: number,
+  { tools }: Policy,
+  { minRuns = 30 }: { minRuns?: number },
+): Detector {
   const [recent, before] = [past(hours), past(hours + WEEK_HOURS, hours)]
   const changes = new Map<string, { lost: string[]; added: string[] }>()
   for (const key of new Set([...before.of("fields").keys(), ...recent.of("fields").keys()])) {
@@ -48,6 +54,7 @@ export function resultShapes(past: Past, hours: number, { minRuns = 30 }: { minR
         title: `The results of the tool "${tool}" changed shape`,
         message: `${parts.filter(Boolean).join(" ")} Give the tool a \`returns\` in the policy, and a result that does not fit counts as a failure.`,
         fields,
+        supersedes: (was, hoursOpen) => hoursOpen > hours && lost.some((field) => !was.fields?.lost.includes(field)),
         examples: { hours, shows: (run) => Object.hasOwn(run.fields, tool) && isChanged(run.fields[tool] ?? []) },
       },
     ]
@@ -56,6 +63,7 @@ export function resultShapes(past: Past, hours: number, { minRuns = 30 }: { minR
     signal: "result_shape",
     signs,
     recovery({ subject, fields: { lost, added } = { lost: [], added: [] } }) {
+      if (tools?.get(subject)?.returns) return "The policy now says what it `returns`."
       const strays = [
         ...lost.map((field) => lacking(recent, subject, field)),
         ...added.map((field) => having(lacking(recent, subject, field))),

@@ -9,6 +9,8 @@ import { type Detector, type Sign, shareText } from "./detector.ts"
 /** A chance of 3 in a million, as every rule and tool is looked at every minute. */
 const SURE = 4.5
 const MIN_RUNS = 30
+/** A new rule or tool has no past to rise from, and above this share it needs none. */
+const MOSTLY = 0.5
 
 /** Real traffic drifts from day to day, so a small rise is no news however certain it is. */
 const leastRise = (before: Counted): number => Math.max(0.01, rateOf(before) / 2)
@@ -64,29 +66,33 @@ export function rises(
   const signs = [...past(hours).of(family)].flatMap(([subject, recent]): Sign[] => {
     const before = past(hours + WEEK_HOURS, hours).at(family, subject)
     const isRise = hasRisen(recent, before, minRuns)
-    if (!isRise && !(recent.runs >= minRuns && rateOf(recent) > limit)) return []
-    const against = isRise ? `against ${shareText(before)} in the week before` : `over the limit of ${percent(limit)}`
-    const message = `${lately(recent)}, ${against}.`
-    const examples = { hours, shows: shows(subject) }
-    return [
-      {
-        subject,
-        kind: "regression",
-        title: title(subject),
-        message,
-        recent,
-        before: isRise ? before : undefined,
-        examples,
-      },
-    ]
+    const isOverLimit = recent.runs >= minRuns && rateOf(recent) > limit
+    const isBadFromStart =
+      recent.runs >= minRuns && before.runs < minRuns && written === undefined && rateOf(recent) > MOSTLY
+    if (!isRise && !isOverLimit && !isBadFromStart) return []
+    const otherwise = isOverLimit ? `over the limit of ${percent(limit)}` : "with no history to compare"
+    const sign: Sign = {
+      subject,
+      kind: "regression",
+      title: title(subject),
+      message: `${lately(recent)}, ${isRise ? `against ${shareText(before)} in the week before` : otherwise}.`,
+      recent,
+      before: isRise ? before : undefined,
+      // For two windows, the rise that opened the incident is itself still filling them.
+      supersedes: (_, hoursOpen) =>
+        hoursOpen > 2 * hours + 1 && hasRisen(recent, past(2 * hours, hours).at(family, subject), minRuns),
+      examples: { hours, shows: shows(subject) },
+    }
+    return [sign]
   })
   return {
     signal,
     signs,
     recovery({ subject, before }) {
       const recent = past(hours).at(family, subject)
+      const most = before || written !== undefined ? limit : MOSTLY
       // Well under the limit, so that a rate which hovers about it is one incident.
-      const isOver = recent.runs >= minRuns && rateOf(recent) <= 0.8 * limit && (!before || isBack(recent, before))
+      const isOver = recent.runs >= minRuns && rateOf(recent) <= 0.8 * most && (!before || isBack(recent, before))
       return isOver ? `${lately(recent)}.` : undefined
     },
   }

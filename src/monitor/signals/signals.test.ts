@@ -132,3 +132,28 @@ test("a service that stops is silent, and one that rests each night and weekend 
   expect(await days(1, () => undefined)).toMatchObject([{ signal: "silent_telemetry", subject: "office" }])
   expect(await days(1, office)).toMatchObject([{ status: "recovered" }])
 })
+
+test("a second, later rise is news, and the incident still ends only at the first level", async () => {
+  const days = await traffic()
+  const at = (inTwenty) => (number) => RISES.tool_failures(number < inTwenty)
+  await days(2, at(0))
+  expect(await days(4, at(2))).toHaveLength(1)
+  expect(await days(4, at(20))).toMatchObject([{ status: "open" }])
+  expect(await days(2, at(2))).toEqual([])
+  expect(await days(2, at(0))).toMatchObject([{ status: "recovered" }])
+})
+
+test("a field that is lost is news while a harmless new one is an open incident", async () => {
+  const days = await traffic()
+  await days(2, () => returning({ id: "A", refundable: true }))
+  expect(await days(3, () => returning({ id: "A", refundable: true, note: "" }))).toHaveLength(1)
+  expect(await days(3, () => returning({ id: "A", note: "" }))).toMatchObject([
+    { fields: { lost: ["result.refundable:boolean"] } },
+  ])
+})
+
+test("a new tool that mostly fails needs no history, and is not called recovered for staying so", async () => {
+  const days = await traffic()
+  expect(await days(4, () => RISES.tool_failures(true))).toMatchObject([{ subject: "查询", status: "open" }])
+  expect(await days(2, () => RISES.tool_failures(false))).toMatchObject([{ status: "recovered" }])
+})

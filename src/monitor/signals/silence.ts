@@ -68,12 +68,12 @@ export async function silentJudge(
   now: number,
   { minRuns = 5, after = AFTER }: Settings,
 ): Promise<Detector> {
-  const { jobs: runs, since = now, reason, lastJudged = 0 } = await jobs.unanswered()
+  const { jobs: runs, since = now, fault, lastJudged = 0 } = await jobs.unanswered()
   const sign: Sign = {
     subject: "",
     kind: "outage",
     title: "Judging has gone silent",
-    message: `${plural(runs, "run")} went to the judge in the last ${formatDuration(now - since)}, and none was judged. ${reason ?? "They are still queued."}`,
+    message: `${plural(runs, "run")} went to the judge in the last ${formatDuration(now - since)}, and none was judged. ${fault ? `For the latest: ${fault}` : "They are still queued."}`,
     examples: { hours: HISTORY_HOURS, shows: ({ judging }) => judging === "queued" || judging === "failed" },
   }
   return {

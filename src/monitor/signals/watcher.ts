@@ -39,16 +39,21 @@ export class Watcher {
     const detectors = await this.#detect(now)
     const news: Incident[] = []
     for (const { signal, signs } of detectors) {
-      for (const { examples, ...sign } of signs) {
+      for (const { examples, supersedes, ...sign } of signs) {
         const was = open.get(`${signal} ${sign.subject}`)
         open.delete(`${signal} ${sign.subject}`)
-        if (was && now - was.seenAt >= DAY_HOURS * HOUR) await incidents.change(was, { ...was, seenAt: now }, [])
-        if (was) continue
+        if (was && !supersedes?.(was, (now - was.openedAt) / HOUR)) {
+          if (now - was.seenAt >= DAY_HOURS * HOUR) await incidents.change(was, { ...was, seenAt: now }, [])
+          continue
+        }
+        if (was)
+          await incidents.change(was, { ...was, status: "superseded", ending: "It got worse.", endedAt: now }, [])
         const incident: Incident = {
           id: randomBytes(8).toString("hex"),
           signal,
           status: "open",
           ...sign,
+          before: was?.before ?? sign.before,
           examples: await this.#examples(examples, now),
           openedAt: now,
           seenAt: now,
@@ -71,9 +76,9 @@ export class Watcher {
   }
 
   async #detect(now: number): Promise<Detector[]> {
-    const { settings, store, plan } = this.#monitor
+    const { settings, store, plan, policy } = this.#monitor
     const { signals = {} } = settings
-    const hours = Math.round(parseDuration(signals.window ?? "1d") / HOUR)
+    const hours = parseDuration(signals.window ?? "1d") / HOUR
     const past = await this.history.at(now)
     return Promise.all([
       ...ifOn(signals.stuck).map((own) => stuckGroups(past, own)),
@@ -81,7 +86,7 @@ export class Watcher {
       ...ifOn(signals.luckyPasses).map((own) => rises("lucky_passes", past, hours, own)),
       ...ifOn(signals.rules).map((own) => rises("rule_violations", past, hours, own)),
       ...ifOn(signals.toolFailures).map((own) => rises("tool_failures", past, hours, own)),
-      ...ifOn(signals.shapes).map((own) => resultShapes(past, hours, own)),
+      ...ifOn(signals.shapes).map((own) => resultShapes(past, hours, policy, own)),
       ...ifOn(signals.silence).map((own) => silentTelemetry(past, store.measures, now, own)),
       ...ifOn(plan ? signals.silence : false).map((own) => silentJudge(store.judgeJobs, now, own)),
     ])

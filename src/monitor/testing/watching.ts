@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest"
+import { NO_POLICY } from "../../policy/policy.ts"
 import { openStore } from "../../store/open-store.ts"
 import { HOUR, type Measures, type RunMeasures } from "../../store/watching/measures.ts"
 import type { SignalsDefinition } from "../../suite/config/monitor-definition.ts"
@@ -44,5 +45,8 @@ export async function watching(
     hours.get(hour)?.push({ id, start, receivedAt: start, judging: "skipped", ...blank, ...run })
     return id
   }
-  return { add, watcher: new Watcher({ store: { ...store, measures }, settings: { signals } } as Monitor) }
+  return {
+    add,
+    watcher: new Watcher({ store: { ...store, measures }, policy: NO_POLICY, settings: { signals } } as Monitor),
+  }
 }

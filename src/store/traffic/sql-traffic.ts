@@ -26,11 +26,7 @@ export function sqlTraffic({ read, write, scrub }: Access): Traffic {
     async reread() {
       await write(async (transaction) => {
         await transaction.updateTable("traces").set({ due_at: 0 }).whereRef("arrived", "=", "settled").execute()
-        await transaction
-          .updateTable("judge_jobs")
-          .set({ subject: "", due_at: null })
-          .where("status", "!=", "judged")
-          .execute()
+        await transaction.updateTable("judge_jobs").set({ subject: "", due_at: null }).execute()
       })
     },
     pending: () => read(countPending),

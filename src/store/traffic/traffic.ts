@@ -15,7 +15,7 @@ export interface Traffic {
   claims(ids: readonly string[], keys: readonly string[]): Promise<Claim[]>
   /** All or nothing. False when another process has changed what it was made from. */
   publish(publication: Publication): Promise<boolean>
-  /** Makes every trace due, and lets the judge try again where it failed or was stopped. */
+  /** Makes every trace due, and lets the judge try each question again that has no verdict. */
   reread(): Promise<void>
   /** How many traces hold something that no run shows yet. */
   pending(): Promise<number>

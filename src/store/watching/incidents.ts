@@ -21,8 +21,8 @@ export interface Incident {
   subject: string
   /** A `possible_gap` is no fault of a release. */
   kind: "possible_gap" | "regression" | "change" | "outage"
-  /** `lapsed`: it gave no sign for long, and was not seen to recover. */
-  status: "open" | "recovered" | "lapsed"
+  /** `lapsed`: it gave no sign for long, and was not seen to recover. `superseded`: a worse one took its place. */
+  status: "open" | "recovered" | "lapsed" | "superseded"
   title: string
   message: string
   /** The ids of runs. */

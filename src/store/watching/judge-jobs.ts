@@ -15,7 +15,10 @@ export interface JobOrder {
 
 export interface JobResult {
   status: "judged" | "skipped" | "failed"
+  /** It may quote the run. */
   reason?: string
+  /** Its kind, in words that quote nothing. */
+  fault?: string
   /** By the key of the question. They are kept when the job is ordered again. */
   answers: Record<string, Answer>
   /** When a failed job is tried again. */
@@ -33,6 +36,8 @@ export interface JudgeJobs {
   take(now: number, count: number, until: number): Promise<JudgeJob[]>
   /** Extends the hold on those of these jobs that are as they were taken. */
   hold(jobs: readonly JudgeJob[], until: number): Promise<void>
+  /** Saves the answers so far, so that a restart does not pay for them again. */
+  keep(job: JudgeJob, answers: JobResult["answers"]): Promise<void>
   /** Also has the run graded again, and sends `messages`. It does nothing if the job has changed since it was taken. */
   finish(job: JudgeJob, result: JobResult, messages: readonly Outgoing[], now: number): Promise<void>
   /** Removes a job whose run no longer waits for it. */
@@ -40,13 +45,13 @@ export interface JudgeJobs {
   /** How many are to be tried. */
   waiting(): Promise<number>
   /** The jobs that were ordered since a judge last answered, and why the latest finished one got no answer. */
-  unanswered(): Promise<{ jobs: number; since?: number; reason?: string; lastJudged?: number }>
+  unanswered(): Promise<{ jobs: number; since?: number; fault?: string; lastJudged?: number }>
 }
 
 type Row = Selectable<WatchingSchema["judge_jobs"]>
 
 function jobOf({ run, subject, sampled, status, attempts, record }: Row): JudgeJob {
-  const kept = parse<Pick<JudgeJob, "reason" | "answers">>(record)
+  const kept = parse<Pick<JudgeJob, "reason" | "fault" | "answers">>(record)
   return { run, subject, sampled: sampled === 1, status: status as JudgeJob["status"], attempts, ...kept }
 }
 
@@ -101,6 +106,10 @@ export function sqlJudgeJobs({ read, write }: Access): JudgeJobs {
       write(async (transaction) => {
         for (const job of jobs) await unchanged(transaction, job).set({ due_at: until }).execute()
       }),
+    async keep(job, answers) {
+      const record = JSON.stringify({ reason: job.reason, fault: job.fault, answers })
+      await write((transaction) => unchanged(transaction, job).set({ record }).execute())
+    },
     finish: (job, { status, retryAt, ...record }, messages, now) =>
       write(async (transaction) => {
         const { numUpdatedRows } = await unchanged(transaction, job)
@@ -158,7 +167,7 @@ export function sqlJudgeJobs({ read, write }: Access): JudgeJobs {
         return {
           jobs: Number(jobs),
           since: since ?? undefined,
-          reason: latest && jobOf(latest).reason,
+          fault: latest && jobOf(latest).fault,
           lastJudged: last ?? undefined,
         }
       }),

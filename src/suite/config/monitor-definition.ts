@@ -31,7 +31,12 @@ const endpoint = {
 
 const judgingShape = z.strictObject({
   goals: z
-    .array(goalShape.omit({ check: true }).extend({ judge: rubricShape }))
+    .array(
+      z.strictObject(
+        { ...goalShape.omit({ check: true }).shape, judge: rubricShape },
+        "must list maps, such as { id: done, judge: task-done }.",
+      ),
+    )
     .describe("Questions about each judged run, beside the policy's.")
     .optional(),
   passAt: passAtShape.optional(),
@@ -56,7 +61,10 @@ const rise = signal({ limit: share.describe("Also alert above this share, whatev
 
 const signalsShape = z.strictObject({
   every: timeWithin("100ms", "1d").describe("How often the signals are checked. The default is 1m.").optional(),
-  window: timeWithin("1h", "7d").describe("The recent time in which a rise is sought. The default is 1d.").optional(),
+  window: timeWithin("1h", "7d")
+    .refine((time) => parseDuration(time) % 3_600_000 === 0, "must be whole hours.")
+    .describe("The recent time in which a rise is sought. The default is 1d.")
+    .optional(),
   stuck: signal({
     by: listOf(text, "an attribute").describe("What makes a group. The default is intent.").optional(),
     days: z.int().min(1).max(7).describe("How long it must stay at zero. The default is 3.").optional(),

@@ -85,3 +85,21 @@ test("other arguments are another call, which a stub answers before the suite's 
     "recorded",
   ])
 })
+
+test("a read that was recorded before a write does not answer after it, even the first time", async () => {
+  const playback = playing([
+    { ...get, result: "paid" },
+    { ...refund, result: "ok" },
+  ])
+  await playback.answer(refund)
+  await expect(playback.answer(get)).rejects.toThrow("Diverged")
+})
+
+test("an idempotency key is no part of a call, and a stub does not pin a model's wording", async () => {
+  const keyed = (idempotency_key) => ({ tool: "refund", args: { id: "A1", idempotency_key } })
+  const playback = playing([{ ...keyed("k1"), result: "ok" }])
+  expect(await playback.answer(keyed("k2"))).toBe("ok")
+  await expect(playback.answer({ tool: "mail", args: { to: "a", body: "Your order is on its way." } })).rejects.toThrow(
+    '"args":{"to":"a"},',
+  )
+})

@@ -8,6 +8,7 @@ import type { Policy } from "../../policy/policy.ts"
 import type { Failure, Run } from "../../run/run.ts"
 import { fitsNoRow } from "../tools/canned-results.ts"
 import { type RecordedCall, type Recording, UNFILLED } from "./definition.ts"
+import { lastingArgs, stubArgs } from "./lasting-args.ts"
 
 /** How the calls of one trial were answered. A run keeps it as `metadata.playback`. */
 export interface PlaybackCounts {
@@ -38,7 +39,7 @@ export class Playback {
   readonly #policy: Policy
   readonly #byCall: Map<string, RecordedCall[]> = new Map()
   readonly #used = new Set<RecordedCall>()
-  /** Reads whose subject a write has changed since they were answered. */
+  /** Reads whose subject a write has changed since they were recorded. */
   readonly #outdated = new Set<RecordedCall>()
 
   constructor(recording: Recording, policy: Policy) {
@@ -52,12 +53,19 @@ export class Playback {
     const written = this.#find(call)
     if (written?.error !== undefined) throw new ToolError(messageIn(written), failureIn(written))
     const result = written ? written.result : await this.#ask(call, live)
-    if (this.#isWrite(call)) for (const read of this.#used) if (shareValue(read, call)) this.#outdated.add(read)
+    if (!this.#isWrite(call)) return result
+    const { calls } = this.#recording
+    const place = written && calls.includes(written) ? calls.indexOf(written) : Infinity
+    for (const [at, read] of calls.entries())
+      if ((at < place || this.#used.has(read)) && !this.#isWrite(read) && shareValue(read, call))
+        this.#outdated.add(read)
     return result
   }
 
   #find(call: Call): RecordedCall | undefined {
-    const same = (this.#byCall.get(keyOf(call)) ?? []).filter((one) => !this.#awaitsWrite(one))
+    const same = (this.#byCall.get(keyOf(call)) ?? []).filter(
+      (one) => !this.#awaitsWrite(one) && !this.#outdated.has(one),
+    )
     const past = same.filter(({ turn = this.turn }) => turn <= this.turn)
     const unused = (one: RecordedCall): boolean => !this.#used.has(one)
     // What was recorded nearest to this turn is the best word on how the world then was.
@@ -85,7 +93,7 @@ export class Playback {
   /** Nobody knows what a second write, or the retry of a passing fault, would have returned. */
   #stillHolds(call: RecordedCall): boolean {
     if (call.error !== undefined) return !failureIn(call).retryable && failureIn(call).committed === false
-    return !this.#isWrite(call) && !this.#outdated.has(call)
+    return !this.#isWrite(call)
   }
 
   /** A read that came after a write to the same thing shows that write, so it cannot answer before it. */
@@ -113,13 +121,13 @@ export class Playback {
     }
     this.counts.diverged = true
     throw new Outage(
-      `Diverged: nothing answers this call of ${call.tool}. ${ADD_STUB} ${JSON.stringify({ ...call, result: UNFILLED })}`,
+      `Diverged: nothing answers this call of ${call.tool}. ${ADD_STUB} ${JSON.stringify({ ...call, args: stubArgs(call.args), result: UNFILLED })}`,
     )
   }
 }
 
 function keyOf({ tool, args }: Call): string {
-  return canonicalJson([tool, args ?? {}])
+  return canonicalJson([tool, lastingArgs(args ?? {})])
 }
 
 function fits(stub: RecordedCall, { tool, args }: Call): boolean {

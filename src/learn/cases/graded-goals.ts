@@ -5,23 +5,26 @@ import type { RubricDefinition } from "../../policy/rubric/definition.ts"
 import { inLanguage, type Rubric } from "../../policy/rubric/rubric.ts"
 import { SHIPPED, SHIPPED_NAMES } from "../../policy/rubric/shipped.ts"
 
-export function missedGoalIds({ outcome, judgements = [] }: Grade): string[] {
-  const missed = [...(outcome.goals ?? []), ...judgements.filter(({ of }) => of === "goal")]
-  return [...new Set(missed.flatMap(({ id, status }) => (status === "missed" ? id : [])))]
+type Status = "met" | "missed"
+
+/** A goal of several questions was missed if one of them was, and met only if all were. */
+export function goalIds(status: Status, { outcome, judgements = [] }: Grade): string[] {
+  const all = [...(outcome.goals ?? []), ...judgements.filter(({ of }) => of === "goal")]
+  const ids = new Set(all.flatMap((one) => (one.status === status ? one.id : [])))
+  return [...ids].filter((id) => status === "missed" || all.every((one) => one.id !== id || one.status === "met"))
 }
 
-/** The goals that the run missed, as they were written or else as the judge was asked them. */
-export function failedGoals(
+/** The goals that the run met or missed, as they were written or else as the judge was asked them. */
+export function goalsThatWere(
+  status: Status,
   grade: Grade,
   written: readonly GoalDefinition[],
 ): { goals: GoalDefinition[]; lost: string[] } {
   const goals: GoalDefinition[] = []
   const lost: string[] = []
-  for (const id of missedGoalIds(grade)) {
+  for (const id of goalIds(status, grade)) {
     const own = written.find((goal) => String(goal.id) === id)
-    const asked = (grade.judgements ?? []).filter(
-      (one) => one.of === "goal" && one.id === id && one.status === "missed",
-    )
+    const asked = (grade.judgements ?? []).filter((one) => one.of === "goal" && one.id === id && one.status === status)
     if (own && typeof own.check !== "function" && typeof own.when !== "function") {
       // What it needed was met, and is not part of the case.
       const { needs, ...alone } = own
