@@ -67,7 +67,7 @@ test.each([
   ["English", "replies"],
   ["Chinese", "steps"],
 ])("the estimate for %s runs and %s is near to what the judge is then sent", async (language, scope) => {
-  const judging = { sample: 0.25, scope, always: "broken-rule" }
+  const judging = { sample: 0.75, scope, always: "broken-rule" }
   const dry = await judgingServer(judging, { monitor: { judging: undefined } })
   const [say, reply] = SAID[language]
   const one = (_, number) =>
@@ -92,7 +92,7 @@ test.each([
     .map(({ system, messages }) => system + messages[0].content)
   const sent = texts.reduce((sum, text) => sum + encoding.encode(text).length, 0)
   const row = rows.find(({ isConfigured }) => isConfigured)
-  expect(row).toMatchObject({ scope, sample: 0.25, perDay: expect.closeTo(row.inputTokens / 1000, 2) })
+  expect(row).toMatchObject({ scope, sample: 0.75, perDay: expect.closeTo(row.inputTokens / 1000, 2) })
   expect(Math.abs(row.inputTokens / sent - 1)).toBeLessThan(0.15)
   expect(Math.abs(row.calls / texts.length - 1)).toBeLessThan(0.15)
 })

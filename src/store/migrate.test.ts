@@ -44,6 +44,20 @@ async function restored(version) {
   return store
 }
 
+test("a store of version 4 keeps its judged run, its spending, its incident and the alert that waits", async () => {
+  const store = await restored(4)
+  const [{ id, judging }] = (await store.traffic.list({ rule: "never" }, 1)).runs
+  expect(judging.status).toBe("judged")
+  expect(Object.values((await store.judgeJobs.of([id])).get(id).answers)).toMatchObject([
+    { score: 0, reason: "没有退款" },
+  ])
+  expect(await store.judgeSpending.since("")).toMatchObject([{ calls: 1, input: 1000 }])
+  expect(await store.incidents.open()).toMatchObject([{ subject: "never", examples: [id] }])
+  expect(await store.outbox.backlog()).toMatchObject([{ destination: "alert 1", waiting: 1 }])
+  for await (const page of store.measures.within({ from: 0, to: 2 ** 50 }))
+    expect(page).toMatchObject([{ id, broke: true }])
+})
+
 test("the labels in a store of version 3 still find their run and its judgement", async () => {
   const store = await restored(3)
   expect(await store.labels.hasAny((await store.getRun("退款")).run)).toBe(true)

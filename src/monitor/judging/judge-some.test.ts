@@ -42,13 +42,13 @@ async function judging(script, { runs = 1, judge, ...settings } = {}) {
     const spans = Array.from({ length: count }, (_, at) => live({ number: from + at, say: `Run ${from + at}.` }).spans)
     return receive(monitor, piecesOf("traces", traces(spans.flat())).pieces)
   }
-  const settle = async () => {
-    while ((await settleSome(monitor)) > 0);
+  const settle = async (later = 0) => {
+    while ((await settleSome(monitor, Date.now() + later)) > 0);
   }
   const work = async (later = 0) => {
     await settle()
     while ((await judgeSome(monitor, () => Date.now() + later)) > 0);
-    await settle()
+    await settle(later)
     return (await monitor.store.traffic.list({}, 1000)).runs
   }
   await send(runs)
@@ -112,7 +112,7 @@ test("answers that came before a server stopped are not paid for again", async (
   expect(model.requests).toHaveLength(4)
   release(says("no"))
   await abandoned
-  expect(await work()).toMatchObject([{ outcome: { status: "pass" } }])
+  expect(await work(3_600_000)).toMatchObject([{ outcome: { status: "pass" } }])
 })
 
 test("a run that is read again is asked only the questions that got no verdict", async () => {
