@@ -8,7 +8,7 @@ import { CLI, measure, report } from "./measure.ts"
 import { FAULTS, type Pair, pairs } from "./model/faults.ts"
 import { servedModel } from "./model/served.ts"
 
-const PAIRS = Number(process.env.BENCH_PAIRS ?? 20)
+const PAIRS = Number(process.env.BENCH_PAIRS ?? 12)
 const JUDGED = [
   { id: "agreed", judge: "agreed-before-write" },
   { id: "grounded", judge: "grounded" },

@@ -18,7 +18,6 @@ test.each(["gpt-4o-retail", "gpt-4o-airline", "tau2-qwen2.5-7b-airline"])(
       counted += encoding.encode(record).length
       if (++runs === 10) break
     }
-    console.log(guessed / counted)
     expect(Math.abs(guessed / counted - 1)).toBeLessThan(0.1)
   },
 )

@@ -52,11 +52,6 @@ test.each(Array.from({ length: 20 }, (_, at) => 101 + at))(
   "a quiet month has at most one false alert (seed %i)",
   async (seed) => {
     const opened = (await alertsOf(seed, false)).filter(({ status }) => status === "open")
-    if (opened.length)
-      console.log(
-        seed,
-        opened.map(({ message }) => message),
-      )
     expect(opened.length).toBeLessThanOrEqual(1)
   },
 )

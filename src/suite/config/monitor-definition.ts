@@ -20,7 +20,7 @@ function timeWithin(least: string, most: string): z.ZodString {
 
 const BUDGET = 'must be US dollars a day, such as 5, or an amount with its currency, such as "30 CNY".'
 const budget = z.union(
-  [z.number().min(0, BUDGET), z.string().regex(/^(?:\$ ?\d+(?:\.\d+)?|\d+(?:\.\d+)? ?[A-Za-z]{3})$/, BUDGET)],
+  [z.number().min(0, BUDGET), z.string().regex(/^(?:\$ ?\d+(?:\.\d+)?|\d+(?:\.\d+)?(?: ?[A-Za-z]{3})?)$/, BUDGET)],
   BUDGET,
 )
 
