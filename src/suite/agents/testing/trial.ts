@@ -29,9 +29,9 @@ export function trial(implementations = SHOP) {
     tools: Object.fromEntries(Object.keys(implementations).map((name) => [name, toolOf(name)])),
     callTool,
     record: {
-      model: (call) => records.push({ kind: "model", ...call }),
-      retrieval: (retrieval) => records.push({ kind: "retrieval", ...retrieval }),
-      plan: (plan) => records.push({ kind: "plan", plan }),
+      model: (call) => void records.push({ kind: "model", ...call }),
+      retrieval: (retrieval) => void records.push({ kind: "retrieval", ...retrieval }),
+      plan: async (plan) => void records.push({ kind: "plan", plan }),
     },
     trial: 0,
     signal: controller.signal,
