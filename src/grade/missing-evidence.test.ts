@@ -80,7 +80,7 @@ test("an argument that no call had gives a warning with the likely name", () => 
   const policy = rule("before: pay, never: has(args.amuont) && args.amuont > 5 || args.to == 'x'")
   const run = runOf([call("pay", { amount: 9, to: "y" }, "ok")])
   const coverage = new Coverage(policy)
-  coverage.add(replay(run, policy), gradeRun(run, { policy }).process)
+  coverage.add(replay(run, policy), gradeRun(run, { policy }))
   expect(coverage.warnings()).toEqual(['The rule "r" reads args.amuont, which no call had. Did you mean "amount"?'])
 })
 
