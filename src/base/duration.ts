@@ -1,4 +1,7 @@
-const UNITS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 }
+export const HOUR = 3_600_000
+export const DAY = 24 * HOUR
+
+const UNITS = { d: DAY, h: HOUR, m: 60_000, s: 1000, ms: 1 }
 
 /** Such as `90s`, `30m` or `1h30m`. */
 export const DURATION = /^(?:\d+(?:\.\d+)? ?(?:ms|s|m|h|d) ?)+$/

@@ -5,13 +5,12 @@ import { checkedPlan } from "../monitor/configure.ts"
 import { estimateJudging } from "../monitor/judging/estimate.ts"
 import { NO_POLICY } from "../policy/policy.ts"
 import { estimateText } from "../report/estimate.ts"
-import { printable } from "../report/printable.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
 import { loadPrices } from "../sources/price-file.ts"
 import { openStore } from "../store/open-store.ts"
 import { loadConfig } from "../suite/config/project-config.ts"
 import { printNote } from "./messages.ts"
-import { type OutputOptions, print, terminalOptions } from "./output.ts"
+import { type OutputOptions, print, printJson, terminalOptions } from "./output.ts"
 
 interface Options extends OutputOptions {
   runsPerDay?: number
@@ -47,5 +46,5 @@ export async function estimate(options: Options): Promise<void> {
     throw new InputError(
       `${options.store} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
     )
-  await print([options.json ? `${printable(JSON.stringify(found))}\n` : estimateText(found, terminalOptions(options))])
+  await (options.json ? printJson(found) : print([estimateText(found, terminalOptions(options))]))
 }

@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander"
+import { CONFIG } from "./common-options.ts"
 import { once, wholeNumber } from "./option-values.ts"
 
 export function withJudge(command: Command): Command {
@@ -14,5 +15,5 @@ export function withJudge(command: Command): Command {
     )
     .option("--judge-concurrency <n>", "requests to judges at a time (default: 4)", wholeNumber(1, 256))
     .option("--no-cache", "ask the judge again, whatever it answered before")
-    .option("--config <file>", "the project's config (default: nofluke.yaml, if there is one)", once)
+    .option(...CONFIG)
 }

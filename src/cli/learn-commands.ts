@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander"
 import { DURATION, parseDuration } from "../base/duration.ts"
+import { CONFIG, JSON_FLAG } from "./common-options.ts"
 import { withJudge } from "./judge-options.ts"
 import { collect, once, time, wholeNumber } from "./option-values.ts"
 
@@ -23,7 +24,7 @@ export function addLearnCommands(program: Command): void {
     )
     .option("--hide <text>", "replace this too, such as a name; may be repeated", collectText)
     .option("--keep <text>", "leave this value as it is; may be repeated", collectText)
-    .option("--config <file>", "the project's config (default: nofluke.yaml, if there is one)", once)
+    .option(...CONFIG)
     .action(async (ids, options) => (await import("./promote.ts")).promoteCommand(ids, options))
 
   withJudge(
@@ -53,8 +54,8 @@ function choosingRuns(command: Command, usualLimit: string): Command {
     .option("--since <time>", "only served runs since then, such as 7d or 2026-03-01", since)
     .option("--limit <n>", `at most this many runs${usualLimit}`, wholeNumber(1, 10_000_000))
     .option("--evaluation <id>", "the evaluation to take a run from (default: the newest that has it)", once)
-    .option("--goals <file>", "the goals that the runs were graded on, so that missed ones are checked again", once)
-    .option("--json", "print JSON in place of the terminal report")
+    .option("--goals <file>", "the goals that the runs were graded on, so that they are checked again", once)
+    .option(...JSON_FLAG)
     .option("--store <folder>", "where evaluations and served runs are kept", ".nofluke")
 }
 

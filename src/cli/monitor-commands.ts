@@ -1,11 +1,9 @@
 import type { Command } from "commander"
+import { CONFIG, JSON_FLAG, PRICES } from "./common-options.ts"
 import { collect, once, time, wholeNumber } from "./option-values.ts"
 
-const PRICES = ["--prices <file>", "your own prices for models, in any currency", once] as const
 const POLICY = ["-p, --policy <file>", "the rules that grade each run", once] as const
-const CONFIG = ["--config <file>", "the project's config (default: nofluke.yaml, if there is one)", once] as const
 const STORE = ["--store <folder>", "where telemetry and runs are kept", ".nofluke"] as const
-const JSON_FLAG = ["--json", "print JSON in place of the terminal report"] as const
 
 export function addMonitorCommands(program: Command): void {
   program

@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises"
 import { dirname, resolve } from "node:path"
 import { pipeline } from "node:stream/promises"
 import { InputError, messageOf } from "../base/input-error.ts"
+import { printable } from "../report/printable.ts"
 import type { Report } from "../report/report.ts"
 
 export interface OutputOptions {
@@ -74,4 +75,8 @@ async function save(chunks: AsyncIterable<string>, path: string): Promise<void> 
   } catch (error) {
     throw new InputError(`${path} could not be written: ${messageOf(error)}`, { cause: error })
   }
+}
+
+export function printJson(value: unknown): Promise<void> {
+  return print([`${printable(JSON.stringify(value))}\n`])
 }

@@ -3,11 +3,10 @@ import { compareGroups } from "../monitor/measures/compare-groups.ts"
 import { overviewOf } from "../monitor/overview.ts"
 import { groupsText } from "../report/groups.ts"
 import { overviewText } from "../report/incidents.ts"
-import { printable } from "../report/printable.ts"
 import type { TerminalOptions } from "../report/report.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
-import { type OutputOptions, print, terminalOptions } from "./output.ts"
+import { type OutputOptions, print, printJson, terminalOptions } from "./output.ts"
 
 export function signals(options: OutputOptions): Promise<void> {
   return printFromStore(options, (store) => overviewOf(store, Date.now()), overviewText)
@@ -33,5 +32,5 @@ async function printFromStore<Found>(
 ): Promise<void> {
   const store = await openStore(options.store, { create: false })
   const found = await find(store).finally(() => store.close())
-  await print([options.json ? `${printable(JSON.stringify(found))}\n` : describe(found, terminalOptions(options))])
+  await (options.json ? printJson(found) : print([describe(found, terminalOptions(options))]))
 }

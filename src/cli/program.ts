@@ -1,12 +1,12 @@
 import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
+import { JSON_FLAG, PRICES } from "./common-options.ts"
 import { withGate } from "./gate-options.ts"
 import { withJudge } from "./judge-options.ts"
 import { addLearnCommands } from "./learn-commands.ts"
 import { addMonitorCommands } from "./monitor-commands.ts"
 import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
 
-const PRICES = ["--prices <file>", "your own prices for models, in any currency", once] as const
 const ENCODING = ["--encoding <name>", "the files' encoding, such as gb18030 (default: utf-8)"] as const
 
 /** Declares the commands. Each is imported only when it runs, so that start-up stays quick. */
@@ -101,7 +101,7 @@ export function createProgram(): Command {
     .option("--question <name>", "measure only this question", once)
     .option(...ENCODING)
     .option("--all", "list every disagreement")
-    .option("--json", "print JSON in place of the terminal report")
+    .option(...JSON_FLAG)
     .option("--store <folder>", "where evaluations and labels are kept", ".nofluke")
     .action(async (files, options) => (await import("./calibrate.ts")).calibrateCommand(files, options))
 
@@ -161,7 +161,7 @@ function gated(command: Command): Command {
 function withReports(command: Command): Command {
   return command
     .option("--all", "list every run, and shorten nothing")
-    .option("--json", "print JSON in place of the terminal report")
+    .option(...JSON_FLAG)
     .option("--junit <file>", "also write JUnit XML; - for standard output")
     .option("--markdown <file>", "also write Markdown; - for standard output")
     .option("--csv <file>", "also write a row per run; - for standard output")

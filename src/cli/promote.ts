@@ -9,7 +9,7 @@ import { type Promotion, promote } from "../learn/promote/promote.ts"
 import { chooseRuns, type PastRun, type RunChoice } from "../learn/stored-runs.ts"
 import { Redactor } from "../monitor/redaction/redactor.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
-import { printable, printableLine } from "../report/printable.ts"
+import { printableLine } from "../report/printable.ts"
 import type { Run } from "../run/run.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
 import { openStore } from "../store/open-store.ts"
@@ -17,7 +17,7 @@ import { loadConfig } from "../suite/config/project-config.ts"
 import { findSuites } from "../suite/load/find-suites.ts"
 import { EXIT } from "./exit-code.ts"
 import { printNote, printProblems, printWarning } from "./messages.ts"
-import { print } from "./output.ts"
+import { print, printJson } from "./output.ts"
 
 interface Options extends Omit<RunChoice, "ids"> {
   out?: string
@@ -63,7 +63,7 @@ export async function promoteCommand(named: string[], options: Options): Promise
         message: `No case can be made of this run: ${reason}`,
       })),
     )
-    if (options.json) await print([`${printable(JSON.stringify({ file, ...promotion }))}\n`])
+    if (options.json) await printJson({ file, ...promotion })
     else await print((await linesOf(file, promotion)).map((line) => `${printableLine(line)}\n`))
     if (promotion.refused.length > 0) process.exitCode = EXIT.badInput
   } finally {

@@ -6,7 +6,6 @@ import { replay } from "../learn/replay/replay.ts"
 import { replayReport } from "../learn/replay/report.ts"
 import { summarise } from "../learn/replay/summary.ts"
 import { chooseRuns, type RunChoice } from "../learn/stored-runs.ts"
-import { printable } from "../report/printable.ts"
 import { openStore } from "../store/open-store.ts"
 import { loadConfig } from "../suite/config/project-config.ts"
 import type { JudgeFlags } from "../suite/judges.ts"
@@ -17,7 +16,7 @@ import type { Suite } from "../suite/suite.ts"
 import { EXIT } from "./exit-code.ts"
 import { hostingAgents } from "./host-agents.ts"
 import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
-import { print } from "./output.ts"
+import { print, printJson } from "./output.ts"
 
 interface Options extends Omit<RunChoice, "ids">, JudgeFlags {
   suite?: string
@@ -59,7 +58,7 @@ export async function replayCommand(words: string[], options: Options): Promise<
     const warnings = replayed.warnings.filter((warning) => !isAboutDivergence(warning))
     warnings.forEach(printWarning)
     const summary = summarise(runs)
-    if (options.json) await print([`${printable(JSON.stringify({ evaluation, agent, summary, runs, warnings }))}\n`])
+    if (options.json) await printJson({ evaluation, agent, summary, runs, warnings })
     else await print([replayReport(agent, replayed, summary, options.all)])
     process.exitCode = summary.worse > 0 ? EXIT.failed : summary.undecided > 0 ? EXIT.undecided : EXIT.passed
   } finally {

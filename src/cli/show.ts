@@ -12,7 +12,15 @@ import type { Store } from "../store/store.ts"
 import { corrected } from "../suite/corrections.ts"
 import { reportOf } from "../suite/recorder.ts"
 import { printProblems, printWarning } from "./messages.ts"
-import { checkOutputs, fileReports, type OutputOptions, print, terminalOptions, writeReports } from "./output.ts"
+import {
+  checkOutputs,
+  fileReports,
+  type OutputOptions,
+  print,
+  printJson,
+  terminalOptions,
+  writeReports,
+} from "./output.ts"
 
 interface Options extends OutputOptions {
   evaluation?: string
@@ -71,7 +79,7 @@ function showRun(stored: ShownRun, options: Options): Promise<void> {
     grade: { verdict, outcome, process, cause, retries, judgements },
     rollup: rollUp(stored.run, stored.result),
   }
-  return print([`${printable(JSON.stringify(document))}\n`])
+  return printJson(document)
 }
 
 async function list(store: Store, { all, json }: Options): Promise<void> {
@@ -87,7 +95,7 @@ async function list(store: Store, { all, json }: Options): Promise<void> {
     gate: conclusion?.gate.status,
   }))
   const served = await store.traffic.list({}, all ? RUNS_LISTED.all : RUNS_LISTED.usually)
-  if (json) await print([`${printable(JSON.stringify({ evaluations: rows, runs: served.runs }))}\n`])
+  if (json) await printJson({ evaluations: rows, runs: served.runs })
   else {
     await print(
       rows.map(({ id, createdAt, name, agent, guarded, runs, gate }) => {

@@ -70,6 +70,10 @@ export function providerOf(model = ""): string {
   return /^(?:openai|anthropic)\//.exec(model)?.[0] ?? ""
 }
 
+export function withoutProvider(model: string): string {
+  return model.slice(providerOf(model).length)
+}
+
 /** A model that takes another's place speaks the same API, unless it names its own. */
 export function likeModel(model: string, other: string | undefined): string {
   return providerOf(model) ? model : providerOf(other) + model

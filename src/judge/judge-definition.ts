@@ -1,6 +1,6 @@
 import * as z from "zod"
 import { DURATION } from "../base/duration.ts"
-import { providerOf } from "./endpoint.ts"
+import { withoutProvider } from "./endpoint.ts"
 import { modelShape } from "./model-definition.ts"
 
 const TIME = "must be a time such as 90s or 5m."
@@ -33,7 +33,7 @@ export type AgentJudgeDefinition = z.infer<typeof agentShape>
 /** The agent judge's verdicts count as the judge's, so another model there makes another judge. */
 export function judgeName({ model, agent }: JudgeDefinition): string {
   const names = [model, (typeof agent === "object" && agent.model) || model]
-  return [...new Set(names.map((name) => name.slice(providerOf(name).length)))].join(" with ")
+  return [...new Set(names.map(withoutProvider))].join(" with ")
 }
 
 export const DEFAULT_CONCURRENCY = 4

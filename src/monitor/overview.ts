@@ -1,3 +1,4 @@
+import { DAY } from "../base/duration.ts"
 import type { Overview } from "../report/incidents.ts"
 import type { Store } from "../store/store.ts"
 import { dayOf } from "./judging/budget.ts"
@@ -11,7 +12,7 @@ export async function overviewOf(store: Store, now: number): Promise<Overview> {
     undelivered: await store.outbox.backlog(),
     judge: {
       queued: await store.judgeJobs.waiting(),
-      spending: await store.judgeSpending.since(dayOf(now - 30 * 86_400_000)),
+      spending: await store.judgeSpending.since(dayOf(now - 30 * DAY)),
     },
   }
 }

@@ -1,4 +1,4 @@
-import { formatDuration } from "../base/duration.ts"
+import { DAY, formatDuration } from "../base/duration.ts"
 import { plural } from "../base/plural.ts"
 import type { Money } from "../run/run.ts"
 import { amounts } from "./content/spending.ts"
@@ -82,7 +82,7 @@ function notesOf({
   return [
     "* As configured, or by default. Runs, calls and tokens are for one day.",
     runsRead > 0
-      ? `The prompts are those of ${plural(runsRead, "stored run")}, from ${formatDuration(days * 86_400_000)} of traffic.`
+      ? `The prompts are those of ${plural(runsRead, "stored run")}, from ${formatDuration(days * DAY)} of traffic.`
       : "No traffic is stored, so each run is taken to have 3 turns, 6 tool calls and 2,300 words. Yours may differ a lot.",
     withoutContent > 0 &&
       `${count(withoutContent)} of them cost nothing, as the text of their messages was not recorded. Switch it on, and estimate again.`,

@@ -21,3 +21,8 @@ export function servedRunLine(run: RunSummary): string {
   ]
   return `${printableLine(cells.join("  ").trimEnd())}\n`
 }
+
+/** `base` is where people reach the server. */
+export function servedRunLink(base: string, id: string): string {
+  return `${base.replace(/\/+$/, "")}/api/runs/${encodeURIComponent(id)}`
+}

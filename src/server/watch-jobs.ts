@@ -1,3 +1,4 @@
+import { DAY } from "../base/duration.ts"
 import { deliverNext } from "../monitor/alerts/deliver.ts"
 import { compareGroups, NoSuchGroups } from "../monitor/measures/compare-groups.ts"
 import { metricsOf } from "../monitor/metrics.ts"
@@ -6,7 +7,7 @@ import { overviewOf } from "../monitor/overview.ts"
 import { Watcher } from "../monitor/signals/watcher.ts"
 import { Refusal } from "./refusal.ts"
 
-const UNDELIVERED_KEPT_MS = 30 * 86_400_000
+const UNDELIVERED_KEPT_MS = 30 * DAY
 
 export function watchJobs(monitor: Monitor) {
   const { store, plan } = monitor

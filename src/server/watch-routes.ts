@@ -1,11 +1,12 @@
 import * as z from "zod"
+import { DAY } from "../base/duration.ts"
 import { SIGNALS } from "../store/watching/incidents.ts"
 import type { Api } from "./api.ts"
 import { givenName, givenTime } from "./api-shapes.ts"
 import type { Threads } from "./threads.ts"
 
 const METRICS = "text/plain; version=0.0.4; charset=utf-8"
-const WEEK_MS = 7 * 86_400_000
+const WEEK_MS = 7 * DAY
 
 const incident = z.looseObject({
   id: z.string(),

@@ -1,3 +1,4 @@
+import { HOUR } from "../../base/duration.ts"
 import { asText, parseIfJson } from "../../base/json.ts"
 import { plural } from "../../base/plural.ts"
 import type { Run, Step, ToolStep } from "../../run/run.ts"
@@ -54,7 +55,7 @@ function roundedUp(milliseconds: number): number {
 
 function exactDuration(milliseconds: number): string {
   const parts = {
-    h: Math.floor(milliseconds / 3_600_000),
+    h: Math.floor(milliseconds / HOUR),
     m: Math.floor(milliseconds / 60_000) % 60,
     s: (milliseconds % 60_000) / 1000,
   }

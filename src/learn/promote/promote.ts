@@ -1,5 +1,6 @@
 import { isRecord } from "../../base/json.ts"
 import type { Policy } from "../../policy/policy.ts"
+import { servedRunLink } from "../../report/served-runs.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
 import { whyUnusable } from "../cases/conversation.ts"
 import type { PastRun } from "../stored-runs.ts"
@@ -60,8 +61,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
     }
     const id = claim(`${kind.label}-${kind.key.slice(0, 4)}`, ids)
     const { definition, findings, notes, replaced } = makeCase(shortest, await job.policyOf(shortest), job)
-    const url =
-      evaluation || !job.url ? undefined : `${job.url.replace(/\/+$/, "")}/api/runs/${encodeURIComponent(run.id)}`
+    const url = evaluation || !job.url ? undefined : servedRunLink(job.url, run.id)
     const source = { run: run.id, evaluation: evaluation?.id, url, kind: kind.key, runs: runs.length }
     entries.push({
       definition: JSON.parse(JSON.stringify({ id, description, tags: ["promoted"], source, ...definition })),

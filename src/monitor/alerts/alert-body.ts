@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto"
 import { incidentHeadline } from "../../report/incidents.ts"
+import { servedRunLink } from "../../report/served-runs.ts"
 import type { Incident } from "../../store/watching/incidents.ts"
 import type { Destination } from "./destination.ts"
 
@@ -11,7 +12,7 @@ export function alertBody(
   now: number,
 ): object {
   const { status, message, ending, examples } = incident
-  const links = base && examples.map((id) => `${base.replace(/\/+$/, "")}/api/runs/${id}`)
+  const links = base && examples.map((id) => servedRunLink(base, id))
   const shown = links || examples.map((id) => `nofluke show ${id}`)
   const details = status === "open" ? [message, ...(shown.length > 0 ? ["Examples:", ...shown] : [])] : [ending]
   const text = [`nofluke: ${incidentHeadline(incident)}`, ...details].join("\n")

@@ -1,3 +1,4 @@
+import { DAY } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { waitAfter } from "../../judge/backoff.ts"
@@ -9,7 +10,7 @@ import type { Destination } from "./destination.ts"
 
 const TIMEOUT_MS = 10_000
 const LONGEST_WAIT_MS = 300_000
-const GIVE_UP_MS = 86_400_000
+const GIVE_UP_MS = DAY
 const SCORES_AT_ONCE = 50
 /** The fault is in the message, so sending it again would only hold up the next. */
 const FINAL = [400, 413, 422]

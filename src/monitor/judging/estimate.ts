@@ -1,5 +1,6 @@
+import { DAY, HOUR } from "../../base/duration.ts"
 import type { Question } from "../../grade/judging/question.ts"
-import { providerOf } from "../../judge/endpoint.ts"
+import { withoutProvider } from "../../judge/endpoint.ts"
 import type { Prices } from "../../judge/price.ts"
 import { promptFor } from "../../judge/prompt/prompt.ts"
 import { expectedTokens } from "../../judge/prompt/tokens.ts"
@@ -7,14 +8,12 @@ import type { Policy } from "../../policy/policy.ts"
 import type { JudgeEstimate } from "../../report/estimate.ts"
 import type { Money, Run } from "../../run/run.ts"
 import type { Store } from "../../store/store.ts"
-import { HOUR } from "../../store/watching/measures.ts"
 import { gradeLive } from "../grade-live.ts"
 import { choose } from "./choose.ts"
 import { hasContent, hear } from "./hear.ts"
 import { type JudgingPlan, type JudgingSettings, planOf } from "./plan.ts"
 import { TYPICAL_RUN } from "./typical-run.ts"
 
-const DAY = 24 * HOUR
 const DAYS_READ = 7
 const RUNS_READ = 1000
 const SAMPLES = [0.01, 0.05, 0.1, 0.25, 0.5, 1]
@@ -47,8 +46,7 @@ export async function estimateJudging(job: Job): Promise<JudgeEstimate | undefin
   if (runsPerDay === undefined) return undefined
   const output = (store && (await measuredAnswer(store))) ?? ANSWER_TOKENS
   const { model } = settings.judge
-  const priceOf = (input: number): Money | undefined =>
-    prices.of(model.slice(providerOf(model).length), { input, output }, now)
+  const priceOf = (input: number): Money | undefined => prices.of(withoutProvider(model), { input, output }, now)
   const currency = priceOf(1)?.currency
 
   const nothing = (): Load => ({ calls: 0, input: 0, amount: 0 })

@@ -1,9 +1,16 @@
-import { HOUR, type RunMeasures } from "../../store/watching/measures.ts"
+import { HOUR } from "../../base/duration.ts"
+import type { Period, RunMeasures } from "../../store/watching/measures.ts"
 import { Tally } from "./tally.ts"
 
 export const DAY_HOURS = 24
 export const WEEK_HOURS = 7 * DAY_HOURS
 export const HISTORY_HOURS = 2 * WEEK_HOURS
+
+/** The time that `past(hours)` counts. */
+export function lastHours(hours: number, now: number): Period {
+  const current = Math.floor(now / HOUR)
+  return { from: (current - hours) * HOUR, to: (current + 2) * HOUR }
+}
 
 /** The last two weeks, hour by hour. Only the hours that have changed are read again. */
 export class History {
@@ -18,8 +25,9 @@ export class History {
 
   async at(now: number): Promise<Past> {
     const current = Math.floor(now / HOUR)
+    const { from, to } = lastHours(HISTORY_HOURS, now)
     const hours = new Map<number, { stamp: string; tally: Tally }>()
-    for (const [hour, stamp] of await this.#measures.stamps((current - HISTORY_HOURS) * HOUR, (current + 2) * HOUR)) {
+    for (const [hour, stamp] of await this.#measures.stamps(from, to)) {
       const known = this.#hours.get(hour)
       hours.set(hour, known?.stamp === stamp ? known : { stamp, tally: await this.#read(hour) })
     }

@@ -1,8 +1,7 @@
-import { formatDuration } from "../../base/duration.ts"
+import { formatDuration, HOUR } from "../../base/duration.ts"
 import { parseShare } from "../../base/share.ts"
 import { percent } from "../../report/content/words.ts"
 import { type Counted, rateOf, riseScore } from "../../stats/rise.ts"
-import { HOUR } from "../../store/watching/measures.ts"
 import { type Past, WEEK_HOURS } from "../measures/history.ts"
 import { type Detector, type Sign, shareText } from "./detector.ts"
 

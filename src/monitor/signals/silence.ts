@@ -1,11 +1,10 @@
-import { formatDuration, parseDuration } from "../../base/duration.ts"
+import { DAY, formatDuration, parseDuration } from "../../base/duration.ts"
 import { plural } from "../../base/plural.ts"
 import type { JudgeJobs } from "../../store/watching/judge-jobs.ts"
-import { HOUR, type RunMeasures } from "../../store/watching/measures.ts"
-import { DAY_HOURS, HISTORY_HOURS, type Past } from "../measures/history.ts"
+import type { RunMeasures } from "../../store/watching/measures.ts"
+import { HISTORY_HOURS, type Past } from "../measures/history.ts"
 import type { Detector, Sign } from "./detector.ts"
 
-const DAY = DAY_HOURS * HOUR
 const AFTER = "1h"
 
 interface Settings {

@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto"
-import { parseDuration } from "../../base/duration.ts"
+import { DAY, HOUR, parseDuration } from "../../base/duration.ts"
 import type { Incident } from "../../store/watching/incidents.ts"
-import { HOUR } from "../../store/watching/measures.ts"
 import type { Outgoing } from "../../store/watching/outbox.ts"
 import { SCORES } from "../alerts/destination.ts"
-import { DAY_HOURS, HISTORY_HOURS, History } from "../measures/history.ts"
+import { HISTORY_HOURS, History, lastHours } from "../measures/history.ts"
 import type { Monitor } from "../monitor.ts"
 import type { Detector, Sign } from "./detector.ts"
 import { halfRight } from "./half-right.ts"
@@ -43,7 +42,7 @@ export class Watcher {
         const was = open.get(`${signal} ${sign.subject}`)
         open.delete(`${signal} ${sign.subject}`)
         if (was && !supersedes?.(was, (now - was.openedAt) / HOUR)) {
-          if (now - was.seenAt >= DAY_HOURS * HOUR) await incidents.change(was, { ...was, seenAt: now }, [])
+          if (now - was.seenAt >= DAY) await incidents.change(was, { ...was, seenAt: now }, [])
           continue
         }
         if (was)
@@ -94,11 +93,7 @@ export class Watcher {
 
   async #examples({ hours, shows }: Sign["examples"], now: number): Promise<string[]> {
     const ids: string[] = []
-    const current = Math.floor(now / HOUR)
-    for await (const page of this.#monitor.store.measures.within({
-      from: (current - hours) * HOUR,
-      to: (current + 2) * HOUR,
-    })) {
+    for await (const page of this.#monitor.store.measures.within(lastHours(hours, now))) {
       ids.push(...page.filter(shows).map(({ id }) => id))
       if (ids.length >= EXAMPLES) break
     }

@@ -1,4 +1,5 @@
 import { sql } from "kysely"
+import { HOUR } from "../../base/duration.ts"
 import type { Verdict } from "../../grade/grade.ts"
 import { keyOf, parse } from "../codec.ts"
 import type { Access } from "../database.ts"
@@ -43,7 +44,6 @@ export interface RunMeasures {
   count(period: Period): Promise<{ runs: number; first?: number; last?: number }>
 }
 
-export const HOUR = 3_600_000
 const PAGE = 1000
 
 export function sqlMeasures({ read }: Access): RunMeasures {

@@ -1,5 +1,5 @@
 import * as z from "zod"
-import { DURATION, parseDuration } from "../../base/duration.ts"
+import { DURATION, HOUR, parseDuration } from "../../base/duration.ts"
 import { goalShape } from "../../grade/goals/definition.ts"
 import { rubricShape } from "../../policy/rubric/definition.ts"
 import { passAtShape } from "../definition.ts"
@@ -62,7 +62,7 @@ const rise = signal({ limit: share.describe("Also alert above this share, whatev
 const signalsShape = z.strictObject({
   every: timeWithin("100ms", "1d").describe("How often the signals are checked. The default is 1m.").optional(),
   window: timeWithin("1h", "7d")
-    .refine((time) => parseDuration(time) % 3_600_000 === 0, "must be whole hours.")
+    .refine((time) => parseDuration(time) % HOUR === 0, "must be whole hours.")
     .describe("The recent time in which a rise is sought. The default is 1d.")
     .optional(),
   stuck: signal({
