@@ -78,7 +78,7 @@ export async function serve(options: Options): Promise<void> {
   })
   const stopped = signalled()
   printNote(
-    `nofluke is listening on ${server.url}\n  Send telemetry: OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}\n  See runs: ${server.url}/api/runs`,
+    `nofluke is listening on ${server.url}\n  Send telemetry: OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}\n  Open the app: ${server.url}/`,
   )
   await stopped
   await server.stop()

@@ -1,10 +1,10 @@
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
-import { rollUp } from "../grade/roll-up.ts"
 import { allRuns } from "../report/content/tables.ts"
 import { printable } from "../report/printable.ts"
 import type { ShownRun } from "../report/report.ts"
+import { runDocument } from "../report/run-document.ts"
 import { runTree } from "../report/run-tree.ts"
 import { servedRunLine } from "../report/served-runs.ts"
 import { openStore } from "../store/open-store.ts"
@@ -69,17 +69,7 @@ async function findRun(store: Store, id: string, { evaluation }: Options): Promi
 }
 
 function showRun(stored: ShownRun, options: Options): Promise<void> {
-  if (!options.json) return print([runTree(stored, terminalOptions(options))])
-  const { verdict, outcome, process, cause, retries, judgements } = stored.result
-  const document = {
-    ...stored.run,
-    evaluation: stored.evaluation,
-    revision: stored.revision,
-    judging: stored.judging,
-    grade: { verdict, outcome, process, cause, retries, judgements },
-    rollup: rollUp(stored.run, stored.result),
-  }
-  return printJson(document)
+  return options.json ? printJson(runDocument(stored)) : print([runTree(stored, terminalOptions(options))])
 }
 
 async function list(store: Store, { all, json }: Options): Promise<void> {

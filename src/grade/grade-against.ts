@@ -68,7 +68,8 @@ export function secretsOf(goals: readonly Goal[], run: Run): unknown[] {
   ])
 }
 
-function swapMessages({ verdict, outcome, process, cause, retries, judgements }: Grade, swap: Swap): Grade {
+function swapMessages(grade: Grade, swap: Swap): Grade {
+  const { verdict, outcome, process, cause, retries, judgements, knowledge } = grade
   const swapped = <T extends object>(one: T): T => swapFields(one, ["message", "call"], swap)
   return {
     verdict,
@@ -77,5 +78,14 @@ function swapMessages({ verdict, outcome, process, cause, retries, judgements }:
     ...(cause && { cause: swapped(cause) }),
     ...(retries && { retries }),
     ...(judgements && { judgements: judgements.map((one) => swapFields(one, ["reason", "text"], swap)) }),
+    ...(knowledge && {
+      knowledge: knowledge.map(({ stepNumber, facts }) => ({
+        stepNumber,
+        facts: facts.map((fact) => ({
+          ...fact,
+          entries: fact.entries.map((one) => swapFields(one, ["key", "value"], swap)),
+        })),
+      })),
+    }),
   }
 }

@@ -4,6 +4,7 @@ import type { Run } from "../run/run.ts"
 import { causeOf } from "./cause.ts"
 import type { Grade, Outcome, Process, Verdict } from "./grade.ts"
 import { gradeProcess } from "./grade-process.ts"
+import { knowledgeAtFindings } from "./knowledge.ts"
 import { reaches } from "./pass-mark.ts"
 import { type Replay, replay } from "./replay.ts"
 import { retriesOf } from "./retries.ts"
@@ -25,12 +26,14 @@ export function gradeReplay(played: Replay, own: Outcome, hasRules = played.witn
   const outcome = vetoed(unlessCutShort(own, played), process)
   const verdict = verdictOf(outcome, process, hasRules)
   const retries = retriesOf(played)
+  const knowledge = knowledgeAtFindings(played, process)
   return {
     verdict,
     outcome,
     process,
     ...(outcome.status === "fail" && { cause: causeOf(played, process, outcome) }),
     ...(retries.length > 0 && { retries }),
+    ...(knowledge.length > 0 && { knowledge }),
   }
 }
 

@@ -1,3 +1,4 @@
+import type { KnownFact } from "../policy/evidence/knowledge.ts"
 import type { Finding } from "../policy/finding.ts"
 import type { RetryDecision } from "../policy/retry-decision.ts"
 import type { Layer } from "../run/layer.ts"
@@ -73,6 +74,13 @@ export interface Grade {
   retries?: Retry[]
   /** Present when a judge could be asked: an entry for each question that applied. */
   judgements?: Judgement[]
+  /** Present when the policy has facts: what the agent knew at each of the first 100 steps with a finding. */
+  knowledge?: Knowledge[]
+}
+
+export interface Knowledge {
+  stepNumber: number
+  facts: KnownFact[]
 }
 
 export interface Retry extends RetryDecision {

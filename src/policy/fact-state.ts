@@ -62,6 +62,10 @@ export class FactState {
     this.#publish()
   }
 
+  get inDoubt(): boolean {
+    return this.#inDoubt
+  }
+
   learn(source: FactSource, key: string, value: unknown, { step, tool }: Origin, { time, turn }: Clock): void {
     const lesson = { step, tool, key, value, firstStep: this.lessons.get(key)?.firstStep ?? step, time, turn }
     this.lessons.set(key, lesson)

@@ -26,7 +26,8 @@ async function* document(report: Report): AsyncGenerator<string> {
   })
   yield `${head.slice(0, -1)},"runs":[`
   let count = 0
-  yield* inChunks(report.results(), (result) => (count++ === 0 ? "" : ",") + json(result))
+  // What the agent knew quotes the run at length, so it goes with the run's steps, in `show RUN --json`.
+  yield* inChunks(report.results(), ({ knowledge, ...result }) => (count++ === 0 ? "" : ",") + json(result))
   yield "]}\n"
 }
 

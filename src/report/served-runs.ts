@@ -24,5 +24,5 @@ export function servedRunLine(run: RunSummary): string {
 
 /** `base` is where people reach the server. */
 export function servedRunLink(base: string, id: string): string {
-  return `${base.replace(/\/+$/, "")}/api/runs/${encodeURIComponent(id)}`
+  return `${base.replace(/\/+$/, "")}/#/runs/${encodeURIComponent(id)}`
 }

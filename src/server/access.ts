@@ -14,6 +14,8 @@ export interface AccessSettings {
 
 const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/i
 const INGEST = /^\/v1\/|^\/api\/scores$/
+/** The app's own files hold no data, and must load for anyone to sign in. */
+const OPEN = /^\/(?:|healthz|app\.js|app\.css)$/
 const SHORTEST_TOKEN = 16
 
 export function checkAccess({ host, token, ingestToken }: AccessSettings): void {
@@ -42,7 +44,7 @@ export function access({ host, names, token, ingestToken }: AccessSettings): Mid
   return (c, next) => {
     const foreign = foreignHeader(c.req.raw.headers, allowed)
     if (foreign) throw new Refusal(403, `Forbidden: ${foreign}`)
-    if (token === undefined || c.req.path === "/healthz") return next()
+    if (token === undefined || OPEN.test(c.req.path)) return next()
     const given = /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? ""
     if (matches(given, token)) return next()
     if (ingestToken === undefined || !matches(given, ingestToken)) {

@@ -5,6 +5,8 @@ import { type AccessSettings, access } from "./access.ts"
 import { Api, type Request } from "./api.ts"
 import { guardRoutes } from "./guard/routes.ts"
 import { otlpRoutes } from "./otlp-routes.ts"
+import { evaluationRoutes } from "./pages/evaluation-routes.ts"
+import { fileRoutes } from "./pages/file-routes.ts"
 import { Refusal } from "./refusal.ts"
 import { runRoutes } from "./run-routes.ts"
 import { scoreRoutes } from "./score-routes.ts"
@@ -35,10 +37,12 @@ export function createApp(settings: AccessSettings, threads: Threads, warn: (mes
 
   otlpRoutes(api, threads.receiver, warn)
   runRoutes(api, threads)
+  evaluationRoutes(api, threads.reader)
   scoreRoutes(api, threads.receiver)
   guardRoutes(api, threads.guard)
   watchRoutes(api, threads)
   statusRoutes(api, threads.reader)
+  fileRoutes(api)
 
   app.notFound((c) => {
     const advice = c.req.method === "POST" && "Telemetry goes to /v1/traces and /v1/logs. "

@@ -10,6 +10,7 @@ import { fold } from "../policy/functions/states.ts"
 import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sources/otlp/wire/decode.ts"
 import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
 import { guardJobs } from "./guard/jobs.ts"
+import { evaluationJobs } from "./pages/evaluation-jobs.ts"
 import { TOO_LARGE } from "./read-body.ts"
 import { Refusal } from "./refusal.ts"
 import { watchJobs } from "./watch-jobs.ts"
@@ -34,6 +35,7 @@ export function jobsOf(monitor: Monitor) {
     close: () => store.close(),
     ...guardJobs(monitor),
     ...watchJobs(monitor),
+    ...evaluationJobs(store),
 
     async ingest(request: Export): Promise<string[]> {
       const { pieces, rejected, incomplete } = decode(request)

@@ -25,7 +25,8 @@ export async function* selectResults(
   filter: ResultFilter,
 ): AsyncGenerator<RunResult> {
   for (let after = 0; ; ) {
-    const rows = await resultPage(queries, evaluation, filter, after).execute()
+    const page = resultPage(queries, evaluation, filter, after)
+    const rows = await (after === 0 && filter.offset ? page.offset(filter.offset) : page).execute()
     for (const row of rows) {
       after = row.seq
       yield parse<RunResult>(row.result)

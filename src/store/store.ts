@@ -22,6 +22,8 @@ export interface StoredRun extends GradedRun {
 
 export interface ResultFilter {
   verdict?: Verdict
+  /** How many to pass over. */
+  offset?: number
 }
 
 /** What every database offers. Nothing above this seam knows which one is in use. */

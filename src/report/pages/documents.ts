@@ -1,0 +1,33 @@
+import type { Conclusion, Evaluation, Gate, Summary } from "../../grade/evaluation.ts"
+import { allRuns } from "../content/tables.ts"
+
+/** One row of the list of evaluations. The figures are absent until it has finished. */
+export interface EvaluationHeading extends Omit<Evaluation, "conclusion"> {
+  /** Perturbed ones too. */
+  runs?: number
+  gate?: Gate["status"]
+  summary?: Pick<Summary, "asked" | "verdicts" | "processes" | "passRate" | "cleanPassRate">
+  /** How many different questions a judge was asked. */
+  questions?: number
+}
+
+export interface EvaluationList {
+  evaluations: EvaluationHeading[]
+  /** There are older ones. */
+  more: boolean
+}
+
+/** `comparison` is absent where the two cannot be compared, and the gate's reasons say why. */
+export type ComparisonDocument = Pick<Conclusion, "gate" | "comparison" | "warnings">
+
+export function headingOf({ conclusion, ...heading }: Evaluation): EvaluationHeading {
+  if (!conclusion) return heading
+  const { asked, verdicts, processes, passRate, cleanPassRate, questions } = conclusion.summary
+  return {
+    ...heading,
+    runs: allRuns(conclusion.summary),
+    gate: conclusion.gate.status,
+    summary: { asked, verdicts, processes, passRate, cleanPassRate },
+    questions: questions?.length,
+  }
+}

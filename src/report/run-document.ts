@@ -1,0 +1,16 @@
+import type { Grade } from "../grade/grade.ts"
+import { type Rollup, rollUp } from "../grade/roll-up.ts"
+import type { Run } from "../run/run.ts"
+import type { ShownRun } from "./report.ts"
+
+/** A run as `show --json`, the API and the pages have it. */
+export interface RunDocument extends Run, Pick<ShownRun, "evaluation" | "revision" | "judging"> {
+  grade: Grade
+  rollup: Rollup
+}
+
+export function runDocument({ run, result, evaluation, revision, judging }: ShownRun): RunDocument {
+  const { verdict, outcome, process, cause, retries, judgements, knowledge } = result
+  const grade = { verdict, outcome, process, cause, retries, judgements, knowledge }
+  return { ...run, evaluation, revision, judging, grade, rollup: rollUp(run, result) }
+}

@@ -1,0 +1,66 @@
+import type { Evaluation } from "../../grade/evaluation.ts"
+import { type ComparisonDocument, type EvaluationList, headingOf } from "../../report/pages/documents.ts"
+import { ROWS_IN_A_PAGE, type RowPage, rowOf } from "../../report/pages/rows.ts"
+import type { Report } from "../../report/report.ts"
+import { runDocument } from "../../report/run-document.ts"
+import type { Store } from "../../store/store.ts"
+import { baselineAmong } from "../../suite/baseline.ts"
+import { comparedWith } from "../../suite/compared-with.ts"
+import { corrected } from "../../suite/corrections.ts"
+import { reportOf } from "../../suite/recorder.ts"
+import { Refusal } from "../refusal.ts"
+
+export async function storedEvaluation(store: Store, id: string): Promise<Evaluation> {
+  const evaluation = await store.getEvaluation(id)
+  if (evaluation) return evaluation
+  throw new Refusal(
+    404,
+    `The server's store has no evaluation "${id}". Start the server with the --store that holds it.`,
+  )
+}
+
+/** What is large is given as JSON, so that the main thread never holds it as objects. */
+export function evaluationJobs(store: Store) {
+  async function finished(id: string): Promise<Report> {
+    const { conclusion, ...heading } = await storedEvaluation(store, id)
+    if (conclusion) return reportOf(store, { ...heading, conclusion })
+    throw new Refusal(409, `The evaluation ${id} is still running, or was interrupted, so it cannot be compared.`)
+  }
+
+  return {
+    async evaluations(limit: number): Promise<EvaluationList> {
+      const found = await store.listEvaluations(limit + 1)
+      return { evaluations: found.slice(0, limit).map(headingOf), more: found.length > limit }
+    },
+    async evaluation(id: string): Promise<string> {
+      const evaluation = await storedEvaluation(store, id)
+      const { conclusion } = evaluation
+      // Labels usually come after the evaluation that they measure.
+      if (conclusion) conclusion.summary = await corrected(conclusion.summary, id, store)
+      return JSON.stringify(evaluation)
+    },
+    async rows(id: string, offset: number): Promise<string> {
+      await storedEvaluation(store, id)
+      const page: RowPage = { runs: [] }
+      for await (const result of store.results(id, { offset })) {
+        if (page.runs.push(rowOf(result)) < ROWS_IN_A_PAGE) continue
+        page.next = offset + ROWS_IN_A_PAGE
+        break
+      }
+      return JSON.stringify(page)
+    },
+    async evaluatedRun(evaluation: string, id: string): Promise<string> {
+      const stored = await store.getRun(id, evaluation)
+      if (stored) return JSON.stringify(runDocument(stored))
+      await storedEvaluation(store, evaluation)
+      throw new Refusal(404, `The evaluation ${evaluation} has no run "${id}".`)
+    },
+    async comparison(baseline: string, id: string): Promise<string> {
+      const [before, after] = [await finished(baseline), await finished(id)]
+      const ledger = await baselineAmong([before], baseline, after.evaluation)
+      const { evaluation } = await comparedWith(ledger, after, after.evaluation.conclusion.gate.options ?? {})
+      const { gate, comparison, warnings } = evaluation.conclusion
+      return JSON.stringify({ gate, comparison, warnings } satisfies ComparisonDocument)
+    },
+  }
+}

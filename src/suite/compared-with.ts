@@ -1,0 +1,23 @@
+import { type Baseline, Concluder } from "../grade/conclude.ts"
+import type { GateOptions } from "../grade/gate.ts"
+import type { Report } from "../report/report.ts"
+
+/** A finished evaluation, concluded again as if it had had this baseline and this gate. */
+export async function comparedWith(
+  baseline: Baseline,
+  { evaluation, results }: Report,
+  gate: GateOptions,
+): Promise<Report> {
+  const { summary, problems } = evaluation.conclusion
+  const concluder = new Concluder({ rules: summary.rules, gate, baseline })
+  for await (const result of results()) concluder.add(result)
+  const concluded = concluder.finish({ askedOutcome: summary.asked.outcome, unreadable: problems.count })
+  // The runs alone say neither what their judge cost nor how often it errs.
+  if (summary.questions) concluded.summary = summary
+  const unapplied = Object.keys(evaluation.conclusion.gate.options ?? {}).filter((key) => !(key in gate))
+  if (unapplied.length > 0) {
+    const flags = unapplied.map((key) => `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`).join(", ")
+    concluded.warnings.push(`${evaluation.id} was gated with ${flags}, which compare applies only when it is given.`)
+  }
+  return { evaluation: { ...evaluation, conclusion: { ...concluded, problems } }, results }
+}
