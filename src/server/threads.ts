@@ -5,14 +5,19 @@ import type { Jobs } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
 import type { Answer } from "./worker.ts"
 
+export const TRIAL_LIMIT_MS = 10_000
+
 /** A worker with a connection of its own to the store. It starts with its first job, and one that dies is replaced. */
 export class Thread {
   readonly #settings: MonitorSettings
   readonly #jobsAtOnce: number
   readonly #waiting = new Set<(error: unknown) => void>()
+  readonly #limitMs?: number
   #pool?: Tinypool
 
-  constructor(settings: MonitorSettings, jobsAtOnce: number) {
+  /** A job that outlasts `limitMs` ends the worker, and rejects with an `AbortError`. */
+  constructor(settings: MonitorSettings, jobsAtOnce: number, limitMs?: number) {
+    this.#limitMs = limitMs
     this.#settings = settings
     this.#jobsAtOnce = jobsAtOnce
   }
@@ -22,7 +27,7 @@ export class Thread {
       this.#pool ??= this.#start()
       this.#waiting.add(reject)
       this.#pool
-        .run({ job, args })
+        .run({ job, args }, { signal: this.#limitMs === undefined ? undefined : AbortSignal.timeout(this.#limitMs) })
         .then(resolve, reject)
         .finally(() => this.#waiting.delete(reject))
     })
@@ -64,6 +69,10 @@ export interface Threads {
   receiver: Thread
   settler: Thread
   reader: Thread
+  /** For the app's questions that read many runs, which must not hold up the reader. */
+  analyst: Thread
+  /** Runs policies that were typed into the app, and is replaced when one takes too long. */
+  trier: Thread
   /** Only with a policy. */
   guard?: Thread
   /** Only while the judge is on. */
@@ -76,6 +85,8 @@ export async function openThreads(settings: MonitorSettings): Promise<Threads> {
     // Its chores, a scrape of the metrics, a deletion, and a delivery to each destination.
     settler: new Thread(settings, 5 + (settings.destinations?.length ?? 0)),
     reader: new Thread(settings, 16),
+    analyst: new Thread(settings, 8),
+    trier: new Thread(settings, 1, TRIAL_LIMIT_MS),
     ...(settings.policy !== undefined && { guard: new Thread(settings, 8) }),
     ...(settings.judging && { judge: new Thread(settings, 2) }),
   }
@@ -88,7 +99,8 @@ export async function openThreads(settings: MonitorSettings): Promise<Threads> {
   }
 }
 
-export async function closeThreads({ receiver, settler, reader, guard, judge }: Threads): Promise<void> {
+export async function closeThreads(threads: Threads): Promise<void> {
+  const { receiver, settler, reader, analyst, trier, guard, judge } = threads
   // One at a time, as the last connection to close folds the log into the store.
-  for (const thread of [judge, guard, reader, settler, receiver]) await thread?.close()
+  for (const thread of [judge, guard, trier, analyst, reader, settler, receiver]) await thread?.close()
 }

@@ -1,9 +1,9 @@
 import { sql } from "kysely"
 import { HOUR } from "../../base/duration.ts"
-import type { Verdict } from "../../grade/grade.ts"
+import type { Status, Verdict } from "../../grade/grade.ts"
 import { keyOf, parse } from "../codec.ts"
 import type { Access } from "../database.ts"
-import type { RunJudging } from "../traffic/traffic.ts"
+import type { RunJudging, RunSummary } from "../traffic/traffic.ts"
 
 /** What one run adds to the rates. A figure is absent where counting it would bias them. */
 export interface Measures {
@@ -36,9 +36,22 @@ export interface Period {
   service?: string
 }
 
+export const ALL_TIME: Period = { from: Number.MIN_SAFE_INTEGER, to: Number.MAX_SAFE_INTEGER }
+
+/** `verdict` and `process` are those that the list of runs shows. */
+export interface GradedMeasures extends Partial<Pick<Measures, "broke" | "cost" | "duration" | "scores">> {
+  start: number
+  verdict: Verdict
+  process: Status
+}
+
 export interface RunMeasures {
   /** Newest first, a page at a time. */
   within(period: Period): AsyncIterable<Measures[]>
+  graded(period: Period): AsyncIterable<GradedMeasures[]>
+  /** Of every run to which a judge gave a verdict. */
+  judged(): AsyncIterable<Measures[]>
+  services(period: Omit<Period, "service">): Promise<string[]>
   /** For each hour since 1970 that has runs, a text that changes whenever one of them does. */
   stamps(from: number, to: number): Promise<Map<number, string>>
   count(period: Period): Promise<{ runs: number; first?: number; last?: number }>
@@ -46,30 +59,64 @@ export interface RunMeasures {
 
 const PAGE = 1000
 
+function measuresIn(json: string | null): Measures | undefined {
+  return json === null ? undefined : parse(json)
+}
+
 export function sqlMeasures({ read }: Access): RunMeasures {
+  async function* pages({ from, to, service }: Period, onlyJudged = false) {
+    for (let after: [number, string] = [to, ""]; ; ) {
+      const [start, id] = after
+      const rows = await read((queries) =>
+        queries
+          .selectFrom("live_runs")
+          .leftJoin("live_measures", "live_measures.run", "live_runs.seq")
+          .select(["started_at", "id", "verdict", "process", "measures"])
+          // A run that was stored before version 4 has no measures until it is read again.
+          .select(sql<string | null>`case when measures is null then summary end`.as("summary"))
+          .where("started_at", ">=", from)
+          .where(sql<boolean>`(started_at, id) < (${start}, ${id})`)
+          .$if(service !== undefined, (query) => query.where("service", "=", keyOf(service ?? "")))
+          .$if(onlyJudged, (query) => query.where("measures", "like", '%"judging":"judged"%'))
+          .orderBy("started_at", "desc")
+          .orderBy("id", "desc")
+          .limit(PAGE)
+          .execute(),
+      )
+      yield rows
+      const last = rows[PAGE - 1]
+      if (!last) return
+      after = [last.started_at, last.id]
+      await new Promise(setImmediate)
+    }
+  }
+
   return {
-    async *within({ from, to, service }) {
-      for (let after: [number, string] = [to, ""]; ; ) {
-        const [start, id] = after
-        const rows = await read((queries) =>
-          queries
-            .selectFrom("live_runs")
-            .innerJoin("live_measures", "live_measures.run", "live_runs.seq")
-            .select(["started_at", "id", "measures"])
-            .where("started_at", ">=", from)
-            .where(sql<boolean>`(started_at, id) < (${start}, ${id})`)
-            .$if(service !== undefined, (query) => query.where("service", "=", keyOf(service ?? "")))
-            .orderBy("started_at", "desc")
-            .orderBy("id", "desc")
-            .limit(PAGE)
-            .execute(),
-        )
-        yield rows.map(({ measures }) => parse<Measures>(measures))
-        const last = rows[PAGE - 1]
-        if (!last) return
-        after = [last.started_at, last.id]
-        await new Promise(setImmediate)
-      }
+    async *within(period) {
+      for await (const rows of pages(period)) yield rows.flatMap(({ measures }) => measuresIn(measures) ?? [])
+    },
+    async *graded(period) {
+      for await (const rows of pages(period))
+        yield rows.map(({ started_at: start, verdict, process, measures, summary }) => {
+          const { cost, duration, broke, scores }: Partial<Measures> = measuresIn(measures) ?? parse(summary ?? "{}")
+          return { start, verdict: verdict as Verdict, process: process as Status, cost, duration, broke, scores }
+        })
+    },
+    async *judged() {
+      for await (const rows of pages(ALL_TIME, true))
+        yield rows.flatMap(({ measures }) => measuresIn(measures) ?? []).filter(({ judging }) => judging === "judged")
+    },
+    async services({ from, to }) {
+      const rows = await read((queries) => {
+        const oneOfEach = queries
+          .selectFrom("live_runs")
+          .select(({ fn }) => fn.min("seq").as("seq"))
+          .where("started_at", ">=", from)
+          .where("started_at", "<", to)
+          .groupBy("service")
+        return queries.selectFrom("live_runs").select("summary").where("seq", "in", oneOfEach).execute()
+      })
+      return rows.flatMap(({ summary }) => parse<RunSummary>(summary).service ?? []).sort()
     },
     async stamps(from, to) {
       const hour = sql<number>`started_at / ${sql.lit(HOUR)}`
