@@ -1,4 +1,5 @@
 import { parseDuration } from "../base/duration.ts"
+import { policySource } from "../learn/trial/policy-text.ts"
 import { configure } from "../monitor/configure.ts"
 import type { JudgingPlan } from "../monitor/judging/plan.ts"
 import type { MonitorSettings } from "../monitor/monitor.ts"
@@ -52,7 +53,8 @@ export async function serve(options: Options): Promise<void> {
   const access = { host, names: options.allowHost ?? [], token, ingestToken }
   checkAccess(access)
   for (const pattern of redact) compilePattern(pattern)
-  const { loaded, policy } = await checkedPolicy(options.policy ?? config.monitor?.policy)
+  const policyFile = options.policy ?? config.monitor?.policy
+  const { loaded, policy } = await checkedPolicy(policyFile)
   const { plan, ...configured } = configure(config, loaded, await loadPrices(prices))
   if (plan) announce(plan)
   await (await openStore(store)).close()
@@ -66,6 +68,7 @@ export async function serve(options: Options): Promise<void> {
       ...configured,
       store,
       policy,
+      policySource: await policySource(policyFile),
       prices,
       settleMs: parseDuration(settle),
       idleMs: parseDuration(idle),

@@ -51,6 +51,12 @@ function unlessCutShort(outcome: Outcome, { run: { error }, witness }: Replay): 
   return { status: "fail", score: 0, reason, ...(outcome.goals && { goals: outcome.goals }) }
 }
 
+/** The verdict of a graded run, had its process been this one. */
+export function verdictWith(process: Process, outcome: Outcome, hasRules: boolean): Verdict {
+  const own = outcome.beforeVeto ? { ...outcome.beforeVeto, goals: outcome.goals } : outcome
+  return verdictOf(vetoed(own, process), process, hasRules)
+}
+
 function vetoed(outcome: Outcome, { findings }: Process): Outcome {
   const { status, score, goals } = outcome
   const rule = findings.find(({ veto }) => veto)

@@ -1,4 +1,7 @@
 import type { Verdict } from "../grade/grade.ts"
+import { shorten } from "../report/shorten.ts"
+import type { TypedPolicy } from "./trial/policy-text.ts"
+import { type Candidate, Regrader, type TrialBasis } from "./trial/regrader.ts"
 
 export interface PolicySource {
   file?: string
@@ -42,4 +45,59 @@ export interface TrialRun {
   wasBroken: boolean
   /** Some rule could not be decided. */
   undecided: boolean
+}
+
+const SLICE_MS = 200
+const PREVIEW = 200
+
+/** Grades runs for a moment, and always one. Each comes with the cursor of those after it, if there are any. */
+export async function tryPolicy(
+  { policy, lines }: TypedPolicy,
+  basis: TrialBasis,
+  runs: AsyncIterable<Candidate & { next?: string }>,
+): Promise<Omit<Trial, "total">> {
+  const regrader = new Regrader(policy, basis)
+  const rules: Trial["rules"] = [
+    ...policy.rules.map(({ id, requires, condition }) => ({
+      id,
+      requires,
+      line: lines.get(id),
+      ...(condition.kind === "judge" && { judge: true as const }),
+    })),
+    ...regrader.suiteRules,
+  ].map((rule) => ({ ...rule, applied: 0, broken: 0, undecided: 0 }))
+  const trial: Omit<Trial, "total"> = {
+    warnings: [...policy.warnings, ...regrader.warnings()],
+    rules,
+    tried: 0,
+    changed: [],
+  }
+  const deadline = performance.now() + SLICE_MS
+  for await (const { next, ...candidate } of runs) {
+    const { run, grade } = candidate
+    const { verdict, process } = await regrader.grade(candidate)
+    const { findings, undecided = [], applied } = process
+    for (const rule of rules) {
+      if (Object.hasOwn(applied, rule.id)) rule.applied++
+      if (findings.some((one) => one.rule === rule.id)) rule.broken++
+      if (undecided.some((one) => one.rule === rule.id)) rule.undecided++
+    }
+    trial.tried++
+    const wasBroken = grade.process.status === "fail"
+    if (wasBroken || findings.length > 0)
+      trial.changed.push({
+        id: run.id,
+        case: run.case,
+        variant: run.variant,
+        trial: run.trial,
+        input: run.input && shorten(run.input, PREVIEW),
+        before: grade.verdict,
+        after: verdict,
+        findings: findings.map(({ rule, step, message }) => ({ rule, step, message })),
+        wasBroken,
+        undecided: undecided.length > 0,
+      })
+    if (performance.now() >= deadline) return { ...trial, next }
+  }
+  return trial
 }

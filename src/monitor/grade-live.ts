@@ -1,7 +1,7 @@
 import type { Grade } from "../grade/grade.ts"
 import { gradeReplay, recordedOutcome } from "../grade/grade-run.ts"
 import { type Replay, replay } from "../grade/replay.ts"
-import type { Policy } from "../policy/policy.ts"
+import type { Policy, Rule } from "../policy/policy.ts"
 import type { Run } from "../run/run.ts"
 
 export interface Graded {
@@ -10,8 +10,12 @@ export interface Graded {
 }
 
 /** While a conversation may go on, a rule about the whole of it would blame the agent for what it has yet to do. */
+export function waitsForEnd({ at, condition }: Rule): boolean {
+  return at === "end" || condition.kind === "judge"
+}
+
 export function gradeLive(run: Run, policy: Policy, isOver: boolean): Graded {
-  const waiting = isOver ? [] : policy.rules.filter(({ at, condition }) => at === "end" || condition.kind === "judge")
+  const waiting = isOver ? [] : policy.rules.filter(waitsForEnd)
   const played = replay(
     run,
     waiting.length === 0 ? policy : { ...policy, rules: policy.rules.filter((rule) => !waiting.includes(rule)) },

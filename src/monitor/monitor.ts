@@ -1,4 +1,5 @@
 import type { Prices } from "../judge/price.ts"
+import type { PolicySource } from "../learn/try-policy.ts"
 import type { PolicyDefinition } from "../policy/definition.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
@@ -15,6 +16,7 @@ export interface MonitorSettings {
   store: string
   /** As it was at the start, so that a thread which starts later does not read an edited file. A module goes by its path. */
   policy?: PolicyDefinition | string
+  policySource?: PolicySource
   /** The file of the user's prices. */
   prices?: string
   /** How long a trace must be quiet after its root, and a conversation before it counts as over. */

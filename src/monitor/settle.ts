@@ -1,7 +1,7 @@
 import { identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
 import { digest } from "../store/codec.ts"
-import type { Publication, Size, TraceState } from "../store/traffic/traffic.ts"
+import type { Claim, Publication, Size, TraceState } from "../store/traffic/traffic.ts"
 import { RUN_LIMIT } from "./limits.ts"
 import { makeRun } from "./make-run.ts"
 import type { Monitor } from "./monitor.ts"
@@ -46,12 +46,8 @@ export async function settleSome(monitor: Monitor, now = Date.now(), alone?: Alo
       graded.filter(({ id }) => !pieces.has(id) && alone?.failure === undefined),
     )
     const all = graded.flatMap(({ id }) => pieces.get(id) ?? earlier.get(id) ?? [])
-    const receivedAt = traces.reduce((latest, trace) => Math.max(latest, trace.receivedAt), 0)
-    const idleAt = receivedAt + monitor.settings.idleMs
-    // A trace that is part of no conversation has no next turn to wait for, once its root is there.
-    const isOver = idleAt <= now || (group.key === undefined && traces.every(({ hasRoot }) => hasRoot))
+    const { receivedAt, idleAt, isOver, isCut } = progressOf(monitor, { key: group.key, traces }, now)
     const lacksRoot = isOver && traces.some(({ hasRoot }) => !hasRoot)
-    const isCut = graded.length < traces.length
     const state = { isOver, isCut, lacksRoot, receivedAt, failure: alone?.failure, job: jobs.get(group.id) }
     const run = await makeRun(monitor, group, all, state)
     if (group.was) publication.replaces.push(group.was)
@@ -66,6 +62,19 @@ export async function settleSome(monitor: Monitor, now = Date.now(), alone?: Alo
   // If it is refused, the traces are still due.
   await traffic.publish(publication)
   return due.length
+}
+
+/** How far the conversation that these traces tell has come. */
+export function progressOf(
+  { settings }: Monitor,
+  { key, traces }: Pick<Claim, "key" | "traces">,
+  now: number,
+): { receivedAt: number; idleAt: number; isOver: boolean; isCut: boolean } {
+  const receivedAt = traces.reduce((latest, trace) => Math.max(latest, trace.receivedAt), 0)
+  const idleAt = receivedAt + settings.idleMs
+  // A trace that is part of no conversation has no next turn to wait for, once its root is there.
+  const isOver = idleAt <= now || (key === undefined && traces.every(({ hasRoot }) => hasRoot))
+  return { receivedAt, idleAt, isOver, isCut: within(traces, RUN_LIMIT).length < traces.length }
 }
 
 /** As many from the start as fit, and always one. */

@@ -13,6 +13,7 @@ export const verdict = z.enum([
 ])
 
 export const givenName = z.string().min(1).optional()
+export const givenEvaluation = givenName.describe("An evaluation's id. Without it, the served runs.")
 export const givenTime = z
   .string()
   .refine(
@@ -70,7 +71,7 @@ export const runSummary = z
   })
   .describe("A long `input` or `output` is shortened, and says by how much.")
 
-const finding = z.looseObject({
+export const finding = z.looseObject({
   rule: z.string(),
   step: z.string().optional(),
   stepNumber: z.int().optional(),

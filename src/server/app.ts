@@ -7,6 +7,7 @@ import { guardRoutes } from "./guard/routes.ts"
 import { otlpRoutes } from "./otlp-routes.ts"
 import { evaluationRoutes } from "./pages/evaluation-routes.ts"
 import { fileRoutes } from "./pages/file-routes.ts"
+import { policyRoutes } from "./pages/policy-routes.ts"
 import { trendRoutes } from "./pages/trend-routes.ts"
 import { Refusal } from "./refusal.ts"
 import { runRoutes } from "./run-routes.ts"
@@ -40,6 +41,7 @@ export function createApp(settings: AccessSettings, threads: Threads, warn: (mes
   runRoutes(api, threads)
   evaluationRoutes(api, threads.reader)
   trendRoutes(api, threads.analyst)
+  policyRoutes(api, threads)
   scoreRoutes(api, threads.receiver)
   guardRoutes(api, threads.guard)
   watchRoutes(api, threads)

@@ -11,6 +11,7 @@ import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sour
 import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
 import { guardJobs } from "./guard/jobs.ts"
 import { evaluationJobs } from "./pages/evaluation-jobs.ts"
+import { policyJobs } from "./pages/policy-jobs.ts"
 import { trendJobs } from "./pages/trend-jobs.ts"
 import { TOO_LARGE } from "./read-body.ts"
 import { Refusal } from "./refusal.ts"
@@ -38,6 +39,7 @@ export function jobsOf(monitor: Monitor) {
     ...watchJobs(monitor),
     ...evaluationJobs(store),
     ...trendJobs(monitor),
+    ...policyJobs(monitor),
 
     async ingest(request: Export): Promise<string[]> {
       const { pieces, rejected, incomplete } = decode(request)

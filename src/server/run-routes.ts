@@ -2,6 +2,7 @@ import * as z from "zod"
 import type { Position, RunFilter } from "../store/traffic/traffic.ts"
 import type { Api } from "./api.ts"
 import * as shapes from "./api-shapes.ts"
+import { cursorOf, positionOf } from "./cursor.ts"
 import { Refusal } from "./refusal.ts"
 import type { Thread, Threads } from "./threads.ts"
 
@@ -50,7 +51,7 @@ export function runRoutes(api: Api, { reader, settler }: Threads): void {
         limit,
         cursor === undefined ? undefined : positionOf(cursor),
       )
-      return { runs, next: next && Buffer.from(next.join(" ")).toString("base64url") }
+      return { runs, next: next && cursorOf(next) }
     },
   )
 
@@ -95,12 +96,6 @@ export function runRoutes(api: Api, { reader, settler }: Threads): void {
       return { deleted: await settler.run("forget", what) }
     },
   )
-}
-
-function positionOf(cursor: string): Position {
-  const [, start, id] = /^(-?\d+) (\w+)$/.exec(Buffer.from(cursor, "base64url").toString()) ?? []
-  if (id === undefined) throw new Refusal(400, "`cursor` is not the `next` of an earlier page.")
-  return [Number(start), id]
 }
 
 async function* exported(reader: Thread, wanted: RunFilter): AsyncGenerator<Uint8Array> {

@@ -5,7 +5,7 @@ import { InputError, messageOf } from "../base/input-error.ts"
 import type { Locate } from "../base/mistakes.ts"
 import { parseYaml } from "../base/parse-yaml.ts"
 
-const LARGEST_BYTES = 16 * 1024 * 1024
+export const LARGEST_BYTES = 16 * 1024 * 1024
 export const MODULE = /\.[cm]?[jt]s$/i
 
 const REASONS: Record<string, string> = {

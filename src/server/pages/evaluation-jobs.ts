@@ -19,13 +19,17 @@ export async function storedEvaluation(store: Store, id: string): Promise<Evalua
   )
 }
 
+/** `done` is what cannot be done with one that has not finished, such as "compared". */
+export async function finishedEvaluation(store: Store, id: string, done: string): Promise<Report["evaluation"]> {
+  const { conclusion, ...heading } = await storedEvaluation(store, id)
+  if (conclusion) return { ...heading, conclusion }
+  throw new Refusal(409, `The evaluation ${id} is still running, or was interrupted, so it cannot be ${done}.`)
+}
+
 /** What is large is given as JSON, so that the main thread never holds it as objects. */
 export function evaluationJobs(store: Store) {
-  async function finished(id: string): Promise<Report> {
-    const { conclusion, ...heading } = await storedEvaluation(store, id)
-    if (conclusion) return reportOf(store, { ...heading, conclusion })
-    throw new Refusal(409, `The evaluation ${id} is still running, or was interrupted, so it cannot be compared.`)
-  }
+  const finished = async (id: string): Promise<Report> =>
+    reportOf(store, await finishedEvaluation(store, id, "compared"))
 
   return {
     async evaluations(limit: number): Promise<EvaluationList> {

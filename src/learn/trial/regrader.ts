@@ -1,0 +1,111 @@
+import { canonicalJson } from "../../base/json.ts"
+import type { RuleSummary } from "../../grade/evaluation.ts"
+import type { Grade, Process } from "../../grade/grade.ts"
+import { gradeAgainst } from "../../grade/grade-against.ts"
+import { verdictWith } from "../../grade/grade-run.ts"
+import type { Asker } from "../../grade/judging/question.ts"
+import { versionOf } from "../../judge/memory.ts"
+import type { PolicyDefinition } from "../../policy/definition.ts"
+import type { Finding } from "../../policy/finding.ts"
+import type { Policy, Rule } from "../../policy/policy.ts"
+import type { Run } from "../../run/run.ts"
+
+/** What the stored runs were graded on. */
+export interface TrialBasis {
+  /** Absent where it cannot be read. */
+  policy?: Policy
+  /** Of an evaluation of a suite, which may add rules of its own to the policy's. */
+  allRules?: readonly RuleSummary[]
+  hadJudge: boolean
+}
+
+export interface Candidate {
+  run: Run
+  grade: Grade
+  /** The rules that cannot be checked yet, as the conversation may go on. */
+  waits?(rule: Rule): boolean
+}
+
+const NOT_ASKED = "No judge is asked while a policy is tried."
+
+/** Answers nothing. Through it, a question that does not apply to a run is left out, as it was for the real judge. */
+const SILENT: Asker = {
+  always: true,
+  stamp: (criterion) => ({ version: versionOf(criterion), model: "" }),
+  ask: async () => ({ reason: NOT_ASKED }),
+  spare: () => {},
+}
+
+/** Grades the process of stored runs again. The outcome stays, and so does what only a judge or a suite can tell. */
+export class Regrader {
+  readonly suiteRules: Pick<RuleSummary, "id" | "requires">[]
+  readonly #policy: Policy
+  readonly #hadJudge: boolean
+  readonly #forJudge: Rule[]
+  readonly #unedited: Rule[]
+
+  constructor(policy: Policy, { policy: earlier, allRules = [], hadJudge }: TrialBasis) {
+    const written = new Set([...policy.rules, ...(earlier?.rules ?? [])].map(({ id }) => id))
+    this.suiteRules = allRules.flatMap(({ id, requires }) => (written.has(id) ? [] : { id, requires }))
+    this.#policy = policy
+    this.#hadJudge = hadJudge
+    this.#forJudge = policy.rules.filter(({ condition }) => condition.kind === "judge")
+    this.#unedited = this.#forJudge.filter(({ id }) => earlier && wordingOf(id, earlier) === wordingOf(id, policy))
+  }
+
+  warnings(): string[] {
+    const edited = this.#forJudge.filter((rule) => !this.#unedited.includes(rule))
+    return [
+      ...this.suiteRules.map(
+        ({ id }) => `The rule "${id}" is not in the policy's file, so it keeps its stored results.`,
+      ),
+      ...edited.map(({ id }) => `The rule "${id}" is new or edited, so it is undecided. ${NOT_ASKED}`),
+    ]
+  }
+
+  async grade({ run, grade, waits }: Candidate): Promise<Pick<Grade, "verdict" | "process">> {
+    const hasRules = this.#policy.rules.length + this.suiteRules.length > 0
+    const due = this.#policy.rules.filter((rule) => !waits?.(rule))
+    const answered = due.filter((rule) => this.#unedited.includes(rule) && wasPut(rule, grade))
+    const policy = { ...this.#policy, rules: due.filter((rule) => !answered.includes(rule)) }
+    const asker = this.#hadJudge && this.#forJudge.length > 0 ? SILENT : undefined
+    const { result } = await gradeAgainst(run, { policy, hasRules }, asker)
+    const process = withStored(result.process, grade, new Set([...answered, ...this.suiteRules].map(({ id }) => id)))
+    if (due.length < this.#policy.rules.length && process.status === "pass") process.status = "unknown"
+    return { verdict: verdictWith(process, grade.outcome, hasRules), process }
+  }
+}
+
+/** All that decides what a judge is asked for a rule, and at which steps. */
+function wordingOf(id: string, { definition }: Policy): string {
+  const { rules, facts, toolFailed } = (definition ?? {}) as PolicyDefinition
+  const rule = rules?.find((one) => one.id === id)
+  return canonicalJson(rule?.when === undefined ? [rule] : [rule, facts, toolFailed])
+}
+
+function wasPut({ id, condition }: Rule, { judgements = [] }: Grade): boolean {
+  const versions = judgements.flatMap((one) => (one.of === "rule" && one.id === id ? one.version : []))
+  return (
+    condition.kind === "judge" && condition.rubric.parts.every((part) => versions.includes(versionOf(part.criterion)))
+  )
+}
+
+function withStored(fresh: Process, { process: stored, judgements = [] }: Grade, ids: Set<string>): Process {
+  if (ids.size === 0) return fresh
+  const isKept = ({ rule }: Finding): boolean => ids.has(rule)
+  const findings = [...fresh.findings, ...stored.findings.filter(isKept)]
+  findings.sort((one, other) => (one.stepNumber ?? 0) - (other.stepNumber ?? 0))
+  // A judge is spared once another rule has broken, and that rule may now hold.
+  const spared = judgements.flatMap(({ of, id, status }): Finding[] =>
+    findings.length === 0 && of === "rule" && status === "skipped"
+      ? [{ rule: id, message: NOT_ASKED, layer: "reply" }]
+      : [],
+  )
+  const undecided = [...(fresh.undecided ?? []), ...[...(stored.undecided ?? []), ...spared].filter(isKept)]
+  return {
+    status: findings.length > 0 ? "fail" : undecided.length > 0 ? "unknown" : fresh.status,
+    findings,
+    undecided,
+    applied: { ...fresh.applied, ...Object.fromEntries(Object.entries(stored.applied).filter(([id]) => ids.has(id))) },
+  }
+}
