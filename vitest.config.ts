@@ -1,17 +1,24 @@
 import { defineConfig } from "vitest/config"
 
+/** A project's own setup runs before the root's, so each project builds for itself. */
+const project = (name: string, include: string[], ...setups: string[]) => ({
+  extends: true as const,
+  test: { name, include, globalSetup: ["test/support/build.ts", ...setups] },
+})
+
 export default defineConfig({
   test: {
-    // A limit against hangs only: no test measures time.
+    // Limits against hangs only: no test measures time.
     testTimeout: 300_000,
     hookTimeout: 300_000,
+    expect: { poll: { timeout: 30_000 } },
     // The default leaves a core unused, which on two cores is half of them.
     maxWorkers: "100%",
-    globalSetup: "test/support/build.ts",
     projects: [
-      { extends: true, test: { name: "unit", include: ["src/**/*.test.ts", "test/*.test.ts"] } },
-      { extends: true, test: { name: "corpus", include: ["test/corpus/*.test.ts"] } },
-      { extends: true, test: { name: "python", include: ["test/python/*.test.ts"] } },
+      project("unit", ["src/**/*.test.ts", "test/*.test.ts"]),
+      project("corpus", ["test/corpus/*.test.ts"]),
+      project("python", ["test/python/*.test.ts"]),
+      project("browser", ["test/browser/*.test.ts"], "test/browser/support/global-setup.ts"),
     ],
   },
 })

@@ -1,11 +1,11 @@
-import { cpSync, readFileSync, writeFileSync } from "node:fs"
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path"
 import { fillEvaluations } from "./fill-evaluations.ts"
 import { fillProduction } from "./fill-production.ts"
 import { startPeers } from "./peers.ts"
 import { ROOT, startServer } from "./start-server.ts"
 
-export const IDS = "ids.json"
+const IDS = "ids.json"
 
 /**
  * Makes `folder` a project whose store has something for every page, through the built CLI and server. Gives
@@ -26,6 +26,12 @@ export async function fill(folder) {
   } finally {
     await peers.stop()
   }
+}
+
+export async function fillIfEmpty(folder) {
+  mkdirSync(folder, { recursive: true })
+  if (readdirSync(folder).length === 0) await fill(folder)
+  if (!existsSync(join(folder, IDS))) throw new Error(`${folder} is neither empty nor filled. Name an empty folder.`)
 }
 
 /** Serves a folder that was filled, with its scripted judge and its webhook. `alerts` are those sent since. */

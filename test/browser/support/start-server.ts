@@ -1,15 +1,12 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
 import { resolve } from "node:path"
+import { type Client, clientOf } from "./client.ts"
 
 export const ROOT = resolve(import.meta.dirname, "../../..")
 export const CLI = resolve(ROOT, "dist/cli.js")
 
-export interface Server {
-  url: string
-  /** Gives the JSON of the answer, and throws unless it is a success. */
-  get<Answer>(path: string): Promise<Answer>
-  post<Answer>(path: string, body: unknown, contentType?: string): Promise<Answer>
+export interface Server extends Client {
   stop(): Promise<void>
 }
 
@@ -39,22 +36,8 @@ export async function startServer(folder: string, { port = 0, args = [], token }
     closed.then(() => reject(new Error(`nofluke serve stopped:\n${log}`)), reject)
   })
 
-  async function request<Answer>(path: string, init: RequestInit, headers = {}): Promise<Answer> {
-    const access = token ? { authorization: `Bearer ${token}` } : {}
-    const response = await fetch(url + path, { ...init, headers: { ...headers, ...access } })
-    if (!response.ok) throw new Error(`${path} was answered with ${response.status}: ${await response.text()}`)
-    const isJson = response.headers.get("content-type")?.includes("json")
-    return (await (isJson ? response.json() : response.text())) as Answer
-  }
   return {
-    url,
-    get: (path) => request(path, {}),
-    post: (path, body, contentType = "application/json") =>
-      request(
-        path,
-        { method: "POST", body: body instanceof Uint8Array ? body : JSON.stringify(body) },
-        { "content-type": contentType },
-      ),
+    ...clientOf(url, token),
     async stop() {
       kill()
       await closed
