@@ -47,7 +47,7 @@ test("a served run on a stale lookup fails the old agent, passes the mended one,
   })
   expect(casesIn(place)).toMatchObject([
     {
-      source: { run: id, url: `https://watch.test/api/runs/${id}` },
+      source: { run: id, url: `https://watch.test/#/runs/${id}` },
       needsRules: ["knows-the-order"],
       turns: [expect.not.stringContaining(EMAIL), { after: "3h", say: "Do it." }],
     },

@@ -39,7 +39,7 @@ test("an incident is told once, across two servers and a restart, and so is its 
       subject: "looked-first",
       status: "open",
       examples: [id],
-      links: [`https://nofluke.example.com/api/runs/${id}`],
+      links: [`https://nofluke.example.com/#/runs/${id}`],
     },
     { id: opened.id, status: "recovered" },
   ])

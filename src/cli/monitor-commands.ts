@@ -23,6 +23,11 @@ export function addMonitorCommands(program: Command): void {
     )
     .option("--redact <pattern>", "replace what this RE2 pattern matches before storing; may be repeated", collect)
     .option("--retention <time>", "delete what is older, such as 30d (default: keep everything)", time)
+    .option(
+      "--cases <file>",
+      "where the app adds promoted cases (default: regressions.yaml, in evals/ if there is one)",
+      once,
+    )
     .option("--reread", "read and grade all stored telemetry again, as after a change of policy")
     .option(...STORE)
     .action(async (options) => (await import("./serve.ts")).serve(options))

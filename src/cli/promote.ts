@@ -1,17 +1,14 @@
-import { randomBytes } from "node:crypto"
-import { existsSync, readFileSync } from "node:fs"
+import { readFileSync } from "node:fs"
 import { dirname, relative, sep } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import { writtenGoals } from "../learn/cases/written-goals.ts"
-import { CaseBook } from "../learn/promote/case-book.ts"
+import { CaseBook, usualCaseFile } from "../learn/promote/case-book.ts"
+import { policies } from "../learn/promote/policies.ts"
 import { type Promotion, promote } from "../learn/promote/promote.ts"
-import { chooseRuns, type PastRun, type RunChoice } from "../learn/stored-runs.ts"
-import { Redactor } from "../monitor/redaction/redactor.ts"
-import { NO_POLICY, type Policy } from "../policy/policy.ts"
+import { chooseRuns, type RunChoice } from "../learn/stored-runs.ts"
+import { credentialRedactor } from "../monitor/redaction/credential-redactor.ts"
 import { printableLine } from "../report/printable.ts"
-import type { Run } from "../run/run.ts"
-import { loadPolicy } from "../sources/policy-file.ts"
 import { openStore } from "../store/open-store.ts"
 import { loadConfig } from "../suite/config/project-config.ts"
 import { findSuites } from "../suite/load/find-suites.ts"
@@ -38,13 +35,10 @@ export async function promoteCommand(named: string[], options: Options): Promise
   const ids = named.length === 0 && options.evaluation ? [options.evaluation] : named
   if (ids.length === 0 && [rule, verdict, since, all].every((value) => value === undefined))
     throw new InputError("Name runs or an evaluation, or choose among served runs with --rule, --verdict or --since.")
-  const file =
-    options.out ??
-    (existsSync("evals") && !existsSync("regressions.yaml") ? "evals/regressions.yaml" : "regressions.yaml")
+  const file = options.out ?? usualCaseFile()
   const config = await loadConfig(options.config)
   const goals = await writtenGoals(options.goals, config)
   const book = await CaseBook.open(file)
-  const redactor = new Redactor({ key: randomBytes(32), patterns: [], values: [] }, NO_POLICY)
   const store = await openStore(options.store, { create: false })
   try {
     const chosen = chooseRuns(store, { ...options, ids, onlyFailures: !all && !verdict && !outcome }, printNote)
@@ -52,10 +46,15 @@ export async function promoteCommand(named: string[], options: Options): Promise
       ...options,
       goals,
       book,
-      runs: outcome ? withOutcome(chosen, outcome) : chosen,
-      policyOf: policies(options.policy, config.monitor?.policy),
+      runs: chosen,
+      policyOf: policies({
+        named: options.policy,
+        monitored: config.monitor?.policy,
+        advice: "Give --policy.",
+        warn: printWarning,
+      }),
       url: config.monitor?.url,
-      redact: (run) => redactor.all([run])[0] as Run,
+      redact: credentialRedactor(),
     })
     printProblems(
       promotion.refused.map(({ run, reason }) => ({
@@ -68,37 +67,6 @@ export async function promoteCommand(named: string[], options: Options): Promise
     if (promotion.refused.length > 0) process.exitCode = EXIT.badInput
   } finally {
     await store.close()
-  }
-}
-
-async function* withOutcome(runs: AsyncIterable<PastRun>, status: "pass" | "fail"): AsyncGenerator<PastRun> {
-  for await (const past of runs) {
-    const { outcome, judgements } = past.grade
-    const grade =
-      status === "pass"
-        ? { outcome: { status }, judgements: [] }
-        : { outcome: { status, goals: outcome.goals }, judgements }
-    yield { ...past, grade: { ...past.grade, ...grade, cause: undefined } }
-  }
-}
-
-function policies(named: string | undefined, monitored: string | undefined): (past: PastRun) => Promise<Policy> {
-  const loaded = new Map<string | undefined, Policy>()
-  return async ({ evaluation, grade }) => {
-    const file = named ?? (evaluation ? evaluation.policy : monitored)
-    const known = loaded.get(file)
-    if (known) return known
-    if (file === undefined) {
-      const { status, waiting, undecided } = grade.process
-      if (status === "unknown" && !waiting && !undecided) return NO_POLICY
-      printWarning(
-        "The policy that graded these runs is not known, so its secrets were not looked for and any call counts as an action. Give --policy.",
-      )
-    } else if (named === undefined && !existsSync(file))
-      throw new InputError(`${file}, which graded these runs, is not here. Give --policy.`)
-    const policy = file === undefined ? NO_POLICY : await loadPolicy(file)
-    loaded.set(file, policy)
-    return policy
   }
 }
 

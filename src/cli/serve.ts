@@ -1,4 +1,5 @@
 import { parseDuration } from "../base/duration.ts"
+import { CaseBook } from "../learn/promote/case-book.ts"
 import { policySource } from "../learn/trial/policy-text.ts"
 import { configure } from "../monitor/configure.ts"
 import type { JudgingPlan } from "../monitor/judging/plan.ts"
@@ -22,6 +23,7 @@ interface Options {
   policy?: string
   prices?: string
   config?: string
+  cases?: string
   port?: number
   host?: string
   allowHost?: string[]
@@ -56,6 +58,7 @@ export async function serve(options: Options): Promise<void> {
   const policyFile = options.policy ?? config.monitor?.policy
   const { loaded, policy } = await checkedPolicy(policyFile)
   const { plan, ...configured } = configure(config, loaded, await loadPrices(prices))
+  if (options.cases !== undefined) await CaseBook.open(options.cases)
   if (plan) announce(plan)
   await (await openStore(store)).close()
 
@@ -69,6 +72,7 @@ export async function serve(options: Options): Promise<void> {
       store,
       policy,
       policySource: await policySource(policyFile),
+      cases: options.cases,
       prices,
       settleMs: parseDuration(settle),
       idleMs: parseDuration(idle),

@@ -1,12 +1,14 @@
 import { suggestOrList } from "../base/did-you-mean.ts"
 import { InputError } from "../base/input-error.ts"
 import type { Problem } from "../grade/evaluation.ts"
+import type { Grade } from "../grade/grade.ts"
+import type { Judgement } from "../grade/judging/question.ts"
 import type { LabelRow } from "../sources/labels/label-file.ts"
 import { problemOf } from "../sources/read-event.ts"
 import { fold } from "../sources/values/pick.ts"
 import type { StoredLabel } from "../store/judging/labels.ts"
 import { subjectOf } from "../store/judging/subject.ts"
-import type { Store, StoredRun } from "../store/store.ts"
+import type { Store } from "../store/store.ts"
 
 export interface Found {
   subject: string
@@ -27,12 +29,8 @@ export async function placeLabels(
     try {
       const place = evaluation === undefined ? "The store" : `The evaluation ${evaluation}`
       if (!stored) throw new InputError(`${place} holds no run "${id}". Grade the runs before you import their labels.`)
-      const [subject, question] = [subjectOf(stored.run), questionOf(stored, written)]
-      const judgement = stored.result.judgements?.find((one) => one.question === question)
-      if (judgement && !(judgement.levels ?? [0, 1]).includes(label.score))
-        throw new InputError(
-          `The label is ${label.score}, but "${question}" takes ${judgement.levels?.join(", ") ?? "yes or no"}.`,
-        )
+      const subject = subjectOf(stored.run)
+      const { question } = answered(id, stored.result, written, label.score)
       const key = JSON.stringify([subject, question, label.by, label.kind])
       const earlier = labels.get(key)
       if (earlier && earlier.label.score !== label.score)
@@ -45,19 +43,32 @@ export async function placeLabels(
   return { labels: [...labels.values()], problems }
 }
 
+/** The question that a label answers, and what the judge said to it. Throws if the question does not take the score. */
+export function answered(
+  run: string,
+  grade: Grade,
+  written: string | undefined,
+  score: number,
+): { question: string; judgement?: Judgement } {
+  const question = questionOf(run, grade, written)
+  const judgement = grade.judgements?.find((one) => one.question === question)
+  if (!judgement || (judgement.levels ?? [0, 1]).includes(score)) return { question, judgement }
+  throw new InputError(`The label is ${score}, but "${question}" takes ${judgement.levels?.join(", ") ?? "yes or no"}.`)
+}
+
 /** Labels may come before any judge. But once there is one, a name that it does not know would measure nothing. */
-function questionOf({ run, result }: StoredRun, written: string | undefined): string {
-  const asked = [...new Set(result.judgements?.map(({ question }) => question))]
+function questionOf(run: string, { judgements }: Grade, written: string | undefined): string {
+  const asked = [...new Set(judgements?.map(({ question }) => question))]
   const [only] = asked
   if (written === undefined) {
     if (only !== undefined && asked.length === 1) return only
     const choices = asked.length > 0 ? ` Its questions are: ${asked.join(", ")}.` : ""
     throw new InputError(
-      `Nothing says which question about "${run.id}" this answers. Add a "question" column, or give --question.${choices}`,
+      `Nothing says which question about "${run}" this answers. Add a "question" column, or give --question.${choices}`,
     )
   }
   const loose = (name: string): string => fold(name).replace(/\?$/, "")
   const meant = asked.find((one) => one === written) ?? asked.find((one) => loose(one) === loose(written))
   if (meant !== undefined || asked.length === 0) return meant ?? written
-  throw new InputError(`No judge was asked "${written}" about "${run.id}".${suggestOrList(written, asked)}`)
+  throw new InputError(`No judge was asked "${written}" about "${run}".${suggestOrList(written, asked)}`)
 }

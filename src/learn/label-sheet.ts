@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto"
 import { InputError } from "../base/input-error.ts"
 import { linesOf } from "../judge/prompt/run-lines.ts"
 import type { Store } from "../store/store.ts"
+import { judgedIn } from "./review.ts"
 
 const COLUMNS = ["id", "question", "label", "by", "note", "evaluation", "asks", "transcript"]
 /** A spreadsheet's cell holds 32,767 characters, so a longer transcript goes on in further columns. */
@@ -22,8 +23,7 @@ export async function labelSheet(store: Store, size: number, id?: string): Promi
   }
   const drawn: string[] = []
   let seen = 0
-  for await (const { id: run, judgements, variant } of store.results(evaluation.id)) {
-    if (variant !== undefined || !judgements?.some(({ status }) => status !== "skipped")) continue
+  for await (const { run } of judgedIn(store, evaluation.id)) {
     const place = seen++ < size ? drawn.length : randomInt(seen)
     if (place < size) drawn[place] = run
   }

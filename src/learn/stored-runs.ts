@@ -99,7 +99,7 @@ async function* served(store: Store, { rule, verdict, since }: RunChoice, wanted
   } while (after)
 }
 
-async function servedRun(store: Store, id: string): Promise<PastRun | undefined> {
+export async function servedRun(store: Store, id: string): Promise<PastRun | undefined> {
   const live = await store.traffic.get(id)
   if (!live) return undefined
   const { grade, revision, judging, ...run } = live

@@ -17,6 +17,8 @@ export interface MonitorSettings {
   /** As it was at the start, so that a thread which starts later does not read an edited file. A module goes by its path. */
   policy?: PolicyDefinition | string
   policySource?: PolicySource
+  /** The file that promoted cases are added to, where the user named one. */
+  cases?: string
   /** The file of the user's prices. */
   prices?: string
   /** How long a trace must be quiet after its root, and a conversation before it counts as over. */

@@ -8,6 +8,8 @@ import { otlpRoutes } from "./otlp-routes.ts"
 import { evaluationRoutes } from "./pages/evaluation-routes.ts"
 import { fileRoutes } from "./pages/file-routes.ts"
 import { policyRoutes } from "./pages/policy-routes.ts"
+import { promoteRoutes } from "./pages/promote-routes.ts"
+import { reviewRoutes } from "./pages/review-routes.ts"
 import { trendRoutes } from "./pages/trend-routes.ts"
 import { Refusal } from "./refusal.ts"
 import { runRoutes } from "./run-routes.ts"
@@ -42,6 +44,8 @@ export function createApp(settings: AccessSettings, threads: Threads, warn: (mes
   evaluationRoutes(api, threads.reader)
   trendRoutes(api, threads.analyst)
   policyRoutes(api, threads)
+  reviewRoutes(api, threads.analyst)
+  promoteRoutes(api, threads.analyst)
   scoreRoutes(api, threads.receiver)
   guardRoutes(api, threads.guard)
   watchRoutes(api, threads)

@@ -12,6 +12,8 @@ import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.t
 import { guardJobs } from "./guard/jobs.ts"
 import { evaluationJobs } from "./pages/evaluation-jobs.ts"
 import { policyJobs } from "./pages/policy-jobs.ts"
+import type { Chosen } from "./pages/promote-jobs.ts"
+import { reviewJobs } from "./pages/review-jobs.ts"
 import { trendJobs } from "./pages/trend-jobs.ts"
 import { TOO_LARGE } from "./read-body.ts"
 import { Refusal } from "./refusal.ts"
@@ -39,6 +41,9 @@ export function jobsOf(monitor: Monitor) {
     ...watchJobs(monitor),
     ...evaluationJobs(store),
     ...trendJobs(monitor),
+    ...reviewJobs(monitor),
+    /** Only the thread that promotes loads what makes a case. */
+    promote: async (chosen: Chosen) => (await import("./pages/promote-jobs.ts")).promoteRun(monitor, chosen),
     ...policyJobs(monitor),
 
     async ingest(request: Export): Promise<string[]> {

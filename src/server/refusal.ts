@@ -10,3 +10,5 @@ export class Refusal extends Error {
     this.status = status
   }
 }
+
+export const NO_SUCH_RUN = "There is no such run. A run is listed once it has settled."

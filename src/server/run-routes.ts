@@ -3,7 +3,7 @@ import type { Position, RunFilter } from "../store/traffic/traffic.ts"
 import type { Api } from "./api.ts"
 import * as shapes from "./api-shapes.ts"
 import { cursorOf, positionOf } from "./cursor.ts"
-import { Refusal } from "./refusal.ts"
+import { NO_SUCH_RUN, Refusal } from "./refusal.ts"
 import type { Thread, Threads } from "./threads.ts"
 
 const LINES = "application/x-ndjson"
@@ -65,7 +65,7 @@ export function runRoutes(api: Api, { reader, settler }: Threads): void {
     },
     async (_, request) => {
       const run = await reader.run("get", request.req.param("id") ?? "")
-      if (run === undefined) throw new Refusal(404, "There is no such run. A run is listed once it has settled.")
+      if (run === undefined) throw new Refusal(404, NO_SUCH_RUN)
       return request.body(run, 200, { "content-type": "application/json" })
     },
   )

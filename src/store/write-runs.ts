@@ -1,7 +1,7 @@
 import { InputError, messageOf } from "../base/input-error.ts"
 import { digest, keyOf, type Packed, pack } from "./codec.ts"
 import type { Queries } from "./database.ts"
-import { subjectOf } from "./judging/subject.ts"
+import { type JudgementRow, judgementRows } from "./judging/judgements.ts"
 import type { Schema } from "./schema.ts"
 import { slices } from "./slices.ts"
 import type { GradedRun } from "./store.ts"
@@ -15,7 +15,7 @@ interface EncodedRun {
 export interface Batch {
   runs: EncodedRun[]
   prompts: Schema["prompts"][]
-  judgements: Omit<Schema["judgements"], "seq">[]
+  judgements: JudgementRow[]
 }
 
 /** The costly half of storing, kept apart so that it is done before the write lock is taken. */
@@ -44,21 +44,11 @@ export function encodeRuns(evaluation: string, graded: readonly GradedRun[]): Ba
       throw new InputError(`Run "${run.id}"${where} cannot be stored as JSON: ${why}.`, { cause })
     }
   })
-  return { runs, prompts: [...prompts.values()], judgements: graded.flatMap((one) => judgementRows(evaluation, one)) }
-}
-
-/** Kept again beside the result, where a label on the same run can find them from any evaluation. */
-function judgementRows(evaluation: string, { run, result: { judgements } }: GradedRun): Batch["judgements"] {
-  if (!judgements) return []
-  const subject = subjectOf(run)
-  return judgements
-    .filter(({ status }) => status !== "skipped")
-    .map(({ question, version, model, score, reason, repeats, passAt }) => ({
-      subject,
-      question: keyOf(question),
-      evaluation: keyOf(evaluation),
-      judgement: JSON.stringify({ version, model, score, reason, repeats, passAt }),
-    }))
+  return {
+    runs,
+    prompts: [...prompts.values()],
+    judgements: graded.flatMap(({ run, result }) => judgementRows(evaluation, run, result)),
+  }
 }
 
 export async function insertRuns(transaction: Queries, evaluation: number, batch: Batch): Promise<void> {

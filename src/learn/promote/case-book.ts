@@ -20,6 +20,10 @@ const HEADING = `# Cases made of real runs by \`nofluke promote\`. Edit them fre
 #     - { tool: get_order, args: { order_id: A1 }, result: { order_id: A1, refundable: false } }
 `
 
+export function usualCaseFile(): string {
+  return existsSync("evals") && !existsSync("regressions.yaml") ? "evals/regressions.yaml" : "regressions.yaml"
+}
+
 /** A case file that is only ever added to, so that every byte that a person wrote stays. */
 export class CaseBook {
   readonly cases: Partial<CaseDefinition>[]

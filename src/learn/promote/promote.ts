@@ -9,7 +9,9 @@ import { areAlike, type Kind, kindOf, wordsOf } from "./kind.ts"
 import { type CaseTerms, makeCase } from "./make-case.ts"
 
 export interface PromoteJob extends CaseTerms {
-  runs: AsyncIterable<PastRun>
+  runs: AsyncIterable<PastRun> | Iterable<PastRun>
+  /** What the person knows of the runs' outcome. */
+  outcome?: "pass" | "fail"
   book: CaseBook
   policyOf(past: PastRun): Promise<Policy>
   /** A case for every run, in place of one for each kind. */
@@ -77,10 +79,12 @@ async function group({
   runs,
   policyOf,
   each,
+  outcome,
 }: PromoteJob): Promise<{ groups: Group[]; refused: Promotion["refused"] }> {
   const groups = new Map<string, Group[]>()
   const refused: Promotion["refused"] = []
-  for await (const past of runs) {
+  for await (const stored of runs) {
+    const past = outcome ? withOutcome(stored, outcome) : stored
     const { id, steps } = past.run
     const reason = whyUnusable(past.run)
     if (reason) {
@@ -95,6 +99,15 @@ async function group({
     if (known.runs.push(id) === 1) groups.set(key, [...alike, known])
   }
   return { groups: [...groups.values()].flat().sort((a, b) => b.runs.length - a.runs.length), refused }
+}
+
+function withOutcome(past: PastRun, status: "pass" | "fail"): PastRun {
+  const { outcome, judgements } = past.grade
+  const grade =
+    status === "pass"
+      ? { outcome: { status }, judgements: [] }
+      : { outcome: { status, goals: outcome.goals }, judgements }
+  return { ...past, grade: { ...past.grade, ...grade, cause: undefined } }
 }
 
 function openingOf({ turns: [first] = [] }: Partial<CaseDefinition>): Set<string> {

@@ -54,6 +54,11 @@ export function measuresOf(
   }
 }
 
+/** The questions on which a judge's verdict counts for the run. */
+export function questionsIn({ scores }: Measures): string[] {
+  return Object.keys(scores).flatMap((series) => /^(.*) \(.*, version \w+\)$/s.exec(series)?.[1] ?? [])
+}
+
 function brokeInCode({ process: { findings, undecided = [] } }: Grade, forJudge: Set<string>): boolean | undefined {
   if (findings.length > 0) return true
   return undecided.every(({ rule }) => forJudge.has(rule)) ? false : undefined

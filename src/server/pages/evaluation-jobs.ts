@@ -3,7 +3,7 @@ import { type ComparisonDocument, type EvaluationList, headingOf } from "../../r
 import { ROWS_IN_A_PAGE, type RowPage, rowOf } from "../../report/pages/rows.ts"
 import type { Report } from "../../report/report.ts"
 import { runDocument } from "../../report/run-document.ts"
-import type { Store } from "../../store/store.ts"
+import type { Store, StoredRun } from "../../store/store.ts"
 import { baselineAmong } from "../../suite/baseline.ts"
 import { comparedWith } from "../../suite/compared-with.ts"
 import { corrected } from "../../suite/corrections.ts"
@@ -17,6 +17,13 @@ export async function storedEvaluation(store: Store, id: string): Promise<Evalua
     404,
     `The server's store has no evaluation "${id}". Start the server with the --store that holds it.`,
   )
+}
+
+export async function evaluatedRun(store: Store, evaluation: string, id: string): Promise<StoredRun> {
+  const stored = await store.getRun(id, evaluation)
+  if (stored) return stored
+  await storedEvaluation(store, evaluation)
+  throw new Refusal(404, `The evaluation ${evaluation} has no run "${id}".`)
 }
 
 /** `done` is what cannot be done with one that has not finished, such as "compared". */
@@ -54,10 +61,7 @@ export function evaluationJobs(store: Store) {
       return JSON.stringify(page)
     },
     async evaluatedRun(evaluation: string, id: string): Promise<string> {
-      const stored = await store.getRun(id, evaluation)
-      if (stored) return JSON.stringify(runDocument(stored))
-      await storedEvaluation(store, evaluation)
-      throw new Refusal(404, `The evaluation ${evaluation} has no run "${id}".`)
+      return JSON.stringify(runDocument(await evaluatedRun(store, evaluation, id)))
     },
     async comparison(baseline: string, id: string): Promise<string> {
       const [before, after] = [await finished(baseline), await finished(id)]

@@ -5,6 +5,8 @@ import type { Run } from "../../run/run.ts"
 import { keyOf, parse } from "../codec.ts"
 import type { Access } from "../database.ts"
 import { slices } from "../slices.ts"
+import type { LiveRun } from "../traffic/traffic.ts"
+import { keepJudgements } from "./judgements.ts"
 import { subjectOf } from "./subject.ts"
 
 export interface StoredLabel extends Label {
@@ -17,21 +19,35 @@ export interface StoredLabel extends Label {
 export interface Labels {
   /** Stores all or none. A label takes the place of its maker's earlier one for that run and question. */
   add(labels: readonly { subject: string; label: StoredLabel }[]): Promise<void>
+  /** The label of a served run goes when the run does. False, with nothing stored, if it has gone already. */
+  addServed(live: LiveRun, label: StoredLabel): Promise<boolean>
   hasAny(run: Run): Promise<boolean>
   /** Each labelled run and question, with every judgement of it. */
-  items(): Promise<Item[]>
+  items(): Promise<(Item & { subject: string })[]>
+}
+
+function rowOf(subject: string, label: StoredLabel): Record<"subject" | "question" | "label", string> {
+  return { subject, question: keyOf(label.question), label: JSON.stringify(label) }
 }
 
 export function sqlLabels({ read, write }: Access): Labels {
   return {
     add: (labels) =>
       write(async (transaction) => {
-        const rows = labels.map(({ subject, label }) => ({
-          subject,
-          question: keyOf(label.question),
-          label: JSON.stringify(label),
-        }))
+        const rows = labels.map(({ subject, label }) => rowOf(subject, label))
         for (const slice of slices(rows)) await transaction.insertInto("labels").values(slice).execute()
+      }),
+    addServed: (live, label) =>
+      write(async (transaction) => {
+        const run = keyOf(live.id)
+        if (!(await transaction.selectFrom("live_runs").select("seq").where("id", "=", run).executeTakeFirst()))
+          return false
+        await transaction
+          .insertInto("labels")
+          .values({ ...rowOf(subjectOf(live), label), run })
+          .execute()
+        await keepJudgements(transaction, live)
+        return true
       }),
     hasAny: (run) =>
       read(async (queries) => {
@@ -45,10 +61,16 @@ export function sqlLabels({ read, write }: Access): Labels {
       }),
     items: () =>
       read(async (queries) => {
-        const items = new Map<string, Item>()
+        const items = new Map<string, Item & { subject: string }>()
         for (const row of await queries.selectFrom("labels").selectAll().orderBy("seq").execute()) {
           const { run: id, question, ...label } = parse<StoredLabel>(row.label)
-          const item = items.get(row.subject + row.question) ?? { id, question, labels: [], verdicts: [] }
+          const item = items.get(row.subject + row.question) ?? {
+            id,
+            subject: row.subject,
+            question,
+            labels: [],
+            verdicts: [],
+          }
           items.set(row.subject + row.question, item)
           item.labels = [...item.labels.filter(({ by, kind }) => by !== label.by || kind !== label.kind), label]
         }

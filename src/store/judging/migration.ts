@@ -1,4 +1,4 @@
-import type { ColumnDefinitionBuilder } from "kysely"
+import { type ColumnDefinitionBuilder, sql } from "kysely"
 import type { Migration } from "../migrations.ts"
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull()
@@ -27,4 +27,11 @@ export const judging: Migration = async ({ schema }, { serial, serialKey }) => {
     schema.createIndex("labels_by_subject").on("labels").columns(["subject", "question"]),
   ]
   for (const statement of statements) await statement.execute()
+}
+
+export const servedLabels: Migration = async ({ schema }) => {
+  for (const table of ["labels", "judgements"]) {
+    await schema.alterTable(table).addColumn("run", "text").execute()
+    await schema.createIndex(`${table}_by_run`).on(table).column("run").where(sql.ref("run"), "is not", null).execute()
+  }
 }

@@ -24,7 +24,7 @@ export async function deleteSome(transaction: Queries, what: Forgetting): Promis
       )
       .execute()
   if (ids.length === 0) return 0
-  for (const table of ["traces", "judge_jobs", "outbox"] as const)
+  for (const table of ["traces", "judge_jobs", "outbox", "labels", "judgements"] as const)
     await transaction.deleteFrom(table).where("run", "in", ids).execute()
   const { numDeletedRows } = await transaction.deleteFrom("live_runs").where("id", "in", ids).executeTakeFirstOrThrow()
   return Number(numDeletedRows)

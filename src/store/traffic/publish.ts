@@ -1,5 +1,6 @@
-import { keyOf, keyOrNull, pack, searchable } from "../codec.ts"
+import { keyOf, keyOrNull, pack, searchable, unpack } from "../codec.ts"
 import type { Queries } from "../database.ts"
+import { keepJudgements } from "../judging/judgements.ts"
 import { inSlices } from "../slices.ts"
 import { orderJobs } from "../watching/judge-jobs.ts"
 import { selectHolders } from "./read-traces.ts"
@@ -67,7 +68,12 @@ export async function writePublication(
     transaction.insertInto("live_measures").values(slice.map(({ run, measures }) => ({ run, measures }))),
   )
   const gone = publication.replaces.flatMap(({ id }) => (seqs.has(id) ? [] : id))
-  await inSlices(gone, (ids) => transaction.deleteFrom("judge_jobs").where("run", "in", ids))
+  for (const table of ["judge_jobs", "labels", "judgements"] as const)
+    await inSlices(gone, (ids) => transaction.deleteFrom(table).where("run", "in", ids))
+  const kept = publication.replaces.flatMap(({ id }) => (seqs.has(id) ? id : []))
+  const labels = await inSlices(kept, (ids) => transaction.selectFrom("labels").select("run").where("run", "in", ids))
+  for (const { row, body } of runs)
+    if (labels.some(({ run }) => run === row.id)) await keepJudgements(transaction, unpack(body))
   await orderJobs(
     transaction,
     runs.flatMap(({ job }) => job ?? []),

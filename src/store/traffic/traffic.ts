@@ -25,7 +25,7 @@ export interface Traffic {
   list(filter: RunFilter, count: number, after?: Position): Promise<{ runs: RunSummary[]; next?: Position }>
   /** By its id, or that of any of its traces. */
   get(id: string): Promise<LiveRun | undefined>
-  /** Deletes runs with their telemetry, judgements and guard sessions, and says how many runs. */
+  /** Deletes runs with their telemetry, judgements, labels and guard sessions, and says how many runs. */
   forget(what: Forgetting): Promise<number>
 }
 

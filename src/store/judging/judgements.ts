@@ -1,0 +1,35 @@
+import type { Grade } from "../../grade/grade.ts"
+import type { Run } from "../../run/run.ts"
+import { keyOf } from "../codec.ts"
+import type { Queries } from "../database.ts"
+import { inSlices } from "../slices.ts"
+import type { LiveRun } from "../traffic/traffic.ts"
+import type { JudgingSchema } from "./schema.ts"
+import { subjectOf } from "./subject.ts"
+
+export type JudgementRow = Omit<JudgingSchema["judgements"], "seq">
+
+/** Kept again beside the result, where a label on the same run can find them from any evaluation. */
+export function judgementRows(evaluation: string, run: Run, { judgements }: Grade): JudgementRow[] {
+  if (!judgements) return []
+  const subject = subjectOf(run)
+  return judgements
+    .filter(({ status }) => status !== "skipped")
+    .map(({ question, version, model, score, reason, repeats, passAt }) => ({
+      subject,
+      question: keyOf(question),
+      evaluation: keyOf(evaluation),
+      judgement: JSON.stringify({ version, model, score, reason, repeats, passAt }),
+    }))
+}
+
+/** A served run is replaced whenever it changes, so what the judge said of the labelled content is copied out. */
+export async function keepJudgements(transaction: Queries, live: Omit<LiveRun, "revision">): Promise<void> {
+  const run = keyOf(live.id)
+  const had = await transaction.selectFrom("judgements").selectAll().where("run", "=", run).execute()
+  const fresh = judgementRows("", live, live.grade).filter(
+    ({ subject, question, judgement }) =>
+      !had.some((row) => row.subject === subject && row.question === question && row.judgement === judgement),
+  )
+  await inSlices(fresh, (rows) => transaction.insertInto("judgements").values(rows.map((row) => ({ ...row, run }))))
+}
