@@ -1,5 +1,6 @@
 import type { Conclusion, Evaluation, Gate, Summary } from "../../grade/evaluation.ts"
 import { allRuns } from "../content/tables.ts"
+import type { RunDocument } from "../run-document.ts"
 
 /** One row of the list of evaluations. The figures are absent until it has finished. */
 export interface EvaluationHeading extends Omit<Evaluation, "conclusion"> {
@@ -19,6 +20,11 @@ export interface EvaluationList {
 
 /** `comparison` is absent where the two cannot be compared, and the gate's reasons say why. */
 export type ComparisonDocument = Pick<Conclusion, "gate" | "comparison" | "warnings">
+
+export interface ShownDocument extends RunDocument {
+  /** In a report that has the run's grade, but not its steps. */
+  gradeOnly?: true
+}
 
 export function headingOf({ conclusion, ...heading }: Evaluation): EvaluationHeading {
   if (!conclusion) return heading

@@ -1,0 +1,87 @@
+import { useQuery } from "@tanstack/react-query"
+import { Activity, FlaskConical, GitCompareArrows, ListChecks, LogOut, Moon, ScrollText, Sun } from "lucide-react"
+import type { ReactNode } from "react"
+import { Link, Outlet, ScrollRestoration, useLocation } from "react-router"
+import { QUADRANTS } from "../ui/verdict.tsx"
+import { queryClient, statusQuery } from "../data/queries.ts"
+import { reportStart } from "../data/report-file.ts"
+import { isRefusedToken } from "../data/request.ts"
+import { Glyph } from "../ui/verdict.tsx"
+import { common } from "../ui/words.ts"
+import { language } from "./language.ts"
+import { settings } from "./settings.ts"
+import { SignIn } from "./sign-in.tsx"
+import { w } from "./words.ts"
+
+const PAGES = [
+  { name: "evaluations", Icon: FlaskConical, holds: /^\/evaluations/ },
+  { name: "compare", Icon: GitCompareArrows, holds: /^\/compare/ },
+  { name: "production", Icon: Activity, holds: /^\/(production|runs)/ },
+  { name: "review", Icon: ListChecks, holds: /^\/review/ },
+  { name: "policy", Icon: ScrollText, holds: /^\/policy/ },
+] as const
+
+const IN_A_REPORT = PAGES.slice(0, 2)
+
+export function Frame(): ReactNode {
+  const { pathname } = useLocation()
+  const { error } = useQuery({ ...statusQuery, enabled: !reportStart })
+  const signedOut = isRefusedToken(error)
+  const pages = reportStart ? IN_A_REPORT : PAGES
+  return (
+    <>
+      <header className="top">
+        <button type="button" className="button skip" onClick={() => document.querySelector("main")?.focus()}>
+          {w.skip}
+        </button>
+        <Link to="/" className="brand">
+          <span className="logo" aria-hidden>
+            {QUADRANTS.map((verdict) => (
+              <Glyph key={verdict} verdict={verdict} plain />
+            ))}
+          </span>
+          nofluke
+        </Link>
+        <nav aria-label={w.pages}>
+          {!signedOut &&
+            pages.map(({ name, Icon, holds }) => (
+              <Link key={name} to={`/${name}`} aria-current={holds.test(pathname) ? "page" : undefined}>
+                <Icon aria-hidden />
+                {common[name]}
+              </Link>
+            ))}
+        </nav>
+        <Preferences signedIn={!signedOut} />
+      </header>
+      <main tabIndex={-1}>{signedOut ? <SignIn /> : <Outlet />}</main>
+      <ScrollRestoration />
+    </>
+  )
+}
+
+function Preferences({ signedIn }: { signedIn: boolean }): ReactNode {
+  const theme = settings.theme.use()
+  const token = settings.token.use()
+  const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches
+  const [otherTheme, otherLanguage] = [isDark ? "light" : "dark", language() === "en" ? "zh-CN" : "en"] as const
+  const signOut = (): void => {
+    settings.token.set(undefined)
+    queryClient.resetQueries()
+  }
+  return (
+    <div className="inline">
+      <button type="button" className="quiet" lang={otherLanguage} onClick={() => settings.language.set(otherLanguage)}>
+        {w.otherLanguage}
+      </button>
+      <button type="button" className="quiet" title={w[otherTheme]} onClick={() => settings.theme.set(otherTheme)}>
+        {isDark ? <Sun aria-hidden /> : <Moon aria-hidden />}
+      </button>
+      {signedIn && token && !reportStart && (
+        <button type="button" className="quiet" onClick={signOut}>
+          <LogOut aria-hidden />
+          {w.signOut}
+        </button>
+      )}
+    </div>
+  )
+}

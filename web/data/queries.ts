@@ -1,0 +1,85 @@
+import { QueryCache, QueryClient, type UseQueryResult, useInfiniteQuery, useQuery } from "@tanstack/react-query"
+import { useEffect, useMemo } from "react"
+import type { Evaluation } from "../../src/grade/evaluation.ts"
+import { apiPaths } from "../../src/report/pages/api-paths.ts"
+import type { EvaluationList, ShownDocument } from "../../src/report/pages/documents.ts"
+import type { Row, RowPage } from "../../src/report/pages/rows.ts"
+import type { RunName } from "../app/paths.ts"
+import { isRefusedToken, request } from "./request.ts"
+
+export const statusQuery = { queryKey: ["status"], queryFn: () => request("api/status"), retryOnMount: false }
+
+export const queryClient: QueryClient = new QueryClient({
+  defaultOptions: {
+    // The server is often on this machine, so a browser that is offline can still reach it.
+    queries: { retry: false, networkMode: "always", staleTime: 10_000, refetchOnWindowFocus: false },
+    mutations: { networkMode: "always" },
+  },
+  queryCache: new QueryCache({
+    onError(error, { queryKey }) {
+      // The frame asks for a token once its own request is refused.
+      if (isRefusedToken(error) && queryKey[0] !== "status") queryClient.invalidateQueries(statusQuery)
+    },
+  }),
+})
+
+export const REFRESH_MS = 15_000
+
+interface Options<Answer> {
+  /** Whether to ask again from time to time. */
+  live?: (answer: Answer) => boolean
+  /** Shows the last answer while the next is on its way. */
+  keep?: boolean
+}
+
+/** Asks nothing without a path. */
+export function useAnswer<Answer>(path: string | undefined, { live, keep }: Options<Answer> = {}): UseQueryResult<Answer> {
+  return useQuery<Answer>({
+    queryKey: [path],
+    queryFn: ({ signal }) => request<Answer>(path ?? "", { signal }),
+    enabled: path !== undefined,
+    refetchInterval: ({ state: { data } }) => (data !== undefined && live?.(data) ? REFRESH_MS : false),
+    placeholderData: keep ? (last) => last : undefined,
+  })
+}
+
+export function useEvaluations(limit?: number): UseQueryResult<EvaluationList> {
+  return useAnswer(apiPaths.evaluations(limit), { keep: true, live: () => true })
+}
+
+export function useEvaluation(id: string): UseQueryResult<Evaluation> {
+  return useAnswer<Evaluation>(apiPaths.evaluation(id), { live: ({ conclusion }) => !conclusion })
+}
+
+export function useRun(name: RunName | undefined): UseQueryResult<ShownDocument> {
+  const path =
+    name &&
+    (name.evaluation === undefined ? `api/runs/${encodeURIComponent(name.id)}` : apiPaths.run(name.evaluation, name.id))
+  return useAnswer<ShownDocument>(path, { live: ({ judging }) => ["waiting", "queued"].includes(judging?.status ?? "") })
+}
+
+export interface Rows {
+  rows: Row[]
+  /** Every page has come. */
+  whole: boolean
+  error: Error | null
+  refetch(): unknown
+}
+
+/** An evaluation's runs, page after page, so that the first are shown while the rest arrive. */
+export function useRows(evaluation: string, finished = true): Rows {
+  const { data, error, hasNextPage, isFetching, fetchNextPage, refetch } = useInfiniteQuery({
+    queryKey: ["rows", evaluation, finished],
+    queryFn: ({ pageParam, signal }) => request<RowPage>(apiPaths.rows(evaluation, pageParam), { signal }),
+    initialPageParam: 0,
+    getNextPageParam: ({ next }) => next,
+    staleTime: finished ? Infinity : 0,
+    refetchInterval: finished ? false : REFRESH_MS,
+    structuralSharing: false,
+  })
+  useEffect(() => {
+    if (data && hasNextPage && !isFetching && !error) fetchNextPage()
+  }, [data, hasNextPage, isFetching, error, fetchNextPage])
+  const rows = useMemo(() => data?.pages.flatMap(({ runs }) => runs) ?? [], [data])
+  return { rows, whole: data !== undefined && !hasNextPage, error, refetch }
+}

@@ -1,0 +1,59 @@
+import { bilingual } from "../app/language.ts"
+import { settings } from "../app/settings.ts"
+import { fromReport, reportStart } from "./report-file.ts"
+
+const w = bilingual({
+  unreachable: [
+    "The server does not answer. Check that nofluke serve is still running, then try again.",
+    "服务器没有响应。请确认 nofluke serve 仍在运行，然后重试。",
+  ],
+  notJson: [
+    (status: number) => `Something in front of the server answered with status ${status}. Check the proxy, then try again.`,
+    (status) => `服务器前面的代理返回了状态 ${status}。请检查代理后重试。`,
+  ],
+  notInReport: [
+    "This report does not hold it. To see everything, run nofluke serve where the evaluation is stored.",
+    "此报告不包含该内容。如需查看全部，请在保存该评测的位置运行 nofluke serve。",
+  ],
+})
+
+export class RequestError extends Error {
+  readonly status?: number
+
+  constructor(message: string, status?: number) {
+    super(message)
+    this.status = status
+  }
+}
+
+/** A 403 may be the ingest token, which cannot read. */
+export function isRefusedToken(error: unknown): boolean {
+  return error instanceof RequestError && (error.status === 401 || (error.status === 403 && /token/.test(error.message)))
+}
+
+interface Options {
+  /** Makes it a POST. */
+  body?: object
+  signal?: AbortSignal
+  token?: string
+}
+
+export async function request<Answer>(path: string, options: Options = {}): Promise<Answer> {
+  if (reportStart) {
+    const held = await fromReport(path)
+    if (held === undefined) throw new RequestError(w.notInReport, 404)
+    return held as Answer
+  }
+  const { body, signal, token = settings.token.get() } = options
+  const response = await fetch(path, {
+    method: body ? "POST" : "GET",
+    body: JSON.stringify(body),
+    headers: { ...(body && { "content-type": "application/json" }), ...(token && { authorization: `Bearer ${token}` }) },
+    signal,
+  }).catch(() => {
+    throw new RequestError(w.unreachable)
+  })
+  const answer = await response.json().catch(() => undefined)
+  if (response.ok && answer !== undefined) return answer
+  throw new RequestError(typeof answer?.error === "string" ? answer.error : w.notJson(response.status), response.status)
+}

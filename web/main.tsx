@@ -1,0 +1,7 @@
+import "./styles/theme.css"
+import "./styles/controls.css"
+import "./styles/layout.css"
+import { createRoot } from "react-dom/client"
+import { App } from "./app/app.tsx"
+
+createRoot(document.getElementById("app") as HTMLElement).render(<App />)

@@ -1,0 +1,89 @@
+import { count } from "../../src/report/content/words.ts"
+import { bilingual } from "../app/language.ts"
+
+export function many(number: number, noun: string, nouns = `${noun}s`): string {
+  return `${count(number)} ${number === 1 ? noun : nouns}`
+}
+
+export const common = bilingual({
+  evaluations: ["Evaluations", "评测"],
+  compare: ["Compare", "对比"],
+  production: ["Production", "生产环境"],
+  review: ["Review", "人工复核"],
+  policy: ["Policy", "策略"],
+  loading: ["Loading…", "加载中…"],
+  failed: ["That could not be loaded", "加载失败"],
+  tryAgain: ["Try again", "重试"],
+  copy: ["Copy", "复制"],
+  copied: ["Copied", "已复制"],
+  download: ["Download", "下载"],
+  showMore: ["Show more", "显示更多"],
+  charactersLeft: [(left: number) => `${many(left, "character")} more`, (left) => `还有 ${count(left)} 个字符`],
+  runs: [(number: number) => many(number, "run"), (number) => `${count(number)} 次运行`],
+  cases: [(number: number) => many(number, "case"), (number) => `${count(number)} 个用例`],
+  step: [(number: number) => `step ${count(number)}`, (number) => `第 ${count(number)} 步`],
+  case: [(name: string) => `Case ${name}`, (name) => `用例 ${name}`],
+  trial: [(number: number) => `trial ${number}`, (number) => `试次 ${number}`],
+  part: [(part: number, whole: number) => `${count(part)} of ${count(whole)}`, (part, whole) => `${count(part)} / ${count(whole)}`],
+  run: ["Run", "运行"],
+  verdict: ["Verdict", "判定"],
+  cost: ["Cost", "费用"],
+  time: ["Time", "耗时"],
+  tokens: ["Tokens", "Token"],
+  passRate: ["Pass rate", "通过率"],
+  cleanPassRate: ["Clean pass rate", "干净通过率"],
+  interval: ["95% interval", "95% 置信区间"],
+  points: ["pt", "个百分点"],
+  yes: ["Yes", "是"],
+  no: ["No", "否"],
+  all: ["All", "全部"],
+  veto: ["veto", "一票否决"],
+  clear: ["Clear the filters", "清除筛选"],
+  noMatch: ["No run matches", "没有匹配的运行"],
+  source: ["Runs from", "运行来源"],
+})
+
+export const verdicts = bilingual({
+  clean_pass: ["Clean pass", "干净通过"],
+  lucky_pass: ["Lucky pass", "侥幸通过"],
+  valuable_failure: ["Valuable failure", "有价值的失败"],
+  clear_failure: ["Clear failure", "明确失败"],
+  pass: ["Pass", "通过"],
+  failure: ["Failure", "失败"],
+  unscored: ["Unscored", "未评分"],
+})
+
+export const outcomes = bilingual({
+  pass: ["Outcome right", "结果正确"],
+  fail: ["Outcome wrong", "结果错误"],
+  unknown: ["Outcome unknown", "结果未知"],
+})
+
+export const processes = bilingual({
+  pass: ["Process held", "过程合规"],
+  fail: ["Process broken", "过程违规"],
+  unknown: ["Process unknown", "过程未知"],
+})
+
+export const gates = bilingual({
+  passed: ["Gate passed", "门禁通过"],
+  failed: ["Gate failed", "门禁未通过"],
+  undecided: ["Gate undecided", "门禁未决"],
+})
+
+export const causes = bilingual({
+  agent: ["The agent", "智能体"],
+  environment: ["The environment", "环境"],
+  unknown: ["Unknown", "未知"],
+})
+
+export const layers = bilingual({
+  intent: ["Intent", "意图理解"],
+  tool_choice: ["Tool choice", "工具选择"],
+  arguments: ["Arguments", "参数"],
+  retrieval: ["Retrieval", "检索"],
+  citation: ["Citation", "引用"],
+  guard: ["Guard", "护栏"],
+  tool_execution: ["Tool execution", "工具执行"],
+  reply: ["Reply", "回复"],
+})

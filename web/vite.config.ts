@@ -1,0 +1,38 @@
+import { join } from "node:path"
+import { defineConfig } from "vite"
+import { licenceNotices } from "../scripts/licence-notices.ts"
+
+const PACKAGE = /.*node_modules\/((?:@[^/]+\/)?[^/]+)/
+
+/** One script and one style sheet, with the font inside, so that `--html` can hold the very same app. */
+export default defineConfig({
+  root: import.meta.dirname,
+  logLevel: "warn",
+  publicDir: false,
+  build: {
+    outDir: "../dist/web",
+    emptyOutDir: false,
+    target: ["chrome123", "firefox128", "safari17.5"],
+    assetsInlineLimit: () => true,
+    cssCodeSplit: false,
+    modulePreload: false,
+    reportCompressedSize: false,
+    chunkSizeWarningLimit: 1200,
+    rolldownOptions: {
+      input: join(import.meta.dirname, "main.tsx"),
+      output: { entryFileNames: "app.js", assetFileNames: "app[extname]", codeSplitting: false },
+      // "use client" means nothing to an app that is all in the browser.
+      onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
+    },
+  },
+  plugins: [
+    {
+      name: "licence-notices",
+      generateBundle(_, bundle) {
+        const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []))
+        const names = new Set(["@fontsource-variable/inter", ...modules.flatMap((id) => PACKAGE.exec(id)?.[1] ?? [])])
+        this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENCES.txt", source: licenceNotices([...names].sort()) })
+      },
+    },
+  ],
+})
