@@ -3,7 +3,7 @@ import { join } from "node:path"
 import { corpus } from "../test/corpus/data.ts"
 import { CLI, measure, median, report, type Usage } from "./measure.ts"
 
-const RUNS = Number(process.env.BENCH_RUNS ?? 100_000)
+export const RUNS = Number(process.env.BENCH_RUNS ?? 100_000)
 const ROUNDS = 3
 
 /** Grades and stores real retail transcripts, against the least that any reader of the file must do. */
@@ -39,7 +39,7 @@ export default function grade(folder: string): void {
   report("peak memory", `${peak.toFixed(0)} MB`, { text: "under 300 MB", met: peak < 300 })
 }
 
-function writeRuns(file: string): void {
+export function writeRuns(file: string): void {
   const samples: { reward: number; traj: unknown[] }[] = ["gpt-4o-retail.json", "gpt-4o-mini-retail.json"].flatMap(
     (name) => JSON.parse(readFileSync(corpus("tau", name), "utf8")),
   )

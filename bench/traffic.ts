@@ -103,7 +103,7 @@ function placesOf(body: Buffer, id: Buffer): number[] {
   return places
 }
 
-function pairs(attributes: Record<string, unknown>): object[] {
+export function pairs(attributes: Record<string, unknown>): object[] {
   return Object.entries(attributes).map(([key, value]) => ({
     key,
     value:
