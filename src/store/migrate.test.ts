@@ -34,15 +34,40 @@ test("an upgrade that fails part of the way changes nothing", async () => {
   expect(await database.queries.selectFrom("migrations").selectAll().execute()).toHaveLength(MIGRATIONS.length)
 })
 
-async function restored(version) {
+async function restored(version, change = "") {
   const folder = fresh()
   mkdirSync(folder)
   const dump = readFileSync(join(import.meta.dirname, `fixtures/version-${version}.sql`), "utf8")
-  new Sqlite(join(folder, "store.db")).exec(dump).close()
+  new Sqlite(join(folder, "store.db")).exec(dump).exec(change).close()
   const store = await openStore(folder, { create: false })
   onTestFinished(() => store.close())
   return store
 }
+
+test("a store of version 5 keeps the label of its served run, until that run is deleted", async () => {
+  const store = await restored(5)
+  expect(await store.labels.items()).toMatchObject([{ labels: [{ score: 1, by: "test" }], verdicts: [{ score: 0 }] }])
+  expect(await store.traffic.forget({ conversation: "c1" })).toBe(1)
+  expect(await store.labels.items()).toEqual([])
+})
+
+test("the served run in a store of version 4 can be labelled", async () => {
+  const store = await restored(4)
+  const run = await store.traffic.get((await store.traffic.list({}, 1)).runs[0].id)
+  const label = { run: run.id, question: run.grade.judgements[0].question, score: 1, by: "test", kind: "person" }
+  expect(await store.labels.addServed(run, label)).toBe(true)
+  expect(await store.labels.items()).toMatchObject([{ verdicts: [{ score: 0, reason: "没有退款" }] }])
+  await store.traffic.forget({ before: Number.MAX_SAFE_INTEGER })
+  expect([await store.labels.addServed(run, label), await store.labels.items()]).toEqual([false, []])
+})
+
+test("a run from before version 4, which has no measures, still counts in trends", async () => {
+  const store = await restored(4, "DELETE FROM live_measures")
+  const [{ start, verdict, duration }] = (await store.traffic.list({}, 1)).runs
+  const pages = []
+  for await (const page of store.measures.graded({ from: 0, to: 2 ** 50 })) pages.push(page)
+  expect(pages).toMatchObject([[{ start, verdict, duration, broke: undefined }]])
+})
 
 test("a store of version 4 keeps its judged run, its spending, its incident and the alert that waits", async () => {
   const store = await restored(4)

@@ -16,6 +16,7 @@ export interface TrialBasis {
   policy?: Policy
   /** Of an evaluation of a suite, which may add rules of its own to the policy's. */
   allRules?: readonly RuleSummary[]
+  /** A judge was at hand for every run, even one that has no judgement. */
   hadJudge: boolean
 }
 
@@ -68,7 +69,7 @@ export class Regrader {
     const due = this.#policy.rules.filter((rule) => !waits?.(rule))
     const answered = due.filter((rule) => this.#unedited.includes(rule) && wasPut(rule, grade))
     const policy = { ...this.#policy, rules: due.filter((rule) => !answered.includes(rule)) }
-    const asker = this.#hadJudge && this.#forJudge.length > 0 ? SILENT : undefined
+    const asker = (this.#hadJudge || grade.judgements) && this.#forJudge.length > 0 ? SILENT : undefined
     const { result } = await gradeAgainst(run, { policy, hasRules }, asker)
     const process = withStored(result.process, grade, new Set([...answered, ...this.suiteRules].map(({ id }) => id)))
     if (due.length < this.#policy.rules.length && process.status === "pass") process.status = "unknown"
