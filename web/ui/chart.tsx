@@ -18,6 +18,8 @@ export interface ChartProps {
   /** Names a point in full, where its tick does not. */
   title?(at: number): string
   format(value: number): string
+  /** Writes the scale's round values, where that takes fewer digits. */
+  scale?(value: number): string
   /** The top of the scale, such as 1 for rates. */
   top?: number
   /** A line across, such as a budget. */

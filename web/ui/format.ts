@@ -25,6 +25,10 @@ export function signed(format: (value: number) => string): (value: number) => st
   return (value) => `${value < 0 ? "−" : "+"}${format(Math.abs(value))}`
 }
 
+export function roundPercent(share: number): string {
+  return `${Number((100 * share).toFixed(1))}%`
+}
+
 export function points(share: number): string {
   return `${(100 * share).toFixed(1)} ${common.points}`
 }

@@ -11,26 +11,25 @@ interface Props<Item> {
   shown?: number
   head?: ReactNode
   className?: string
+  /** A list no longer than this is all in the page, where the browser's own search finds it. */
+  wholeUpTo?: number
   /** Called when the last rows come into sight. */
   onEnd?(): void
   children(item: Item, index: number): ReactNode
 }
 
-/** A list no longer than this is all in the page, where the browser's own search finds it. */
-const WHOLE_UP_TO = 200
-
 /** Where each list was left, so that going back finds the same rows. */
 const offsets = new Map<string, number>()
 
-export function LongList<Item>({ items, label, height, shown, head, className = "", onEnd, children }: Props<Item>): ReactNode {
+export function LongList<Item>(props: Props<Item>): ReactNode {
+  const { items, label, height, shown, head, className = "", wholeUpTo = 200, onEnd, children } = props
   const box = useRef<HTMLElement>(null)
   const place = `${useLocation().key} ${label}`
-  const isWhole = items.length <= WHOLE_UP_TO
   const list = useVirtualizer({
     count: items.length,
     getScrollElement: () => box.current,
     estimateSize: () => height,
-    overscan: isWhole ? WHOLE_UP_TO : 8,
+    overscan: items.length <= wholeUpTo ? wholeUpTo : 8,
     initialRect: { width: innerWidth, height: innerHeight },
     initialOffset: offsets.get(place),
     useFlushSync: false,

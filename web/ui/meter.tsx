@@ -1,6 +1,7 @@
 import type { ReactNode } from "react"
 import type { Interval } from "../../src/stats/interval.ts"
-import type { Tone } from "./verdict.tsx"
+import type { Verdict } from "../../src/grade/grade.ts"
+import { TONES, type Tone, VERDICTS } from "./verdict.tsx"
 
 const share = (value: number): string => `${100 * Math.min(1, Math.max(0, value))}%`
 
@@ -18,6 +19,16 @@ export function IntervalBar({ value, interval, tone }: { value: number; interval
     <span className={`interval ${tone ?? ""}`} aria-hidden>
       {interval && <span style={{ left: share(interval[0]), width: share(interval[1] - interval[0]) }} />}
       <i style={{ left: share(value) }} />
+    </span>
+  )
+}
+
+export function VerdictMeter({ counts }: { counts: Partial<Record<Verdict, number>> }): ReactNode {
+  return (
+    <span className="meter" aria-hidden>
+      {VERDICTS.filter((verdict) => counts[verdict]).map((verdict) => (
+        <span key={verdict} className={TONES[verdict]} style={{ flex: counts[verdict] }} />
+      ))}
     </span>
   )
 }

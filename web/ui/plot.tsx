@@ -15,7 +15,7 @@ const TEXTURES: Record<Tone, string> = {
 const AXIS = { tickLine: false, axisLine: false, tick: { fill: "var(--muted)", fontSize: 11 } }
 
 export default function Plot(props: ChartProps): ReactNode {
-  const { label, kind, at, series, tick, title = tick, format, top, limit, onPick } = props
+  const { label, kind, at, series, tick, title = tick, format, scale = format, top, limit, onPick } = props
   const id = useId()
   const data = at.map((x, index) => ({ x, index }))
   return (
@@ -40,7 +40,7 @@ export default function Plot(props: ChartProps): ReactNode {
       </defs>
       <CartesianGrid vertical={false} stroke="var(--line)" />
       <XAxis dataKey="x" tickFormatter={tick} minTickGap={32} height={22} scale={kind === "lines" ? "point" : "band"} {...AXIS} />
-      <YAxis domain={[0, top ?? "auto"]} tickFormatter={format} tickCount={top ? 3 : 4} width="auto" {...AXIS} />
+      <YAxis domain={[0, top ?? "auto"]} tickFormatter={scale} tickCount={top ? 3 : 4} width="auto" {...AXIS} />
       <Tooltip
         isAnimationActive={false}
         labelFormatter={(x) => title(Number(x))}

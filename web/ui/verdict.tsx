@@ -58,6 +58,15 @@ export function VerdictBadge({ verdict }: { verdict: Verdict }): ReactNode {
   return <Badge tone={TONES[verdict]}>{verdicts[verdict]}</Badge>
 }
 
+export function VerdictName({ verdict }: { verdict: Verdict }): ReactNode {
+  return (
+    <span className="line">
+      <Glyph verdict={verdict} />
+      <span className="clip">{verdicts[verdict]}</span>
+    </span>
+  )
+}
+
 export const GATE_TONES: Record<Gate["status"], Tone> = { passed: "good", failed: "bad", undecided: "none" }
 
 export function GateBadge({ status }: Pick<Gate, "status">): ReactNode {

@@ -1,0 +1,63 @@
+import type { Fragile } from "../../src/grade/evaluation.ts"
+import type { Verdict } from "../../src/grade/grade.ts"
+import type { Row } from "../../src/report/pages/rows.ts"
+
+export interface Case {
+  name: string
+  /** Its runs under each perturbation, and under "" those without one. */
+  cells: Map<string, Row[]>
+  /** For each perturbation that broke it, how. */
+  fragile: Map<string, string>
+  concern: number
+}
+
+export interface Cases {
+  /** Those that most need a look come first. */
+  cases: Case[]
+  /** The runs that name no case. */
+  loose: Row[]
+  variants: string[]
+  /** The most runs in a cell, and the longest name. */
+  trials: number
+  nameLength: number
+}
+
+/** A lucky pass leads, since nothing else would show it. */
+const CONCERN: Record<Verdict, number> = {
+  lucky_pass: 4,
+  clear_failure: 3,
+  failure: 3,
+  valuable_failure: 2,
+  unscored: 1,
+  clean_pass: 0,
+  pass: 0,
+}
+
+export function byConcern(one: Row, other: Row): number {
+  return CONCERN[other.verdict] - CONCERN[one.verdict]
+}
+
+export function casesOf(rows: readonly Row[], fragile: readonly Fragile[] = []): Cases {
+  const byName = new Map<string, Case>()
+  const variants = new Set([""])
+  const loose: Row[] = []
+  let [trials, nameLength] = [1, 1]
+  for (const row of rows) {
+    const { case: name, variant = "" } = row
+    if (name === undefined) {
+      loose.push(row)
+      continue
+    }
+    const one: Case = byName.get(name) ?? { name, cells: new Map(), fragile: new Map(), concern: 0 }
+    const cell = one.cells.get(variant) ?? []
+    byName.set(name, one)
+    one.cells.set(variant, cell)
+    one.concern = Math.max(one.concern, CONCERN[row.verdict])
+    variants.add(variant)
+    trials = Math.max(trials, cell.push(row))
+    nameLength = Math.max(nameLength, name.length)
+  }
+  for (const { case: name, variant, why } of fragile) byName.get(name)?.fragile.set(variant, why)
+  const cases = [...byName.values()].sort((one, other) => other.fragile.size - one.fragile.size || other.concern - one.concern)
+  return { cases, loose, variants: [...variants], trials, nameLength }
+}

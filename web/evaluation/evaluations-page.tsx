@@ -1,0 +1,72 @@
+import type { ReactNode } from "react"
+import { Link } from "react-router"
+import type { EvaluationHeading } from "../../src/report/pages/documents.ts"
+import { paths } from "../app/paths.ts"
+import { useView } from "../app/use-view.ts"
+import { useEvaluations } from "../data/queries.ts"
+import { count, joined, known, moment, percent } from "../ui/format.ts"
+import { VerdictMeter } from "../ui/meter.tsx"
+import { PageHead } from "../ui/page-head.tsx"
+import { Empty, Loaded } from "../ui/states.tsx"
+import { Table } from "../ui/table.tsx"
+import { Badge, GateBadge, Tally } from "../ui/verdict.tsx"
+import { common } from "../ui/words.ts"
+import { w } from "./words.ts"
+
+export function NoEvaluation(): ReactNode {
+  const commands = ["npx nofluke grade runs.jsonl --policy policy.yaml", "npx nofluke init", "npx nofluke eval"]
+  return <Empty title={w.none} help={w.noneHelp} commands={commands} />
+}
+
+export function EvaluationsPage(): ReactNode {
+  const { view, linkTo } = useView()
+  const query = useEvaluations(Number(view.limit) || undefined)
+  return (
+    <>
+      <PageHead title={common.evaluations} />
+      <Loaded query={query}>
+        {({ evaluations, more }) =>
+          evaluations.length === 0 ? (
+            <NoEvaluation />
+          ) : (
+            <>
+              <div className="card evaluations">
+                <Table
+                  label={common.evaluations}
+                  texts={[w.evaluation, w.verdicts, w.gate]}
+                  numbers={[common.passRate, common.cleanPassRate, common.allRuns, w.made]}
+                  rows={evaluations.map((one) => ({ key: one.id, cells: cellsOf(one) }))}
+                />
+              </div>
+              {more && (
+                <Link className="button" to={linkTo({ limit: String(2 * evaluations.length) })} preventScrollReset>
+                  {w.older}
+                </Link>
+              )}
+            </>
+          )
+        }
+      </Loaded>
+    </>
+  )
+}
+
+function cellsOf({ id, name, agent, policy, guarded, createdAt, runs, gate, summary }: EvaluationHeading): ReactNode[] {
+  return [
+    <Link key="name" to={paths.evaluation(id)}>
+      <b>{joined(name, agent)}</b>
+      <p className="note">{joined(id, policy, guarded && w.guarded)}</p>
+    </Link>,
+    summary && (
+      <div key="verdicts" className="stack tight">
+        <VerdictMeter counts={summary.verdicts} />
+        <Tally counts={summary.verdicts} />
+      </div>
+    ),
+    gate ? <GateBadge key="gate" status={gate} /> : <Badge key="gate" tone="none">{w.unfinished}</Badge>,
+    known(summary?.passRate, percent),
+    <b key="clean">{known(summary?.cleanPassRate, percent)}</b>,
+    known(runs, count),
+    <span key="made" className="muted">{moment(createdAt)}</span>,
+  ]
+}

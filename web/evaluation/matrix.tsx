@@ -1,0 +1,123 @@
+import { Zap } from "lucide-react"
+import { type CSSProperties, type ReactNode, useCallback, useMemo, useState } from "react"
+import { Link } from "react-router"
+import type { Fragile } from "../../src/grade/evaluation.ts"
+import type { Row } from "../../src/report/pages/rows.ts"
+import { paths } from "../app/paths.ts"
+import { Card } from "../ui/card.tsx"
+import { count, joined, runLabel } from "../ui/format.ts"
+import { LongList } from "../ui/long-list.tsx"
+import { countVerdicts, Glyph, Tally } from "../ui/verdict.tsx"
+import { verdicts } from "../ui/words.ts"
+import { type Case, casesOf } from "./cases.ts"
+import { useToggle } from "./filters.ts"
+import { w } from "./words.ts"
+
+/** In pixels. */
+const [MARK, LETTER, GAP, HEADING] = [17, 7, 14, 84]
+const MARKS_ACROSS = 10
+const MARKS_IN_A_CELL = 100
+
+interface Props {
+  evaluation: string
+  rows: Row[]
+  fragile?: Fragile[]
+  matches(row: Row): boolean
+}
+
+function inLines<Item>(items: readonly Item[], across: number): Item[][] {
+  return Array.from({ length: Math.ceil(items.length / across) }, (_, line) => items.slice(line * across, (line + 1) * across))
+}
+
+/** Cases against perturbations and trials. As many cases stand side by side as there is room for. */
+export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode {
+  const [width, setWidth] = useState(900)
+  const measure = useCallback((element: HTMLDivElement) => {
+    const observer = new ResizeObserver(() => setWidth(element.clientWidth))
+    observer.observe(element)
+    return () => observer.disconnect()
+  }, [])
+  const toggle = useToggle()
+  const { cases, loose, variants, trials, nameLength } = useMemo(() => casesOf(rows, fragile), [rows, fragile])
+  const counts = useMemo(() => countVerdicts(rows), [rows])
+
+  const perturbed = variants.length > 1
+  const nameWidth = Math.min(200, LETTER * nameLength + (perturbed ? 40 : 12))
+  const cellWidth = Math.max(MARK * Math.min(trials, MARKS_ACROSS) + 6, perturbed ? HEADING : 0)
+  const across = Math.max(1, Math.floor(width / (nameWidth + variants.length * cellWidth + GAP)))
+  const lines = useMemo(
+    () => [
+      ...inLines(cases, across).map((cases) => ({ cases, runs: [] })),
+      ...inLines(loose, Math.max(1, Math.floor(width / MARK) - 1)).map((runs) => ({ cases: [], runs })),
+    ],
+    [cases, loose, across, width],
+  )
+  const columns = perturbed
+    ? `${nameWidth}px repeat(${variants.length}, minmax(${cellWidth}px, 1fr))`
+    : `${nameWidth}px ${cellWidth}px`
+
+  const mark = (row: Row): ReactNode => (
+    <Link
+      key={row.id}
+      to={paths.run({ id: row.id, evaluation })}
+      className={matches(row) ? "mark" : "mark dim"}
+      title={joined(runLabel(row), verdicts[row.verdict], ...row.broken)}
+      // The list below reaches the same runs by keyboard.
+      tabIndex={-1}
+    >
+      <Glyph verdict={row.verdict} />
+    </Link>
+  )
+  const block = ({ name, cells, fragile }: Case): ReactNode => (
+    <div key={name} className="case" data-case={name}>
+      <Link className="line" title={name} {...toggle({ case: name })}>
+        <span className="clip">{name}</span>
+        {fragile.size > 0 && <Zap className="bad toned" role="img" aria-label={w.fragile} />}
+      </Link>
+      {variants.map((variant) => {
+        const runs = cells.get(variant) ?? []
+        return (
+          <div key={variant} className={fragile.has(variant) ? "marks fragile bad" : "marks"} title={fragile.get(variant)}>
+            {runs.slice(0, MARKS_IN_A_CELL).map(mark)}
+            {runs.length > MARKS_IN_A_CELL && <span className="note">+{count(runs.length - MARKS_IN_A_CELL)}</span>}
+          </div>
+        )
+      })}
+    </div>
+  )
+  const head = perturbed && (
+    <div className="cases">
+      {cases.slice(0, across).map(({ name }) => (
+        <div key={name} className="case">
+          <span />
+          {variants.map((variant) => (
+            <span key={variant}>{variant || w.unperturbed}</span>
+          ))}
+        </div>
+      ))}
+    </div>
+  )
+  const fragileCases = new Set(fragile?.map((one) => one.case)).size
+  const legend = (
+    <span className="inline">
+      {fragileCases > 0 && (
+        <span className="tag bad">
+          <Zap aria-hidden />
+          {w.fragileCases(fragileCases)}
+        </span>
+      )}
+      <Tally counts={counts} named />
+    </span>
+  )
+  return (
+    <Card title={w.matrix} aside={legend} note={w.matrixNote}>
+      <div ref={measure} className="matrix" style={{ "--across": across, "--columns": columns } as CSSProperties}>
+        <LongList items={lines} label={w.grid} height={25} head={head} wholeUpTo={30}>
+          {({ cases, runs }) =>
+            cases.length > 0 ? <div className="cases">{cases.map(block)}</div> : <div className="marks">{runs.map(mark)}</div>
+          }
+        </LongList>
+      </div>
+    </Card>
+  )
+}

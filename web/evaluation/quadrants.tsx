@@ -1,0 +1,85 @@
+import type { ReactNode } from "react"
+import { Link } from "react-router"
+import type { Summary } from "../../src/grade/evaluation.ts"
+import type { Quadrant, Verdict } from "../../src/grade/grade.ts"
+import type { View } from "../app/use-view.ts"
+import { Card } from "../ui/card.tsx"
+import { count, percent } from "../ui/format.ts"
+import { Mark, TONES, type Tone } from "../ui/verdict.tsx"
+import { outcomes, processes, verdicts } from "../ui/words.ts"
+import { useToggle } from "./filters.ts"
+import { meanings, w } from "./words.ts"
+
+/** The 2×2 grid, or the one half of it that was graded. */
+export function Quadrants({ summary }: { summary: Summary }): ReactNode {
+  const { asked, runs, scored } = summary
+  const toggle = useToggle()
+  const cell = (verdict: Verdict): ReactNode => {
+    const perturbed = (summary.variants ?? []).reduce((sum, { verdicts }) => sum + (verdicts[verdict] ?? 0), 0)
+    return (
+      <Cell name={verdicts[verdict]} tone={TONES[verdict]} filter={{ verdict }} runs={summary.verdicts[verdict] ?? 0} of={scored}>
+        {perturbed > 0 ? w.perturbed(perturbed) : meanings[verdict as Quadrant]}
+      </Cell>
+    )
+  }
+  const unscored = asked.outcome && runs > scored && (
+    <Link className="line note unscored" {...toggle({ verdict: "unscored" })}>
+      <Mark tone="none" />
+      {w.unscored(runs - scored)}
+    </Link>
+  )
+  if (asked.outcome && asked.process) {
+    return (
+      <Card title={w.grid} aside={unscored}>
+        <div className="quadrants">
+          <span />
+          <span className="note">{processes.pass}</span>
+          <span className="note">{processes.fail}</span>
+          <span className="note upright">{outcomes.pass}</span>
+          {cell("clean_pass")}
+          {cell("lucky_pass")}
+          <span className="note upright">{outcomes.fail}</span>
+          {cell("valuable_failure")}
+          {cell("clear_failure")}
+        </div>
+      </Card>
+    )
+  }
+  const half = (process: keyof typeof processes, tone: Tone): ReactNode => (
+    <Cell name={processes[process]} tone={tone} filter={{ process }} runs={summary.processes[process]} of={runs} />
+  )
+  return (
+    <Card title={w.verdicts} aside={unscored} note={asked.outcome ? w.noRules : w.noOutcomes}>
+      <div className="halves">
+        {asked.outcome ? cell("pass") : half("pass", "good")}
+        {asked.outcome ? cell("failure") : half("fail", "bad")}
+        {!asked.outcome && summary.processes.unknown > 0 && half("unknown", "none")}
+      </div>
+    </Card>
+  )
+}
+
+interface CellProps {
+  name: string
+  tone: Tone
+  filter: View
+  runs: number
+  of: number
+  children?: ReactNode
+}
+
+function Cell({ name, tone, filter, runs, of, children }: CellProps): ReactNode {
+  return (
+    <Link className={`quadrant ${runs > 0 ? tone : "none"}`} {...useToggle()(filter)}>
+      <b className="line toned">
+        <Mark tone={tone} />
+        {name}
+      </b>
+      <span className="line">
+        <span className="figure">{count(runs)}</span>
+        {of > 0 && <span className="muted">{percent(runs / of)}</span>}
+      </span>
+      <span className="note clip">{children}</span>
+    </Link>
+  )
+}

@@ -1,0 +1,97 @@
+import type { ReactNode } from "react"
+import type { Summary } from "../../src/grade/evaluation.ts"
+import type { Interval } from "../../src/stats/interval.ts"
+import { Card } from "../ui/card.tsx"
+import { Chart, LineLegend, type Series } from "../ui/chart.tsx"
+import { percent, range, roundPercent } from "../ui/format.ts"
+import { IntervalBar } from "../ui/meter.tsx"
+import { Empty } from "../ui/states.tsx"
+import { Mark, type Tone } from "../ui/verdict.tsx"
+import { common } from "../ui/words.ts"
+import { w } from "./words.ts"
+
+export function Rates({ summary }: { summary: Summary }): ReactNode {
+  const { asked, scored, cases, passRate, cleanPassRate, verdicts } = summary
+  const { clean_pass = 0, lucky_pass = 0 } = verdicts
+  if (!asked.outcome || passRate === undefined) {
+    return (
+      <Card title={w.rates}>
+        <p className="empty muted">{w.noRate}</p>
+      </Card>
+    )
+  }
+  // One case says nothing of the others that there could be.
+  const ifSeveral = (interval?: Interval): Interval | undefined => (cases > 1 ? interval : undefined)
+  return (
+    <Card title={w.rates} note={w.basis(scored, cases)}>
+      <div className="rates">
+        <Rate
+          name={common.passRate}
+          rate={passRate}
+          interval={ifSeveral(summary.passRateInterval)}
+          corrected={[summary.correctedPassRate, summary.correctedPassRateInterval]}
+        />
+        {cleanPassRate !== undefined && (
+          <Rate
+            name={common.cleanPassRate}
+            tone="good"
+            rate={cleanPassRate}
+            interval={ifSeveral(summary.cleanPassRateInterval)}
+            corrected={[summary.correctedCleanPassRate, summary.correctedCleanPassRateInterval]}
+          />
+        )}
+        {lucky_pass > 0 && (
+          <b className="line warn toned">
+            <Mark tone="warn" />
+            {w.luck(percent(lucky_pass / (lucky_pass + clean_pass)))}
+          </b>
+        )}
+      </div>
+    </Card>
+  )
+}
+
+interface RateProps {
+  name: string
+  tone?: Tone
+  rate: number
+  interval?: Interval
+  corrected: [rate?: number, interval?: Interval]
+}
+
+function Rate({ name, tone, rate, interval, corrected: [corrected, correctedInterval] }: RateProps): ReactNode {
+  return (
+    <div className="rate">
+      <span className="muted">{name}</span>
+      <span className="line spread">
+        <span className="figure">{percent(rate)}</span>
+        {interval && <span className="note">{range(interval)}</span>}
+      </span>
+      <IntervalBar value={rate} interval={interval} tone={tone} />
+      {corrected !== undefined && (
+        <span className="note">
+          {w.corrected} <b>{percent(corrected)}</b> {correctedInterval && `(${range(correctedInterval)})`}
+        </span>
+      )}
+    </div>
+  )
+}
+
+export function PassHatK({ summary, isSuite }: { summary: Summary; isSuite: boolean }): ReactNode {
+  const { passHatK, cleanPassHatK } = summary
+  if (!summary.asked.outcome || passHatK.length < 2) {
+    return (
+      <Card title="pass^k">
+        <Empty title={w.oneTrial} help={w.oneTrialHelp} commands={isSuite ? ["npx nofluke eval --trials 4"] : []} />
+      </Card>
+    )
+  }
+  const series: Series[] = [{ name: w.pass, values: passHatK }]
+  if (cleanPassHatK) series.push({ name: w.clean, values: cleanPassHatK, tone: "good" })
+  const at = passHatK.map((_, index) => index + 1)
+  return (
+    <Card title="pass^k" aside={<LineLegend series={series} />} note={w.passHatK}>
+      <Chart label="pass^k" kind="lines" at={at} series={series} tick={(k) => `k=${k}`} format={percent} scale={roundPercent} top={1} />
+    </Card>
+  )
+}

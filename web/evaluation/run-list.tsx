@@ -1,0 +1,62 @@
+import { type ReactNode, useMemo } from "react"
+import { Link } from "react-router"
+import type { Row } from "../../src/report/pages/rows.ts"
+import { paths } from "../app/paths.ts"
+import { useView } from "../app/use-view.ts"
+import { Card } from "../ui/card.tsx"
+import { SearchBox } from "../ui/controls.tsx"
+import { FilterChips } from "../ui/filter-chips.tsx"
+import { joined, runLabel } from "../ui/format.ts"
+import { LongList } from "../ui/long-list.tsx"
+import { RuleTags } from "../ui/rule-tags.tsx"
+import { Empty } from "../ui/states.tsx"
+import { VerdictName } from "../ui/verdict.tsx"
+import { common } from "../ui/words.ts"
+import { byConcern } from "./cases.ts"
+import { FILTER_NAMES } from "./filters.ts"
+import { w } from "./words.ts"
+
+interface Props {
+  evaluation: string
+  rows: Row[]
+  whole: boolean
+  matches(row: Row): boolean
+}
+
+export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode {
+  const { view, change } = useView()
+  const shown = useMemo(() => rows.filter(matches).sort(byConcern), [rows, matches])
+  const head = (
+    <div className="row">
+      <span>{common.verdict}</span>
+      <span>{common.run}</span>
+      <span>{w.why}</span>
+    </div>
+  )
+  const filters = (
+    <div className="inline filters">
+      <FilterChips names={FILTER_NAMES} />
+      <SearchBox label={common.search} value={view.text} onChange={(text) => change({ text })} />
+    </div>
+  )
+  return (
+    <Card title={joined(common.runs(shown.length), !whole && w.stillLoading)} aside={filters} className="evaluated-runs">
+      {shown.length === 0 ? (
+        whole && <Empty title={common.noMatch} />
+      ) : (
+        <LongList items={shown} label={common.allRuns} height={36} head={head}>
+          {(row) => (
+            <Link className="row" to={paths.run({ id: row.id, evaluation })} data-run={row.id}>
+              <VerdictName verdict={row.verdict} />
+              <span className="clip" title={row.id}>{runLabel(row)}</span>
+              <span className="line" title={row.why}>
+                <RuleTags rules={row.broken} />
+                <span className="clip muted">{row.why}</span>
+              </span>
+            </Link>
+          )}
+        </LongList>
+      )}
+    </Card>
+  )
+}
