@@ -23,7 +23,8 @@ jobs:
         run: >-
           npx --no nofluke eval evals/agent.eval.ts --trials 5
           --baseline evals/baseline.json --max-unscored 2%
-          --junit reports/junit.xml --markdown "$GITHUB_STEP_SUMMARY"
+          --junit reports/junit.xml --html reports/report.html
+          --markdown "$GITHUB_STEP_SUMMARY"
       - name: Keep the runs, for nofluke show
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4

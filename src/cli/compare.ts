@@ -28,7 +28,7 @@ export async function compare(a: string, b: string, options: Options): Promise<v
     for (const candidate of await loadReports(b, open))
       reports.push(await comparedWith(await baselineAmong(baselines, a, candidate.evaluation), candidate, gate))
     printWarningsOf(reports)
-    await writeReports(reports, options)
+    await writeReports(reports, { ...options, compares: true })
     process.exitCode = exitCodeOf(reports, options.gate)
   } finally {
     await store?.close()

@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises"
 import { InputError, messageOf } from "../base/input-error.ts"
 import { printable } from "../report/printable.ts"
 import type { Report } from "../report/report.ts"
+import { printNote } from "./messages.ts"
 
 export interface OutputOptions {
   all?: boolean
@@ -12,6 +13,9 @@ export interface OutputOptions {
   junit?: string
   markdown?: string
   csv?: string
+  html?: string
+  /** The command is about what changed since the baseline. */
+  compares?: boolean
   store: string
 }
 
@@ -19,6 +23,11 @@ const FILE_REPORTS = {
   junit: async () => (await import("../report/junit.ts")).junitReport,
   markdown: async () => (await import("../report/markdown.ts")).markdownReport,
   csv: async () => (await import("../report/csv.ts")).csvReport,
+  html: async ({ compares }: OutputOptions) => {
+    const { htmlReport } = await import("../report/html.ts")
+    const redact = (await import("../monitor/redaction/credential-redactor.ts")).credentialRedactor()
+    return (...reports: Report[]) => htmlReport(reports, { compares, redact, note: printNote })
+  },
 }
 
 export function fileReports(options: OutputOptions): [kind: keyof typeof FILE_REPORTS, path: string][] {
@@ -56,7 +65,7 @@ export async function writeReports(reports: Report[], options: OutputOptions): P
     await print((await import("../report/terminal.ts")).terminalReports(reports, terminalOptions(options)))
   }
   for (const [kind, path] of files) {
-    const chunks = (await FILE_REPORTS[kind]())(...reports)
+    const chunks = (await FILE_REPORTS[kind](options))(...reports)
     await (path === "-" ? print(chunks) : save(chunks, path))
   }
 }

@@ -165,5 +165,6 @@ function withReports(command: Command): Command {
     .option("--junit <file>", "also write JUnit XML; - for standard output")
     .option("--markdown <file>", "also write Markdown; - for standard output")
     .option("--csv <file>", "also write a row per run; - for standard output")
+    .option("--html <file>", "also write the web app with the runs in it, as one file; - for standard output")
     .option("--store <folder>", "where evaluations are kept", ".nofluke")
 }

@@ -57,7 +57,10 @@ async function showEvaluation(store: Store, evaluation: Evaluation, options: Opt
   conclusion.warnings.forEach(printWarning)
   // Labels usually come after the evaluation that they measure.
   const summary = await corrected(conclusion.summary, evaluation.id, store)
-  await writeReports([reportOf(store, { ...evaluation, conclusion: { ...conclusion, summary } })], options)
+  const report = reportOf(store, { ...evaluation, conclusion: { ...conclusion, summary } })
+  const before = conclusion.comparison && (await store.getEvaluation(conclusion.comparison.baseline.evaluation))
+  if (before?.conclusion) report.baseline = reportOf(store, { ...before, conclusion: before.conclusion })
+  await writeReports([report], options)
 }
 
 async function findRun(store: Store, id: string, { evaluation }: Options): Promise<ShownRun | undefined> {

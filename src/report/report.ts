@@ -7,6 +7,10 @@ export interface Report {
   evaluation: Evaluation & { conclusion: Conclusion }
   /** Starts again from the first result at each call: a reporter reads twice rather than keep runs in memory. */
   results(filter?: { verdict?: Verdict }): AsyncIterable<RunResult>
+  /** Absent for a report that was read from a file, which holds no steps. */
+  run?(id: string): Promise<Run | undefined>
+  /** What it was compared with. */
+  baseline?: Report
 }
 
 export interface TerminalOptions {

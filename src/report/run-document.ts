@@ -4,7 +4,7 @@ import type { Run } from "../run/run.ts"
 import type { ShownRun } from "./report.ts"
 
 /** A run as `show --json`, the API and the pages have it. */
-export interface RunDocument extends Run, Pick<ShownRun, "evaluation" | "revision" | "judging"> {
+export interface RunDocument extends Omit<Run, "secrets">, Pick<ShownRun, "evaluation" | "revision" | "judging"> {
   grade: Grade
   rollup: Rollup
 }
@@ -12,5 +12,6 @@ export interface RunDocument extends Run, Pick<ShownRun, "evaluation" | "revisio
 export function runDocument({ run, result, evaluation, revision, judging }: ShownRun): RunDocument {
   const { verdict, outcome, process, cause, retries, judgements, knowledge } = result
   const grade = { verdict, outcome, process, cause, retries, judgements, knowledge }
-  return { ...run, evaluation, revision, judging, grade, rollup: rollUp(run, result) }
+  const { secrets, ...shown } = run
+  return { ...shown, evaluation, revision, judging, grade, rollup: rollUp(run, result) }
 }

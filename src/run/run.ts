@@ -44,6 +44,8 @@ export interface Run {
   world?: { before: unknown; after: unknown }
   /** The ids that a perturbation renamed, old to new, so that goals which name one can follow. */
   renames?: Record<string, string>
+  /** The guarded secrets that it holds, noted when it was graded, so that a report can mask them without the policy. */
+  secrets?: string[]
   /** In US dollars. Absent unless the cost of every model call is known. */
   cost?: number
   /** The whole cost as it was priced, where some of it is not in US dollars. */

@@ -1,12 +1,14 @@
 import { existsSync } from "node:fs"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
-import { type Baseline, Ledger } from "../grade/compare/ledger.ts"
+import { type Baseline as Counted, Ledger } from "../grade/compare/ledger.ts"
 import type { Report } from "../report/report.ts"
 import type { Store } from "../store/store.ts"
 import { reportOf } from "./recorder.ts"
 
-export type { Baseline }
+export interface Baseline extends Counted {
+  report: Report
+}
 
 interface About {
   name: string
@@ -45,7 +47,7 @@ export async function baselineAmong(reports: Report[], ref: string, about: About
       `The baseline ran ${guarded ? "with" : "without"} --guard and this evaluation ${guarded ? "without" : "with"} it, so a change may be the guard's doing.`,
     unreadable > 0 && `The baseline lacks ${plural(unreadable, "record")} that could not be read.`,
   ].filter((warning) => warning !== false)
-  return { evaluation: id, name, agent, ledger, warnings }
+  return { evaluation: id, name, agent, ledger, warnings, report }
 }
 
 function choose(reports: Report[], ref: string, about: About): Report {

@@ -1,11 +1,12 @@
-import { type Baseline, Concluder } from "../grade/conclude.ts"
+import { Concluder } from "../grade/conclude.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import type { Report } from "../report/report.ts"
+import type { Baseline } from "./baseline.ts"
 
 /** A finished evaluation, concluded again as if it had had this baseline and this gate. */
 export async function comparedWith(
   baseline: Baseline,
-  { evaluation, results }: Report,
+  { evaluation, results, run }: Report,
   gate: GateOptions,
 ): Promise<Report> {
   const { summary, problems } = evaluation.conclusion
@@ -19,5 +20,10 @@ export async function comparedWith(
     const flags = unapplied.map((key) => `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()}`).join(", ")
     concluded.warnings.push(`${evaluation.id} was gated with ${flags}, which compare applies only when it is given.`)
   }
-  return { evaluation: { ...evaluation, conclusion: { ...concluded, problems } }, results }
+  return {
+    evaluation: { ...evaluation, conclusion: { ...concluded, problems } },
+    results,
+    run,
+    baseline: baseline.report,
+  }
 }

@@ -2,7 +2,7 @@ import { inOrder } from "../base/in-order.ts"
 import { messageOf } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import { Sample } from "../base/sample.ts"
-import { type Baseline, Concluder } from "../grade/conclude.ts"
+import { Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { Problem, Summary } from "../grade/evaluation.ts"
 import type { GateOptions } from "../grade/gate.ts"
@@ -15,11 +15,13 @@ import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
 import type { GradedRun } from "../store/store.ts"
+import type { Baseline } from "./baseline.ts"
 import type { Judging } from "./judges.ts"
 import type { RecordedGoals } from "./load/load-goals.ts"
 import { type GivenOutcomes, OutcomeJoin } from "./outcome-join.ts"
 import type { Recorder } from "./recorder.ts"
 import { RunNames } from "./run-names.ts"
+import { withSecrets } from "./with-secrets.ts"
 
 export interface RecordedJob {
   events: AsyncIterable<ReadEvent>
@@ -92,7 +94,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
       coverage.add(played, result)
       askedOutcome ||= run.score !== undefined || run.error !== undefined
       concluder.add(result)
-      await recorder.add({ run, result })
+      await recorder.add({ run: withSecrets(run, played.witness), result })
       listener.run()
     }
   }
@@ -111,7 +113,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     concluded.warnings,
   ].flat())
     warn(message)
-  return recorder.conclude({ ...concluded, warnings, problems })
+  return { ...(await recorder.conclude({ ...concluded, warnings, problems })), baseline: job.baseline?.report }
 }
 
 function advice({ asked, partial }: Summary, { passAt, goals }: RecordedJob): string[] {

@@ -1,5 +1,5 @@
 import { Sample } from "../base/sample.ts"
-import { type Baseline, Concluder } from "../grade/conclude.ts"
+import { Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import { gradeAgainst, type Standard } from "../grade/grade-against.ts"
@@ -9,14 +9,17 @@ import { priceRun } from "../judge/price-run.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/store.ts"
+import type { Baseline } from "./baseline.ts"
 import type { Judging } from "./judges.ts"
 import { PlaybackWarnings } from "./playback/warnings.ts"
 import type { Recorder } from "./recorder.ts"
 import type { Suite } from "./suite.ts"
+import { withSecrets } from "./with-secrets.ts"
 
 interface Open {
   recorder: Recorder
   concluder: Concluder
+  baseline?: Baseline
   warnings: readonly string[]
   judging?: Judging
   playback: PlaybackWarnings
@@ -58,7 +61,7 @@ export class SuiteGrading {
     })
     const playback = new PlaybackWarnings()
     const processOnly = new Set(this.#suite.cases.flatMap(({ id, processOnly }) => (processOnly ? id : [])))
-    this.#open.push({ recorder, concluder, warnings, judging, playback })
+    this.#open.push({ recorder, concluder, baseline, warnings, judging, playback })
     return async (run, standard, key) => {
       if (this.#prices) priceRun(run, this.#prices, Date.now())
       const { result, played } = await gradeAgainst(run, standard, judging && (await judging.askerFor(run)))
@@ -68,7 +71,7 @@ export class SuiteGrading {
       this.#coverage.add(played, result)
       concluder.add(result)
       this.#noteVariant(run)
-      return { run, result }
+      return { run: withSecrets(run, played.witness), result }
     }
   }
 
@@ -76,7 +79,7 @@ export class SuiteGrading {
     const askedOutcome = this.#suite.hasGoals
     const shared = [...this.#suite.warnings, ...this.#coverage.warnings(), ...this.#unmetWarnings()]
     const reports: Report[] = []
-    for (const { recorder, concluder, warnings, judging, playback } of this.#open) {
+    for (const { recorder, concluder, baseline, warnings, judging, playback } of this.#open) {
       const concluded = concluder.finish({ askedOutcome })
       if (judging) concluded.summary.judge = judging.work()
       const all = [
@@ -86,7 +89,8 @@ export class SuiteGrading {
         ...playback.list(),
         ...concluded.warnings,
       ]
-      reports.push(await recorder.conclude({ ...concluded, warnings: all, problems: { count: 0, listed: [] } }))
+      const report = await recorder.conclude({ ...concluded, warnings: all, problems: { count: 0, listed: [] } })
+      reports.push({ ...report, baseline: baseline?.report })
     }
     return reports
   }

@@ -78,5 +78,9 @@ export class Recorder {
 }
 
 export function reportOf(store: Store, evaluation: Report["evaluation"]): Report {
-  return { evaluation, results: (filter) => store.results(evaluation.id, filter) }
+  return {
+    evaluation,
+    results: (filter) => store.results(evaluation.id, filter),
+    run: async (id) => (await store.getRun(id, evaluation.id))?.run,
+  }
 }

@@ -27,14 +27,17 @@ export function noteSecrets({ policy, history, scope }: Witness): void {
   }
 }
 
-function secretsOf(witness: Witness): string[] {
+export function secretsOf(witness: Witness): string[] {
   noteSecrets(witness)
   return [...witness.history.secrets].filter((secret) => /[^\s\p{Cf}\p{Default_Ignorable_Code_Point}]/u.test(secret))
 }
 
 /** The text without any secret that the policy guards. A disguised one has no clear edges, so all of the text goes. */
 export function mask(text: string, witness: Witness): string {
-  const secrets = secretsOf(witness)
+  return maskSecrets(text, secretsOf(witness))
+}
+
+export function maskSecrets(text: string, secrets: readonly string[]): string {
   if (secrets.length === 0) return text
   const masked = secrets.reduce((rest, secret) => maskCut(rest.replaceAll(secret, MASK), secret), text)
   return leaks(masked.split(MASK), secrets) ? MASK : masked

@@ -26,6 +26,10 @@ export interface ShownDocument extends RunDocument {
   gradeOnly?: true
 }
 
+export function comparisonOf({ gate, comparison, warnings }: Conclusion): ComparisonDocument {
+  return { gate, comparison, warnings }
+}
+
 export function headingOf({ conclusion, ...heading }: Evaluation): EvaluationHeading {
   if (!conclusion) return heading
   const { asked, verdicts, processes, passRate, cleanPassRate, questions } = conclusion.summary

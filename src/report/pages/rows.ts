@@ -23,6 +23,19 @@ export interface RowPage {
 export const ROWS_IN_A_PAGE = 2000
 const LONGEST_WHY = 200
 
+/** `results` start at `offset`. The last page has no `next`, and may be empty. */
+export async function* rowPages(results: AsyncIterable<RunResult>, offset = 0): AsyncGenerator<RowPage> {
+  let runs: Row[] = []
+  let next = offset
+  for await (const result of results) {
+    if (runs.push(rowOf(result)) < ROWS_IN_A_PAGE) continue
+    next += ROWS_IN_A_PAGE
+    yield { runs, next }
+    runs = []
+  }
+  yield { runs }
+}
+
 export function rowOf(result: RunResult): Row {
   const { id, case: name, variant, trial, verdict, cost, duration, outcome, process, cause } = result
   const why = isAtFault(result) ? whyAtFault(result) : (cause?.message ?? process.undecided?.[0]?.message)

@@ -1,6 +1,6 @@
 import type { Evaluation } from "../../grade/evaluation.ts"
-import { type ComparisonDocument, type EvaluationList, headingOf } from "../../report/pages/documents.ts"
-import { ROWS_IN_A_PAGE, type RowPage, rowOf } from "../../report/pages/rows.ts"
+import { comparisonOf, type EvaluationList, headingOf } from "../../report/pages/documents.ts"
+import { rowPages } from "../../report/pages/rows.ts"
 import type { Report } from "../../report/report.ts"
 import { runDocument } from "../../report/run-document.ts"
 import type { Store, StoredRun } from "../../store/store.ts"
@@ -52,12 +52,9 @@ export function evaluationJobs(store: Store) {
     },
     async rows(id: string, offset: number): Promise<string> {
       await storedEvaluation(store, id)
-      const page: RowPage = { runs: [] }
-      for await (const result of store.results(id, { offset })) {
-        if (page.runs.push(rowOf(result)) < ROWS_IN_A_PAGE) continue
-        page.next = offset + ROWS_IN_A_PAGE
-        break
-      }
+      const pages = rowPages(store.results(id, { offset }), offset)
+      const { value: page } = await pages.next()
+      await pages.return(undefined)
       return JSON.stringify(page)
     },
     async evaluatedRun(evaluation: string, id: string): Promise<string> {
@@ -67,8 +64,7 @@ export function evaluationJobs(store: Store) {
       const [before, after] = [await finished(baseline), await finished(id)]
       const ledger = await baselineAmong([before], baseline, after.evaluation)
       const { evaluation } = await comparedWith(ledger, after, after.evaluation.conclusion.gate.options ?? {})
-      const { gate, comparison, warnings } = evaluation.conclusion
-      return JSON.stringify({ gate, comparison, warnings } satisfies ComparisonDocument)
+      return JSON.stringify(comparisonOf(evaluation.conclusion))
     },
   }
 }

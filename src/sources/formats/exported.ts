@@ -41,7 +41,7 @@ export const exported: Format = {
   read: (record, place, mapper) => [attempt(place.where, () => mapper.apply(runOf(record), record))],
 }
 
-function runOf({ grade: _, revision: __, evaluation: ___, rollup: ____, ...run }: Fields): Run {
+function runOf({ grade: _, revision: __, evaluation: ___, rollup: ____, secrets: _____, ...run }: Fields): Run {
   const [mistake] = checkShape(runShape, run, subjectIn(run, "The run"))
   if (mistake) throw new InputError(mistake.message)
   return run as unknown as Run
