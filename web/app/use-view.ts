@@ -22,3 +22,19 @@ export function useView(): ViewState {
     return { view, linkTo, change: (change) => navigate(linkTo(change), { replace: true, preventScrollReset: true }) }
   }, [pathname, search, navigate])
 }
+
+export interface Toggle {
+  to: string
+  "aria-current": boolean
+  preventScrollReset: true
+}
+
+/** Makes the properties of a link that sets some filters, or takes them off where they are all set. */
+export function useToggle(): (filters: View) => Toggle {
+  const { view, linkTo } = useView()
+  return (filters) => {
+    const on = Object.entries(filters).every(([name, value]) => view[name] === value)
+    const off = Object.fromEntries(Object.keys(filters).map((name) => [name, undefined]))
+    return { to: linkTo(on ? off : filters), "aria-current": on, preventScrollReset: true }
+  }
+}

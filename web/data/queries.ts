@@ -47,8 +47,8 @@ export function useEvaluations(limit?: number): UseQueryResult<EvaluationList> {
   return useAnswer(apiPaths.evaluations(limit), { keep: true, live: () => true })
 }
 
-export function useEvaluation(id: string): UseQueryResult<Evaluation> {
-  return useAnswer<Evaluation>(apiPaths.evaluation(id), { live: ({ conclusion }) => !conclusion })
+export function useEvaluation(id: string | undefined): UseQueryResult<Evaluation> {
+  return useAnswer<Evaluation>(id && apiPaths.evaluation(id), { live: ({ conclusion }) => !conclusion })
 }
 
 export function useRun(name: RunName | undefined): UseQueryResult<ShownDocument> {

@@ -7,7 +7,7 @@ import { count, joined, known, percent } from "../ui/format.ts"
 import { Meter } from "../ui/meter.tsx"
 import type { Tone } from "../ui/verdict.tsx"
 import { causes, common, layers } from "../ui/words.ts"
-import { useToggle } from "./filters.ts"
+import { useToggle } from "../app/use-view.ts"
 import { w } from "./words.ts"
 
 interface Bar {

@@ -105,7 +105,7 @@ function Cautions({ conclusion: { warnings, problems } }: { conclusion: Conclusi
     <Notice tone="warn">
       {problems.count > 0 && <Fold summary={w.unreadable(problems.count)}>{() => <LongText text={unread.join("\n")} />}</Fold>}
       {warnings.length > 0 && (
-        <Fold summary={w.warnings(warnings.length)}>{() => <LongText text={warnings.join("\n")} />}</Fold>
+        <Fold summary={common.warnings(warnings.length)}>{() => <LongText text={warnings.join("\n")} />}</Fold>
       )}
     </Notice>
   )

@@ -1,5 +1,5 @@
 import type { Row } from "../../src/report/pages/rows.ts"
-import { useView, type View } from "../app/use-view.ts"
+import type { View } from "../app/use-view.ts"
 import { type FilterNames, wordIn } from "../ui/filter-chips.tsx"
 import { causes, common, processes, verdicts } from "../ui/words.ts"
 import { w } from "./words.ts"
@@ -29,18 +29,3 @@ export function matcher(view: View): (row: Row) => boolean {
     (words.length === 0 || holdsWords(row))
 }
 
-export interface Toggle {
-  to: string
-  "aria-current": boolean
-  preventScrollReset: true
-}
-
-/** Makes the properties of a link that sets some filters, or takes them off where they are all set. */
-export function useToggle(): (filters: View) => Toggle {
-  const { view, linkTo } = useView()
-  return (filters) => {
-    const on = Object.entries(filters).every(([name, value]) => view[name] === value)
-    const off = Object.fromEntries(Object.keys(filters).map((name) => [name, undefined]))
-    return { to: linkTo(on ? off : filters), "aria-current": on, preventScrollReset: true }
-  }
-}

@@ -10,7 +10,7 @@ import { LongList } from "../ui/long-list.tsx"
 import { countVerdicts, Glyph, Tally } from "../ui/verdict.tsx"
 import { verdicts } from "../ui/words.ts"
 import { type Case, casesOf } from "./cases.ts"
-import { useToggle } from "./filters.ts"
+import { useToggle } from "../app/use-view.ts"
 import { w } from "./words.ts"
 
 /** In pixels. */

@@ -7,7 +7,7 @@ import { Card } from "../ui/card.tsx"
 import { count, percent } from "../ui/format.ts"
 import { Mark, TONES, type Tone } from "../ui/verdict.tsx"
 import { outcomes, processes, verdicts } from "../ui/words.ts"
-import { useToggle } from "./filters.ts"
+import { useToggle } from "../app/use-view.ts"
 import { meanings, w } from "./words.ts"
 
 /** The 2×2 grid, or the one half of it that was graded. */

@@ -19,7 +19,6 @@ export const w = bilingual({
     "此评测仍在进行，或已被中断。以下是目前的运行，统计数字将在结束后给出。",
   ],
   guarded: ["under the guard", "已启用护栏"],
-  warnings: [(number: number) => many(number, "warning"), (number) => `${count(number)} 条警告`],
   unreadable: [
     (number: number) => `${many(number, "record")} could not be read, and so count in no figure`,
     (number) => `有 ${count(number)} 条记录无法读取，未计入任何数字`,

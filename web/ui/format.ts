@@ -18,7 +18,7 @@ export function duration(ms: number): string {
 }
 
 export function range([low, high]: Interval, format: (value: number) => string = percent): string {
-  return `${format(low)} – ${format(high)}`
+  return `${format(low)} ${common.to} ${format(high)}`
 }
 
 export function signed(format: (value: number) => string): (value: number) => string {

@@ -38,12 +38,15 @@ export function LongList<Item>(props: Props<Item>): ReactNode {
 
   const bringIntoSight = useEffectEvent((index: number): void => {
     const row = box.current?.querySelector<HTMLElement>(`[data-index="${index}"]`)
-    if (row && box.current) box.current.scrollTop = row.offsetTop - box.current.clientHeight / 4
-    else list.scrollToIndex(index, { align: "center" })
+    if (!row || !box.current) return list.scrollToIndex(index, { align: "center" })
+    const { scrollTop, clientHeight } = box.current
+    const inSight = row.offsetTop >= scrollTop && row.offsetTop + row.offsetHeight <= scrollTop + clientHeight
+    if (!inSight) box.current.scrollTop = row.offsetTop - clientHeight / 6
   })
+  // `place` is new each time that a link is followed, also to the row that was shown before.
   useLayoutEffect(() => {
-    if (shown !== undefined && shown >= 0) bringIntoSight(shown)
-  }, [shown])
+    if (place && shown !== undefined && shown >= 0) bringIntoSight(shown)
+  }, [shown, place])
 
   const atEnd = (list.range?.endIndex ?? 0) >= items.length - 10
   const tellOfEnd = useEffectEvent(() => onEnd?.())

@@ -37,9 +37,10 @@ export function Command({ command }: { command: string }): ReactNode {
   )
 }
 
-export function Notice({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
+/** `alert` has it read out, as the answer to something that the person did. */
+export function Notice({ tone, alert, children }: { tone: Tone; alert?: boolean; children: ReactNode }): ReactNode {
   return (
-    <div className={`notice ${tone}`} role={tone === "bad" ? "alert" : undefined}>
+    <div className={`notice ${tone}`} role={alert ? "alert" : undefined}>
       <Mark tone={tone} />
       <div>{children}</div>
     </div>
@@ -57,7 +58,7 @@ export function Loading(): ReactNode {
 export function Failed({ error, refetch }: { error: Error | null; refetch(): unknown }): ReactNode {
   if (!error) return null
   return (
-    <Notice tone="bad">
+    <Notice tone="bad" alert>
       <b>{common.failed}</b>
       <p>{error.message}</p>
       <button type="button" className="button" onClick={() => refetch()}>

@@ -1,0 +1,62 @@
+import type { Change, ChangeKind } from "../../src/grade/compare/comparison.ts"
+import type { Verdict } from "../../src/grade/grade.ts"
+import type { Row } from "../../src/report/pages/rows.ts"
+
+/** `moved` is a change of quadrant that the gate has no name for, such as from one kind of failure to the other. */
+export type Kind = ChangeKind | "moved" | "same"
+
+/** Regressions first. */
+export const KINDS: readonly Kind[] = ["regressed", "became_lucky", "undecided", "flaky", "fixed", "moved", "new", "removed", "same"]
+
+/** A case under one perturbation, with its runs on each side. */
+export interface Pair {
+  case: string
+  variant?: string
+  before: Row[]
+  after: Row[]
+  /** The verdicts of the worst runs. */
+  from?: Verdict
+  to?: Verdict
+  kind: Kind
+  change?: Change
+}
+
+const BADNESS: Record<Verdict, number> = {
+  clean_pass: 0,
+  pass: 0,
+  unscored: 1,
+  lucky_pass: 2,
+  valuable_failure: 3,
+  failure: 4,
+  clear_failure: 4,
+}
+
+const badness = ({ verdict, process }: Row): number => BADNESS[verdict] + (process === "fail" ? 0.5 : 0)
+const worst = (rows: Row[]): Row | undefined => rows.toSorted((one, other) => badness(other) - badness(one))[0]
+const best = (rows: Row[]): Row | undefined => rows.toSorted((one, other) => badness(one) - badness(other))[0]
+
+export function pairsOf(before: readonly Row[], after: readonly Row[], changes: readonly Change[]): Pair[] {
+  const pairs = new Map<string, Pair>()
+  const pairOf = (name: string, variant?: string): Pair => {
+    const key = JSON.stringify([name, variant])
+    const pair = pairs.get(key) ?? { case: name, variant, before: [], after: [], kind: "same" }
+    pairs.set(key, pair)
+    return pair
+  }
+  for (const change of changes) pairOf(change.case, change.variant).change = change
+  for (const row of before) pairOf(row.case ?? row.id, row.variant).before.push(row)
+  for (const row of after) pairOf(row.case ?? row.id, row.variant).after.push(row)
+  for (const pair of pairs.values()) {
+    pair.from = worst(pair.before)?.verdict
+    pair.to = worst(pair.after)?.verdict
+    pair.kind = pair.change?.kind ?? (pair.from === pair.to ? "same" : "moved")
+  }
+  return [...pairs.values()].sort((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind))
+}
+
+/** The two runs that show the change best. */
+export function contrast({ kind, before, after, change }: Pair): [before?: Row, after?: Row] {
+  if (kind === "fixed") return [worst(before), best(after)]
+  const shown = after.find(({ id }) => id === change?.run) ?? worst(after)
+  return [change ? best(before) : worst(before), shown]
+}

@@ -1,0 +1,65 @@
+import { bilingual } from "../app/language.ts"
+import { count } from "../ui/format.ts"
+import { many } from "../ui/words.ts"
+
+export const w = bilingual({
+  baseline: ["Baseline", "基线"],
+  candidate: ["Candidate", "候选"],
+  swap: ["Swap the two", "交换两者"],
+  choose: ["Choose…", "请选择…"],
+  tooFew: ["It takes two evaluations to compare", "需要两次评测才能对比"],
+  tooFewHelp: ["Change the agent, and run the same cases again.", "修改智能体后，请再次运行相同的用例。"],
+  noBaseline: ["Choose a baseline", "请选择基线"],
+  noBaselineHelp: ["Pick an earlier evaluation of the same cases, above.", "请在上方选择一次包含相同用例的较早评测。"],
+  moves: ["How cases moved", "用例的去向"],
+  movesNote: [
+    "From the baseline (rows) to the candidate (columns). A case stands where its worst run does.",
+    "从基线（行）到候选（列）。每个用例按其最差的一次运行归类。",
+  ],
+  figures: ["Figures", "指标"],
+  figure: ["Figure", "指标"],
+  change: ["Change", "变化"],
+  figuresNote: [
+    (cases: number) => `Paired over the ${many(cases, "case")} that both have, with 95% intervals.`,
+    (cases) => `基于双方共有的 ${count(cases)} 个用例配对计算，附 95% 置信区间。`,
+  ],
+  case: ["Case", "用例"],
+  why: ["What went wrong", "问题所在"],
+  noChange: ["No case changed", "没有用例发生变化"],
+  sideBySide: ["Two runs side by side", "两次运行并排对比"],
+  partAt: ["The runs part here", "两次运行从这里开始分歧"],
+  callsAlike: ["They make the same calls, and first differ in words here", "两者的调用相同，从这里开始措辞不同"],
+  alike: ["The two runs say and do the same", "两次运行的对话和调用完全相同"],
+  earlier: [(number: number) => `Show the ${many(number, "step")} before`, (number) => `显示之前的 ${count(number)} 步`],
+  later: ["Hide the steps before", "隐藏之前的步骤"],
+  open: ["Open", "打开"],
+  ended: ["The run ends here", "运行到此结束"],
+})
+
+export const kinds = bilingual({
+  regressed: ["Regressed", "退步"],
+  became_lucky: ["Became lucky", "变为侥幸"],
+  undecided: ["Now undecided", "变为未决"],
+  flaky: ["Flaky", "不稳定"],
+  fixed: ["Fixed", "已修复"],
+  moved: ["Moved", "有变动"],
+  new: ["New", "新增"],
+  removed: ["Removed", "已移除"],
+  same: ["Unchanged", "未变"],
+})
+
+export const figures = bilingual({
+  passRate: ["Pass rate", "通过率"],
+  cleanPassRate: ["Clean pass rate", "干净通过率"],
+  heldRate: ["Held every rule", "遵守全部规则"],
+  perturbedPassRate: ["Pass rate, perturbed", "扰动下的通过率"],
+  cost: ["Cost of a run", "单次费用"],
+  duration: ["Time of a run", "单次耗时"],
+})
+
+export const findings = bilingual({
+  worse: ["Worse", "变差"],
+  better: ["Better", "变好"],
+  same: ["Same", "持平"],
+  too_few: ["Too few to tell", "样本不足"],
+})

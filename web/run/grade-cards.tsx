@@ -1,0 +1,154 @@
+import { type ReactNode, useState } from "react"
+import type { Grade, GoalResult, Outcome, Process, Status } from "../../src/grade/grade.ts"
+import type { Judgement } from "../../src/grade/judging/question.ts"
+import type { RunDocument } from "../../src/report/run-document.ts"
+import { Card } from "../ui/card.tsx"
+import { answer, count, duration, joined, known, score } from "../ui/format.ts"
+import { LongText } from "../ui/long-text.tsx"
+import { Table } from "../ui/table.tsx"
+import { Badge, Mark, type Tone } from "../ui/verdict.tsx"
+import { causes, common, layers, outcomes, processes } from "../ui/words.ts"
+import { Value } from "./step-body.tsx"
+import { StepLink } from "./step-link.tsx"
+import { costOf } from "./step-words.ts"
+import { kinds, standings, w } from "./words.ts"
+
+const STATUS_TONES: Record<Status, Tone> = { pass: "good", fail: "bad", unknown: "none" }
+const STANDING_TONES: Record<keyof typeof standings, Tone> = {
+  met: "good",
+  missed: "bad",
+  unknown: "none",
+  left_out: "info",
+  skipped: "info",
+}
+const ENTRIES_AT_ONCE = 20
+
+export function GradeCards({ run }: { run: RunDocument }): ReactNode {
+  const { grade, judging, scores = [], context, metadata, vars } = run
+  const { judgements = [] } = grade
+  return (
+    <>
+      <ProcessCard process={grade.process} />
+      <OutcomeCard {...grade} />
+      {judgements.length > 0 && (
+        <Card title={w.judges} note={judging?.reason}>
+          <Entries entries={judgements.map(judgementEntry)} />
+        </Card>
+      )}
+      {scores.length > 0 && (
+        <Card title={w.scores}>
+          <Entries entries={scores.map(({ name, value, label, comment }) => ({ name, facts: joined(value !== undefined && score(value), label), text: comment }))} />
+        </Card>
+      )}
+      <SpendingCard run={run} />
+      {(context || metadata || vars) && (
+        <div className="card">
+          <Value name={w.context} value={{ context, vars, metadata }} />
+        </div>
+      )}
+    </>
+  )
+}
+
+interface Entry {
+  tone?: Tone
+  name: string
+  facts?: string
+  asked?: string
+  text?: string
+  steps?: (number | undefined)[]
+}
+
+function Entries({ entries }: { entries: Entry[] }): ReactNode {
+  const [shown, setShown] = useState(ENTRIES_AT_ONCE)
+  if (entries.length === 0) return null
+  return (
+    <ul className="divided">
+      {entries.slice(0, shown).map(({ tone, name, facts, asked, text, steps = [] }, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: entries may repeat, and never move.
+        <li key={index} className="entry">
+          {tone && <Mark tone={tone} />}
+          <div>
+            <p className="inline">
+              <b>{name}</b>
+              <span className="note">{facts}</span>
+              {[...new Set(steps)].map((number) => <StepLink key={number ?? 0} number={number} />)}
+            </p>
+            {asked && <p className="note text">{asked}</p>}
+            {text && <LongText text={text} />}
+          </div>
+        </li>
+      ))}
+      {entries.length > shown && (
+        <li>
+          <button type="button" className="button" onClick={() => setShown(shown * 5)}>
+            {joined(common.showMore, count(entries.length - shown))}
+          </button>
+        </li>
+      )}
+    </ul>
+  )
+}
+
+function ProcessCard({ process }: { process: Process }): ReactNode {
+  const { status, findings, undecided = [], waiting = [], unchecked = [], applied } = process
+  const faulted = new Set([...findings, ...undecided].map(({ rule }) => rule))
+  const held = Object.keys(applied).filter((rule) => !faulted.has(rule))
+  const entries: Entry[] = [
+    ...findings.map(({ rule, veto, message, stepNumber }): Entry => ({ tone: "warn", name: rule, facts: joined(veto && common.veto), text: message, steps: [stepNumber] })),
+    ...undecided.map(({ rule, message, stepNumber }): Entry => ({ tone: "none", name: rule, facts: common.undecided, text: message, steps: [stepNumber] })),
+    ...waiting.map((name): Entry => ({ tone: "none", name, facts: w.waiting })),
+    ...unchecked.map((text): Entry => ({ tone: "none", name: w.unchecked, text })),
+  ]
+  if (held.length > 0) entries.push({ tone: "good", name: w.held(held.length), asked: held.join(", ") })
+  const badge = <Badge tone={status === "fail" ? "warn" : STATUS_TONES[status]}>{processes[status]}</Badge>
+  return (
+    <Card title={w.process} aside={badge} note={entries.length === 0 && w.noRule}>
+      <Entries entries={entries} />
+    </Card>
+  )
+}
+
+const scoreOf = ({ score: value }: Pick<Outcome, "score">): string | false => value !== undefined && w.score(score(value))
+
+function goalEntry({ id, status, weight, veto, score, message, stepNumber }: GoalResult): Entry {
+  const earned = score ?? { met: 1, missed: 0, unknown: undefined, left_out: undefined }[status]
+  const facts = joined(standings[status], veto && common.veto, weight !== undefined && w.weight(weight), !veto && scoreOf({ score: earned }))
+  return { tone: STANDING_TONES[status], name: id, facts, text: message, steps: [stepNumber] }
+}
+
+function OutcomeCard({ outcome, cause }: Grade): ReactNode {
+  const { status, reason, beforeVeto, goals = [] } = outcome
+  const entries = goals.map(goalEntry)
+  if (cause) {
+    const facts = joined(causes[cause.kind], cause.layer && layers[cause.layer])
+    const isNews = !goals.some(({ message }) => message && cause.message.includes(message))
+    entries.push({ name: w.cause, facts, text: isNews ? cause.message : undefined, steps: [cause.stepNumber] })
+  }
+  const badge = <Badge tone={STATUS_TONES[status]}>{joined(outcomes[status], scoreOf(outcome))}</Badge>
+  return (
+    <Card title={w.outcome} aside={badge} note={beforeVeto && joined(w.beforeVeto, outcomes[beforeVeto.status], scoreOf(beforeVeto))}>
+      {reason && <LongText text={reason} />}
+      <Entries entries={entries} />
+    </Card>
+  )
+}
+
+function judgementEntry({ question, text, status, score, levels, model, reason, steps }: Judgement): Entry {
+  const facts = joined(score === undefined ? standings[status] : answer(score, levels), model)
+  return { tone: STANDING_TONES[status], name: question, facts, asked: text, text: reason, steps }
+}
+
+function SpendingCard({ run: { rollup } }: { run: RunDocument }): ReactNode {
+  const { parts, unpriced } = rollup
+  if (!parts.some((part) => part.duration !== undefined || costOf(part))) return null
+  const rows = parts.map((part) => ({
+    key: `${part.kind} ${part.name}`,
+    cells: [joined(part.name ?? kinds[part.kind], (part.steps ?? 0) > 1 && `×${part.steps}`), known(part.duration, duration), costOf(part)],
+  }))
+  return (
+    <Card title={w.spent} note={unpriced && w.unpriced(unpriced.join(", "))}>
+      <Table label={w.spent} texts={[w.part]} numbers={[common.time, common.cost]} rows={rows} />
+    </Card>
+  )
+}

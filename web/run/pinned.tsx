@@ -1,0 +1,87 @@
+import { Fragment, type ReactNode } from "react"
+import type { KnownFact } from "../../src/policy/evidence/knowledge.ts"
+import { LongText } from "../ui/long-text.tsx"
+import { Notice } from "../ui/states.tsx"
+import type { Tone } from "../ui/verdict.tsx"
+import { causes, common, layers } from "../ui/words.ts"
+import type { Pin } from "./pins.ts"
+import { StepLink } from "./step-link.tsx"
+import { retries, w } from "./words.ts"
+
+const RETRY_TONES: Record<keyof typeof retries, Tone> = { retry: "good", fail: "none", reconcile: "bad" }
+
+export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
+  if (!pin) return null
+  const { findings, undecided, goals, facts, retry, cause } = pin
+  // A cause often repeats the finding or the goal that it rests on.
+  const isNews = cause && ![...findings, ...goals].some(({ message }) => message && cause.message.includes(message))
+  return (
+    <div className="stack tight pinned">
+      {findings.length > 0 && (
+        <Notice tone="warn">
+          {findings.map(({ rule, veto, layer, message }) => (
+            <div key={`${rule} ${message}`}>
+              <p className="inline">
+                <b>{`${w.broke} ${rule}`}</b>
+                {veto && <span className="tag bad">{common.veto}</span>}
+                <span className="note">{layers[layer]}</span>
+              </p>
+              <LongText text={message} />
+            </div>
+          ))}
+          {facts && <Knowledge facts={facts} />}
+        </Notice>
+      )}
+      {undecided.map(({ rule, message }) => (
+        <Remark key={`${rule} ${message}`} tone="none" title={`${w.undecided} ${rule}`} text={message} />
+      ))}
+      {goals.map(({ id, message }) => (
+        <Remark key={id} tone="bad" title={`${w.missed} ${id}`} text={message} />
+      ))}
+      {retry && <Remark tone={RETRY_TONES[retry.action]} title={retries[retry.action]} text={retry.reason} />}
+      {isNews && <Remark tone="info" title={`${w.cause} · ${causes[cause.kind]}`} text={cause.message} />}
+    </div>
+  )
+}
+
+function Remark({ tone, title, text = "" }: { tone: Tone; title: string; text?: string }): ReactNode {
+  return (
+    <Notice tone={tone}>
+      <b>{title}</b>
+      <LongText text={text} />
+    </Notice>
+  )
+}
+
+function Knowledge({ facts }: { facts: KnownFact[] }): ReactNode {
+  return (
+    <div className="knowledge">
+      <p className="note">{w.knew}</p>
+      <dl className="facts">
+        {facts.map(({ name, entries, more, inDoubt }) => (
+          <Fragment key={name}>
+            <dt>
+              <code>{name}</code> {inDoubt && <span className="tag none">{w.inDoubt}</span>}
+            </dt>
+            <dd>
+              {entries.length === 0 && <span className="note">{w.notLearned}</span>}
+              {entries.map(({ key, value, stepNumber, tool, expired }) => (
+                <p key={key ?? ""} className="line">
+                  <code className="clip" title={value}>
+                    {key !== undefined && <b>{key} </b>}
+                    {value}
+                  </code>
+                  {expired && <span className="tag bad">{w.expired}</span>}
+                  <span className="note source">
+                    {w.from} {tool}, <StepLink number={stepNumber} />
+                  </span>
+                </p>
+              ))}
+              {more && <span className="note">{w.more(more)}</span>}
+            </dd>
+          </Fragment>
+        ))}
+      </dl>
+    </div>
+  )
+}

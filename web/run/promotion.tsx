@@ -1,0 +1,48 @@
+import { type UseMutationResult, useMutation } from "@tanstack/react-query"
+import { BookmarkPlus } from "lucide-react"
+import type { ReactNode } from "react"
+import type { PromotedCase } from "../../src/server/pages/promote-jobs.ts"
+import type { RunName } from "../app/paths.ts"
+import { request } from "../data/request.ts"
+import { CopyButton } from "../ui/copy.tsx"
+import { Fold, LongText } from "../ui/long-text.tsx"
+import { Notice } from "../ui/states.tsx"
+import { w } from "./words.ts"
+
+export type Promotion = UseMutationResult<PromotedCase, Error, void>
+
+export function usePromotion({ id, evaluation }: RunName): Promotion {
+  return useMutation({ mutationFn: () => request<PromotedCase>("api/promote", { body: { run: id, evaluation } }) })
+}
+
+export function PromoteButton({ promotion, children }: { promotion: Promotion; children?: ReactNode }): ReactNode {
+  return (
+    <button type="button" className="button" disabled={promotion.isPending} onClick={() => promotion.mutate()}>
+      <BookmarkPlus aria-hidden />
+      {w.promote}
+      {children}
+    </button>
+  )
+}
+
+export function PromotionResult({ promotion: { data, error } }: { promotion: Promotion }): ReactNode {
+  if (error) return <Notice tone="bad" alert>{error.message}</Notice>
+  if (!data) return null
+  const { id, file, added, notes, text } = data
+  return (
+    <Notice tone="good" alert>
+      <b>{(added ? w.promoted : w.known)(id, file)}</b>
+      {notes.length > 0 && <LongText text={notes.join("\n")} />}
+      {text && (
+        <Fold summary={w.theCase}>
+          {() => (
+            <div className="stack tight">
+              <LongText code text={text} />
+              <div><CopyButton text={text} /></div>
+            </div>
+          )}
+        </Fold>
+      )}
+    </Notice>
+  )
+}
