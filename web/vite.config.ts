@@ -31,7 +31,11 @@ export default defineConfig({
       generateBundle(_, bundle) {
         const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []))
         const names = new Set(["@fontsource-variable/inter", ...modules.flatMap((id) => PACKAGE.exec(id)?.[1] ?? [])])
-        this.emitFile({ type: "asset", fileName: "THIRD-PARTY-LICENCES.txt", source: licenceNotices([...names].sort()) })
+        this.emitFile({
+          type: "asset",
+          fileName: "THIRD-PARTY-LICENCES.txt",
+          source: licenceNotices([...names].sort()),
+        })
       },
     },
   ],

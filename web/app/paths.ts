@@ -2,7 +2,9 @@ type Query = Record<string, string | number | undefined>
 
 /** Leaves out what is absent or empty. */
 export function withQuery(path: string, query: Query): string {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined || value === "" ? [] : [[name, String(value)]]))
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined || value === "" ? [] : [[name, String(value)]],
+  )
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path
 }
 

@@ -15,7 +15,7 @@ function withStorage<Result>(act: (storage: Storage) => Result): Result | undefi
   }
 }
 
-function setting(name: string): Setting {
+export function setting(name: string): Setting {
   const key = `nofluke.${name}`
   const listeners = new Set<() => void>()
   let current = withStorage((storage) => storage.getItem(key)) ?? undefined

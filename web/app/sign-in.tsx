@@ -33,7 +33,11 @@ export function SignIn(): ReactNode {
           onChange={(event) => setToken(event.target.value)}
         />
       </label>
-      {error && <Notice tone="bad" alert>{isRefusedToken(error) ? w.wrongToken : error.message}</Notice>}
+      {error && (
+        <Notice tone="bad" alert>
+          {isRefusedToken(error) ? w.wrongToken : error.message}
+        </Notice>
+      )}
       <button type="submit" className="button primary" disabled={isPending}>
         {w.signIn}
       </button>

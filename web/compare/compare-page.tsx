@@ -24,12 +24,21 @@ import { pairsOf } from "./pairs.ts"
 import { w } from "./words.ts"
 
 export function ComparePage(): ReactNode {
-  return <Loaded query={useEvaluations()}>{({ evaluations }) => <Chosen evaluations={evaluations.filter(({ gate }) => gate)} />}</Loaded>
+  return (
+    <Loaded query={useEvaluations()}>
+      {({ evaluations }) => <Chosen evaluations={evaluations.filter(({ gate }) => gate)} />}
+    </Loaded>
+  )
 }
 
 /** The latest before it of the same name, and where there is one, of the same agent. */
 function likelyBaseline(evaluations: EvaluationHeading[], candidate: string | undefined): string | undefined {
-  const [chosen, ...earlier] = evaluations.slice(Math.max(0, evaluations.findIndex(({ id }) => id === candidate)))
+  const [chosen, ...earlier] = evaluations.slice(
+    Math.max(
+      0,
+      evaluations.findIndex(({ id }) => id === candidate),
+    ),
+  )
   const alike = earlier.filter(({ name }) => name === chosen?.name)
   return (alike.find(({ agent }) => agent === chosen?.agent) ?? alike[0])?.id
 }
@@ -40,33 +49,54 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
   const baseline = view.baseline ?? likelyBaseline(evaluations, candidate)
   const query = useAnswer<ComparisonDocument>(candidate && baseline && apiPaths.comparison(candidate, baseline))
   const options = evaluationOptions(evaluations)
-  const choose = (sides: { baseline?: string; candidate?: string }): void => change({ baseline, candidate, from: undefined, to: undefined, kind: undefined, ...sides })
+  const choose = (sides: { baseline?: string; candidate?: string }): void =>
+    change({ baseline, candidate, from: undefined, to: undefined, kind: undefined, ...sides })
   if (!candidate || evaluations.length < 2) {
     return (
       <>
         <PageHead title={common.compare} />
-        <Empty title={w.tooFew} help={w.tooFewHelp} commands={["npx nofluke eval", "npx nofluke grade runs.jsonl --policy policy.yaml"]} />
+        <Empty
+          title={w.tooFew}
+          help={w.tooFewHelp}
+          commands={["npx nofluke eval", "npx nofluke grade runs.jsonl --policy policy.yaml"]}
+        />
       </>
     )
   }
   return (
     <>
       <PageHead title={common.compare}>
-        <Select label={w.baseline} value={baseline} options={baseline ? options : [["", w.choose], ...options]} onChange={(baseline) => choose({ baseline })} />
+        <Select
+          label={w.baseline}
+          value={baseline}
+          options={baseline ? options : [["", w.choose], ...options]}
+          onChange={(baseline) => choose({ baseline })}
+        />
         {baseline && !reportStart && (
           <Link className="quiet" title={w.swap} to={paths.compare(candidate, baseline)}>
             <ArrowLeftRight aria-hidden />
           </Link>
         )}
-        <Select label={w.candidate} value={candidate} options={options} onChange={(candidate) => choose({ candidate })} />
+        <Select
+          label={w.candidate}
+          value={candidate}
+          options={options}
+          onChange={(candidate) => choose({ candidate })}
+        />
       </PageHead>
       {baseline ? (
         <Loaded query={query}>
           {({ gate, comparison, warnings }) => (
             <>
               <Notice tone={GATE_TONES[gate.status]}>
-                <p><b>{gates[gate.status]}</b> {gate.reasons.length > 0 && `· ${joined(...gate.reasons)}`}</p>
-                {warnings.length > 0 && <Fold summary={common.warnings(warnings.length)}>{() => <LongText text={warnings.join("\n")} />}</Fold>}
+                <p>
+                  <b>{gates[gate.status]}</b> {gate.reasons.length > 0 && `· ${joined(...gate.reasons)}`}
+                </p>
+                {warnings.length > 0 && (
+                  <Fold summary={common.warnings(warnings.length)}>
+                    {() => <LongText text={warnings.join("\n")} />}
+                  </Fold>
+                )}
               </Notice>
               {comparison && <Compared baseline={baseline} candidate={candidate} comparison={comparison} />}
             </>
@@ -79,10 +109,21 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
   )
 }
 
-function Compared({ baseline, candidate, comparison }: { baseline: string; candidate: string; comparison: Comparison }): ReactNode {
+function Compared({
+  baseline,
+  candidate,
+  comparison,
+}: {
+  baseline: string
+  candidate: string
+  comparison: Comparison
+}): ReactNode {
   const [before, after] = [useRows(baseline), useRows(candidate)]
   const whole = before.whole && after.whole
-  const pairs = useMemo(() => whole && pairsOf(before.rows, after.rows, comparison.changes), [whole, before.rows, after.rows, comparison])
+  const pairs = useMemo(
+    () => whole && pairsOf(before.rows, after.rows, comparison.changes),
+    [whole, before.rows, after.rows, comparison],
+  )
   if (!pairs) return before.error ? <Failed {...before} /> : after.error ? <Failed {...after} /> : <Loading />
   return (
     <>

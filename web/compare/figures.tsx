@@ -19,18 +19,47 @@ export function Figures({ comparison }: { comparison: Comparison }): ReactNode {
       percent(after),
       <div key="change">
         <b>{signed(points)(difference)}</b>
-        <p className="note">{range(interval, signed((share) => (100 * share).toFixed(1)))}</p>
+        <p className="note">
+          {range(
+            interval,
+            signed((share) => (100 * share).toFixed(1)),
+          )}
+        </p>
       </div>,
-      <Badge key="finding" tone={TONES[finding]}>{findings[finding]}</Badge>,
+      <Badge key="finding" tone={TONES[finding]}>
+        {findings[finding]}
+      </Badge>,
     ],
   }))
-  const spending = ([["cost", dollars], ["duration", duration]] as const).flatMap(([key, format]) => {
+  const spending = (
+    [
+      ["cost", dollars],
+      ["duration", duration],
+    ] as const
+  ).flatMap(([key, format]) => {
     const means = comparison[key]
-    return means ? [{ key, cells: [figures[key], format(means.before), format(means.after), signed(format)(means.after - means.before)] }] : []
+    return means
+      ? [
+          {
+            key,
+            cells: [
+              figures[key],
+              format(means.before),
+              format(means.after),
+              signed(format)(means.after - means.before),
+            ],
+          },
+        ]
+      : []
   })
   return (
     <Card title={w.figures} note={w.figuresNote(comparison.paired)}>
-      <Table label={w.figures} texts={[w.figure]} numbers={[w.baseline, w.candidate, w.change, ""]} rows={[...rates, ...spending]} />
+      <Table
+        label={w.figures}
+        texts={[w.figure]}
+        numbers={[w.baseline, w.candidate, w.change, ""]}
+        rows={[...rates, ...spending]}
+      />
     </Card>
   )
 }

@@ -24,7 +24,11 @@ export function Moves({ pairs }: { pairs: Pair[] }): ReactNode {
     if (!cases) return <span className="muted">·</span>
     const label = `${verdicts[from]} → ${verdicts[to]}: ${common.cases(cases)}`
     return (
-      <Link className={from === to ? undefined : `${TONES[to]} toned`} aria-label={label} {...toggle({ from, to, kind: undefined })}>
+      <Link
+        className={from === to ? undefined : `${TONES[to]} toned`}
+        aria-label={label}
+        {...toggle({ from, to, kind: undefined })}
+      >
         {count(cases)}
       </Link>
     )
@@ -35,14 +39,22 @@ export function Moves({ pairs }: { pairs: Pair[] }): ReactNode {
         <thead>
           <tr>
             <td />
-            {columns.map((to) => <th key={to}><VerdictName verdict={to} /></th>)}
+            {columns.map((to) => (
+              <th key={to}>
+                <VerdictName verdict={to} />
+              </th>
+            ))}
           </tr>
         </thead>
         <tbody>
           {shown("from").map((from) => (
             <tr key={from}>
-              <th scope="row"><VerdictName verdict={from} /></th>
-              {columns.map((to) => <td key={to}>{cell(from, to)}</td>)}
+              <th scope="row">
+                <VerdictName verdict={from} />
+              </th>
+              {columns.map((to) => (
+                <td key={to}>{cell(from, to)}</td>
+              ))}
             </tr>
           ))}
         </tbody>

@@ -22,29 +22,47 @@ const FILTER_NAMES = {
   to: (verdict: string) => joined(w.candidate, wordIn(verdicts)(verdict)),
 }
 
-export function PairList({ pairs, baseline, candidate }: { pairs: Pair[]; baseline: string; candidate: string }): ReactNode {
+export function PairList({
+  pairs,
+  baseline,
+  candidate,
+}: {
+  pairs: Pair[]
+  baseline: string
+  candidate: string
+}): ReactNode {
   const { view } = useView()
   const toggle = useToggle()
   const shown = useMemo(() => {
     const filters = (["kind", "from", "to"] as const).filter((name) => view[name])
-    return pairs.filter((pair) => (filters.length > 0 ? filters.every((name) => pair[name] === view[name]) : pair.kind !== "same"))
+    return pairs.filter((pair) =>
+      filters.length > 0 ? filters.every((name) => pair[name] === view[name]) : pair.kind !== "same",
+    )
   }, [pairs, view])
   const filters = (
     <div className="inline">
       <FilterChips names={FILTER_NAMES} />
       {KINDS.map((kind) => {
         const cases = pairs.filter((pair) => pair.kind === kind).length
-        return cases > 0 && (
-          <Link key={kind} className={`badge kind ${TONES[kind] ?? "none"}`} {...toggle({ kind, from: undefined, to: undefined })}>
-            {kinds[kind]} <b>{count(cases)}</b>
-          </Link>
+        return (
+          cases > 0 && (
+            <Link
+              key={kind}
+              className={`badge kind ${TONES[kind] ?? "none"}`}
+              {...toggle({ kind, from: undefined, to: undefined })}
+            >
+              {kinds[kind]} <b>{count(cases)}</b>
+            </Link>
+          )
         )
       })}
     </div>
   )
   const head = (
     <div className="row">
-      {[w.change, w.case, w.baseline, w.candidate, w.why].map((name) => <span key={name}>{name}</span>)}
+      {[w.change, w.case, w.baseline, w.candidate, w.why].map((name) => (
+        <span key={name}>{name}</span>
+      ))}
     </div>
   )
   return (
@@ -62,7 +80,9 @@ export function PairList({ pairs, baseline, candidate }: { pairs: Pair[]; baseli
             const why = pair.change?.why ?? after?.why
             return (
               <Link className="row" to={to} data-case={pair.case}>
-                <span><span className={`tag ${TONES[pair.kind] ?? "none"}`}>{kinds[pair.kind]}</span></span>
+                <span>
+                  <span className={`tag ${TONES[pair.kind] ?? "none"}`}>{kinds[pair.kind]}</span>
+                </span>
                 <span className="clip">{joined(pair.case, pair.variant)}</span>
                 <Runs rows={pair.before} />
                 <Runs rows={pair.after} />
@@ -81,5 +101,11 @@ export function PairList({ pairs, baseline, candidate }: { pairs: Pair[]; baseli
 
 function Runs({ rows }: { rows: Row[] }): ReactNode {
   if (rows.length > MARKS_SHOWN) return <Tally counts={countVerdicts(rows)} />
-  return <span className="line runs">{rows.map(({ id, verdict }) => <Glyph key={id} verdict={verdict} named />)}</span>
+  return (
+    <span className="line runs">
+      {rows.map(({ id, verdict }) => (
+        <Glyph key={id} verdict={verdict} named />
+      ))}
+    </span>
+  )
 }

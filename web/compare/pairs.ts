@@ -6,7 +6,17 @@ import type { Row } from "../../src/report/pages/rows.ts"
 export type Kind = ChangeKind | "moved" | "same"
 
 /** Regressions first. */
-export const KINDS: readonly Kind[] = ["regressed", "became_lucky", "undecided", "flaky", "fixed", "moved", "new", "removed", "same"]
+export const KINDS: readonly Kind[] = [
+  "regressed",
+  "became_lucky",
+  "undecided",
+  "flaky",
+  "fixed",
+  "moved",
+  "new",
+  "removed",
+  "same",
+]
 
 /** A case under one perturbation, with its runs on each side. */
 export interface Pair {

@@ -10,11 +10,19 @@ export interface Parting {
 
 type Signature = (step: Step) => string | undefined
 
-const call: Signature = (step) => (step.kind === "tool" ? canonicalJson([step.tool, step.args, step.status]) : undefined)
+const call: Signature = (step) =>
+  step.kind === "tool" ? canonicalJson([step.tool, step.args, step.status]) : undefined
 const words: Signature = (step) =>
-  canonicalJson([step.kind, "text" in step ? step.text : "result" in step ? step.result : "query" in step && step.query])
+  canonicalJson([
+    step.kind,
+    "text" in step ? step.text : "result" in step ? step.result : "query" in step && step.query,
+  ])
 
-function firstDifference(one: readonly Step[], other: readonly Step[], signature: Signature): [number, number] | undefined {
+function firstDifference(
+  one: readonly Step[],
+  other: readonly Step[],
+  signature: Signature,
+): [number, number] | undefined {
   const [left = [], right = []] = [one, other].map((steps) =>
     steps.flatMap((step, index) => {
       const sign = signature(step)

@@ -5,8 +5,8 @@ import type { ShownDocument } from "../../src/report/pages/documents.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
 import { useEvaluation, useRun } from "../data/queries.ts"
-import { pinsOf } from "../run/pins.ts"
 import { NoSteps } from "../run/no-steps.tsx"
+import { pinsOf } from "../run/pins.ts"
 import { StepAddress } from "../run/step-link.tsx"
 import { type Numbered, StepView, spoken } from "../run/step-view.tsx"
 import { joined, runLabel } from "../ui/format.ts"
@@ -21,7 +21,11 @@ import { w } from "./words.ts"
 export function SideBySidePage(): ReactNode {
   const { baseline = "", candidate = "", before = "", after = "" } = useView().view
   const [left, right] = [useRun({ id: before, evaluation: baseline }), useRun({ id: after, evaluation: candidate })]
-  return <Loaded query={left}>{(one) => <Loaded query={right}>{(other) => <Both before={one} after={other} />}</Loaded>}</Loaded>
+  return (
+    <Loaded query={left}>
+      {(one) => <Loaded query={right}>{(other) => <Both before={one} after={other} />}</Loaded>}
+    </Loaded>
+  )
 }
 
 type Sides<Item> = [Item, Item]
@@ -37,20 +41,30 @@ function Both({ before, after }: { before: ShownDocument; after: ShownDocument }
     const pins = [pinsOf(before), pinsOf(after)] as const
     const left = spoken(before.steps, (number) => pins[0].has(number))
     const right = spoken(after.steps, (number) => pins[1].has(number))
-    const parting = partingOf(left.map(({ step }) => step), right.map(({ step }) => step))
+    const parting = partingOf(
+      left.map(({ step }) => step),
+      right.map(({ step }) => step),
+    )
     const [one, other] = parting?.at ?? [0, 0]
     return {
       pins,
       parting,
       earlier: zip([left.slice(0, one), right.slice(0, other)]),
-      later: zip([[...left.slice(one), "end"], [...right.slice(other), "end"]]),
+      later: zip([
+        [...left.slice(one), "end"],
+        [...right.slice(other), "end"],
+      ]),
     }
   }, [before, after])
   const lines: Line[] = [...(view.all ? earlier : []), "parting", ...later]
   const side = (run: ShownDocument, at: 0 | 1, one: Numbered | "end" | undefined): ReactNode => (
     <div>
       <StepAddress value={(step) => paths.run(run, { step })}>
-        {one === "end" ? <p className="note end">{w.ended}</p> : one && <StepView {...one} pin={pins[at].get(one.number)} />}
+        {one === "end" ? (
+          <p className="note end">{w.ended}</p>
+        ) : (
+          one && <StepView {...one} pin={pins[at].get(one.number)} />
+        )}
       </StepAddress>
     </div>
   )
@@ -69,7 +83,10 @@ function Both({ before, after }: { before: ShownDocument; after: ShownDocument }
       />
       <div className="card fills">
         {lacking ? (
-          <>{head}<NoSteps run={lacking} /></>
+          <>
+            {head}
+            <NoSteps run={lacking} />
+          </>
         ) : (
           <LongList items={lines} label={w.sideBySide} height={100} head={head}>
             {(line) =>
@@ -103,8 +120,12 @@ function Heading({ name, run }: { name: string; run: ShownDocument }): ReactNode
     <div className="line side-head">
       <h2>{name}</h2>
       <VerdictBadge verdict={run.grade.verdict} />
-      <span className="clip">{joined(evaluation?.name, evaluation?.agent, run.trial !== undefined && common.trial(run.trial))}</span>
-      <Link className="link" to={paths.run(run)}>{w.open}</Link>
+      <span className="clip">
+        {joined(evaluation?.name, evaluation?.agent, run.trial !== undefined && common.trial(run.trial))}
+      </span>
+      <Link className="link" to={paths.run(run)}>
+        {w.open}
+      </Link>
     </div>
   )
 }

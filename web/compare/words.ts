@@ -30,7 +30,10 @@ export const w = bilingual({
   partAt: ["The runs part here", "两次运行从这里开始分歧"],
   callsAlike: ["They make the same calls, and first differ in words here", "两者的调用相同，从这里开始措辞不同"],
   alike: ["The two runs say and do the same", "两次运行的对话和调用完全相同"],
-  earlier: [(number: number) => `Show the ${many(number, "step")} before`, (number) => `显示之前的 ${count(number)} 步`],
+  earlier: [
+    (number: number) => `Show the ${many(number, "step")} before`,
+    (number) => `显示之前的 ${count(number)} 步`,
+  ],
   later: ["Hide the steps before", "隐藏之前的步骤"],
   open: ["Open", "打开"],
   ended: ["The run ends here", "运行到此结束"],

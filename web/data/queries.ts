@@ -33,7 +33,10 @@ interface Options<Answer> {
 }
 
 /** Asks nothing without a path. */
-export function useAnswer<Answer>(path: string | undefined, { live, keep }: Options<Answer> = {}): UseQueryResult<Answer> {
+export function useAnswer<Answer>(
+  path: string | undefined,
+  { live, keep }: Options<Answer> = {},
+): UseQueryResult<Answer> {
   return useQuery<Answer>({
     queryKey: [path],
     queryFn: ({ signal }) => request<Answer>(path ?? "", { signal }),
@@ -55,7 +58,9 @@ export function useRun(name: RunName | undefined): UseQueryResult<ShownDocument>
   const path =
     name &&
     (name.evaluation === undefined ? `api/runs/${encodeURIComponent(name.id)}` : apiPaths.run(name.evaluation, name.id))
-  return useAnswer<ShownDocument>(path, { live: ({ judging }) => ["waiting", "queued"].includes(judging?.status ?? "") })
+  return useAnswer<ShownDocument>(path, {
+    live: ({ judging }) => ["waiting", "queued"].includes(judging?.status ?? ""),
+  })
 }
 
 export interface Rows {

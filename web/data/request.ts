@@ -8,7 +8,8 @@ const w = bilingual({
     "服务器没有响应。请确认 nofluke serve 仍在运行，然后重试。",
   ],
   notJson: [
-    (status: number) => `Something in front of the server answered with status ${status}. Check the proxy, then try again.`,
+    (status: number) =>
+      `Something in front of the server answered with status ${status}. Check the proxy, then try again.`,
     (status) => `服务器前面的代理返回了状态 ${status}。请检查代理后重试。`,
   ],
   notInReport: [
@@ -28,7 +29,9 @@ export class RequestError extends Error {
 
 /** A 403 may be the ingest token, which cannot read. */
 export function isRefusedToken(error: unknown): boolean {
-  return error instanceof RequestError && (error.status === 401 || (error.status === 403 && /token/.test(error.message)))
+  return (
+    error instanceof RequestError && (error.status === 401 || (error.status === 403 && /token/.test(error.message)))
+  )
 }
 
 interface Options {
@@ -48,7 +51,10 @@ export async function request<Answer>(path: string, options: Options = {}): Prom
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
     body: JSON.stringify(body),
-    headers: { ...(body && { "content-type": "application/json" }), ...(token && { authorization: `Bearer ${token}` }) },
+    headers: {
+      ...(body && { "content-type": "application/json" }),
+      ...(token && { authorization: `Bearer ${token}` }),
+    },
     signal,
   }).catch(() => {
     throw new RequestError(w.unreachable)

@@ -1,35 +1,25 @@
 import type { ReactNode } from "react"
-import { Link } from "react-router"
 import type { Summary } from "../../src/grade/evaluation.ts"
-import type { View } from "../app/use-view.ts"
+import { type Bar, Bars, outOf } from "../ui/bars.tsx"
 import { Card } from "../ui/card.tsx"
 import { count, joined, known, percent } from "../ui/format.ts"
-import { Meter } from "../ui/meter.tsx"
 import type { Tone } from "../ui/verdict.tsx"
 import { causes, common, layers } from "../ui/words.ts"
-import { useToggle } from "../app/use-view.ts"
 import { w } from "./words.ts"
 
-interface Bar {
-  name: string
-  /** Said in small under the name. */
-  remark?: string
-  title?: string
-  share: number
-  figure: string
-  filter?: View
-}
-
-const outOf = (part: number, whole: number): Pick<Bar, "share" | "figure"> => ({
-  share: whole && part / whole,
-  figure: `${count(part)}/${count(whole)}`,
+const rate = (share: number | undefined): Pick<Bar, "share" | "figure"> => ({
+  share: share ?? 0,
+  figure: known(share, percent),
 })
 
-const rate = (share: number | undefined): Pick<Bar, "share" | "figure"> => ({ share: share ?? 0, figure: known(share, percent) })
-
 /** The largest first, each against the largest. */
-function ranked<Key extends string>(counts: Partial<Record<Key, number>>, name: (key: Key) => Omit<Bar, "share" | "figure">): Bar[] {
-  const entries = (Object.entries(counts) as [Key, number][]).filter(([, runs]) => runs > 0).sort(([, a], [, b]) => b - a)
+function ranked<Key extends string>(
+  counts: Partial<Record<Key, number>>,
+  name: (key: Key) => Omit<Bar, "share" | "figure">,
+): Bar[] {
+  const entries = (Object.entries(counts) as [Key, number][])
+    .filter(([, runs]) => runs > 0)
+    .sort(([, a], [, b]) => b - a)
   return entries.map(([key, runs]) => ({ ...name(key), share: runs / (entries[0]?.[1] ?? 1), figure: count(runs) }))
 }
 
@@ -40,12 +30,15 @@ export function Breakdowns({ summary }: { summary: Summary }): ReactNode {
     .map(({ id, requires, applied, broken, undecided }) => ({
       name: id,
       title: requires,
-      remark: applied + undecided === 0 ? w.neverApplied : joined(undecided > 0 && w.undecided(undecided)),
+      remark: applied + undecided === 0 ? common.neverApplied : joined(undecided > 0 && common.undecidedIn(undecided)),
       filter: { rule: id },
       ...outOf(broken, applied),
     }))
   // The causes are counted over these runs alone.
-  const failures = { verdict: asked.process ? "valuable_failure" : "failure", ...(variants.length > 0 && { unperturbed: "1" }) }
+  const failures = {
+    verdict: asked.process ? "valuable_failure" : "failure",
+    ...(variants.length > 0 && { unperturbed: "1" }),
+  }
   const byCause = ranked(summary.causes, (cause) => ({ name: causes[cause], filter: { ...failures, cause } }))
   const byLayer = ranked(summary.layers, (layer) => ({ name: layers[layer] }))
   const card = (title: string, note: string, bars: Bar[], tone?: Tone): ReactNode =>
@@ -73,7 +66,7 @@ export function Breakdowns({ summary }: { summary: Summary }): ReactNode {
         w.goalsNote,
         goals.map(({ id, veto, met, missed, unknown }) => ({
           name: id,
-          remark: joined(veto && common.veto, unknown > 0 && w.undecided(unknown)),
+          remark: joined(veto && common.veto, unknown > 0 && common.undecidedIn(unknown)),
           ...outOf(missed, met + missed),
         })),
         "bad",
@@ -83,40 +76,16 @@ export function Breakdowns({ summary }: { summary: Summary }): ReactNode {
         w.questionsNote,
         questions.map(({ question, model, met, missed, unknown }) => ({
           name: question,
-          remark: joined(model, unknown > 0 && w.undecided(unknown)),
+          remark: joined(model, unknown > 0 && common.undecidedIn(unknown)),
           ...outOf(missed, met + missed),
         })),
         "bad",
       )}
-      {card(w.tags, w.tagsNote, tags.map(({ tag, passRate }) => ({ name: tag, ...rate(passRate) })))}
+      {card(
+        w.tags,
+        w.tagsNote,
+        tags.map(({ tag, passRate }) => ({ name: tag, ...rate(passRate) })),
+      )}
     </aside>
-  )
-}
-
-function Bars({ title, bars, tone }: { title?: string; bars: Bar[]; tone?: Tone }): ReactNode {
-  const toggle = useToggle()
-  if (bars.length === 0) return null
-  return (
-    <div>
-      {title && <h3 className="note">{title}</h3>}
-      <ul>
-        {bars.map(({ name, remark, title, share, figure, filter }) => {
-          const cells = (
-            <>
-              <span title={title}>
-                {name} {remark && <span className="note">{remark}</span>}
-              </span>
-              <Meter value={share} tone={tone} />
-              <span className={share > 0 ? "number" : "number muted"}>{figure}</span>
-            </>
-          )
-          return (
-            <li key={`${name} ${remark}`}>
-              {filter ? <Link className="bar-row" {...toggle(filter)}>{cells}</Link> : <div className="bar-row">{cells}</div>}
-            </li>
-          )
-        })}
-      </ul>
-    </div>
   )
 }

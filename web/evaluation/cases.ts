@@ -58,6 +58,8 @@ export function casesOf(rows: readonly Row[], fragile: readonly Fragile[] = []):
     nameLength = Math.max(nameLength, name.length)
   }
   for (const { case: name, variant, why } of fragile) byName.get(name)?.fragile.set(variant, why)
-  const cases = [...byName.values()].sort((one, other) => other.fragile.size - one.fragile.size || other.concern - one.concern)
+  const cases = [...byName.values()].sort(
+    (one, other) => other.fragile.size - one.fragile.size || other.concern - one.concern,
+  )
   return { cases, loose, variants: [...variants], trials, nameLength }
 }

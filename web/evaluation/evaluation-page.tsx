@@ -103,7 +103,9 @@ function Cautions({ conclusion: { warnings, problems } }: { conclusion: Conclusi
   if (warnings.length + problems.count === 0) return null
   return (
     <Notice tone="warn">
-      {problems.count > 0 && <Fold summary={w.unreadable(problems.count)}>{() => <LongText text={unread.join("\n")} />}</Fold>}
+      {problems.count > 0 && (
+        <Fold summary={w.unreadable(problems.count)}>{() => <LongText text={unread.join("\n")} />}</Fold>
+      )}
       {warnings.length > 0 && (
         <Fold summary={common.warnings(warnings.length)}>{() => <LongText text={warnings.join("\n")} />}</Fold>
       )}

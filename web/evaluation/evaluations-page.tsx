@@ -63,10 +63,18 @@ function cellsOf({ id, name, agent, policy, guarded, createdAt, runs, gate, summ
         <Tally counts={summary.verdicts} />
       </div>
     ),
-    gate ? <GateBadge key="gate" status={gate} /> : <Badge key="gate" tone="none">{w.unfinished}</Badge>,
+    gate ? (
+      <GateBadge key="gate" status={gate} />
+    ) : (
+      <Badge key="gate" tone="none">
+        {w.unfinished}
+      </Badge>
+    ),
     known(summary?.passRate, percent),
     <b key="clean">{known(summary?.cleanPassRate, percent)}</b>,
     known(runs, count),
-    <span key="made" className="muted">{moment(createdAt)}</span>,
+    <span key="made" className="muted">
+      {moment(createdAt)}
+    </span>,
   ]
 }

@@ -17,15 +17,18 @@ export const FILTER_NAMES: FilterNames = {
 const fold = (text: string): string => text.normalize("NFKC").toLowerCase()
 
 export function matcher(view: View): (row: Row) => boolean {
-  const words = fold(view.text ?? "").split(/\s+/).filter(Boolean)
+  const words = fold(view.text ?? "")
+    .split(/\s+/)
+    .filter(Boolean)
   const holdsWords = ({ id, case: name, variant, broken, why }: Row): boolean => {
     const text = fold([id, name, variant, why, ...broken].join(" "))
     return words.every((word) => text.includes(word))
   }
   return (row) =>
-    (["verdict", "process", "cause", "case", "variant"] as const).every((key) => !view[key] || view[key] === row[key]) &&
+    (["verdict", "process", "cause", "case", "variant"] as const).every(
+      (key) => !view[key] || view[key] === row[key],
+    ) &&
     (!view.rule || row.broken.includes(view.rule)) &&
     (!view.unperturbed || row.variant === undefined) &&
     (words.length === 0 || holdsWords(row))
 }
-

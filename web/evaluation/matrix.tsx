@@ -4,13 +4,13 @@ import { Link } from "react-router"
 import type { Fragile } from "../../src/grade/evaluation.ts"
 import type { Row } from "../../src/report/pages/rows.ts"
 import { paths } from "../app/paths.ts"
+import { useToggle } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { count, joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
 import { countVerdicts, Glyph, Tally } from "../ui/verdict.tsx"
 import { verdicts } from "../ui/words.ts"
 import { type Case, casesOf } from "./cases.ts"
-import { useToggle } from "../app/use-view.ts"
 import { w } from "./words.ts"
 
 /** In pixels. */
@@ -26,7 +26,9 @@ interface Props {
 }
 
 function inLines<Item>(items: readonly Item[], across: number): Item[][] {
-  return Array.from({ length: Math.ceil(items.length / across) }, (_, line) => items.slice(line * across, (line + 1) * across))
+  return Array.from({ length: Math.ceil(items.length / across) }, (_, line) =>
+    items.slice(line * across, (line + 1) * across),
+  )
 }
 
 /** Cases against perturbations and trials. As many cases stand side by side as there is room for. */
@@ -77,7 +79,11 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
       {variants.map((variant) => {
         const runs = cells.get(variant) ?? []
         return (
-          <div key={variant} className={fragile.has(variant) ? "marks fragile bad" : "marks"} title={fragile.get(variant)}>
+          <div
+            key={variant}
+            className={fragile.has(variant) ? "marks fragile bad" : "marks"}
+            title={fragile.get(variant)}
+          >
             {runs.slice(0, MARKS_IN_A_CELL).map(mark)}
             {runs.length > MARKS_IN_A_CELL && <span className="note">+{count(runs.length - MARKS_IN_A_CELL)}</span>}
           </div>
@@ -114,7 +120,11 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
       <div ref={measure} className="matrix" style={{ "--across": across, "--columns": columns } as CSSProperties}>
         <LongList items={lines} label={w.grid} height={25} head={head} wholeUpTo={30}>
           {({ cases, runs }) =>
-            cases.length > 0 ? <div className="cases">{cases.map(block)}</div> : <div className="marks">{runs.map(mark)}</div>
+            cases.length > 0 ? (
+              <div className="cases">{cases.map(block)}</div>
+            ) : (
+              <div className="marks">{runs.map(mark)}</div>
+            )
           }
         </LongList>
       </div>

@@ -3,11 +3,11 @@ import { Link } from "react-router"
 import type { Summary } from "../../src/grade/evaluation.ts"
 import type { Quadrant, Verdict } from "../../src/grade/grade.ts"
 import type { View } from "../app/use-view.ts"
+import { useToggle } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { count, percent } from "../ui/format.ts"
 import { Mark, TONES, type Tone } from "../ui/verdict.tsx"
 import { outcomes, processes, verdicts } from "../ui/words.ts"
-import { useToggle } from "../app/use-view.ts"
 import { meanings, w } from "./words.ts"
 
 /** The 2×2 grid, or the one half of it that was graded. */
@@ -17,7 +17,13 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
   const cell = (verdict: Verdict): ReactNode => {
     const perturbed = (summary.variants ?? []).reduce((sum, { verdicts }) => sum + (verdicts[verdict] ?? 0), 0)
     return (
-      <Cell name={verdicts[verdict]} tone={TONES[verdict]} filter={{ verdict }} runs={summary.verdicts[verdict] ?? 0} of={scored}>
+      <Cell
+        name={verdicts[verdict]}
+        tone={TONES[verdict]}
+        filter={{ verdict }}
+        runs={summary.verdicts[verdict] ?? 0}
+        of={scored}
+      >
         {perturbed > 0 ? w.perturbed(perturbed) : meanings[verdict as Quadrant]}
       </Cell>
     )

@@ -91,7 +91,16 @@ export function PassHatK({ summary, isSuite }: { summary: Summary; isSuite: bool
   const at = passHatK.map((_, index) => index + 1)
   return (
     <Card title="pass^k" aside={<LineLegend series={series} />} note={w.passHatK}>
-      <Chart label="pass^k" kind="lines" at={at} series={series} tick={(k) => `k=${k}`} format={percent} scale={roundPercent} top={1} />
+      <Chart
+        label="pass^k"
+        kind="lines"
+        at={at}
+        series={series}
+        tick={(k) => `k=${k}`}
+        format={percent}
+        scale={roundPercent}
+        top={1}
+      />
     </Card>
   )
 }

@@ -40,7 +40,11 @@ export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode 
     </div>
   )
   return (
-    <Card title={joined(common.runs(shown.length), !whole && w.stillLoading)} aside={filters} className="evaluated-runs">
+    <Card
+      title={joined(common.runs(shown.length), !whole && w.stillLoading)}
+      aside={filters}
+      className="evaluated-runs"
+    >
       {shown.length === 0 ? (
         whole && <Empty title={common.noMatch} />
       ) : (
@@ -48,7 +52,9 @@ export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode 
           {(row) => (
             <Link className="row" to={paths.run({ id: row.id, evaluation })} data-run={row.id}>
               <VerdictName verdict={row.verdict} />
-              <span className="clip" title={row.id}>{runLabel(row)}</span>
+              <span className="clip" title={row.id}>
+                {runLabel(row)}
+              </span>
               <span className="line" title={row.why}>
                 <RuleTags rules={row.broken} />
                 <span className="clip muted">{row.why}</span>

@@ -39,7 +39,8 @@ export const w = bilingual({
   noRate: ["No run was scored, so there is no rate.", "没有已评分的运行，因此没有通过率。"],
   luck: [(share: string) => `${share} of the passes were luck`, (share) => `通过的运行中有 ${share} 属于侥幸`],
   basis: [
-    (runs: number, cases: number) => `Over ${many(runs, "scored run")} of ${many(cases, "case")}. Bands are 95% intervals.`,
+    (runs: number, cases: number) =>
+      `Over ${many(runs, "scored run")} of ${many(cases, "case")}. Bands are 95% intervals.`,
     (runs, cases) => `基于 ${count(cases)} 个用例的 ${count(runs)} 次已评分运行。色带为 95% 置信区间。`,
   ],
   pass: ["Pass", "通过"],
@@ -49,12 +50,10 @@ export const w = bilingual({
   oneTrialHelp: ["Repeat the cases to see how reliable a pass is.", "重复运行用例，即可看出通过是否可靠。"],
   rules: ["Rules by violations", "规则（按违规次数）"],
   rulesNote: ["Runs that broke the rule, of those to which it applied.", "违反该规则的运行数 / 适用该规则的运行数。"],
-  neverApplied: ["never applied", "从未适用"],
   noRuleApplied: [
     (number: number) => `No rule applied to ${many(number, "run")}.`,
     (number) => `有 ${count(number)} 次运行不适用任何规则。`,
   ],
-  undecided: [(number: number) => `${count(number)} undecided`, (number) => `${count(number)} 次未决`],
   causes: ["Causes", "原因"],
   ofValuable: ["Why the valuable failures failed", "有价值的失败因何而起"],
   ofFailures: ["Why the failures failed", "失败因何而起"],
@@ -69,7 +68,10 @@ export const w = bilingual({
   questions: ["Judged questions", "裁判问题"],
   questionsNote: ["Runs that missed, of those that the judge answered.", "未达标的运行数 / 裁判已回答的运行数。"],
   matrix: ["Cases", "用例"],
-  matrixNote: ["One mark for each run. Fragile cases come first, then lucky ones.", "每个标记是一次运行。脆弱的用例排在最前，其次是侥幸的。"],
+  matrixNote: [
+    "One mark for each run. Fragile cases come first, then lucky ones.",
+    "每个标记是一次运行。脆弱的用例排在最前，其次是侥幸的。",
+  ],
   unperturbed: ["Unperturbed", "无扰动"],
   fragile: ["Fragile", "脆弱"],
   fragileCases: [(number: number) => `${count(number)} fragile`, (number) => `${count(number)} 个脆弱`],

@@ -8,9 +8,18 @@ import { w } from "./words.ts"
 
 /** Without `pins` it gives away nothing of the grade. */
 export function Conversation({ run, pins, current }: { run: Run; pins?: Pins; current?: number }): ReactNode {
-  const steps = useMemo(() => spoken(run.steps, (number) => number === current || Boolean(pins?.has(number))), [run, pins, current])
+  const steps = useMemo(
+    () => spoken(run.steps, (number) => number === current || Boolean(pins?.has(number))),
+    [run, pins, current],
+  )
   return (
-    <LongList items={steps} label={w.conversation} height={90} shown={steps.findIndex(({ number }) => number === current)} className="conversation">
+    <LongList
+      items={steps}
+      label={w.conversation}
+      height={90}
+      shown={steps.findIndex(({ number }) => number === current)}
+      className="conversation"
+    >
       {(one, index) => (
         <>
           {index === 0 && <Value name={w.system} value={run.system} />}

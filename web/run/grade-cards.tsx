@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react"
-import type { Grade, GoalResult, Outcome, Process, Status } from "../../src/grade/grade.ts"
+import type { GoalResult, Grade, Outcome, Process, Status } from "../../src/grade/grade.ts"
 import type { Judgement } from "../../src/grade/judging/question.ts"
 import type { RunDocument } from "../../src/report/run-document.ts"
 import { Card } from "../ui/card.tsx"
@@ -37,7 +37,13 @@ export function GradeCards({ run }: { run: RunDocument }): ReactNode {
       )}
       {scores.length > 0 && (
         <Card title={w.scores}>
-          <Entries entries={scores.map(({ name, value, label, comment }) => ({ name, facts: joined(value !== undefined && score(value), label), text: comment }))} />
+          <Entries
+            entries={scores.map(({ name, value, label, comment }) => ({
+              name,
+              facts: joined(value !== undefined && score(value), label),
+              text: comment,
+            }))}
+          />
         </Card>
       )}
       <SpendingCard run={run} />
@@ -72,7 +78,9 @@ function Entries({ entries }: { entries: Entry[] }): ReactNode {
             <p className="inline">
               <b>{name}</b>
               <span className="note">{facts}</span>
-              {[...new Set(steps)].map((number) => <StepLink key={number ?? 0} number={number} />)}
+              {[...new Set(steps)].map((number) => (
+                <StepLink key={number ?? 0} number={number} />
+              ))}
             </p>
             {asked && <p className="note text">{asked}</p>}
             {text && <LongText text={text} />}
@@ -95,8 +103,24 @@ function ProcessCard({ process }: { process: Process }): ReactNode {
   const faulted = new Set([...findings, ...undecided].map(({ rule }) => rule))
   const held = Object.keys(applied).filter((rule) => !faulted.has(rule))
   const entries: Entry[] = [
-    ...findings.map(({ rule, veto, message, stepNumber }): Entry => ({ tone: "warn", name: rule, facts: joined(veto && common.veto), text: message, steps: [stepNumber] })),
-    ...undecided.map(({ rule, message, stepNumber }): Entry => ({ tone: "none", name: rule, facts: common.undecided, text: message, steps: [stepNumber] })),
+    ...findings.map(
+      ({ rule, veto, message, stepNumber }): Entry => ({
+        tone: "warn",
+        name: rule,
+        facts: joined(veto && common.veto),
+        text: message,
+        steps: [stepNumber],
+      }),
+    ),
+    ...undecided.map(
+      ({ rule, message, stepNumber }): Entry => ({
+        tone: "none",
+        name: rule,
+        facts: common.undecided,
+        text: message,
+        steps: [stepNumber],
+      }),
+    ),
     ...waiting.map((name): Entry => ({ tone: "none", name, facts: w.waiting })),
     ...unchecked.map((text): Entry => ({ tone: "none", name: w.unchecked, text })),
   ]
@@ -109,11 +133,17 @@ function ProcessCard({ process }: { process: Process }): ReactNode {
   )
 }
 
-const scoreOf = ({ score: value }: Pick<Outcome, "score">): string | false => value !== undefined && w.score(score(value))
+const scoreOf = ({ score: value }: Pick<Outcome, "score">): string | false =>
+  value !== undefined && w.score(score(value))
 
 function goalEntry({ id, status, weight, veto, score, message, stepNumber }: GoalResult): Entry {
   const earned = score ?? { met: 1, missed: 0, unknown: undefined, left_out: undefined }[status]
-  const facts = joined(standings[status], veto && common.veto, weight !== undefined && w.weight(weight), !veto && scoreOf({ score: earned }))
+  const facts = joined(
+    standings[status],
+    veto && common.veto,
+    weight !== undefined && w.weight(weight),
+    !veto && scoreOf({ score: earned }),
+  )
   return { tone: STANDING_TONES[status], name: id, facts, text: message, steps: [stepNumber] }
 }
 
@@ -127,7 +157,11 @@ function OutcomeCard({ outcome, cause }: Grade): ReactNode {
   }
   const badge = <Badge tone={STATUS_TONES[status]}>{joined(outcomes[status], scoreOf(outcome))}</Badge>
   return (
-    <Card title={w.outcome} aside={badge} note={beforeVeto && joined(w.beforeVeto, outcomes[beforeVeto.status], scoreOf(beforeVeto))}>
+    <Card
+      title={w.outcome}
+      aside={badge}
+      note={beforeVeto && joined(w.beforeVeto, outcomes[beforeVeto.status], scoreOf(beforeVeto))}
+    >
       {reason && <LongText text={reason} />}
       <Entries entries={entries} />
     </Card>
@@ -144,7 +178,11 @@ function SpendingCard({ run: { rollup } }: { run: RunDocument }): ReactNode {
   if (!parts.some((part) => part.duration !== undefined || costOf(part))) return null
   const rows = parts.map((part) => ({
     key: `${part.kind} ${part.name}`,
-    cells: [joined(part.name ?? kinds[part.kind], (part.steps ?? 0) > 1 && `×${part.steps}`), known(part.duration, duration), costOf(part)],
+    cells: [
+      joined(part.name ?? kinds[part.kind], (part.steps ?? 0) > 1 && `×${part.steps}`),
+      known(part.duration, duration),
+      costOf(part),
+    ],
   }))
   return (
     <Card title={w.spent} note={unpriced && w.unpriced(unpriced.join(", "))}>

@@ -26,7 +26,12 @@ export function PromoteButton({ promotion, children }: { promotion: Promotion; c
 }
 
 export function PromotionResult({ promotion: { data, error } }: { promotion: Promotion }): ReactNode {
-  if (error) return <Notice tone="bad" alert>{error.message}</Notice>
+  if (error)
+    return (
+      <Notice tone="bad" alert>
+        {error.message}
+      </Notice>
+    )
   if (!data) return null
   const { id, file, added, notes, text } = data
   return (
@@ -38,7 +43,9 @@ export function PromotionResult({ promotion: { data, error } }: { promotion: Pro
           {() => (
             <div className="stack tight">
               <LongText code text={text} />
-              <div><CopyButton text={text} /></div>
+              <div>
+                <CopyButton text={text} />
+              </div>
             </div>
           )}
         </Fold>

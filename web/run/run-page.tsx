@@ -1,6 +1,5 @@
 import { type ReactNode, useMemo } from "react"
 import { useParams } from "react-router"
-import { NoSteps } from "./no-steps.tsx"
 import type { ShownDocument } from "../../src/report/pages/documents.ts"
 import { worldChanges } from "../../src/report/tree/world-changes.ts"
 import { paths } from "../app/paths.ts"
@@ -17,6 +16,7 @@ import { VerdictBadge } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
 import { Conversation } from "./conversation.tsx"
 import { GradeCards } from "./grade-cards.tsx"
+import { NoSteps } from "./no-steps.tsx"
 import { pinsOf } from "./pins.ts"
 import { PromoteButton, PromotionResult, usePromotion } from "./promotion.tsx"
 import { StepAddress } from "./step-link.tsx"
@@ -42,12 +42,15 @@ function Shown({ run }: { run: ShownDocument }): ReactNode {
       : { to: paths.evaluation(evaluation), label: joined(parent?.name ?? evaluation, parent?.agent) }
   const facts = joined(
     run.case !== undefined && id,
-    ...(evaluation === undefined ? [start !== undefined && moment(start), run.service, run.agent, run.version, run.user] : []),
+    ...(evaluation === undefined
+      ? [start !== undefined && moment(start), run.service, run.agent, run.version, run.user]
+      : []),
     rollup.duration !== undefined && duration(rollup.duration),
     rollup.usage && `${common.tokens} ${w.tokens(rollup.usage.input, rollup.usage.output)}`,
     costOf(rollup),
   )
-  const addressOf = (step: number): string => linkTo({ step: String(step), view: view.view === "tree" ? "tree" : undefined })
+  const addressOf = (step: number): string =>
+    linkTo({ step: String(step), view: view.view === "tree" ? "tree" : undefined })
   return (
     <StepAddress value={addressOf}>
       <PageHead title={runLabel(run)} back={back} badge={<VerdictBadge verdict={grade.verdict} />} facts={facts}>
@@ -66,7 +69,9 @@ function Shown({ run }: { run: ShownDocument }): ReactNode {
           )}
           <GradeCards run={run} />
           {gaps.map(({ message }) => (
-            <Notice key={message} tone="none">{message}</Notice>
+            <Notice key={message} tone="none">
+              {message}
+            </Notice>
           ))}
         </aside>
       </div>
@@ -81,7 +86,11 @@ function Steps({ run }: { run: ShownDocument }): ReactNode {
   const shown = view.view === "tree" || (view.view === "world" && run.world) ? view.view : "conversation"
   const tabs = (["conversation", "tree", "world"] as const)
     .filter((name) => name !== "world" || run.world)
-    .map((name) => ({ name: w[name], to: linkTo({ view: name === "conversation" ? undefined : name }), on: name === shown }))
+    .map((name) => ({
+      name: w[name],
+      to: linkTo({ view: name === "conversation" ? undefined : name }),
+      on: name === shown,
+    }))
   return (
     <div className="card">
       <header>

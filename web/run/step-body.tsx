@@ -36,12 +36,23 @@ export function StepBody({ step, open }: { step: Step; open?: boolean }): ReactN
 }
 
 function Said({ text, unrecorded }: { text?: string; unrecorded?: true }): ReactNode {
-  if (text?.trim()) return <div className="said"><LongText text={text} /></div>
+  if (text?.trim())
+    return (
+      <div className="said">
+        <LongText text={text} />
+      </div>
+    )
   return unrecorded && <p className="note">{w.unrecorded}</p>
 }
 
 function Trouble({ text }: { text: string | undefined }): ReactNode {
-  return text !== undefined && <div className="bad toned"><LongText text={text} /></div>
+  return (
+    text !== undefined && (
+      <div className="bad toned">
+        <LongText text={text} />
+      </div>
+    )
+  )
 }
 
 export function Value({ name, value, open }: { name: string; value: unknown; open?: boolean }): ReactNode {
@@ -53,7 +64,9 @@ export function Value({ name, value, open }: { name: string; value: unknown; ope
   )
   return (
     <div className="value">
-      <Fold summary={summary} open={open}>{() => <LongText code text={indented(value)} />}</Fold>
+      <Fold summary={summary} open={open}>
+        {() => <LongText code text={indented(value)} />}
+      </Fold>
     </div>
   )
 }

@@ -20,12 +20,15 @@ export function spoken(steps: readonly Step[], isWanted: (number: number) => boo
     if (step.kind === "agent") return step.parent !== undefined
     return step.kind !== "other" || Boolean(step.text)
   }
-  return steps.map((step, index) => ({ step, number: index + 1 })).filter(({ step, number }) => speaks(step) || isWanted(number))
+  return steps
+    .map((step, index) => ({ step, number: index + 1 }))
+    .filter(({ step, number }) => speaks(step) || isWanted(number))
 }
 
 export function StatusTag({ step }: { step: Step }): ReactNode {
   if (step.kind === "model" && step.withheld) return <span className="tag bad">{w.withheld}</span>
-  const status = step.kind === "tool" ? step.status : step.kind === "model" && step.error !== undefined ? "failed" : "ok"
+  const status =
+    step.kind === "tool" ? step.status : step.kind === "model" && step.error !== undefined ? "failed" : "ok"
   return status !== "ok" && <span className={`tag ${STATUS_TONES[status]}`}>{statuses[status]}</span>
 }
 
@@ -42,7 +45,9 @@ export function StepView({ step, number, pin, current }: Numbered & { pin?: Pin;
         <p className="line">
           <b className="clip">{nameOf(step)}</b>
           <StatusTag step={step} />
-          <span className="note clip">{step.kind === "model" ? joined(step.internal && w.internal, step.model, took) : took}</span>
+          <span className="note clip">
+            {step.kind === "model" ? joined(step.internal && w.internal, step.model, took) : took}
+          </span>
           <span className="note number">{number}</span>
         </p>
         <StepBody step={step} />

@@ -13,7 +13,9 @@ const LONGEST_PAUSE = 0.04
 /** A person may take minutes to answer, which to scale would leave every call a hairline. Absent where nothing is timed. */
 export function timelineOf(steps: readonly Step[]): Timeline | undefined {
   const spans = steps
-    .flatMap(({ start, end = start }) => (start === undefined || end === undefined ? [] : [{ start, end: Math.max(start, end) }]))
+    .flatMap(({ start, end = start }) =>
+      start === undefined || end === undefined ? [] : [{ start, end: Math.max(start, end) }],
+    )
     .sort((one, other) => one.start - other.start)
   const busy: { start: number; end: number; at: number }[] = []
   for (const { start, end } of spans) {

@@ -25,7 +25,8 @@ function unfolded(roots: readonly Node[], folded: ReadonlySet<Node>): { node: No
   const waiting = roots.map((node) => ({ node, depth: 0 })).reverse()
   for (let row = waiting.pop(); row; row = waiting.pop()) {
     rows.push(row)
-    if (!folded.has(row.node)) for (const node of row.node.children.toReversed()) waiting.push({ node, depth: row.depth + 1 })
+    if (!folded.has(row.node))
+      for (const node of row.node.children.toReversed()) waiting.push({ node, depth: row.depth + 1 })
   }
   return rows
 }
@@ -54,13 +55,24 @@ export function Waterfall({ run, pins, current }: { run: RunDocument; pins: Pins
   )
   const shown = rows.findIndex(({ node }) => node.number === current)
   return (
-    <LongList items={rows} label={w.tree} height={31} head={head} shown={shown} className={timeline ? "waterfall timed" : "waterfall"}>
+    <LongList
+      items={rows}
+      label={w.tree}
+      height={31}
+      head={head}
+      shown={shown}
+      className={timeline ? "waterfall timed" : "waterfall"}
+    >
       {({ node, depth }) => {
         const { step, number, parallel, detached } = node
         const [Icon, pin, isCurrent] = [ICONS[step.kind], pins.get(number), number === current]
         const paid = step.kind === "model" && (step.usage || step.cost !== undefined)
         const spent: Spending = (paid ? new Bill().add(step).total() : subtotals.get(step.id)) ?? {}
-        const notes = joined(parallel && w.parallel(parallel.place, parallel.of), detached && w.detached, glimpseOf(step))
+        const notes = joined(
+          parallel && w.parallel(parallel.place, parallel.of),
+          detached && w.detached,
+          glimpseOf(step),
+        )
         return (
           <div className={step.kind} data-step={number} aria-current={isCurrent ? "step" : undefined}>
             <div className="row">
@@ -68,20 +80,34 @@ export function Waterfall({ run, pins, current }: { run: RunDocument; pins: Pins
                 <span className="note number ordinal">{number}</span>
                 <span className="twig" style={{ marginLeft: 14 * Math.min(depth, DEEPEST_INDENT) }}>
                   {node.children.length > 0 && (
-                    <button type="button" aria-label={w.toggle} aria-expanded={!folded.has(node)} onClick={() => toggle(node)}>
+                    <button
+                      type="button"
+                      aria-label={w.toggle}
+                      aria-expanded={!folded.has(node)}
+                      onClick={() => toggle(node)}
+                    >
                       {folded.has(node) ? <ChevronRight aria-hidden /> : <ChevronDown aria-hidden />}
                     </button>
                   )}
                 </span>
                 <Icon aria-hidden />
-                <Link className="clip whole-row" to={isCurrent ? linkTo({ step: undefined }) : addressOf(number)} replace preventScrollReset>
+                <Link
+                  className="clip whole-row"
+                  to={isCurrent ? linkTo({ step: undefined }) : addressOf(number)}
+                  replace
+                  preventScrollReset
+                >
                   <b>{(step.kind === "model" && step.model) || nameOf(step)}</b> <span className="note">{notes}</span>
                 </Link>
                 <StatusTag step={step} />
               </span>
               <Span step={step} timeline={timeline} />
-              <span className="number">{step.start !== undefined && step.end !== undefined && duration(step.end - step.start)}</span>
-              <span className={paid ? "number" : "number muted"}>{spent.usage && `${count(spent.usage.input)} → ${count(spent.usage.output)}`}</span>
+              <span className="number">
+                {step.start !== undefined && step.end !== undefined && duration(step.end - step.start)}
+              </span>
+              <span className={paid ? "number" : "number muted"}>
+                {spent.usage && `${count(spent.usage.input)} → ${count(spent.usage.output)}`}
+              </span>
               <span className={paid ? "number" : "number muted"}>{costOf(spent)}</span>
             </div>
             {(isCurrent || pin) && (
@@ -105,7 +131,8 @@ function Span({ step: { start, end }, timeline }: { step: Step; timeline?: Timel
   const [from, to] = [start, end ?? start].map((time) => (time === undefined ? undefined : 100 * timeline.place(time)))
   return (
     <span className="track" aria-hidden>
-      {timeline.pauses.length <= PAUSES_DRAWN && timeline.pauses.map((at) => <i key={at} title={w.idle} style={{ left: `${100 * at}%` }} />)}
+      {timeline.pauses.length <= PAUSES_DRAWN &&
+        timeline.pauses.map((at) => <i key={at} title={w.idle} style={{ left: `${100 * at}%` }} />)}
       {from !== undefined && to !== undefined && <span style={{ left: `${from}%`, width: `${to - from}%` }} />}
     </span>
   )

@@ -52,7 +52,10 @@ export const w = bilingual({
   more: [(number: number) => `and ${count(number)} more`, (number) => `另有 ${count(number)} 项`],
   process: ["Process", "过程"],
   outcome: ["Outcome", "结果"],
-  held: [(number: number) => `${many(number, "rule")} applied and held`, (number) => `${count(number)} 条规则适用且均已遵守`],
+  held: [
+    (number: number) => `${many(number, "rule")} applied and held`,
+    (number) => `${count(number)} 条规则适用且均已遵守`,
+  ],
   noRule: ["No rule applied to this run.", "没有规则适用于此运行。"],
   waiting: ["Waiting for the conversation to end", "等待对话结束后检查"],
   unchecked: ["Not checked", "未检查"],
@@ -70,7 +73,10 @@ export const w = bilingual({
   ],
   promote: ["Promote to a case", "转为回归用例"],
   promoted: [(id: string, file: string) => `Added ${id} to ${file}`, (id, file) => `已将 ${id} 加入 ${file}`],
-  known: [(id: string, file: string) => `${file} already has it, as ${id}`, (id, file) => `${file} 中已有该用例：${id}`],
+  known: [
+    (id: string, file: string) => `${file} already has it, as ${id}`,
+    (id, file) => `${file} 中已有该用例：${id}`,
+  ],
   theCase: ["The case", "用例内容"],
 })
 

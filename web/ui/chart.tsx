@@ -33,7 +33,10 @@ const Plot = lazy(() => import("./plot.tsx"))
 const DASHES = ["", "6 4", "2 3", "10 3 2 3"]
 
 export function lineStyle({ tone }: Series, index: number): { stroke: string; strokeDasharray?: string } {
-  return { stroke: `var(--${tone ?? `series-${index % DASHES.length}`})`, strokeDasharray: DASHES[index % DASHES.length] }
+  return {
+    stroke: `var(--${tone ?? `series-${index % DASHES.length}`})`,
+    strokeDasharray: DASHES[index % DASHES.length],
+  }
 }
 
 export function Chart(props: ChartProps): ReactNode {

@@ -49,7 +49,11 @@ export function usePause(value: string, tell: (value: string) => void): void {
   }, [value])
 }
 
-export function SearchBox(props: { label: string; value: string | undefined; onChange(value: string): void }): ReactNode {
+export function SearchBox(props: {
+  label: string
+  value: string | undefined
+  onChange(value: string): void
+}): ReactNode {
   const { label, value = "", onChange } = props
   const [typed, setTyped] = useState(value)
   const [told, setTold] = useState(value)
@@ -66,7 +70,13 @@ export function SearchBox(props: { label: string; value: string | undefined; onC
   return (
     <label className="search">
       <Search aria-hidden />
-      <input type="search" aria-label={label} placeholder={label} value={typed} onChange={(event) => setTyped(event.target.value)} />
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        value={typed}
+        onChange={(event) => setTyped(event.target.value)}
+      />
     </label>
   )
 }

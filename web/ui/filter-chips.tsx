@@ -13,7 +13,13 @@ export function FilterChips({ names }: { names: FilterNames }): ReactNode {
     const value = view[filter]
     return (
       value && (
-        <Link key={filter} className="chip" to={linkTo({ [filter]: undefined })} aria-label={common.remove(name(value))} preventScrollReset>
+        <Link
+          key={filter}
+          className="chip"
+          to={linkTo({ [filter]: undefined })}
+          aria-label={common.remove(name(value))}
+          preventScrollReset
+        >
           <span className="clip">{name(value)}</span>
           <X aria-hidden />
         </Link>

@@ -1,5 +1,5 @@
-import type { Interval } from "../../src/stats/interval.ts"
 import { count, dollars, percent, score } from "../../src/report/content/words.ts"
+import type { Interval } from "../../src/stats/interval.ts"
 import { language } from "../app/language.ts"
 import { common } from "./words.ts"
 
@@ -62,6 +62,14 @@ export function runLabel(run: { id: string; case?: string; variant?: string; tri
   return joined(common.case(run.case), run.variant, run.trial !== undefined && common.trial(run.trial))
 }
 
-export function evaluationLabel({ name, agent, createdAt }: { name: string; agent?: string; createdAt: string }): string {
+export function evaluationLabel({
+  name,
+  agent,
+  createdAt,
+}: {
+  name: string
+  agent?: string
+  createdAt: string
+}): string {
   return joined(name, agent, moment(createdAt))
 }

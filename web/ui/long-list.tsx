@@ -67,7 +67,13 @@ export function LongList<Item>(props: Props<Item>): ReactNode {
       {head && <div className="list-head">{head}</div>}
       <ol style={space}>
         {rows.map(({ index }) => (
-          <li key={index} data-index={index} ref={list.measureElement} aria-posinset={index + 1} aria-setsize={items.length}>
+          <li
+            key={index}
+            data-index={index}
+            ref={list.measureElement}
+            aria-posinset={index + 1}
+            aria-setsize={items.length}
+          >
             {children(items[index] as Item, index)}
           </li>
         ))}

@@ -31,7 +31,10 @@ export function LongText({ text, code }: { text: string; code?: boolean }): Reac
 export function Fold(props: { summary: ReactNode; open?: boolean; children(): ReactNode }): ReactNode {
   const [open, setOpen] = useState(props.open ?? false)
   return (
-    <details open={open} onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}>
+    <details
+      open={open}
+      onToggle={(event) => event.target === event.currentTarget && setOpen(event.currentTarget.open)}
+    >
       <summary>{props.summary}</summary>
       {open && props.children()}
     </details>

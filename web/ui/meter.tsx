@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
-import type { Interval } from "../../src/stats/interval.ts"
 import type { Verdict } from "../../src/grade/grade.ts"
+import type { Interval } from "../../src/stats/interval.ts"
 import { TONES, type Tone, VERDICTS } from "./verdict.tsx"
 
 const share = (value: number): string => `${100 * Math.min(1, Math.max(0, value))}%`

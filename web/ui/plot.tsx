@@ -39,7 +39,14 @@ export default function Plot(props: ChartProps): ReactNode {
         ))}
       </defs>
       <CartesianGrid vertical={false} stroke="var(--line)" />
-      <XAxis dataKey="x" tickFormatter={tick} minTickGap={32} height={22} scale={kind === "lines" ? "point" : "band"} {...AXIS} />
+      <XAxis
+        dataKey="x"
+        tickFormatter={tick}
+        minTickGap={32}
+        height={22}
+        scale={kind === "lines" ? "point" : "band"}
+        {...AXIS}
+      />
       <YAxis domain={[0, top ?? "auto"]} tickFormatter={scale} tickCount={top ? 3 : 4} width="auto" {...AXIS} />
       <Tooltip
         isAnimationActive={false}
@@ -50,16 +57,28 @@ export default function Plot(props: ChartProps): ReactNode {
         wrapperClassName="tooltip"
       />
       {series.map((one, place) => {
-        const shared = { name: one.name, dataKey: ({ index }: { index: number }) => one.values[index], isAnimationActive: false }
+        const shared = {
+          name: one.name,
+          dataKey: ({ index }: { index: number }) => one.values[index],
+          isAnimationActive: false,
+        }
         const line = lineStyle(one, place)
         const dot = { r: at.length > 12 ? 1.5 : 3, fill: line.stroke, strokeWidth: 0 }
         return kind === "bars" ? (
-          <Bar key={one.name} {...shared} stackId="all" maxBarSize={36} fill={one.tone ? `url(#${id}${one.tone})` : line.stroke} />
+          <Bar
+            key={one.name}
+            {...shared}
+            stackId="all"
+            maxBarSize={36}
+            fill={one.tone ? `url(#${id}${one.tone})` : line.stroke}
+          />
         ) : (
           <Line key={one.name} {...shared} {...line} strokeWidth={2} dot={dot} activeDot={{ r: 4, strokeWidth: 0 }} />
         )
       })}
-      {limit !== undefined && <ReferenceLine y={limit} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="4 4" />}
+      {limit !== undefined && (
+        <ReferenceLine y={limit} ifOverflow="extendDomain" stroke="var(--bad)" strokeDasharray="4 4" />
+      )}
     </ComposedChart>
   )
 }

@@ -10,7 +10,11 @@ interface Props {
 
 /** For a few rows. The first cell of each names it. */
 export function Table({ label, texts, numbers = [], rows }: Props): ReactNode {
-  const columns = [...texts, ...numbers].map((head, at) => ({ head, at, kind: at < texts.length ? undefined : "number" }))
+  const columns = [...texts, ...numbers].map((head, at) => ({
+    head,
+    at,
+    kind: at < texts.length ? undefined : "number",
+  }))
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
     <div className="table" tabIndex={0}>

@@ -15,7 +15,10 @@ const SHAPES: Record<Tone, { shape: string; mark: string }> = {
   good: { shape: CIRCLE, mark: "M5 8.2l2.1 2.1L11 6" },
   warn: { shape: "M7 1.3q1-1.4 2 0l6.7 12q.7 1.7-1.1 1.7H1.4q-1.8 0-1.1-1.7z", mark: "M8 5.6v3.6M8 12.1v.1" },
   info: { shape: "M7 .6q1-.9 2 0L15.4 7q.9 1 0 2L9 15.4q-1 .9-2 0L.6 9q-.9-1 0-2z", mark: "M5.5 8h5" },
-  bad: { shape: "M3 1.2h10q1.8 0 1.8 1.8v10q0 1.8-1.8 1.8H3q-1.8 0-1.8-1.8V3q0-1.8 1.8-1.8z", mark: "M5.5 5.5l5 5m0-5l-5 5" },
+  bad: {
+    shape: "M3 1.2h10q1.8 0 1.8 1.8v10q0 1.8-1.8 1.8H3q-1.8 0-1.8-1.8V3q0-1.8 1.8-1.8z",
+    mark: "M5.5 5.5l5 5m0-5l-5 5",
+  },
   none: { shape: CIRCLE, mark: "M6.2 6.5a1.8 1.8 0 1 1 2.6 1.6q-.8.4-.8 1M8 11.4v.1" },
 }
 

@@ -1,0 +1,91 @@
+import "./policy.css"
+import { Undo2 } from "lucide-react"
+import { type ReactNode, useState } from "react"
+import type { PolicySource } from "../../src/learn/try-policy.ts"
+import { withQuery } from "../app/paths.ts"
+import { setting } from "../app/settings.ts"
+import { useView } from "../app/use-view.ts"
+import { useAnswer } from "../data/queries.ts"
+import { Card } from "../ui/card.tsx"
+import { usePause } from "../ui/controls.tsx"
+import { CopyButton, DownloadButton } from "../ui/copy.tsx"
+import { PageHead } from "../ui/page-head.tsx"
+import { evaluationOf, SourceSelect, type Sources, WithSources } from "../ui/source-select.tsx"
+import { Failed, Loaded, Loading, Notice } from "../ui/states.tsx"
+import { common } from "../ui/words.ts"
+import { Editor } from "./editor.tsx"
+import { TrialResult } from "./trial-result.tsx"
+import { useTrial } from "./use-trial.ts"
+import { w } from "./words.ts"
+
+const STARTER = `rules:
+  - id: my-rule
+    before: my_tool
+    must: args.amount <= 100
+`
+
+export function PolicyPage(): ReactNode {
+  return <WithSources where={({ gate }) => gate !== undefined}>{(sources) => <Source sources={sources} />}</WithSources>
+}
+
+function Source({ sources }: { sources: Sources }): ReactNode {
+  const { change } = useView()
+  const { source } = sources
+  const query = useAnswer<PolicySource>(withQuery("api/policy", { evaluation: evaluationOf(source) }))
+  return (
+    <>
+      <PageHead title={common.policy} facts={w.facts}>
+        <SourceSelect sources={sources} onChange={(source) => change({ source, rule: undefined })} />
+      </PageHead>
+      <Loaded query={query}>{(policy) => <Workbench key={source} source={source} policy={policy} />}</Loaded>
+    </>
+  )
+}
+
+function Workbench({ source, policy }: { source: string; policy: PolicySource }): ReactNode {
+  const { file, text: original = STARTER, lacking } = policy
+  // The browser keeps the edit, so that it outlasts a look at a run, or a reload.
+  const [draft] = useState(() => setting(`draft.${file ?? source}`))
+  const text = draft.use() ?? original
+  const [tried, setTried] = useState(text)
+  usePause(text, setTried)
+  const trying = useTrial(tried, evaluationOf(source))
+  const { trial, error } = trying
+  const actions = (
+    <div className="inline">
+      {text !== original && (
+        <button type="button" className="quiet" onClick={() => draft.set(undefined)}>
+          <Undo2 aria-hidden />
+          {w.reset}
+        </button>
+      )}
+      <CopyButton text={text} />
+      <DownloadButton text={text} name={(lacking ? undefined : file?.split(/[/\\]/).at(-1)) ?? "policy.yaml"} />
+    </div>
+  )
+  const title = (
+    <>
+      {file ?? w.draft} {text !== original && <span className="tag info">{w.edited}</span>}
+    </>
+  )
+  return (
+    <div className="workbench fills">
+      <Card title={title} aside={actions}>
+        {lacking && lacking !== "none" && <Notice tone="info">{w[lacking]}</Notice>}
+        <Editor
+          text={text}
+          faulty={new Set(trial?.mistakes?.map(({ line }) => line))}
+          onChange={(text) => draft.set(text === original ? undefined : text)}
+        />
+      </Card>
+      <div className="stack" aria-busy={trying.isBusy || text !== tried}>
+        <Failed {...trying} />
+        {trial ? (
+          <TrialResult trial={trial} evaluation={evaluationOf(source)} tryAll={trying.tryAll} />
+        ) : (
+          !error && <Loading />
+        )}
+      </div>
+    </div>
+  )
+}

@@ -1,0 +1,137 @@
+import { ArrowRight } from "lucide-react"
+import type { ReactNode } from "react"
+import { Link } from "react-router"
+import type { Trial, TrialRun } from "../../src/learn/try-policy.ts"
+import { paths } from "../app/paths.ts"
+import { useView } from "../app/use-view.ts"
+import { Bars, outOf } from "../ui/bars.tsx"
+import { Card } from "../ui/card.tsx"
+import { Tabs } from "../ui/controls.tsx"
+import { FilterChips } from "../ui/filter-chips.tsx"
+import { count, joined, runLabel } from "../ui/format.ts"
+import { LongList } from "../ui/long-list.tsx"
+import { Fold, LongText } from "../ui/long-text.tsx"
+import { RuleTags } from "../ui/rule-tags.tsx"
+import { Empty, Notice } from "../ui/states.tsx"
+import { Glyph } from "../ui/verdict.tsx"
+import { common } from "../ui/words.ts"
+import { w } from "./words.ts"
+
+const LISTS = {
+  flagged: ({ findings }: TrialRun): boolean => findings.length > 0,
+  newly: ({ findings, wasBroken }: TrialRun): boolean => findings.length > 0 && !wasBroken,
+  cleared: ({ findings }: TrialRun): boolean => findings.length === 0,
+}
+
+export function TrialResult({
+  trial,
+  evaluation,
+  tryAll,
+}: {
+  trial: Trial
+  evaluation?: string
+  tryAll?(): void
+}): ReactNode {
+  const { mistakes, warnings, rules, tried, total, changed } = trial
+  if (mistakes) {
+    return (
+      <Notice tone="bad" alert>
+        <b>{w.mistakes}</b>
+        <LongText
+          text={mistakes.map(({ line, message }) => joined(line !== undefined && w.line(line), message)).join("\n")}
+        />
+      </Notice>
+    )
+  }
+  if (total === 0) {
+    return (
+      <div className="card">
+        <Empty title={w.noRuns} help={w.noRunsHelp} commands={["npx nofluke grade runs.jsonl"]} />
+      </div>
+    )
+  }
+  const bars = rules.map(({ id, requires, judge, applied, broken, undecided }) => ({
+    name: id,
+    title: requires,
+    remark: joined(
+      undecided > 0 && common.undecidedIn(undecided),
+      undecided > 0 && judge && w.needsJudge,
+      applied + undecided === 0 && common.neverApplied,
+    ),
+    filter: { rule: id },
+    ...outOf(broken, applied),
+  }))
+  const progress = (
+    <span className="inline note" role="status">
+      {w.tried(tried, total)}
+      {tryAll && (
+        <button type="button" className="button" onClick={tryAll}>
+          {w.tryAll}
+        </button>
+      )}
+    </span>
+  )
+  return (
+    <>
+      <Card title={w.rules} aside={progress} note={rules.length > 0 ? w.rulesNote : w.noRules} className="tried-rules">
+        <Bars bars={bars} tone="warn" />
+      </Card>
+      {warnings.length > 0 && (
+        <Notice tone="warn">
+          <Fold summary={common.warnings(warnings.length)} open>
+            {() => <LongText text={warnings.join("\n")} />}
+          </Fold>
+        </Notice>
+      )}
+      <Flagged runs={changed} evaluation={evaluation} />
+    </>
+  )
+}
+
+function Flagged({ runs, evaluation }: { runs: TrialRun[]; evaluation?: string }): ReactNode {
+  const { view, linkTo } = useView()
+  const names = Object.keys(LISTS) as (keyof typeof LISTS)[]
+  const chosen = names.find((name) => name === view.list) ?? "flagged"
+  const ofRule = view.rule ? runs.filter(({ findings }) => findings.some(({ rule }) => rule === view.rule)) : runs
+  const shown = ofRule.filter(LISTS[chosen])
+  const tabs = names.map((name) => ({
+    name: `${w[name]} ${count(ofRule.filter(LISTS[name]).length)}`,
+    to: linkTo({ list: name }),
+    on: name === chosen,
+  }))
+  return (
+    <div className="card fills">
+      <header>
+        <Tabs label={common.allRuns} tabs={tabs} />
+        <FilterChips names={{ rule: common.broke }} />
+      </header>
+      {shown.length === 0 ? (
+        <p className="empty muted">{w.noneFlagged}</p>
+      ) : (
+        <LongList items={shown} label={common.allRuns} height={54} wholeUpTo={30}>
+          {(run) => {
+            const finding = run.findings.find(({ rule }) => rule === view.rule) ?? run.findings[0]
+            return (
+              <Link className="flagged" to={paths.run({ id: run.id, evaluation })} data-run={run.id}>
+                <span className="line">
+                  <Glyph verdict={run.before} named />
+                  {run.after !== run.before && (
+                    <>
+                      <ArrowRight aria-hidden />
+                      <Glyph verdict={run.after} named />
+                    </>
+                  )}
+                  <span className="clip">{run.case === undefined ? (run.input ?? run.id) : runLabel(run)}</span>
+                  <RuleTags rules={[...new Set(run.findings.map(({ rule }) => rule))]} />
+                </span>
+                <span className="note clip" title={finding?.message}>
+                  {finding?.message ?? (run.undecided ? w.unsure : w.cleared)}
+                </span>
+              </Link>
+            )
+          }}
+        </LongList>
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,42 @@
+import { bilingual } from "../app/language.ts"
+import { count } from "../ui/format.ts"
+
+export const w = bilingual({
+  facts: [
+    "Edits are tried on the stored runs as you type. No file is changed: copy the policy out when it is right.",
+    "输入时即会在已保存的运行上试用。不会修改任何文件：满意后请将策略复制出去。",
+  ],
+  editor: ["The policy, in YAML", "策略（YAML）"],
+  draft: ["A new policy", "新策略"],
+  edited: ["edited", "已修改"],
+  reset: ["Undo all edits", "撤销全部修改"],
+  module: [
+    "This policy is code, which cannot be edited here. You can still try rules in YAML.",
+    "该策略是代码，无法在此编辑。你仍可以用 YAML 试写规则。",
+  ],
+  missing: [
+    "The server cannot find the policy’s file. Paste it here, or start the server in the folder that has it.",
+    "服务器找不到策略文件。请将其粘贴到此处，或在包含该文件的目录中启动服务器。",
+  ],
+  line: [(number: number) => `Line ${number}`, (number) => `第 ${number} 行`],
+  mistakes: ["The policy cannot be tried yet", "策略有误，暂时无法试用"],
+  noRuns: ["There is no run to try it on", "没有可供试用的运行"],
+  noRunsHelp: ["Choose other runs above, or grade some.", "请在上方选择其他运行，或先为一些运行评分。"],
+  rules: ["Rules", "规则"],
+  noRules: ["Write a rule on the left to see which runs it flags.", "在左侧写一条规则，即可看到它会标记哪些运行。"],
+  rulesNote: [
+    "Runs that would break the rule, of those to which it applies.",
+    "将违反该规则的运行数 / 适用该规则的运行数。",
+  ],
+  tried: [
+    (tried: number, total: number) => `Tried on ${count(tried)} of ${count(total)} runs`,
+    (tried, total) => `已试用 ${count(tried)} / ${count(total)} 次运行`,
+  ],
+  tryAll: ["Try on all", "全部试用"],
+  needsJudge: ["no judge is asked here", "此处不会调用裁判模型"],
+  flagged: ["Flagged", "被标记"],
+  newly: ["Newly flagged", "新增标记"],
+  cleared: ["No longer flagged", "不再标记"],
+  unsure: ["Was flagged, now undecided", "原被标记，现无法判定"],
+  noneFlagged: ["No run here", "没有这样的运行"],
+})

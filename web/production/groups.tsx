@@ -1,0 +1,96 @@
+import type { ReactNode } from "react"
+import type { GroupComparison, GroupFigure } from "../../src/report/groups.ts"
+import { withQuery } from "../app/paths.ts"
+import { useView } from "../app/use-view.ts"
+import { useAnswer } from "../data/queries.ts"
+import { Card } from "../ui/card.tsx"
+import { Select } from "../ui/controls.tsx"
+import { wordIn } from "../ui/filter-chips.tsx"
+import { ABSENT, count, dollars, duration, joined, percent, points, range, signed } from "../ui/format.ts"
+import { Loaded } from "../ui/states.tsx"
+import { Table } from "../ui/table.tsx"
+import { Mark } from "../ui/verdict.tsx"
+import { common } from "../ui/words.ts"
+import { scoreName } from "./trends.tsx"
+import { figures, w } from "./words.ts"
+
+const VALUES = { share: percent, dollars, milliseconds: duration }
+const CHANGES = { ...VALUES, share: points }
+const WORSE_WHEN_UP = ["lucky pass", "broke a rule", "a tool failed", "thumbs-down"]
+
+export function Groups({ from, to }: { from: number; to: number }): ReactNode {
+  const { view, change } = useView()
+  const { by = "version", baseline, service } = view
+  const query = useAnswer<GroupComparison>(withQuery("api/ab", { by, baseline, service, from, to }), { keep: true })
+  const { groups = [], without = 0 } = query.data ?? {}
+  const attributes = (["version", "agent", "service"] as const).map((name) => [name, w[name]] as const)
+  const choices = (
+    <div className="inline">
+      <Select label={w.by} value={by} options={attributes} onChange={(by) => change({ by, baseline: undefined })} />
+      {groups.length > 1 && (
+        <Select
+          label={w.baseline}
+          value={query.data?.baseline}
+          options={groups.map(({ value }) => [value, value])}
+          onChange={(baseline) => change({ baseline })}
+        />
+      )}
+    </div>
+  )
+  const names = [...new Set(groups.flatMap((group) => group.figures.map(({ name }) => name)))]
+  const rows = names.map((name) => ({
+    key: name,
+    cells: [
+      wordIn(figures)(scoreName(name, names)),
+      ...groups.map(({ value, figures }) => <Figure key={value} figure={figures.find((one) => one.name === name)} />),
+    ],
+  }))
+  const heads = groups.map(({ value, runs }) => (
+    <span key={value}>
+      <b className="group">{value}</b> {common.runs(runs)}
+    </span>
+  ))
+  return (
+    <Card
+      title={w.sideBySide}
+      aside={choices}
+      note={groups.length > 0 && `${w.groupsNote} ${without > 0 ? w.without(without) : ""}`}
+    >
+      <Loaded query={query}>
+        {() =>
+          groups.length === 0 ? (
+            <p className="empty muted">{w.noGroups(by)}</p>
+          ) : (
+            <Table label={w.sideBySide} texts={[w.figure, ...heads]} rows={rows} />
+          )
+        }
+      </Loaded>
+    </Card>
+  )
+}
+
+function Figure({ figure }: { figure: GroupFigure | undefined }): ReactNode {
+  if (!figure) return ABSENT
+  const { name, unit, value, interval, runs, difference } = figure
+  const [low = 0, high = 0] = difference?.interval ?? []
+  const isWorse = low > 0 === (unit !== "share" || WORSE_WHEN_UP.includes(name))
+  const tone = low > 0 || high < 0 ? (isWorse ? "bad" : "good") : undefined
+  const change = signed(CHANGES[unit])
+  return (
+    <span className="group-figure">
+      <b>{VALUES[unit](value)}</b>
+      <span className="note">
+        {joined(interval && range(interval, (end) => VALUES[unit](Math.max(0, end))), `n=${count(runs)}`)}
+      </span>
+      {difference && (
+        <span
+          className={tone ? `badge ${tone}` : "note"}
+          title={difference.interval && range(difference.interval, change)}
+        >
+          {tone && <Mark tone={tone} label={isWorse ? w.worse : w.better} />}
+          {change(difference.value)}
+        </span>
+      )}
+    </span>
+  )
+}

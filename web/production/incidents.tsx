@@ -1,0 +1,63 @@
+import type { ReactNode } from "react"
+import { Link } from "react-router"
+import type { Overview } from "../../src/report/incidents.ts"
+import type { Incident } from "../../src/store/watching/incidents.ts"
+import { paths } from "../app/paths.ts"
+import { Card } from "../ui/card.tsx"
+import { moment } from "../ui/format.ts"
+import { Fold, LongText } from "../ui/long-text.tsx"
+import { Notice } from "../ui/states.tsx"
+import { Badge, type Tone } from "../ui/verdict.tsx"
+import { endings, incidentKinds, w } from "./words.ts"
+
+const TONES: Record<Incident["kind"], Tone> = { regression: "bad", outage: "bad", change: "warn", possible_gap: "info" }
+
+export function Incidents({ open, ended, undelivered }: Overview): ReactNode {
+  return (
+    <Card title={w.signals}>
+      {undelivered.map(({ destination, waiting, givenUp, error }) => (
+        <Notice key={destination} tone="bad">
+          <b>{w.undelivered(destination, waiting, givenUp)}</b>
+          {error}
+        </Notice>
+      ))}
+      {open.length === 0 ? <p className="muted">{w.calm}</p> : <List incidents={open} />}
+      {ended.length > 0 && <Fold summary={w.ended(ended.length)}>{() => <List incidents={ended} />}</Fold>}
+    </Card>
+  )
+}
+
+function List({ incidents }: { incidents: Incident[] }): ReactNode {
+  return (
+    <ul className="divided">
+      {incidents.map(({ id, kind, status, title, message, ending, examples, openedAt, endedAt }) => (
+        <li key={id} className="stack tight" data-incident={id}>
+          <p className="line spread">
+            {status === "open" ? (
+              <Badge tone={TONES[kind]}>{incidentKinds[kind]}</Badge>
+            ) : (
+              <Badge tone={status === "recovered" ? "good" : "none"}>{endings[status]}</Badge>
+            )}
+            <span className="note">
+              {endedAt === undefined ? w.since(moment(openedAt)) : `${moment(openedAt)} – ${moment(endedAt)}`}
+            </span>
+          </p>
+          <h3>{title}</h3>
+          <div className="muted">
+            <LongText text={ending ?? message} />
+          </div>
+          {examples.length > 0 && (
+            <p className="inline note">
+              {w.examples}
+              {examples.map((run) => (
+                <Link key={run} className="link" to={paths.run({ id: run })}>
+                  {run.slice(0, 6)}
+                </Link>
+              ))}
+            </p>
+          )}
+        </li>
+      ))}
+    </ul>
+  )
+}

@@ -1,0 +1,64 @@
+import type { ReactNode } from "react"
+import { amounts } from "../../src/report/content/spending.ts"
+import type { Overview } from "../../src/report/incidents.ts"
+import type { Money } from "../../src/run/run.ts"
+import { Card } from "../ui/card.tsx"
+import { Chart } from "../ui/chart.tsx"
+import { joined, roundPercent } from "../ui/format.ts"
+import { Meter } from "../ui/meter.tsx"
+import { Empty } from "../ui/states.tsx"
+import { w } from "./words.ts"
+
+export interface Signals extends Overview {
+  judge: Overview["judge"] & { model?: string; sample?: number; budget?: Money }
+}
+
+const DAY_MS = 86_400_000
+const DAYS_SHOWN = 14
+const NEARLY_SPENT = 0.8
+
+const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10)
+
+export function JudgeSpend({ judge: { spending, budget, model, sample, queued } }: Pick<Signals, "judge">): ReactNode {
+  const currency = budget?.currency ?? spending[0]?.currency
+  if (!currency) {
+    return (
+      <Card title={w.spend}>
+        <Empty title={w.noJudge} help={w.noJudgeHelp} commands={["npx nofluke estimate --judge openai/gpt-4.1-mini"]} />
+      </Card>
+    )
+  }
+  const money = (amount: number): string => amounts({ [currency]: amount })
+  const spentOn = (time: number): (typeof spending)[number] | undefined =>
+    spending.find((one) => one.day === dayOf(time) && one.currency === currency)
+  const midnight = Date.now() - (Date.now() % DAY_MS)
+  const days = Array.from({ length: DAYS_SHOWN }, (_, index) => midnight - (DAYS_SHOWN - 1 - index) * DAY_MS)
+  const { amount = 0, calls = 0 } = spentOn(midnight) ?? {}
+  const share = budget && amount / budget.amount
+  return (
+    <Card
+      title={w.spend}
+      note={joined(
+        model,
+        sample !== undefined && w.sample(roundPercent(sample)),
+        w.calls(calls),
+        queued > 0 && w.queued(queued),
+      )}
+    >
+      <p className="inline headline-figure">
+        <span className="figure">{money(amount)}</span>
+        <span className="note">{budget ? w.ofBudget(money(budget.amount)) : w.today}</span>
+      </p>
+      {share !== undefined && <Meter value={share} tone={share >= NEARLY_SPENT ? "warn" : undefined} />}
+      <Chart
+        label={w.spend}
+        kind="bars"
+        at={days}
+        series={[{ name: w.spend, values: days.map((time) => spentOn(time)?.amount ?? 0) }]}
+        tick={(time) => dayOf(time).slice(5)}
+        format={money}
+        limit={budget?.amount}
+      />
+    </Card>
+  )
+}

@@ -1,0 +1,139 @@
+import type { ReactNode } from "react"
+import { useNavigate } from "react-router"
+import type { TrendBucket, Trends } from "../../src/monitor/measures/trends.ts"
+import { withQuery } from "../app/paths.ts"
+import { useView } from "../app/use-view.ts"
+import { Card } from "../ui/card.tsx"
+import { Chart, type ChartProps, LineLegend, type Series } from "../ui/chart.tsx"
+import {
+  clock,
+  count,
+  day,
+  dollars,
+  duration,
+  joined,
+  known,
+  moment,
+  percent,
+  roundPercent,
+  score,
+} from "../ui/format.ts"
+import { Empty } from "../ui/states.tsx"
+import { Tally, TONES, VERDICTS } from "../ui/verdict.tsx"
+import { common, verdicts } from "../ui/words.ts"
+import { w } from "./words.ts"
+
+const TWO_DAYS = 2 * 86_400_000
+
+/** What all the charts share. A click on one lists the runs of that moment. */
+function useAxis({ buckets, from, to, bucketMs }: Trends): Pick<ChartProps, "at" | "tick" | "title" | "onPick"> {
+  const navigate = useNavigate()
+  const { service } = useView().view
+  const iso = (time: number): string => new Date(time).toISOString()
+  return {
+    at: buckets.map(({ start }) => start),
+    tick: to - from > TWO_DAYS ? day : clock,
+    title: moment,
+    onPick: (start) => navigate(withQuery("/runs", { service, from: iso(start), to: iso(start + bucketMs) })),
+  }
+}
+
+export function VerdictTrend({ trends }: { trends: Trends }): ReactNode {
+  const { buckets, total, from, to } = trends
+  const series = VERDICTS.filter((verdict) => total.verdicts[verdict]).map((verdict) => ({
+    name: verdicts[verdict],
+    tone: TONES[verdict],
+    values: buckets.map((bucket) => bucket.verdicts[verdict] ?? 0),
+  }))
+  return (
+    <Card title={w.verdicts} aside={<Tally counts={total.verdicts} named />} className="tall">
+      <Headline figure={count(total.runs)}>{joined(common.allRuns, `${moment(from)} – ${moment(to)}`)}</Headline>
+      <Chart label={w.verdicts} kind="bars" {...useAxis(trends)} series={series} format={count} />
+    </Card>
+  )
+}
+
+function Headline({ figure, children }: { figure: string; children?: ReactNode }): ReactNode {
+  return (
+    <p className="inline headline-figure">
+      <span className="figure">{figure}</span>
+      <span className="note">{children}</span>
+    </p>
+  )
+}
+
+/** A judge's score is named for its question, model and version. The question is enough where it is the only one. */
+export function scoreName(name: string, all: readonly string[]): string {
+  const short = (one: string): string => one.replace(/ \(.*, version \w+\)$/, "")
+  return all.some((other) => other !== name && short(other) === short(name)) ? name : short(name)
+}
+
+export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
+  const { buckets, total } = trends
+  const axis = useAxis(trends)
+  const line = (name: string, value: (bucket: TrendBucket) => number | undefined): Series => ({
+    name,
+    values: buckets.map(value),
+  })
+  const broke = ({ broke }: TrendBucket): number | undefined => (broke.runs > 0 ? broke.hits / broke.runs : undefined)
+  const cost = ({ cost }: TrendBucket): number | undefined => cost && cost.total / cost.runs
+  const names = Object.keys(total.scores)
+  const scores = names.map((name) => line(scoreName(name, names), (bucket) => bucket.scores[name]?.mean))
+  const latencies = [line(w.median, ({ latency }) => latency?.median), line("p95", ({ latency }) => latency?.p95)]
+  const card = (
+    title: string,
+    series: Series[],
+    head: ReactNode,
+    chart: Pick<ChartProps, "format" | "scale">,
+    empty?: ReactNode,
+  ): ReactNode => (
+    <Card title={title} aside={series.length > 1 && <LineLegend series={series} />}>
+      {series.some(({ values }) => values.some((value) => value !== undefined)) ? (
+        <>
+          {head}
+          <Chart label={title} kind="lines" {...axis} series={series} {...chart} />
+        </>
+      ) : (
+        (empty ?? <p className="empty muted">{w.notRecorded}</p>)
+      )}
+    </Card>
+  )
+  const means = names.map(
+    (name) => `${scoreName(name, names)} ${known(total.scores[name]?.mean, (mean) => mean.toFixed(2))}`,
+  )
+  return (
+    <div className="tiles">
+      {card(
+        w.broke,
+        [{ ...line(w.broke, broke), tone: "warn" }],
+        <Headline figure={known(broke(total), percent)}>{common.part(total.broke.hits, total.broke.runs)}</Headline>,
+        { format: percent, scale: roundPercent },
+      )}
+      {card(
+        w.scores,
+        scores,
+        <Headline figure={known(total.scores[names[0] ?? ""]?.mean, (mean) => mean.toFixed(2))}>
+          {joined(scores[0]?.name, ...means.slice(1))}
+        </Headline>,
+        { format: score },
+        <Empty title={w.noScores} help={w.noScoresHelp} />,
+      )}
+      {card(
+        common.cost,
+        [line(common.cost, cost)],
+        <Headline figure={known(cost(total), dollars)}>
+          {joined(w.perRun, `${known(total.cost?.total, dollars)} ${w.inAll}`, common.runs(total.cost?.runs ?? 0))}
+        </Headline>,
+        { format: dollars },
+      )}
+      {card(
+        w.latency,
+        latencies,
+        <Headline figure={known(total.latency?.median, duration)}>
+          {joined(w.median, `p95 ${known(total.latency?.p95, duration)}`)}
+        </Headline>,
+        { format: duration },
+      )}
+    </div>
+  )
+}

@@ -1,0 +1,162 @@
+import { useMutation } from "@tanstack/react-query"
+import { EyeOff } from "lucide-react"
+import { type ReactNode, useEffect, useRef, useState } from "react"
+import { Link } from "react-router"
+import type { Labelled, Queue } from "../../src/learn/review.ts"
+import { paths } from "../app/paths.ts"
+import { useRun } from "../data/queries.ts"
+import { request } from "../data/request.ts"
+import { Conversation } from "../run/conversation.tsx"
+import { PromoteButton, PromotionResult, usePromotion } from "../run/promotion.tsx"
+import { Card } from "../ui/card.tsx"
+import { answer } from "../ui/format.ts"
+import { LongText } from "../ui/long-text.tsx"
+import { Loaded, Notice } from "../ui/states.tsx"
+import { common } from "../ui/words.ts"
+import { Agreement } from "./agreement.tsx"
+import { useKeys } from "./use-keys.ts"
+import { w } from "./words.ts"
+
+interface Props {
+  item: Queue["items"][number]
+  by: string
+  agreement: Queue["agreement"]
+  /** The next one is on its way, so no key may act on this one. */
+  isLeaving: boolean
+  next(): void
+  skip(): void
+}
+
+export function Item({ item, by, agreement, isLeaving, next, skip }: Props): ReactNode {
+  const { run: id, evaluation, question, text, levels } = item
+  const [note, setNote] = useState("")
+  const [step, setStep] = useState<number>()
+  const run = useRun({ id, evaluation })
+  const promotion = usePromotion({ id, evaluation })
+  const label = useMutation({
+    mutationFn: (score: number) =>
+      request<Labelled>("api/labels", {
+        body: { run: id, evaluation, question, score, by, note: note.trim() || undefined },
+      }),
+  })
+  const told = label.data
+  const choices = levels?.toSorted((a, b) => b - a).map((score, at) => ({ score, key: String(at + 1) })) ?? [
+    { score: 1, key: "y" },
+    { score: 0, key: "n" },
+  ]
+  const isBusy = isLeaving || label.isPending || !run.data
+  const onward = told ? next : skip
+  useKeys({
+    // Once the judge's answer shows, a stray key must not change the person's. A click still can.
+    ...(!isBusy && !told && Object.fromEntries(choices.map(({ key, score }) => [key, () => label.mutate(score)]))),
+    ...(!isLeaving && !label.isPending && { [told ? "enter" : "s"]: onward, p: () => promotion.mutate() }),
+  })
+  const onwardButton = useRef<HTMLButtonElement>(null)
+  useEffect(() => {
+    if (told) onwardButton.current?.focus()
+  }, [told])
+
+  return (
+    <div className="with-side fills" data-run={id}>
+      <div className="card">
+        <Loaded query={run}>{(run) => <Conversation run={run} current={step} />}</Loaded>
+      </div>
+      <aside className="stack">
+        <Card
+          title={question}
+          className="question"
+          aside={
+            told && (
+              <Link className="link" to={paths.run({ id, evaluation })}>
+                {w.open}
+              </Link>
+            )
+          }
+        >
+          <div className="asked">
+            <LongText text={text} />
+          </div>
+          <div className="choices">
+            {choices.map(({ key, score }) => (
+              <button
+                key={key}
+                type="button"
+                className="button"
+                disabled={isBusy}
+                aria-pressed={Boolean(told) && label.variables === score}
+                onClick={() => label.mutate(score)}
+              >
+                {answer(score, levels)}
+                {key.length === 1 && <kbd aria-hidden>{key.toUpperCase()}</kbd>}
+              </button>
+            ))}
+          </div>
+          <input
+            aria-label={w.note}
+            placeholder={w.note}
+            value={note}
+            readOnly={Boolean(told)}
+            onChange={(event) => setNote(event.target.value)}
+            onKeyDown={({ key, nativeEvent, currentTarget }) =>
+              ["Enter", "Escape"].includes(key) && !nativeEvent.isComposing && currentTarget.blur()
+            }
+          />
+          {label.error && (
+            <Notice tone="bad" alert>
+              {label.error.message}
+            </Notice>
+          )}
+          {told ? (
+            <JudgeSaid judge={told.judge} score={label.variables} levels={levels} onStep={setStep} />
+          ) : (
+            <p className="line note">
+              <EyeOff aria-hidden />
+              {w.hidden}
+            </p>
+          )}
+          <div className="inline spread">
+            <PromoteButton promotion={promotion}>
+              <kbd aria-hidden>P</kbd>
+            </PromoteButton>
+            <button
+              ref={onwardButton}
+              type="button"
+              className={told ? "button primary" : "button"}
+              disabled={label.isPending}
+              onClick={() => isLeaving || onward()}
+            >
+              {told ? w.next : w.skip}
+              <kbd aria-hidden>{told ? "Enter" : "S"}</kbd>
+            </button>
+          </div>
+          <PromotionResult promotion={promotion} />
+        </Card>
+        <Agreement questions={told?.agreement ?? agreement} />
+      </aside>
+    </div>
+  )
+}
+
+interface SaidProps extends Pick<Labelled, "judge"> {
+  score?: number
+  levels?: number[]
+  onStep(number: number): void
+}
+
+function JudgeSaid({ judge, score, levels, onStep }: SaidProps): ReactNode {
+  const agrees = judge.score === score
+  return (
+    <Notice tone={judge.score === undefined ? "none" : agrees ? "good" : "warn"} alert>
+      <b>{judge.score === undefined ? w.silent : (agrees ? w.agrees : w.differs)(answer(judge.score, levels))}</b>
+      <LongText text={judge.reason ?? ""} />
+      <p className="inline note">
+        {judge.model}
+        {[...new Set(judge.steps)].map((number) => (
+          <button key={number} type="button" className="button" onClick={() => onStep(number)}>
+            {common.step(number)}
+          </button>
+        ))}
+      </p>
+    </Notice>
+  )
+}

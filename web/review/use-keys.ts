@@ -1,0 +1,18 @@
+import { useEffect, useEffectEvent } from "react"
+
+/** What each key does, by its name in lower case, while the person is not typing into a field. */
+export function useKeys(actions: Record<string, (() => void) | undefined>): void {
+  const onKey = useEffectEvent((event: KeyboardEvent): void => {
+    const { key, target, ctrlKey, metaKey, altKey, repeat } = event
+    const owners = key === "Enter" ? "input, select, textarea, button, a, summary" : "input, select, textarea"
+    if (ctrlKey || metaKey || altKey || repeat || (target as Element).closest(owners)) return
+    const action = actions[key.toLowerCase()]
+    if (!action) return
+    event.preventDefault()
+    action()
+  })
+  useEffect(() => {
+    document.addEventListener("keydown", onKey)
+    return () => document.removeEventListener("keydown", onKey)
+  }, [])
+}

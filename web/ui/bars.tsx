@@ -1,0 +1,55 @@
+import type { ReactNode } from "react"
+import { Link } from "react-router"
+import { useToggle, type View } from "../app/use-view.ts"
+import { count } from "./format.ts"
+import { Meter } from "./meter.tsx"
+import type { Tone } from "./verdict.tsx"
+
+export interface Bar {
+  name: string
+  /** Said in small under the name. */
+  remark?: string
+  title?: string
+  share: number
+  figure: string
+  filter?: View
+}
+
+export const outOf = (part: number, whole: number): Pick<Bar, "share" | "figure"> => ({
+  share: whole && part / whole,
+  figure: `${count(part)}/${count(whole)}`,
+})
+
+export function Bars({ title, bars, tone }: { title?: string; bars: Bar[]; tone?: Tone }): ReactNode {
+  const toggle = useToggle()
+  if (bars.length === 0) return null
+  return (
+    <div>
+      {title && <h3 className="note">{title}</h3>}
+      <ul>
+        {bars.map(({ name, remark, title, share, figure, filter }) => {
+          const cells = (
+            <>
+              <span title={title}>
+                {name} {remark && <span className="note">{remark}</span>}
+              </span>
+              <Meter value={share} tone={tone} />
+              <span className={share > 0 ? "number" : "number muted"}>{figure}</span>
+            </>
+          )
+          return (
+            <li key={`${name} ${remark}`}>
+              {filter ? (
+                <Link className="bar-row" {...toggle(filter)}>
+                  {cells}
+                </Link>
+              ) : (
+                <div className="bar-row">{cells}</div>
+              )}
+            </li>
+          )
+        })}
+      </ul>
+    </div>
+  )
+}
