@@ -7,7 +7,7 @@ import { Card } from "../ui/card.tsx"
 import { FilterChips, wordIn } from "../ui/filter-chips.tsx"
 import { count, joined } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
-import { RuleTags } from "../ui/rule-tags.tsx"
+import { Why } from "../ui/prose.tsx"
 import { Empty } from "../ui/states.tsx"
 import { countVerdicts, Glyph, Tally, type Tone } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
@@ -86,10 +86,7 @@ export function PairList({
                 <span className="clip">{joined(pair.case, pair.variant)}</span>
                 <Runs rows={pair.before} />
                 <Runs rows={pair.after} />
-                <span className="line" title={why}>
-                  <RuleTags rules={after?.broken ?? []} />
-                  <span className="clip muted">{why}</span>
-                </span>
+                <Why rules={after?.broken ?? []} why={why} />
               </Link>
             )
           }}

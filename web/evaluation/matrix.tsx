@@ -46,7 +46,8 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
   const perturbed = variants.length > 1
   const nameWidth = Math.min(200, LETTER * nameLength + (perturbed ? 40 : 12))
   const cellWidth = Math.max(MARK * Math.min(trials, MARKS_ACROSS) + 6, perturbed ? HEADING : 0)
-  const across = Math.max(1, Math.floor(width / (nameWidth + variants.length * cellWidth + GAP)))
+  const caseWidth = nameWidth + variants.length * cellWidth
+  const across = Math.max(1, Math.floor(width / (caseWidth + GAP)))
   const lines = useMemo(
     () => [
       ...inLines(cases, across).map((cases) => ({ cases, runs: [] })),
@@ -117,7 +118,11 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
   )
   return (
     <Card title={w.matrix} aside={legend} note={w.matrixNote}>
-      <div ref={measure} className="matrix" style={{ "--across": across, "--columns": columns } as CSSProperties}>
+      <div
+        ref={measure}
+        className="matrix"
+        style={{ "--across": across, "--least": `${caseWidth}px`, "--columns": columns } as CSSProperties}
+      >
         <LongList items={lines} label={w.grid} height={25} head={head} wholeUpTo={30}>
           {({ cases, runs }) =>
             cases.length > 0 ? (

@@ -8,7 +8,7 @@ import { SearchBox } from "../ui/controls.tsx"
 import { FilterChips } from "../ui/filter-chips.tsx"
 import { joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
-import { RuleTags } from "../ui/rule-tags.tsx"
+import { Why } from "../ui/prose.tsx"
 import { Empty } from "../ui/states.tsx"
 import { VerdictName } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
@@ -26,6 +26,7 @@ interface Props {
 export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode {
   const { view, change } = useView()
   const shown = useMemo(() => rows.filter(matches).sort(byConcern), [rows, matches])
+  const hasLongNames = rows.slice(0, 200).some((row) => runLabel(row).length > 24)
   const head = (
     <div className="row">
       <span>{common.verdict}</span>
@@ -43,7 +44,7 @@ export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode 
     <Card
       title={joined(common.runs(shown.length), !whole && w.stillLoading)}
       aside={filters}
-      className="evaluated-runs"
+      className={hasLongNames ? "evaluated-runs long-names" : "evaluated-runs"}
     >
       {shown.length === 0 ? (
         whole && <Empty title={common.noMatch} />
@@ -55,10 +56,7 @@ export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode 
               <span className="clip" title={row.id}>
                 {runLabel(row)}
               </span>
-              <span className="line" title={row.why}>
-                <RuleTags rules={row.broken} />
-                <span className="clip muted">{row.why}</span>
-              </span>
+              <Why rules={row.broken} why={row.why} />
             </Link>
           )}
         </LongList>

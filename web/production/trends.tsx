@@ -84,7 +84,7 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
     title: string,
     series: Series[],
     head: ReactNode,
-    chart: Pick<ChartProps, "format" | "scale">,
+    chart: Pick<ChartProps, "format" | "scale" | "top">,
     empty?: ReactNode,
   ): ReactNode => (
     <Card title={title} aside={series.length > 1 && <LineLegend series={series} />}>
@@ -115,7 +115,7 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
         <Headline figure={known(total.scores[names[0] ?? ""]?.mean, (mean) => mean.toFixed(2))}>
           {joined(scores[0]?.name, ...means.slice(1))}
         </Headline>,
-        { format: score },
+        { format: score, top: scores.every(({ values }) => values.every((value = 0) => value <= 1)) ? 1 : undefined },
         <Empty title={w.noScores} help={w.noScoresHelp} />,
       )}
       {card(

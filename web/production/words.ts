@@ -60,11 +60,11 @@ export const w = bilingual({
   figure: ["Figure", "指标"],
   noGroups: [(by: string) => `No run in this period names its ${by}`, (by) => `此时间段内没有运行带有 ${by}`],
   groupsNote: [
-    "Ranges are 95% intervals. A change is marked where its interval leaves out 0.",
+    "Ranges are 95% intervals. A change is marked where its interval leaves out zero.",
     "范围为 95% 置信区间。区间不含 0 的变化会被标出。",
   ],
   without: [
-    (number: number) => `${many(number, "run")} had none.`,
+    (number: number) => `${many(number, "run")} had no such value.`,
     (number) => `另有 ${count(number)} 次运行没有该属性。`,
   ],
   better: ["Better", "变好"],

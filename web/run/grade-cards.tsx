@@ -4,7 +4,7 @@ import type { Judgement } from "../../src/grade/judging/question.ts"
 import type { RunDocument } from "../../src/report/run-document.ts"
 import { Card } from "../ui/card.tsx"
 import { answer, count, duration, joined, known, score } from "../ui/format.ts"
-import { LongText } from "../ui/long-text.tsx"
+import { Prose } from "../ui/prose.tsx"
 import { Table } from "../ui/table.tsx"
 import { Badge, Mark, type Tone } from "../ui/verdict.tsx"
 import { causes, common, layers, outcomes, processes } from "../ui/words.ts"
@@ -83,7 +83,7 @@ function Entries({ entries }: { entries: Entry[] }): ReactNode {
               ))}
             </p>
             {asked && <p className="note text">{asked}</p>}
-            {text && <LongText text={text} />}
+            {text && <Prose text={text} />}
           </div>
         </li>
       ))}
@@ -160,9 +160,13 @@ function OutcomeCard({ outcome, cause }: Grade): ReactNode {
     <Card
       title={w.outcome}
       aside={badge}
-      note={beforeVeto && joined(w.beforeVeto, outcomes[beforeVeto.status], scoreOf(beforeVeto))}
+      note={
+        beforeVeto
+          ? joined(w.beforeVeto, outcomes[beforeVeto.status], scoreOf(beforeVeto))
+          : goals.length === 0 && !reason && status !== "unknown" && w.recorded
+      }
     >
-      {reason && <LongText text={reason} />}
+      {reason && <Prose text={reason} />}
       <Entries entries={entries} />
     </Card>
   )

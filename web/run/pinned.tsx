@@ -1,6 +1,6 @@
 import { Fragment, type ReactNode } from "react"
 import type { KnownFact } from "../../src/policy/evidence/knowledge.ts"
-import { LongText } from "../ui/long-text.tsx"
+import { Prose } from "../ui/prose.tsx"
 import { Notice } from "../ui/states.tsx"
 import type { Tone } from "../ui/verdict.tsx"
 import { causes, common, layers } from "../ui/words.ts"
@@ -8,7 +8,7 @@ import type { Pin } from "./pins.ts"
 import { StepLink } from "./step-link.tsx"
 import { retries, w } from "./words.ts"
 
-const RETRY_TONES: Record<keyof typeof retries, Tone> = { retry: "good", fail: "none", reconcile: "bad" }
+const RETRY_TONES: Record<keyof typeof retries, Tone> = { retry: "good", fail: "info", reconcile: "bad" }
 
 export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
   if (!pin) return null
@@ -26,7 +26,7 @@ export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
                 {veto && <span className="tag bad">{common.veto}</span>}
                 <span className="note">{layers[layer]}</span>
               </p>
-              <LongText text={message} />
+              <Prose text={message} />
             </div>
           ))}
           {facts && <Knowledge facts={facts} />}
@@ -48,7 +48,7 @@ function Remark({ tone, title, text = "" }: { tone: Tone; title: string; text?: 
   return (
     <Notice tone={tone}>
       <b>{title}</b>
-      <LongText text={text} />
+      <Prose text={text} />
     </Notice>
   )
 }

@@ -61,6 +61,7 @@ export const w = bilingual({
   unchecked: ["Not checked", "未检查"],
   score: [(value: string) => `score ${value}`, (value) => `得分 ${value}`],
   weight: [(value: number) => `weight ${value}`, (value) => `权重 ${value}`],
+  recorded: ["As the source recorded it. There are no goals.", "取自数据源的记录，没有设置目标。"],
   beforeVeto: ["Before the veto", "一票否决之前"],
   cause: ["Cause", "原因"],
   judges: ["Judges", "裁判模型"],
@@ -102,7 +103,7 @@ export const statuses = bilingual({
 
 export const retries = bilingual({
   retry: ["A retry was safe", "可以安全重试"],
-  fail: ["Not one to retry", "不应重试"],
+  fail: ["A retry was not called for", "不应重试"],
   reconcile: ["A retry was not safe", "重试不安全"],
 })
 

@@ -34,7 +34,7 @@ const DASHES = ["", "6 4", "2 3", "10 3 2 3"]
 
 export function lineStyle({ tone }: Series, index: number): { stroke: string; strokeDasharray?: string } {
   return {
-    stroke: `var(--${tone ?? `series-${index % DASHES.length}`})`,
+    stroke: tone ? `var(--${tone}-bar)` : `var(--series-${index % DASHES.length})`,
     strokeDasharray: DASHES[index % DASHES.length],
   }
 }

@@ -38,7 +38,10 @@ export function LongList<Item>(props: Props<Item>): ReactNode {
 
   const bringIntoSight = useEffectEvent((index: number): void => {
     const row = box.current?.querySelector<HTMLElement>(`[data-index="${index}"]`)
-    if (!row || !box.current) return list.scrollToIndex(index, { align: "center" })
+    if (!row || !box.current) {
+      list.scrollToIndex(index, { align: "center" })
+      return
+    }
     const { scrollTop, clientHeight } = box.current
     const inSight = row.offsetTop >= scrollTop && row.offsetTop + row.offsetHeight <= scrollTop + clientHeight
     if (!inSight) box.current.scrollTop = row.offsetTop - clientHeight / 6

@@ -47,7 +47,14 @@ export default function Plot(props: ChartProps): ReactNode {
         scale={kind === "lines" ? "point" : "band"}
         {...AXIS}
       />
-      <YAxis domain={[0, top ?? "auto"]} tickFormatter={scale} tickCount={top ? 3 : 4} width="auto" {...AXIS} />
+      <YAxis
+        domain={[0, top ?? "auto"]}
+        tickFormatter={scale}
+        tickCount={top ? 3 : 4}
+        niceTicks={top ? undefined : "snap125"}
+        width="auto"
+        {...AXIS}
+      />
       <Tooltip
         isAnimationActive={false}
         labelFormatter={(x) => title(Number(x))}
@@ -63,7 +70,8 @@ export default function Plot(props: ChartProps): ReactNode {
           isAnimationActive: false,
         }
         const line = lineStyle(one, place)
-        const dot = { r: at.length > 12 ? 1.5 : 3, fill: line.stroke, strokeWidth: 0 }
+        // Without its dot, a point between two gaps would not show.
+        const dot = { r: at.length > 12 ? 1 : 3, fill: line.stroke, strokeWidth: 0 }
         return kind === "bars" ? (
           <Bar
             key={one.name}
@@ -73,7 +81,14 @@ export default function Plot(props: ChartProps): ReactNode {
             fill={one.tone ? `url(#${id}${one.tone})` : line.stroke}
           />
         ) : (
-          <Line key={one.name} {...shared} {...line} strokeWidth={2} dot={dot} activeDot={{ r: 4, strokeWidth: 0 }} />
+          <Line
+            key={one.name}
+            {...shared}
+            {...line}
+            strokeWidth={at.length > 12 ? 1.6 : 2}
+            dot={dot}
+            activeDot={{ r: 4, strokeWidth: 0 }}
+          />
         )
       })}
       {limit !== undefined && (
