@@ -11,11 +11,12 @@ import { useAnswer, useEvaluations, useRows } from "../data/queries.ts"
 import { reportStart } from "../data/report-file.ts"
 import { Select } from "../ui/controls.tsx"
 import { joined } from "../ui/format.ts"
-import { Fold, LongText } from "../ui/long-text.tsx"
+
 import { PageHead } from "../ui/page-head.tsx"
 import { evaluationOptions } from "../ui/source-select.tsx"
 import { Empty, Failed, Loaded, Loading, Notice } from "../ui/states.tsx"
 import { GATE_TONES } from "../ui/verdict.tsx"
+import { Warnings } from "../ui/warnings.tsx"
 import { common, gates } from "../ui/words.ts"
 import { Figures } from "./figures.tsx"
 import { Moves } from "./moves.tsx"
@@ -92,12 +93,8 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
                 <p>
                   <b>{gates[gate.status]}</b> {gate.reasons.length > 0 && `· ${joined(...gate.reasons)}`}
                 </p>
-                {warnings.length > 0 && (
-                  <Fold summary={common.warnings(warnings.length)}>
-                    {() => <LongText text={warnings.join("\n")} />}
-                  </Fold>
-                )}
               </Notice>
+              <Warnings warnings={warnings} />
               {comparison && <Compared baseline={baseline} candidate={candidate} comparison={comparison} />}
             </>
           )}

@@ -12,6 +12,7 @@ import { Fold, LongText } from "../ui/long-text.tsx"
 import { PageHead } from "../ui/page-head.tsx"
 import { Failed, Loaded, Notice } from "../ui/states.tsx"
 import { GateBadge } from "../ui/verdict.tsx"
+import { Warnings } from "../ui/warnings.tsx"
 import { common } from "../ui/words.ts"
 import { Breakdowns } from "./breakdowns.tsx"
 import { matcher } from "./filters.ts"
@@ -100,15 +101,14 @@ function Head({ evaluation }: { evaluation: Evaluation }): ReactNode {
 
 function Cautions({ conclusion: { warnings, problems } }: { conclusion: Conclusion }): ReactNode {
   const unread = problems.listed.map(({ where, message }) => `${where}: ${message}`)
-  if (warnings.length + problems.count === 0) return null
   return (
-    <Notice tone="warn">
+    <>
       {problems.count > 0 && (
-        <Fold summary={w.unreadable(problems.count)}>{() => <LongText text={unread.join("\n")} />}</Fold>
+        <Notice tone="bad">
+          <Fold summary={w.unreadable(problems.count)}>{() => <LongText text={unread.join("\n")} />}</Fold>
+        </Notice>
       )}
-      {warnings.length > 0 && (
-        <Fold summary={common.warnings(warnings.length)}>{() => <LongText text={warnings.join("\n")} />}</Fold>
-      )}
-    </Notice>
+      <Warnings warnings={warnings} />
+    </>
   )
 }

@@ -11,6 +11,7 @@ import { Empty, Loaded } from "../ui/states.tsx"
 import { Table } from "../ui/table.tsx"
 import { Badge, GateBadge, Tally } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
+import { FragileTag } from "./fragile-tag.tsx"
 import { w } from "./words.ts"
 
 export function NoEvaluation(): ReactNode {
@@ -51,7 +52,8 @@ export function EvaluationsPage(): ReactNode {
   )
 }
 
-function cellsOf({ id, name, agent, policy, guarded, createdAt, runs, gate, summary }: EvaluationHeading): ReactNode[] {
+function cellsOf(heading: EvaluationHeading): ReactNode[] {
+  const { id, name, agent, policy, guarded, createdAt, runs = 0, gate, summary, fragile } = heading
   return [
     <Link key="name" to={paths.evaluation(id)}>
       <b>{joined(name, agent)}</b>
@@ -60,7 +62,10 @@ function cellsOf({ id, name, agent, policy, guarded, createdAt, runs, gate, summ
     summary && (
       <div key="verdicts" className="stack tight">
         <VerdictMeter counts={summary.verdicts} />
-        <Tally counts={summary.verdicts} />
+        <div className="line">
+          <Tally counts={summary.verdicts} />
+          {fragile ? <FragileTag cases={fragile} /> : null}
+        </div>
       </div>
     ),
     gate ? (
@@ -72,7 +77,10 @@ function cellsOf({ id, name, agent, policy, guarded, createdAt, runs, gate, summ
     ),
     known(summary?.passRate, percent),
     <b key="clean">{known(summary?.cleanPassRate, percent)}</b>,
-    known(runs, count),
+    <div key="runs">
+      {known(summary?.runs, count)}
+      {summary && runs > summary.runs && <p className="note">{w.perturbed(runs - summary.runs)}</p>}
+    </div>,
     <span key="made" className="muted">
       {moment(createdAt)}
     </span>,

@@ -11,6 +11,7 @@ import { LongList } from "../ui/long-list.tsx"
 import { countVerdicts, Glyph, Tally } from "../ui/verdict.tsx"
 import { verdicts } from "../ui/words.ts"
 import { type Case, casesOf } from "./cases.ts"
+import { FragileTag } from "./fragile-tag.tsx"
 import { w } from "./words.ts"
 
 /** In pixels. */
@@ -107,12 +108,7 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
   const fragileCases = new Set(fragile?.map((one) => one.case)).size
   const legend = (
     <span className="inline">
-      {fragileCases > 0 && (
-        <span className="tag bad">
-          <Zap aria-hidden />
-          {w.fragileCases(fragileCases)}
-        </span>
-      )}
+      {fragileCases > 0 && <FragileTag cases={fragileCases} />}
       <Tally counts={counts} named />
     </span>
   )

@@ -10,10 +10,11 @@ import { Tabs } from "../ui/controls.tsx"
 import { FilterChips } from "../ui/filter-chips.tsx"
 import { count, joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
-import { Fold, LongText } from "../ui/long-text.tsx"
+import { Prose } from "../ui/prose.tsx"
 import { RuleTags } from "../ui/rule-tags.tsx"
 import { Empty, Notice } from "../ui/states.tsx"
 import { Glyph } from "../ui/verdict.tsx"
+import { Warnings } from "../ui/warnings.tsx"
 import { common } from "../ui/words.ts"
 import { w } from "./words.ts"
 
@@ -37,7 +38,7 @@ export function TrialResult({
     return (
       <Notice tone="bad" alert>
         <b>{w.mistakes}</b>
-        <LongText
+        <Prose
           text={mistakes.map(({ line, message }) => joined(line !== undefined && w.line(line), message)).join("\n")}
         />
       </Notice>
@@ -76,13 +77,7 @@ export function TrialResult({
       <Card title={w.rules} aside={progress} note={rules.length > 0 ? w.rulesNote : w.noRules} className="tried-rules">
         <Bars bars={bars} tone="warn" />
       </Card>
-      {warnings.length > 0 && (
-        <Notice tone="warn">
-          <Fold summary={common.warnings(warnings.length)} open>
-            {() => <LongText text={warnings.join("\n")} />}
-          </Fold>
-        </Notice>
-      )}
+      <Warnings warnings={warnings} />
       <Flagged runs={changed} evaluation={evaluation} />
     </>
   )

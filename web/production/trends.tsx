@@ -132,7 +132,7 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
         <Headline figure={known(total.latency?.median, duration)}>
           {joined(w.median, `p95 ${known(total.latency?.p95, duration)}`)}
         </Headline>,
-        { format: duration },
+        { format: duration, scale: (ms) => `${ms / 1000} s` },
       )}
     </div>
   )

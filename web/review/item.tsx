@@ -14,6 +14,7 @@ import { LongText } from "../ui/long-text.tsx"
 import { Loaded, Notice } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
 import { Agreement } from "./agreement.tsx"
+import { choicesOf } from "./choices.ts"
 import { useKeys } from "./use-keys.ts"
 import { w } from "./words.ts"
 
@@ -40,10 +41,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
       }),
   })
   const told = label.data
-  const choices = levels?.toSorted((a, b) => b - a).map((score, at) => ({ score, key: String(at + 1) })) ?? [
-    { score: 1, key: "y" },
-    { score: 0, key: "n" },
-  ]
+  const { asked, choices } = choicesOf(text, levels)
   const isBusy = isLeaving || label.isPending || !run.data
   const onward = told ? next : skip
   useKeys({
@@ -74,20 +72,21 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
           }
         >
           <div className="asked">
-            <LongText text={text} />
+            <LongText text={asked} />
           </div>
-          <div className="choices">
-            {choices.map(({ key, score }) => (
+          <div className={levels ? "choices levels" : "choices"}>
+            {choices.map(({ key, score, name, meaning }) => (
               <button
-                key={key}
+                key={score}
                 type="button"
                 className="button"
                 disabled={isBusy}
                 aria-pressed={Boolean(told) && label.variables === score}
                 onClick={() => label.mutate(score)}
               >
-                {answer(score, levels)}
-                {key.length === 1 && <kbd aria-hidden>{key.toUpperCase()}</kbd>}
+                <b>{name}</b>
+                {levels && <span>{meaning}</span>}
+                {key && <kbd aria-hidden>{key.toUpperCase()}</kbd>}
               </button>
             ))}
           </div>

@@ -18,8 +18,8 @@ const STANDING_TONES: Record<keyof typeof standings, Tone> = {
   met: "good",
   missed: "bad",
   unknown: "none",
-  left_out: "info",
-  skipped: "info",
+  left_out: "none",
+  skipped: "none",
 }
 const ENTRIES_AT_ONCE = 20
 
@@ -58,6 +58,8 @@ export function GradeCards({ run }: { run: RunDocument }): ReactNode {
 
 interface Entry {
   tone?: Tone
+  /** It did not count. */
+  plain?: boolean
   name: string
   facts?: string
   asked?: string
@@ -70,10 +72,10 @@ function Entries({ entries }: { entries: Entry[] }): ReactNode {
   if (entries.length === 0) return null
   return (
     <ul className="divided">
-      {entries.slice(0, shown).map(({ tone, name, facts, asked, text, steps = [] }, index) => (
+      {entries.slice(0, shown).map(({ tone, plain, name, facts, asked, text, steps = [] }, index) => (
         // biome-ignore lint/suspicious/noArrayIndexKey: entries may repeat, and never move.
         <li key={index} className="entry">
-          {tone && <Mark tone={tone} />}
+          {tone && <Mark tone={tone} plain={plain} />}
           <div>
             <p className="inline">
               <b>{name}</b>
@@ -144,7 +146,14 @@ function goalEntry({ id, status, weight, veto, score, message, stepNumber }: Goa
     weight !== undefined && w.weight(weight),
     !veto && scoreOf({ score: earned }),
   )
-  return { tone: STANDING_TONES[status], name: id, facts, text: message, steps: [stepNumber] }
+  return {
+    tone: STANDING_TONES[status],
+    plain: status === "left_out",
+    name: id,
+    facts,
+    text: message,
+    steps: [stepNumber],
+  }
 }
 
 function OutcomeCard({ outcome, cause }: Grade): ReactNode {
@@ -174,7 +183,15 @@ function OutcomeCard({ outcome, cause }: Grade): ReactNode {
 
 function judgementEntry({ question, text, status, score, levels, model, reason, steps }: Judgement): Entry {
   const facts = joined(score === undefined ? standings[status] : answer(score, levels), model)
-  return { tone: STANDING_TONES[status], name: question, facts, asked: text, text: reason, steps }
+  return {
+    tone: STANDING_TONES[status],
+    plain: status === "skipped",
+    name: question,
+    facts,
+    asked: text,
+    text: reason,
+    steps,
+  }
 }
 
 function SpendingCard({ run: { rollup } }: { run: RunDocument }): ReactNode {
@@ -183,14 +200,19 @@ function SpendingCard({ run: { rollup } }: { run: RunDocument }): ReactNode {
   const rows = parts.map((part) => ({
     key: `${part.kind} ${part.name}`,
     cells: [
-      joined(part.name ?? kinds[part.kind], (part.steps ?? 0) > 1 && `×${part.steps}`),
+      `${part.name ?? kinds[part.kind]}${(part.steps ?? 0) > 1 ? ` ×${part.steps}` : ""}`,
       known(part.duration, duration),
       costOf(part),
     ],
   }))
   return (
     <Card title={w.spent} note={unpriced && w.unpriced(unpriced.join(", "))}>
-      <Table label={w.spent} texts={[w.part]} numbers={[common.time, common.cost]} rows={rows} />
+      <Table
+        label={w.spent}
+        texts={[w.part]}
+        numbers={parts.some(costOf) ? [common.time, common.cost] : [common.time]}
+        rows={rows}
+      />
     </Card>
   )
 }

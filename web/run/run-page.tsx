@@ -24,6 +24,8 @@ import { costOf } from "./step-words.ts"
 import { Waterfall } from "./waterfall.tsx"
 import { w } from "./words.ts"
 
+const LONGEST_TITLE = 200
+
 export function RunPage(): ReactNode {
   const { view } = useView()
   const { evaluation, id = view.id ?? "" } = useParams()
@@ -40,8 +42,9 @@ function Shown({ run }: { run: ShownDocument }): ReactNode {
     evaluation === undefined
       ? { to: "/runs", label: common.allRuns }
       : { to: paths.evaluation(evaluation), label: joined(parent?.name ?? evaluation, parent?.agent) }
+  const title = run.case === undefined && run.input?.trim() ? run.input.slice(0, LONGEST_TITLE) : runLabel(run)
   const facts = joined(
-    run.case !== undefined && id,
+    title !== id && id,
     ...(evaluation === undefined
       ? [start !== undefined && moment(start), run.service, run.agent, run.version, run.user]
       : []),
@@ -53,7 +56,7 @@ function Shown({ run }: { run: ShownDocument }): ReactNode {
     linkTo({ step: String(step), view: view.view === "tree" ? "tree" : undefined })
   return (
     <StepAddress value={addressOf}>
-      <PageHead title={runLabel(run)} back={back} badge={<VerdictBadge verdict={grade.verdict} />} facts={facts}>
+      <PageHead title={title} back={back} badge={<VerdictBadge verdict={grade.verdict} />} facts={facts}>
         {!reportStart && <PromoteButton promotion={promotion} />}
       </PageHead>
       <div className="with-side fills">

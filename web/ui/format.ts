@@ -13,7 +13,6 @@ export function known<Value>(value: Value | null | undefined, format: (value: Va
 }
 
 export function duration(ms: number): string {
-  if (ms === 0) return "0"
   if (ms < 1000) return `${Math.round(ms)} ms`
   return ms < 120_000 ? `${(ms / 1000).toFixed(1)} s` : `${count(Math.round(ms / 6000) / 10)} min`
 }

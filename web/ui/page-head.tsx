@@ -28,7 +28,7 @@ export function PageHead({ title, badge, facts, back, children }: Props): ReactN
           </Link>
         )}
         <div className="inline">
-          <h1>{title}</h1>
+          <h1 className="clip">{title}</h1>
           {badge}
         </div>
         {facts && <p className="muted">{facts}</p>}
