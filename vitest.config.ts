@@ -15,7 +15,7 @@ export default defineConfig({
     // The default leaves a core unused, which on two cores is half of them.
     maxWorkers: "100%",
     projects: [
-      project("unit", ["src/**/*.test.ts", "test/*.test.ts"]),
+      project("unit", ["{src,web}/**/*.test.ts", "test/*.test.ts"]),
       project("corpus", ["test/corpus/*.test.ts"]),
       project("python", ["test/python/*.test.ts"]),
       project("browser", ["test/browser/*.test.ts"], "test/browser/support/global-setup.ts"),

@@ -20,7 +20,8 @@ const PAGES = [
   { name: "policy", Icon: ScrollText, holds: /^\/policy/ },
 ] as const
 
-const IN_A_REPORT = PAGES.slice(0, 2)
+/** A report reaches its one comparison from the evaluation. */
+const IN_A_REPORT = PAGES.slice(0, 1)
 
 export function Frame(): ReactNode {
   const { pathname } = useLocation()

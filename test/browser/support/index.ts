@@ -1,4 +1,5 @@
 export { MARKUP } from "./contents/markup.ts"
 export { expectAccessible } from "./expect-accessible.ts"
 export { open } from "./open.ts"
+export { card, countOf, tau, textOf } from "./reading.ts"
 export { empty, filled, ids, ownServer } from "./servers.ts"

@@ -1,0 +1,59 @@
+import { readFileSync } from "node:fs"
+import { expect, test } from "vitest"
+import { corpus } from "../corpus/data.ts"
+import { card, countOf, expectAccessible, ids, open, tau, textOf } from "./support/index.ts"
+
+const ORIGINAL = readFileSync(corpus("tau", "retail.policy.yaml"), "utf8")
+const NEVER_CANCEL = 'rules:\n  - id: never-cancel\n    before: cancel_pending_order\n    must: "false"\n'
+
+async function workbench(options) {
+  const page = await open(`/#/policy?source=${ids.evaluations["retail-4o"]}`, options)
+  await textOf(card(page, "Rules")).toContain("Tried on 115 of 115 runs")
+  return { page, editor: page.getByRole("textbox") }
+}
+
+test("as it was graded, the policy flags the same runs and no others", async () => {
+  const { page, editor } = await workbench()
+  expect(await editor.inputValue()).toBe(ORIGINAL)
+  await textOf(page.locator(".tabs")).toBe("Flagged 10 Newly flagged 0 No longer flagged 0")
+})
+
+test("an edited rule flags exactly the runs that call its tool", async () => {
+  const cancels = ({ tool_calls }) => tool_calls?.some((call) => call.function.name === "cancel_pending_order")
+  const expected = tau("gpt-4o-retail")
+    .filter(({ traj }) => traj.some(cancels))
+    .map(({ task_id }) => `gpt-4o-retail:${task_id}:0`)
+  const { page, editor } = await workbench()
+  await editor.fill(NEVER_CANCEL)
+  const listed = () => page.locator("[data-run]").evaluateAll((links) => links.map((link) => link.dataset.run).sort())
+  await expect.poll(listed).toEqual(expected.sort())
+  await page.getByRole("link", { name: "No longer flagged" }).click()
+  await textOf(page.locator("[data-run]")).toContain("Case 78")
+})
+
+test("a mistake is named with its line", async () => {
+  const { page, editor } = await workbench()
+  await editor.fill(NEVER_CANCEL.replace("must", "mist"))
+  await textOf(page.getByRole("alert")).toMatch(/Line 4 .*mist.*must/)
+  await textOf(page.locator(".editor .bad")).toContain("mist")
+  await expectAccessible(page)
+})
+
+test("an edit outlasts a reload, can be copied and saved, and can be undone", async () => {
+  const { page, editor } = await workbench({ permissions: ["clipboard-read", "clipboard-write"] })
+  await editor.fill(NEVER_CANCEL)
+  await page.reload()
+  await page.getByRole("button", { name: "Copy" }).click()
+  await countOf(page.getByRole("button", { name: "Copied" })).toBe(1)
+  expect(await page.evaluate("navigator.clipboard.readText()")).toBe(NEVER_CANCEL)
+  const [download] = await Promise.all([
+    page.waitForEvent("download"),
+    page.getByRole("button", { name: "Download" }).click(),
+  ])
+  expect([download.suggestedFilename(), readFileSync(await download.path(), "utf8")]).toEqual([
+    "retail.policy.yaml",
+    NEVER_CANCEL,
+  ])
+  await page.getByRole("button", { name: "Undo all edits" }).click()
+  await expect.poll(() => editor.inputValue()).toBe(ORIGINAL)
+})

@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs"
+import { join } from "node:path"
+import { expect, test } from "vitest"
+import { card, countOf, expectAccessible, ids, open, ownServer, textOf } from "./support/index.ts"
+
+async function review(query) {
+  const server = await ownServer()
+  const page = await open(`/#/review?${query}`, { server })
+  await page.getByLabel("Your name").fill("复核员")
+  await page.keyboard.press("Enter")
+  const shown = () => page.locator("[data-run]").getAttribute("data-run")
+  const press = async (key) => {
+    await page.locator(".choices > :enabled").first().waitFor()
+    await page.keyboard.press(key)
+  }
+  const moveOn = async (key) => {
+    const last = await shown()
+    await page.keyboard.press(key)
+    await expect.poll(shown).not.toBe(last)
+  }
+  return { server, page, shown, press, moveOn }
+}
+
+const GROUNDED = () => `source=${ids.evaluations.judged}&question=grounded`
+const REASON = /comes from a result|No result gives|工具结果/
+
+test("the judge is hidden until the person answers, and agreement follows each answer", async () => {
+  const { server, page, shown, press, moveOn } = await review(GROUNDED())
+  // The scripted judge says no to the runs that promise a date, and yes to all others.
+  const judgeKey = async (same) => ((await shown()).startsWith("promises") === same ? "n" : "y")
+  await textOf(page.locator(".page-head")).toContain("0 answered · 33 to go")
+  await page.locator("[data-step]").first().waitFor()
+  expect(await page.locator("main").innerText()).not.toMatch(REASON)
+
+  await press(await judgeKey(true))
+  await textOf(page.getByRole("alert")).toMatch(/^The judge agrees/)
+  await textOf(page.getByRole("alert")).toMatch(REASON)
+  await textOf(page.locator("[data-question]")).toMatch(/^grounded 100.0% .* n=1$/)
+  await expectAccessible(page)
+  await moveOn("Enter")
+  await countOf(page.getByRole("alert")).toBe(0)
+
+  await press(await judgeKey(false))
+  await textOf(page.getByRole("alert")).toMatch(/^The judge differs/)
+  await page.keyboard.press(await judgeKey(true))
+  await moveOn("Enter")
+  await textOf(page.locator("[data-question]")).toMatch(/^grounded 50.0% .* n=2$/)
+  await textOf(page.locator(".page-head")).toContain("2 answered · 31 to go")
+  const stored = await server.get(`/api/review?evaluation=${ids.evaluations.judged}&by=${encodeURIComponent("复核员")}`)
+  expect(stored.labelled).toBe(2)
+})
+
+test("typing a note answers nothing, and a skipped question stays in the queue", async () => {
+  const { page, shown, moveOn } = await review(GROUNDED())
+  const first = await shown()
+  await page.getByLabel("Note (optional)").pressSequentially("yes, no, skip")
+  await page.keyboard.press("Escape")
+  expect(await shown()).toBe(first)
+  await moveOn("s")
+  await textOf(page.locator(".page-head")).toContain("0 answered · 33 to go")
+  await page.goto(page.url().replace("skip=1", "skip=33"))
+  await page.getByRole("link", { name: "Go back to them" }).click()
+  await expect.poll(shown).toBe(first)
+})
+
+test("a question with levels is answered by letter, and one key promotes the run", async () => {
+  const { server, page, shown, press } = await review("question=intent")
+  await press("b")
+  await textOf(card(page, "intent").getByRole("button", { pressed: true })).toMatch(
+    /^0.5 It acted on a neighbouring intent/,
+  )
+  await page.keyboard.press("p")
+  await textOf(page.getByRole("alert")).toMatch(/Added \S+ to regressions.yaml/)
+  expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain(await shown())
+})
