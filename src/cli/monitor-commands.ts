@@ -8,7 +8,7 @@ const STORE = ["--store <folder>", "where telemetry and runs are kept", ".nofluk
 export function addMonitorCommands(program: Command): void {
   program
     .command("serve")
-    .description("receive OpenTelemetry, grade and watch it, and serve the API")
+    .description("receive OpenTelemetry, grade and watch it, and serve the web app")
     .option(...POLICY)
     .option(...PRICES)
     .option(...CONFIG)

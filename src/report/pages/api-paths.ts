@@ -6,5 +6,6 @@ export const apiPaths = {
   evaluation: (id: string): string => `api/evaluations/${part(id)}`,
   rows: (id: string, offset: number): string => `${apiPaths.evaluation(id)}/runs?offset=${offset}`,
   run: (id: string, run: string): string => `${apiPaths.evaluation(id)}/run?${new URLSearchParams({ id: run })}`,
-  comparison: (id: string, baseline: string): string => `${apiPaths.evaluation(id)}/comparison?baseline=${part(baseline)}`,
+  comparison: (id: string, baseline: string): string =>
+    `${apiPaths.evaluation(id)}/comparison?baseline=${part(baseline)}`,
 }
