@@ -28,7 +28,7 @@ test("an edited rule flags exactly the runs that call its tool", async () => {
   const listed = () => page.locator("[data-run]").evaluateAll((links) => links.map((link) => link.dataset.run).sort())
   await expect.poll(listed).toEqual(expected.sort())
   await page.getByRole("link", { name: "No longer flagged" }).click()
-  await textOf(page.locator("[data-run]")).toContain("Case 78")
+  await textOf(page.locator("[data-run]")).toContain("Case 85")
 })
 
 test("a mistake is named with its line", async () => {

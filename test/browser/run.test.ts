@@ -54,7 +54,7 @@ test("the waterfall shows time, tokens and cost, with each call after the last",
 })
 
 test("every OTLP capture opens with all of its steps", async () => {
-  const page = await open("/")
+  const page = await open("/#/runs")
   for (const id of Object.values(ids.captures)) {
     const { steps } = await filled.get(`/api/runs/${id}`)
     await page.goto(`${filled.url}/#/runs/${id}?view=tree`)
@@ -92,7 +92,7 @@ test("a write that timed out is not safe to retry", async () => {
 test("one click promotes a run, and a second adds nothing", async () => {
   const server = await ownServer()
   const page = await served("skips-identity", "", { server })
-  const cases = () => parse(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).cases
+  const cases = () => parse(readFileSync(join(server.folder, "regressions.yaml"), "utf8"))
   await page.getByRole("button", { name: "Promote to a case" }).click()
   await textOf(page.getByRole("alert")).toMatch(/^Added \S+ to regressions.yaml/)
   expect(cases()).toHaveLength(1)

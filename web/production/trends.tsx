@@ -25,7 +25,7 @@ import { w } from "./words.ts"
 
 const TWO_DAYS = 2 * 86_400_000
 
-/** What all the charts share. A click on one lists the runs of that moment. */
+/** What all the charts share. A click on a bar lists the runs of that moment. */
 function useAxis({ buckets, from, to, bucketMs }: Trends): Pick<ChartProps, "at" | "tick" | "title" | "onPick"> {
   const navigate = useNavigate()
   const { service } = useView().view

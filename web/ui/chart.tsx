@@ -24,6 +24,7 @@ export interface ChartProps {
   top?: number
   /** A line across, such as a budget. */
   limit?: number
+  /** Called on a click on a bar. */
   onPick?(at: number): void
 }
 

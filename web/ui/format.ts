@@ -1,6 +1,6 @@
 import { count, dollars, percent, score } from "../../src/report/content/words.ts"
 import type { Interval } from "../../src/stats/interval.ts"
-import { language } from "../app/language.ts"
+import { type Language, language } from "../app/language.ts"
 import { common } from "./words.ts"
 
 export { count, dollars, percent, score }
@@ -33,19 +33,26 @@ export function points(share: number): string {
   return `${(100 * share).toFixed(1)} ${common.points}`
 }
 
-export function day(time: number): string {
-  return new Date(time).toLocaleDateString(language(), { month: "short", day: "numeric" })
+/** Making a formatter takes far longer than using one. */
+function dateFormat(options: Intl.DateTimeFormatOptions): (time: number) => string {
+  const made: Partial<Record<Language, Intl.DateTimeFormat>> = {}
+  return (time) => {
+    const format = made[language()] ?? new Intl.DateTimeFormat(language(), options)
+    made[language()] = format
+    return format.format(time)
+  }
 }
 
-export function clock(time: number): string {
-  return new Date(time).toLocaleTimeString(language(), { hour: "2-digit", minute: "2-digit", hourCycle: "h23" })
-}
+export const day = dateFormat({ month: "short", day: "numeric" })
+export const clock = dateFormat({ hour: "2-digit", minute: "2-digit", hourCycle: "h23" })
+const fullDay = dateFormat({ year: "numeric", month: "short", day: "numeric" })
 
 /** In the reader's time zone. The year is given when it is not this one. */
-export function moment(time: number | string): string {
-  const date = new Date(time)
-  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric"
-  return `${date.toLocaleDateString(language(), { year, month: "short", day: "numeric" })} ${clock(date.getTime())}`
+export function moment(given: number | string): string {
+  const date = new Date(given)
+  const time = date.getTime()
+  if (Number.isNaN(time)) return String(given)
+  return `${(date.getFullYear() === new Date().getFullYear() ? day : fullDay)(time)} ${clock(time)}`
 }
 
 /** A yes or no, or a level between them. */

@@ -28,7 +28,6 @@ export default function Plot(props: ChartProps): ReactNode {
       margin={{ top: 8, right: 10, bottom: 0, left: 0 }}
       barCategoryGap="14%"
       className={onPick && "pickable"}
-      onClick={({ activeLabel }) => activeLabel !== undefined && onPick?.(Number(activeLabel))}
     >
       <defs>
         {Object.entries(TEXTURES).map(([tone, path]) => (
@@ -77,6 +76,7 @@ export default function Plot(props: ChartProps): ReactNode {
             key={one.name}
             {...shared}
             stackId="all"
+            onClick={({ payload }) => onPick?.(payload.x)}
             maxBarSize={36}
             fill={one.tone ? `url(#${id}${one.tone})` : line.stroke}
           />

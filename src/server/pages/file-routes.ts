@@ -1,4 +1,5 @@
-import { compress } from "hono/compress"
+import { gzipSync } from "node:zlib"
+import { accepts } from "hono/accepts"
 import { etag } from "hono/etag"
 import { appFile, contentPolicy, pageStart } from "../../report/pages/app-files.ts"
 import type { Api } from "../api.ts"
@@ -21,8 +22,16 @@ export function fileRoutes({ app }: Api): void {
     ["/app.css", "text/css", () => appFile("app.css")],
   ] as const
   for (const [path, type, read] of files) {
-    app.get(path, compress(), etag(), async (request) =>
-      request.body(await read(), 200, { ...HEADERS, "content-type": `${type}; charset=utf-8` }),
-    )
+    // Packing the script for each request would take a fifth of the time in which a page opens.
+    let file: Promise<{ text: string; packed: Uint8Array<ArrayBuffer> }> | undefined
+    app.get(path, etag(), async (request) => {
+      file ??= read().then((text) => ({ text, packed: gzipSync(text) }))
+      const { text, packed } = await file
+      const headers = { ...HEADERS, "content-type": `${type}; charset=utf-8`, vary: "accept-encoding" }
+      const encoding = accepts(request, { header: "Accept-Encoding", supports: ["gzip"], default: "identity" })
+      return encoding === "gzip"
+        ? request.body(packed, 200, { ...headers, "content-encoding": encoding })
+        : request.body(text, 200, headers)
+    })
   }
 }
