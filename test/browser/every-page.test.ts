@@ -7,7 +7,7 @@ const pair = `baseline=${ev.careful}&candidate=${ev.flaky}`
 /** Each address, and what shows last on it. */
 const PAGES = {
   evaluations: ["/evaluations", "tbody tr"],
-  evaluation: [`/evaluations/${ev["refunds-shipped"]}?verdict=clear_failure`, ".recharts-line circle"],
+  evaluation: [`/evaluations/${ev["refunds-shipped"]}?verdict=clear_failure`, ".recharts-line-dots circle"],
   conversation: [`/runs/${runs["stale-lookup-zh"]}?step=11`, ".knowledge"],
   tree: [`/runs/${runs["gateway-down"]}?view=tree&step=4`, ".opened"],
   judged: [`/evaluations/${ev.judged}/run?id=promises-1`, "[data-step]"],
