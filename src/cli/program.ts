@@ -20,9 +20,17 @@ export function createProgram(): Command {
       "\nExit codes: 0 passed, 1 the gate failed, 2 bad usage or input, 3 something could not be decided.",
     )
 
+  reading(program.command("suggest"))
+    .description("draft a policy from what real runs knew before each write")
+    .argument("[files...]", "transcripts, or ids of evaluations (default: the served runs, or the newest evaluation)")
+    .option("--tools <file>", "an MCP server's answer to tools/list, or the tools of a model request", once)
+    .option("--all", "name every exception to a rule")
+    .option("--json", "print the draft with its figures as JSON")
+    .option("--store <folder>", "where evaluations and served runs are kept", ".nofluke")
+    .action(async (files, options) => (await import("./suggest.ts")).suggest(files, options))
+
   judged(
-    program
-      .command("grade")
+    reading(program.command("grade"))
       .description("grade recorded runs on outcome and on process")
       .argument("[files...]", "transcripts: files, folders, or - for standard input")
       .option("-p, --policy <file>", "the rules that grade the process", once)
@@ -37,11 +45,6 @@ export function createProgram(): Command {
           .conflicts(["outcome", "outcomes"]),
       )
       .option(...PRICES)
-      .option("--format <name>", "the files' format, where it is not recognised")
-      .option("--map <ours=theirs>", "name your own field or column; may be repeated", collect)
-      .option(...ENCODING)
-      .option("--pass-at <score>", "the lowest score that passes (default: 1)", passingScore)
-      .option("--outcomes <file>", "CSV or JSONL results by id, for runs that record none", once)
       .addOption(
         new Option("--outcome <result>", "the outcome of every run").choices(["pass", "fail"]).conflicts("outcomes"),
       ),
@@ -148,6 +151,15 @@ export function createProgram(): Command {
   addMonitorCommands(program)
 
   return program
+}
+
+function reading(command: Command): Command {
+  return command
+    .option("--format <name>", "the files' format, where it is not recognised")
+    .option("--map <ours=theirs>", "name your own field or column; may be repeated", collect)
+    .option(...ENCODING)
+    .option("--pass-at <score>", "the lowest score that passes (default: 1)", passingScore)
+    .option("--outcomes <file>", "CSV or JSONL results by id, for runs that record none", once)
 }
 
 function judged(command: Command): Command {

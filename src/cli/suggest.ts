@@ -1,0 +1,105 @@
+import { existsSync } from "node:fs"
+import { InputError } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
+import type { Problem } from "../grade/evaluation.ts"
+import { recordedOutcome } from "../grade/grade-run.ts"
+import { chooseRuns } from "../learn/stored-runs.ts"
+import { Examples, MOST_RUNS } from "../learn/suggest/examples.ts"
+import { policyYaml } from "../learn/suggest/policy-yaml.ts"
+import { suggestPolicy } from "../learn/suggest/suggest.ts"
+import { shellWord } from "../report/content/words.ts"
+import { parseFieldMap } from "../sources/field-map.ts"
+import { readOutcomes } from "../sources/outcomes.ts"
+import { readRuns } from "../sources/read-runs.ts"
+import { readToolList } from "../sources/tool-list.ts"
+import { openStore } from "../store/open-store.ts"
+import { OutcomeJoin } from "../suite/outcome-join.ts"
+import { EXIT } from "./exit-code.ts"
+import { printNote, printProblems, printWarning, showProgress } from "./messages.ts"
+import { print, printJson } from "./output.ts"
+
+interface Options {
+  tools?: string
+  format?: string
+  map?: string[]
+  encoding?: string
+  passAt?: number
+  outcomes?: string
+  all?: boolean
+  json?: boolean
+  store: string
+}
+
+const EVALUATION_ID = /^ev-[0-9a-f]+$/
+const GOOD = { pass: true, fail: false, unknown: undefined }
+
+export async function suggest(named: string[], options: Options): Promise<void> {
+  const listed = options.tools === undefined ? undefined : await readToolList(options.tools)
+  const ids = named.filter((name) => EVALUATION_ID.test(name) && !existsSync(name))
+  const files = named.filter((name) => !ids.includes(name))
+  const examples = new Examples()
+  const problems = files.length > 0 ? await addFiles(examples, files, options) : []
+  const notes = ids.length > 0 || (named.length === 0 && !listed) ? await addStored(examples, ids, options.store) : []
+  printProblems(problems, options.all)
+  if (problems.length > 0) notes.push(`${plural(problems.length, "record")} could not be read.`)
+  if (examples.all.length === 0 && named.length > 0) throw new InputError("There is no run to learn from.")
+
+  const draft = suggestPolicy(examples.all, listed)
+  if (draft.tools.length === 0)
+    throw new InputError(
+      "The runs call no tool, so there is nothing to draft. Name the tools with --tools, or write rules about replies.",
+    )
+  draft.notes.unshift(...examples.notes(), ...notes)
+  const policy = policyYaml(draft, options.all)
+  const { runs, stock, tools, rules } = draft
+  await (options.json ? printJson({ runs, stock, notes: draft.notes, tools, rules, policy }) : print([policy]))
+  if (stock) printWarning(`${stock}, so the draft has only stock patterns.`)
+  const next =
+    files.length > 0 ? `\nRead it, and then: nofluke grade ${files.map(shellWord).join(" ")} --policy FILE` : ""
+  printNote(`Drafted ${plural(rules.length, "rule")} from ${plural(runs, "run")}.${next}`)
+  if (problems.length > 0) process.exitCode = EXIT.badInput
+}
+
+async function addFiles(examples: Examples, files: string[], options: Options): Promise<Problem[]> {
+  const { format, encoding, passAt = 1 } = options
+  const map = options.map && parseFieldMap(options.map)
+  const outcomes = options.outcomes === undefined ? undefined : await readOutcomes(options.outcomes, { encoding, map })
+  const join = new OutcomeJoin({ scores: outcomes?.scores })
+  const problems = [...(outcomes?.problems ?? [])]
+  let runs = 0
+  for await (const event of readRuns(files, { format, map, encoding })) {
+    if ("problem" in event) problems.push(event.problem)
+    else if ("warning" in event) printWarning(event.warning)
+    else {
+      join.apply(event.run)
+      examples.add({ run: event.run, good: GOOD[recordedOutcome(event.run, passAt).status] })
+      runs++
+      showProgress(() => `Read ${plural(runs, "run")}`)
+    }
+  }
+  for (const warning of join.warnings()) printWarning(warning)
+  return problems
+}
+
+/** Without ids, the newest served runs or, where there are none, the newest evaluation. Gives a note of which. */
+async function addStored(examples: Examples, ids: string[], folder: string): Promise<string[]> {
+  const nothing = new InputError("Name the transcripts to learn from: nofluke suggest FILE...")
+  if (ids.length === 0 && !existsSync(folder)) throw nothing
+  const store = await openStore(folder, { create: false })
+  try {
+    const isServed = ids.length === 0 && (await store.traffic.list({}, 1)).runs.length > 0
+    const chosen = isServed || ids.length > 0 ? ids : (await store.listEvaluations(1)).map(({ id }) => id)
+    if (!isServed && chosen.length === 0) throw nothing
+    const choice = { ids: chosen, limit: isServed ? MOST_RUNS : undefined }
+    // The only note would be of the limit, which the one below gives.
+    for await (const { run, grade } of chooseRuns(store, choice, () => {}))
+      examples.add({ run, good: GOOD[grade.outcome.status] })
+    return [
+      isServed
+        ? `The runs are the newest served ones, up to ${plural(MOST_RUNS, "run")}.`
+        : `The stored runs are those of ${chosen.join(", ")}.`,
+    ]
+  } finally {
+    await store.close()
+  }
+}

@@ -1,0 +1,78 @@
+import { canonicalJson, isRecord } from "../../base/json.ts"
+import { plural } from "../../base/plural.ts"
+import type { ListedTool } from "../../sources/tool-list.ts"
+import { type Call, metBefore } from "./calls.ts"
+import type { DraftTool } from "./draft.ts"
+import { effectByName, namesSuccess } from "./names.ts"
+
+const sameFields = (one: object, other: object): boolean =>
+  Object.keys(one).filter((name) => name in other).length > Object.keys(other).length / 2
+
+/** Whether it gave back a record that the agent had just seen, changed. Absent where it had seen none. */
+function changedRecord(call: Call): boolean | undefined {
+  for (const value of call.args.flatMap(({ values, isList }) => (isList ? [] : values))) {
+    const last = metBefore(call, value).findLast(({ argument }) => argument && !argument.isList)?.call
+    const [before, after] = [last?.result, call.result]
+    const isOtherQuestion = last?.tool === call.tool && canonicalJson(last.step.args) !== canonicalJson(call.step.args)
+    if (
+      isRecord(before) &&
+      isRecord(after) &&
+      !isOtherQuestion &&
+      sameFields(after, before) &&
+      sameFields(before, after)
+    )
+      return (
+        Object.keys(after).some(
+          (name) => name in before && canonicalJson(before[name]) !== canonicalJson(after[name]),
+        ) || Object.keys(after).length > Object.keys(before).length
+      )
+  }
+  return undefined
+}
+
+/** An answer that tells nothing but that it was done. */
+function isBare({ result, args, sightings }: Call): boolean {
+  if (typeof result === "string") return /success|done|\bok\b|\bsent\b|\badded\b|成功|已/i.test(result.slice(0, 200))
+  const given = new Set(args.flatMap(({ values }) => values))
+  const isFlag = (name: string): boolean => !namesSuccess(name) || /^(?:ok|success)$/.test(name)
+  return (
+    isRecord(result) &&
+    Object.keys(result).length <= 2 &&
+    Object.keys(result).every(isFlag) &&
+    sightings.every(({ value }) => given.has(value))
+  )
+}
+
+/** Whether something that it told went into a later call. */
+function informed(call: Call): boolean {
+  const given = new Set(call.args.flatMap(({ values }) => values))
+  return call.sightings.some(
+    ({ value }) =>
+      !given.has(value) &&
+      call.byValue.get(value)?.some((later) => later.argument && later.call.issued > call.returned),
+  )
+}
+
+const most = (calls: Call[], test: (call: Call) => boolean | undefined): number => {
+  const found = calls.filter(test).length
+  return found > calls.length / 2 ? found : 0
+}
+
+/** What the tool's own server says counts first, then what it was seen to do, and then its name. */
+export function effectOf(name: string, calls: readonly Call[], listed?: ListedTool): DraftTool {
+  const { readOnlyHint, destructiveHint } = listed?.annotations ?? {}
+  if (readOnlyHint !== undefined || destructiveHint !== undefined)
+    return { name, effect: readOnlyHint ? "read" : "write", basis: "its MCP annotations", guessed: false }
+
+  const guess = (effect: DraftTool["effect"], basis: string): DraftTool => ({ name, effect, basis, guessed: true })
+  const done = calls.filter(({ ok, result }) => ok && result !== undefined)
+  const named = effectByName(name)
+  const changed = most(done, changedRecord)
+  // A read that is polled shows changes too, so one change does not outweigh a name.
+  if (changed > (named === "read" ? 2 : 0) && !done.some((call) => changedRecord(call) === false && named === "read"))
+    return guess("write", `${plural(changed, "call")} changed what had been read`)
+  if (named) return guess(named, "its name")
+  if (most(done, isBare)) return guess("write", "it answers only that it is done")
+  if (most(done, informed)) return guess("read", "later calls use what it tells")
+  return guess("write", "nothing shows that it only reads")
+}

@@ -1,0 +1,20 @@
+import { isRecord } from "../../base/json.ts"
+import type { Call } from "./calls.ts"
+import { namesId } from "./names.ts"
+import { isMap } from "./sightings.ts"
+import { commonFields } from "./things.ts"
+
+const LEAST_RESULTS = 5
+
+/**
+ * What every result of a read had. A result that breaks its shape counts as a failure and teaches nothing, so only
+ * ids and the fields that rules read are required.
+ */
+export function shapeOf(calls: readonly Call[], needed: ReadonlySet<string>): object | undefined {
+  const results = calls.filter(({ ok, step }) => ok && !step.injected).map(({ result }) => result)
+  if (results.length < LEAST_RESULTS) return undefined
+  if (results.every(Array.isArray)) return { type: "array" }
+  if (!results.every(isRecord)) return undefined
+  const required = commonFields(results).filter((name) => needed.has(name) || namesId(name))
+  return required.length > 0 && !results.some(isMap) ? { type: "object", required } : { type: "object" }
+}
