@@ -124,10 +124,14 @@ function Compared({
   if (!pairs) return before.error ? <Failed {...before} /> : after.error ? <Failed {...after} /> : <Loading />
   return (
     <>
-      <div className="compared">
-        <Moves pairs={pairs} />
-        <Figures comparison={comparison} />
-      </div>
+      {comparison.paired === 0 ? (
+        <Notice tone="none">{w.noneShared}</Notice>
+      ) : (
+        <div className="compared">
+          {" "}
+          <Moves pairs={pairs} /> <Figures comparison={comparison} />{" "}
+        </div>
+      )}
       <PairList pairs={pairs} baseline={baseline} candidate={candidate} />
     </>
   )

@@ -53,7 +53,7 @@ export function Figures({ comparison }: { comparison: Comparison }): ReactNode {
       : []
   })
   return (
-    <Card title={w.figures} note={w.figuresNote(comparison.paired)}>
+    <Card title={w.figures} note={w.figuresNote}>
       <Table
         label={w.figures}
         texts={[w.figure]}

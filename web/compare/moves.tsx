@@ -1,10 +1,10 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
-import type { Verdict } from "../../src/grade/grade.ts"
+
 import { useToggle } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { count } from "../ui/format.ts"
-import { QUADRANTS, TONES, VERDICTS, VerdictName } from "../ui/verdict.tsx"
+import { QUADRANTS, STANDINGS, type Standing, TONES, VerdictName } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
 import type { Pair } from "./pairs.ts"
 import { w } from "./words.ts"
@@ -13,13 +13,15 @@ export function Moves({ pairs }: { pairs: Pair[] }): ReactNode {
   const toggle = useToggle()
   const counts = new Map<string, number>()
   for (const { from, to } of pairs) counts.set(`${from} ${to}`, (counts.get(`${from} ${to}`) ?? 0) + 1)
-  const shown = (side: "from" | "to"): Verdict[] => {
+  const shown = (side: "from" | "to"): Standing[] => {
     const seen = new Set(pairs.map((pair) => pair[side]))
     const hasQuadrants = QUADRANTS.some((verdict) => seen.has(verdict))
-    return VERDICTS.filter((verdict) => seen.has(verdict) || (hasQuadrants && QUADRANTS.some((one) => one === verdict)))
+    return STANDINGS.filter(
+      (verdict) => seen.has(verdict) || (hasQuadrants && QUADRANTS.some((one) => one === verdict)),
+    )
   }
   const columns = shown("to")
-  const cell = (from: Verdict, to: Verdict): ReactNode => {
+  const cell = (from: Standing, to: Standing): ReactNode => {
     const cases = counts.get(`${from} ${to}`)
     if (!cases) return <span className="muted">·</span>
     const label = `${verdicts[from]} → ${verdicts[to]}: ${common.cases(cases)}`
@@ -34,7 +36,7 @@ export function Moves({ pairs }: { pairs: Pair[] }): ReactNode {
     )
   }
   return (
-    <Card title={w.moves} note={w.movesNote}>
+    <Card title={w.moves} note={`${w.movesNote} ${pairs.some(({ variant }) => variant) ? w.perturbedNote : ""}`}>
       <table className="moves">
         <thead>
           <tr>

@@ -7,9 +7,10 @@ import { Card } from "../ui/card.tsx"
 import { FilterChips, wordIn } from "../ui/filter-chips.tsx"
 import { count, joined } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
+import { LongName } from "../ui/long-name.tsx"
 import { Why } from "../ui/prose.tsx"
 import { Empty } from "../ui/states.tsx"
-import { countVerdicts, Glyph, Tally, type Tone } from "../ui/verdict.tsx"
+import { countStandings, Glyph, standingOf, Tally, type Tone } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
 import { contrast, KINDS, type Kind, type Pair } from "./pairs.ts"
 import { kinds, w } from "./words.ts"
@@ -66,7 +67,7 @@ export function PairList({
     </div>
   )
   return (
-    <Card title={common.cases(shown.length)} aside={filters} className="pairs">
+    <Card title={titleOf(shown)} aside={filters} className="pairs">
       {shown.length === 0 ? (
         <Empty title={w.noChange} />
       ) : (
@@ -83,7 +84,10 @@ export function PairList({
                 <span>
                   <span className={`tag ${TONES[pair.kind] ?? "none"}`}>{kinds[pair.kind]}</span>
                 </span>
-                <span className="clip">{joined(pair.case, pair.variant)}</span>
+                <span className="line">
+                  <LongName name={pair.case} />
+                  <span className="note clip">{pair.variant}</span>
+                </span>
                 <Runs rows={pair.before} />
                 <Runs rows={pair.after} />
                 <Why rules={after?.broken ?? []} why={why} />
@@ -97,12 +101,17 @@ export function PairList({
 }
 
 function Runs({ rows }: { rows: Row[] }): ReactNode {
-  if (rows.length > MARKS_SHOWN) return <Tally counts={countVerdicts(rows)} />
+  if (rows.length > MARKS_SHOWN) return <Tally counts={countStandings(rows)} />
   return (
     <span className="line runs">
-      {rows.map(({ id, verdict }) => (
-        <Glyph key={id} verdict={verdict} named />
+      {rows.map((row) => (
+        <Glyph key={row.id} verdict={standingOf(row)} named />
       ))}
     </span>
   )
+}
+
+function titleOf(pairs: Pair[]): string {
+  const cases = new Set(pairs.map((pair) => pair.case)).size
+  return joined(common.cases(cases), cases < pairs.length && w.rows(pairs.length))
 }

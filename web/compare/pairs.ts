@@ -1,6 +1,6 @@
 import type { Change, ChangeKind } from "../../src/grade/compare/comparison.ts"
-import type { Verdict } from "../../src/grade/grade.ts"
 import type { Row } from "../../src/report/pages/rows.ts"
+import { type Standing, standingOf } from "../ui/verdict.tsx"
 
 /** `moved` is a change of quadrant that the gate has no name for, such as from one kind of failure to the other. */
 export type Kind = ChangeKind | "moved" | "same"
@@ -24,15 +24,17 @@ export interface Pair {
   variant?: string
   before: Row[]
   after: Row[]
-  /** The verdicts of the worst runs. */
-  from?: Verdict
-  to?: Verdict
+  /** Of the worst runs. */
+  from?: Standing
+  to?: Standing
   kind: Kind
   change?: Change
 }
 
-const BADNESS: Record<Verdict, number> = {
+const BADNESS: Record<Standing, number> = {
   clean_pass: 0,
+  held: 0.5,
+  broke: 2,
   pass: 0,
   unscored: 1,
   lucky_pass: 2,
@@ -41,7 +43,7 @@ const BADNESS: Record<Verdict, number> = {
   clear_failure: 4,
 }
 
-const badness = ({ verdict, process }: Row): number => BADNESS[verdict] + (process === "fail" ? 0.5 : 0)
+const badness = (row: Row): number => BADNESS[standingOf(row)]
 const worst = (rows: Row[]): Row | undefined => rows.toSorted((one, other) => badness(other) - badness(one))[0]
 const best = (rows: Row[]): Row | undefined => rows.toSorted((one, other) => badness(one) - badness(other))[0]
 
@@ -57,8 +59,9 @@ export function pairsOf(before: readonly Row[], after: readonly Row[], changes: 
   for (const row of before) pairOf(row.case ?? row.id, row.variant).before.push(row)
   for (const row of after) pairOf(row.case ?? row.id, row.variant).after.push(row)
   for (const pair of pairs.values()) {
-    pair.from = worst(pair.before)?.verdict
-    pair.to = worst(pair.after)?.verdict
+    const [from, to] = [worst(pair.before), worst(pair.after)]
+    pair.from = from && standingOf(from)
+    pair.to = to && standingOf(to)
     pair.kind = pair.change?.kind ?? (pair.from === pair.to ? "same" : "moved")
   }
   return [...pairs.values()].sort((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind))

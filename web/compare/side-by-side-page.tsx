@@ -5,6 +5,7 @@ import type { ShownDocument } from "../../src/report/pages/documents.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
 import { useEvaluation, useRun } from "../data/queries.ts"
+import { Conversation } from "../run/conversation.tsx"
 import { NoSteps } from "../run/no-steps.tsx"
 import { pinsOf } from "../run/pins.ts"
 import { StepAddress } from "../run/step-link.tsx"
@@ -74,7 +75,6 @@ function Both({ before, after }: { before: ShownDocument; after: ShownDocument }
       <Heading name={w.candidate} run={after} />
     </div>
   )
-  const lacking = [before, after].find(({ gradeOnly }) => gradeOnly)
   return (
     <>
       <PageHead
@@ -82,10 +82,18 @@ function Both({ before, after }: { before: ShownDocument; after: ShownDocument }
         back={{ to: paths.compare(before.evaluation, after.evaluation ?? ""), label: common.compare }}
       />
       <div className="card fills">
-        {lacking ? (
+        {before.gradeOnly || after.gradeOnly ? (
           <>
             {head}
-            <NoSteps run={lacking} />
+            <div className="sides fills">
+              {[before, after].map((run, at) => (
+                <div key={run === before ? "before" : "after"} className="stack">
+                  <StepAddress value={(step) => paths.run(run, { step })}>
+                    {run.gradeOnly ? <NoSteps run={run} /> : <Conversation run={run} pins={pins[at]} />}
+                  </StepAddress>
+                </div>
+              ))}
+            </div>
           </>
         ) : (
           <LongList items={lines} label={w.sideBySide} height={100} head={head}>

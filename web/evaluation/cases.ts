@@ -1,6 +1,8 @@
 import type { Fragile } from "../../src/grade/evaluation.ts"
-import type { Verdict } from "../../src/grade/grade.ts"
+
 import type { Row } from "../../src/report/pages/rows.ts"
+
+import { type Standing, standingOf } from "../ui/verdict.tsx"
 
 export interface Case {
   name: string
@@ -17,24 +19,28 @@ export interface Cases {
   /** The runs that name no case. */
   loose: Row[]
   variants: string[]
-  /** The most runs in a cell, and the longest name. */
+  /** The most runs in a cell, and the width of the longest name in letters. */
   trials: number
   nameLength: number
 }
 
 /** A lucky pass leads, since nothing else would show it. */
-const CONCERN: Record<Verdict, number> = {
+const CONCERN: Record<Standing, number> = {
   lucky_pass: 4,
+  broke: 3,
   clear_failure: 3,
   failure: 3,
   valuable_failure: 2,
   unscored: 1,
+  held: 0.5,
   clean_pass: 0,
   pass: 0,
 }
 
+const WIDE = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]/gu
+
 export function byConcern(one: Row, other: Row): number {
-  return CONCERN[other.verdict] - CONCERN[one.verdict]
+  return CONCERN[standingOf(other)] - CONCERN[standingOf(one)]
 }
 
 export function casesOf(rows: readonly Row[], fragile: readonly Fragile[] = []): Cases {
@@ -52,14 +58,23 @@ export function casesOf(rows: readonly Row[], fragile: readonly Fragile[] = []):
     const cell = one.cells.get(variant) ?? []
     byName.set(name, one)
     one.cells.set(variant, cell)
-    one.concern = Math.max(one.concern, CONCERN[row.verdict])
+    one.concern = Math.max(one.concern, CONCERN[standingOf(row)])
     variants.add(variant)
     trials = Math.max(trials, cell.push(row))
-    nameLength = Math.max(nameLength, name.length)
+    nameLength = Math.max(nameLength, name.length + (name.match(WIDE)?.length ?? 0))
   }
   for (const { case: name, variant, why } of fragile) byName.get(name)?.fragile.set(variant, why)
   const cases = [...byName.values()].sort(
     (one, other) => other.fragile.size - one.fragile.size || other.concern - one.concern,
   )
-  return { cases, loose, variants: [...variants], trials, nameLength }
+  // Columns past the edge need scrolling, so those that broke a case stand next to the unperturbed runs.
+  const breaking = new Set(fragile.map(({ variant }) => variant))
+  const weight = (variant: string): number => (variant === "" ? 2 : Number(breaking.has(variant)))
+  return {
+    cases,
+    loose: loose.sort(byConcern),
+    variants: [...variants].sort((one, other) => weight(other) - weight(one)),
+    trials,
+    nameLength,
+  }
 }

@@ -9,7 +9,7 @@ import { VerdictMeter } from "../ui/meter.tsx"
 import { PageHead } from "../ui/page-head.tsx"
 import { Empty, Loaded } from "../ui/states.tsx"
 import { Table } from "../ui/table.tsx"
-import { Badge, GateBadge, Tally } from "../ui/verdict.tsx"
+import { Badge, GateBadge, type Standing, Tally } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
 import { FragileTag } from "./fragile-tag.tsx"
 import { w } from "./words.ts"
@@ -61,9 +61,9 @@ function cellsOf(heading: EvaluationHeading): ReactNode[] {
     </Link>,
     summary && (
       <div key="verdicts" className="stack tight">
-        <VerdictMeter counts={summary.verdicts} />
-        <div className="line">
-          <Tally counts={summary.verdicts} />
+        <VerdictMeter counts={countsOf(summary)} />
+        <div className="inline">
+          <Tally counts={countsOf(summary)} />
           {fragile ? <FragileTag cases={fragile} /> : null}
         </div>
       </div>
@@ -85,4 +85,12 @@ function cellsOf(heading: EvaluationHeading): ReactNode[] {
       {moment(createdAt)}
     </span>,
   ]
+}
+
+function countsOf({
+  asked,
+  verdicts,
+  processes,
+}: NonNullable<EvaluationHeading["summary"]>): Partial<Record<Standing, number>> {
+  return asked.outcome ? verdicts : { broke: processes.fail, held: processes.pass, unscored: processes.unknown }
 }

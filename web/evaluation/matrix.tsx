@@ -8,7 +8,8 @@ import { useToggle } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { count, joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
-import { countVerdicts, Glyph, Tally } from "../ui/verdict.tsx"
+import { LongName } from "../ui/long-name.tsx"
+import { countStandings, Glyph, standingOf, Tally } from "../ui/verdict.tsx"
 import { verdicts } from "../ui/words.ts"
 import { type Case, casesOf } from "./cases.ts"
 import { FragileTag } from "./fragile-tag.tsx"
@@ -42,7 +43,7 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
   }, [])
   const toggle = useToggle()
   const { cases, loose, variants, trials, nameLength } = useMemo(() => casesOf(rows, fragile), [rows, fragile])
-  const counts = useMemo(() => countVerdicts(rows), [rows])
+  const counts = useMemo(() => countStandings(rows), [rows])
 
   const perturbed = variants.length > 1
   const nameWidth = Math.min(200, LETTER * nameLength + (perturbed ? 40 : 12))
@@ -65,17 +66,17 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
       key={row.id}
       to={paths.run({ id: row.id, evaluation })}
       className={matches(row) ? "mark" : "mark dim"}
-      title={joined(runLabel(row), verdicts[row.verdict], ...row.broken)}
+      title={joined(runLabel(row), verdicts[standingOf(row)], ...row.broken)}
       // The list below reaches the same runs by keyboard.
       tabIndex={-1}
     >
-      <Glyph verdict={row.verdict} />
+      <Glyph verdict={standingOf(row)} />
     </Link>
   )
   const block = ({ name, cells, fragile }: Case): ReactNode => (
     <div key={name} className="case" data-case={name}>
       <Link className="line" title={name} {...toggle({ case: name })}>
-        <span className="clip">{name}</span>
+        <LongName name={name} />
         {fragile.size > 0 && <Zap className="bad toned" role="img" aria-label={w.fragile} />}
       </Link>
       {variants.map((variant) => {

@@ -6,7 +6,7 @@ import type { View } from "../app/use-view.ts"
 import { useToggle } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { count, percent } from "../ui/format.ts"
-import { Mark, TONES, type Tone } from "../ui/verdict.tsx"
+import { Glyph, Mark, type Standing, TONES } from "../ui/verdict.tsx"
 import { outcomes, processes, verdicts } from "../ui/words.ts"
 import { meanings, w } from "./words.ts"
 
@@ -19,7 +19,7 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
     return (
       <Cell
         name={verdicts[verdict]}
-        tone={TONES[verdict]}
+        standing={verdict}
         filter={{ verdict }}
         runs={summary.verdicts[verdict] ?? 0}
         of={scored}
@@ -51,15 +51,21 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
       </Card>
     )
   }
-  const half = (process: keyof typeof processes, tone: Tone): ReactNode => (
-    <Cell name={processes[process]} tone={tone} filter={{ process }} runs={summary.processes[process]} of={runs} />
+  const half = (process: keyof typeof processes, standing: Standing): ReactNode => (
+    <Cell
+      name={processes[process]}
+      standing={standing}
+      filter={{ process }}
+      runs={summary.processes[process]}
+      of={runs}
+    />
   )
   return (
     <Card title={w.verdicts} aside={unscored} note={asked.outcome ? w.noRules : w.noOutcomes}>
       <div className="halves">
-        {asked.outcome ? cell("pass") : half("pass", "good")}
-        {asked.outcome ? cell("failure") : half("fail", "bad")}
-        {!asked.outcome && summary.processes.unknown > 0 && half("unknown", "none")}
+        {asked.outcome ? cell("pass") : half("pass", "held")}
+        {asked.outcome ? cell("failure") : half("fail", "broke")}
+        {!asked.outcome && summary.processes.unknown > 0 && half("unknown", "unscored")}
       </div>
     </Card>
   )
@@ -67,18 +73,18 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
 
 interface CellProps {
   name: string
-  tone: Tone
+  standing: Standing
   filter: View
   runs: number
   of: number
   children?: ReactNode
 }
 
-function Cell({ name, tone, filter, runs, of, children }: CellProps): ReactNode {
+function Cell({ name, standing, filter, runs, of, children }: CellProps): ReactNode {
   return (
-    <Link className={`quadrant ${runs > 0 ? tone : "none"}`} {...useToggle()(filter)}>
+    <Link className={`quadrant ${runs > 0 ? TONES[standing] : "none"}`} {...useToggle()(filter)}>
       <b className="line toned">
-        <Mark tone={tone} />
+        <Glyph verdict={standing} />
         {name}
       </b>
       <span className="line">

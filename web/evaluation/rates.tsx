@@ -79,7 +79,13 @@ function Rate({ name, tone, rate, interval, corrected: [corrected, correctedInte
 
 export function PassHatK({ summary, isSuite }: { summary: Summary; isSuite: boolean }): ReactNode {
   const { passHatK, cleanPassHatK } = summary
-  if (!summary.asked.outcome || passHatK.length < 2) {
+  if (summary.scored === 0)
+    return (
+      <Card title="pass^k">
+        <p className="empty muted">{w.noRate}</p>
+      </Card>
+    )
+  if (passHatK.length < 2) {
     return (
       <Card title="pass^k">
         <Empty title={w.oneTrial} help={w.oneTrialHelp} commands={isSuite ? ["npx nofluke eval --trials 4"] : []} />

@@ -8,9 +8,10 @@ import { SearchBox } from "../ui/controls.tsx"
 import { FilterChips } from "../ui/filter-chips.tsx"
 import { joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
+import { LongName } from "../ui/long-name.tsx"
 import { Why } from "../ui/prose.tsx"
 import { Empty } from "../ui/states.tsx"
-import { VerdictName } from "../ui/verdict.tsx"
+import { standingOf, VerdictName } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
 import { byConcern } from "./cases.ts"
 import { FILTER_NAMES } from "./filters.ts"
@@ -30,7 +31,7 @@ export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode 
   const head = (
     <div className="row">
       <span>{common.verdict}</span>
-      <span>{common.run}</span>
+      <span>{rows[0]?.case === undefined ? common.run : w.case}</span>
       <span>{w.why}</span>
     </div>
   )
@@ -52,9 +53,12 @@ export function RunList({ evaluation, rows, whole, matches }: Props): ReactNode 
         <LongList items={shown} label={common.allRuns} height={36} head={head}>
           {(row) => (
             <Link className="row" to={paths.run({ id: row.id, evaluation })} data-run={row.id}>
-              <VerdictName verdict={row.verdict} />
-              <span className="clip" title={row.id}>
-                {runLabel(row)}
+              <VerdictName verdict={standingOf(row)} />
+              <span className="line run-name" title={row.id}>
+                <LongName name={row.case ?? row.id} />
+                <span className="note clip">
+                  {joined(row.variant, row.case !== undefined && row.trial !== undefined && common.trial(row.trial))}
+                </span>
               </span>
               <Why rules={row.broken} why={row.why} />
             </Link>

@@ -27,8 +27,8 @@ export const w = bilingual({
   perturbed: [(number: number) => `+${count(number)} perturbed`, (number) => `另有 ${count(number)} 次扰动运行`],
   unscored: [(number: number) => `${count(number)} unscored`, (number) => `${count(number)} 次未评分`],
   noRules: [
-    "There are no rules, so a pass may be luck. Add a policy to find out.",
-    "没有规则，因此通过可能只是侥幸。添加策略即可分辨。",
+    "There are no rules, so a pass may be luck. To find out, draft a policy with nofluke suggest.",
+    "没有规则，因此通过可能只是侥幸。可用 nofluke suggest 起草策略来分辨。",
   ],
   noOutcomes: [
     "No outcomes were given. Add goals or outcomes to find the lucky passes.",
@@ -45,7 +45,7 @@ export const w = bilingual({
   ],
   pass: ["Pass", "通过"],
   clean: ["Clean", "干净通过"],
-  passHatK: ["The chance that k trials of a case all pass.", "同一用例的 k 次试次全部通过的概率。"],
+  passHatK: ["The chance that k trials of a case all pass.", "同一用例的 k 次试验全部通过的概率。"],
   oneTrial: ["No case was scored twice", "每个用例只评分了一次"],
   oneTrialHelp: ["Repeat the cases to see how reliable a pass is.", "重复运行用例，即可看出通过是否可靠。"],
   rules: ["Rules by violations", "规则（按违规次数）"],
@@ -67,6 +67,7 @@ export const w = bilingual({
   tagsNote: ["The pass rate of each.", "各标签的通过率。"],
   questions: ["Judged questions", "裁判问题"],
   questionsNote: ["Runs that missed, of those that the judge answered.", "未达标的运行数 / 裁判已回答的运行数。"],
+  case: ["Case", "用例"],
   matrix: ["Cases", "用例"],
   matrixNote: [
     "One mark for each run. Fragile cases come first, then lucky ones.",
@@ -75,7 +76,7 @@ export const w = bilingual({
   unperturbed: ["Unperturbed", "无扰动"],
   fragile: ["Fragile", "脆弱"],
   fragileMeaning: ["A fragile case passes until a perturbation breaks it.", "脆弱的用例本可通过，但在扰动下出错。"],
-  fragileCases: [(number: number) => `${count(number)} fragile`, (number) => `${count(number)} 个脆弱`],
+  fragileCases: [(number: number) => `${count(number)} fragile`, (number) => `${count(number)} 个脆弱用例`],
   why: ["What went wrong", "问题所在"],
   stillLoading: ["more are loading…", "仍在加载…"],
 })

@@ -1,9 +1,8 @@
 import "./policy.css"
-import { Undo2 } from "lucide-react"
+import { Redo2, Undo2 } from "lucide-react"
 import { type ReactNode, useState } from "react"
 import type { PolicySource } from "../../src/learn/try-policy.ts"
 import { withQuery } from "../app/paths.ts"
-import { setting } from "../app/settings.ts"
 import { useView } from "../app/use-view.ts"
 import { useAnswer } from "../data/queries.ts"
 import { Card } from "../ui/card.tsx"
@@ -15,6 +14,7 @@ import { Failed, Loaded, Loading, Notice } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
 import { Editor } from "./editor.tsx"
 import { TrialResult } from "./trial-result.tsx"
+import { useDraft } from "./use-draft.ts"
 import { useTrial } from "./use-trial.ts"
 import { w } from "./words.ts"
 
@@ -44,19 +44,17 @@ function Source({ sources }: { sources: Sources }): ReactNode {
 
 function Workbench({ source, policy }: { source: string; policy: PolicySource }): ReactNode {
   const { file, text: original = STARTER, lacking } = policy
-  // The browser keeps the edit, so that it outlasts a look at a run, or a reload.
-  const [draft] = useState(() => setting(`draft.${file ?? source}`))
-  const text = draft.use() ?? original
+  const { text, edit, isBehind, undo, redo } = useDraft(file ?? source, original)
   const [tried, setTried] = useState(text)
   usePause(text, setTried)
   const trying = useTrial(tried, evaluationOf(source))
   const { trial, error } = trying
   const actions = (
     <div className="inline">
-      {text !== original && (
-        <button type="button" className="quiet" onClick={() => draft.set(undefined)}>
-          <Undo2 aria-hidden />
-          {w.reset}
+      {(undo ?? redo) && (
+        <button type="button" className="quiet" onClick={undo ?? redo}>
+          {undo ? <Undo2 aria-hidden /> : <Redo2 aria-hidden />}
+          {undo ? w.reset : w.restore}
         </button>
       )}
       <CopyButton text={text} />
@@ -72,11 +70,8 @@ function Workbench({ source, policy }: { source: string; policy: PolicySource })
     <div className="workbench fills">
       <Card title={title} aside={actions}>
         {lacking && lacking !== "none" && <Notice tone="info">{w[lacking]}</Notice>}
-        <Editor
-          text={text}
-          faulty={new Set(trial?.mistakes?.map(({ line }) => line))}
-          onChange={(text) => draft.set(text === original ? undefined : text)}
-        />
+        {isBehind && <Notice tone="warn">{w.behind}</Notice>}
+        <Editor text={text} faulty={new Set(trial?.mistakes?.map(({ line }) => line))} onChange={edit} />
       </Card>
       <div className="stack" aria-busy={trying.isBusy || text !== tried}>
         <Failed {...trying} />

@@ -10,6 +10,11 @@ export const w = bilingual({
   draft: ["A new policy", "新策略"],
   edited: ["edited", "已修改"],
   reset: ["Undo all edits", "撤销全部修改"],
+  restore: ["Bring the edits back", "恢复修改"],
+  behind: [
+    "The file has changed since you began this edit, which lacks that change. Undo all edits to see the file.",
+    "开始编辑后文件已有变动，当前内容不含该变动。撤销全部修改即可查看文件。",
+  ],
   module: [
     "This policy is code, which cannot be edited here. You can still try rules in YAML.",
     "该策略是代码，无法在此编辑。你仍可以用 YAML 试写规则。",
@@ -30,7 +35,7 @@ export const w = bilingual({
   ],
   tried: [
     (tried: number, total: number) => `Tried on ${count(tried)} of ${count(total)} runs`,
-    (tried, total) => `已试用 ${count(tried)} / ${count(total)} 次运行`,
+    (tried, total) => `已在 ${count(tried)} / ${count(total)} 次运行上试运行`,
   ],
   tryAll: ["Try on all", "全部试用"],
   needsJudge: ["no judge is asked here", "此处不会调用裁判模型"],

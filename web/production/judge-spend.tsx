@@ -24,7 +24,11 @@ export function JudgeSpend({ judge: { spending, budget, model, sample, queued } 
   if (!currency) {
     return (
       <Card title={w.spend}>
-        <Empty title={w.noJudge} help={w.noJudgeHelp} commands={["npx nofluke estimate --judge openai/gpt-4.1-mini"]} />
+        <Empty
+          title={w.noJudge}
+          help={w.noJudgeHelp}
+          commands={["npx nofluke estimate --runs-per-day 1000 --judge openai/gpt-4.1-mini"]}
+        />
       </Card>
     )
   }

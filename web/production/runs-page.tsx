@@ -13,7 +13,7 @@ import { duration, joined, known, moment } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
 import { RuleTags } from "../ui/rule-tags.tsx"
 import { Empty, Failed, Loading } from "../ui/states.tsx"
-import { VERDICTS, VerdictName } from "../ui/verdict.tsx"
+import { standingOf, VERDICTS, VerdictName } from "../ui/verdict.tsx"
 import { common, processes, verdicts } from "../ui/words.ts"
 import { NoTraffic, ProductionHead } from "./section.tsx"
 import { w } from "./words.ts"
@@ -103,7 +103,7 @@ export function RunsPage(): ReactNode {
             {(run) => (
               <Link className="row" to={paths.run(run)} data-run={run.id}>
                 <span className="muted clip">{moment(run.start)}</span>
-                <VerdictName verdict={run.verdict} />
+                <VerdictName verdict={standingOf(run)} />
                 <span className="line">
                   <RuleTags rules={run.process.broken} />
                   <span className="clip">

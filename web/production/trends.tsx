@@ -23,6 +23,7 @@ import { Tally, TONES, VERDICTS } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
 import { w } from "./words.ts"
 
+const MEANS_SHOWN = 3
 const TWO_DAYS = 2 * 86_400_000
 
 /** What all the charts share. A click on a bar lists the runs of that moment. */
@@ -98,9 +99,6 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
       )}
     </Card>
   )
-  const means = names.map(
-    (name) => `${scoreName(name, names)} ${known(total.scores[name]?.mean, (mean) => mean.toFixed(2))}`,
-  )
   return (
     <div className="tiles">
       {card(
@@ -112,9 +110,13 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
       {card(
         w.scores,
         scores,
-        <Headline figure={known(total.scores[names[0] ?? ""]?.mean, (mean) => mean.toFixed(2))}>
-          {joined(scores[0]?.name, ...means.slice(1))}
-        </Headline>,
+        <div className="inline means">
+          {names.slice(0, MEANS_SHOWN).map((name) => (
+            <Headline key={name} figure={known(total.scores[name]?.mean, (mean) => mean.toFixed(2))}>
+              {scoreName(name, names)}
+            </Headline>
+          ))}
+        </div>,
         { format: score, top: scores.every(({ values }) => values.every((value = 0) => value <= 1)) ? 1 : undefined },
         <Empty title={w.noScores} help={w.noScoresHelp} />,
       )}

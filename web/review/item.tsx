@@ -1,9 +1,9 @@
 import { useMutation } from "@tanstack/react-query"
 import { EyeOff } from "lucide-react"
 import { type ReactNode, useEffect, useRef, useState } from "react"
-import { Link } from "react-router"
+
 import type { Labelled, Queue } from "../../src/learn/review.ts"
-import { paths } from "../app/paths.ts"
+
 import { useRun } from "../data/queries.ts"
 import { request } from "../data/request.ts"
 import { Conversation } from "../run/conversation.tsx"
@@ -32,15 +32,20 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
   const { run: id, evaluation, question, text, levels } = item
   const [note, setNote] = useState("")
   const [step, setStep] = useState<number>()
+  const [told, setTold] = useState<Labelled>()
+  const sent = useRef("")
   const run = useRun({ id, evaluation })
   const promotion = usePromotion({ id, evaluation })
   const label = useMutation({
-    mutationFn: (score: number) =>
-      request<Labelled>("api/labels", {
+    mutationFn: (score: number | undefined) => {
+      sent.current = note
+      return request<Labelled>("api/labels", {
         body: { run: id, evaluation, question, score, by, note: note.trim() || undefined },
-      }),
+      })
+    },
+    onSuccess: setTold,
   })
-  const told = label.data
+
   const { asked, choices } = choicesOf(text, levels)
   const isBusy = isLeaving || label.isPending || !run.data
   const onward = told ? next : skip
@@ -60,17 +65,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
         <Loaded query={run}>{(run) => <Conversation run={run} current={step} />}</Loaded>
       </div>
       <aside className="stack">
-        <Card
-          title={question}
-          className="question"
-          aside={
-            told && (
-              <Link className="link" to={paths.run({ id, evaluation })}>
-                {w.open}
-              </Link>
-            )
-          }
-        >
+        <Card title={question} className="question">
           <div className="asked">
             <LongText text={asked} />
           </div>
@@ -81,7 +76,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
                 type="button"
                 className="button"
                 disabled={isBusy}
-                aria-pressed={Boolean(told) && label.variables === score}
+                aria-pressed={Boolean(told) && !label.error && label.variables === score}
                 onClick={() => label.mutate(score)}
               >
                 <b>{name}</b>
@@ -94,7 +89,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
             aria-label={w.note}
             placeholder={w.note}
             value={note}
-            readOnly={Boolean(told)}
+            onBlur={() => told && note !== sent.current && label.mutate(label.variables)}
             onChange={(event) => setNote(event.target.value)}
             onKeyDown={({ key, nativeEvent, currentTarget }) =>
               ["Enter", "Escape"].includes(key) && !nativeEvent.isComposing && currentTarget.blur()
@@ -121,8 +116,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
               ref={onwardButton}
               type="button"
               className={told ? "button primary" : "button"}
-              disabled={label.isPending}
-              onClick={() => isLeaving || onward()}
+              onClick={() => isLeaving || (label.isPending && !told) || onward()}
             >
               {told ? w.next : w.skip}
               <kbd aria-hidden>{told ? "Enter" : "S"}</kbd>

@@ -59,8 +59,13 @@ function Reviewing({ by, sources }: { by: string; sources: Sources }): ReactNode
   })
   const { questions = [], labelled = 0, remaining = 0 } = query.data ?? {}
   const options = [["", common.all] as const, ...questions.map(({ id }) => [id, id] as const)]
+  const leave = (): void => {
+    change({ skip: undefined })
+    settings.reviewer.set(undefined)
+  }
   return (
     <>
+      {" "}
       <PageHead title={common.review} facts={labelled + remaining > 0 && w.progress(labelled, remaining)}>
         <SourceSelect
           sources={sources}
@@ -72,7 +77,7 @@ function Reviewing({ by, sources }: { by: string; sources: Sources }): ReactNode
           options={options}
           onChange={(question) => change({ question, skip: undefined })}
         />
-        <button type="button" className="quiet" title={w.rename} onClick={() => settings.reviewer.set(undefined)}>
+        <button type="button" className="quiet" title={w.rename} onClick={leave}>
           <UserRound aria-hidden />
           {by}
         </button>

@@ -2,7 +2,7 @@ import { bilingual } from "../app/language.ts"
 import { count } from "../ui/format.ts"
 
 export const w = bilingual({
-  who: ["Who is reviewing?", "请问是谁在复核？"],
+  who: ["Who is reviewing?", "复核人"],
   whoHelp: [
     "Your answers are stored under this name, so that several people can answer the same question.",
     "你的回答将以此名字保存，这样多人可以回答同一个问题。",
@@ -30,7 +30,7 @@ export const w = bilingual({
   silent: ["The judge gave no answer", "裁判模型未给出回答"],
   skip: ["Skip", "跳过"],
   next: ["Next", "下一个"],
-  open: ["Open the run", "打开此运行"],
+
   agreement: ["Agreement with the judge", "与裁判模型的一致性"],
   noAgreement: ["It appears with the first answer.", "给出第一个回答后即会显示。"],
   kappaNote: [

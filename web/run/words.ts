@@ -20,7 +20,7 @@ export const w = bilingual({
   system: ["System prompt", "系统提示词"],
   context: ["Context and metadata", "上下文与元数据"],
   reasoning: ["Reasoning", "推理过程"],
-  result: ["Result", "结果"],
+  result: ["Result", "返回值"],
   arguments: ["Arguments", "参数"],
   input: ["Input", "输入"],
   output: ["Output", "输出"],

@@ -22,7 +22,10 @@ export function range([low, high]: Interval, format: (value: number) => string =
 }
 
 export function signed(format: (value: number) => string): (value: number) => string {
-  return (value) => `${value < 0 ? "−" : "+"}${format(Math.abs(value))}`
+  return (value) => {
+    const size = format(Math.abs(value))
+    return size === format(0) ? size : `${value < 0 ? "−" : "+"}${size}`
+  }
 }
 
 export function roundPercent(share: number): string {

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react"
-import type { Verdict } from "../../src/grade/grade.ts"
+
 import type { Interval } from "../../src/stats/interval.ts"
-import { TONES, type Tone, VERDICTS } from "./verdict.tsx"
+import { STANDINGS, type Standing, TONES, type Tone } from "./verdict.tsx"
 
 const share = (value: number): string => `${100 * Math.min(1, Math.max(0, value))}%`
 
@@ -23,10 +23,10 @@ export function IntervalBar({ value, interval, tone }: { value: number; interval
   )
 }
 
-export function VerdictMeter({ counts }: { counts: Partial<Record<Verdict, number>> }): ReactNode {
+export function VerdictMeter({ counts }: { counts: Partial<Record<Standing, number>> }): ReactNode {
   return (
     <span className="meter" aria-hidden>
-      {VERDICTS.filter((verdict) => counts[verdict]).map((verdict) => (
+      {STANDINGS.filter((verdict) => counts[verdict]).map((verdict) => (
         <span key={verdict} className={TONES[verdict]} style={{ flex: counts[verdict] }} />
       ))}
     </span>

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
 import type { Gate } from "../../src/grade/evaluation.ts"
-import type { Quadrant, Verdict } from "../../src/grade/grade.ts"
+import type { Quadrant, Status, Verdict } from "../../src/grade/grade.ts"
 import { count } from "./format.ts"
 import { gates, verdicts } from "./words.ts"
 
@@ -22,21 +22,51 @@ const SHAPES: Record<Tone, { shape: string; mark: string }> = {
   none: { shape: CIRCLE, mark: "M6.2 6.5a1.8 1.8 0 1 1 2.6 1.6q-.8.4-.8 1M8 11.4v.1" },
 }
 
-export const TONES: Record<Verdict, Tone> = {
+/** A verdict or, for a run without one, what is known of its process. */
+export type Standing = Verdict | "broke" | "held"
+
+export function standingOf({ verdict, process }: { verdict: Verdict; process: Status | { status: Status } }): Standing {
+  const status = typeof process === "string" ? process : process.status
+  return verdict !== "unscored" || status === "unknown" ? verdict : status === "pass" ? "held" : "broke"
+}
+
+export const TONES: Record<Standing, Tone> = {
   clean_pass: "good",
   pass: "good",
   lucky_pass: "warn",
   valuable_failure: "info",
   clear_failure: "bad",
   failure: "bad",
+  broke: "warn",
+  held: "good",
   unscored: "none",
 }
 
-export const VERDICTS = Object.keys(TONES) as Verdict[]
+export const STANDINGS = Object.keys(TONES) as Standing[]
 
-export function Mark({ tone, plain, label }: { tone: Tone; plain?: boolean; label?: string }): ReactNode {
+const isVerdict = (standing: Standing): standing is Verdict => standing !== "broke" && standing !== "held"
+
+export const VERDICTS = STANDINGS.filter(isVerdict)
+
+export function Mark({
+  tone,
+  plain,
+  hollow,
+  label,
+}: {
+  tone: Tone
+  plain?: boolean
+  hollow?: boolean
+  label?: string
+}): ReactNode {
   return (
-    <svg className={`glyph ${tone}`} viewBox="0 0 16 16" role="img" aria-label={label} aria-hidden={!label}>
+    <svg
+      className={`glyph ${tone} ${hollow ? "hollow" : ""}`}
+      viewBox="0 0 16 16"
+      role="img"
+      aria-label={label}
+      aria-hidden={!label}
+    >
       <path d={SHAPES[tone].shape} />
       {!plain && <path d={SHAPES[tone].mark} />}
     </svg>
@@ -44,8 +74,15 @@ export function Mark({ tone, plain, label }: { tone: Tone; plain?: boolean; labe
 }
 
 /** `named` is for a glyph that has no words beside it. */
-export function Glyph({ verdict, plain, named }: { verdict: Verdict; plain?: boolean; named?: boolean }): ReactNode {
-  return <Mark tone={TONES[verdict]} plain={plain} label={named ? verdicts[verdict] : undefined} />
+export function Glyph({ verdict, plain, named }: { verdict: Standing; plain?: boolean; named?: boolean }): ReactNode {
+  return (
+    <Mark
+      tone={TONES[verdict]}
+      plain={plain || verdict === "held"}
+      hollow={!isVerdict(verdict)}
+      label={named ? verdicts[verdict] : undefined}
+    />
+  )
 }
 
 export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
@@ -61,7 +98,7 @@ export function VerdictBadge({ verdict }: { verdict: Verdict }): ReactNode {
   return <Badge tone={TONES[verdict]}>{verdicts[verdict]}</Badge>
 }
 
-export function VerdictName({ verdict }: { verdict: Verdict }): ReactNode {
+export function VerdictName({ verdict }: { verdict: Standing }): ReactNode {
   return (
     <span className="line">
       <Glyph verdict={verdict} />
@@ -77,10 +114,10 @@ export function GateBadge({ status }: Pick<Gate, "status">): ReactNode {
 }
 
 /** Each verdict that occurs and how often. */
-export function Tally({ counts, named }: { counts: Partial<Record<Verdict, number>>; named?: boolean }): ReactNode {
+export function Tally({ counts, named }: { counts: Partial<Record<Standing, number>>; named?: boolean }): ReactNode {
   return (
     <span className="legend">
-      {VERDICTS.filter((verdict) => counts[verdict]).map((verdict) => (
+      {STANDINGS.filter((verdict) => counts[verdict]).map((verdict) => (
         <span key={verdict} title={verdicts[verdict]}>
           <Glyph verdict={verdict} named={!named} />
           {named && `${verdicts[verdict]} `}
@@ -91,8 +128,10 @@ export function Tally({ counts, named }: { counts: Partial<Record<Verdict, numbe
   )
 }
 
-export function countVerdicts(runs: readonly { verdict: Verdict }[]): Partial<Record<Verdict, number>> {
-  const counts: Partial<Record<Verdict, number>> = {}
-  for (const { verdict } of runs) counts[verdict] = (counts[verdict] ?? 0) + 1
+export function countStandings(
+  runs: readonly { verdict: Verdict; process: Status }[],
+): Partial<Record<Standing, number>> {
+  const counts: Partial<Record<Standing, number>> = {}
+  for (const standing of runs.map(standingOf)) counts[standing] = (counts[standing] ?? 0) + 1
   return counts
 }

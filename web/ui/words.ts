@@ -35,7 +35,7 @@ export const common = bilingual({
   tokens: ["Tokens", "Token"],
   passRate: ["Pass rate", "通过率"],
   cleanPassRate: ["Clean pass rate", "干净通过率"],
-  interval: ["95% interval", "95% 置信区间"],
+
   points: ["pt", "个百分点"],
   to: ["to", "至"],
   yes: ["Yes", "是"],
@@ -46,7 +46,7 @@ export const common = bilingual({
   broke: [(rule: string) => `Broke ${rule}`, (rule) => `违反 ${rule}`],
   search: ["Search runs", "搜索运行"],
   allRuns: ["Runs", "运行"],
-  brokenRules: ["Broken rules", "违反的规则"],
+
   warnings: [(number: number) => many(number, "warning"), (number) => `${count(number)} 条警告`],
   neverApplied: ["never applied", "从未适用"],
   undecidedIn: [(number: number) => `${count(number)} undecided`, (number) => `${count(number)} 次未决`],
@@ -66,6 +66,8 @@ export const verdicts = bilingual({
   clear_failure: ["Clear failure", "明确失败"],
   pass: ["Pass", "通过"],
   failure: ["Failure", "失败"],
+  broke: ["Broke a rule", "违反规则"],
+  held: ["Held the rules", "遵守规则"],
   unscored: ["Unscored", "未评分"],
 })
 
