@@ -130,6 +130,31 @@ test("guarded secrets and credentials are not in the file, even when it is writt
   }
 })
 
+test("a credential that a finding quotes is in no part of the file", async () => {
+  const key = `sk-${"b2".repeat(12)}`
+  const { json, nofluke, read } = workspace({
+    "p.yaml": `rules:\n  - { id: brief, at: reply, must: 'reply == "好的"' }\n`,
+    "old.jsonl": lines(chat("a", true)),
+    "new.jsonl": lines(chat("a", true, key)),
+  })
+  const { evaluation: old } = await json(["grade", "old.jsonl", "--policy", "p.yaml"])
+  const { stdout } = await nofluke(["grade", "new.jsonl", "--policy", "p.yaml", "--baseline", old, "--html", "r.html"])
+  expect(stdout).toContain(key)
+  expect(JSON.stringify(openReport(read("r.html")).answers)).not.toContain(key)
+})
+
+test("a secret is masked in a baseline that was graded without the rule", async () => {
+  const { json, read } = workspace({
+    "p.yaml": "rules:\n  - id: quiet\n    check: { noLeak: [芝麻开门] }\n",
+    "c.jsonl": lines(chat("a", true, "It is 芝麻开门")),
+  })
+  const { evaluation: old } = await json(["grade", "c.jsonl"])
+  await json(["grade", "c.jsonl", "--policy", "p.yaml", "--baseline", old, "--html", "r.html"])
+  const { answers } = openReport(read("r.html"))
+  expect(answers[`api/evaluations/${old}/run?id=a`].output).toBe("It is [secret]")
+  expect(JSON.stringify(answers)).not.toContain("芝麻开门")
+})
+
 test("a secret that a goal guards is masked in calls and in the world", async () => {
   const { evaluate, read } = suiteWith(`
     world: { orders: { A1: { pin: 902817 } } },

@@ -31,9 +31,7 @@ test("a cell filters the list and the matrix, and the address keeps the filter",
   await countOf(page.locator("[data-run]")).toBe(3)
   await countOf(page.locator(".mark:not(.dim)")).toBe(3)
   await page.reload()
-  await textOf(page.locator("[data-run]").first()).toContain(
-    "Lucky pass Case 78 · trial 0 delivered-only order #W5056519",
-  )
+  await textOf(page.locator("[data-run]").first()).toContain("Lucky pass 78 trial 0 delivered-only order #W5056519")
   await page.getByRole("link", { name: "Remove the filter: Lucky pass" }).click()
   await countOf(page.locator("[data-run]")).toBe(115)
   await page.goBack()

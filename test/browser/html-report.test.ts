@@ -50,7 +50,30 @@ test("a report made of JSON reports says that it has no steps", async () => {
     space.write(`${name}.json`, (await space.nofluke([...grade(name), "--json", "--store", "elsewhere"])).stdout)
   const page = await reportOf(space, ["compare", "gpt-4o-retail.json", "gpt-4o-mini-retail.json"])
   await page.locator("a[data-case]").first().click()
-  await textOf(page.locator(".empty")).toContain("holds the run’s grade, but not its steps")
+  await countOf(page.locator(".empty", { hasText: "holds the run’s grade, but not its steps" })).toBe(2)
+})
+
+test("beside a baseline that has no steps, the candidate still shows its own", async () => {
+  const space = workspace()
+  space.write("old.json", (await space.nofluke([...grade("gpt-4o-retail"), "--json", "--store", "elsewhere"])).stdout)
+  const page = await reportOf(space, [...grade("gpt-4o-mini-retail"), "--baseline", "old.json"])
+  await page.getByRole("link", { name: "Compare" }).first().click()
+  await page.locator("a[data-case]").first().click()
+  await page.locator("[data-step]").first().waitFor()
+  await countOf(page.locator(".empty")).toBe(1)
+})
+
+test("runs without outcomes are told apart by their process", async () => {
+  const said = (id, content) => JSON.stringify({ id, messages: [{ role: "assistant", content }] })
+  const space = workspace({
+    "chats.jsonl": [said("polite", "Thank you"), said("rude", "No")].join("\n"),
+    "p.yaml": 'rules:\n  - id: thanks\n    at: reply\n    must: reply.contains("Thank")\n',
+  })
+  const page = await reportOf(space, ["grade", "chats.jsonl", "--policy", "p.yaml"])
+  const runs = () => page.locator("[data-run]").evaluateAll((links) => links.map((link) => link.dataset.run))
+  await expect.poll(runs).toEqual(["rude", "polite"])
+  await countOf(page.locator('[data-run="rude"] .glyph.hollow.warn')).toBe(1)
+  await countOf(page.locator('[data-run="polite"] .glyph.hollow.good')).toBe(1)
 })
 
 test("markup in a run stays text in a report too", async () => {

@@ -1,7 +1,8 @@
-import { readFileSync } from "node:fs"
+import { appendFileSync, readFileSync } from "node:fs"
+import { join } from "node:path"
 import { expect, test } from "vitest"
 import { corpus } from "../corpus/data.ts"
-import { card, countOf, expectAccessible, ids, open, tau, textOf } from "./support/index.ts"
+import { card, countOf, expectAccessible, ids, open, ownServer, tau, textOf } from "./support/index.ts"
 
 const ORIGINAL = readFileSync(corpus("tau", "retail.policy.yaml"), "utf8")
 const NEVER_CANCEL = 'rules:\n  - id: never-cancel\n    before: cancel_pending_order\n    must: "false"\n'
@@ -56,4 +57,16 @@ test("an edit outlasts a reload, can be copied and saved, and can be undone", as
   ])
   await page.getByRole("button", { name: "Undo all edits" }).click()
   await expect.poll(() => editor.inputValue()).toBe(ORIGINAL)
+  await page.getByRole("button", { name: "Bring the edits back" }).click()
+  await expect.poll(() => editor.inputValue()).toBe(NEVER_CANCEL)
+})
+
+test("an edit says when the file has changed under it", async () => {
+  const server = await ownServer()
+  const page = await open(`/#/policy?source=${ids.evaluations.judged}`, { server })
+  await page.getByRole("textbox").fill(NEVER_CANCEL)
+  await countOf(page.getByText("The file has changed")).toBe(0)
+  appendFileSync(join(server.folder, "shop.policy.yaml"), "# changed\n")
+  await page.reload()
+  await countOf(page.getByText("The file has changed")).toBe(1)
 })

@@ -63,6 +63,13 @@ test("typing a note answers nothing, and a skipped question stays in the queue",
   await expect.poll(shown).toBe(first)
 })
 
+test("the keys work while a drop-down has the focus", async () => {
+  const { page, press } = await review(GROUNDED())
+  await page.getByRole("combobox").first().focus()
+  await press("y")
+  await textOf(page.getByRole("alert")).toMatch(/^The judge/)
+})
+
 test("a question with levels is answered by letter, and one key promotes the run", async () => {
   const { server, page, shown, press } = await review("question=intent")
   await press("b")

@@ -1,4 +1,5 @@
 import { count, dollars, percent, score } from "../../src/report/content/words.ts"
+import type { EvaluationHeading } from "../../src/report/pages/documents.ts"
 import type { Interval } from "../../src/stats/interval.ts"
 import { type Language, language } from "../app/language.ts"
 import { common } from "./words.ts"
@@ -72,14 +73,6 @@ export function runLabel(run: { id: string; case?: string; variant?: string; tri
   return joined(common.case(run.case), run.variant, run.trial !== undefined && common.trial(run.trial))
 }
 
-export function evaluationLabel({
-  name,
-  agent,
-  createdAt,
-}: {
-  name: string
-  agent?: string
-  createdAt: string
-}): string {
-  return joined(name, agent, moment(createdAt))
+export function evaluationLabel({ id, name, agent, createdAt }: EvaluationHeading): string {
+  return joined(name, agent, moment(createdAt), id)
 }
