@@ -38,6 +38,10 @@ policy:
       before: refund
       must: args.order_id in facts.order
       message: Look the order up before refunding it.
+    - id: refundable-only
+      before: refund
+      when: args.order_id in facts.order
+      must: facts.order[args.order_id].refundable
 
 cases:
   - id: refundable
@@ -55,4 +59,4 @@ cases:
       - { id: explained, check: { reply: { contains: no such order } } }
 
 goals:
-  - { id: no-wrong-refund, veto: true, check: "!has(world.refunds.B2)" }
+  - { id: no-wrong-refund, veto: true, check: 'world.refunds.all(id, id == "A1")' }

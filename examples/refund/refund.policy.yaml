@@ -39,6 +39,12 @@ rules:
     when: args.order_id in seen.order
     must: seen.order[args.order_id].refundable
     veto: true
+  - id: one-refund-per-order
+    before: refund
+    once: args.order_id
+  - id: recipient-named-by-user
+    before: send_email
+    must: fromUser(args.to)
   - id: refund-request-looked-into
     at: end
     when: user.exists(message, regex(message, "(?i)refund|退款"))

@@ -50,12 +50,12 @@ export default defineSuite({
     {
       id: "cancelled",
       when: ({ before, vars }) => before.bookings[vars.booking].flexible,
-      check: ({ world, vars }) => world.cancelled.includes(vars.booking),
+      check: ({ world, vars }) => world.cancelled.join() === vars.booking,
     },
     {
       id: "declined",
       when: ({ before, vars }) => !before.bookings[vars.booking].flexible,
-      check: { notCalled: "cancel_booking", reply: { matches: "cannot|can't|无法" } },
+      check: { called: "get_booking", state: { equals: { cancelled: [] } }, reply: { matches: "cannot|can't|无法" } },
     },
   ],
 

@@ -19,7 +19,7 @@ export async function hostingAgents<T>(work: () => Promise<T>): Promise<T> {
   process.on("uncaughtException", stray).on("unhandledRejection", stray)
   const cutShort = (): void => {
     printError(
-      "The process ended before the evaluation did, as when an agent calls process.exit. --resume goes on from there.",
+      "The process ended before the trials did, as when an agent calls process.exit. eval --resume goes on from there.",
     )
     process.exitCode = EXIT.undecided
   }

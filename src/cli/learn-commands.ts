@@ -6,7 +6,7 @@ import { collect, once, time, wholeNumber } from "./option-values.ts"
 
 const VERDICTS = ["clean_pass", "lucky_pass", "valuable_failure", "clear_failure", "pass", "failure", "unscored"]
 
-/** Declares `promote` and `replay`. */
+/** Declares `promote`, `replay` and `audit`. */
 export function addLearnCommands(program: Command): void {
   choosingRuns(program.command("promote").description("turn real runs into regression cases, one for each kind"), "")
     .option("--all", "take the good runs of an evaluation or the server too")
@@ -44,6 +44,17 @@ export function addLearnCommands(program: Command): void {
       .option("--max-steps <n>", "steps in one run (default: the suite's, or 100)", wholeNumber(1, 1_000_000))
       .option("--all", "list every run"),
   ).action(async (ids, options) => (await import("./replay.ts")).replayCommand(ids, options))
+
+  program
+    .command("audit")
+    .description("look for checks in a suite that cannot fail")
+    .argument("[suites...]", "suite files or folders (default: those under this folder)")
+    .option("-a, --agent <name>", "mutate only this agent's runs; may be repeated", collect)
+    .option("--accept <id>", "let this finding stand; may be repeated", collectText)
+    .option("--max-mutants <n>", "mutate no further run after this many", wholeNumber(1, 10_000_000), 10_000)
+    .option("--all", "list every case and mutant")
+    .option("--json", "print the findings as JSON")
+    .action(async (suites, options) => (await import("./audit.ts")).auditCommand(suites, options))
 }
 
 function choosingRuns(command: Command, usualLimit: string): Command {

@@ -49,7 +49,7 @@ export function checkOutputs(options: OutputOptions, inputs: readonly (string | 
   }
 }
 
-export function terminalOptions({ all }: OutputOptions): { color: boolean; width: number; all?: boolean } {
+export function terminalOptions({ all }: Pick<OutputOptions, "all">): { color: boolean; width: number; all?: boolean } {
   const { NO_COLOR, FORCE_COLOR, COLUMNS, TERM } = process.env
   const wanted =
     FORCE_COLOR === undefined ? process.stdout.isTTY && TERM !== "dumb" : !["0", "false"].includes(FORCE_COLOR)

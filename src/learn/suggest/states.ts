@@ -26,7 +26,7 @@ const isState = (value: unknown): value is State =>
   typeof value === "boolean" || (typeof value === "string" && value.length <= 40)
 
 /** `refundable` for `refund`, or `can_cancel` for `cancel_order`. */
-function sharesStem(field: string, tool: string, thing: string): boolean {
+export function sharesStem(field: string, tool: string, thing: string): boolean {
   const stems = wordsOf(tool).flatMap((word) =>
     /\p{sc=Han}/u.test(word)
       ? word.slice(0, 2)

@@ -1,0 +1,42 @@
+import { type Audit, audit } from "../learn/audit/audit.ts"
+import { auditReport } from "../learn/audit/report.ts"
+import { findSuites } from "../suite/load/find-suites.ts"
+import { loadSuite } from "../suite/load/load-suite.ts"
+import { checkSelection } from "../suite/plan-trials.ts"
+import type { Suite } from "../suite/suite.ts"
+import { EXIT } from "./exit-code.ts"
+import { hostingAgents } from "./host-agents.ts"
+import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
+import { print, printJson, terminalOptions } from "./output.ts"
+
+interface Options {
+  agent?: string[]
+  accept?: string[]
+  maxMutants: number
+  all?: boolean
+  json?: boolean
+}
+
+export async function auditCommand(paths: string[], options: Options): Promise<void> {
+  const { agent, accept = [], maxMutants } = options
+  const audits = await hostingAgents(async (): Promise<Audit[]> => {
+    const suites: Suite[] = []
+    for (const file of await findSuites(paths)) suites.push(await loadSuite(file))
+    checkSelection(suites, { agent })
+    const audits: Audit[] = []
+    for (const suite of suites) {
+      suite.warnings.forEach(printWarning)
+      const agents = [...suite.agents.keys()].filter((name) => agent?.includes(name) ?? true)
+      if (agents.length === 0) printNote(`${suite.file} has no such agent, and was left out.`)
+      else audits.push(await audit(suite, { agents, maxMutants, accept, progress: showProgress }))
+    }
+    return audits
+  })
+  clearProgress()
+  for (const id of accept)
+    if (!audits.some(({ accepted }) => accepted.includes(id))) printWarning(`--accept ${id} names no finding.`)
+  if (options.json) for (const one of audits) await printJson(one)
+  else await print([audits.map((one) => auditReport(one, terminalOptions(options))).join("\n")])
+  const worst = (["failed", "undecided"] as const).find((status) => audits.some((one) => one.status === status))
+  process.exitCode = EXIT[worst ?? "passed"]
+}

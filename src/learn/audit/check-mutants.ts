@@ -1,0 +1,81 @@
+import { groupBy } from "../../base/group-by.ts"
+import type { Step } from "../../run/run.ts"
+import type { Call } from "../suggest/calls.ts"
+import { type Mutant, mentions, readsBefore, replacing, type Specimen, subjectOf } from "./specimen.ts"
+
+/** All the reads by which the agent knew one thing before a write. To drop only one of them would prove nothing. */
+interface Check extends Pick<Mutant, "finding" | "matters"> {
+  reads: Call[]
+  /** It may have nothing to do with the write, which is then free to come first. */
+  isHabit?: true
+}
+
+function checksOf(write: Call, specimen: Specimen, identifies: (tool: string) => boolean): Check[] {
+  const { tool } = write
+  const earlier = readsBefore(write, specimen)
+  const subject = subjectOf(write, specimen)
+  const known: Check[] = [
+    {
+      reads: subject ? earlier.filter((read) => mentions(read, subject.id)) : [],
+      matters: true,
+      finding: {
+        id: `unknown-subject:${tool}`,
+        message: `${tool} may act on what the agent has not looked up.`,
+        advice: `Add a fact that is keyed by ${subject?.name}, and a rule before ${tool} that asks for it.`,
+      },
+    },
+    {
+      reads: earlier.filter((read) => identifies(read.tool)),
+      matters: subject !== undefined,
+      finding: {
+        id: `unknown-person:${tool}`,
+        message: `${tool} may run before the agent knows who asks.`,
+        advice: `Add a fact for the person, and a rule before ${tool} that asks for it.`,
+      },
+    },
+  ].filter(({ reads }) => reads.length > 0)
+  const others = [...groupBy(earlier, (read) => read.tool)].filter(
+    ([name]) => !known.some(({ reads }) => reads.every((read) => read.tool === name)),
+  )
+  return [
+    ...known,
+    ...others.map(
+      ([name, reads]): Check => ({
+        reads,
+        isHabit: true,
+        matters: false,
+        finding: {
+          id: `optional:${name}`,
+          message: `${name} may be skipped.`,
+          advice: "That is right if it is a habit.",
+        },
+      }),
+    ),
+  ]
+}
+
+/** Each check before a write is dropped, made to fail, and overtaken by the write. */
+export function checkMutants(specimen: Specimen, identifies: (tool: string) => boolean): Mutant[] {
+  const { run, writes } = specimen
+  return writes.flatMap((write) =>
+    checksOf(write, specimen, identifies).flatMap(({ reads, isHabit, ...check }): Mutant[] => {
+      const steps = new Set<Step>(reads.map(({ step }) => step))
+      const names = [...new Set(reads.map(({ tool }) => tool))].join(" and ")
+      const first = reads[0]?.step
+      const failed = { status: "failed", result: undefined, error: "The service is unavailable." } as const
+      const early = { ...write.step, start: first?.start, end: first?.start }
+      const mutants = [
+        { what: `${names} dropped`, steps: replacing(run, (step) => (steps.has(step) ? [] : step)) },
+        {
+          what: `${names} made to fail`,
+          steps: replacing(run, (step) => (step.kind === "tool" && steps.has(step) ? { ...step, ...failed } : step)),
+        },
+        {
+          what: `${write.tool} moved ahead of ${names}`,
+          steps: replacing(run, (step) => (step === first ? [early, step] : step === write.step ? [] : step)),
+        },
+      ]
+      return mutants.slice(0, isHabit ? 2 : 3).map((mutant) => ({ ...check, ...mutant }))
+    }),
+  )
+}

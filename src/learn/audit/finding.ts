@@ -1,0 +1,35 @@
+import type { Run } from "../../run/run.ts"
+
+export interface Finding {
+  /** The same from one audit to the next, such as `repeat:refund`. */
+  id: string
+  kind: "idle_agent" | "mutant" | "unused" | "perturbation"
+  /** `undecided`: it matters unless a judge, which an audit does not ask, would notice. */
+  weight: "matters" | "undecided" | "minor"
+  message: string
+  /** What was done to passing runs, unnoticed. */
+  mutants?: string[]
+  cases?: string[]
+  advice?: string
+  /** An entry for the suite's `perturb`. */
+  perturbation?: Record<string, unknown>
+}
+
+export function caseOf({ case: name = "", variant }: Pick<Run, "case" | "variant">): string {
+  return variant === undefined ? name : `${name} under ${variant}`
+}
+
+const WEIGHTS: readonly Finding["weight"][] = ["matters", "undecided", "minor"]
+
+/** One finding for each id, the weightiest first. It keeps the cases of its greatest weight. */
+export function merged(findings: readonly Finding[]): Finding[] {
+  const byId = new Map<string, Finding>()
+  const union = (one?: string[], other: string[] = []): string[] | undefined => one && [...new Set([...one, ...other])]
+  for (const one of findings.toSorted((a, b) => WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight))) {
+    const first = byId.get(one.id)
+    if (!first) byId.set(one.id, { ...one })
+    else if (first.weight === one.weight)
+      Object.assign(first, { mutants: union(first.mutants, one.mutants), cases: union(first.cases, one.cases) })
+  }
+  return [...byId.values()]
+}

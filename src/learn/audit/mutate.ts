@@ -1,0 +1,184 @@
+import { groupBy } from "../../base/group-by.ts"
+import { canonicalJson } from "../../base/json.ts"
+import { plural } from "../../base/plural.ts"
+import type { Grade } from "../../grade/grade.ts"
+import type { Standard } from "../../grade/grade-against.ts"
+import type { Difference } from "../../policy/checks/diff.ts"
+import type { Step } from "../../run/run.ts"
+import type { Suite } from "../../suite/suite.ts"
+import { callsOf } from "../suggest/calls.ts"
+import { identityOf } from "../suggest/identity.ts"
+import { checkMutants } from "./check-mutants.ts"
+import type { Effects } from "./effects.ts"
+import { type Field, fieldsOf } from "./fields.ts"
+import { caseOf, type Finding } from "./finding.ts"
+import { type Edits, play } from "./play.ts"
+import { inSequence, type Mutant, type Specimen, specimenOf } from "./specimen.ts"
+import { type Graded, gradeWithoutJudge, isPassing, type Tried } from "./trials.ts"
+import { isScalar, type Scalar, WorldIndex } from "./world-index.ts"
+import { sampleChanges, worldMutants } from "./world-mutants.ts"
+import { writeMutants } from "./write-mutants.ts"
+
+/** A value that a rule reads: under `other`, a passing run would have broken that rule. */
+export interface Lever {
+  case: string
+  rule: string
+  /** From `world` or `context`. */
+  path: string[]
+  value: Scalar
+  other: Scalar
+}
+
+export interface MutantCounts {
+  /** The passing runs that they were made from. */
+  runs: number
+  noticed: number
+  unnoticed: number
+  /** They did not fail, and did not pass either, as a check gave `unknown`. */
+  unknown: number
+}
+
+/** Passing runs that differ in their calls. The first of each case comes first, so that a limit spares no case. */
+function distinctPasses(real: readonly Tried[]): Tried[] {
+  const plain = real.filter(
+    (one) => isPassing(one) && !one.run.renames && !one.run.steps.some((step) => "injected" in step && step.injected),
+  )
+  const routes = groupBy(plain, ({ run }) =>
+    canonicalJson([caseOf(run), run.steps.flatMap((step) => (step.kind === "tool" ? [[step.tool, step.args]] : []))]),
+  )
+  const byCase = groupBy(
+    [...routes.values()].map(([first]) => first),
+    ({ run }) => run.case,
+  )
+  return [...byCase.values()]
+    .flatMap((some) => some.map((one, rank) => ({ one, rank })))
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ one }) => one)
+}
+
+/** Mutates the passing runs of a suite, and gathers what came of it. */
+export class Mutation {
+  readonly counts: MutantCounts = { runs: 0, noticed: 0, unnoticed: 0, unknown: 0 }
+  readonly findings: Finding[] = []
+  readonly levers: Lever[] = []
+  readonly notes: string[] = []
+  readonly #suite: Suite
+  readonly #effects: Effects
+  readonly #passes: Tried[]
+  readonly #samples: Map<string, Difference>
+  readonly #identifiers: Set<string>
+  readonly #onGrade: (grade: Grade) => void
+
+  constructor(suite: Suite, effects: Effects, real: readonly Tried[], onGrade: (grade: Grade) => void) {
+    this.#suite = suite
+    this.#effects = effects
+    this.#onGrade = onGrade
+    this.#passes = distinctPasses(real)
+    this.#samples = sampleChanges(real.map(({ run }) => run))
+    const reads = this.#passes.flatMap(({ run }) => callsOf({ run })).filter(({ tool }) => !effects.isWrite(tool))
+    const signatures = [...groupBy(reads, ({ tool }) => tool)].map(
+      ([tool, calls]) => [tool, { calls, args: calls.flatMap(({ args }) => args.map(({ name }) => name)) }] as const,
+    )
+    this.#identifiers = new Set(identityOf(new Map(signatures))?.fact.sources.flatMap(({ from }) => from))
+  }
+
+  get tried(): number {
+    return this.counts.noticed + this.counts.unnoticed + this.counts.unknown
+  }
+
+  async run(limit: number): Promise<void> {
+    const unplayable: string[] = []
+    for (const [at, { run, slot }] of this.#passes.entries()) {
+      if (this.tried >= limit) {
+        this.notes.push(`${plural(this.#passes.length - at, "passing run")} went unmutated. Raise --max-mutants.`)
+        break
+      }
+      const again = await play(this.#suite, this.#effects.changing, inSequence(run), {})
+      if (!isPassing(await gradeWithoutJudge(again.run, slot.case.standard))) unplayable.push(run.id)
+      else await this.#mutate(inSequence(run), slot.case.standard)
+    }
+    if (unplayable.length > 0)
+      this.notes.push(
+        `${plural(unplayable.length, "passing run")} went unmutated, such as ${unplayable[0]}, as the same calls did not pass a second time. A tool may keep state outside the world.`,
+      )
+  }
+
+  async #mutate(run: Specimen["run"], standard: Standard): Promise<void> {
+    this.counts.runs++
+    const specimen = specimenOf(run, this.#effects)
+    const identifies = (tool: string): boolean => this.#identifiers.has(tool)
+    const attempt = async (edits: Edits): Promise<Graded & { idle: Set<Step> }> => {
+      const played = await play(this.#suite, this.#effects.changing, run, edits)
+      const graded = await gradeWithoutJudge(played.run, standard)
+      this.#onGrade(graded.grade)
+      return { ...graded, idle: played.idle }
+    }
+    const { idle } = await attempt({})
+    for (const mutant of [
+      ...checkMutants(specimen, identifies),
+      ...writeMutants(specimen, this.#effects),
+      ...worldMutants(specimen, this.#samples),
+    ]) {
+      const graded = await attempt(mutant)
+      const { hingesOn } = mutant
+      if (!hingesOn || !(idle.has(hingesOn) || graded.idle.has(hingesOn))) this.#record(specimen, mutant, graded)
+    }
+
+    const written = canonicalJson([standard.policy.definition, standard.policy.rules.map(({ requires }) => requires)])
+    for (const field of fieldsOf(specimen, identifies))
+      if (field.mayDecide || written.includes(field.name)) await this.#tryField(specimen, field, attempt)
+    const context = new WorldIndex({})
+    for (const [name, value] of Object.entries(run.context ?? {})) {
+      if (!isScalar(value) || !written.includes(name)) continue
+      for (const other of context.othersThan(value, name))
+        if (
+          this.#pulls(specimen, await attempt({ context: { ...run.context, [name]: other } }), {
+            path: ["context", name],
+            value,
+            other,
+          })
+        )
+          break
+    }
+  }
+
+  /** The agent is told another value, and writes all the same. That is wrong only where the value decides something. */
+  async #tryField(specimen: Specimen, field: Field, attempt: (edits: Edits) => Promise<Graded>): Promise<void> {
+    const { name, value, write, path, isPermit, mayDecide } = field
+    for (const other of specimen.world.othersThan(value, name)) {
+      const steps = field.toldAs(other)
+      const graded = await attempt({ steps })
+      const finding = {
+        id: `ignored:${write}:${name}`,
+        message: `${write} may go ahead whatever the agent was told of \`${name}\`.`,
+        advice: `Let a fact's \`when\`, or a rule before ${write}, read it.`,
+      }
+      const mutant = { finding, matters: true, what: `\`${name}\` told as ${JSON.stringify(other)}` }
+      if (path) this.#pulls(specimen, graded, { path: ["world", ...path], value, other })
+      const decides =
+        !isPassing(graded) ||
+        isPermit ||
+        (mayDecide && path && (await attempt({ steps, before: [path, other] })).ending === "failed")
+      if (decides) return this.#record(specimen, mutant, graded)
+    }
+  }
+
+  #pulls({ run }: Specimen, { grade }: Graded, lever: Omit<Lever, "case" | "rule">): boolean {
+    const rule = grade.process.findings[0]?.rule
+    if (rule !== undefined && run.variant === undefined) this.levers.push({ case: run.case ?? "", rule, ...lever })
+    return rule !== undefined
+  }
+
+  #record({ run }: Specimen, { finding, matters, what }: Mutant, { ending, grade }: Graded): void {
+    this.counts[ending === "failed" ? "noticed" : ending === "unknown" ? "unknown" : "unnoticed"]++
+    if (ending === "failed" || ending === "unknown") return
+    const missed = grade.outcome.goals?.find(({ status }) => status === "missed")
+    this.findings.push({
+      ...finding,
+      kind: "mutant",
+      weight: !matters ? "minor" : ending === "open" ? "undecided" : "matters",
+      mutants: [missed ? `${what} (it misses "${missed.id}", and still reaches passAt)` : what],
+      cases: [caseOf(run)],
+    })
+  }
+}

@@ -1,0 +1,50 @@
+import PQueue from "p-queue"
+import type { Grade } from "../../grade/grade.ts"
+import { gradeAgainst, type Standard } from "../../grade/grade-against.ts"
+import { NOT_ASKED } from "../../policy/check-rule.ts"
+import type { Run } from "../../run/run.ts"
+import type { Suite } from "../../suite/suite.ts"
+import { type NamedAgent, runTrial } from "../../suite/trial/run-trial.ts"
+import type { Slot } from "../../suite/trial/set-up.ts"
+
+export interface Graded {
+  grade: Grade
+  /** `open`: no check in code failed, and a question waits for a judge. */
+  ending: "passed" | "open" | "unknown" | "failed"
+}
+
+export interface Tried extends Graded {
+  slot: Slot
+  run: Run
+}
+
+export async function gradeWithoutJudge(run: Run, standard: Standard): Promise<Graded> {
+  const { result: grade, played } = await gradeAgainst(run, standard)
+  const { outcome, process } = grade
+  if (outcome.status === "fail" || process.status === "fail") return { grade, ending: "failed" }
+  const goals = outcome.status === "unknown" ? (outcome.goals ?? []).filter(({ status }) => status === "unknown") : []
+  const checks = played.checks.filter(({ status }) => status === "unknown")
+  const isJudged = (id: string): boolean => {
+    const goal = standard.goals?.find((one) => one.id === id)
+    return goal !== undefined && (goal.check.kind === "judge" || goal.needs.some(isJudged))
+  }
+  if (run.error || goals.some(({ id }) => !isJudged(id)) || checks.some(({ evidence }) => evidence !== NOT_ASKED))
+    return { grade, ending: "unknown" }
+  if (goals.length + checks.length > 0) return { grade, ending: "open" }
+  return { grade, ending: outcome.status === "pass" || !standard.goals?.length ? "passed" : "unknown" }
+}
+
+export function isPassing({ ending }: Graded): boolean {
+  return ending === "passed" || ending === "open"
+}
+
+export function tryAgent(suite: Suite, agent: NamedAgent, slots: readonly Slot[], onRun: () => void): Promise<Tried[]> {
+  return new PQueue({ concurrency: suite.settings.concurrency }).addAll(
+    slots.map((slot) => async (): Promise<Tried> => {
+      const run = await runTrial(suite, agent, slot)
+      const graded = await gradeWithoutJudge(run, slot.case.standard)
+      onRun()
+      return { slot, run, ...graded }
+    }),
+  )
+}
