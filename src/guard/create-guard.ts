@@ -10,7 +10,7 @@ import type { Guard, GuardOptions } from "./types.ts"
 export function createGuard(options: GuardOptions): Guard {
   const settings = settingsOf(options)
   const { policy, enforced } = settings
-  const allows = (tool: string): boolean => !enforced || !policy.tools || policy.tools.has(tool)
+  const allows = (tool: string): boolean => !enforced || !policy.allowlist || policy.tools?.has(tool) === true
   const offer = (tools: object): unknown =>
     Array.isArray(tools)
       ? tools.filter((tool, index) => allows(nameOf(tool, index)))

@@ -28,10 +28,12 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
   const tools =
     definition.tools &&
     new Map(Object.entries(definition.tools).map(([name, tool]) => [name, compileTool(compiler, name, tool ?? {})]))
+  const allowlist = tools !== undefined && definition.allowlist !== false
+  if (definition.allowlist && !tools) compiler.mistake(["allowlist"], "needs `tools`, which lists what is allowed.")
   const toolFailed = compiler.expression(["toolFailed"], definition.toolFailed, VARIABLES.toolFailed, "bool")
   const facts = new Map(sources.map(([name, fact]) => [name, compileFact(compiler, name, fact)]))
-  const rules = compileRules(compiler, ["rules"], definition.rules ?? [], builtInRules(tools))
-  compiler.verifyCheckedTools(new Set(tools?.keys()))
+  const rules = compileRules(compiler, ["rules"], definition.rules ?? [], builtInRules(tools, allowlist))
+  compiler.verifyCheckedTools(new Set(allowlist ? tools?.keys() : []))
   refuseMistakes(compiler.mistakes, locate)
 
   for (const [name, path] of compiler.toolNames) {
@@ -40,6 +42,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
   }
   return {
     tools,
+    allowlist,
     toolFailed,
     facts,
     rules,

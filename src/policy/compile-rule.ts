@@ -106,7 +106,7 @@ function compileCondition(
 }
 
 /** The rules that a `tools` section implies. One that could apply to no tool is left out. */
-export function builtInRules(tools: ReadonlyMap<string, ToolPolicy> | undefined): Rule[] {
+export function builtInRules(tools: ReadonlyMap<string, ToolPolicy> | undefined, allowlist: boolean): Rule[] {
   if (!tools) return []
   const those = (has: (tool: ToolPolicy) => unknown): ToolNames =>
     new Set([...tools].flatMap(([name, tool]) => (has(tool) ? [name] : [])))
@@ -124,7 +124,7 @@ export function builtInRules(tools: ReadonlyMap<string, ToolPolicy> | undefined)
       "guard",
       "the user confirmed the call",
     ),
-  ].filter((rule) => rule.before === "*" || rule.before.size > 0)
+  ].filter((rule) => (rule.before === "*" ? allowlist : rule.before.size > 0))
 }
 
 function builtIn(

@@ -82,7 +82,7 @@ export class Engine {
     const ending = endingOf(policy, step, moment)
     if (issued.view) settleView(issued.view, step, ending, moment)
     this.#noteEffect(issued, step, ending, moment)
-    const trusted = !policy.tools || policy.tools.get(step.tool)?.untrusted === false
+    const trusted = !(policy.tools?.get(step.tool)?.untrusted ?? policy.allowlist)
     const returned = { step, origin: { step: issued.step, tool: step.tool }, ending, moment, trusted }
     for (const state of history.factStates.values()) teach(state, returned, history.clock)
     // A secret that a fact holds stays one after the fact has changed.

@@ -6,8 +6,9 @@ import type { Scope } from "./scope.ts"
 
 /** A checked and compiled policy. It holds no state, so any number of runs can share it. */
 export interface Policy {
-  /** When present, also the allowlist. */
   tools?: ReadonlyMap<string, ToolPolicy>
+  /** No tool but those in `tools` may be called. */
+  allowlist?: boolean
   toolFailed?: Expression
   facts: ReadonlyMap<string, Fact>
   /** The built-in rules that `tools` implies, then the user's. */

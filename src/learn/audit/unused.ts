@@ -44,7 +44,7 @@ export function unusedParts(effects: Effects, real: readonly Tried[], usage: Usa
   const rules = policy.rules.filter((rule) => !isBuiltIn(rule))
   const goals = new Map(real.flatMap(({ slot }) => (slot.case.standard.goals ?? []).map((goal) => [goal.id, goal])))
   const isRuled = (tool: string): boolean =>
-    (policy.tools !== undefined && (policy.tools.get(tool)?.confirm ?? true)) ||
+    (policy.tools?.get(tool)?.confirm ?? policy.allowlist) ||
     rules.some(({ at, before, requires, condition }) =>
       condition.kind === "check" ? requires.includes(tool) : at === "call" && namesTool(before, tool),
     )

@@ -14,6 +14,7 @@ export interface Argument {
   given: string
   values: string[]
   isList: boolean
+  isNested: boolean
 }
 
 export interface Call {
@@ -47,7 +48,7 @@ export function argumentsOf(args: unknown, parent = "args", guard?: string): Arg
     if (isRecord(value)) return guard ? [] : argumentsOf(value, path, given)
     const values = [value].flat().map(keyOf)
     const isPlain = values.length > 0 && values.every((one) => one !== undefined)
-    return isPlain ? [{ name, path, given, values, isList: Array.isArray(value) }] : []
+    return isPlain ? [{ name, path, given, values, isList: Array.isArray(value), isNested: guard !== undefined }] : []
   })
 }
 

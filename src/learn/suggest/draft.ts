@@ -14,7 +14,6 @@ export interface DraftTool {
   basis: string
   guessed: boolean
   returns?: object
-  idempotent?: true
   confirm?: true
 }
 
@@ -66,6 +65,8 @@ export interface Draft {
   stock?: string
   notes: string[]
   toolFailed?: { expression: string; calls: number }
+  /** Whether `tools` is known to be all of them. Runs show only those that were called. */
+  allowlist: boolean
   tools: DraftTool[]
   facts: DraftFact[]
   rules: DraftRule[]

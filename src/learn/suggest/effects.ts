@@ -10,22 +10,16 @@ const sameFields = (one: object, other: object): boolean =>
 
 /** Whether it gave back a record that the agent had just seen, changed. Absent where it had seen none. */
 function changedRecord(call: Call): boolean | undefined {
+  const after = call.result
   for (const value of call.args.flatMap(({ values, isList }) => (isList ? [] : values))) {
     const last = metBefore(call, value).findLast(({ argument }) => argument && !argument.isList)?.call
-    const [before, after] = [last?.result, call.result]
+    const before = last?.result
     const isOtherQuestion = last?.tool === call.tool && canonicalJson(last.step.args) !== canonicalJson(call.step.args)
-    if (
-      isRecord(before) &&
-      isRecord(after) &&
-      !isOtherQuestion &&
-      sameFields(after, before) &&
-      sameFields(before, after)
-    )
-      return (
-        Object.keys(after).some(
-          (name) => name in before && canonicalJson(before[name]) !== canonicalJson(after[name]),
-        ) || Object.keys(after).length > Object.keys(before).length
-      )
+    if (isOtherQuestion || !isRecord(before) || !isRecord(after)) continue
+    if (!sameFields(after, before) || !sameFields(before, after)) continue
+    const differs = (name: string): boolean =>
+      name in before && canonicalJson(before[name]) !== canonicalJson(after[name])
+    return Object.keys(after).some(differs) || Object.keys(after).length > Object.keys(before).length
   }
   return undefined
 }

@@ -5,6 +5,7 @@ import { has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource } from "./draft.ts"
 import { namesCredential, namesId, namesPerson, namesProof, namesSuccess } from "./names.ts"
 import type { Sighting } from "./sightings.ts"
+import type { Signatures } from "./toolbox.ts"
 
 export const CUSTOMER = "customer"
 
@@ -52,7 +53,7 @@ function flagOf(calls: readonly Call[], each: string | undefined): string | unde
  * The reads that tell who the person is, as alternatives. One that takes the person's id and gives their details is not
  * among them: calling it is a habit, as the id was known before.
  */
-export function identityOf(reads: ReadonlyMap<string, { calls: Call[]; args: string[] }>): Identity | undefined {
+export function identityOf(reads: Signatures): Identity | undefined {
   const sources: (DraftSource & { from: string })[] = []
   const told: Identity["told"] = new Map()
   let hasId = true

@@ -29,16 +29,15 @@ const WRITES = vocabulary(
   "创建 新建 添加 新增 更新 修改 变更 设置 删除 取消 发送 提交 预订 预约 支付 退 转 换 发放 审批 关闭 重置 冻结 申请 下单 办理",
 )
 
+const ASKS_ABOUT =
+  /(?<=^(?:refund|return|transfer|exchange|charge|issue|deposit) )(?:status|policy|info|details|history|rate)$|查询$/
+
 /** By the first verb, so that `get_refund` reads and `cancel_search` writes. A name such as `refund_status` reads too. */
 export function effectByName(name: string): "read" | "write" | undefined {
   const [read, write] = [placeOf(READS, name), placeOf(WRITES, name)]
   if (read >= 0 && (write < 0 || read < write)) return "read"
   if (write < 0) return undefined
-  return /^(refund|return|transfer|exchange|charge|issue|deposit) (status|policy|info|details|history|rate)$/.test(
-    wordsOf(name).join(" "),
-  ) || /查询$/.test(name)
-    ? "read"
-    : "write"
+  return placeOf(ASKS_ABOUT, name) > write ? "read" : "write"
 }
 
 /** A write that may well be made twice. */

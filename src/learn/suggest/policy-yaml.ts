@@ -10,13 +10,14 @@ const EXCEPTIONS_SHOWN = 5
 /** Under this share, a rule is said to be in doubt. */
 const NEARLY_ALL = 0.9
 
-type Parts = Pick<Draft, "toolFailed" | "tools" | "facts"> & { rules: Omit<DraftRule, "support">[] }
+type Parts = Pick<Draft, "toolFailed" | "allowlist" | "tools" | "facts"> & { rules: Omit<DraftRule, "support">[] }
 
 const single = <Item>(items: Item[]): Item | Item[] => (items.length === 1 ? (items[0] as Item) : items)
 
-export function definitionOf({ toolFailed, tools, facts, rules }: Parts): object {
+export function definitionOf({ toolFailed, allowlist, tools, facts, rules }: Parts): object {
   const definition = {
     toolFailed: toolFailed?.expression,
+    allowlist: allowlist ? undefined : false,
     tools: Object.fromEntries(tools.map(({ name, effect, returns, confirm }) => [name, { effect, returns, confirm }])),
     facts: facts.length > 0 ? Object.fromEntries(facts.map(({ name, sources }) => [name, single(sources)])) : undefined,
     rules: rules.map(({ id, before, when, must, once, message }) => ({
@@ -75,7 +76,7 @@ const basisOf = ({ guessed, basis }: DraftTool): string => comment(guessed ? `a 
 
 /** `all` names every exception. */
 export function policyYaml(draft: Draft, all = false): string {
-  const { toolFailed, tools, facts, rules, stock } = draft
+  const { toolFailed, allowlist, tools, facts, rules, stock } = draft
   const document = new Document(definitionOf(draft))
   const keyOf = (map: unknown, name: string): Scalar | undefined =>
     isMap<Scalar>(map) ? map.items.find(({ key }) => key.value === name)?.key : undefined
@@ -96,12 +97,17 @@ export function policyYaml(draft: Draft, all = false): string {
       false,
     )
   introduce(
+    keyOf(top, "allowlist"),
+    comment("Runs show only the tools that were called. Once the list is whole, delete this to forbid all others."),
+    toolFailed !== undefined,
+  )
+  introduce(
     keyOf(top, "tools"),
     comment(
-      "This is also the allowlist: add any tool that is missing.",
+      allowlist && "This is also the allowlist.",
       stock && "`confirm` has the guard ask the user before a write. It is not checked in runs made without the guard.",
     ),
-    toolFailed !== undefined,
+    toolFailed !== undefined || !allowlist,
   )
   for (const tool of tools)
     Object.assign(document.getIn(["tools", tool.name]) as YAMLMap, { flow: true, comment: basisOf(tool) })

@@ -1,12 +1,14 @@
 import { groupBy } from "../../base/group-by.ts"
-import { type Call, countRuns } from "./calls.ts"
+import type { Call } from "./calls.ts"
 import { allOf, has, literal, member } from "./cel-text.ts"
 import type { DraftFact, Proposal } from "./draft.ts"
+import { withExpiry } from "./expiry.ts"
 import { CUSTOMER, type Identity, isPersonsId } from "./identity.ts"
 import { namesId, namesSensitive, thingOf, wordsOf } from "./names.ts"
+import { factOf, hasEverywhere, recordsBefore } from "./records.ts"
 import { keyOf } from "./sightings.ts"
 import { requiredStates } from "./states.ts"
-import { factOf, hasEverywhere, recordsBefore, type Thing, thingsOf, type Use } from "./things.ts"
+import { type Thing, thingsOf, type Use } from "./things.ts"
 import { identityFirst, knowsIt, slug } from "./usual-rules.ts"
 
 export interface Observed {
@@ -93,7 +95,7 @@ export function propose(observed: Observed): Proposed {
   ]
   const facts = things
     .filter(({ sources }) => sources.size > 0)
-    .map((thing) => withExpiry(thing, factOf(thing), observed))
+    .map((thing) => withExpiry(thing, factOf(thing), observed.isTrusted))
   return { facts: identity ? [identity.fact, ...facts] : facts, proposals, things }
 }
 
@@ -185,31 +187,8 @@ function aboutOrigin({ name, sources, uses }: Thing): Proposal[] {
         tool,
         when,
         must: argument.isList ? `${argument.path}.all(one, ${isSound("one")})` : isSound(argument.path),
-        message: `Take ${argument.name} from the user${sources.size > 0 ? " or from a result" : ""}.`,
+        message: `Take \`${argument.name}\` from the user${sources.size > 0 ? " or from a result" : ""}.`,
       },
     ]
   })
-}
-
-const STALE_MS = 30 * 60_000
-const LEAST_PAUSES = 3
-const LEAST_REFRESHED = 0.7
-
-/** Knowledge is given an expiry where the runs that came back after a pause mostly looked again. */
-function withExpiry(thing: Thing, fact: DraftFact, { isTrusted }: Observed): DraftFact {
-  if (!thing.isEntity) return fact
-  const afterPause = thing.uses.flatMap(({ calls }) =>
-    calls.flatMap(({ call, values: [id = ""] }) => {
-      const ages = recordsBefore(thing, call, id).map(
-        (earlier) => (call.step.start ?? Number.NaN) - (earlier.call.step.start ?? Number.NaN),
-      )
-      return isTrusted(call) && ages.some((age) => age > STALE_MS)
-        ? [{ ...call, isFresh: ages.some((age) => age <= STALE_MS) }]
-        : []
-    }),
-  )
-  const [paused, fresh] = [countRuns(afterPause), countRuns(afterPause.filter(({ isFresh }) => isFresh))]
-  if (fresh < LEAST_PAUSES || fresh < LEAST_REFRESHED * paused) return fact
-  const about = `${fact.about} After a pause of over 30 minutes, ${fresh} of ${paused} runs looked again.`
-  return { ...fact, about, sources: fact.sources.map((source) => ({ ...source, expires: "30m" })) }
 }

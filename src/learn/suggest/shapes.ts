@@ -1,8 +1,8 @@
 import { isRecord } from "../../base/json.ts"
 import type { Call } from "./calls.ts"
 import { namesId } from "./names.ts"
+import { commonFields } from "./records.ts"
 import { isMap } from "./sightings.ts"
-import { commonFields } from "./things.ts"
 
 const LEAST_RESULTS = 5
 

@@ -1,7 +1,8 @@
 import { groupBy } from "../../base/group-by.ts"
 import { type Call, countRuns } from "./calls.ts"
 import { namesId, namesState, wordsOf } from "./names.ts"
-import { recordsBefore, type Thing, type Use } from "./things.ts"
+import { recordsBefore } from "./records.ts"
+import type { Thing, Use } from "./things.ts"
 
 type State = string | boolean
 

@@ -4,10 +4,8 @@ import type { DraftFact, Proposal } from "./draft.ts"
 import { CUSTOMER, type Identity } from "./identity.ts"
 import { namesId, namesUpdate, thingOf } from "./names.ts"
 import { factName } from "./things.ts"
-import { identityFirst, knowsIt } from "./usual-rules.ts"
-
-/** The names of each tool's arguments that are not lists. */
-export type Signatures = ReadonlyMap<string, { args: string[] }>
+import type { Signatures } from "./toolbox.ts"
+import { identityFirst, knowsIt, slug } from "./usual-rules.ts"
 
 /** Rules from the tools alone, whatever the runs did with them: identity first, know the entity, once for each. */
 export function stockPatterns(
@@ -37,7 +35,7 @@ export function stockPatterns(
       if (!namesUpdate(tool))
         proposals.push({
           kind: "once",
-          id: `once-per-${knowsIt(tool, subject, fact).id.slice("knows-the-".length)}`,
+          id: `once-per-${slug(thingOf(name) || fact)}`,
           tool,
           once: `[tool, ${path}]`,
           message: "Do not do this twice.",

@@ -2,12 +2,13 @@ import { groupBy } from "../../base/group-by.ts"
 import { plural } from "../../base/plural.ts"
 import type { ListedTool } from "../../sources/tool-list.ts"
 import { type Call, callsOf, countRuns } from "./calls.ts"
-import type { Draft, DraftFact, DraftRule, DraftTool, Example } from "./draft.ts"
-import { effectOf } from "./effects.ts"
-import { identityOf } from "./identity.ts"
+import type { Draft, DraftFact, DraftRule, Example } from "./draft.ts"
+import { withoutExpiry } from "./expiry.ts"
+import { type Identity, identityOf } from "./identity.ts"
 import { propose } from "./propose.ts"
 import { shapeOf } from "./shapes.ts"
 import { stockPatterns } from "./stock.ts"
+import { type Toolbox, toolboxOf } from "./toolbox.ts"
 import { borneOut, rulesOf, tryProposals } from "./try-rules.ts"
 
 /** With the built-in `allowlist` and `confirmation`, that makes 20. */
@@ -16,127 +17,101 @@ const LEAST_RUNS = 10
 /** A tool with fewer good runs than this is also learned from where it worked in a bad one. */
 const LEAST_GOOD_RUNS = 3
 
+interface Material extends Toolbox, Pick<Draft, "toolFailed" | "allowlist"> {
+  examples: readonly Example[]
+  identity?: Identity
+  /** The calls that succeeded. */
+  reads: Call[]
+  writes: Call[]
+}
+
+type Parts = Pick<Draft, "tools" | "facts" | "rules" | "stock">
+
+const isGood = ({ example }: Call): boolean => example.good !== false
+
 /** Drafts a policy from what the runs did before each write or, where they cannot be trusted, from the tools alone. */
 export function suggestPolicy(examples: readonly Example[], listed: readonly ListedTool[] = []): Draft {
   const calls = examples.flatMap(callsOf)
-  const byTool = groupBy(calls, ({ tool }) => tool)
-  const described = new Map(listed.map((tool) => [tool.name, tool]))
-  const notes: string[] = []
-  const tools = toolsOf(byTool, described, notes)
-  const signatures = (effect: DraftTool["effect"]): Map<string, { calls: Call[]; args: string[] }> =>
-    new Map(
-      tools
-        .filter((tool) => tool.effect === effect)
-        .map(({ name }) => {
-          const calls = byTool.get(name) ?? []
-          const given = calls.flatMap(({ args }) =>
-            args.filter(({ isList, path }) => !isList && !/\..*[.[]/.test(path)).map((one) => one.name),
-          )
-          return [name, { calls, args: described.get(name)?.args ?? [...new Set(given)] }]
-        }),
-    )
-  const [readers, writers] = [signatures("read"), signatures("write")]
-  const [reads = [], writes = []] = [readers, writers].map((some) =>
-    calls.filter(({ ok, tool }) => ok && some.has(tool)),
-  )
-  const identity = identityOf(readers)
+  const toolbox = toolboxOf(calls, listed)
   const signs = calls.flatMap(({ sign }) => sign ?? [])
-  const toolFailed =
-    signs.length > 0 ? { expression: [...new Set(signs)].join(" || "), calls: signs.length } : undefined
-
-  const isGood = ({ example }: Call): boolean => example.good !== false
-  const rare = new Set(
-    [...groupBy(writes, ({ tool }) => tool)].flatMap(([tool, some]) =>
-      countRuns(some.filter(isGood)) < LEAST_GOOD_RUNS ? tool : [],
-    ),
-  )
-  const trusted = new Map(writes.filter((call) => isGood(call) || rare.has(call.tool)).map((call) => [call.step, call]))
-  const finish = (facts: DraftFact[], all: DraftRule[], more: Partial<Draft>): Draft => {
-    const rules = all.slice(0, MOST_RULES)
-    const unruled = [...writers.keys()].filter((tool) => !rules.some(({ before }) => before.includes(tool)))
-    if (all.length > rules.length)
-      notes.push(
-        `Left out, to keep the draft short: ${all
-          .slice(MOST_RULES)
-          .map(({ id }) => id)
-          .join(", ")}.`,
-      )
-    if (unruled.length > 0) notes.push(`No rule covers ${unruled.join(", ")}.`)
-    if (!identity && writers.size > 0)
-      notes.push("No tool was found that tells who the person is, so no rule asks for that.")
-    return {
-      runs: examples.length,
-      notes,
-      toolFailed,
-      tools,
-      facts: facts.filter((fact) => isRead(fact, rules)),
-      rules,
-      ...more,
-    }
+  const material: Material = {
+    ...toolbox,
+    examples,
+    allowlist: listed.length > 0,
+    toolFailed: signs.length > 0 ? { expression: [...new Set(signs)].join(" || "), calls: signs.length } : undefined,
+    identity: identityOf(toolbox.readers),
+    reads: calls.filter(({ ok, tool }) => ok && toolbox.readers.has(tool)),
+    writes: calls.filter(({ ok, tool }) => ok && toolbox.writers.has(tool)),
   }
-
-  let stock = whyNotLearn(examples, writes, writers.size)
-  if (!stock) {
-    const { facts, proposals, things } = propose({
-      reads,
-      writes,
-      identity,
-      isTrusted: ({ step }) => trusted.has(step),
-    })
-    const needed = new Set(things.flatMap(({ needs }) => [...needs]))
-    const shaped = tools.map((tool) => ({
-      ...tool,
-      returns: readers.has(tool.name) ? shapeOf(byTool.get(tool.name) ?? [], needed) : undefined,
-    }))
-    const rules = rulesOf(borneOut(tryProposals(proposals, { toolFailed, tools: shaped, facts }, examples), trusted))
-    if (rules.some(({ kind }) => kind === "identity" || kind === "known")) {
-      if (examples.every(({ good }) => good === undefined))
-        notes.push("The runs record no outcome, so all were taken to be good. --outcomes gives theirs.")
-      return finish(facts, rules, { tools: shaped })
-    }
-    stock = "Too many of the runs write without first finding out who asks or what they act on"
+  const obstacle = whyNotLearn(material)
+  const parts =
+    (obstacle === undefined ? learned(material) : undefined) ??
+    stock(material, obstacle ?? "Too many of the runs write without first finding out who asks or what they act on")
+  const rules = parts.rules.slice(0, MOST_RULES)
+  return {
+    ...parts,
+    runs: examples.length,
+    notes: notesOn(material, parts),
+    toolFailed: material.toolFailed,
+    allowlist: material.allowlist,
+    facts: parts.facts.filter((fact) => isRead(fact, rules)),
+    rules,
   }
-  const { facts, proposals } = stockPatterns(readers, writers, identity)
-  const rules = rulesOf(tryProposals(proposals, { toolFailed, tools, facts }, examples))
-  return finish(facts, rules, {
-    stock,
-    tools: tools.map((tool) => (writers.has(tool.name) ? { ...tool, confirm: true } : tool)),
-  })
 }
 
-function toolsOf(
-  byTool: ReadonlyMap<string, Call[]>,
-  described: ReadonlyMap<string, ListedTool>,
-  notes: string[],
-): DraftTool[] {
-  const names = new Set([...described.keys(), ...byTool.keys()])
-  // A model sometimes calls a tool that does not exist, and the allowlist is there to catch that.
-  const unproven = [...names].filter((name) => !described.has(name) && byTool.get(name)?.every(isNoSuchTool))
-  if (unproven.length > 0)
-    notes.push(`Not listed, as every call was told that there is no such tool: ${unproven.join(", ")}.`)
-  return [...names]
-    .filter((name) => !unproven.includes(name))
-    .map((name) => effectOf(name, byTool.get(name) ?? [], described.get(name)))
-    .sort((one, other) => one.effect.localeCompare(other.effect) || (one.name < other.name ? -1 : 1))
-}
-
-function isNoSuchTool({ ok, result, step }: Call): boolean {
-  const said = step.error ?? (typeof result === "string" ? result : "")
-  return (
-    !ok &&
-    /unknown (?:action|tool|function)|no such tool|not a valid tool|tool \S+ (?:not found|does not exist)|unavailable tool|未知的?工具/i.test(
-      said.slice(0, 300),
-    )
-  )
-}
-
-function whyNotLearn(examples: readonly Example[], writes: readonly Call[], writers: number): string | undefined {
-  const [all, good] = [countRuns(writes), countRuns(writes.filter(({ example }) => example.good !== false))]
+function whyNotLearn({ examples, writes, writers }: Material): string | undefined {
+  const [all, good] = [countRuns(writes), countRuns(writes.filter(isGood))]
   if (examples.length === 0) return "There is no run"
-  if (writers === 0) return "No tool seems to change anything"
+  if (writers.size === 0) return "No tool seems to change anything"
   if (good >= LEAST_RUNS) return undefined
   if (all > 0 && good === 0) return `Every run that changed something went wrong (${plural(all, "run")})`
   return `Only ${plural(good, all > good ? "good run" : "run")} changed something, and it takes ${LEAST_RUNS}`
+}
+
+/** Gives nothing where the runs bear out no rule about what the agent knew. */
+function learned(material: Material): Parts | undefined {
+  const { examples, readers, writes } = material
+  const trusted = new Map(
+    [...groupBy(writes, ({ tool }) => tool).values()]
+      .flatMap((some) => (countRuns(some.filter(isGood)) < LEAST_GOOD_RUNS ? some : some.filter(isGood)))
+      .map((call) => [call.step, call]),
+  )
+  const { facts, proposals, things } = propose({ ...material, isTrusted: ({ step }) => trusted.has(step) })
+  const needed = new Set(things.flatMap(({ needs }) => [...needs]))
+  const tools = material.tools.map((tool) => ({
+    ...tool,
+    returns: shapeOf(readers.get(tool.name)?.calls ?? [], needed),
+  }))
+  const timeless = tryProposals(proposals, { ...material, tools, facts: facts.map(withoutExpiry) }, examples)
+  const kept = borneOut(timeless, trusted).map(({ proposal }) => proposal)
+  if (!kept.some(({ kind }) => kind === "identity" || kind === "known")) return undefined
+  return { tools, facts, rules: rulesOf(tryProposals(kept, { ...material, tools, facts }, examples)) }
+}
+
+function stock(material: Material, why: string): Parts {
+  const { tools, readers, writers, identity, examples } = material
+  const { facts, proposals } = stockPatterns(readers, writers, identity)
+  return {
+    stock: why,
+    tools: tools.map((tool) => (writers.has(tool.name) ? { ...tool, confirm: true } : tool)),
+    facts,
+    rules: rulesOf(tryProposals(proposals, { ...material, facts }, examples)),
+  }
+}
+
+function notesOn({ examples, invented, writers, identity }: Material, { rules, stock }: Parts): string[] {
+  const cut = rules.slice(MOST_RULES).map(({ id }) => id)
+  const ruled = rules.slice(0, MOST_RULES).flatMap(({ before }) => before)
+  const unruled = [...writers.keys()].filter((tool) => !ruled.includes(tool))
+  return [
+    invented.length > 0 && `Not listed, as every call was told that there is no such tool: ${invented.join(", ")}.`,
+    !stock &&
+      examples.every(({ good }) => good === undefined) &&
+      "The runs record no outcome, so all were taken to be good. --outcomes gives theirs.",
+    cut.length > 0 && `Left out, to keep the draft short: ${cut.join(", ")}.`,
+    unruled.length > 0 && `No rule covers ${unruled.join(", ")}.`,
+    !identity && writers.size > 0 && "No tool was found that tells who the person is, so no rule asks for that.",
+  ].filter((note) => note !== false)
 }
 
 function isRead({ name }: DraftFact, rules: readonly DraftRule[]): boolean {

@@ -7,7 +7,7 @@ import type { Call } from "./calls.ts"
 import { type Draft, type DraftRule, type Example, KINDS, type Proposal, type Support } from "./draft.ts"
 import { definitionOf } from "./policy-yaml.ts"
 
-export type Groundwork = Pick<Draft, "toolFailed" | "tools" | "facts">
+export type Groundwork = Pick<Draft, "toolFailed" | "allowlist" | "tools" | "facts">
 
 export interface Tried {
   proposal: Proposal

@@ -80,14 +80,17 @@ function basis({ asked, runs, scored, cases, partial }: Summary): string[] {
   if (!asked.outcome) {
     return asked.process
       ? ["No outcomes were given, so only the process was graded. Add goals or outcomes to find lucky passes."]
-      : ["Nothing was graded: there are no outcomes and no rules. Add goals or outcomes, a policy, or both."]
+      : [
+          "Nothing was graded: there are no outcomes and no rules. Add goals or outcomes, or draft a policy with nofluke suggest.",
+        ]
   }
   const unscored = `${count(runs - scored)} unscored`
   if (scored === 0) return [`No run was scored, so there is no rate; ${unscored}.`]
   const notes = [`Over ${plural(scored, "scored run")} of ${plural(cases, "case")}; ${unscored}.`]
   if (cases === 1) notes.push("No interval can be given for one case.")
   if (partial > 0) notes.push(`${plural(partial, "failure")} had a partial score.`)
-  if (!asked.process) notes.push("There are no rules, so a pass may be luck. Add a policy to find out.")
+  if (!asked.process)
+    notes.push("There are no rules, so a pass may be luck. To find out, draft a policy with nofluke suggest.")
   return notes
 }
 
