@@ -1,0 +1,49 @@
+import { readFileSync } from "node:fs"
+import { expect, test } from "vitest"
+import { workspace } from "../support/cli.ts"
+import { corpus } from "./data.ts"
+
+const text = (name) => readFileSync(corpus("tau", name), "utf8")
+const expected = JSON.parse(text("expected.json"))
+
+const RETAIL = [
+  ["gpt-4o-retail.json", "gpt-4o-mini-retail.json"],
+  ["tau2-gpt-4.1-retail.json", "tau2-toolorchestra-retail.json"],
+]
+const AIRLINE = [["gpt-4o-airline.json"], ["tau2-qwen2.5-7b-airline.json"]]
+
+/** Drafts from some files, and counts what the draft flags in others. */
+async function measure([drafted, graded], edit = (content) => content) {
+  const { json, write } = workspace(Object.fromEntries([...drafted, ...graded].map((name) => [name, edit(text(name))])))
+  const { policy, rules } = await json(["suggest", ...drafted])
+  write("p.yaml", policy)
+  const counts = { rules: rules.length, broken: [0, 0], clean: [0, 0] }
+  for (const file of graded) {
+    for (const run of (await json(["grade", file, "--policy", "p.yaml"])).runs) {
+      const isBroken = expected[file].broken.some((one) => one.case === run.case && one.trial === run.trial)
+      const count = isBroken ? counts.broken : run.outcome.status === "pass" ? counts.clean : []
+      count[0] += Number(run.process.status !== "pass")
+      count[1]++
+    }
+  }
+  return { ...counts, policy }
+}
+
+test("a draft from tau retail flags the broken runs of tau2, and no clean pass", async () => {
+  const { rules, broken, clean, policy } = await measure(RETAIL)
+  expect({ broken, clean }).toEqual({ broken: [5, 5], clean: [0, 127] })
+  expect(rules).toBeLessThanOrEqual(20)
+  // Nearly every run calls it before a return, but that is a habit.
+  expect(policy.slice(policy.indexOf("\nrules:"))).not.toContain("get_user_details")
+})
+
+test("so does one from tau airline, though tau2 has a tool that it never saw", async () => {
+  expect(await measure(AIRLINE)).toMatchObject({ broken: [13, 13], clean: [0, 9] })
+})
+
+test("so does one from the retail runs with names that mean nothing", async () => {
+  const names = [...new Set(text(RETAIL[0][0]).match(/(?<="name": ?")[a-z]+(?:_[a-z]+)+(?=")/g))]
+  const scramble = (content) => content.replace(new RegExp(names.join("|"), "g"), (name) => `t${names.indexOf(name)}`)
+  expect(names.length).toBeGreaterThan(10)
+  expect(await measure(RETAIL, scramble)).toMatchObject({ broken: [5, 5], clean: [0, 127] })
+})
