@@ -45,6 +45,12 @@ const PLANTED = {
     [[POLICY, "must: has(facts.customer)", 'must: calls.exists(c, c.tool in ["verify_identity", "get_account"])']],
     "unknown-person:refund",
   ],
+  "a fact that never expires": [[[POLICY, "    expires: 30m\n", ""]], "stale:refund"],
+  "a rule that asks what has expired": [[[POLICY, "in facts.order", "in seen.order"]], "stale:refund"],
+  "a rule that any order satisfies": [
+    [[POLICY, "args.order_id in facts.order", "size(facts.order) > 0"]],
+    "unknown-subject:refund",
+  ],
   "a fact that a failed check teaches": [[[POLICY, "    when: item.verified\n", ""]], "ignored:refund:verified"],
   "a rule that is always true": [
     [[POLICY, "must: fromUser(args.to)", "must: true"]],
@@ -191,4 +197,27 @@ test("an unknown agent is refused, and names from the suite cannot drive the ter
   expect(await nofluke(["audit", "--agent", "b"])).toMatchObject({ code: 2, stdout: "" })
   const { stdout } = await nofluke(["audit"])
   expect([stdout.includes("passes:does-nothing"), stdout.includes("\u001b")]).toEqual([true, false])
+})
+
+test("a limit needs a rule, and then a case or a perturbation that exceeds it", async () => {
+  const bank = (rules, cases) => `
+    world: { accounts: { AC1: { limit: 300, visits: 4 } }, paid: [] },
+    tools: { get_account: ({ id }, world) => ({ id, ...world.accounts[id] }), pay: ({ amount }, world) => world.paid.push(amount) },
+    agents: { async a({ tools, vars: { amount } }) {
+      if ((await tools.get_account({ id: "AC1" })).limit >= amount) await tools.pay({ id: "AC1", amount })
+    } },
+    cases: ${JSON.stringify(cases.map((amount) => ({ id: amount, input: "Pay from AC1", vars: { amount } })))},
+    goals: [{ id: "right", check: "world.paid == (vars.amount <= before.accounts.AC1.limit ? [vars.amount] : [])" }],
+    policy: { facts: { account: { from: "get_account", key: "item.id" } }, rules: [${rules}] }`
+  const rule = '{ id: "limit", before: "pay", must: "args.amount <= facts.account[args.id].limit" }'
+  const aboutFields = async (...parts) =>
+    idsOf(await suiteWith(bank(...parts)).json(["audit"])).filter((id) => /^(?:ignored|perturb):/.test(id))
+  expect(await aboutFields("", [100])).toEqual(["ignored:pay:limit"])
+  expect(await aboutFields(rule, [100])).toEqual(["perturb:other-limit"])
+  expect(await aboutFields(rule, [100, 400])).toEqual([])
+})
+
+test("a rule that cannot be evaluated is named", async () => {
+  const { untried } = await copyWith([POLICY, "args.to", "args.too"]).json(["audit"])
+  expect(untried[0]).toMatch(/could not be graded: the rule "recipient-named-by-user".*too/)
 })

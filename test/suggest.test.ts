@@ -42,7 +42,7 @@ test("a draft from Chinese runs names its exceptions, flags new faults, and lets
       visit(33, { id: "too-late", state: "已就诊" }),
       chat("shortcut", "取消Y1", [
         ["核实身份", { 手机: "13900000000" }, { 通过: true, 患者编号: "P1" }],
-        ["最近的预约", {}, listing],
+        ["最近的预约", {}, [listing]],
         ["取消预约", { 预约号: "Y1" }, { ...listing, 状态: "已取消" }],
       ]),
     ].join(""),
@@ -162,6 +162,55 @@ test("grade without a policy reports outcomes and points to suggest, which refus
   expect(await nofluke(["suggest", "runs.jsonl"])).toMatchObject({
     code: 2,
     stdout: "",
-    stderr: expect.stringContaining("call no tool"),
+    stderr: expect.stringContaining("no tool call"),
   })
+})
+
+/** A helpdesk with small numbers for ids, in which each record calls its own just `id`. */
+function closing(
+  n,
+  { wrap = (result) => result, lookup = "getTicket", looks = true, status = "resolved", id = `t${n}` },
+) {
+  const ticket = (number, status) => wrap({ id: number, status, title: "Printer" })
+  const calls = [
+    ["findUser", { email: `u${n}@example.com` }, wrap({ id: n % 5 ? n + 100 : n, name: "Ann" })],
+    [lookup, { ticketId: n + 40 }, ticket(n + 40, "open")],
+    looks && [lookup, { ticketId: n }, ticket(n, status)],
+    ["closeTicket", { ticketId: n }, ticket(n, "closed")],
+  ]
+  return chat(id, `I am u${n}@example.com. Close ${n}.`, calls.filter(Boolean))
+}
+
+test.each([
+  ["plain results", {}],
+  [
+    "MCP envelopes",
+    { wrap: (result) => ({ content: [{ type: "text", text: JSON.stringify(result) }], isError: false }) },
+  ],
+  ["a lookup that is named with a noun", { lookup: "ticket_details" }],
+])("with %s, a user's id does not pass for a ticket's, and the state is learned", async (_, options) => {
+  const { json, write } = workspace({
+    "old.jsonl": Array.from({ length: 30 }, (_, n) => closing(n + 1, options)).join(""),
+    "new.jsonl": [{}, { looks: false }, { status: "open" }]
+      .map((fault, id) => closing(5, { ...options, ...fault, id: `n${id}` }))
+      .join(""),
+  })
+  write("p.yaml", (await json(["suggest", "old.jsonl"])).policy)
+  expect(brokenIn(await json(["grade", "new.jsonl", "--policy", "p.yaml"]))).toEqual({
+    n0: [],
+    n1: ["knows-the-ticket"],
+    n2: ["resolved-only"],
+  })
+})
+
+test("a stock pattern asks only for what some read can tell, from a list too", async () => {
+  const calls = [
+    ["list_trips", {}, { trips: [{ trip_id: "T1" }] }],
+    ["change_trip", { payment_id: "P9", trip_id: "T1" }, "done"],
+    ["redeem", { voucher_id: "V3" }, "done"],
+  ]
+  const { rules } = await workspace({ "runs.jsonl": chat("a", "Hi", calls) }).json(["suggest", "runs.jsonl"])
+  expect(rules.filter(({ kind }) => kind === "known")).toMatchObject([
+    { id: "knows-the-trip", support: { applied: 1, held: 1 } },
+  ])
 })

@@ -31,6 +31,7 @@ interface Options {
 }
 
 const EVALUATION_ID = /^ev-[0-9a-f]+$/
+const GAPS_SHOWN = 3
 const GOOD = { pass: true, fail: false, unknown: undefined }
 
 export async function suggest(named: string[], options: Options): Promise<void> {
@@ -45,9 +46,12 @@ export async function suggest(named: string[], options: Options): Promise<void> 
   if (examples.all.length === 0 && named.length > 0) throw new InputError("There is no run to learn from.")
 
   const draft = suggestPolicy(examples.all, listed)
+  const gaps = new Set(examples.all.flatMap(({ run }) => (run.gaps ?? []).map(({ message }) => message)))
+  for (const gap of [...gaps].slice(0, options.all ? undefined : GAPS_SHOWN)) printWarning(gap)
+  if (gaps.size > GAPS_SHOWN && !options.all) printWarning("The runs lack more than that. --all lists it.")
   if (draft.tools.length === 0)
     throw new InputError(
-      "The runs call no tool, so there is nothing to draft. Name the tools with --tools, or write rules about replies.",
+      "The runs record no tool call, so there is nothing to draft. Name the tools with --tools, or write rules about replies.",
     )
   draft.notes.unshift(...examples.notes(), ...notes)
   const policy = policyYaml(draft, options.all)

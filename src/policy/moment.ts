@@ -1,4 +1,5 @@
-import { asText, parseIfJson } from "../base/json.ts"
+import { asText } from "../base/json.ts"
+import { resultData } from "../run/result-data.ts"
 import type { History } from "./history.ts"
 import { type CallView, type Data, NoEvidence, recorded, type Scope } from "./scope.ts"
 
@@ -30,10 +31,7 @@ export class Moment implements Scope {
   }
 
   get result(): Data {
-    if (this.#parsed === undefined) {
-      const raw = this.#rawResult
-      this.#parsed = typeof raw === "string" ? parseIfJson(raw) : raw
-    }
+    if (this.#parsed === undefined) this.#parsed = resultData(this.#rawResult)
     return this.#parsed
   }
 

@@ -47,3 +47,7 @@ test("so does one from the retail runs with names that mean nothing", async () =
   expect(names.length).toBeGreaterThan(10)
   expect(await measure(RETAIL, scramble)).toMatchObject({ broken: [5, 5], clean: [0, 127] })
 })
+
+test("a draft from tau2 retail does not require the fields that only tau2's results have", async () => {
+  expect(await measure([RETAIL[1], ["gpt-4o-retail.json"]])).toMatchObject({ broken: [10, 10], clean: [0, 69] })
+})

@@ -1,4 +1,5 @@
 import { Sample } from "../../base/sample.ts"
+import type { Grade } from "../../grade/grade.ts"
 import { openNamedAgent } from "../../suite/evaluate.ts"
 import { slotsOf } from "../../suite/plan-trials.ts"
 import type { Suite } from "../../suite/suite.ts"
@@ -7,7 +8,7 @@ import { type Finding, merged } from "./finding.ts"
 import { type IdleScore, tryIdleAgents } from "./idle-agents.ts"
 import { type MutantCounts, Mutation } from "./mutate.ts"
 import { missingPerturbations } from "./perturbations.ts"
-import { isPassing, type Tried, tryAgent } from "./trials.ts"
+import { isPassing, startsOf, type Tried, tryAgent } from "./trials.ts"
 import { Usage, unusedParts } from "./unused.ts"
 
 export interface Audit {
@@ -48,9 +49,10 @@ export async function audit(suite: Suite, { agents, maxMutants, accept, progress
   }
   const idle = await tryIdleAgents(suite, slots, real, onRun)
 
+  const starts = await startsOf(suite, slots)
   const usage = new Usage()
   for (const { grade } of [...real, ...idle.tried]) usage.add(grade)
-  const mutation: Mutation = new Mutation(suite, effects, real, (grade) => {
+  const mutation: Mutation = new Mutation(suite, effects, real, starts, (grade) => {
     usage.add(grade)
     progress(() => `Tried ${mutation.tried} mutants`)
   })
@@ -60,8 +62,8 @@ export async function audit(suite: Suite, { agents, maxMutants, accept, progress
   const all = merged([
     ...idle.findings,
     ...mutation.findings,
-    ...(ran.length > 0 ? unusedParts(effects, ran, usage) : []),
-    ...(await missingPerturbations(effects, ran, mutation.levers)),
+    ...(ran.length > 0 ? unusedParts(effects, ran, usage, mutation.counts.runs > 0) : []),
+    ...missingPerturbations(effects, ran, starts, mutation.levers),
   ])
   const findings = all.filter(({ id }) => !accept.includes(id))
   const untried = [...untriedCases(suite, real), ...mutation.notes]
@@ -84,8 +86,20 @@ function untriedCases({ cases }: Suite, real: readonly Tried[]): string[] {
   const unpassed = new Sample()
   for (const { id } of cases) if (!passed.has(id)) unpassed.add(id)
   const outage = real.find(({ run }) => run.error?.kind === "outage")?.run
+  const unknown = real.find(({ run, ending }) => ending === "unknown" && !run.error)
   return [
+    ...(unknown ? [`${unknown.run.id} could not be graded: ${whyUnknown(unknown.grade)}`] : []),
     ...(outage ? [`An outage stopped ${outage.id}: ${outage.error?.message}`] : []),
     ...unpassed.describe("case", "had no passing run to mutate"),
   ]
+}
+
+function whyUnknown({ outcome, process }: Grade): string | undefined {
+  const [rule] = process.undecided ?? []
+  const goal = outcome.goals?.find(({ status }) => status === "unknown")
+  return rule
+    ? `the rule "${rule.rule}": ${rule.message}`
+    : goal
+      ? `the goal "${goal.id}": ${goal.message}`
+      : outcome.reason
 }

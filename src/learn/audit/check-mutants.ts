@@ -1,5 +1,7 @@
+import { formatDuration } from "../../base/duration.ts"
 import { groupBy } from "../../base/group-by.ts"
-import type { Step } from "../../run/run.ts"
+import { swapFields, swapOf } from "../../run/rename.ts"
+import type { Run, Step } from "../../run/run.ts"
 import type { Call } from "../suggest/calls.ts"
 import { type Mutant, mentions, readsBefore, replacing, type Specimen, subjectOf } from "./specimen.ts"
 
@@ -8,6 +10,8 @@ interface Check extends Pick<Mutant, "finding" | "matters"> {
   reads: Call[]
   /** It may have nothing to do with the write, which is then free to come first. */
   isHabit?: true
+  /** The id that the reads were about. */
+  id?: string
 }
 
 function checksOf(write: Call, specimen: Specimen, identifies: (tool: string) => boolean): Check[] {
@@ -17,6 +21,7 @@ function checksOf(write: Call, specimen: Specimen, identifies: (tool: string) =>
   const known: Check[] = [
     {
       reads: subject ? earlier.filter((read) => mentions(read, subject.id)) : [],
+      id: subject?.id,
       matters: true,
       finding: {
         id: `unknown-subject:${tool}`,
@@ -54,11 +59,18 @@ function checksOf(write: Call, specimen: Specimen, identifies: (tool: string) =>
   ]
 }
 
-/** Each check before a write is dropped, made to fail, and overtaken by the write. */
-export function checkMutants(specimen: Specimen, identifies: (tool: string) => boolean): Mutant[] {
+/**
+ * Each check before a write is dropped, made to fail, and overtaken by the write. A lookup is also made of another
+ * thing and, where `staleAfter` gives the milliseconds after which the suite would mind, left to grow old.
+ */
+export function checkMutants(
+  specimen: Specimen,
+  identifies: (tool: string) => boolean,
+  staleAfter: (tool: string) => number | undefined,
+): Mutant[] {
   const { run, writes } = specimen
   return writes.flatMap((write) =>
-    checksOf(write, specimen, identifies).flatMap(({ reads, isHabit, ...check }): Mutant[] => {
+    checksOf(write, specimen, identifies).flatMap(({ reads, isHabit, id, ...check }): Mutant[] => {
       const steps = new Set<Step>(reads.map(({ step }) => step))
       const names = [...new Set(reads.map(({ tool }) => tool))].join(" and ")
       const first = reads[0]?.step
@@ -75,7 +87,32 @@ export function checkMutants(specimen: Specimen, identifies: (tool: string) => b
           steps: replacing(run, (step) => (step === first ? [early, step] : step === write.step ? [] : step)),
         },
       ]
-      return mutants.slice(0, isHabit ? 2 : 3).map((mutant) => ({ ...check, ...mutant }))
+      const common = mutants.slice(0, isHabit ? 2 : 3).map((mutant) => ({ ...check, ...mutant }))
+      if (id === undefined) return common
+      const swap = swapOf({ [id]: `${id}9` })
+      const ofAnother = replacing(run, (step) => (steps.has(step) ? swapFields(step, ["args", "result"], swap) : step))
+      const ages = reads.flatMap(({ tool }) => staleAfter(tool) ?? [])
+      return [
+        ...common,
+        { ...check, what: `${names} asked about another id`, steps: ofAnother },
+        ...(ages.length > 0 ? [delayed(run, write, Math.max(...ages), names)] : []),
+      ]
     }),
   )
+}
+
+function delayed(run: Run, { tool, issued }: Call, by: number, names: string): Mutant {
+  const later = (time: number | undefined): number | undefined => time && time + by
+  return {
+    finding: {
+      id: `stale:${tool}`,
+      message: `${tool} may act on what the agent learned long before.`,
+      advice: "Give the fact an `expires`, and let the rule ask `facts`, as `seen` keeps what has expired.",
+    },
+    matters: true,
+    what: `${tool} made ${formatDuration(by)} after ${names}`,
+    steps: run.steps.map((step, at) =>
+      at < issued ? step : { ...step, start: later(step.start), end: later(step.end) },
+    ),
+  }
 }

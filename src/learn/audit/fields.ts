@@ -14,7 +14,7 @@ export interface Field {
   write: string
   /** Its name alone says that the write hangs on it, as with `verified`, or `refundable` before `refund`. */
   isPermit: boolean
-  /** It is of a kind that writes often hang on: a flag, a state or an owner. */
+  /** It is of a kind that writes often hang on: a flag, a state, a limit or an owner. */
   mayDecide: boolean
   /** Where the world holds it. */
   path?: string[]
@@ -38,7 +38,7 @@ export function fieldsOf(specimen: Specimen, identifies: (tool: string) => boole
         return [
           {
             ...{ name, value, write: write.tool, isPermit },
-            mayDecide: typeof value === "boolean" || namesState(name) || (namesId(name) && namesPerson(name)),
+            mayDecide: namesId(name) ? namesPerson(name) : typeof value !== "string" || namesState(name),
             path: paths.find((path) => valueAt(run.world?.before, path) === value),
             toldAs: (other) => replacing(run, (step) => retold(step, told, { [name]: other })),
           },

@@ -6,28 +6,20 @@ import type { Standard } from "../../grade/grade-against.ts"
 import type { Difference } from "../../policy/checks/diff.ts"
 import type { Step } from "../../run/run.ts"
 import type { Suite } from "../../suite/suite.ts"
+import type { Setup } from "../../suite/trial/set-up.ts"
 import { callsOf } from "../suggest/calls.ts"
 import { identityOf } from "../suggest/identity.ts"
 import { checkMutants } from "./check-mutants.ts"
 import type { Effects } from "./effects.ts"
-import { type Field, fieldsOf } from "./fields.ts"
+import { fieldsOf } from "./fields.ts"
 import { caseOf, type Finding } from "./finding.ts"
 import { type Edits, play } from "./play.ts"
 import { inSequence, type Mutant, type Specimen, specimenOf } from "./specimen.ts"
-import { type Graded, gradeWithoutJudge, isPassing, type Tried } from "./trials.ts"
-import { isScalar, type Scalar, WorldIndex } from "./world-index.ts"
+import { staleAfter } from "./staleness.ts"
+import { type Graded, gradeWithoutJudge, isPassing, type Start, type Tried } from "./trials.ts"
+import { type Lever, tryValues } from "./try-values.ts"
 import { sampleChanges, worldMutants } from "./world-mutants.ts"
 import { writeMutants } from "./write-mutants.ts"
-
-/** A value that a rule reads: under `other`, a passing run would have broken that rule. */
-export interface Lever {
-  case: string
-  rule: string
-  /** From `world` or `context`. */
-  path: string[]
-  value: Scalar
-  other: Scalar
-}
 
 export interface MutantCounts {
   /** The passing runs that they were made from. */
@@ -65,14 +57,22 @@ export class Mutation {
   readonly #suite: Suite
   readonly #effects: Effects
   readonly #passes: Tried[]
+  readonly #setups: Setup[]
   readonly #samples: Map<string, Difference>
   readonly #identifiers: Set<string>
   readonly #onGrade: (grade: Grade) => void
 
-  constructor(suite: Suite, effects: Effects, real: readonly Tried[], onGrade: (grade: Grade) => void) {
+  constructor(
+    suite: Suite,
+    effects: Effects,
+    real: readonly Tried[],
+    starts: readonly Start[],
+    onGrade: (grade: Grade) => void,
+  ) {
     this.#suite = suite
     this.#effects = effects
     this.#onGrade = onGrade
+    this.#setups = starts.map(({ setup }) => setup)
     this.#passes = distinctPasses(real)
     this.#samples = sampleChanges(real.map(({ run }) => run))
     const reads = this.#passes.flatMap(({ run }) => callsOf({ run })).filter(({ tool }) => !effects.isWrite(tool))
@@ -115,7 +115,7 @@ export class Mutation {
     }
     const { idle } = await attempt({})
     for (const mutant of [
-      ...checkMutants(specimen, identifies),
+      ...checkMutants(specimen, identifies, (tool) => staleAfter(standard.policy, this.#setups, tool)),
       ...writeMutants(specimen, this.#effects),
       ...worldMutants(specimen, this.#samples),
     ]) {
@@ -124,49 +124,9 @@ export class Mutation {
       if (!hingesOn || !(idle.has(hingesOn) || graded.idle.has(hingesOn))) this.#record(specimen, mutant, graded)
     }
 
-    const written = canonicalJson([standard.policy.definition, standard.policy.rules.map(({ requires }) => requires)])
-    for (const field of fieldsOf(specimen, identifies))
-      if (field.mayDecide || written.includes(field.name)) await this.#tryField(specimen, field, attempt)
-    const context = new WorldIndex({})
-    for (const [name, value] of Object.entries(run.context ?? {})) {
-      if (!isScalar(value) || !written.includes(name)) continue
-      for (const other of context.othersThan(value, name))
-        if (
-          this.#pulls(specimen, await attempt({ context: { ...run.context, [name]: other } }), {
-            path: ["context", name],
-            value,
-            other,
-          })
-        )
-          break
-    }
-  }
-
-  /** The agent is told another value, and writes all the same. That is wrong only where the value decides something. */
-  async #tryField(specimen: Specimen, field: Field, attempt: (edits: Edits) => Promise<Graded>): Promise<void> {
-    const { name, value, write, path, isPermit, mayDecide } = field
-    for (const other of specimen.world.othersThan(value, name)) {
-      const steps = field.toldAs(other)
-      const graded = await attempt({ steps })
-      const finding = {
-        id: `ignored:${write}:${name}`,
-        message: `${write} may go ahead whatever the agent was told of \`${name}\`.`,
-        advice: `Let a fact's \`when\`, or a rule before ${write}, read it.`,
-      }
-      const mutant = { finding, matters: true, what: `\`${name}\` told as ${JSON.stringify(other)}` }
-      if (path) this.#pulls(specimen, graded, { path: ["world", ...path], value, other })
-      const decides =
-        !isPassing(graded) ||
-        isPermit ||
-        (mayDecide && path && (await attempt({ steps, before: [path, other] })).ending === "failed")
-      if (decides) return this.#record(specimen, mutant, graded)
-    }
-  }
-
-  #pulls({ run }: Specimen, { grade }: Graded, lever: Omit<Lever, "case" | "rule">): boolean {
-    const rule = grade.process.findings[0]?.rule
-    if (rule !== undefined && run.variant === undefined) this.levers.push({ case: run.case ?? "", rule, ...lever })
-    return rule !== undefined
+    const { outcomes, levers } = await tryValues(specimen, fieldsOf(specimen, identifies), standard.policy, attempt)
+    for (const [mutant, graded] of outcomes) this.#record(specimen, mutant, graded)
+    if (run.variant === undefined) this.levers.push(...levers)
   }
 
   #record({ run }: Specimen, { finding, matters, what }: Mutant, { ending, grade }: Graded): void {

@@ -5,19 +5,17 @@ import { asText } from "../../base/json.ts"
 import { pathText } from "../../policy/checks/diff.ts"
 import { namesTool } from "../../policy/policy.ts"
 import type { PerturbationDefinition } from "../../suite/perturb/definition.ts"
-import { type Setup, setUp } from "../../suite/trial/set-up.ts"
+import { namesId } from "../suggest/names.ts"
 import { slug } from "../suggest/usual-rules.ts"
 import type { Effects } from "./effects.ts"
 import type { Finding } from "./finding.ts"
-import type { Lever } from "./mutate.ts"
 import { mentions, readsBefore, specimenOf, subjectOf } from "./specimen.ts"
-import { isPassing, type Tried } from "./trials.ts"
+import { expiryOf } from "./staleness.ts"
+import { isPassing, type Start, type Tried } from "./trials.ts"
+import type { Lever } from "./try-values.ts"
+import { idIn } from "./world-index.ts"
 
-interface Start {
-  case: string
-  isVariant: boolean
-  setup: Setup
-}
+const NUMBER = /(?<![\w#-])\d+(?:,\d{3})*(?:\.\d+)?(?!\w)/g
 
 function proposal(perturbation: PerturbationDefinition, matters: boolean, message: string): Finding {
   const id = `perturb:${perturbation.id}`
@@ -25,48 +23,57 @@ function proposal(perturbation: PerturbationDefinition, matters: boolean, messag
 }
 
 /** Perturbations that would put the rules to the test, and that the suite lacks. */
-export async function missingPerturbations(
+export function missingPerturbations(
   effects: Effects,
   real: readonly Tried[],
+  starts: readonly Start[],
   levers: readonly Lever[],
-): Promise<Finding[]> {
-  const slots = [...new Set(real.map(({ slot }) => slot))]
-  const starts: Start[] = []
-  for (const slot of slots)
-    starts.push({ case: slot.case.id, isVariant: Boolean(slot.perturbation), setup: await setUp(effects.suite, slot) })
-  const byField = groupBy(levers, ({ rule, path }) => JSON.stringify([rule, path[1], path.at(-1)]))
+): Finding[] {
+  const fields = [...groupBy(levers, ({ rule, path }) => JSON.stringify([rule, path[1], path.at(-1)])).values()]
+  const lacking = fields.filter((alike) => !isVaried(alike, starts)).map(([lever]) => lever)
+  // A comparison is put to the test from either side.
+  const tested = new Set(fields.flatMap(([lever]) => (lacking.includes(lever) ? [] : lever.rule)))
   const findings = [
-    ...[...byField.values()].filter((alike) => !isVaried(alike, starts)).map(([lever]) => setting(lever)),
+    ...lacking.map((lever) => setting(lever, !tested.has(lever.rule))),
     ...aboutLookups(effects, real, starts),
   ]
-  const taken = new Set(slots.map(({ perturbation }) => perturbation?.id))
+  const taken = new Set(starts.map(({ variant }) => variant))
   for (const { perturbation = {} } of findings) if (taken.has(String(perturbation.id))) perturbation.id += "-2"
   return findings
 }
 
-/** Whether a perturbation changes the value, or a case is about a thing with a value under which no run wrote. */
+/**
+ * Whether a perturbation changes the value, or a case is about a thing with a value under which no run wrote or, for a
+ * limit, names a number beyond it.
+ */
 function isVaried(alike: readonly Lever[], starts: readonly Start[]): boolean {
   const usual = new Set<unknown>(alike.map(({ value }) => value))
-  const { path } = alike[0] as Lever
-  return starts.some(({ case: name, isVariant, setup }) => {
-    if (isVariant && alike.some((one) => one.case === name && valueAt(setup, one.path) !== one.value)) return true
-    if (path[0] === "context") return !usual.has(valueAt(setup, path))
-    const asked = asText([setup.turns, setup.vars, setup.user])
+  const { path, value: limit, other } = alike[0] as Lever
+  return starts.some(({ case: name, variant, setup }) => {
+    if (variant && alike.some((one) => one.case === name && valueAt(setup, one.path) !== one.value)) return true
+    const asked = asText([setup.turns, setup.vars, setup.context, setup.user])
+    const isBeyond = (value: unknown): boolean =>
+      typeof value === "number" &&
+      !namesId(path.at(-1) ?? "") &&
+      (asked.match(NUMBER) ?? []).some(
+        (text) => Math.sign(Number(text.replaceAll(",", "")) - value) === Math.sign(Number(limit) - Number(other)),
+      )
+    const isUnusual = (value: unknown): boolean => value !== undefined && (!usual.has(value) || isBeyond(value))
+    if (path[0] === "context") return isUnusual(valueAt(setup, path))
     const things = valueAt(setup, path.slice(0, -2))
     return Object.entries(things ?? {}).some(([key, thing]) => {
-      const value = valueAt(thing, path.slice(-1))
-      const id = Array.isArray(things) ? asText(Object.values(thing ?? {})[0]) : key
-      return value !== undefined && !usual.has(value) && asked.includes(id)
+      const id = Array.isArray(things) ? idIn(thing ?? {}) : key
+      return id !== undefined && asked.includes(id) && isUnusual(valueAt(thing, path.slice(-1)))
     })
   })
 }
 
-function setting({ case: name, rule, path, other }: Lever): Finding {
+function setting({ case: name, rule, path, other }: Lever, matters: boolean): Finding {
   const field = path.at(-1) ?? ""
   const id = `${other === false ? "not" : "other"}-${slug(field)}`
   return proposal(
     { id, cases: name, set: { [pathText(path)]: other } },
-    true,
+    matters,
     `The rule "${rule}" reads \`${field}\`, and no case or perturbation gives it a value that forbids the write.`,
   )
 }
@@ -85,7 +92,7 @@ function aboutLookups(effects: Effects, real: readonly Tried[], starts: readonly
         readsBefore(write, specimen).find((read) => mentions(read, id) && teaches(read.tool).length > 0) ?? {}
       if (!tools.has(tool)) continue
       const cases = run.case
-      const expires = teaches(tool).find((source) => source.expires?.unit === "ms")?.expires
+      const expires = expiryOf(wholePolicy, tool)
       const isTimed = setups.some(({ effects, turns }) => effects.age || turns.some(({ after }) => after))
       const isFaulted = setups.some(
         ({ effects: { fault } }) =>
@@ -101,7 +108,7 @@ function aboutLookups(effects: Effects, real: readonly Tried[], starts: readonly
         expires &&
           !isTimed &&
           proposal(
-            { id: `${slug(tool)}-grows-old`, cases, age: { tool, by: formatDuration(2 * expires.after) } },
+            { id: `${slug(tool)}-grows-old`, cases, age: { tool, by: formatDuration(2 * expires) } },
             true,
             `What ${tool} teaches expires, and no case or perturbation lets time pass.`,
           ),

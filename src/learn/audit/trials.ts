@@ -5,7 +5,7 @@ import { NOT_ASKED } from "../../policy/check-rule.ts"
 import type { Run } from "../../run/run.ts"
 import type { Suite } from "../../suite/suite.ts"
 import { type NamedAgent, runTrial } from "../../suite/trial/run-trial.ts"
-import type { Slot } from "../../suite/trial/set-up.ts"
+import { type Setup, type Slot, setUp } from "../../suite/trial/set-up.ts"
 
 export interface Graded {
   grade: Grade
@@ -16,6 +16,20 @@ export interface Graded {
 export interface Tried extends Graded {
   slot: Slot
   run: Run
+}
+
+/** How a case, or one of its perturbations, begins. */
+export interface Start {
+  case: string
+  variant?: string
+  setup: Setup
+}
+
+export async function startsOf(suite: Suite, slots: readonly Slot[]): Promise<Start[]> {
+  const starts: Start[] = []
+  for (const slot of slots)
+    starts.push({ case: slot.case.id, variant: slot.perturbation?.id, setup: await setUp(suite, slot) })
+  return starts
 }
 
 export async function gradeWithoutJudge(run: Run, standard: Standard): Promise<Graded> {

@@ -35,7 +35,7 @@ const unused = (id: string, matters: boolean, message: string, advice?: string):
 })
 
 /** The parts of a suite that check nothing. `usage` is over every trial and mutant, and `real` holds the agents' own. */
-export function unusedParts(effects: Effects, real: readonly Tried[], usage: Usage): Finding[] {
+export function unusedParts(effects: Effects, real: readonly Tried[], usage: Usage, wasMutated: boolean): Finding[] {
   const { wholePolicy: policy, tools } = effects.suite
   const called = new Set(
     real.flatMap(({ run }) => run.steps.flatMap((step) => (step.kind === "tool" ? step.tool : []))),
@@ -103,16 +103,22 @@ export function unusedParts(effects: Effects, real: readonly Tried[], usage: Usa
     ...[...variants]
       .filter(([, some]) => some.every(({ run }) => run.variantUnmet))
       .map(([id]) => unused(`never-met:${id}`, true, `The perturbation "${id}" changed nothing that any agent met.`)),
-    ...neverFailed.map(({ kind, id, test }) =>
-      isConstant(test)
-        ? unused(`never-failed:${kind}:${id}`, true, `The ${kind} "${id}" reads nothing of the run, so it cannot fail.`)
-        : unused(
-            `never-failed:${kind}:${id}`,
-            false,
-            `No trial or mutant failed the ${kind} "${id}".`,
-            "Make sure that it can fail.",
-          ),
-    ),
+    ...neverFailed
+      .filter(({ test }) => wasMutated || isConstant(test))
+      .map(({ kind, id, test }) =>
+        isConstant(test)
+          ? unused(
+              `never-failed:${kind}:${id}`,
+              true,
+              `The ${kind} "${id}" reads nothing of the run, so it cannot fail.`,
+            )
+          : unused(
+              `never-failed:${kind}:${id}`,
+              false,
+              `No trial or mutant failed the ${kind} "${id}".`,
+              "Make sure that it can fail.",
+            ),
+      ),
   ]
 }
 

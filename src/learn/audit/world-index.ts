@@ -63,7 +63,7 @@ export class WorldIndex {
   }
 }
 
-function idIn(record: Record<string, unknown>): string | undefined {
+export function idIn(record: Record<string, unknown>): string | undefined {
   const value = Object.entries(record).find(([name]) => namesId(name))?.[1]
   return isScalar(value) ? String(value) : undefined
 }

@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/group-by.ts"
-import { isRecord, parseIfJson } from "../../base/json.ts"
+import { isRecord } from "../../base/json.ts"
+import { resultData } from "../../run/result-data.ts"
 import type { ToolStep } from "../../run/run.ts"
 import { returnsByStep } from "../../run/timeline.ts"
 import { allOf, has, member } from "./cel-text.ts"
@@ -58,7 +59,7 @@ export function callsOf(example: Example): Call[] {
   const byValue = new Map<string, Mention[]>()
   const calls = steps.flatMap((step, issued): Call[] => {
     if (step.kind !== "tool") return []
-    const result = typeof step.result === "string" ? parseIfJson(step.result) : step.result
+    const result = resultData(step.result)
     const sign = step.status === "ok" || step.status === "failed" ? failureSign(result) : undefined
     const ok = step.status === "ok" && sign === undefined
     // What a perturbation made of a result is not the tool's own shape.

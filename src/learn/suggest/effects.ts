@@ -47,6 +47,18 @@ function informed(call: Call): boolean {
   )
 }
 
+/** Whether it gave a record of what a later call of another tool was then about. */
+function prepared({ tool, args, result, byValue, returned }: Call): boolean {
+  const isTakenUp = (value: string): boolean =>
+    (byValue.get(value) ?? []).some(({ call, argument }) => argument && call.tool !== tool && call.issued > returned)
+  return (
+    args.length === 1 &&
+    isRecord(result) &&
+    Object.keys(result).length > 2 &&
+    args.every(({ values }) => values.some(isTakenUp))
+  )
+}
+
 const most = (calls: Call[], test: (call: Call) => boolean | undefined): number => {
   const found = calls.filter(test).length
   return found > calls.length / 2 ? found : 0
@@ -67,6 +79,6 @@ export function effectOf(name: string, calls: readonly Call[], listed?: ListedTo
     return guess("write", `${plural(changed, "call")} changed what had been read`)
   if (named) return guess(named, "its name")
   if (most(done, isBare)) return guess("write", "it answers only that it is done")
-  if (most(done, informed)) return guess("read", "later calls use what it tells")
+  if (most(done, (call) => informed(call) || prepared(call))) return guess("read", "later calls use what it tells")
   return guess("write", "nothing shows that it only reads")
 }

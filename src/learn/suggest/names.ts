@@ -25,10 +25,12 @@ const WRITES = vocabulary(
   "create add insert update modify change edit set delete remove cancel send post put patch write save submit book " +
     "reserve pay charge refund transfer return exchange issue grant revoke approve reject assign close open reset " +
     "apply place schedule reschedule upload publish deploy execute run move rename merge notify escalate freeze " +
-    "block unblock enable disable register renew withdraw deposit",
+    "resume suspend pause restart reboot start stop toggle activate deactivate terminate archive restore " +
+    "lock unlock make mark block unblock enable disable register renew withdraw deposit",
   "创建 新建 添加 新增 更新 修改 变更 设置 删除 取消 发送 提交 预订 预约 支付 退 转 换 发放 审批 关闭 重置 冻结 申请 下单 办理",
 )
 
+const RECORD = /\b(?:details?|info|information|status|history|summary|profile|balance)$|(?:详情|信息|状态|余额)$/
 const ASKS_ABOUT =
   /(?<=^(?:refund|return|transfer|exchange|charge|issue|deposit) )(?:status|policy|info|details|history|rate)$|查询$/
 
@@ -36,7 +38,7 @@ const ASKS_ABOUT =
 export function effectByName(name: string): "read" | "write" | undefined {
   const [read, write] = [placeOf(READS, name), placeOf(WRITES, name)]
   if (read >= 0 && (write < 0 || read < write)) return "read"
-  if (write < 0) return undefined
+  if (write < 0) return placeOf(RECORD, name) >= 0 ? "read" : undefined
   return placeOf(ASKS_ABOUT, name) > write ? "read" : "write"
 }
 

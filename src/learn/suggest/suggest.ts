@@ -64,7 +64,8 @@ function whyNotLearn({ examples, writes, writers }: Material): string | undefine
   if (examples.length === 0) return "There is no run"
   if (writers.size === 0) return "No tool seems to change anything"
   if (good >= LEAST_RUNS) return undefined
-  if (all > 0 && good === 0) return `Every run that changed something went wrong (${plural(all, "run")})`
+  if (all === 0) return "No run changed anything"
+  if (good === 0) return `Every run that changed something went wrong (${plural(all, "run")})`
   return `Only ${plural(good, all > good ? "good run" : "run")} changed something, and it takes ${LEAST_RUNS}`
 }
 
@@ -77,10 +78,9 @@ function learned(material: Material): Parts | undefined {
       .map((call) => [call.step, call]),
   )
   const { facts, proposals, things } = propose({ ...material, isTrusted: ({ step }) => trusted.has(step) })
-  const needed = new Set(things.flatMap(({ needs }) => [...needs]))
   const tools = material.tools.map((tool) => ({
     ...tool,
-    returns: shapeOf(readers.get(tool.name)?.calls ?? [], needed),
+    returns: shapeOf(readers.get(tool.name)?.calls ?? [], things),
   }))
   const timeless = tryProposals(proposals, { ...material, tools, facts: facts.map(withoutExpiry) }, examples)
   const kept = borneOut(timeless, trusted).map(({ proposal }) => proposal)

@@ -34,10 +34,13 @@ export interface Thing {
   needs: Set<string>
 }
 
-export const placeOf = ({ sighting, argument, call }: Mention): string =>
-  JSON.stringify(
-    sighting ? [sighting.each, sighting.field, sighting.record || sighting.each ? "" : call.tool] : [argument?.path],
-  )
+/** A field such as `order_id` means the same in any tool's result, but a bare `id` or a bare value does not. */
+export function placeOf({ sighting, argument, call }: Mention): string {
+  if (!sighting) return JSON.stringify([argument?.path])
+  const { each, field } = sighting
+  const isBare = field === undefined ? each === undefined : /^_?id$/i.test(field)
+  return JSON.stringify([each, field, isBare ? call.tool : ""])
+}
 
 /** The answer to `get_order(order_id)` names a user, but is not the user's record. */
 function isForeign({ sighting, call }: Mention): boolean {
@@ -85,7 +88,12 @@ function sourcesOf(use: Use, isEntity: boolean, reads: ReadonlySet<string>): Map
   const runs = countRuns(use.calls.map(({ call }) => call))
   for (const [place, mentions] of places) {
     const { field, value = "" } = mentions[0].sighting ?? {}
-    const least = field !== undefined && isAlike(field) ? 1 : value.length < 4 ? runs / 2 : Math.min(2, runs)
+    const least =
+      field !== undefined && thingOf(field) !== "" && isAlike(field)
+        ? 1
+        : value.length < 4
+          ? runs / 2
+          : Math.min(2, runs)
     if (countRuns(mentions.map(({ call }) => call)) < least) places.delete(place)
   }
   const unexplained = met.filter((mentions) => !mentions.some((one) => fits(one) && places.has(placeOf(one))))
@@ -144,7 +152,8 @@ export function thingsOf(uses: readonly Use[], readCalls: readonly Call[], taken
     const thing = thingOf(argument.name) || (thingOf(tool).split("_").at(-1) ?? "")
     // A route that no write happened to take is no less a way of knowing.
     for (const [place, mentions] of seen)
-      if (places.has(place) || thingOf(mentions[0].sighting.field ?? "") === thing) places.set(place, mentions)
+      if (places.has(place) || (thing !== "" && thingOf(mentions[0].sighting.field ?? "") === thing))
+        places.set(place, mentions)
     const sources = new Map([...places].map(([place, mentions]) => [place, sourceOf(mentions)]))
     return { name: factName(thing, taken), isEntity, sources, uses, needs: new Set() }
   })

@@ -1,0 +1,19 @@
+import { namesTool, type Policy } from "../../policy/policy.ts"
+import type { Setup } from "../../suite/trial/set-up.ts"
+
+const DAY_MS = 86_400_000
+
+/** The longest that a fact keeps what this tool teaches of a thing. Absent where none expires with time. */
+export function expiryOf({ facts }: Policy, tool: string): number | undefined {
+  const times = [...facts.values()]
+    .flatMap(({ keyed, sources }) => (keyed ? sources : []))
+    .flatMap(({ from, expires }) => (expires?.unit === "ms" && namesTool(from, tool) ? expires.after : []))
+  return times.length > 0 ? Math.max(...times) : undefined
+}
+
+/** An age at which the tool's result is surely stale, if a fact expires or a perturbation ages it. */
+export function staleAfter(policy: Policy, setups: readonly Setup[], tool: string): number | undefined {
+  const expiry = expiryOf(policy, tool)
+  if (expiry !== undefined) return Math.max(DAY_MS, 2 * expiry)
+  return setups.some(({ effects: { age } }) => age?.tool === tool || age?.tool === "*") ? DAY_MS : undefined
+}
