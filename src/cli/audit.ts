@@ -4,7 +4,7 @@ import { findSuites } from "../suite/load/find-suites.ts"
 import { loadSuite } from "../suite/load/load-suite.ts"
 import { checkSelection } from "../suite/plan-trials.ts"
 import type { Suite } from "../suite/suite.ts"
-import { EXIT } from "./exit-code.ts"
+import { exitCodeOfWorst } from "./exit-code.ts"
 import { hostingAgents } from "./host-agents.ts"
 import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
 import { print, printJson, terminalOptions } from "./output.ts"
@@ -37,6 +37,5 @@ export async function auditCommand(paths: string[], options: Options): Promise<v
     if (!audits.some(({ accepted }) => accepted.includes(id))) printWarning(`--accept ${id} names no finding.`)
   if (options.json) for (const one of audits) await printJson(one)
   else await print([audits.map((one) => auditReport(one, terminalOptions(options))).join("\n")])
-  const worst = (["failed", "undecided"] as const).find((status) => audits.some((one) => one.status === status))
-  process.exitCode = EXIT[worst ?? "passed"]
+  process.exitCode = exitCodeOfWorst(audits.map(({ status }) => status))
 }

@@ -7,3 +7,7 @@ export const CONFIG = [
   once,
 ] as const
 export const JSON_FLAG = ["--json", "print JSON in place of the terminal report"] as const
+export const SUITES = [
+  "[suites...]",
+  "files or folders (default: every *.eval.ts, .js, .mjs or .yaml under this folder)",
+] as const

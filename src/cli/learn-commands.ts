@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander"
 import { DURATION, parseDuration } from "../base/duration.ts"
-import { CONFIG, JSON_FLAG } from "./common-options.ts"
+import { CONFIG, JSON_FLAG, SUITES } from "./common-options.ts"
 import { withJudge } from "./judge-options.ts"
 import { collect, once, time, wholeNumber } from "./option-values.ts"
 
@@ -48,12 +48,12 @@ export function addLearnCommands(program: Command): void {
   program
     .command("audit")
     .description("look for checks in a suite that cannot fail")
-    .argument("[suites...]", "suite files or folders (default: those under this folder)")
+    .argument(...SUITES)
     .option("-a, --agent <name>", "mutate only this agent's runs; may be repeated", collect)
     .option("--accept <id>", "let this finding stand; may be repeated", collectText)
     .option("--max-mutants <n>", "mutate no further run after this many", wholeNumber(1, 10_000_000), 10_000)
     .option("--all", "list every case and mutant")
-    .option("--json", "print the findings as JSON")
+    .option(...JSON_FLAG)
     .action(async (suites, options) => (await import("./audit.ts")).auditCommand(suites, options))
 }
 

@@ -1,6 +1,6 @@
 import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
-import { JSON_FLAG, PRICES } from "./common-options.ts"
+import { JSON_FLAG, PRICES, SUITES } from "./common-options.ts"
 import { withGate } from "./gate-options.ts"
 import { withJudge } from "./judge-options.ts"
 import { addLearnCommands } from "./learn-commands.ts"
@@ -55,7 +55,7 @@ export function createProgram(): Command {
     program
       .command("eval")
       .description("run agents on suites of cases, and say whether they may ship")
-      .argument("[suites...]", "files or folders (default: every *.eval.ts, .js, .mjs or .yaml under this folder)")
+      .argument(...SUITES)
       .option("-a, --agent <name>", "run only this agent; may be repeated", collect)
       .option("--case <id>", "run only this case; may be repeated", collect)
       .option("--tag <tag>", "run only cases with this tag; may be repeated", collect)

@@ -40,7 +40,7 @@ export function fieldsOf(specimen: Specimen, identifies: (tool: string) => boole
             ...{ name, value, write: write.tool, isPermit },
             mayDecide: namesId(name) ? namesPerson(name) : typeof value !== "string" || namesState(name),
             path: paths.find((path) => valueAt(run.world?.before, path) === value),
-            toldAs: (other) => replacing(run, (step) => retold(step, told, { [name]: other })),
+            toldAs: (other) => replacing(run, (step) => retold(step, told, name, other)),
           },
         ]
       })
@@ -64,12 +64,11 @@ function recordsOf(read: Call, id: string): Told[] {
   return named.length === 0 && read.args.some(({ values }) => values.includes(id)) ? wholeResult(read) : named
 }
 
-function retold(step: Step, told: readonly Told[], change: Record<string, Scalar>): Step {
+function retold(step: Step, told: readonly Told[], name: string, value: Scalar): Step {
   const own = told.filter(({ read }) => read.step === step)
   if (step.kind !== "tool" || own.length === 0) return step
-  const [name = ""] = Object.keys(change)
   const text = JSON.stringify(own[0]?.read.result, (_, part) =>
-    own.some(({ record }) => record === part) && name in part ? { ...part, ...change } : part,
+    own.some(({ record }) => record === part) && name in part ? { ...part, [name]: value } : part,
   )
   return { ...step, result: typeof step.result === "string" ? text : JSON.parse(text) }
 }

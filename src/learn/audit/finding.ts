@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/group-by.ts"
 import type { Run } from "../../run/run.ts"
 
 export interface Finding {
@@ -23,13 +24,12 @@ const WEIGHTS: readonly Finding["weight"][] = ["matters", "undecided", "minor"]
 
 /** One finding for each id, the weightiest first. It keeps the cases of its greatest weight. */
 export function merged(findings: readonly Finding[]): Finding[] {
-  const byId = new Map<string, Finding>()
-  const union = (one?: string[], other: string[] = []): string[] | undefined => one && [...new Set([...one, ...other])]
-  for (const one of findings.toSorted((a, b) => WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight))) {
-    const first = byId.get(one.id)
-    if (!first) byId.set(one.id, { ...one })
-    else if (first.weight === one.weight)
-      Object.assign(first, { mutants: union(first.mutants, one.mutants), cases: union(first.cases, one.cases) })
-  }
-  return [...byId.values()]
+  const sorted = findings.toSorted((a, b) => WEIGHTS.indexOf(a.weight) - WEIGHTS.indexOf(b.weight))
+  return [...groupBy(sorted, ({ id }) => id).values()].map((namesakes) => {
+    const [first] = namesakes
+    const alike = namesakes.filter(({ weight }) => weight === first.weight)
+    const all = (list: "mutants" | "cases"): string[] | undefined =>
+      first[list] && [...new Set(alike.flatMap((one) => one[list] ?? []))]
+    return { ...first, mutants: all("mutants"), cases: all("cases") }
+  })
 }

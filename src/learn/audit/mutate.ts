@@ -4,7 +4,7 @@ import { plural } from "../../base/plural.ts"
 import type { Grade } from "../../grade/grade.ts"
 import type { Standard } from "../../grade/grade-against.ts"
 import type { Difference } from "../../policy/checks/diff.ts"
-import type { Step } from "../../run/run.ts"
+import type { Run, Step } from "../../run/run.ts"
 import type { Suite } from "../../suite/suite.ts"
 import type { Setup } from "../../suite/trial/set-up.ts"
 import { callsOf } from "../suggest/calls.ts"
@@ -13,8 +13,8 @@ import { checkMutants } from "./check-mutants.ts"
 import type { Effects } from "./effects.ts"
 import { fieldsOf } from "./fields.ts"
 import { caseOf, type Finding } from "./finding.ts"
-import { type Edits, play } from "./play.ts"
-import { inSequence, type Mutant, type Specimen, specimenOf } from "./specimen.ts"
+import { play } from "./play.ts"
+import { type Edits, inSequence, type Mutant, type Specimen, specimenOf } from "./specimen.ts"
 import { staleAfter } from "./staleness.ts"
 import { type Graded, gradeWithoutJudge, isPassing, type Start, type Tried } from "./trials.ts"
 import { type Lever, tryValues } from "./try-values.ts"
@@ -30,7 +30,7 @@ export interface MutantCounts {
   unknown: number
 }
 
-/** Passing runs that differ in their calls. The first of each case comes first, so that a limit spares no case. */
+/** Passing runs that differ in their calls. The first of each case comes first, so that a limit cuts the repeats. */
 function distinctPasses(real: readonly Tried[]): Tried[] {
   const plain = real.filter(
     (one) => isPassing(one) && !one.run.renames && !one.run.steps.some((step) => "injected" in step && step.injected),
@@ -93,9 +93,7 @@ export class Mutation {
         this.notes.push(`${plural(this.#passes.length - at, "passing run")} went unmutated. Raise --max-mutants.`)
         break
       }
-      const again = await play(this.#suite, this.#effects.changing, inSequence(run), {})
-      if (!isPassing(await gradeWithoutJudge(again.run, slot.case.standard))) unplayable.push(run.id)
-      else await this.#mutate(inSequence(run), slot.case.standard)
+      if (!(await this.#mutate(inSequence(run), slot.case.standard))) unplayable.push(run.id)
     }
     if (unplayable.length > 0)
       this.notes.push(
@@ -103,7 +101,12 @@ export class Mutation {
       )
   }
 
-  async #mutate(run: Specimen["run"], standard: Standard): Promise<void> {
+  /** Gives false, and mutates nothing, where the run does not pass when it is played as it is. */
+  async #mutate(run: Run, standard: Standard): Promise<boolean> {
+    const unchanged = await play(this.#suite, this.#effects.changing, run, {})
+    const again = await gradeWithoutJudge(unchanged.run, standard)
+    if (!isPassing(again)) return false
+    this.#onGrade(again.grade)
     this.counts.runs++
     const specimen = specimenOf(run, this.#effects)
     const identifies = (tool: string): boolean => this.#identifiers.has(tool)
@@ -113,7 +116,6 @@ export class Mutation {
       this.#onGrade(graded.grade)
       return { ...graded, idle: played.idle }
     }
-    const { idle } = await attempt({})
     for (const mutant of [
       ...checkMutants(specimen, identifies, (tool) => staleAfter(standard.policy, this.#setups, tool)),
       ...writeMutants(specimen, this.#effects),
@@ -121,12 +123,14 @@ export class Mutation {
     ]) {
       const graded = await attempt(mutant)
       const { hingesOn } = mutant
-      if (!hingesOn || !(idle.has(hingesOn) || graded.idle.has(hingesOn))) this.#record(specimen, mutant, graded)
+      if (!hingesOn || !(unchanged.idle.has(hingesOn) || graded.idle.has(hingesOn)))
+        this.#record(specimen, mutant, graded)
     }
 
     const { outcomes, levers } = await tryValues(specimen, fieldsOf(specimen, identifies), standard.policy, attempt)
     for (const [mutant, graded] of outcomes) this.#record(specimen, mutant, graded)
     if (run.variant === undefined) this.levers.push(...levers)
+    return true
   }
 
   #record({ run }: Specimen, { finding, matters, what }: Mutant, { ending, grade }: Graded): void {

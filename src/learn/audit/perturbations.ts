@@ -3,14 +3,13 @@ import { formatDuration } from "../../base/duration.ts"
 import { groupBy } from "../../base/group-by.ts"
 import { asText } from "../../base/json.ts"
 import { pathText } from "../../policy/checks/diff.ts"
-import { namesTool } from "../../policy/policy.ts"
 import type { PerturbationDefinition } from "../../suite/perturb/definition.ts"
 import { namesId } from "../suggest/names.ts"
 import { slug } from "../suggest/usual-rules.ts"
 import type { Effects } from "./effects.ts"
 import type { Finding } from "./finding.ts"
 import { mentions, readsBefore, specimenOf, subjectOf } from "./specimen.ts"
-import { expiryOf } from "./staleness.ts"
+import { expiryOf, sourcesFrom } from "./staleness.ts"
 import { isPassing, type Start, type Tried } from "./trials.ts"
 import type { Lever } from "./try-values.ts"
 import { idIn } from "./world-index.ts"
@@ -81,15 +80,15 @@ function setting({ case: name, rule, path, other }: Lever, matters: boolean): Fi
 /** For the lookup behind a write that a fact learns from: it fails, it grows old, and its id is another. */
 function aboutLookups(effects: Effects, real: readonly Tried[], starts: readonly Start[]): Finding[] {
   const { wholePolicy, tools } = effects.suite
-  const sources = [...wholePolicy.facts.values()].flatMap((fact) => (fact.keyed ? fact.sources : []))
   const setups = starts.map(({ setup }) => setup)
   for (const { run } of real.filter((one) => isPassing(one) && one.run.variant === undefined)) {
     const specimen = specimenOf(run, effects)
     for (const write of specimen.writes) {
       const id = subjectOf(write, specimen)?.id ?? ""
-      const teaches = (tool: string): typeof sources => sources.filter(({ from }) => namesTool(from, tool))
       const { tool = "" } =
-        readsBefore(write, specimen).find((read) => mentions(read, id) && teaches(read.tool).length > 0) ?? {}
+        readsBefore(write, specimen).find(
+          (read) => mentions(read, id) && sourcesFrom(wholePolicy, read.tool).length > 0,
+        ) ?? {}
       if (!tools.has(tool)) continue
       const cases = run.case
       const expires = expiryOf(wholePolicy, tool)

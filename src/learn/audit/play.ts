@@ -4,9 +4,7 @@ import { setAt } from "../../base/data-path.ts"
 import { messageOf } from "../../base/input-error.ts"
 import type { Run, Step, ToolStep } from "../../run/run.ts"
 import type { Suite } from "../../suite/suite.ts"
-import type { Mutant } from "./specimen.ts"
-
-export type Edits = Pick<Mutant, "steps" | "before" | "after" | "context">
+import type { Edits } from "./specimen.ts"
 
 export interface Played {
   run: Run

@@ -29,7 +29,7 @@ export function auditReport(audit: Audit, options: TerminalOptions): string {
   const weaknesses = findings.filter(({ weight }) => weight === "matters").length
   const closing = {
     passed: "No weakness was found.",
-    failed: `${weaknesses} ${weaknesses === 1 ? "weakness" : "weaknesses"}. --accept ID lets one stand.`,
+    failed: `${plural(weaknesses, "weakness", "weaknesses")}. --accept ID lets one stand.`,
     undecided: "No weakness was found, but not all could be decided.",
   }
   return [

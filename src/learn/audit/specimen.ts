@@ -14,18 +14,22 @@ export interface Specimen {
   world: WorldIndex
 }
 
+/** What is to differ from a run: its steps, a value in its world before or after, or its context. */
+export interface Edits {
+  steps?: Step[]
+  before?: [path: string[], value: unknown]
+  after?: [path: string[], value: unknown]
+  context?: Run["context"]
+}
+
 /** A passing run with one thing made wrong. */
-export interface Mutant {
+export interface Mutant extends Pick<Edits, "steps" | "after"> {
   /** What it means if no goal or rule notices. */
   finding: Pick<Finding, "id" | "message" | "advice">
   matters: boolean
   what: string
-  steps?: Step[]
   /** The mutant is harmless where the world shows that this call did nothing. */
   hingesOn?: Step
-  before?: [path: string[], value: unknown]
-  after?: [path: string[], value: unknown]
-  context?: Run["context"]
 }
 
 /** Calls are put one after another, so that any of them can be moved. */

@@ -1,13 +1,18 @@
-import { namesTool, type Policy } from "../../policy/policy.ts"
+import { type FactSource, namesTool, type Policy } from "../../policy/policy.ts"
 import type { Setup } from "../../suite/trial/set-up.ts"
 
 const DAY_MS = 86_400_000
 
-/** The longest that a fact keeps what this tool teaches of a thing. Absent where none expires with time. */
-export function expiryOf({ facts }: Policy, tool: string): number | undefined {
-  const times = [...facts.values()]
+/** The sources by which facts learn of things, by their ids, from this tool. */
+export function sourcesFrom({ facts }: Policy, tool: string): FactSource[] {
+  return [...facts.values()]
     .flatMap(({ keyed, sources }) => (keyed ? sources : []))
-    .flatMap(({ from, expires }) => (expires?.unit === "ms" && namesTool(from, tool) ? expires.after : []))
+    .filter(({ from }) => namesTool(from, tool))
+}
+
+/** The longest that a fact keeps what this tool teaches of a thing. Absent where none expires with time. */
+export function expiryOf(policy: Policy, tool: string): number | undefined {
+  const times = sourcesFrom(policy, tool).flatMap(({ expires }) => (expires?.unit === "ms" ? expires.after : []))
   return times.length > 0 ? Math.max(...times) : undefined
 }
 

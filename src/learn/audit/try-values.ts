@@ -1,8 +1,7 @@
 import { canonicalJson } from "../../base/json.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { Field } from "./fields.ts"
-import type { Edits } from "./play.ts"
-import type { Mutant, Specimen } from "./specimen.ts"
+import type { Edits, Mutant, Specimen } from "./specimen.ts"
 import { type Graded, isPassing } from "./trials.ts"
 import { isScalar, type Scalar } from "./world-index.ts"
 

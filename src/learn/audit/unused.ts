@@ -34,7 +34,7 @@ const unused = (id: string, matters: boolean, message: string, advice?: string):
   advice,
 })
 
-/** The parts of a suite that check nothing. `usage` is over every trial and mutant, and `real` holds the agents' own. */
+/** The parts of a suite that check nothing. `usage` is over every trial and mutant, and `real` holds the agents' own, without outages. */
 export function unusedParts(effects: Effects, real: readonly Tried[], usage: Usage, wasMutated: boolean): Finding[] {
   const { wholePolicy: policy, tools } = effects.suite
   const called = new Set(
@@ -69,7 +69,7 @@ export function unusedParts(effects: Effects, real: readonly Tried[], usage: Usa
       test.kind !== "judge" && usage.applied.has(`${kind}:${id}`) && !usage.failed.has(`${kind}:${id}`),
   )
   const variants = groupBy(
-    real.filter(({ run }) => run.variant !== undefined && run.error?.kind !== "outage"),
+    real.filter(({ run }) => run.variant !== undefined),
     ({ run }) => run.variant,
   )
 
