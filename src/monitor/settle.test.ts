@@ -72,6 +72,16 @@ test("two processes that settle one conversation make one run", async () => {
   expect(await one.runs()).toMatchObject([{ input: "First", output: "Last", revision: 1 }])
 })
 
+test("a trace that another process settles just after it was found due makes one run", async () => {
+  const store = fresh()
+  const [one, other] = [await opened(store), await opened(store)]
+  await one.send(turn())
+  const { claims } = one.traffic
+  one.traffic.claims = (...wanted) => other.settle().then(() => claims(...wanted))
+  await one.settle()
+  expect(await one.runs()).toMatchObject([{ revision: 1 }])
+})
+
 const NO_REFUND = { policy: { rules: [{ id: "no-refund", before: "refund", never: "true" }] } }
 const REFUND = ["refund", {}, {}]
 const exported = (spans) => ({ signal: "traces", encoding: "json", body: Buffer.from(JSON.stringify(traces(spans))) })

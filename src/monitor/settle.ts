@@ -56,7 +56,7 @@ export async function settleSome(monitor: Monitor, now = Date.now(), alone?: Alo
     for (const trace of traces) {
       const settled = pieces.has(trace.id) ? trace.arrived : trace.settled
       const dueAt = waits && trace === traces.at(-1) ? idleAt : undefined
-      publication.traces.push({ ...trace, run: run?.summary.id, settled, dueAt })
+      publication.traces.push({ was: trace, run: run?.summary.id, settled, dueAt })
     }
   }
   // If it is refused, the traces are still due.

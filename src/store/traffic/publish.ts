@@ -90,7 +90,7 @@ export async function writePublication(
     transaction
       .insertInto("traces")
       .values(
-        slice.map(({ id, run, settled, dueAt }) => ({
+        slice.map(({ was: { id }, run, settled, dueAt }) => ({
           ...unused,
           id,
           run: run ?? null,
@@ -114,7 +114,7 @@ export async function writePublication(
   return true
 }
 
-/** Whether no run was written, and no trace deleted, since they were read. */
+/** Whether no run was written, and no trace settled or deleted, since they were read. */
 async function isCurrent(transaction: Queries, { replaces, runs, traces }: Publication): Promise<boolean> {
   const ids = [...replaces.map(({ id }) => id), ...runs.map(({ summary }) => summary.id)]
   const holders = await selectHolders(
@@ -127,12 +127,16 @@ async function isCurrent(transaction: Queries, { replaces, runs, traces }: Publi
   const present = await inSlices(traces, (slice) =>
     transaction
       .selectFrom("traces")
-      .select("seq")
+      .select(["seq", "run", "settled"])
       .where(
         "seq",
         "in",
-        slice.map(({ seq }) => seq),
+        slice.map(({ was }) => was.seq),
       ),
   )
-  return present.length === traces.length
+  const bySeq = new Map(present.map((row) => [row.seq, row]))
+  return traces.every(({ was }) => {
+    const row = bySeq.get(was.seq)
+    return row?.settled === was.settled && row.run === (was.run ?? null)
+  })
 }

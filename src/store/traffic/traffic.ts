@@ -82,8 +82,8 @@ export interface Publication {
   /** Each is removed, unless `runs` has its id. */
   replaces: Claim[]
   runs: PublishedRun[]
-  /** `dueAt` is when to look again, even if nothing arrives. */
-  traces: (TraceState & { dueAt?: number })[]
+  /** Each as it was read, and as it is to be. `dueAt` is when to look again, even if nothing arrives. */
+  traces: { was: TraceState; run?: string; settled: number; dueAt?: number }[]
 }
 
 export interface PublishedRun {
