@@ -6,6 +6,14 @@ const project = (name: string, include: string[], ...setups: string[]) => ({
   test: { name, include, globalSetup: ["test/support/build.ts", ...setups] },
 })
 
+/** Run on SQLite by `npm test`, and again on PostgreSQL. */
+const ON_BOTH_STORES = [
+  "src/store/contract/*.test.ts",
+  "src/monitor/{settle,judging/judge-some,signals/signals}.test.ts",
+  "test/{copy,projects,production,calibrate,compare,eval-resume,replay,promote}.test.ts",
+  "test/serve-{alerts,evaluations,guard,judging,policy,promote,review,runs,trends}.test.ts",
+]
+
 export default defineConfig({
   test: {
     // Limits against hangs only: no test measures time.
@@ -16,6 +24,7 @@ export default defineConfig({
     maxWorkers: "100%",
     projects: [
       project("unit", ["{src,web}/**/*.test.ts", "test/*.test.ts"]),
+      project("postgres", ["test/postgres/*.test.ts", ...ON_BOTH_STORES], "test/postgres/global-setup.ts"),
       project("corpus", ["test/corpus/*.test.ts"]),
       project("python", ["test/python/*.test.ts"]),
       project("browser", ["test/browser/*.test.ts"], "test/browser/support/global-setup.ts"),

@@ -16,7 +16,7 @@ interface Options extends OutputOptions {
 
 export async function calibrateCommand(files: string[], options: Options): Promise<void> {
   const { items, problems, notes } =
-    files.length > 0 ? await readVerdictFiles(files, options.encoding) : await storedItems(options.store)
+    files.length > 0 ? await readVerdictFiles(files, options.encoding) : await storedItems(options)
   notes.forEach(printNote)
   printProblems(problems, options.all)
   const { question } = options
@@ -40,8 +40,11 @@ export async function calibrateCommand(files: string[], options: Options): Promi
   process.exitCode = problems.length > 0 ? EXIT.badInput : calibration.n === 0 ? EXIT.undecided : EXIT.passed
 }
 
-async function storedItems(place: string): Promise<{ items: Item[]; problems: Problem[]; notes: string[] }> {
-  const store = await (await import("../store/open-store.ts")).openStore(place, { create: false })
+async function storedItems({
+  store: place,
+  project,
+}: Options): Promise<{ items: Item[]; problems: Problem[]; notes: string[] }> {
+  const store = await (await import("../store/open-store.ts")).openStore(place, { project, create: false })
   try {
     const items = await store.labels.items()
     const labelled = new Set(items.map(({ question }) => question))

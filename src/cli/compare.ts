@@ -19,7 +19,7 @@ export async function compare(a: string, b: string, options: Options): Promise<v
   const gate = gateOptionsOf(options)
   let store: Store | undefined
   const open = async (): Promise<Store> => {
-    store ??= await openStore(options.store, { create: false })
+    store ??= await openStore(options.store, { project: options.project, create: false })
     return store
   }
   try {

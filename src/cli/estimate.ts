@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs"
 import { InputError } from "../base/input-error.ts"
 import { rubricsOf } from "../grade/judging/check-plan.ts"
 import { checkedPlan } from "../monitor/configure.ts"
@@ -7,8 +6,9 @@ import { NO_POLICY } from "../policy/policy.ts"
 import { estimateText } from "../report/estimate.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
 import { loadPrices } from "../sources/price-file.ts"
+import { storeExists } from "../store/location.ts"
 import { openStore } from "../store/open-store.ts"
-import { loadConfig } from "../suite/config/project-config.ts"
+import { configOf, loadConfig } from "../suite/config/project-config.ts"
 import { printNote } from "./messages.ts"
 import { type OutputOptions, print, printJson, terminalOptions } from "./output.ts"
 
@@ -24,7 +24,7 @@ interface Options extends OutputOptions {
 const USUAL_QUESTION = "task-done"
 
 export async function estimate(options: Options): Promise<void> {
-  const config = await loadConfig(options.config)
+  const config = configOf(await loadConfig(options.config), options.project)
   const { monitor = {} } = config
   const judge = options.judge === undefined ? config.judge : { model: options.judge }
   if (!judge) throw new InputError("Name the model with --judge MODEL, or under `judge` in nofluke.yaml.")
@@ -39,12 +39,14 @@ export async function estimate(options: Options): Promise<void> {
     settings.goals = [{ id: USUAL_QUESTION, judge: USUAL_QUESTION }]
   }
 
-  const store = existsSync(options.store) ? await openStore(options.store, { create: false }) : undefined
+  const store = storeExists(options.store)
+    ? await openStore(options.store, { project: options.project, create: false })
+    : undefined
   const job = { settings, policy, prices, store, runsPerDay: options.runsPerDay, now: Date.now() }
   const found = await estimateJudging(job).finally(() => store?.close())
   if (!found)
     throw new InputError(
-      `${options.store} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
+      `${store?.name ?? options.store} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
     )
   await (options.json ? printJson(found) : print([estimateText(found, terminalOptions(options))]))
 }

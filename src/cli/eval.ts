@@ -3,8 +3,11 @@ import { InputError } from "../base/input-error.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import type { Report } from "../report/report.ts"
 import { loadPrices } from "../sources/price-file.ts"
+import { isPostgres } from "../store/location.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
+import { MOST_CONCURRENCY } from "../suite/definition.ts"
+import type { Dispatcher } from "../suite/distributed/dispatcher.ts"
 import { type EvalJob, evaluate } from "../suite/evaluate.ts"
 import type { JudgeFlags, Judges } from "../suite/judges.ts"
 import { findSuites } from "../suite/load/find-suites.ts"
@@ -14,7 +17,8 @@ import type { Settings, Suite } from "../suite/suite.ts"
 import { exitCodeOf } from "./exit-code.ts"
 import { gateOptionsOf } from "./gate-options.ts"
 import { hostingAgents } from "./host-agents.ts"
-import { clearProgress, printNote, printWarningsOf, showProgress } from "./messages.ts"
+import { seldom } from "./long-running.ts"
+import { clearProgress, printNote, printWarning, printWarningsOf, showProgress } from "./messages.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 
 interface Options
@@ -29,12 +33,18 @@ interface Options
   failed?: boolean
   resume?: boolean
   regrade?: string
+  distributed?: boolean
+  workerWait?: string
+  queue?: string
   perturb: boolean
   gate: boolean
 }
 
 export async function evalCommand(paths: string[], options: Options): Promise<void> {
   const { agent, case: cases, tag, baseline, failed, resume, perturb } = options
+  if (options.distributed && !isPostgres(options.store))
+    throw new InputError("--distributed needs a store that it shares with the workers. Give --store a postgres:// URL.")
+  if (options.workerWait && !options.distributed) throw new InputError("--worker-wait is for --distributed.")
   const job: Omit<EvalJob, "store" | "openJudge"> = {
     ...{ agent, case: cases, tag, baseline, failed, resume, perturb },
     gate: gateOptionsOf(options),
@@ -57,11 +67,16 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
     const reports = await hostingAgents(async (): Promise<Report[]> => {
       if (options.regrade === undefined) {
         const suites = await load(await findSuites(paths), options)
-        store = await openStore(options.store)
-        return evaluate(suites, jobIn(store, suites))
+        store = await openStore(options.store, { project: options.project })
+        const evalJob = jobIn(store, suites)
+        if (!options.distributed) return evaluate(suites, evalJob)
+        const dispatcher = await openDispatcher(options)
+        return evaluate(suites, { ...evalJob, remoteRunner: (suite, name) => dispatcher.runner(suite, name) }).finally(
+          () => dispatcher.close(),
+        )
       }
       const { evaluationToRegrade, regrade } = await import("../suite/regrade.ts")
-      store = await openStore(options.store, { create: false })
+      store = await openStore(options.store, { project: options.project, create: false })
       const earlier = await evaluationToRegrade(store, options.regrade)
       const [suite, ...others] = await load(
         paths.length > 0 ? await findSuites(paths) : [earlier.suite ?? []].flat(),
@@ -79,6 +94,23 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
   } finally {
     await store?.close()
   }
+}
+
+async function openDispatcher(options: Options): Promise<Dispatcher> {
+  const { store, queue, project, concurrency = MOST_CONCURRENCY, workerWait = "1m" } = options
+  const { judge, judgeUrl, judgeWhen, judgeRepeats, judgeConcurrency, cache } = options
+  const [{ Team }, { Dispatcher }] = await Promise.all([
+    import("../queue/team.ts"),
+    import("../suite/distributed/dispatcher.ts"),
+  ])
+  const warn = seldom(printWarning)
+  return new Dispatcher(await Team.join({ store, queue, role: "eval", warn }), {
+    project,
+    judge: { judge, judgeUrl, judgeWhen, judgeRepeats, judgeConcurrency, cache },
+    lanes: concurrency,
+    waitMs: parseDuration(workerWait),
+    warn,
+  })
 }
 
 async function load(files: readonly string[], options: Options): Promise<Suite[]> {

@@ -57,7 +57,7 @@ export async function grade(files: string[], options: Options): Promise<void> {
     yield* readRuns(paths, { format, map, encoding, onBytes })
   }
 
-  const store = await openStore(options.store)
+  const store = await openStore(options.store, { project: options.project })
   try {
     const hasRubrics = goals?.hasRubrics || rubricsOf({ policy }).length > 0
     if (!hasRubrics && options.judge !== undefined)

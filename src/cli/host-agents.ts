@@ -5,8 +5,11 @@ import { currentTrial } from "../suite/trial/run-trial.ts"
 import { EXIT } from "./exit-code.ts"
 import { printError, printWarning } from "./messages.ts"
 
+const CUT_SHORT =
+  "The process ended before the trials did, as when an agent calls process.exit. eval --resume goes on from there."
+
 /** Runs work that holds users' code, so that none of it can spoil the report or end the command with a pass. */
-export async function hostingAgents<T>(work: () => Promise<T>): Promise<T> {
+export async function hostingAgents<T>(work: () => Promise<T>, whenCutShort = CUT_SHORT): Promise<T> {
   const { write } = process.stdout
   process.stdout.write = process.stderr.write.bind(process.stderr)
   globalThis.console = new Console(process.stderr)
@@ -18,9 +21,7 @@ export async function hostingAgents<T>(work: () => Promise<T>): Promise<T> {
   }
   process.on("uncaughtException", stray).on("unhandledRejection", stray)
   const cutShort = (): void => {
-    printError(
-      "The process ended before the trials did, as when an agent calls process.exit. eval --resume goes on from there.",
-    )
+    printError(whenCutShort)
     process.exitCode = EXIT.undecided
   }
   process.on("exit", cutShort)

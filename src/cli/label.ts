@@ -15,12 +15,13 @@ interface Options extends LabelDefaults {
   sheet?: number
   json?: boolean
   store: string
+  project?: string
 }
 
 export async function label(file: string | undefined, options: Options): Promise<void> {
   if ((file === undefined) === (options.sheet === undefined))
     throw new InputError("Give a file of labels to import, or --sheet N for a sheet to fill in.")
-  const store = await openStore(options.store, { create: false })
+  const store = await openStore(options.store, { project: options.project, create: false })
   try {
     if (file !== undefined) return await importFile(file, store, options)
     await print([BOM, ...(await labelSheet(store, options.sheet ?? 0, options.evaluation)).map(csvRow)])

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander"
 import { DURATION, parseDuration } from "../base/duration.ts"
-import { CONFIG, JSON_FLAG, SUITES } from "./common-options.ts"
+import { CONFIG, JSON_FLAG, projectOption, SUITES, storeOption } from "./common-options.ts"
 import { withJudge } from "./judge-options.ts"
 import { collect, once, time, wholeNumber } from "./option-values.ts"
 
@@ -67,7 +67,8 @@ function choosingRuns(command: Command, usualLimit: string): Command {
     .option("--evaluation <id>", "the evaluation to take a run from (default: the newest that has it)", once)
     .option("--goals <file>", "the goals that the runs were graded on, so that they are checked again", once)
     .option(...JSON_FLAG)
-    .option("--store <folder>", "where evaluations and served runs are kept", ".nofluke")
+    .addOption(storeOption("where evaluations and served runs are kept"))
+    .addOption(projectOption())
 }
 
 function since(text: string): number {

@@ -1,9 +1,19 @@
 import type { Command } from "commander"
-import { CONFIG, JSON_FLAG, PRICES } from "./common-options.ts"
+import { CONFIG, JSON_FLAG, PRICES, projectOption, queueOption, storeOption } from "./common-options.ts"
 import { collect, once, time, wholeNumber } from "./option-values.ts"
 
 const POLICY = ["-p, --policy <file>", "the rules that grade each run", once] as const
-const STORE = ["--store <folder>", "where telemetry and runs are kept", ".nofluke"] as const
+const KEEPS = "where telemetry and runs are kept"
+const IDLE = [
+  "--idle <time>",
+  "how long a conversation must be quiet before judges and `at: end` rules (default: 30m)",
+  time,
+] as const
+const REDACT = [
+  "--redact <pattern>",
+  "replace what this RE2 pattern matches before storing; may be repeated",
+  collect,
+] as const
 
 export function addMonitorCommands(program: Command): void {
   program
@@ -16,12 +26,8 @@ export function addMonitorCommands(program: Command): void {
     .option("--host <address>", "where to listen; beyond loopback, set NOFLUKE_TOKEN (default: 127.0.0.1)", once)
     .option("--allow-host <name>", "a host name that clients may use; may be repeated", collect)
     .option("--settle <time>", "how long a trace must be quiet before it is graded (default: 5s)", time)
-    .option(
-      "--idle <time>",
-      "how long a conversation must be quiet before judges and `at: end` rules (default: 30m)",
-      time,
-    )
-    .option("--redact <pattern>", "replace what this RE2 pattern matches before storing; may be repeated", collect)
+    .option(...IDLE)
+    .option(...REDACT)
     .option("--retention <time>", "delete what is older, such as 30d (default: keep everything)", time)
     .option(
       "--cases <file>",
@@ -29,8 +35,27 @@ export function addMonitorCommands(program: Command): void {
       once,
     )
     .option("--reread", "read and grade all stored telemetry again, as after a change of policy")
-    .option(...STORE)
+    .option("--no-grading", "leave grading and judging to `nofluke worker` processes")
+    .addOption(storeOption(KEEPS))
+    .addOption(queueOption())
     .action(async (options) => (await import("./serve.ts")).serve(options))
+
+  program
+    .command("worker")
+    .description("take grading, judging and trials from a shared queue")
+    .argument("[suites...]", "files or folders, whose trials it runs for `eval --distributed`")
+    .option(...POLICY)
+    .option(...PRICES)
+    .option(...CONFIG)
+    .option(...IDLE)
+    .option(...REDACT)
+    .option("--no-grading", "take only trials, though NOFLUKE_KEY is set")
+    .option("--concurrency <n>", "trials of each suite at a time (default: the suite's, or 4)", wholeNumber(1, 1000))
+    .option("--port <n>", "answer /healthz and /readyz here; 0 picks a port", wholeNumber(0, 65_535))
+    .option("--host <address>", "where to answer them (default: 127.0.0.1)", once)
+    .addOption(storeOption(KEEPS))
+    .addOption(queueOption())
+    .action(async (suites, options) => (await import("./worker.ts")).worker(suites, options))
 
   program
     .command("estimate")
@@ -42,7 +67,8 @@ export function addMonitorCommands(program: Command): void {
     .option(...PRICES)
     .option(...CONFIG)
     .option(...JSON_FLAG)
-    .option(...STORE)
+    .addOption(storeOption(KEEPS))
+    .addOption(projectOption())
     .action(async (options) => (await import("./estimate.ts")).estimate(options))
 
   program
@@ -50,7 +76,8 @@ export function addMonitorCommands(program: Command): void {
     .description("list the incidents that the server found in production")
     .option("--all", "list up to 50 that have ended, and shorten nothing")
     .option(...JSON_FLAG)
-    .option(...STORE)
+    .addOption(storeOption(KEEPS))
+    .addOption(projectOption())
     .action(async (options) => (await import("./production.ts")).signals(options))
 
   program
@@ -61,6 +88,7 @@ export function addMonitorCommands(program: Command): void {
     .option("--service <name>", "only the runs of this service", once)
     .option("--since <time>", "how far back to look (default: 7d)", time)
     .option(...JSON_FLAG)
-    .option(...STORE)
+    .addOption(storeOption(KEEPS))
+    .addOption(projectOption())
     .action(async (options) => (await import("./production.ts")).ab(options))
 }

@@ -17,6 +17,7 @@ export interface OutputOptions {
   /** The command is about what changed since the baseline. */
   compares?: boolean
   store: string
+  project?: string
 }
 
 const FILE_REPORTS = {

@@ -30,7 +30,7 @@ async function printFromStore<Found>(
   find: (store: Store) => Promise<Found>,
   describe: (found: Found, options: TerminalOptions) => string,
 ): Promise<void> {
-  const store = await openStore(options.store, { create: false })
+  const store = await openStore(options.store, { project: options.project, create: false })
   const found = await find(store).finally(() => store.close())
   await (options.json ? printJson(found) : print([describe(found, terminalOptions(options))]))
 }

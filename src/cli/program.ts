@@ -1,11 +1,12 @@
 import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
-import { JSON_FLAG, PRICES, SUITES } from "./common-options.ts"
+import { JSON_FLAG, PRICES, projectOption, queueOption, SUITES, storeOption } from "./common-options.ts"
 import { withGate } from "./gate-options.ts"
 import { withJudge } from "./judge-options.ts"
 import { addLearnCommands } from "./learn-commands.ts"
 import { addMonitorCommands } from "./monitor-commands.ts"
 import { collect, once, passingScore, time, wholeNumber } from "./option-values.ts"
+import { addTeamCommands } from "./team-commands.ts"
 
 const ENCODING = ["--encoding <name>", "the files' encoding, such as gb18030 (default: utf-8)"] as const
 
@@ -26,7 +27,8 @@ export function createProgram(): Command {
     .option("--tools <file>", "an MCP server's answer to tools/list, or the tools of a model request", once)
     .option("--all", "name every exception to a rule")
     .option("--json", "print the draft with its figures as JSON")
-    .option("--store <folder>", "where evaluations and served runs are kept", ".nofluke")
+    .addOption(storeOption("where evaluations and served runs are kept"))
+    .addOption(projectOption())
     .action(async (files, options) => (await import("./suggest.ts")).suggest(files, options))
 
   judged(
@@ -50,7 +52,18 @@ export function createProgram(): Command {
       ),
   ).action(async (files, options) => (await import("./grade.ts")).grade(files, options))
 
-  const ofARun = ["agent", "case", "tag", "failed", "resume", "trials", "concurrency", "perturb", "guard"]
+  const ofARun = [
+    "agent",
+    "case",
+    "tag",
+    "failed",
+    "resume",
+    "trials",
+    "concurrency",
+    "perturb",
+    "guard",
+    "distributed",
+  ]
   judged(
     program
       .command("eval")
@@ -68,6 +81,13 @@ export function createProgram(): Command {
       .option("--timeout <time>", "real time for one trial (default: the suite's, or 5m)", time)
       .option("--max-steps <n>", "steps in one trial (default: the suite's, or 100)", wholeNumber(1, 1_000_000))
       .option("--seed <n>", "for perturbations (default: the suite's, or 0)", wholeNumber(0, 2 ** 32 - 1))
+      .option("--distributed", "have `nofluke worker` processes run the trials; needs a postgres:// store")
+      .option(
+        "--worker-wait <time>",
+        "with --distributed, give up after this long without a worker (default: 1m)",
+        time,
+      )
+      .addOption(queueOption())
       .addOption(
         new Option("--resume", "keep the unchanged trials of the last evaluation, and run the rest").conflicts(
           "failed",
@@ -105,7 +125,8 @@ export function createProgram(): Command {
     .option(...ENCODING)
     .option("--all", "list every disagreement")
     .option(...JSON_FLAG)
-    .option("--store <folder>", "where evaluations and labels are kept", ".nofluke")
+    .addOption(storeOption("where evaluations and labels are kept"))
+    .addOption(projectOption())
     .action(async (files, options) => (await import("./calibrate.ts")).calibrateCommand(files, options))
 
   program
@@ -119,7 +140,8 @@ export function createProgram(): Command {
     .option("--evaluation <id>", "the evaluation that holds the runs (default: the newest that has each)", once)
     .option(...ENCODING)
     .option("--json", "print the counts as JSON")
-    .option("--store <folder>", "where evaluations and labels are kept", ".nofluke")
+    .addOption(storeOption("where evaluations and labels are kept"))
+    .addOption(projectOption())
     .action(async (file, options) => (await import("./label.ts")).label(file, options))
 
   program
@@ -149,6 +171,7 @@ export function createProgram(): Command {
     .action(async (command, options) => (await import("./proxy.ts")).proxy(command, options))
 
   addMonitorCommands(program)
+  addTeamCommands(program)
 
   return program
 }
@@ -178,5 +201,6 @@ function withReports(command: Command): Command {
     .option("--markdown <file>", "also write Markdown; - for standard output")
     .option("--csv <file>", "also write a row per run; - for standard output")
     .option("--html <file>", "also write the web app with the runs in it, as one file; - for standard output")
-    .option("--store <folder>", "where evaluations are kept", ".nofluke")
+    .addOption(storeOption("where evaluations are kept"))
+    .addOption(projectOption())
 }

@@ -3,14 +3,14 @@ import { dirname, relative, sep } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import { writtenGoals } from "../learn/cases/written-goals.ts"
-import { CaseBook, usualCaseFile } from "../learn/promote/case-book.ts"
+import { CaseBook, caseFileOf } from "../learn/promote/case-book.ts"
 import { policies } from "../learn/promote/policies.ts"
 import { type Promotion, promote } from "../learn/promote/promote.ts"
 import { chooseRuns, type RunChoice } from "../learn/stored-runs.ts"
 import { credentialRedactor } from "../monitor/redaction/credential-redactor.ts"
 import { printableLine } from "../report/printable.ts"
 import { openStore } from "../store/open-store.ts"
-import { loadConfig } from "../suite/config/project-config.ts"
+import { configOf, loadConfig } from "../suite/config/project-config.ts"
 import { findSuites } from "../suite/load/find-suites.ts"
 import { EXIT } from "./exit-code.ts"
 import { printNote, printProblems, printWarning } from "./messages.ts"
@@ -28,6 +28,7 @@ interface Options extends Omit<RunChoice, "ids"> {
   config?: string
   json?: boolean
   store: string
+  project?: string
 }
 
 export async function promoteCommand(named: string[], options: Options): Promise<void> {
@@ -35,11 +36,11 @@ export async function promoteCommand(named: string[], options: Options): Promise
   const ids = named.length === 0 && options.evaluation ? [options.evaluation] : named
   if (ids.length === 0 && [rule, verdict, since, all].every((value) => value === undefined))
     throw new InputError("Name runs or an evaluation, or choose among served runs with --rule, --verdict or --since.")
-  const file = options.out ?? usualCaseFile()
-  const config = await loadConfig(options.config)
+  const file = options.out ?? caseFileOf(options.project)
+  const config = configOf(await loadConfig(options.config), options.project)
   const goals = await writtenGoals(options.goals, config)
   const book = await CaseBook.open(file)
-  const store = await openStore(options.store, { create: false })
+  const store = await openStore(options.store, { project: options.project, create: false })
   try {
     const chosen = chooseRuns(store, { ...options, ids, onlyFailures: !all && !verdict && !outcome }, printNote)
     const promotion = await promote({

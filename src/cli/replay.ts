@@ -7,7 +7,7 @@ import { replayReport } from "../learn/replay/report.ts"
 import { summarise } from "../learn/replay/summary.ts"
 import { chooseRuns, type RunChoice } from "../learn/stored-runs.ts"
 import { openStore } from "../store/open-store.ts"
-import { loadConfig } from "../suite/config/project-config.ts"
+import { configOf, loadConfig } from "../suite/config/project-config.ts"
 import type { JudgeFlags } from "../suite/judges.ts"
 import { findSuites, SUITE_FILE } from "../suite/load/find-suites.ts"
 import { loadSuite } from "../suite/load/load-suite.ts"
@@ -29,6 +29,7 @@ interface Options extends Omit<RunChoice, "ids">, JudgeFlags {
   all?: boolean
   json?: boolean
   store: string
+  project?: string
 }
 
 /** Each may cost a model's calls, and a server may hold millions. */
@@ -38,8 +39,8 @@ export async function replayCommand(words: string[], options: Options): Promise<
   const named = words.filter((word) => !SUITE_FILE.test(word))
   const ids = named.length === 0 && options.evaluation ? [options.evaluation] : named
   const limit = options.limit ?? (ids.length === 0 ? SERVED_RUNS : undefined)
-  const goals = await writtenGoals(options.goals, await loadConfig(options.config))
-  const store = await openStore(options.store, { create: false })
+  const goals = await writtenGoals(options.goals, configOf(await loadConfig(options.config), options.project))
+  const store = await openStore(options.store, { project: options.project, create: false })
   try {
     const { agent, replayed } = await hostingAgents(async () => {
       const suite = await load([options.suite ?? [], words.filter((word) => SUITE_FILE.test(word))].flat(), options)

@@ -7,6 +7,7 @@ import type { ShownRun } from "../report/report.ts"
 import { runDocument } from "../report/run-document.ts"
 import { runTree } from "../report/run-tree.ts"
 import { servedRunLine } from "../report/served-runs.ts"
+import { isPostgres } from "../store/location.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { corrected } from "../suite/corrections.ts"
@@ -31,7 +32,7 @@ const RUNS_LISTED = { usually: 20, all: 1000 }
 
 export async function show(id: string | undefined, options: Options): Promise<void> {
   checkOutputs(options, [])
-  const store = await openStore(options.store, { create: false })
+  const store = await openStore(options.store, { project: options.project, create: false })
   try {
     const wanted = id ?? options.evaluation
     const evaluation = wanted === undefined ? undefined : await store.getEvaluation(wanted)
@@ -41,7 +42,12 @@ export async function show(id: string | undefined, options: Options): Promise<vo
     const run = id === undefined ? undefined : await findRun(store, id, options)
     if (report && (run || wanted === undefined)) throw new InputError(`--${report[0]} needs the id of an evaluation.`)
     if (run) return await showRun(run, options)
-    const place = id !== undefined && options.evaluation ? `the evaluation ${options.evaluation}` : options.store
+    const place =
+      id !== undefined && options.evaluation
+        ? `the evaluation ${options.evaluation}`
+        : isPostgres(options.store)
+          ? store.name
+          : options.store
     throw new InputError(
       `Nothing in ${place} has the id "${wanted}". \`nofluke show\` lists the evaluations and served runs.`,
     )

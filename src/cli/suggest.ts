@@ -12,6 +12,7 @@ import { parseFieldMap } from "../sources/field-map.ts"
 import { readOutcomes } from "../sources/outcomes.ts"
 import { readRuns } from "../sources/read-runs.ts"
 import { readToolList } from "../sources/tool-list.ts"
+import { storeExists } from "../store/location.ts"
 import { openStore } from "../store/open-store.ts"
 import { OutcomeJoin } from "../suite/outcome-join.ts"
 import { EXIT } from "./exit-code.ts"
@@ -28,6 +29,7 @@ interface Options {
   all?: boolean
   json?: boolean
   store: string
+  project?: string
 }
 
 const EVALUATION_ID = /^ev-[0-9a-f]+$/
@@ -40,7 +42,7 @@ export async function suggest(named: string[], options: Options): Promise<void> 
   const files = named.filter((name) => !ids.includes(name))
   const examples = new Examples()
   const problems = files.length > 0 ? await addFiles(examples, files, options) : []
-  const notes = ids.length > 0 || (named.length === 0 && !listed) ? await addStored(examples, ids, options.store) : []
+  const notes = ids.length > 0 || (named.length === 0 && !listed) ? await addStored(examples, ids, options) : []
   printProblems(problems, options.all)
   if (problems.length > 0) notes.push(`${plural(problems.length, "record")} could not be read.`)
   if (examples.all.length === 0 && named.length > 0) throw new InputError("There is no run to learn from.")
@@ -86,10 +88,10 @@ async function addFiles(examples: Examples, files: string[], options: Options): 
 }
 
 /** Without ids, the newest served runs or, where there are none, the newest evaluation. Gives a note of which. */
-async function addStored(examples: Examples, ids: string[], folder: string): Promise<string[]> {
+async function addStored(examples: Examples, ids: string[], { store: place, project }: Options): Promise<string[]> {
   const nothing = new InputError("Name the transcripts to learn from: nofluke suggest FILE...")
-  if (ids.length === 0 && !existsSync(folder)) throw nothing
-  const store = await openStore(folder, { create: false })
+  if (ids.length === 0 && !storeExists(place)) throw nothing
+  const store = await openStore(place, { project, create: false })
   try {
     const isServed = ids.length === 0 && (await store.traffic.list({}, 1)).runs.length > 0
     const chosen = isServed || ids.length > 0 ? ids : (await store.listEvaluations(1)).map(({ id }) => id)

@@ -14,6 +14,7 @@ import { type RedactionSettings, Redactor } from "./redaction/redactor.ts"
 /** Plain data, as each thread is given a copy. */
 export interface MonitorSettings {
   store: string
+  project?: string
   /** As it was at the start, so that a thread which starts later does not read an edited file. A module goes by its path. */
   policy?: PolicyDefinition | string
   policySource?: PolicySource
@@ -53,7 +54,7 @@ export async function openMonitor(settings: MonitorSettings): Promise<Monitor> {
   return {
     settings,
     plan: settings.judging && (await import("./judging/plan.ts")).planOf(settings.judging, seeing, settings.policy),
-    store: await openStore(settings.store),
+    store: await openStore(settings.store, { project: settings.project }),
     policy: seeing,
     loadedPolicy: policy,
     prices,

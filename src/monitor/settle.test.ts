@@ -6,12 +6,12 @@ import { pairs, traces, turn } from "../../test/support/spans.ts"
 import { jobsOf } from "../server/jobs.ts"
 import { settleNext } from "../server/settle-next.ts"
 import { piecesOf } from "../sources/otlp/wire/decode.ts"
-import { scratchFolders } from "../store/testing/folders.ts"
+import { freshStores } from "../store/testing/folders.ts"
 import { openMonitor } from "./monitor.ts"
 import { receive } from "./receive.ts"
 import { settleSome } from "./settle.ts"
 
-const { fresh } = scratchFolders()
+const fresh = freshStores()
 const HOUR = 3_600_000
 
 async function opened(store = fresh(), settings = {}) {

@@ -7,7 +7,7 @@ import { makeRun } from "./make-run.ts"
 import type { Monitor } from "./monitor.ts"
 import { regroup } from "./regroup.ts"
 
-const TRACES_AT_ONCE = 100
+export const TRACES_AT_ONCE = 100
 const AT_ONCE: Size = { records: Infinity, bytes: 4 * 2 ** 20 }
 
 /** One trace, to be settled apart from the others. */
@@ -19,14 +19,15 @@ export interface Alone {
   unopened?: boolean
 }
 
-export async function dueTraces({ store }: Monitor, now: number): Promise<TraceState[]> {
-  return within(await store.traffic.due(now, TRACES_AT_ONCE), AT_ONCE)
+export async function dueTraces({ store }: Monitor, now: number, among?: readonly string[]): Promise<TraceState[]> {
+  return within(await store.traffic.due(now, TRACES_AT_ONCE, among), AT_ONCE)
 }
 
 /** Makes graded runs of some of the traces that are due, and says how many traces. It is safe to stop at any point. */
-export async function settleSome(monitor: Monitor, now = Date.now(), alone?: Alone): Promise<number> {
+export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alone | string[]): Promise<number> {
   const { traffic } = monitor.store
-  const due = (await dueTraces(monitor, now)).filter(({ id }) => !alone || id === alone.trace)
+  const [alone, among] = Array.isArray(only) ? [undefined, only] : [only, only && [only.trace]]
+  const due = await dueTraces(monitor, now, among)
   if (due.length === 0) return 0
   const pieces = alone?.unopened ? new Map([[alone.trace, []]]) : await traffic.pieces<Piece>(due)
   const keys = new Map([...pieces].map(([trace, own]) => [trace, conversationKey(own)]))

@@ -2,6 +2,10 @@ import { hash, timingSafeEqual } from "node:crypto"
 import type { MiddlewareHandler } from "hono"
 import { InputError } from "../base/input-error.ts"
 import { foreignHeader } from "../guard/proxy/foreign-header.ts"
+import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
+import { type Grant, type Scope, TOKEN_PREFIX, tokenHash } from "../store/team/tokens.ts"
+import type { Environment } from "./api.ts"
+import type { Directory } from "./directory.ts"
 import { Refusal } from "./refusal.ts"
 
 export interface AccessSettings {
@@ -15,10 +19,10 @@ export interface AccessSettings {
 const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/i
 const INGEST = /^\/v1\/|^\/api\/scores$/
 /** The app's own files hold no data, and must load for anyone to sign in. */
-const OPEN = /^\/(?:|healthz|app\.js|app\.css)$/
+const OPEN = /^\/(?:|healthz|readyz|app\.js|app\.css)$/
 const SHORTEST_TOKEN = 16
 
-export function checkAccess({ host, token, ingestToken }: AccessSettings): void {
+export function checkAccess({ host, token, ingestToken }: AccessSettings, storeHasTokens: boolean): void {
   if (
     [token, ingestToken].some((one) => one !== undefined && !(one.length >= SHORTEST_TOKEN && /^[!-~]+$/.test(one)))
   ) {
@@ -29,29 +33,58 @@ export function checkAccess({ host, token, ingestToken }: AccessSettings): void 
   if (token !== undefined && token === ingestToken) {
     throw new InputError("NOFLUKE_INGEST_TOKEN must differ from NOFLUKE_TOKEN, or it could read every run.")
   }
-  if (token !== undefined) return
+  if (token !== undefined || storeHasTokens) return
   if (ingestToken !== undefined) throw new InputError("Set NOFLUKE_TOKEN too, or anyone could read without a token.")
   if (!LOOPBACK.test(host)) {
     throw new InputError(
-      `Other machines can reach ${host}, so it needs a token. Set NOFLUKE_TOKEN, and for exporters, NOFLUKE_INGEST_TOKEN.`,
+      `Other machines can reach ${host}, so it needs a token. Set NOFLUKE_TOKEN, and for exporters, NOFLUKE_INGEST_TOKEN; or run \`nofluke token create\`.`,
     )
   }
 }
 
-export function access({ host, names, token, ingestToken }: AccessSettings): MiddlewareHandler {
+const SCOPES: Record<Scope, { allows(method: string, path: string): boolean; refusal?: string }> = {
+  ingest: {
+    allows: (method, path) => method === "POST" && INGEST.test(path),
+    refusal: "The ingest token can only send telemetry and scores.",
+  },
+  read: {
+    // Trying a policy stores nothing, and a guard session holds text that was not redacted.
+    allows: (method, path) =>
+      method === "POST"
+        ? path === "/api/policy/trial"
+        : /^(?:GET|HEAD)$/.test(method) && !path.startsWith("/api/guard/"),
+    refusal: "This token can only read. Sign in with one whose scope is write.",
+  },
+  write: { allows: () => true },
+}
+
+/** Lets a request through to the one project that its token is for. */
+export function access(settings: AccessSettings, directory: Directory): MiddlewareHandler<Environment> {
+  const { host, names, token, ingestToken } = settings
   // A server that others reach has names that it cannot know, and a token that no page has.
   const allowed = LOOPBACK.test(host) || names.length > 0 ? names : "any"
-  return (c, next) => {
+  const mayBeOpen = LOOPBACK.test(host) && token === undefined && ingestToken === undefined
+
+  async function grantOf(given: string): Promise<Grant | undefined> {
+    if (token !== undefined && matches(given, token)) return { project: DEFAULT_PROJECT, scope: "write" }
+    if (ingestToken !== undefined && matches(given, ingestToken)) return { project: DEFAULT_PROJECT, scope: "ingest" }
+    let listing = await directory.recent()
+    const hashed = tokenHash(given)
+    // It may have been made a moment ago.
+    if (given.startsWith(TOKEN_PREFIX) && !listing.grants.has(hashed)) listing = await directory.refresh()
+    return mayBeOpen && !listing.hasTokens ? { project: DEFAULT_PROJECT, scope: "write" } : listing.grants.get(hashed)
+  }
+
+  return async (c, next) => {
     const foreign = foreignHeader(c.req.raw.headers, allowed)
     if (foreign) throw new Refusal(403, `Forbidden: ${foreign}`)
-    if (token === undefined || OPEN.test(c.req.path)) return next()
-    const given = /^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? ""
-    if (matches(given, token)) return next()
-    if (ingestToken === undefined || !matches(given, ingestToken)) {
-      throw new Refusal(401, "Send the server's token as `Authorization: Bearer TOKEN`.")
-    }
-    if (c.req.method === "POST" && INGEST.test(c.req.path)) return next()
-    throw new Refusal(403, "The ingest token can only send telemetry and scores.")
+    if (OPEN.test(c.req.path)) return next()
+    const grant = await grantOf(/^Bearer +(\S+) *$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? "")
+    if (!grant) throw new Refusal(401, "Send the server's token as `Authorization: Bearer TOKEN`.")
+    const { allows, refusal = "" } = SCOPES[grant.scope]
+    if (!allows(c.req.method, c.req.path)) throw new Refusal(403, refusal)
+    c.set("project", grant.project)
+    return next()
   }
 }
 

@@ -6,7 +6,8 @@ import { parseKeepingDigits } from "../base/json.ts"
 import { subjectIn } from "../base/subject.ts"
 import { Refusal } from "./refusal.ts"
 
-export type Request = Context<{ Bindings: HttpBindings }>
+export type Environment = { Bindings: HttpBindings; Variables: { project: string } }
+export type Request = Context<Environment>
 
 /** What a route takes is checked by the very schemas that document it. */
 export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.ZodType = z.ZodType> {
@@ -27,12 +28,14 @@ export interface Route<Query extends z.ZodObject = z.ZodObject, Body extends z.Z
 interface Given<Query, Body> {
   query: z.output<Query>
   body: z.output<Body>
+  /** The one that the request's token is for. */
+  project: string
 }
 
 const MISTAKES_SHOWN = 10
 
 export class Api {
-  readonly app = new Hono<{ Bindings: HttpBindings }>()
+  readonly app = new Hono<Environment>()
   readonly routes: Route[] = []
 
   /** The handler gives a `Response`, or what to answer as JSON. */
@@ -44,7 +47,7 @@ export class Api {
     this.app[route.method](route.path.replace(/\{(\w+)\}/g, ":$1"), async (request) => {
       const query = route.query && checked(route.query, queryOf(request), "The query")
       const body = route.body && checked(route.body, await bodyOf(request), "The body")
-      const answer = await handle({ query, body } as Given<Query, Body>, request)
+      const answer = await handle({ query, body, project: request.get("project") } as Given<Query, Body>, request)
       return answer instanceof Response ? answer : request.json(answer)
     })
   }

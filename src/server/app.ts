@@ -1,8 +1,9 @@
 import { bodyLimit } from "hono/body-limit"
 import { InputError } from "../base/input-error.ts"
 import { CONTENT_TYPES, encodeFailure, encodingOf } from "../sources/otlp/wire/encode.ts"
-import { type AccessSettings, access } from "./access.ts"
+import { access } from "./access.ts"
 import { Api, type Request } from "./api.ts"
+import type { Directory } from "./directory.ts"
 import { guardRoutes } from "./guard/routes.ts"
 import { otlpRoutes } from "./otlp-routes.ts"
 import { evaluationRoutes } from "./pages/evaluation-routes.ts"
@@ -14,6 +15,7 @@ import { trendRoutes } from "./pages/trend-routes.ts"
 import { Refusal } from "./refusal.ts"
 import { runRoutes } from "./run-routes.ts"
 import { scoreRoutes } from "./score-routes.ts"
+import type { ServerSettings } from "./serve.ts"
 import { statusRoutes } from "./status-routes.ts"
 import type { Threads } from "./threads.ts"
 import { watchRoutes } from "./watch-routes.ts"
@@ -22,10 +24,11 @@ const MAX_JSON_BYTES = 16 * 2 ** 20
 /** The JavaScript exporter gives up on a wait that would pass its deadline of ten seconds. */
 const RETRY_AFTER_SECONDS = "2"
 
-export function createApp(settings: AccessSettings, threads: Threads, warn: (message: string) => void): Api["app"] {
+export function createApp(settings: ServerSettings, threads: Threads, directory: Directory): Api["app"] {
+  const { warn } = settings
   const api = new Api()
   const { app } = api
-  app.use(access(settings))
+  app.use(access(settings, directory))
   app.use("/api/*", (c, next) => {
     c.header("x-content-type-options", "nosniff")
     c.header("cache-control", "no-store")
@@ -47,9 +50,9 @@ export function createApp(settings: AccessSettings, threads: Threads, warn: (mes
   reviewRoutes(api, threads.analyst)
   promoteRoutes(api, threads.analyst)
   scoreRoutes(api, threads.receiver)
-  guardRoutes(api, threads.guard)
+  guardRoutes(api, threads.guard, settings.projects)
   watchRoutes(api, threads)
-  statusRoutes(api, threads.reader)
+  statusRoutes(api, threads.reader, directory)
   fileRoutes(api)
 
   app.notFound((c) => {

@@ -1,48 +1,76 @@
 import { once } from "node:events"
-import { parseDuration } from "../base/duration.ts"
+import PQueue from "p-queue"
+import { DAY, parseDuration } from "../base/duration.ts"
+import { settingsOf } from "../monitor/project-settings.ts"
+import { repeat } from "../queue/repeat.ts"
 import { incidentHeadline } from "../report/incidents.ts"
-import { repeat } from "./repeat.ts"
+import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
+import { type Directory, REFRESH_MS } from "./directory.ts"
+import type { Grading } from "./grading.ts"
 import type { ServerSettings } from "./serve.ts"
-import { settleNext } from "./settle-next.ts"
 import type { Threads } from "./threads.ts"
 
 const LONGEST_PAUSE_MS = { settling: 250, expiring: 600_000 }
 const QUEUE_PAUSE_MS = 250
 
+interface Parts {
+  threads: Threads
+  directory: Directory
+  grading: Grading
+  signal: AbortSignal
+}
+
 /** The work that no request asks for. It settles once the signal has aborted and that work has stopped. */
-export async function doChores(
-  settings: ServerSettings,
-  { settler, judge }: Threads,
-  signal: AbortSignal,
-): Promise<void> {
-  const { monitor, retentionMs, warn, note } = settings
+export async function doChores(settings: ServerSettings, parts: Parts): Promise<void> {
+  const { directory, signal } = parts
+  const projects = new Map<string, Promise<unknown>>()
+  // A check reads a month of runs, so the projects take turns.
+  const checks = new PQueue({ concurrency: 1 })
+  const findProjects = async (): Promise<boolean> => {
+    for (const project of (await directory.refresh()).projects)
+      if (!projects.has(project) && !signal.aborted) projects.set(project, choresOf(project, settings, parts, checks))
+    return false
+  }
+  await repeat(findProjects, REFRESH_MS, signal, (why) => settings.warn(`The tokens could not be read. ${why}`))
+  await Promise.all(projects.values())
+}
+
+function choresOf(project: string, settings: ServerSettings, parts: Parts, checks: PQueue): Promise<unknown> {
+  const { retentionMs, warn, note, team } = settings
+  const { threads, grading, signal } = parts
+  const monitor = settingsOf(settings.projects, project)
+  const settler = threads.settler.of(project)
+  const whose = project === DEFAULT_PROJECT ? "" : `${project}: `
   const chore = (failure: string, pauseMs: number, work: () => Promise<boolean>): Promise<void> =>
-    repeat(work, pauseMs, signal, (why) => signal.aborted || warn(`${failure} ${why}`))
-  const chores = [
+    repeat(work, pauseMs, signal, (why) => warn(`${whose}${failure} ${why}`))
+  const chores: Promise<unknown>[] = [
     chore("Grading has to wait.", Math.min(LONGEST_PAUSE_MS.settling, monitor.settleMs / 2), () =>
-      settleNext(settler, warn),
+      grading.settle(project),
     ),
     chore("The signals could not be checked.", parseDuration(monitor.signals?.every ?? "1m"), async () => {
-      for (const incident of await settler.run("watch"))
-        note(`${incidentHeadline(incident)}. ${incident.ending ?? incident.message}`)
+      for (const incident of await checks.add(async () => (signal.aborted ? [] : settler.run("watch"))))
+        note(`${whose}${incidentHeadline(incident)}. ${incident.ending ?? incident.message}`)
       return false
     }),
     ...(monitor.destinations ?? []).map(({ name }) =>
       chore(`Messages for ${name} have to wait.`, QUEUE_PAUSE_MS, async () => {
         const tried = await settler.run("deliver", name)
-        if (tried?.warning) warn(tried.warning)
+        if (tried?.warning) warn(whose + tried.warning)
         return tried !== undefined
       }),
     ),
   ]
   if (retentionMs !== undefined) {
-    const expire = (): Promise<boolean> => settler.run("forget", { before: Date.now() - retentionMs }).then(() => false)
+    // PostgreSQL drops a whole day far more cheaply than its rows.
+    const step = team && retentionMs >= DAY ? DAY : 1
+    const expire = (): Promise<boolean> =>
+      settler.run("forget", { before: Math.floor((Date.now() - retentionMs) / step) * step }).then(() => false)
     chores.push(chore("Old runs could not be deleted.", Math.min(LONGEST_PAUSE_MS.expiring, retentionMs / 10), expire))
   }
-  if (judge) {
-    const judging = chore("Judging has to wait.", QUEUE_PAUSE_MS, async () => (await judge.run("judge")) > 0)
+  if (monitor.judging) {
+    const judging = chore("Judging has to wait.", QUEUE_PAUSE_MS, () => grading.judge(project))
     // A model may take minutes, and its jobs are taken up again on the next start.
-    chores.push(Promise.race([judging, once(signal, "abort").then(() => {})]))
+    chores.push(Promise.race([judging, once(signal, "abort")]))
   }
-  await Promise.all(chores)
+  return Promise.all(chores)
 }

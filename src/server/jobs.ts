@@ -9,6 +9,7 @@ import { type Alone, dueTraces, settleSome } from "../monitor/settle.ts"
 import { fold } from "../policy/functions/states.ts"
 import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sources/otlp/wire/decode.ts"
 import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
+import type { Listing } from "./directory.ts"
 import { guardJobs } from "./guard/jobs.ts"
 import { evaluationJobs } from "./pages/evaluation-jobs.ts"
 import { policyJobs } from "./pages/policy-jobs.ts"
@@ -37,6 +38,12 @@ export function jobsOf(monitor: Monitor) {
   return {
     open: async (): Promise<void> => {},
     close: () => store.close(),
+    async directory(): Promise<Listing> {
+      const tokens = await store.tokens.list()
+      const valid = tokens.filter(({ revokedAt }) => revokedAt === undefined)
+      const grants = new Map(valid.map(({ hash, project, scope }) => [hash, { project, scope }]))
+      return { projects: await store.projects.list(), hasTokens: tokens.length > 0, grants }
+    },
     ...guardJobs(monitor),
     ...watchJobs(monitor),
     ...evaluationJobs(store),
@@ -63,8 +70,10 @@ export function jobsOf(monitor: Monitor) {
       return { trace }
     },
 
-    settle: () => settleSome(monitor),
-    due: async () => (await dueTraces(monitor, Date.now())).map(({ id }) => id),
+    settle: (among?: string[]) => settleSome(monitor, Date.now(), among),
+    due: async (among?: string[]) => (await dueTraces(monitor, Date.now(), among)).map(({ id }) => id),
+    backlog: (count: number) => traffic.backlog(Date.now(), count),
+    judgeBacklog: (count: number) => store.judgeJobs.due(Date.now(), count),
     settleAlone: (alone: Alone) => settleSome(monitor, Date.now(), alone),
     reread: () => traffic.reread(),
     forget: (what: Forgetting) => traffic.forget("before" in what ? what : asStored(what)),

@@ -20,7 +20,7 @@ export function otlpRoutes(api: Api, receiver: Thread, warn: (message: string) =
       description: "OTLP/HTTP, plain or gzip. The ingest token is enough.",
       accepts: Object.values(CONTENT_TYPES),
     } satisfies Route
-    api.add(route, async (_, c) => {
+    api.add(route, async ({ project }, c) => {
       const encoding = encodingOf(c.req.header("content-type"))
       if (!encoding) throw new Refusal(415, `Content-Type must be ${Object.values(CONTENT_TYPES).join(" or ")}.`)
       const compression = c.req.header("content-encoding")?.trim().toLowerCase() || "identity"
@@ -28,7 +28,10 @@ export function otlpRoutes(api: Api, receiver: Thread, warn: (message: string) =
         throw new Refusal(415, "Content-Encoding must be gzip, or absent.")
       const rejected = await intake.take(c.env.incoming, async (body) => {
         if (signal === "metrics") return []
-        return receiver.run("ingest", { signal, encoding, gzip: compression === "gzip", body }).catch(tooComplex)
+        return receiver
+          .of(project)
+          .run("ingest", { signal, encoding, gzip: compression === "gzip", body })
+          .catch(tooComplex)
       })
       // Few exporters show a partial success to anyone.
       if (rejected.length > 0) warn(`Some records sent to /v1/${signal} were refused. ${rejected[0]}`)

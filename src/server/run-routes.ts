@@ -4,7 +4,7 @@ import type { Api } from "./api.ts"
 import * as shapes from "./api-shapes.ts"
 import { cursorOf, positionOf } from "./cursor.ts"
 import { NO_SUCH_RUN, Refusal } from "./refusal.ts"
-import type { Thread, Threads } from "./threads.ts"
+import type { ProjectThread, Threads } from "./threads.ts"
 
 const LINES = "application/x-ndjson"
 const EXPORTED_AT_ONCE = 100
@@ -44,13 +44,10 @@ export function runRoutes(api: Api, { reader, settler }: Threads): void {
       query: page,
       response: z.looseObject({ runs: z.array(shapes.runSummary), next: z.string().optional() }),
     },
-    async ({ query: { limit, cursor, ...wanted } }) => {
-      const { runs, next } = await reader.run(
-        "list",
-        wanted,
-        limit,
-        cursor === undefined ? undefined : positionOf(cursor),
-      )
+    async ({ query: { limit, cursor, ...wanted }, project }) => {
+      const { runs, next } = await reader
+        .of(project)
+        .run("list", wanted, limit, cursor === undefined ? undefined : positionOf(cursor))
       return { runs, next: next && cursorOf(next) }
     },
   )
@@ -63,8 +60,8 @@ export function runRoutes(api: Api, { reader, settler }: Threads): void {
       description: "The id of any of its traces will do too.",
       response: shapes.run,
     },
-    async (_, request) => {
-      const run = await reader.run("get", request.req.param("id") ?? "")
+    async ({ project }, request) => {
+      const run = await reader.of(project).run("get", request.req.param("id") ?? "")
       if (run === undefined) throw new Refusal(404, NO_SUCH_RUN)
       return request.body(run, 200, { "content-type": "application/json" })
     },
@@ -79,7 +76,8 @@ export function runRoutes(api: Api, { reader, settler }: Threads): void {
       response: shapes.run,
       responseType: LINES,
     },
-    ({ query }, request) => request.body(ReadableStream.from(exported(reader, query)), 200, { "content-type": LINES }),
+    ({ query, project }, request) =>
+      request.body(ReadableStream.from(exported(reader.of(project), query)), 200, { "content-type": LINES }),
   )
 
   api.add(
@@ -90,15 +88,15 @@ export function runRoutes(api: Api, { reader, settler }: Threads): void {
       query: z.strictObject({ conversation: name, user: name }),
       response: z.looseObject({ deleted: z.int().describe("How many runs.") }),
     },
-    async ({ query: { conversation, user } }) => {
+    async ({ query: { conversation, user }, project }) => {
       const what = user === undefined ? conversation && { conversation } : conversation === undefined && { user }
       if (!what) throw new Refusal(400, 'Give either "conversation" or "user".')
-      return { deleted: await settler.run("forget", what) }
+      return { deleted: await settler.of(project).run("forget", what) }
     },
   )
 }
 
-async function* exported(reader: Thread, wanted: RunFilter): AsyncGenerator<Uint8Array> {
+async function* exported(reader: ProjectThread, wanted: RunFilter): AsyncGenerator<Uint8Array> {
   let after: Position | undefined
   do {
     const page = await reader.run("list", wanted, EXPORTED_AT_ONCE, after)

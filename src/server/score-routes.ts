@@ -37,6 +37,6 @@ export function scoreRoutes(api: Api, receiver: Thread): void {
       body: posted,
       response: z.looseObject({ trace: z.string().describe("The trace that it was stored with.") }),
     },
-    ({ body }) => receiver.run("score", body),
+    ({ body, project }) => receiver.of(project).run("score", body),
   )
 }

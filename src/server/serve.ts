@@ -1,17 +1,23 @@
-import { once } from "node:events"
+import { setMaxListeners } from "node:events"
 import { createServer } from "node:http"
-import { type AddressInfo, isIPv6 } from "node:net"
 import { getRequestListener } from "@hono/node-server"
-import { InputError, messageOf } from "../base/input-error.ts"
-import type { MonitorSettings } from "../monitor/monitor.ts"
+import type { ProjectSettings } from "../monitor/project-settings.ts"
+import type { Team } from "../queue/team.ts"
+import type { Offer } from "../store/team/members.ts"
 import type { AccessSettings } from "./access.ts"
 import { createApp } from "./app.ts"
 import { doChores } from "./chores.ts"
+import { Directory } from "./directory.ts"
+import { ownGrading } from "./grading.ts"
+import { listen } from "./listen.ts"
+import { queuedGrading, takeGrading } from "./queued-grading.ts"
 import { closeThreads, openThreads } from "./threads.ts"
 
 export interface ServerSettings extends AccessSettings {
   port: number
-  monitor: MonitorSettings
+  projects: ProjectSettings
+  /** On PostgreSQL, where grading goes through the queue. */
+  team?: { team: Team; offer: Offer; takesJobs: boolean }
   /** Without it, nothing expires. */
   retentionMs?: number
   reread: boolean
@@ -24,34 +30,39 @@ const GRACE_MS = 10_000
 const KEEP_ALIVE_MS = 120_000
 
 export async function startServer(settings: ServerSettings): Promise<{ url: string; stop(): Promise<void> }> {
-  const { host, port, monitor, warn } = settings
-  const threads = await openThreads(monitor)
+  const { host, port, projects, team, warn } = settings
+  const threads = await openThreads(projects)
+  const directory = new Directory(threads.reader)
+  const own = ownGrading(threads, warn)
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
-    getRequestListener(createApp(settings, threads, warn).fetch),
+    getRequestListener(createApp(settings, threads, directory).fetch),
   )
+  let url: string
   try {
-    await once(server.listen(port, host), "listening")
+    url = await listen(server, host, port)
+    if (team?.takesJobs) await takeGrading(team.team, team.offer, { grading: own, projects, warn })
+    if (settings.reread)
+      for (const project of (await directory.recent()).projects) await threads.settler.of(project).run("reread")
   } catch (error) {
     await closeThreads(threads)
-    throw new InputError(
-      `The server cannot listen on ${host}, port ${port}: ${messageOf(error)}. Choose another with --port or --host.`,
-    )
+    throw error
   }
-  if (settings.reread) await threads.settler.run("reread")
 
   const stopping = new AbortController()
-  const chores = doChores(settings, threads, stopping.signal)
+  setMaxListeners(0, stopping.signal)
+  const grading = team ? queuedGrading(team.team, team.offer, threads.reader, warn) : own
+  const chores = doChores(settings, { threads, directory, grading, signal: stopping.signal })
 
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    url,
     /** Answers the requests in hand. Traces that have not settled are in the store, and settle on the next start. */
     async stop() {
       stopping.abort()
       const closed = new Promise((resolve) => server.close(resolve))
       const sweep = setInterval(() => server.closeIdleConnections(), 50)
       const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS)
-      await Promise.all([closed, chores])
+      await Promise.all([closed, chores, team?.team.withdraw(team.offer)])
       clearInterval(sweep)
       clearTimeout(cutOff)
       await closeThreads(threads)

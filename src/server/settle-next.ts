@@ -1,17 +1,21 @@
 import { InputError, messageOf } from "../base/input-error.ts"
-import type { Thread } from "./threads.ts"
+import type { ProjectThread } from "./threads.ts"
 
 /**
  * Settles some traces, and says whether there were any. A trace that kills the thread would stay first in line for ever,
  * so it is singled out and gets a run that says why it was not read.
  */
-export async function settleNext(settler: Pick<Thread, "run">, warn: (message: string) => void): Promise<boolean> {
+export async function settleNext(
+  settler: ProjectThread,
+  warn: (message: string) => void,
+  among?: string[],
+): Promise<boolean> {
   try {
-    return (await settler.run("settle")) > 0
+    return (await settler.run("settle", among)) > 0
   } catch (error) {
     reasonOf(error)
   }
-  for (const trace of await settler.run("due")) {
+  for (const trace of await settler.run("due", among)) {
     const failure = await settler.run("settleAlone", { trace }).then(() => undefined, reasonOf)
     if (failure === undefined) continue
     await settler.run("settleAlone", { trace, failure }).catch((error) => {

@@ -1,43 +1,54 @@
 import Tinypool from "tinypool"
 import { InputError } from "../base/input-error.ts"
-import type { MonitorSettings } from "../monitor/monitor.ts"
+import type { ProjectSettings } from "../monitor/project-settings.ts"
+import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
 import type { Jobs } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
-import type { Answer } from "./worker.ts"
+import type { Answer, Task } from "./worker.ts"
 
 export const TRIAL_LIMIT_MS = 10_000
 
+/** A thread, as one project sees it. */
+export interface ProjectThread {
+  run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<Awaited<ReturnType<Jobs[Job]>>>
+}
+
 /** A worker with a connection of its own to the store. It starts with its first job, and one that dies is replaced. */
 export class Thread {
-  readonly #settings: MonitorSettings
+  readonly #settings: ProjectSettings
   readonly #jobsAtOnce: number
   readonly #waiting = new Set<(error: unknown) => void>()
   readonly #limitMs?: number
   #pool?: Tinypool
 
   /** A job that outlasts `limitMs` ends the worker, and rejects with an `AbortError`. */
-  constructor(settings: MonitorSettings, jobsAtOnce: number, limitMs?: number) {
+  constructor(settings: ProjectSettings, jobsAtOnce: number, limitMs?: number) {
     this.#limitMs = limitMs
     this.#settings = settings
     this.#jobsAtOnce = jobsAtOnce
   }
 
-  async run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<Awaited<ReturnType<Jobs[Job]>>> {
+  /** The only way to a job, so that no route can leave the project out. */
+  of(project: string): ProjectThread {
+    return { run: (job, ...args) => this.#run({ project, job, args }) as Promise<never> }
+  }
+
+  async #run(task: Task): Promise<unknown> {
     const answer = await new Promise<Answer>((resolve, reject) => {
       this.#pool ??= this.#start()
       this.#waiting.add(reject)
       this.#pool
-        .run({ job, args }, { signal: this.#limitMs === undefined ? undefined : AbortSignal.timeout(this.#limitMs) })
+        .run(task, { signal: this.#limitMs === undefined ? undefined : AbortSignal.timeout(this.#limitMs) })
         .then(resolve, reject)
         .finally(() => this.#waiting.delete(reject))
     })
-    if ("value" in answer) return answer.value as Awaited<ReturnType<Jobs[Job]>>
+    if ("value" in answer) return answer.value
     throw answer.status ? new Refusal(answer.status, answer.message) : new InputError(answer.message)
   }
 
   async close(): Promise<void> {
     if (!this.#pool) return
-    await this.run("close").catch(() => {})
+    await this.#run("close").catch(() => {})
     await this.#pool?.destroy()
   }
 
@@ -73,25 +84,29 @@ export interface Threads {
   analyst: Thread
   /** Runs policies that were typed into the app, and is replaced when one takes too long. */
   trier: Thread
-  /** Only with a policy. */
-  guard?: Thread
-  /** Only while the judge is on. */
-  judge?: Thread
+  guard: Thread
+  judge: Thread
 }
 
-export async function openThreads(settings: MonitorSettings): Promise<Threads> {
-  const threads = {
+/** None starts before its first job, so one that is never needed costs nothing. */
+export function threadsFor(settings: ProjectSettings): Threads {
+  return {
     receiver: new Thread(settings, 1),
-    // Its chores, a scrape of the metrics, a deletion, and a delivery to each destination.
-    settler: new Thread(settings, 5 + (settings.destinations?.length ?? 0)),
+    // Most of its jobs only wait, as for a webhook.
+    settler: new Thread(settings, 128),
     reader: new Thread(settings, 16),
     analyst: new Thread(settings, 8),
     trier: new Thread(settings, 1, TRIAL_LIMIT_MS),
-    ...(settings.policy !== undefined && { guard: new Thread(settings, 8) }),
-    ...(settings.judging && { judge: new Thread(settings, 2) }),
+    guard: new Thread(settings, 8),
+    judge: new Thread(settings, 128),
   }
+}
+
+export async function openThreads(settings: ProjectSettings): Promise<Threads> {
+  const threads = threadsFor(settings)
   try {
-    await Promise.all([threads.receiver, threads.settler, threads.reader].map((thread) => thread.run("open")))
+    const { receiver, settler, reader } = threads
+    await Promise.all([receiver, settler, reader].map((thread) => thread.of(DEFAULT_PROJECT).run("open")))
     return threads
   } catch (error) {
     await closeThreads(threads)
@@ -102,5 +117,5 @@ export async function openThreads(settings: MonitorSettings): Promise<Threads> {
 export async function closeThreads(threads: Threads): Promise<void> {
   const { receiver, settler, reader, analyst, trier, guard, judge } = threads
   // One at a time, as the last connection to close folds the log into the store.
-  for (const thread of [judge, guard, trier, analyst, reader, settler, receiver]) await thread?.close()
+  for (const thread of [judge, guard, trier, analyst, reader, settler, receiver]) await thread.close()
 }

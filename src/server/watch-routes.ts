@@ -53,7 +53,7 @@ export function watchRoutes(api: Api, { reader, settler }: Threads): void {
       summary: "Incidents, their delivery, and the judge's spending",
       response: overview,
     },
-    () => reader.run("overview"),
+    ({ project }) => reader.of(project).run("overview"),
   )
   api.add(
     {
@@ -74,12 +74,13 @@ export function watchRoutes(api: Api, { reader, settler }: Threads): void {
         without: z.int().describe("Runs that lack the attribute."),
       }),
     },
-    ({ query: { by = "version", to = Date.now(), from = to - WEEK_MS, ...rest } }) =>
-      reader.run("compare", { ...rest, by, from, to }),
+    ({ query: { by = "version", to = Date.now(), from = to - WEEK_MS, ...rest }, project }) =>
+      reader.of(project).run("compare", { ...rest, by, from, to }),
   )
   api.add(
     { method: "get", path: "/metrics", summary: "Metrics for Prometheus", response: z.string(), responseType: METRICS },
     // The thread that checks the signals has the counts at hand.
-    async (_, request) => request.body(await settler.run("metrics"), 200, { "content-type": METRICS }),
+    async ({ project }, request) =>
+      request.body(await settler.of(project).run("metrics"), 200, { "content-type": METRICS }),
   )
 }

@@ -1,26 +1,34 @@
 import Tinypool from "tinypool"
 import { InputError } from "../base/input-error.ts"
-import { type MonitorSettings, openMonitor } from "../monitor/monitor.ts"
+import { openMonitor } from "../monitor/monitor.ts"
+import { type ProjectSettings, settingsOf } from "../monitor/project-settings.ts"
 import { type Jobs, jobsOf } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
 
-export interface Task {
-  job: keyof Jobs
-  args: unknown[]
-}
+export type Task = { project: string; job: keyof Jobs; args: unknown[] } | "close"
 
 /** An error loses its class between threads. Without a `status`, the fault is in the store or the policy. */
 export type Answer = { value: unknown } | { message: string; status?: Refusal["status"] }
 
-let jobs: Promise<Jobs> | undefined
+const opened = new Map<string, Promise<Jobs>>()
 
-export default async function work({ job, args }: Task): Promise<Answer> {
-  try {
-    jobs ??= openMonitor(Tinypool.workerData as MonitorSettings).then(jobsOf, (error) => {
-      jobs = undefined
+function jobsFor(project: string): Promise<Jobs> {
+  const jobs =
+    opened.get(project) ??
+    openMonitor(settingsOf(Tinypool.workerData as ProjectSettings, project)).then(jobsOf, (error) => {
+      opened.delete(project)
       throw error
     })
-    return { value: await Reflect.apply((await jobs)[job], undefined, args) }
+  opened.set(project, jobs)
+  return jobs
+}
+
+export default async function work(task: Task): Promise<Answer> {
+  try {
+    if (task !== "close")
+      return { value: await Reflect.apply((await jobsFor(task.project))[task.job], undefined, task.args) }
+    for (const jobs of opened.values()) await (await jobs).close()
+    return { value: undefined }
   } catch (error) {
     if (error instanceof Refusal) return { message: error.message, status: error.status }
     if (error instanceof InputError) return { message: error.message }

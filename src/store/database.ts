@@ -1,7 +1,13 @@
-import type { ColumnDefinitionBuilder, Kysely } from "kysely"
+import type { ColumnDefinitionBuilder, Kysely, RawBuilder, Selectable } from "kysely"
 import type { Schema } from "./schema.ts"
 
 export type Queries = Kysely<Schema>
+
+/**
+ * What a write may overlap with. One that is `beside` overlaps with all but `alone`, and must lock the rows that it
+ * reads. Two that are `in turn` never overlap. A database may keep more apart than this asks.
+ */
+export type Company = "beside" | "in turn" | "alone"
 
 /** All that differs from one database to the next. Queries and migrations are written once, against this. */
 export interface Database {
@@ -13,19 +19,42 @@ export interface Database {
     serial: "integer" | "bigserial"
     /** Makes a `serial` column a primary key whose numbers only rise. */
     serialKey(column: ColumnDefinitionBuilder): ColumnDefinitionBuilder
+    /** Makes the keys of traces and served runs begin with their day. */
+    dateKeys?(transaction: Kysely<unknown>): Promise<void>
   }
+  /** Milliseconds since 1970, by a clock that all of the store's processes share. */
+  now: RawBuilder<number>
+  partitions?: Partitions
   hasTable(queries: Queries, table: string): Promise<boolean>
   /** Runs first in the transaction that migrates. No other process may migrate until that ends. */
   beginMigration(transaction: Queries): Promise<void>
+  /** Runs first in every other transaction that writes. */
+  beginWrite?(transaction: Queries, company: Company): Promise<void>
+  /** Runs first in a transaction that must see the store as it was at one moment. */
+  beginSnapshot?(transaction: Queries): Promise<void>
+  /** Makes or locks the rows of these traces, in the order of their ids, and numbers new ones in the order given. */
+  holdTraces?(transaction: Queries, ids: readonly string[], now: number): Promise<Selectable<Schema["traces"]>[]>
+  /** Lets the table's numbering go on from rows that came with their own `seq`. */
+  resumeSerial?(transaction: Queries, table: string): Promise<void>
   /** Removes the copies of deleted rows that the database still holds, as far as it can. */
   scrub(queries: Queries): Promise<void>
   /** An InputError for a fault that the user can mend, and otherwise the error itself. */
   explain(error: unknown): unknown
 }
 
+/** The bulky tables of traffic, kept a day to a partition. No foreign key ties their rows to a trace or a run. */
+export interface Partitions {
+  /** Makes those that hold these keys, or else those that new keys will need. */
+  prepare(keys?: readonly number[]): Promise<void>
+  /** Deletes the bulky rows of deleted traces or runs, but for those that `sweep(before)` will take. */
+  release(transaction: Queries, owner: "traces" | "live_runs", keys: readonly number[], before?: number): Promise<void>
+  sweep(before: number): Promise<void>
+}
+
 /** How a part of the store reaches the database. Errors come back explained. */
-export interface Access {
+export interface Access extends Pick<Database, "now" | "partitions" | "holdTraces"> {
   read<Result>(query: (queries: Queries) => Promise<Result>): Promise<Result>
-  write<Result>(change: (transaction: Queries) => Promise<Result>): Promise<Result>
+  /** `in turn`, unless it says otherwise. */
+  write<Result>(change: (transaction: Queries) => Promise<Result>, company?: Company): Promise<Result>
   scrub(): Promise<void>
 }

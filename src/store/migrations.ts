@@ -1,6 +1,7 @@
 import type { Kysely } from "kysely"
 import type { Database } from "./database.ts"
 import { judging, servedLabels } from "./judging/migration.ts"
+import { team } from "./team/migration.ts"
 import { traffic } from "./traffic/migration.ts"
 import { watching } from "./watching/migration.ts"
 
@@ -48,4 +49,4 @@ const evaluationsAndRuns: Migration = async ({ schema }, { bytes, serial, serial
 }
 
 /** A store's version is how many of these it has had. Add to the end, and never change one that was released. */
-export const MIGRATIONS: readonly Migration[] = [evaluationsAndRuns, traffic, judging, watching, servedLabels]
+export const MIGRATIONS: readonly Migration[] = [evaluationsAndRuns, traffic, judging, watching, servedLabels, team]

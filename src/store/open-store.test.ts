@@ -9,7 +9,6 @@ import { openStore } from "./open-store.ts"
 import { newestHolder, resultPage } from "./read-runs.ts"
 import { sqlStore } from "./sql-store.ts"
 import { openSqlite } from "./sqlite/open-sqlite.ts"
-import { storeContract } from "./testing/contract.ts"
 import { scratchFolders } from "./testing/folders.ts"
 import { evaluation, graded, idsOf } from "./testing/samples.ts"
 
@@ -44,13 +43,6 @@ async function refusal(promise) {
   return promise.catch((error) => error.message)
 }
 
-describe("SQLite keeps the contract", () => {
-  storeContract(() => {
-    const folder = fresh()
-    return () => openStore(folder)
-  })
-})
-
 describe("the location", () => {
   test("a folder that we make is ignored by git, and one that was there is not", async () => {
     const [made, theirs] = [join(fresh(), "deep"), fresh()]
@@ -69,11 +61,18 @@ describe("the location", () => {
     expect(readdirSync(folder)).toEqual([])
   })
 
-  test.each(["postgres://", "POSTGRESQL://", "postgres:/", "mysql://"])("%s is refused, unquoted", async (scheme) => {
-    const message = await refusal(openStore(`${scheme}ann:hunter2@db.invalid/runs`))
-    expect(message).toContain("Give --store a folder")
+  test.each([
+    ["mysql://ann:hunter2@db.invalid/runs", "Give --store a folder"],
+    ["jdbc:postgresql://db.invalid/runs?password=hunter2", "Give --store a folder"],
+    ["postgres:/ann:hunter2@db.invalid/runs", "URL cannot be read"],
+    ["postgres://ann:12/hunter2@db.invalid/runs", "percent-encoded"],
+    ["postgres://ann:12#hunter2@db.invalid/runs", "percent-encoded"],
+    ["postgres://ann:12?hunter2@db.invalid/runs", "percent-encoded"],
+  ])("%s is refused, unquoted", async (url, advice) => {
+    const message = await refusal(openStore(url))
+    expect(message).toContain(advice)
     expect(message).not.toMatch(/hunter2|ann:|db\.invalid/)
-    expect(existsSync(scheme)).toBe(false)
+    expect(existsSync(url)).toBe(false)
   })
 
   test("a file or a blank is not a folder", async () => {

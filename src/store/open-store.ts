@@ -1,18 +1,38 @@
 import { InputError } from "../base/input-error.ts"
+import { openDatabase } from "./location.ts"
 import { sqlStore } from "./sql-store.ts"
-import { openSqlite } from "./sqlite/open-sqlite.ts"
 import type { Store } from "./store.ts"
+import { DEFAULT_PROJECT, noSuchProject } from "./team/project-name.ts"
 
-/** A scheme has two letters or more, so that `C://stores` is still a path. */
-const URL_SCHEME = /^\s*((?:jdbc:)?[a-z][a-z\d+.-]+(?=:\/\/)|postgres(?:ql)?(?=:))/i
+export interface Opening {
+  /** Unless it is false, a missing store is made. A missing project never is. */
+  create?: boolean
+  project?: string
+}
 
-/** Opens the store in a folder. Unless `create` is false, a missing one is made. */
-export async function openStore(location: string, options: { create?: boolean } = {}): Promise<Store> {
-  // Only the scheme is quoted, since the rest may hold a password.
-  const scheme = URL_SCHEME.exec(location)?.[1]
-  if (scheme !== undefined) {
-    throw new InputError(`This release cannot use a ${scheme}:// store. Give --store a folder, such as .nofluke.`)
+/** Opens one project of the store in a folder, or at a PostgreSQL URL. */
+export async function openStore(location: string, opening: Opening = {}): Promise<Store> {
+  const { create = true, project = DEFAULT_PROJECT } = opening
+  const home = await sqlStore(await openDatabase(location, DEFAULT_PROJECT, create))
+  let opened: Store | undefined
+  try {
+    if ((await home.settings.get("copy")) !== undefined)
+      throw new InputError(`The copy to ${home.name} has not finished. Run \`nofluke copy\` again to go on with it.`)
+    if (project === DEFAULT_PROJECT) opened = home
+    else {
+      const projects = await home.projects.list()
+      if (!projects.includes(project)) throw noSuchProject(project, projects)
+      opened = await sqlStore(await openDatabase(location, project, false))
+    }
+    return opened
+  } finally {
+    if (opened !== home) await home.close()
   }
-  if (location.trim() === "") throw new InputError("The store has no name. Give --store a folder, such as .nofluke.")
-  return sqlStore(await openSqlite(location, options.create ?? true))
+}
+
+/** Its tables come first, so that no server finds a project without them. */
+export async function createProject(location: string, home: Store, project: string): Promise<void> {
+  await home.projects.admit(project)
+  await (await sqlStore(await openDatabase(location, project, true))).close()
+  await home.projects.add(project)
 }

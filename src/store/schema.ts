@@ -1,5 +1,6 @@
 import type { Generated } from "kysely"
 import type { JudgingSchema } from "./judging/schema.ts"
+import type { TeamSchema } from "./team/schema.ts"
 import type { TrafficSchema } from "./traffic/schema.ts"
 import type { WatchingSchema } from "./watching/schema.ts"
 
@@ -7,7 +8,7 @@ import type { WatchingSchema } from "./watching/schema.ts"
  * The tables as the latest migration leaves them. Users' text reaches a column only through `codec.ts`, since neither
  * database keeps every JavaScript string. Columns that repeat a field of the JSON are there to search by.
  */
-export interface Schema extends TrafficSchema, JudgingSchema, WatchingSchema {
+export interface Schema extends TrafficSchema, JudgingSchema, WatchingSchema, TeamSchema {
   migrations: { version: number; applied_at: string }
   evaluations: {
     seq: Generated<number>

@@ -1,6 +1,5 @@
-import { DamagedRecord } from "./codec.ts"
-import { damagedStore } from "./damaged.ts"
-import type { Access, Database } from "./database.ts"
+import { accessTo } from "./access.ts"
+import type { Database } from "./database.ts"
 import {
   evaluationSeq,
   insertEvaluation,
@@ -9,9 +8,13 @@ import {
   setConclusion,
 } from "./evaluations.ts"
 import { sqlJudgeMemory, sqlLabels } from "./judging/labels.ts"
-import { checkVersion, migrate } from "./migrate.ts"
 import { selectResults, selectRun } from "./read-runs.ts"
 import type { Store } from "./store.ts"
+import { sqlMembers } from "./team/members.ts"
+import { sqlProjects } from "./team/projects.ts"
+import { sqlSettings } from "./team/settings.ts"
+import { sqlTokens } from "./team/tokens.ts"
+import { sqlTrials } from "./team/trials.ts"
 import { sqlGuardSessions } from "./traffic/guard-sessions.ts"
 import { sqlTraffic } from "./traffic/sql-traffic.ts"
 import { sqlIncidents } from "./watching/incidents.ts"
@@ -24,30 +27,10 @@ import { encodeRuns, insertRuns } from "./write-runs.ts"
 /** The store over any database, which it brings up to date and from then on owns. */
 export async function sqlStore(database: Database): Promise<Store> {
   const { name, queries } = database
-  const fail = (error: unknown): never => {
-    throw error instanceof DamagedRecord ? damagedStore(name, error) : database.explain(error)
-  }
-  const write: Access["write"] = (change) =>
-    queries
-      .transaction()
-      .execute(async (transaction) => {
-        // A newer release may have upgraded the store since it was opened.
-        await checkVersion(transaction, name)
-        return change(transaction)
-      })
-      .catch(fail)
-
-  const read: Access["read"] = (query) => query(queries).catch(fail)
-  const access = { read, write, scrub: () => read(database.scrub) }
-
-  try {
-    await migrate(database)
-  } catch (error) {
-    await queries.destroy()
-    fail(error)
-  }
-
+  const access = await accessTo(database)
+  const { write, fail, close } = access
   return {
+    name,
     createEvaluation: (evaluation) => write((transaction) => insertEvaluation(transaction, evaluation)),
     async addRuns(evaluation, runs) {
       const batch = encodeRuns(evaluation, runs)
@@ -73,6 +56,11 @@ export async function sqlStore(database: Database): Promise<Store> {
     incidents: sqlIncidents(access),
     outbox: sqlOutbox(access),
     guardSessions: sqlGuardSessions(access),
-    close: () => queries.destroy().catch(fail),
+    projects: sqlProjects(access),
+    tokens: sqlTokens(access),
+    settings: sqlSettings(access),
+    members: sqlMembers(access),
+    trials: sqlTrials(access),
+    close,
   }
 }

@@ -3,6 +3,11 @@ import type { RunResult, Verdict } from "../grade/grade.ts"
 import type { JudgeMemory } from "../judge/memory.ts"
 import type { Run } from "../run/run.ts"
 import type { Labels } from "./judging/labels.ts"
+import type { Members } from "./team/members.ts"
+import type { Projects } from "./team/projects.ts"
+import type { Settings } from "./team/settings.ts"
+import type { Tokens } from "./team/tokens.ts"
+import type { Trials } from "./team/trials.ts"
 import type { GuardSessions } from "./traffic/guard-sessions.ts"
 import type { Traffic } from "./traffic/traffic.ts"
 import type { Incidents } from "./watching/incidents.ts"
@@ -28,6 +33,8 @@ export interface ResultFilter {
 
 /** What every database offers. Nothing above this seam knows which one is in use. */
 export interface Store {
+  /** For messages. It never holds credentials. */
+  name: string
   createEvaluation(evaluation: Omit<Evaluation, "conclusion">): Promise<void>
   /** Stores all of the runs or none. A run's id is unique in its evaluation. */
   addRuns(evaluation: string, runs: readonly GradedRun[]): Promise<void>
@@ -48,5 +55,11 @@ export interface Store {
   incidents: Incidents
   outbox: Outbox
   guardSessions: GuardSessions
+  /** These are shared by all projects, and are reached through the default one. */
+  projects: Projects
+  tokens: Tokens
+  settings: Settings
+  members: Members
+  trials: Trials
   close(): Promise<void>
 }

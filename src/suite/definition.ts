@@ -112,6 +112,10 @@ export const suiteShape = z.strictObject({
   passAt: passAtShape.optional(),
   trials: z.int().min(1).max(MOST_TRIALS).describe("Runs of each case and perturbation. The default is 1.").optional(),
   concurrency: z.int().min(1).max(MOST_CONCURRENCY).describe("Trials at a time. The default is 4.").optional(),
+  noOutsideEffects: z
+    .union([z.boolean(), z.array(text)], "must be true, or a list of agents.")
+    .describe("The agents that change nothing outside their trial, which may so be run again if a worker dies.")
+    .optional(),
   timeout: duration.describe("Real time for one trial. The default is 5m.").optional(),
   maxSteps: z
     .int()

@@ -1,4 +1,4 @@
-import { dirname, relative, sep } from "node:path"
+import { relative, sep } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { GateOptions } from "../grade/gate.ts"
@@ -7,15 +7,14 @@ import { warn } from "../judge/warn.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { Store } from "../store/store.ts"
-import { openAgent } from "./agents/open-agent.ts"
 import { type Baseline, loadBaseline } from "./baseline.ts"
 import { finishedTrials, lastFailures, latestOf } from "./earlier-runs.ts"
 import { SuiteGrading } from "./grading.ts"
 import type { Judging } from "./judges.ts"
 import { checkSelection, type Selection, selectCases, slotsOf, trialKeys } from "./plan-trials.ts"
 import { Recorder } from "./recorder.ts"
+import { localRunner, type Runner } from "./runner.ts"
 import type { Suite } from "./suite.ts"
-import { type NamedAgent, runTrial } from "./trial/run-trial.ts"
 import type { Slot } from "./trial/set-up.ts"
 
 export interface EvalJob extends Selection {
@@ -26,6 +25,8 @@ export interface EvalJob extends Selection {
   prices?: Prices
   /** Gives each evaluation its judge, if the suite has questions for one and a model is named. */
   openJudge(suite: Suite): Promise<Judging | undefined>
+  /** Without it, the trials run in this process. */
+  remoteRunner?(suite: Suite, agent: string): Runner
   failed?: boolean
   resume?: boolean
   perturb: boolean
@@ -35,7 +36,7 @@ export interface EvalJob extends Selection {
 /** One agent on one suite, which makes one evaluation. */
 interface Plan {
   suite: Suite
-  agent: NamedAgent
+  agent: Runner
   slots: Slot[]
   baseline?: Baseline
   judging?: Judging
@@ -62,13 +63,13 @@ export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<
       for (const one of plans)
         if (one.suite === suite) await carryOut(one, grading, job, () => job.listener.progress(++done, total))
       reports.push(...(await grading.conclude()))
-      for (const one of plans) if (one.suite === suite) one.agent.telemetry?.warnings.splice(0)
+      for (const one of plans) if (one.suite === suite) one.agent.warnings?.splice(0)
     }
     return reports
   } finally {
     await Promise.all(plans.map(({ agent }) => agent.close?.()))
     // These came too late even for the report.
-    for (const { agent } of plans) agent.telemetry?.warnings.forEach(warn)
+    for (const { agent } of plans) agent.warnings?.forEach(warn)
   }
 }
 
@@ -96,30 +97,15 @@ async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Pr
     )
   }
   if (cases.length === 0) return failures
-  const users = new Map(
-    cases.flatMap(({ scenario: { user } }) => (user ? [[JSON.stringify({ ...user, instructions: "" }), user]] : [])),
-  )
-  for (const user of users.values()) await (await import("./agents/simulated-user.ts")).openSimulatedUser(user)
   const baseline = job.baseline === undefined ? undefined : await loadBaseline(job.baseline, job.store, names)
   plans.push({
     suite,
     baseline,
     judging: await job.openJudge(suite),
     slots: slotsOf(cases, suite.settings.trials, job.perturb),
-    agent: await openNamedAgent(suite, name),
+    agent: job.remoteRunner?.(suite, name) ?? (await localRunner(suite, name, cases)),
   })
   return failures
-}
-
-export async function openNamedAgent({ agents, file }: Suite, name: string): Promise<NamedAgent> {
-  const definition = agents.get(name) ?? {}
-  if (typeof definition === "function") return { name, run: definition as NamedAgent["run"] }
-  try {
-    const agent = await openAgent(definition as Parameters<typeof openAgent>[0], dirname(file))
-    return { ...agent, name, system: (definition as { system?: string }).system }
-  } catch (error) {
-    throw error instanceof InputError ? new InputError(`${file}  agent "${name}": ${error.message}`) : error
-  }
 }
 
 async function carryOut(
@@ -132,7 +118,7 @@ async function carryOut(
   const names = namesOf(suite, agent.name)
   const earlier = job.resume ? await latestOf(store, names) : undefined
   const recorder = new Recorder(store, { ...names, resumes: earlier?.id })
-  const grade = grading.open(recorder, baseline, agent.telemetry?.warnings, judging)
+  const grade = grading.open(recorder, baseline, agent.warnings, judging)
   const keyOf = trialKeys(suite, agent.name)
   await recorder.flush()
 
@@ -154,19 +140,17 @@ async function carryOut(
     )
   } else if (job.resume) listener.note(`"${agent.name}" has no evaluation to resume, so all of its trials run.`)
 
-  // The workers share one iterator. When one fails, the generator closes, and no further trial starts.
+  // The lanes share one iterator. When one fails, the generator closes, and no further trial starts.
   const queue = (function* (): Generator<Slot> {
     yield* waiting
   })()
   const work = async (): Promise<void> => {
     for (const slot of queue) {
-      await recorder.commit(
-        await grade(await runTrial(suite, agent, slot, judging?.asker), slot.case.standard, keyOf(slot)),
-      )
+      await recorder.commit(await grade(await agent.run(slot, judging?.asker), slot.case.standard, keyOf(slot)))
       onRun()
     }
   }
-  const workers = Array.from({ length: suite.settings.concurrency }, work)
-  await Promise.allSettled(workers)
-  await Promise.all(workers)
+  const lanes = Array.from({ length: agent.lanes }, work)
+  await Promise.allSettled(lanes)
+  await Promise.all(lanes)
 }

@@ -25,6 +25,8 @@ export interface Suite {
   world: Record<string, unknown>
   tools: ReadonlyMap<string, WorldTool>
   agents: ReadonlyMap<string, SuiteDefinition["agents"][string]>
+  /** The agents whose trials may be run twice. */
+  withoutOutsideEffects: ReadonlySet<string>
   cases: readonly Case[]
   /** Compiles a further case as if the suite held it. Throws an `InputError` on a mistake. */
   caseOf(definition: CaseDefinition): Case

@@ -3,6 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os"
 import { dirname, join, resolve } from "node:path"
 import { onTestFinished } from "vitest"
+import { KEY, newDatabase, onPostgres } from "./stores.ts"
 
 export const ROOT = resolve(import.meta.dirname, "../..")
 
@@ -16,11 +17,14 @@ export function workspace(files = {}) {
   }
   for (const [name, text] of Object.entries(files)) write(name, text)
 
+  const store = onPostgres() ? { NOFLUKE_STORE: newDatabase(), NOFLUKE_KEY: KEY } : {}
+
   const start = (args, { input = "", env = {} } = {}) => {
-    const { FORCE_COLOR, NO_COLOR, COLUMNS, ...inherited } = process.env
+    const { FORCE_COLOR, NO_COLOR, COLUMNS, NOFLUKE_STORE, NOFLUKE_PROJECT, NOFLUKE_QUEUE, NOFLUKE_KEY, ...inherited } =
+      process.env
     const child = spawn(process.execPath, [join(ROOT, "dist/cli.js"), ...args], {
       cwd: folder,
-      env: { ...inherited, ...env },
+      env: { ...inherited, ...store, ...env },
     })
     onTestFinished(() => void child.kill())
     const output = { stdout: "", stderr: "" }
@@ -35,5 +39,13 @@ export function workspace(files = {}) {
     if (result.stdout === "") throw new Error(`nofluke printed no report:\n${result.stderr}`)
     return { ...result, ...JSON.parse(result.stdout) }
   }
-  return { folder, write, read: (name) => readFileSync(join(folder, name), "utf8"), start, nofluke, json }
+  return {
+    folder,
+    store: store.NOFLUKE_STORE ?? join(folder, ".nofluke"),
+    write,
+    read: (name) => readFileSync(join(folder, name), "utf8"),
+    start,
+    nofluke,
+    json,
+  }
 }

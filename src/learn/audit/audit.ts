@@ -1,7 +1,7 @@
 import { Sample } from "../../base/sample.ts"
 import type { Grade } from "../../grade/grade.ts"
-import { openNamedAgent } from "../../suite/evaluate.ts"
 import { slotsOf } from "../../suite/plan-trials.ts"
+import { openNamedAgent } from "../../suite/runner.ts"
 import type { Suite } from "../../suite/suite.ts"
 import { Effects } from "./effects.ts"
 import { type Finding, merged } from "./finding.ts"

@@ -6,6 +6,7 @@ import { canonicalJson, isRecord } from "../../base/json.ts"
 import { parseYaml } from "../../base/parse-yaml.ts"
 import { printable } from "../../report/printable.ts"
 import { readCases } from "../../sources/case-file.ts"
+import { DEFAULT_PROJECT } from "../../store/team/project-name.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
 import { caseYaml } from "./case-yaml.ts"
 
@@ -20,7 +21,12 @@ const HEADING = `# Cases made of real runs by \`nofluke promote\`. Edit them fre
 #     - { tool: get_order, args: { order_id: A1 }, result: { order_id: A1, refundable: false } }
 `
 
-export function usualCaseFile(): string {
+/** Cases quote their runs, so each project has a file of its own, such as regressions.shop.yaml. */
+export function caseFileOf(project = DEFAULT_PROJECT, file = usualCaseFile()): string {
+  return project === DEFAULT_PROJECT ? file : file.replace(/\.\w+$|$/, `.${project}$&`)
+}
+
+function usualCaseFile(): string {
   return existsSync("evals") && !existsSync("regressions.yaml") ? "evals/regressions.yaml" : "regressions.yaml"
 }
 

@@ -32,7 +32,7 @@ export async function deliverNext(
   const isScores = to.format === "otlp"
   const parcel = await outbox.take<Incident>(name, now(), isScores ? SCORES_AT_ONCE : 1, now() + 2 * TIMEOUT_MS)
   if (!parcel?.messages[0]) return undefined
-  const body = isScores ? { resourceLogs: parcel.messages } : alertBody(to, parcel.messages[0], settings.url, now())
+  const body = isScores ? { resourceLogs: parcel.messages } : alertBody(to, parcel.messages[0], settings, now())
   const failure = await post(to, body)
   if (!failure) {
     await outbox.delivered(parcel)

@@ -5,7 +5,7 @@ import { scriptedModel } from "../../../test/support/scripted-model.ts"
 import { traces } from "../../../test/support/spans.ts"
 import { Prices } from "../../judge/price.ts"
 import { piecesOf } from "../../sources/otlp/wire/decode.ts"
-import { scratchFolders } from "../../store/testing/folders.ts"
+import { freshStores } from "../../store/testing/folders.ts"
 import { compareGroups } from "../measures/compare-groups.ts"
 import { openMonitor } from "../monitor.ts"
 import { receive } from "../receive.ts"
@@ -14,7 +14,7 @@ import { settleSome } from "../settle.ts"
 import { Watcher } from "../signals/watcher.ts"
 import { judgeSome } from "./judge-some.ts"
 
-const { fresh } = scratchFolders()
+const fresh = freshStores()
 const goalsOf = (...ids) => ids.map((id) => ({ id, judge: `Is ${id} so?` }))
 
 /** A thousand tokens cost $1, in or out. */

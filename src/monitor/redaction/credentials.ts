@@ -10,7 +10,7 @@ export const CREDENTIAL_NAME = new RegExp(`${NAMES}$`, "i")
  */
 export const SHAPED = new RegExp(
   [
-    String.raw`(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|AIza|LTAI)(?=[\w-]{0,200}\d)[\w-]{15}[\w-]+`,
+    String.raw`(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|nfk_|AIza|LTAI)(?=[\w-]{0,200}\d)[\w-]{15}[\w-]+`,
     String.raw`\b(?:AKIA|ASIA)[0-9A-Z]{16}\b`,
     String.raw`(?<![\w-])eyJ[\w-]{7}[\w-]+\.eyJ[\w-]{7}[\w-]+\.[\w-]*`,
     "-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!----)){0,20000}(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?",
@@ -32,7 +32,7 @@ export const ANNOUNCED = [
 
 /** Apart, since each can skip through a text far faster than all of them as one. */
 const SIGNS = [
-  /sk-[\w-]{16}|k_live_|k_test_|gh[pousr]_[\w-]{16}|hf_|eyJ|:\/\/[^\s/@"]{1,300}@/,
+  /sk-[\w-]{16}|k_live_|k_test_|gh[pousr]_[\w-]{16}|hf_|nfk_|eyJ|:\/\/[^\s/@"]{1,300}@/,
   /glpat-|github_pat|xox[abprs]-|AIza|LTAI|A[KS]IA/,
   /bearer|authorization|cookie|secret|passw[od]|\\u5bc6/i,
   /key(?<=api.?key|private.?key)/i,

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest"
-import { scratchFolders } from "../../store/testing/folders.ts"
+import { freshStores } from "../../store/testing/folders.ts"
 import { addFields } from "../measures/fields.ts"
 import { DAY, HOUR } from "../testing/month.ts"
 import { watching } from "../testing/watching.ts"
 
-const { fresh } = scratchFolders()
+const fresh = freshStores()
 
 /** `days(n, make)` sends 20 runs an hour, checks after each hour, and gives what was opened or ended. */
 async function traffic(signals) {

@@ -1,5 +1,6 @@
 import { bodyLimit } from "hono/body-limit"
 import type * as z from "zod"
+import type { ProjectSettings } from "../../monitor/project-settings.ts"
 import type { Api } from "../api.ts"
 import { Refusal } from "../refusal.ts"
 import type { Thread } from "../threads.ts"
@@ -7,16 +8,20 @@ import type { GuardJobs } from "./jobs.ts"
 import { MAX_REQUEST_BYTES, MOST_WAITING } from "./limits.ts"
 import { answers, named, requests } from "./shapes.ts"
 
-/** Without a policy there is no thread. */
-export function guardRoutes(api: Api, thread: Thread | undefined): void {
+export function guardRoutes(api: Api, thread: Thread, { usual, own }: ProjectSettings): void {
   let waiting = 0
-  const run = async <Job extends keyof GuardJobs>(job: Job, given: Parameters<GuardJobs[Job]>[0]): Promise<object> => {
-    if (!thread) throw new Refusal(409, "This server has no policy to enforce. Start it with --policy.")
+  const run = async <Job extends keyof GuardJobs>(
+    project: string,
+    job: Job,
+    given: Parameters<GuardJobs[Job]>[0],
+  ): Promise<object> => {
+    if ((own.get(project) ?? usual).policy === undefined)
+      throw new Refusal(409, "This server has no policy to enforce. Start it with --policy.")
     if (waiting >= MOST_WAITING)
       throw new Refusal(429, "Too many requests wait for the guard. Send this again shortly.")
     waiting++
     try {
-      return await thread.run(job as keyof GuardJobs, given as never)
+      return await thread.of(project).run(job as keyof GuardJobs, given as never)
     } finally {
       waiting--
     }
@@ -28,7 +33,9 @@ export function guardRoutes(api: Api, thread: Thread | undefined): void {
     response: z.ZodType,
     summary: string,
   ): void =>
-    api.add({ method: "post", path: `/api/guard/${name}`, summary, body, response }, (given) => run(job, given.body))
+    api.add({ method: "post", path: `/api/guard/${name}`, summary, body, response }, (given) =>
+      run(given.project, job, given.body),
+    )
 
   const onError = (): never => {
     throw new Refusal(413, `The body is over the guard's limit of ${MAX_REQUEST_BYTES / 2 ** 20} MiB.`)
@@ -52,6 +59,6 @@ export function guardRoutes(api: Api, thread: Thread | undefined): void {
       query: named,
       response: answers.session,
     },
-    ({ query }) => run("guardSession", query),
+    ({ query, project }) => run(project, "guardSession", query),
   )
 }

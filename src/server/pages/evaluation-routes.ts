@@ -36,7 +36,7 @@ export function evaluationRoutes(api: Api, reader: Thread): void {
       query: z.strictObject({ limit: whole.min(1).max(100_000).default(100) }),
       response: z.looseObject({ evaluations: z.array(heading), more: z.boolean().describe("There are older ones.") }),
     },
-    ({ query }) => reader.run("evaluations", query.limit),
+    ({ query, project }) => reader.of(project).run("evaluations", query.limit),
   )
   api.add(
     {
@@ -47,7 +47,7 @@ export function evaluationRoutes(api: Api, reader: Thread): void {
         conclusion: z.looseObject({ summary: asInReports, gate }).describe("Absent until it has finished.").optional(),
       }),
     },
-    async (_, request) => asJson(request, await reader.run("evaluation", idOf(request))),
+    async ({ project }, request) => asJson(request, await reader.of(project).run("evaluation", idOf(request))),
   )
   api.add(
     {
@@ -57,7 +57,8 @@ export function evaluationRoutes(api: Api, reader: Thread): void {
       query: z.strictObject({ offset: whole.min(0).default(0).describe("The `next` of the page before.") }),
       response: z.looseObject({ runs: z.array(row), next: z.int().optional() }),
     },
-    async ({ query }, request) => asJson(request, await reader.run("rows", idOf(request), query.offset)),
+    async ({ query, project }, request) =>
+      asJson(request, await reader.of(project).run("rows", idOf(request), query.offset)),
   )
   api.add(
     {
@@ -67,7 +68,8 @@ export function evaluationRoutes(api: Api, reader: Thread): void {
       query: z.strictObject({ id: z.string().describe("The run's id, which may hold any character.") }),
       response: shapes.run.omit({ revision: true, judging: true }),
     },
-    async ({ query }, request) => asJson(request, await reader.run("evaluatedRun", idOf(request), query.id)),
+    async ({ query, project }, request) =>
+      asJson(request, await reader.of(project).run("evaluatedRun", idOf(request), query.id)),
   )
   api.add(
     {
@@ -77,6 +79,7 @@ export function evaluationRoutes(api: Api, reader: Thread): void {
       query: z.strictObject({ baseline: z.string().min(1) }),
       response: z.looseObject({ gate, comparison: asInReports.optional(), warnings: z.array(z.string()) }),
     },
-    async ({ query }, request) => asJson(request, await reader.run("comparison", query.baseline, idOf(request))),
+    async ({ query, project }, request) =>
+      asJson(request, await reader.of(project).run("comparison", query.baseline, idOf(request))),
   )
 }

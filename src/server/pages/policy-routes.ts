@@ -50,7 +50,7 @@ export function policyRoutes(api: Api, { reader, trier }: Threads): void {
         lacking: z.enum(["none", "module", "missing"]).describe("Why there is no text.").optional(),
       }),
     },
-    ({ query }) => reader.run("policy", query.evaluation),
+    ({ query, project }) => reader.of(project).run("policy", query.evaluation),
   )
   api.add(
     {
@@ -65,12 +65,12 @@ export function policyRoutes(api: Api, { reader, trier }: Threads): void {
       }),
       response: trial,
     },
-    ({ body: { policy, evaluation, cursor } }, request) => {
+    ({ body: { policy, evaluation, cursor }, project }, request) => {
       if (turns.size >= MOST_WAITING) throw new Refusal(429, "Other policies are being tried. Send this again shortly.")
       const { signal } = request.req.raw
       return turns.add(async () => {
         if (signal.aborted) throw new Refusal(400, "The request was withdrawn.")
-        return trier.run("trial", policy, evaluation, cursor).catch(explain)
+        return trier.of(project).run("trial", policy, evaluation, cursor).catch(explain)
       })
     },
   )

@@ -1,6 +1,6 @@
 import { InputError } from "../../base/input-error.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
-import { CaseBook, usualCaseFile } from "../../learn/promote/case-book.ts"
+import { CaseBook, caseFileOf } from "../../learn/promote/case-book.ts"
 import { caseYaml } from "../../learn/promote/case-yaml.ts"
 import { policies } from "../../learn/promote/policies.ts"
 import { type Promoted, type PromoteJob, promote } from "../../learn/promote/promote.ts"
@@ -40,7 +40,7 @@ async function chosenRun({ store }: Monitor, { run: id, evaluation }: Chosen): P
 }
 
 async function addCase({ settings, loadedPolicy }: Monitor, past: PastRun, { outcome }: Chosen): Promise<PromotedCase> {
-  const file = settings.cases ?? usualCaseFile()
+  const file = caseFileOf(settings.project, settings.cases)
   const warnings: string[] = []
   const advice = "Run `nofluke promote` with --policy."
   const isMonitored = !past.evaluation && settings.policy !== undefined

@@ -27,6 +27,6 @@ export function promoteRoutes(api: Api, analyst: Thread): void {
         text: z.string().describe("The case as YAML.").optional(),
       }),
     },
-    ({ body }) => turns.add(() => analyst.run("promote", body)),
+    ({ body, project }) => turns.add(() => analyst.of(project).run("promote", body)),
   )
 }

@@ -35,7 +35,7 @@ export function reviewRoutes(api: Api, analyst: Thread): void {
         agreement,
       }),
     },
-    ({ query }) => analyst.run("review", query),
+    ({ query, project }) => analyst.of(project).run("review", query),
   )
   api.add(
     {
@@ -56,6 +56,6 @@ export function reviewRoutes(api: Api, analyst: Thread): void {
         agreement,
       }),
     },
-    ({ body }) => analyst.run("label", body),
+    ({ body, project }) => analyst.of(project).run("label", body),
   )
 }

@@ -38,6 +38,6 @@ export function trendRoutes(api: Api, analyst: Thread): void {
         total: bucket,
       }),
     },
-    ({ query: { span, ...period } }) => analyst.run("trends", period, parseDuration(span)),
+    ({ query: { span, ...period }, project }) => analyst.of(project).run("trends", period, parseDuration(span)),
   )
 }

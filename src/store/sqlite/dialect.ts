@@ -1,5 +1,5 @@
 import type { Database as Connection } from "better-sqlite3"
-import { type DatabaseConnection, type Driver, SqliteDialect, SqliteDriver } from "kysely"
+import { type DatabaseConnection, type Driver, SqliteDialect, SqliteDriver, type TransactionSettings } from "kysely"
 import { whenFree } from "./when-free.ts"
 
 class ImmediateDriver extends SqliteDriver {
@@ -11,8 +11,8 @@ class ImmediateDriver extends SqliteDriver {
   }
 
   /** A plain BEGIN that reads and then writes fails at once if another process wrote in between. */
-  override async beginTransaction(): Promise<void> {
-    await whenFree(this.#connection, "begin immediate")
+  override async beginTransaction(_: DatabaseConnection, settings?: TransactionSettings): Promise<void> {
+    await whenFree(this.#connection, settings?.accessMode === "read only" ? "begin" : "begin immediate")
   }
 
   /** SQLite rolls back by itself on a full disk, and the error of a second rollback would hide that one. */

@@ -26,6 +26,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Datab
       name: file,
       queries: new Kysely({ dialect: new ImmediateDialect(await connect(file)) }),
       types: { bytes: "blob", serial: "integer", serialKey: (column) => column.primaryKey().autoIncrement() },
+      now: sql`cast(unixepoch('subsec') * 1000 as integer)`,
       async hasTable(queries, table) {
         const { rows } = await sql`select 1 from sqlite_schema where type = 'table' and name = ${table}`.execute(
           queries,

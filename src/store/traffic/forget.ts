@@ -1,12 +1,17 @@
 import { keyOf } from "../codec.ts"
-import type { Queries } from "../database.ts"
+import type { Partitions, Queries } from "../database.ts"
+import { inSlices } from "../slices.ts"
 import type { Forgetting } from "./traffic.ts"
 
 /** So that ingest never waits long for the lock. */
 const AT_ONCE = 200
 
 /** Deletes some of what is named. Gives how many runs went, or nothing once there was nothing left. */
-export async function deleteSome(transaction: Queries, what: Forgetting): Promise<number | undefined> {
+export async function deleteSome(
+  transaction: Queries,
+  what: Forgetting,
+  partitions?: Partitions,
+): Promise<number | undefined> {
   const { runs, traces, sessions } = named(transaction, what)
   const loose = await traces.limit(AT_ONCE).execute()
   const ids = [...(await runs.limit(AT_ONCE).execute()).map(({ id }) => id), ...loose.flatMap(({ run }) => run ?? [])]
@@ -14,21 +19,23 @@ export async function deleteSome(transaction: Queries, what: Forgetting): Promis
     await sessions.execute()
     return undefined
   }
-  if (loose.length > 0)
-    await transaction
-      .deleteFrom("traces")
-      .where(
-        "seq",
-        "in",
-        loose.map(({ seq }) => seq),
-      )
-      .execute()
-  if (ids.length === 0) return 0
-  for (const table of ["traces", "judge_jobs", "outbox", "labels", "judgements"] as const)
-    await transaction.deleteFrom(table).where("run", "in", ids).execute()
-  const { numDeletedRows } = await transaction.deleteFrom("live_runs").where("id", "in", ids).executeTakeFirstOrThrow()
-  return Number(numDeletedRows)
+  const deleting = transaction.deleteFrom("traces").returning("seq")
+  const tracesGone = [
+    ...(await inSlices(loose, (slice) => deleting.where("seq", "in", seqsOf(slice)))),
+    ...(await inSlices(ids, (slice) => deleting.where("run", "in", slice))),
+  ]
+  for (const table of ["judge_jobs", "outbox", "labels", "judgements"] as const)
+    await inSlices(ids, (slice) => transaction.deleteFrom(table).where("run", "in", slice))
+  const runsGone = await inSlices(ids, (slice) =>
+    transaction.deleteFrom("live_runs").where("id", "in", slice).returning("seq"),
+  )
+  const before = "before" in what ? what.before : undefined
+  await partitions?.release(transaction, "traces", seqsOf(tracesGone), before)
+  await partitions?.release(transaction, "live_runs", seqsOf(runsGone), before)
+  return runsGone.length
 }
+
+const seqsOf = (rows: readonly { seq: number }[]): number[] => rows.map(({ seq }) => seq)
 
 function named(transaction: Queries, what: Forgetting) {
   const runs = transaction.selectFrom("live_runs").select("id")

@@ -25,23 +25,27 @@ export function sqlGuardSessions({ read, write }: Access): GuardSessions {
       const owner = { conversation: keyOf(conversation), person: keyOrNull(user) }
       // Random, so that a copy of a deleted session cannot replace a new one of the same id.
       const revision = randomInt(2 ** 30)
-      const { numInsertedOrUpdatedRows } = await write((transaction) =>
-        transaction
-          .insertInto("guard_sessions")
-          .values({ id, ...owner, ...session, revision, updated_at: Date.now() })
-          .onConflict((conflict) => conflict.doNothing())
-          .executeTakeFirstOrThrow(),
+      const { numInsertedOrUpdatedRows } = await write(
+        (transaction) =>
+          transaction
+            .insertInto("guard_sessions")
+            .values({ id, ...owner, ...session, revision, updated_at: Date.now() })
+            .onConflict((conflict) => conflict.doNothing())
+            .executeTakeFirstOrThrow(),
+        "beside",
       )
       return numInsertedOrUpdatedRows === 1n
     },
     async replace(id, session, revision) {
-      const { numUpdatedRows } = await write((transaction) =>
-        transaction
-          .updateTable("guard_sessions")
-          .set({ ...session, revision: revision + 1, updated_at: Date.now() })
-          .where("id", "=", id)
-          .where("revision", "=", revision)
-          .executeTakeFirstOrThrow(),
+      const { numUpdatedRows } = await write(
+        (transaction) =>
+          transaction
+            .updateTable("guard_sessions")
+            .set({ ...session, revision: revision + 1, updated_at: Date.now() })
+            .where("id", "=", id)
+            .where("revision", "=", revision)
+            .executeTakeFirstOrThrow(),
+        "beside",
       )
       return numUpdatedRows === 1n
     },

@@ -1,5 +1,5 @@
 import { sql } from "kysely"
-import { keyOf, parse, searchable, unpack } from "../codec.ts"
+import { DamagedRecord, keyOf, parse, searchable, unpack } from "../codec.ts"
 import type { Queries } from "../database.ts"
 import type { LiveRun, Position, RunFilter, RunSummary } from "./traffic.ts"
 
@@ -32,7 +32,7 @@ export function matching(queries: Queries, filter: RunFilter, after?: Position) 
   }
   if (filter.from !== undefined) runs = runs.where(start, ">=", filter.from)
   if (filter.to !== undefined) runs = runs.where(start, "<", filter.to)
-  if (after) runs = runs.where(sql<boolean>`(${start}, ${id}) < (${after[0]}, ${after[1]})`)
+  if (after) runs = runs.where(sql<boolean>`(${start}, ${id}) < (${after[0]}, ${keyOf(after[1])})`)
   return runs.select(["live_runs.seq", "live_runs.started_at", "live_runs.id"])
 }
 
@@ -84,13 +84,17 @@ async function search(queries: Queries, filter: RunFilter, count: number, first?
 }
 
 export async function selectLiveRun(queries: Queries, id: string): Promise<LiveRun | undefined> {
-  const bodies = queries
-    .selectFrom("live_runs")
-    .innerJoin("live_bodies", "live_bodies.run", "live_runs.seq")
-    .select(["revision", "encoding", "body"])
+  const runs = queries.selectFrom("live_runs").select(["seq", "revision"])
   const ofTrace = queries.selectFrom("traces").select("traces.run").where("traces.id", "=", keyOf(id.toLowerCase()))
-  const row =
-    (await bodies.where("live_runs.id", "=", keyOf(id)).executeTakeFirst()) ??
-    (await bodies.where("live_runs.id", "=", ofTrace).executeTakeFirst())
-  return row && { ...unpack<LiveRun>(row), revision: row.revision }
+  // The body is asked for by its key, so that only its own partition is opened. The run may be replaced in between.
+  for (let tried: number | undefined; ; ) {
+    const row =
+      (await runs.where("id", "=", keyOf(id)).executeTakeFirst()) ??
+      (await runs.where("id", "=", ofTrace).executeTakeFirst())
+    if (!row) return undefined
+    if (row.seq === tried) throw new DamagedRecord(`the steps of run "${id}" are missing`)
+    const body = await queries.selectFrom("live_bodies").selectAll().where("run", "=", row.seq).executeTakeFirst()
+    if (body) return { ...unpack<LiveRun>(body), revision: row.revision }
+    tried = row.seq
+  }
 }

@@ -1,12 +1,18 @@
-import { type ColumnDefinitionBuilder, sql } from "kysely"
+import { type ColumnDefinitionBuilder, type CreateTableBuilder, sql } from "kysely"
 import type { Migration } from "../migrations.ts"
 
 const required = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder => column.notNull()
 
-export const traffic: Migration = async ({ schema }, { bytes, serial, serialKey }) => {
+export const traffic: Migration = async (db, { bytes, serial, serialKey, dateKeys }) => {
+  const { schema } = db
   const rowId = serial === "integer" ? "integer" : "bigint"
   const ofRun = (column: ColumnDefinitionBuilder): ColumnDefinitionBuilder =>
     column.notNull().references("live_runs.seq").onDelete("cascade")
+  // A foreign key would delete row by row what dropping a partition takes at once.
+  const bulkyOf = (owner: string, column: ColumnDefinitionBuilder): ColumnDefinitionBuilder =>
+    dateKeys ? column.notNull() : column.notNull().references(`${owner}.seq`).onDelete("cascade")
+  const byDay = (key: string) => (table: CreateTableBuilder<string, string>) =>
+    dateKeys ? table.modifyEnd(sql`partition by range (${sql.ref(key)})`) : table
   const index = (table: string, name: string, ...columns: string[]) =>
     schema.createIndex(`${table}_by_${name}`).on(table).columns(columns)
   const statements = [
@@ -29,10 +35,11 @@ export const traffic: Migration = async ({ schema }, { bytes, serial, serialKey 
     index("traces", "due", "due_at").where(sql.ref("due_at"), "is not", null),
     schema
       .createTable("pieces")
-      .addColumn("trace", "bigint", (column) => column.notNull().references("traces.seq").onDelete("cascade"))
+      .addColumn("trace", "bigint", (column) => bulkyOf("traces", column))
       .addColumn("digest", "text", required)
       .addColumn("encoding", "text", required)
-      .addColumn("body", bytes, required),
+      .addColumn("body", bytes, required)
+      .$call(byDay("trace")),
     index("pieces", "trace", "trace", "digest").unique(),
     schema
       .createTable("live_runs")
@@ -60,13 +67,15 @@ export const traffic: Migration = async ({ schema }, { bytes, serial, serialKey 
     ),
     schema
       .createTable("live_bodies")
-      .addColumn("run", rowId, (column) => ofRun(column.primaryKey()))
+      .addColumn("run", rowId, (column) => bulkyOf("live_runs", column.primaryKey()))
       .addColumn("encoding", "text", required)
-      .addColumn("body", bytes, required),
+      .addColumn("body", bytes, required)
+      .$call(byDay("run")),
     schema
       .createTable("live_texts")
-      .addColumn("run", rowId, (column) => ofRun(column.primaryKey()))
-      .addColumn("text", "text", required),
+      .addColumn("run", rowId, (column) => bulkyOf("live_runs", column.primaryKey()))
+      .addColumn("text", "text", required)
+      .$call(byDay("run")),
     schema
       .createTable("live_findings")
       .addColumn("run", "bigint", ofRun)
@@ -87,4 +96,5 @@ export const traffic: Migration = async ({ schema }, { bytes, serial, serialKey 
     ...["conversation", "person", "updated_at"].map((column) => index("guard_sessions", column, column)),
   ]
   for (const statement of statements) await statement.execute()
+  await dateKeys?.(db)
 }

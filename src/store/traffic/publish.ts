@@ -1,5 +1,5 @@
 import { keyOf, keyOrNull, pack, searchable, unpack } from "../codec.ts"
-import type { Queries } from "../database.ts"
+import type { Partitions, Queries } from "../database.ts"
 import { keepJudgements } from "../judging/judgements.ts"
 import { inSlices } from "../slices.ts"
 import { orderJobs } from "../watching/judge-jobs.ts"
@@ -41,15 +41,12 @@ export async function writePublication(
   transaction: Queries,
   publication: Publication,
   runs: readonly Encoded[],
+  partitions?: Partitions,
 ): Promise<boolean> {
   if (!(await isCurrent(transaction, publication))) return false
-  await inSlices(publication.replaces, (claims) =>
-    transaction.deleteFrom("live_runs").where(
-      "seq",
-      "in",
-      claims.map(({ stamp }) => stamp),
-    ),
-  )
+  const replaced = publication.replaces.map(({ stamp }) => stamp)
+  await inSlices(replaced, (slice) => transaction.deleteFrom("live_runs").where("seq", "in", slice))
+  await partitions?.release(transaction, "live_runs", replaced)
   const inserted = await inSlices(runs, (slice) =>
     transaction
       .insertInto("live_runs")
@@ -86,7 +83,9 @@ export async function writePublication(
 
   // Every row exists, so this is an update of many. A trace that has grown since it was read stays due.
   const unused = { has_root: 0, records: 0, bytes: 0, arrived: 0, received_at: 0 }
-  await inSlices(publication.traces, (slice) =>
+  // In the order in which ingest locks them, so that neither waits for the other for ever.
+  const traces = publication.traces.toSorted((a, b) => (a.was.id < b.was.id ? -1 : 1))
+  await inSlices(traces, (slice) =>
     transaction
       .insertInto("traces")
       .values(

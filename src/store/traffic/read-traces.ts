@@ -20,14 +20,23 @@ function stateOf(row: Selectable<TrafficSchema["traces"]>): TraceState {
   }
 }
 
-export async function selectDue(queries: Queries, now: number, count: number): Promise<TraceState[]> {
-  const traces = queries.selectFrom("traces").selectAll().orderBy("due_at")
+async function dueRows(queries: Queries, now: number, count: number, among?: readonly string[]) {
+  const all = queries.selectFrom("traces").selectAll().orderBy("due_at").orderBy("seq")
+  const traces = among ? all.where("id", "in", among) : all
   const live = await traces.where("due_at", ">", 0).where("due_at", "<=", now).limit(count).execute()
   const old = await traces
     .where("due_at", "=", 0)
     .limit(count - live.length)
     .execute()
-  return [...live, ...old].map(stateOf)
+  return [...live, ...old]
+}
+
+export async function selectDue(...wanted: Parameters<typeof dueRows>): Promise<TraceState[]> {
+  return (await dueRows(...wanted)).map(stateOf)
+}
+
+export async function selectBacklog(...wanted: Parameters<typeof dueRows>): Promise<{ id: string; group: string }[]> {
+  return (await dueRows(...wanted)).map(({ id, conversation }) => ({ id, group: conversation ?? id }))
 }
 
 export async function selectPieces<Piece>(

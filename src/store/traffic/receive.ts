@@ -1,6 +1,8 @@
+import type { Selectable } from "kysely"
 import { digest, keyOrNull, type Packed, pack } from "../codec.ts"
 import type { Queries } from "../database.ts"
-import { slices } from "../slices.ts"
+import { inSlices, slices } from "../slices.ts"
+import type { TrafficSchema } from "./schema.ts"
 import type { Arrival, Terms } from "./traffic.ts"
 
 export interface EncodedArrival {
@@ -15,26 +17,34 @@ export function encodeArrivals(arrivals: readonly Arrival[]): EncodedArrival[] {
   return arrivals.map((arrival) => ({ arrival, piece: { digest: digest(arrival.json), ...pack(arrival.json) } }))
 }
 
+type TraceRow = Selectable<TrafficSchema["traces"]>
+
+/** The update changes nothing, but returns the rows that exist. */
+function holdTraces(transaction: Queries, ids: readonly string[], now: number): Promise<TraceRow[]> {
+  const blank = { has_root: 0, records: 0, bytes: 0, arrived: 0, settled: 0, received_at: now }
+  return inSlices(ids, (slice) =>
+    transaction
+      .insertInto("traces")
+      .values(slice.map((id) => ({ id, ...blank })))
+      .onConflict((conflict) => conflict.column("id").doUpdateSet((row) => ({ arrived: row.ref("traces.arrived") })))
+      .returningAll(),
+  )
+}
+
 /** Each arrival is of another trace. One that is already stored changes nothing. */
 export async function insertArrivals(
   transaction: Queries,
   encoded: readonly EncodedArrival[],
   { now, wait, limit }: Terms,
+  hold = holdTraces,
 ): Promise<Arrival[]> {
   const refused: Arrival[] = []
-  const blank = { has_root: 0, records: 0, bytes: 0, arrived: 0, settled: 0, received_at: now }
+  const ids = encoded.map(({ arrival }) => arrival.trace)
+  const byId = new Map((await hold(transaction, ids, now)).map((row) => [row.id, row]))
   for (const slice of slices(encoded)) {
-    // The update changes nothing, but returns and locks the rows that exist.
-    const rows = await transaction
-      .insertInto("traces")
-      .values(slice.map(({ arrival }) => ({ id: arrival.trace, ...blank })))
-      .onConflict((conflict) => conflict.column("id").doUpdateSet((row) => ({ arrived: row.ref("traces.arrived") })))
-      .returningAll()
-      .execute()
-    const byId = new Map(rows.map((row) => [row.id, row]))
     const over: (EncodedArrival & { seq: number })[] = []
     const fitting = slice.flatMap(({ arrival, piece }) => {
-      const { seq, ...row } = byId.get(arrival.trace) as (typeof rows)[number]
+      const { seq, ...row } = byId.get(arrival.trace) as TraceRow
       const rooted = arrival.hasRoot || row.has_root === 1
       // A sub-agent's late spans may have ids of their own, and a deletion names those of the root.
       const named = (given: string | undefined, held: string | null): string | null =>

@@ -1,5 +1,12 @@
 import type { Generated } from "kysely"
 
+/** The tables that hold nearly all of the bytes, each with its column that names a trace's or a run's `seq`. */
+export const BULKY = [
+  { table: "pieces", key: "trace", owner: "traces" },
+  { table: "live_bodies", key: "run", owner: "live_runs" },
+  { table: "live_texts", key: "run", owner: "live_runs" },
+] as const
+
 export interface TrafficSchema {
   /** Also the queue of work: a trace is settled once `due_at` has passed. */
   traces: {

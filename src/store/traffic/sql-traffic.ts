@@ -3,31 +3,34 @@ import type { Access } from "../database.ts"
 import { deleteSome } from "./forget.ts"
 import { listRuns, selectLiveRun } from "./list-runs.ts"
 import { encodeRun, writePublication } from "./publish.ts"
-import { countPending, selectClaims, selectDue, selectLatestTrace, selectPieces } from "./read-traces.ts"
+import { countPending, selectBacklog, selectClaims, selectDue, selectLatestTrace, selectPieces } from "./read-traces.ts"
 import { encodeArrivals, insertArrivals } from "./receive.ts"
 import type { Traffic } from "./traffic.ts"
 
 /** Longer than another writer sleeps between its tries for the lock. */
 const PAUSE_MS = 15
 
-export function sqlTraffic({ read, write, scrub }: Access): Traffic {
+export function sqlTraffic({ read, write, scrub, partitions, holdTraces }: Access): Traffic {
   return {
     async receive(arrivals, terms) {
       const encoded = encodeArrivals(arrivals)
-      return write((transaction) => insertArrivals(transaction, encoded, terms))
+      await partitions?.prepare()
+      return write((transaction) => insertArrivals(transaction, encoded, terms, holdTraces), "beside")
     },
-    due: (now, count) => read((queries) => selectDue(queries, now, count)),
+    due: (now, count, among) => read((queries) => selectDue(queries, now, count, among)),
+    backlog: (now, count) => read((queries) => selectBacklog(queries, now, count)),
     pieces: (traces) => read((queries) => selectPieces(queries, traces)),
     claims: (ids, keys) => read((queries) => selectClaims(queries, ids, keys)),
     async publish(publication) {
       const runs = publication.runs.map(encodeRun)
-      return write((transaction) => writePublication(transaction, publication, runs))
+      await partitions?.prepare()
+      return write((transaction) => writePublication(transaction, publication, runs, partitions))
     },
     async reread() {
       await write(async (transaction) => {
         await transaction.updateTable("traces").set({ due_at: 0 }).whereRef("arrived", "=", "settled").execute()
         await transaction.updateTable("judge_jobs").set({ subject: "", due_at: null }).execute()
-      })
+      }, "alone")
     },
     pending: () => read(countPending),
     latestTrace: (conversation) => read((queries) => selectLatestTrace(queries, conversation)),
@@ -35,10 +38,10 @@ export function sqlTraffic({ read, write, scrub }: Access): Traffic {
     get: (id) => read((queries) => selectLiveRun(queries, id)),
     async forget(what) {
       for (let runs = 0; ; await setTimeout(PAUSE_MS)) {
-        const deleted = await write((transaction) => deleteSome(transaction, what))
+        const deleted = await write((transaction) => deleteSome(transaction, what, partitions), "alone")
         runs += deleted ?? 0
         if (deleted !== undefined) continue
-        if (!("before" in what)) await scrub()
+        await ("before" in what ? partitions?.sweep(what.before) : scrub())
         return runs
       }
     },

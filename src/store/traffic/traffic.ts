@@ -7,8 +7,10 @@ import type { Measures } from "../watching/measures.ts"
 export interface Traffic {
   /** Durable on return. Gives the arrivals that were refused, as their trace would have grown past `limit`. */
   receive(arrivals: readonly Arrival[], terms: Terms): Promise<Arrival[]>
-  /** The longest overdue first, and last those that are only to be read again. */
-  due(now: number, count: number): Promise<TraceState[]>
+  /** The longest overdue first, and last those that are only to be read again. `among` names traces by their id. */
+  due(now: number, count: number, among?: readonly string[]): Promise<TraceState[]>
+  /** The same traces, each with a text that those of one conversation share. */
+  backlog(now: number, count: number): Promise<{ id: string; group: string }[]>
   /** By trace, what `receive` was given as JSON. */
   pieces<Piece>(traces: readonly TraceState[]): Promise<Map<string, Piece[]>>
   /** The runs that have one of these ids or keys, with their traces. */

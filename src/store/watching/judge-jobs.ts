@@ -34,6 +34,8 @@ export interface JudgeJobs {
   of(runs: readonly string[]): Promise<Map<string, JudgeJob>>
   /** Those of the sample first. Nobody else is given them before `until`. */
   take(now: number, count: number, until: number): Promise<JudgeJob[]>
+  /** How many `take` would give. */
+  due(now: number, count: number): Promise<number>
   /** Extends the hold on those of these jobs that are as they were taken. */
   hold(jobs: readonly JudgeJob[], until: number): Promise<void>
   /** Saves the answers so far, so that a restart does not pay for them again. */
@@ -93,6 +95,7 @@ export function sqlJudgeJobs({ read, write }: Access): JudgeJobs {
       )
       return new Map(rows.map((row) => [row.run, jobOf(row)]))
     },
+    due: async (now, count) => (await read((queries) => due(queries, now, count))).length,
     async take(now, count, until) {
       // Looking takes no lock, and mostly there is nothing.
       if ((await read((queries) => due(queries, now, 1))).length === 0) return []

@@ -6,16 +6,21 @@ import type { Locate } from "../../base/mistakes.ts"
 import { subjectIn } from "../../base/subject.ts"
 import { judgeShape } from "../../judge/judge-definition.ts"
 import { readDocument } from "../../sources/read-document.ts"
+import { PROJECT_NAME, PROJECT_NAME_RULE } from "../../store/team/project-name.ts"
 import { checkPart, refuseSome } from "../load/check-part.ts"
-import { monitorShape } from "./monitor-definition.ts"
+import { type MonitorDefinition, monitorShape } from "./monitor-definition.ts"
 
 const USUAL_FILES = ["nofluke.yaml", "nofluke.yml"]
-const SECTIONS = ["judge", "monitor", "signals", "alerts", "goals"]
+const SECTIONS = ["judge", "monitor", "projects", "signals", "alerts", "goals"]
 
 const configShape = z.strictObject({
   $schema: z.string().optional(),
   judge: judgeShape.optional(),
   monitor: monitorShape.optional(),
+  projects: z
+    .record(z.string().regex(PROJECT_NAME), monitorShape, `must have names of ${PROJECT_NAME_RULE}.`)
+    .describe("For each project that is named, a section that takes the place of `monitor`.")
+    .optional(),
 })
 
 export interface ProjectConfig extends z.infer<typeof configShape> {
@@ -27,14 +32,27 @@ export async function loadConfig(named?: string): Promise<ProjectConfig> {
   const file = named ?? USUAL_FILES.find(existsSync)
   if (file === undefined) return { locate: () => "nofluke.yaml" }
   const { value: written, locate } = await readDocument(file)
-  const value = withoutEmpty(written ?? {}, 3)
+  const value = withoutEmpty(written ?? {}, 4)
   refuseSome(checkPart(configShape, value, [], subjectIn(value, "the config")), locate)
-  const { judge, monitor } = value as ProjectConfig
+  const { judge, monitor, projects = {} } = value as ProjectConfig
   const beside = (path?: string): string | undefined => (!path || isAbsolute(path) ? path : join(dirname(file), path))
+  const placed = (own: MonitorDefinition) => ({ ...own, policy: beside(own.policy), prices: beside(own.prices) })
   return {
     judge,
-    monitor: monitor && { ...monitor, policy: beside(monitor.policy), prices: beside(monitor.prices) },
+    monitor: monitor && placed(monitor),
+    projects: Object.fromEntries(Object.entries(projects).map(([name, own]) => [name, placed(own)])),
     locate,
+  }
+}
+
+/** The config as one project sees it: its own section, if it has one, is its `monitor`. */
+export function configOf(config: ProjectConfig, project = ""): ProjectConfig {
+  if (!Object.hasOwn(config.projects ?? {}, project)) return config
+  return {
+    ...config,
+    monitor: config.projects?.[project],
+    locate: (path, ...rest) =>
+      config.locate(path[0] === "monitor" ? ["projects", project, ...path.slice(1)] : path, ...rest),
   }
 }
 

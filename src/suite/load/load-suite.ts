@@ -1,4 +1,5 @@
 import { basename } from "node:path"
+import { suggestOrList } from "../../base/did-you-mean.ts"
 import { parseDuration } from "../../base/duration.ts"
 import { InputError } from "../../base/input-error.ts"
 import { describeMistakes, type Locate } from "../../base/mistakes.ts"
@@ -54,6 +55,11 @@ export async function loadSuite(
   const rubrics = cases.flatMap((one) => rubricsOf(one.standard))
   if (cases.some((one) => one.standard.requirements) && !rubrics.some(({ about }) => about === "plans"))
     compiler.warn([], "has `requirements`, but no goal or rule with `judge: plan` to read them.")
+  const [agents, { noOutsideEffects: harmless = [] }] = [Object.keys(definition.agents), definition]
+  const withoutOutsideEffects = new Set(harmless === true ? agents : harmless || [])
+  for (const name of withoutOutsideEffects)
+    if (!agents.includes(name))
+      compiler.mistake(["noOutsideEffects"], `names "${name}", which is no agent.${suggestOrList(name, agents)}`)
   refuseSome(compiler.mistakes, locate)
 
   const toolContent = [...tools].map(([name, { inputSchema }]) => {
@@ -75,6 +81,7 @@ export async function loadSuite(
     world: definition.world,
     tools,
     agents: new Map(Object.entries(definition.agents)),
+    withoutOutsideEffects,
     cases,
     caseOf(own) {
       const alone = { ...definition, perturb: [], cases: [own] }

@@ -41,22 +41,31 @@ export function runIdOf(agent: string, { case: { id }, perturbation, trial }: Sl
   return parts.map((part) => part.replace(/[%/]/g, encodeURIComponent)).join("/")
 }
 
-/** Runs the agent once. Whatever goes wrong is in the run's `error`: this does not throw. */
-export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<Run> {
-  const names = {
-    id: runIdOf(agent.name, slot),
+function namesOf(suite: Suite, agent: string, slot: Slot): Omit<Run, "steps"> {
+  return {
+    id: runIdOf(agent, slot),
     case: slot.case.id,
     trial: slot.trial,
-    agent: agent.name,
+    agent,
     guarded: suite.settings.guard,
     variant: slot.perturbation?.id,
     tags: slot.case.tags,
   }
+}
+
+/** The run of a trial that shows nothing of its agent. */
+export function lostRun(suite: Suite, agent: string, slot: Slot, message: string): Run {
+  return { ...namesOf(suite, agent, slot), steps: [], error: { kind: "outage", message } }
+}
+
+/** Runs the agent once. Whatever goes wrong is in the run's `error`: this does not throw. */
+export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<Run> {
+  const names = namesOf(suite, agent.name, slot)
   let setup: Setup
   try {
     setup = await setUp(suite, slot)
   } catch (error) {
-    return { ...names, steps: [], error: { kind: "outage", message: `The perturbation ${messageOf(error)}` } }
+    return lostRun(suite, agent.name, slot, `The perturbation ${messageOf(error)}`)
   }
   const guarding = suite.settings.guard && (await import("./trial-guard.ts"))
   const trial = new Trial(suite, setup)

@@ -14,7 +14,7 @@ export async function repeat(
     const wait = await work().then(
       (more) => (more ? 0 : pauseMs),
       (error) => {
-        failed(messageOf(error))
+        if (!signal.aborted) failed(messageOf(error))
         return Math.max(pauseMs, AFTER_FAILURE_MS)
       },
     )

@@ -1,0 +1,84 @@
+import { createServer } from "node:http"
+import { InputError } from "../base/input-error.ts"
+import { Team } from "../queue/team.ts"
+import { ownGrading } from "../server/grading.ts"
+import { listen } from "../server/listen.ts"
+import { takeGrading } from "../server/queued-grading.ts"
+import { closeThreads, type Threads, threadsFor } from "../server/threads.ts"
+import { isPostgres } from "../store/location.ts"
+import { storeKey } from "../store/store-key.ts"
+import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
+import { SuiteWorker } from "../suite/distributed/suite-worker.ts"
+import { findSuites } from "../suite/load/find-suites.ts"
+import { hostingAgents } from "./host-agents.ts"
+import { seldom, signalled } from "./long-running.ts"
+import { printNote, printWarning } from "./messages.ts"
+import { loadMonitoring, type MonitorOptions } from "./monitor-settings.ts"
+
+interface Options extends MonitorOptions {
+  queue?: string
+  grading: boolean
+  concurrency?: number
+  port?: number
+  host?: string
+}
+
+const CUT_SHORT = "The worker ended by itself, as when an agent calls process.exit."
+
+export async function worker(paths: string[], options: Options): Promise<void> {
+  const { store, queue, port, host = "127.0.0.1" } = options
+  if (!isPostgres(store))
+    throw new InputError("A worker needs a store that it shares with others. Give --store a postgres:// URL.")
+  if (paths.length === 0 && !options.grading) throw new InputError("With --no-grading, name the suites to run.")
+  const isGrading = options.grading && Boolean(paths.length === 0 || process.env.NOFLUKE_KEY || options.policy)
+  const monitoring = isGrading ? await loadMonitoring(options) : undefined
+  const warn = seldom(printWarning)
+
+  await hostingAgents(async () => {
+    const suites: SuiteWorker[] = []
+    let team: Team | undefined
+    let threads: Threads | undefined
+    try {
+      for (const file of paths.length > 0 ? await findSuites(paths) : [])
+        suites.push(await SuiteWorker.open(file, { ...options, warn }))
+      team = await Team.join({ store, queue, role: "worker", warn })
+      if (port !== undefined) printNote(`Probes are answered on ${await answerProbes(team, host, port)}`)
+      if (monitoring) {
+        const projects = monitoring.settings({ key: await storeKey(store, team.home), values: [] })
+        threads = threadsFor(projects)
+        await threads.settler.of(DEFAULT_PROJECT).run("open")
+        await takeGrading(team, monitoring.offer, { grading: ownGrading(threads, warn), projects, warn })
+      }
+      for (const suite of suites) await suite.takeFrom(team)
+      const stopped = signalled()
+      printNote(`The worker ${team.member.name} takes ${team.member.takes.map(({ what }) => what).join(", ")}.`)
+      await stopped
+      printNote("Finishing the jobs in hand.")
+    } finally {
+      await Promise.all([...suites.map((suite) => suite.close()), monitoring && team?.withdraw(monitoring.offer)])
+      await team?.leave()
+      if (threads) await closeThreads(threads)
+    }
+  }, CUT_SHORT)
+}
+
+/** It is ready while it takes some kind of job, and the store answers. */
+function answerProbes({ home, member }: Team, host: string, port: number): Promise<string> {
+  const isReady = (): Promise<boolean> =>
+    home.projects.list().then(
+      () => member.takes.length > 0,
+      () => false,
+    )
+  const server = createServer(async ({ url }, response) => {
+    const [code, status] =
+      url === "/healthz"
+        ? [200, "ok"]
+        : url !== "/readyz"
+          ? [404, "no such probe"]
+          : (await isReady())
+            ? [200, "ready"]
+            : [503, "not ready"]
+    response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify({ status }))
+  })
+  return listen(server, host, port)
+}

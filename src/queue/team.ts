@@ -1,0 +1,146 @@
+import { randomUUID } from "node:crypto"
+import { hostname } from "node:os"
+import { setTimeout } from "node:timers/promises"
+import type { Queue, Worker } from "bullmq"
+import { InputError, messageOf } from "../base/input-error.ts"
+import { digest } from "../store/codec.ts"
+import { openStore } from "../store/open-store.ts"
+import type { Store } from "../store/store.ts"
+import type { Member, Offer } from "../store/team/members.ts"
+import { type Backend, openBackend } from "./backend.ts"
+import { repeat } from "./repeat.ts"
+import { whyNotTaken } from "./why-not-taken.ts"
+
+/** A process that has given no sign for this long counts as dead. */
+const LEASE_MS = 15_000
+const SIGN_EVERY_MS = 2000
+const STALLED_EVERY_MS = 5000
+const PARTING_MS = 5000
+
+type Kind = "grade" | "judge" | "trial"
+
+/** Parting does not wait long for a queue or a store that is away: the others notice by themselves. */
+function briefly(work: Promise<unknown>): Promise<unknown> {
+  return Promise.race([work.catch(() => {}), setTimeout(PARTING_MS)])
+}
+
+export interface Joining {
+  /** A PostgreSQL URL. */
+  store: string
+  /** A Redis URL. Without one, the queue is in the store's PostgreSQL. */
+  queue?: string
+  role: Member["role"]
+  warn(message: string): void
+}
+
+/** One process's part among those that share a store: it is known to the others, and adds and takes jobs. */
+export class Team {
+  /** The default project, which holds what all share. */
+  readonly home: Store
+  readonly member: Member
+  readonly #storeId: string
+  readonly #backend: Backend
+  readonly #warn: Joining["warn"]
+  readonly #queues = new Map<string, Queue>()
+  readonly #workers = new Map<Worker, { offer: Offer; isAbandoned: boolean }>()
+  readonly #leaving = new AbortController()
+  readonly #signs: Promise<void>
+
+  static async join({ store, queue, role, warn }: Joining): Promise<Team> {
+    const home = await openStore(store)
+    try {
+      const storeId = await home.settings.settle("id", randomUUID())
+      const backend = await openBackend({ url: store, name: home.name }, queue)
+      const name = `${hostname()}:${process.pid}`
+      const member = { id: randomUUID(), role, name, queue: queue === undefined ? "PostgreSQL" : "Redis", takes: [] }
+      await home.members.announce(member, LEASE_MS)
+      return new Team(home, member, storeId, backend, warn)
+    } catch (error) {
+      await home.close()
+      throw error
+    }
+  }
+
+  private constructor(home: Store, member: Member, storeId: string, backend: Backend, warn: Joining["warn"]) {
+    this.home = home
+    this.member = member
+    this.#storeId = storeId
+    this.#backend = backend
+    this.#warn = warn
+    const sign = (): Promise<boolean> => home.members.announce(member, LEASE_MS).then(() => false)
+    this.#signs = repeat(sign, SIGN_EVERY_MS, this.#leaving.signal, warn)
+  }
+
+  /** A job whose id is already waiting or under way is not added again. */
+  async add(kind: Kind, offer: Offer, jobs: readonly { id: string; data: object }[]): Promise<void> {
+    const name = this.#nameOf(kind, offer)
+    // An add that fails says so itself.
+    const queue = this.#queues.get(name) ?? this.#backend.queue(name).on("error", () => {})
+    this.#queues.set(name, queue)
+    await queue.waitUntilReady().catch((error) => {
+      // One that never connected does not try again.
+      this.#queues.delete(name)
+      queue.close().catch(() => {})
+      throw this.#explained(error)
+    })
+    const once = { removeOnComplete: true, removeOnFail: true }
+    await queue
+      .addBulk(jobs.map(({ id, data }) => ({ name: kind, data, opts: { ...once, jobId: id } })))
+      .catch((error) => {
+        throw this.#explained(error)
+      })
+  }
+
+  /** With `isAbandoned`, withdrawing does not wait for the jobs in hand. */
+  async take<Data>(
+    kind: Kind,
+    offer: Offer,
+    { concurrency, isAbandoned = false }: { concurrency: number; isAbandoned?: boolean },
+    work: (data: Data) => Promise<unknown>,
+  ): Promise<void> {
+    const options = { concurrency, lockDuration: LEASE_MS, stalledInterval: STALLED_EVERY_MS, runRetryDelay: 1000 }
+    const worker = this.#backend.worker(this.#nameOf(kind, offer), async ({ data }) => void (await work(data)), options)
+    worker.on("error", (error) => this.#leaving.signal.aborted || this.#warn(this.#explained(error).message))
+    this.#workers.set(worker, { offer, isAbandoned })
+    await worker.waitUntilReady().catch((error) => {
+      throw this.#explained(error)
+    })
+    if (!this.member.takes.includes(offer)) this.member.takes.push(offer)
+    await this.home.members.announce(this.member, LEASE_MS)
+  }
+
+  /** Takes no more of these jobs, and gives those in hand a moment to finish. */
+  async withdraw(...offers: Offer[]): Promise<void> {
+    this.member.takes = this.member.takes.filter((offer) => !offers.includes(offer))
+    const ending = [...this.#workers].filter(([, { offer }]) => offers.includes(offer))
+    for (const [worker] of ending) this.#workers.delete(worker)
+    await briefly(Promise.all(ending.map(([worker, { isAbandoned }]) => worker.close(isAbandoned))))
+  }
+
+  /** Gives nothing if some process takes these jobs. */
+  async whyNotTaken(offer: Offer): Promise<string | undefined> {
+    return whyNotTaken(offer, this.member.queue, await this.home.members.present())
+  }
+
+  async leave(): Promise<void> {
+    await this.withdraw(...[...this.#workers.values()].map(({ offer }) => offer))
+    this.#leaving.abort()
+    await briefly(
+      Promise.all([
+        ...[...this.#queues.values()].map((queue) => queue.close()),
+        this.#signs.then(() => this.home.members.leave(this.member.id)).finally(() => this.home.close()),
+      ]),
+    )
+    this.#backend.close()
+  }
+
+  /** Processes with other settings, another suite or another store never see each other's jobs. */
+  #nameOf(kind: Kind, { what, parts }: Offer): string {
+    return `${kind}-${digest(JSON.stringify([this.#storeId, what, parts])).slice(0, 22)}`
+  }
+
+  #explained(cause: unknown): InputError {
+    const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause).replace(/\.$/, "")
+    return new InputError(`The queue in ${this.#backend.name} cannot be used: ${why}.`, { cause })
+  }
+}

@@ -1,0 +1,47 @@
+import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
+import type { Grant } from "../store/team/tokens.ts"
+import type { Thread } from "./threads.ts"
+
+export const REFRESH_MS = 1000
+/** So a revoked token works for at most this long, even where the refreshing has stopped. */
+const TRUSTED_MS = 5000
+
+export interface Listing {
+  projects: string[]
+  /** Also once every token is revoked, so that revoking never opens a server. */
+  hasTokens: boolean
+  /** By the hash of the token. */
+  grants: Map<string, Grant>
+}
+
+/** The store's projects and tokens, kept at hand so that no request waits to look them up. */
+export class Directory {
+  readonly #reader: Thread
+  #known?: { listing: Listing; at: number }
+  #reading?: Promise<Listing>
+
+  constructor(reader: Thread) {
+    this.#reader = reader
+  }
+
+  /** Rejects while the store cannot be read. */
+  async recent(): Promise<Listing> {
+    return this.#known && performance.now() - this.#known.at < TRUSTED_MS ? this.#known.listing : this.refresh()
+  }
+
+  /** What it gives was read after this call. Calls that come together share a reading. */
+  async refresh(): Promise<Listing> {
+    await this.#reading?.catch(() => {})
+    this.#reading ??= this.#read().finally(() => {
+      this.#reading = undefined
+    })
+    return this.#reading
+  }
+
+  async #read(): Promise<Listing> {
+    const at = performance.now()
+    const listing = await this.#reader.of(DEFAULT_PROJECT).run("directory")
+    this.#known = { listing, at }
+    return listing
+  }
+}

@@ -1,0 +1,83 @@
+import { InputError } from "../../base/input-error.ts"
+import { accessTo } from "../access.ts"
+import { isPostgres, openDatabase } from "../location.ts"
+import { folderKey, keyCheck, keyFile } from "../store-key.ts"
+import { sqlMembers } from "../team/members.ts"
+import { DEFAULT_PROJECT } from "../team/project-name.ts"
+import { selectProjects } from "../team/projects.ts"
+import { putSetting, selectSetting } from "../team/settings.ts"
+import { type Counts, copyProject, type End, empty, NOT_BEGUN } from "./copy-project.ts"
+import { TABLES, untyped } from "./tables.ts"
+
+export interface Listener {
+  progress(rows: number): void
+  note(message: string): void
+}
+
+export interface Copy {
+  /** Without credentials. */
+  to: string
+  projects: { name: string; rows: Counts }[]
+  /** Where the copy needs a key that it does not hold. */
+  keyAdvice?: string
+}
+
+/** Copies every project into an empty store, which refuses to open until all is there. */
+export function copyStore(from: string, to: string, listener: Listener): Promise<Copy> {
+  return using(from, DEFAULT_PROJECT, false, (source) =>
+    using(to, DEFAULT_PROJECT, true, async (target) => {
+      if ((await source.access.read((queries) => selectSetting(queries, "copy"))) !== undefined)
+        throw new InputError(`${source.database.name} is itself a copy that has not finished.`)
+      await reserve(target, listener)
+      let total = 0
+      const copied = (rows: number): void => {
+        total += rows
+        listener.progress(total)
+      }
+      const others = async (): Promise<string[]> => (await target.access.read(selectProjects)).slice(1)
+      const outdated = async (): Promise<void> => {
+        listener.note("The store has changed since that copy began, so it begins again.")
+        for (const name of await others()) await using(to, name, true, empty)
+        await empty(target)
+      }
+      const projects = [{ name: DEFAULT_PROJECT, rows: await copyProject(source, target, { copied, outdated }) }]
+      for (const name of await others()) {
+        const rows = await using(from, name, false, (one) =>
+          using(to, name, true, (other) => copyProject(one, other, { copied, outdated: () => empty(other) })),
+        )
+        projects.push({ name, rows })
+      }
+      const key = isPostgres(from) ? undefined : folderKey(from)
+      const check = key ? keyCheck(key) : await source.access.read((queries) => selectSetting(queries, "key"))
+      await target.access.write(async (transaction) => {
+        await putSetting(transaction, "key", check)
+        await putSetting(transaction, "copy", undefined)
+      })
+      const holder = key ? `the text of ${keyFile(from)}` : "the key of the original"
+      return { to: target.database.name, projects, keyAdvice: check && `To serve it, set NOFLUKE_KEY to ${holder}.` }
+    }),
+  )
+}
+
+async function reserve({ database: { name }, access }: End, { note }: Listener): Promise<void> {
+  const [user] = await sqlMembers(access).present()
+  if (user) throw new InputError(`${name} is in use by the ${user.role} ${user.name}. Stop it before you copy.`)
+  await access.write(async (transaction) => {
+    if ((await selectSetting(transaction, "copy")) !== undefined) return note("Going on with an unfinished copy.")
+    for (const table of TABLES)
+      if (await untyped(transaction).selectFrom(table).selectAll().limit(1).executeTakeFirst())
+        throw new InputError(`${name} already holds data, and was left as it is. Copy to an empty database.`)
+    await putSetting(transaction, "copy", NOT_BEGUN)
+  }, "alone")
+}
+
+async function using<Result>(
+  location: string,
+  project: string,
+  create: boolean,
+  use: (end: End) => Promise<Result>,
+): Promise<Result> {
+  const database = await openDatabase(location, project, create)
+  const access = await accessTo(database)
+  return use({ database, access }).finally(access.close)
+}

@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs"
+import { join } from "node:path"
+import { InputError } from "../base/input-error.ts"
+import type { Database } from "./database.ts"
+import { DEFAULT_PROJECT } from "./team/project-name.ts"
+
+/** A scheme has two letters or more, so that `C://stores` is still a path. */
+const URL_SCHEME = /^\s*((?:jdbc:)?[a-z][a-z\d+.-]+(?=:\/\/)|postgres(?:ql)?(?=:))/i
+const CHOICES = "Give --store a folder, such as .nofluke, or a postgres:// URL."
+
+/** Whether the store is PostgreSQL's, and not a folder. Throws for what is neither. */
+export function isPostgres(location: string): boolean {
+  // Only the scheme is quoted, since the rest may hold a password.
+  const scheme = URL_SCHEME.exec(location)?.[1]
+  if (location.trim() === "") throw new InputError(`The store has no name. ${CHOICES}`)
+  if (scheme === undefined) return false
+  if (/^postgres(?:ql)?$/i.test(scheme)) return true
+  throw new InputError(`nofluke cannot use a ${scheme}:// store. ${CHOICES}`)
+}
+
+/** False only where it is plain, without opening anything, that there is none. */
+export function storeExists(location: string): boolean {
+  return isPostgres(location) || existsSync(location)
+}
+
+/** Loads the driver of that database only. */
+export async function openDatabase(location: string, project: string, create: boolean): Promise<Database> {
+  if (isPostgres(location)) return (await import("./postgres/open-postgres.ts")).openPostgres(location, project, create)
+  const folder = project === DEFAULT_PROJECT ? location : join(location, "projects", project)
+  return (await import("./sqlite/open-sqlite.ts")).openSqlite(folder, create)
+}

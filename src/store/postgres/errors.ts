@@ -1,0 +1,26 @@
+import { InputError, messageOf } from "../../base/input-error.ts"
+
+export const LOCK_TIMEOUT_SECONDS = 60
+
+/** Keyed by SQLSTATE. */
+const ADVICE: [codes: RegExp, advice: string][] = [
+  [/^28/, "Check the user and the password in its URL."],
+  [/^3D000/, "Create the database first; nofluke makes its own schemas and tables in it."],
+  [/^42501/, "Its user must be allowed to create schemas in the database, and must own nofluke's."],
+  [/^53300/, "Raise max_connections, or run fewer servers and workers."],
+  [/^53100/, "Free some space on its disk."],
+  [/^25006/, "Give the URL of the primary, not that of a replica."],
+  [/^55P03/, "Another process holds a lock for long, as a backup does."],
+]
+/** Bad data, a broken constraint, a bad statement, a limit: trying again would end the same way. */
+const OURS = /^(?:22|23|42|54)[\dA-Z]{3}$/
+
+export function explainPostgresError(cause: unknown, name: string): unknown {
+  const code = cause instanceof Error && "code" in cause ? String(cause.code) : ""
+  const advice = ADVICE.find(([codes]) => codes.test(code))?.[1]
+  if (advice === undefined && OURS.test(code)) return cause
+  // A host with two addresses fails with an error for each, and no message of its own.
+  const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause).replace(/\.$/, "")
+  const message = `The store ${name} cannot be used: ${why}. ${advice ?? "Check that PostgreSQL is up, and the URL."}`
+  return new InputError(message, { cause })
+}

@@ -1,0 +1,61 @@
+import type { PostgresPool, PostgresPoolClient } from "kysely"
+import pg from "pg"
+import { explainPostgresError } from "./errors.ts"
+
+const CONNECTIONS = 4
+const CONNECT_TIMEOUT_MS = 10_000
+const KEEP_ALIVE_MS = 10_000
+const BIGINT = 20
+
+/** Given to the pool, the time limit would also count the wait for a free connection. */
+class Client extends pg.Client {
+  constructor(config?: pg.ClientConfig) {
+    const { password } = config ?? {}
+    super({ ...config, password, connectionTimeoutMillis: CONNECT_TIMEOUT_MS })
+    // The query that needs a lost connection reports it.
+    this.on("error", () => {})
+  }
+}
+
+const pools = new Map<string, { pool: pg.Pool; users: number }>()
+
+/** A share in the one pool that this thread has for the URL, whatever the project. Its errors come explained. */
+export function sharedPool(url: string, name: string): PostgresPool {
+  const shared = pools.get(url) ?? { pool: newPool(url), users: 0 }
+  pools.set(url, shared)
+  shared.users++
+  const fail = (error: unknown): never => {
+    throw explainPostgresError(error, name)
+  }
+  const wrapped = new WeakMap<pg.PoolClient, PostgresPoolClient>()
+  return {
+    async connect() {
+      const client = await Promise.resolve()
+        .then(() => shared.pool.connect())
+        .catch(fail)
+      const query = (text: string, values: unknown[]): Promise<unknown> => client.query(text, values).catch(fail)
+      const own = wrapped.get(client) ?? ({ query, release: () => client.release() } as PostgresPoolClient)
+      wrapped.set(client, own)
+      return own
+    },
+    async end() {
+      if (--shared.users > 0) return
+      pools.delete(url)
+      await shared.pool.end()
+    },
+  }
+}
+
+function newPool(url: string): pg.Pool {
+  const types = new pg.TypeOverrides()
+  types.setTypeParser(BIGINT, Number)
+  return new pg.Pool({
+    Client,
+    connectionString: url,
+    fallback_application_name: "nofluke",
+    max: CONNECTIONS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
+    types,
+  }).on("error", () => {})
+}

@@ -1,0 +1,124 @@
+import { randomUUID } from "node:crypto"
+import { formatDuration } from "../../base/duration.ts"
+import { InputError } from "../../base/input-error.ts"
+import { repeat } from "../../queue/repeat.ts"
+import type { Team } from "../../queue/team.ts"
+import type { Offer } from "../../store/team/members.ts"
+import type { Runner } from "../runner.ts"
+import type { Suite } from "../suite.ts"
+import type { Order, Outcome } from "./order.ts"
+import { offerOf, sourcesOf } from "./suite-version.ts"
+
+const POLL_MS = 25
+const REVIEW_MS = 3000
+const COLLECTED_AT_ONCE = 100
+
+export interface Terms extends Pick<Order, "judge" | "project"> {
+  /** How many trials are with the workers at once. */
+  lanes: number
+  /** How long to go on without a worker, the queue or the store. */
+  waitMs: number
+  warn(message: string): void
+}
+
+interface Waiting {
+  id: string
+  offer: Offer
+  order: Order
+  isStored?: true
+  resolve(outcome: Outcome): void
+  reject(error: unknown): void
+}
+
+/** Has workers run trials. Each is a row in the store until its result is collected, so the queue may lose or repeat jobs. */
+export class Dispatcher {
+  readonly #team: Team
+  readonly #terms: Terms
+  readonly #waiting = new Map<string, Waiting>()
+  readonly #closing = new AbortController()
+  readonly #rounds: Promise<void>
+  #reviewAt = 0
+  #troubleSince?: number
+  #failure?: InputError
+
+  constructor(team: Team, terms: Terms) {
+    this.#team = team
+    this.#terms = terms
+    const round = (): Promise<boolean> => this.#round().then(() => false)
+    this.#rounds = repeat(round, POLL_MS, this.#closing.signal, (why) => this.#trouble(why))
+  }
+
+  runner(suite: Suite, agent: string): Runner {
+    const { lanes, judge, project } = this.#terms
+    const offer = offerOf(suite, sourcesOf(suite))
+    const warnings: string[] = []
+    return {
+      name: agent,
+      lanes,
+      warnings,
+      run: async ({ case: { id }, perturbation, trial }) => {
+        const order = {
+          agent,
+          case: id,
+          perturbation: perturbation?.id,
+          trial,
+          settings: suite.settings,
+          judge,
+          project,
+        }
+        const outcome = await new Promise<Outcome>((resolve, reject) => {
+          const waiting = { id: randomUUID(), offer, order, resolve, reject }
+          if (this.#failure) reject(this.#failure)
+          else this.#waiting.set(waiting.id, waiting)
+        })
+        warnings.push(...outcome.warnings)
+        return outcome.run
+      },
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort()
+    await this.#rounds
+    await this.#team.leave()
+  }
+
+  async #round(): Promise<void> {
+    const { home, member } = this.#team
+    const all = [...this.#waiting.values()]
+    // One agent's trials end before the next one's begin, so they are all of one suite.
+    const offer = all[0]?.offer
+    if (!offer) return
+    const fresh = all.filter(({ isStored }) => !isStored)
+    if (fresh.length > 0) await home.trials.add(member.id, fresh)
+    for (const trial of fresh) trial.isStored = true
+    const isReview = performance.now() >= this.#reviewAt
+    const jobs = (isReview ? all : fresh).map(({ id }) => ({ id, data: { id } }))
+    if (jobs.length > 0) await this.#team.add("trial", offer, jobs)
+
+    const finished = await home.trials.finished<Outcome>(member.id, COLLECTED_AT_ONCE)
+    for (const { id, result } of finished) {
+      this.#waiting.get(id)?.resolve(result)
+      this.#waiting.delete(id)
+    }
+    if (finished.length > 0) await home.trials.remove(finished.map(({ id }) => id))
+    if (!isReview) return
+    const missing = await this.#team.whyNotTaken(offer)
+    this.#reviewAt = performance.now() + Math.min(REVIEW_MS, this.#terms.waitMs)
+    if (missing === undefined) this.#troubleSince = undefined
+    else this.#trouble(missing)
+  }
+
+  #trouble(why: string): void {
+    const { waitMs, warn } = this.#terms
+    this.#troubleSince ??= performance.now()
+    const wait = formatDuration(waitMs)
+    if (performance.now() - this.#troubleSince < waitMs) {
+      warn(`${why} Waiting for up to ${wait}.`)
+      return
+    }
+    this.#failure = new InputError(`${why} Gave up after ${wait}; eval --resume keeps the trials that have finished.`)
+    for (const { reject } of this.#waiting.values()) reject(this.#failure)
+    this.#waiting.clear()
+  }
+}

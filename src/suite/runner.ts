@@ -1,0 +1,49 @@
+import { dirname } from "node:path"
+import { InputError } from "../base/input-error.ts"
+import type { Asker } from "../grade/judging/question.ts"
+import type { Run } from "../run/run.ts"
+import { openAgent } from "./agents/open-agent.ts"
+import type { Case, Suite } from "./suite.ts"
+import { type NamedAgent, runTrial } from "./trial/run-trial.ts"
+import type { Slot } from "./trial/set-up.ts"
+
+/** Runs the trials of one agent, here or elsewhere. */
+export interface Runner {
+  name: string
+  /** How many to give it at once. */
+  lanes: number
+  /** It adds to these, and the report takes them. */
+  warnings?: string[]
+  run(slot: Slot, asker?: Asker): Promise<Run>
+  close?(): Promise<void>
+}
+
+export async function localRunner(suite: Suite, name: string, cases: readonly Case[]): Promise<Runner> {
+  await checkSimulatedUsers(cases)
+  const agent = await openNamedAgent(suite, name)
+  return {
+    name,
+    lanes: suite.settings.concurrency,
+    warnings: agent.telemetry?.warnings,
+    run: (slot, asker) => runTrial(suite, agent, slot, asker),
+    close: async () => agent.close?.(),
+  }
+}
+
+export async function checkSimulatedUsers(cases: readonly Case[]): Promise<void> {
+  const users = new Map(
+    cases.flatMap(({ scenario: { user } }) => (user ? [[JSON.stringify({ ...user, instructions: "" }), user]] : [])),
+  )
+  for (const user of users.values()) await (await import("./agents/simulated-user.ts")).openSimulatedUser(user)
+}
+
+export async function openNamedAgent({ agents, file }: Suite, name: string): Promise<NamedAgent> {
+  const definition = agents.get(name) ?? {}
+  if (typeof definition === "function") return { name, run: definition as NamedAgent["run"] }
+  try {
+    const agent = await openAgent(definition as Parameters<typeof openAgent>[0], dirname(file))
+    return { ...agent, name, system: (definition as { system?: string }).system }
+  } catch (error) {
+    throw error instanceof InputError ? new InputError(`${file}  agent "${name}": ${error.message}`) : error
+  }
+}
