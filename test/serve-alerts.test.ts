@@ -109,12 +109,7 @@ test("Slack and Feishu get their own formats, in which a name mentions nobody", 
 
 test("Feishu's signature is the one that its documented recipe gives", () => {
   // base64(hmac.new(b"1599360473\ndemo", digestmod=sha256).digest()), in Python.
-  const { sign } = alertBody(
-    { format: "feishu", secret: "demo" },
-    { status: "open", examples: [] },
-    undefined,
-    1599360473000,
-  )
+  const { sign } = alertBody({ format: "feishu", secret: "demo" }, { status: "open", examples: [] }, {}, 1599360473000)
   expect(sign).toBe("l1N0gAcBjdwBvGm1xMjOF0XSyaLRpR7tuO5dHfhAYc8=")
 })
 

@@ -51,7 +51,7 @@ test("evaluations are listed, opened and compared", async () => {
   expect(await refusal(`${path}/run?id=c`)).toMatch(/^404 .*no run "c"/)
   expect(await refusal(`${path}/runs?offset=-1`)).toMatch(/^400 /)
 
-  const store = await openStore(join(place.folder, ".nofluke"))
+  const store = await openStore(place.store)
   await store.createEvaluation({ id: "cut", name: "cut", createdAt: new Date().toISOString() })
   await store.close()
   expect(await get("/api/evaluations/cut")).not.toHaveProperty("conclusion")

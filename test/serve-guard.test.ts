@@ -1,9 +1,7 @@
 import { randomUUID } from "node:crypto"
-import { readdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
-import Sqlite from "better-sqlite3"
 import { expect, test } from "vitest"
 import { eventually, serve } from "./support/server.ts"
+import { bytesIn, query } from "./support/stores.ts"
 
 const SECRET = "sk-proj-Zq8Lm3Vx7Tb1Nc5Rd9Hy2Kf6"
 const POLICY = `
@@ -195,16 +193,13 @@ test("beginning again resumes, but never on other terms", async () => {
 
 test("sessions are unreadable on disk, refused when damaged, and deleted by ids that are redacted", async () => {
   const server = await guarded({}, ["--redact", "(?i)tel-\\d+"])
-  const folder = join(server.place.folder, ".nofluke")
   const sessions = [
     await begun(server, "tel-111"),
     await begun(server, "c2", { user: "tel-222" }),
     await begun(server, "c3"),
   ]
   for (const { post } of sessions) await post("user", { text: "a private remark" })
-  const bytes = readdirSync(folder)
-    .map((name) => readFileSync(join(folder, name), "latin1"))
-    .join("")
+  const bytes = (await bytesIn(server.place.store)).toString("latin1")
   expect(bytes).toContain("[redacted:")
   expect(bytes).not.toMatch(/private remark|tel-\d/)
   expect((await client(server, "TEL-111").post("user", { text: "" })).code).toBe(404)
@@ -213,9 +208,7 @@ test("sessions are unreadable on disk, refused when damaged, and deleted by ids 
     await server.request(`/api/runs?${query}`, { method: "DELETE" })
   const codes = () => Promise.all(sessions.map(async ({ call }) => (await call("get_order")).code))
   expect(await codes()).toEqual([404, 404, undefined])
-  const database = new Sqlite(join(folder, "store.db"))
-  database.exec("update guard_sessions set body = zeroblob(64)")
-  database.close()
+  await query(server.place.store, "update guard_sessions set body = substr(body, 2)")
   expect(await codes()).toEqual([404, 404, 503])
   await eventually(() => expect(server.log()).toContain("damaged"))
 })

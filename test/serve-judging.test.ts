@@ -1,5 +1,3 @@
-import { readdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
 import { expect, test } from "vitest"
 import { workspace } from "./support/cli.ts"
 import { says } from "./support/judging.ts"
@@ -7,6 +5,7 @@ import { judgedRuns, judgingServer, LOOKUP, live, POLICY, REFUND } from "./suppo
 import { jsonServer } from "./support/scripted-model.ts"
 import { eventually, serve } from "./support/server.ts"
 import { traces } from "./support/spans.ts"
+import { bytesIn } from "./support/stores.ts"
 
 const many = (count, make = () => ({})) =>
   traces(
@@ -247,8 +246,7 @@ test("deleting a user deletes what the judge said of them", async () => {
   await judgedRuns(server)
   await server.request("/api/runs?user=u1", { method: "DELETE" })
   await server.stop()
-  const folder = join(server.place.folder, ".nofluke")
-  expect(readdirSync(folder).filter((name) => readFileSync(join(folder, name)).includes("Zhaolin"))).toEqual([])
+  expect((await bytesIn(server.place.store)).includes("Zhaolin")).toBe(false)
 })
 
 const judge = "judge: { model: mine, baseUrl: 'http://127.0.0.1:9/v1' }\n"

@@ -1,10 +1,9 @@
-import { readdirSync, readFileSync } from "node:fs"
-import { join } from "node:path"
 import { expect, test } from "vitest"
 import { client } from "./support/app-routes.ts"
 import { chat, judged, says } from "./support/judging.ts"
 import { judgedRuns, judgingServer, live, REFUND } from "./support/monitored.ts"
 import { eventually, serve } from "./support/server.ts"
+import { bytesIn } from "./support/stores.ts"
 
 const QUESTION = "Was it done?"
 const script = (prompt) => says(prompt.includes("Sorry") ? "no" : "yes", "The judge's reason.")
@@ -89,9 +88,7 @@ test("a served run's label outlives a new revision, and is erased with its conve
   await server.request("/api/runs?conversation=c1", { method: "DELETE" })
   expect(await queue()).toMatchObject({ labelled: 1, agreement: [{ n: 1, agreement: 1 }] })
   await server.stop()
-  const folder = join(server.place.folder, ".nofluke")
-  for (const file of readdirSync(folder))
-    expect(readFileSync(join(folder, file), "latin1")).not.toContain("private note")
+  expect((await bytesIn(server.place.store)).includes("private note")).toBe(false)
   expect(await server.place.json(["calibrate"])).toMatchObject({ n: 1 })
 
   await serve(["--retention", "1ms"], { place: server.place })

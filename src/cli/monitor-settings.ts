@@ -67,7 +67,7 @@ export async function loadMonitoring(options: MonitorOptions): Promise<Monitorin
     const isModule = file !== undefined && MODULE.test(file)
     const of = project === undefined ? "" : ` of ${project}`
     parts[`the policy${of}`] = fingerprint([loaded.definition, isModule && (await readFile(file, "utf8"))])
-    parts[`the prices${of}`] = fingerprint(prices && (await readFile(prices, "utf8")))
+    parts[`the prices${of}`] = fingerprint(prices ? await readFile(prices, "utf8") : "")
     parts[`the judging${of}`] = fingerprint([
       configured.judging,
       configured.destinations?.some(({ name }) => name === SCORES),

@@ -6,12 +6,13 @@ import { pairs, traces, turn } from "../../test/support/spans.ts"
 import { jobsOf } from "../server/jobs.ts"
 import { settleNext } from "../server/settle-next.ts"
 import { piecesOf } from "../sources/otlp/wire/decode.ts"
-import { freshStores } from "../store/testing/folders.ts"
+import { copyStore } from "../store/copy/copy-store.ts"
+import { freshStores, scratchFolders } from "../store/testing/folders.ts"
 import { openMonitor } from "./monitor.ts"
 import { receive } from "./receive.ts"
 import { settleSome } from "./settle.ts"
 
-const fresh = freshStores()
+const [folders, fresh] = [scratchFolders(), freshStores()]
 const HOUR = 3_600_000
 
 async function opened(store = fresh(), settings = {}) {
@@ -179,12 +180,13 @@ test("JSON in a text is refused past a million objects, before anything parses i
   expect([await send(999_999), await send(1_000_000)]).toEqual([[], [expect.stringContaining("a million")]])
 })
 
-test("a store of version 2 still opens, and what it had yet to settle joins its run", async () => {
-  const folder = fresh()
+test("a store of version 2 still opens and is copied, and what it had yet to settle joins its run", async () => {
+  const [folder, place] = [folders.fresh(), fresh()]
   mkdirSync(folder)
   const dump = readFileSync(join(import.meta.dirname, "../store/fixtures/version-2.sql"), "utf8")
   new Sqlite(join(folder, "store.db")).exec(dump).close()
-  const { traffic, monitor } = await opened(folder)
+  await copyStore(folder, place, { note() {}, progress() {} })
+  const { traffic, monitor } = await opened(place)
   const [{ id }] = (await traffic.list({ rule: "no-refund", text: "退款", user: "ann" }, 10)).runs
   expect(await traffic.get(id)).toMatchObject({ input: "我要退款", grade: { process: { status: "fail" } } })
   await settleSome(monitor, Date.parse("2100-01-01"))

@@ -19,7 +19,10 @@ export function live({ number, attributes = {}, resource, ...rest } = {}) {
 }
 
 /** A server whose nofluke.yaml names a scripted judge. A token in costs $0.001, and one out nothing. */
-export async function judgingServer(judging, { script = () => says("yes"), judge, monitor, args = [], files } = {}) {
+export async function judgingServer(
+  judging,
+  { script = () => says("yes"), judge, monitor, args = [], files, env } = {},
+) {
   const model = await scriptedModel((request) => script(request.messages[0].content, request))
   const config = {
     judge: { model: "scripted", baseUrl: model.baseUrl, agent: false, retries: 0, ...judge },
@@ -32,6 +35,7 @@ export async function judgingServer(judging, { script = () => says("yes"), judge
   }
   const prices = JSON.stringify({ models: { scripted: { input: 1000, output: 0 } } })
   const server = await serve(args, {
+    env,
     files: { "nofluke.yaml": JSON.stringify(config), "policy.json": POLICY, "prices.json": prices, ...files },
   })
   return { ...server, model, config }

@@ -22,7 +22,19 @@ export async function serve(args = [], { files, env = {}, place = workspace(file
     })
     done.then(({ stderr }) => reject(new Error(stderr)))
   })
-  const token = env.NOFLUKE_TOKEN && { authorization: `Bearer ${env.NOFLUKE_TOKEN}` }
+  return {
+    url,
+    place,
+    child,
+    stop,
+    log: () => log,
+    as: (token) => clientOf(url, token),
+    ...clientOf(url, env.NOFLUKE_TOKEN),
+  }
+}
+
+function clientOf(url, secret) {
+  const token = secret && { authorization: `Bearer ${secret}` }
   const request = (path, options = {}) => fetch(url + path, { ...options, headers: { ...token, ...options.headers } })
   const post = (path, body, headers = {}) =>
     request(path, {
@@ -33,15 +45,10 @@ export async function serve(args = [], { files, env = {}, place = workspace(file
   const get = async (path) => (await request(path)).json()
   const settled = () => eventually(async () => expect((await get("/api/status")).pending).toBe(0))
   return {
-    url,
-    place,
-    child,
-    stop,
     request,
     post,
     get,
     settled,
-    log: () => log,
     /** Sends JSON trace requests in turn, and waits for their runs. */
     async send(...requests) {
       for (const body of requests) expect(await (await post("/v1/traces", body)).json()).toEqual({})
