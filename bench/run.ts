@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { cpus, tmpdir } from "node:os"
 import { join } from "node:path"
 
-const BENCHMARKS = ["grade", "long-run", "eval", "guard", "serve", "coverage", "month", "pages"]
+const BENCHMARKS = ["grade", "long-run", "eval", "guard", "serve", "coverage", "month", "pages", "postgres", "workers"]
 /** These need a model, and run only by name. */
 const WITH_A_MODEL = ["judge", "agent"]
 const ALL = [...BENCHMARKS, ...WITH_A_MODEL]

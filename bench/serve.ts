@@ -1,10 +1,9 @@
-import { spawn } from "node:child_process"
-import { once } from "node:events"
 import { statSync } from "node:fs"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import { corpus } from "../test/corpus/data.ts"
-import { CLI, percentile, report, USAGE_HOOK } from "./measure.ts"
+import { launch } from "./launch.ts"
+import { percentile, report } from "./measure.ts"
 import { phoenixRate } from "./phoenix.ts"
 import { SPANS_PER_TRACE, send, spanBytes } from "./traffic.ts"
 
@@ -14,24 +13,11 @@ const QUERIES = 300
 /** Spans count once they are stored, graded and listed. Then the store is read, at rest and under further load. */
 export default async function serve(folder: string): Promise<void> {
   const store = join(folder, "store")
-  const args = [
-    "serve",
-    "--port",
-    "0",
-    "--settle",
-    "1s",
-    "--store",
-    store,
-    "--policy",
-    corpus("tau/retail.policy.yaml"),
-  ]
-  const server = spawn(process.execPath, ["--import", USAGE_HOOK, CLI, ...args], {
-    stdio: ["ignore", "ignore", "pipe", "pipe"],
-  })
-  const usage = once(server.stdio[3] as NodeJS.ReadableStream, "data")
+  const policy = corpus("tau/retail.policy.yaml")
+  const { url, stop } = await launch(["serve", "--port", "0", "--settle", "1s", "--store", store, "--policy", policy])
   let rate: number
+  let peak: number
   try {
-    const url = /http:\S+/.exec(String(await once(server.stderr as NodeJS.ReadableStream, "data")))?.[0] ?? ""
     const get = async (path: string) => (await fetch(url + path)).json() as Promise<Page & { pending: number }>
     const start = performance.now()
     const sent = await send(url, (count) => count < SPANS)
@@ -53,9 +39,8 @@ export default async function serve(folder: string): Promise<void> {
     await get("/api/runs?text=没有")
     report("a search that reads every run", `${(performance.now() - searched).toFixed(0)} ms`)
   } finally {
-    server.kill()
+    peak = (await stop()).peakMegabytes
   }
-  const peak = JSON.parse(String(await usage)).maxRSS / 1024
   report("peak memory", `${peak.toFixed(0)} MB`, { text: "under 400 MB", met: peak < 400 })
 
   const phoenix = await phoenixRate(folder)

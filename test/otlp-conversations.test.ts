@@ -250,3 +250,15 @@ test("a trace is of the conversation nearest its root, and never of the resource
   expect(identityOf(pieces.slice(2))).toEqual({ service: "editor" })
   expect(pieces.map(hasRoot)).toEqual([false, false, true])
 })
+
+test("five turns that run at once, as when a person does not wait for answers, make each call once", () => {
+  const turns = [0, 1, 2, 3, 4].map((turn) => {
+    const [prompt, parent] = [[user(`Refund ${turn}`)], { parent: `root${turn}` }]
+    return piece(`t${turn}`, [
+      span(`root${turn}`, turn, 100, { "gen_ai.operation.name": "invoke_agent" }),
+      chat(`ask${turn}`, turn + 0.5, prompt, ask(`call_${turn}`, "refund"), parent),
+      tool(`tool${turn}`, 50 + turn, 60, "refund", { "gen_ai.tool.call.id": `call_${turn}` }, parent),
+    ])
+  })
+  expect(toolsOf(runOf(...turns))).toHaveLength(5)
+})

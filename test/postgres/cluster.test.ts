@@ -107,7 +107,7 @@ test.each(QUEUES)(
 test.each(QUEUES)("with the queue on %s, servers and workers judge each run once, within one budget", async (kind) => {
   const { env } = await queueOn(kind)
   const args = ["--no-grading", "--settle", "1s"]
-  const first = await judgingServer({ sample: 1, budget: 30 }, { args, env })
+  const first = await judgingServer({ sample: 1, budget: 5 }, { args, env })
   const servers = [first, await serve(args, { place: first.place, env })]
   await Promise.all([1, 2].map(() => worker(first.place, [], env)))
   const runs = Array.from({ length: 100 }, (_, number) => live({ say: `Order ${number}.` }))
@@ -120,7 +120,7 @@ test.each(QUEUES)("with the queue on %s, servers and workers judge each run once
   expect([statuses.length, asked.length, new Set(asked).size]).toEqual([100, judged, judged])
   expect(statuses).toEqual(expect.arrayContaining(["judged", "skipped"]))
   const [{ amount, calls }] = (await servers[1].get("/api/signals")).judge.spending
-  expect([amount <= 30, calls]).toEqual([true, judged])
+  expect([amount <= 5, calls]).toEqual([true, judged])
 })
 
 test("a worker with another policy grades nothing, and the server says why", async () => {

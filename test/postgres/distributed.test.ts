@@ -119,7 +119,7 @@ test.each([
 test("a worker whose script was edited under it refuses the trials of the old version", async () => {
   const files = {
     "s.eval.yaml":
-      "{ agents: { a: { command: [node, a.mjs] } }, cases: [{ input: Hi }], goals: [{ id: g, check: 'true' }] }",
+      "{ agents: { a: { command: [node, a.mjs] } }, cases: [{ id: c, input: Hi }], goals: [{ id: g, check: 'true' }] }",
     "a.mjs": 'console.log(JSON.stringify({ output: "done" }))',
   }
   const [here, there] = [workspace(files), workspace(files)]

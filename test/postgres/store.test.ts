@@ -27,7 +27,7 @@ test.each([
   ["a user that is unknown", (url) => url.replace("nofluke:", "ann:"), "Check the user and the password"],
   ["a port that is shut", async (url) => url.replace(/:\d+\//, `:${await freePort()}/`), "PostgreSQL is up"],
   ["another encoding", () => newDatabase("encoding 'LATIN1' template template0"), "Create it with UTF8"],
-  ["a replica", (url) => `${url}?options=-c default_transaction_read_only%3Don`, "not that of a replica"],
+  ["a replica", (url) => `${url}?options=--default_transaction_read_only=on`, "not that of a replica"],
   ["a certificate that is missing", (url) => `${url}?sslmode=verify-full&sslrootcert=none.pem`, "none.pem"],
 ])("%s is named, and the password is not", async (_, spoil, advice) => {
   const { nofluke, store } = withRun()

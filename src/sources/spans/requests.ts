@@ -12,7 +12,12 @@ export class Requests {
   /** Those of the turn before. One that waited for approval runs at the start of the next. */
   #earlier = new Map<string | undefined, ToolStep[]>()
 
+  /** Older ones, by their id. A person who does not wait for answers has several turns running at once. */
+  readonly #older = new Map<string | undefined, ToolStep[]>()
+
   nextTurn(): void {
+    for (const call of [...this.#earlier.values()].flat().filter(isOpen))
+      if (call.callId !== undefined && !this.#older.get(call.callId)?.push(call)) this.#older.set(call.callId, [call])
     this.#earlier = this.#byTool
     for (const [tool, calls] of this.#earlier) this.#earlier.set(tool, calls.filter(isOpen))
     this.#byTool = new Map()
@@ -34,7 +39,8 @@ export class Requests {
   claim({ name, callId, input }: Span): ToolStep | undefined {
     const current = this.#byTool.get(name) ?? []
     const earlier = this.#earlier.get(name) ?? []
-    if (current.length + earlier.length === 0) return undefined
+    const older = this.#older.get(callId) ?? []
+    if (current.length + earlier.length + older.length === 0) return undefined
     const hasId = (call: ToolStep): boolean => callId !== undefined && call.callId === callId
     const named = current.filter(hasId)
     if (named.length === 1) return take(current, named[0])
@@ -47,7 +53,12 @@ export class Requests {
         current.find((call) => isOpen(call) && same(call)) ??
           current.find((call) => isOpen(call) && mayBe(call)) ??
           current.find(same),
-      ) ?? take(earlier, earlier.findLast(hasId) ?? earlier.find(same))
+      ) ??
+      take(earlier, earlier.findLast(hasId) ?? earlier.find(same)) ??
+      take(
+        older,
+        older.findLast((call) => call.tool === name && isOpen(call) && same(call)),
+      )
     )
   }
 }

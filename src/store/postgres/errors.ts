@@ -15,10 +15,10 @@ const ADVICE: [codes: RegExp, advice: string][] = [
 /** Bad data, a broken constraint, a bad statement, a limit: trying again would end the same way. */
 const OURS = /^(?:22|23|42|54)[\dA-Z]{3}$/
 
-export function explainPostgresError(cause: unknown, name: string): unknown {
+export function explainPostgresError(cause: unknown, name: string, isConnected = true): unknown {
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : ""
   const advice = ADVICE.find(([codes]) => codes.test(code))?.[1]
-  if (advice === undefined && OURS.test(code)) return cause
+  if (isConnected && advice === undefined && OURS.test(code)) return cause
   // A host with two addresses fails with an error for each, and no message of its own.
   const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause).replace(/\.$/, "")
   const message = `The store ${name} cannot be used: ${why}. ${advice ?? "Check that PostgreSQL is up, and the URL."}`

@@ -32,7 +32,7 @@ export function sharedPool(url: string, name: string): PostgresPool {
     async connect() {
       const client = await Promise.resolve()
         .then(() => shared.pool.connect())
-        .catch(fail)
+        .catch((error) => Promise.reject(explainPostgresError(error, name, false)))
       const query = (text: string, values: unknown[]): Promise<unknown> => client.query(text, values).catch(fail)
       const own = wrapped.get(client) ?? ({ query, release: () => client.release() } as PostgresPoolClient)
       wrapped.set(client, own)
