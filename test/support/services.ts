@@ -1,34 +1,34 @@
-import { execFileSync, spawn } from "node:child_process"
+import { type ChildProcessWithoutNullStreams, execFileSync, spawn } from "node:child_process"
 import { once } from "node:events"
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs"
-import { createServer } from "node:net"
+import { type AddressInfo, createServer } from "node:net"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 
 const DEBIAN = "/usr/lib/postgresql"
 
 /** Debian keeps the server's programs off the PATH. */
-export function postgresProgram(name) {
-  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : []
+export function postgresProgram(name: string) {
+  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : []
   return versions.map((version) => join(DEBIAN, version, "bin", name)).find(existsSync) ?? name
 }
 
 export async function freePort() {
   const server = createServer()
   await once(server.listen(0, "127.0.0.1"), "listening")
-  const { port } = server.address()
+  const { port } = server.address() as AddressInfo
   await new Promise((closed) => server.close(closed))
   return port
 }
 
 /** A server of its own, which ends with a signal and can be started again on its data. */
-function service(program, args, options, ready) {
-  let child
+function service(program: string, args: string[], options: object, ready: RegExp) {
+  let child: ChildProcessWithoutNullStreams
   return {
     start() {
       child = spawn(program, args, options)
       let log = ""
-      return new Promise((resolve, reject) => {
+      return new Promise<void>((resolve, reject) => {
         for (const stream of [child.stdout, child.stderr])
           stream.on("data", (text) => {
             log = (log + text).slice(-10_000)
@@ -37,7 +37,7 @@ function service(program, args, options, ready) {
         child.on("error", reject).on("exit", () => reject(new Error(`${program} ended:\n${log}`)))
       })
     },
-    async stop(signal) {
+    async stop(signal: NodeJS.Signals) {
       if (child.kill(signal)) await once(child, "exit")
     },
   }
@@ -47,7 +47,7 @@ function service(program, args, options, ready) {
 export async function startPostgres(settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), "nofluke-postgres-"))
   // It refuses to run as root.
-  const id = (flag) => Number(execFileSync("id", [flag, "postgres"]))
+  const id = (flag: string) => Number(execFileSync("id", [flag, "postgres"]))
   const user = process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : {}
   if (user.uid) chownSync(folder, user.uid, user.gid)
   const options = { ...user, cwd: folder }
@@ -70,7 +70,7 @@ export async function startPostgres(settings = {}) {
 let databases = 0
 
 /** Gives the URL of a new, empty database. */
-export function createDatabase(server, clauses = "") {
+export function createDatabase(server: string, clauses = "") {
   const name = `test_${process.pid}_${++databases}_${Math.random().toString(36).slice(2, 8)}`
   execFileSync(postgresProgram("psql"), ["-Xq", "-c", `create database ${name} ${clauses}`, `${server}/postgres`])
   return `${server}/${name}`
