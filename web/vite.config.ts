@@ -2,8 +2,6 @@ import { join } from "node:path"
 import { defineConfig } from "vite"
 import { licenceNotices } from "../scripts/licence-notices.ts"
 
-const PACKAGE = /.*node_modules\/((?:@[^/]+\/)?[^/]+)/
-
 /** One script and one style sheet, with the font inside, so that `--html` can hold the very same app. */
 export default defineConfig({
   root: import.meta.dirname,
@@ -25,18 +23,5 @@ export default defineConfig({
       onwarn: (warning, warn) => warning.code === "MODULE_LEVEL_DIRECTIVE" || warn(warning),
     },
   },
-  plugins: [
-    {
-      name: "licence-notices",
-      generateBundle(_, bundle) {
-        const modules = Object.values(bundle).flatMap((file) => (file.type === "chunk" ? file.moduleIds : []))
-        const names = new Set(["@fontsource-variable/inter", ...modules.flatMap((id) => PACKAGE.exec(id)?.[1] ?? [])])
-        this.emitFile({
-          type: "asset",
-          fileName: "THIRD-PARTY-LICENCES.txt",
-          source: licenceNotices([...names].sort()),
-        })
-      },
-    },
-  ],
+  plugins: [licenceNotices("@fontsource-variable/inter")],
 })
