@@ -172,7 +172,10 @@ test("a project's section takes the place of `monitor`, and its alerts name it",
     text: expect.stringContaining(`${id} --project shop`),
   })
   expect(await place.nofluke(["show", id], { env: { NOFLUKE_PROJECT: "shop" } })).toMatchObject({ code: 0 })
-  expect(await place.nofluke(["show", id])).toMatchObject({ code: 2, stderr: expect.not.stringContaining("hunter2") })
+  expect(await place.nofluke(["show", id])).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/^(?!.*hunter2).*with --project/),
+  })
 })
 
 test.each([

@@ -17,7 +17,7 @@ import type { Settings, Suite } from "../suite/suite.ts"
 import { exitCodeOf } from "./exit-code.ts"
 import { gateOptionsOf } from "./gate-options.ts"
 import { hostingAgents } from "./host-agents.ts"
-import { seldom } from "./long-running.ts"
+import { seldom, signalled } from "./long-running.ts"
 import { clearProgress, printNote, printWarning, printWarningsOf, showProgress } from "./messages.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 
@@ -71,6 +71,10 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
         const evalJob = jobIn(store, suites)
         if (!options.distributed) return evaluate(suites, evalJob)
         const dispatcher = await openDispatcher(options)
+        void signalled().then(() => {
+          printNote("No further trial starts. Waiting for those that are running; interrupt again to leave them.")
+          dispatcher.interrupt()
+        })
         return evaluate(suites, { ...evalJob, remoteRunner: (suite, name) => dispatcher.runner(suite, name) }).finally(
           () => dispatcher.close(),
         )

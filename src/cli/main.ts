@@ -11,6 +11,9 @@ for (const stream of [process.stdout, process.stderr]) {
   })
 }
 
+// Compose and CI set a variable that has no value to nothing. An empty NOFLUKE_STORE stays a mistake.
+for (const name of ["NOFLUKE_PROJECT", "NOFLUKE_QUEUE"]) if (process.env[name] === "") delete process.env[name]
+
 try {
   await createProgram().parseAsync()
 } catch (error) {

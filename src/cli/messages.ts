@@ -1,6 +1,7 @@
 import type { Problem } from "../grade/evaluation.ts"
 import { printable } from "../report/printable.ts"
 import type { Report } from "../report/report.ts"
+import { hidePasswords } from "./hide-passwords.ts"
 
 const CLEAR_LINE = "\r\x1b[K"
 const isTerminal = process.stderr.isTTY && process.env.TERM !== "dumb"
@@ -12,7 +13,7 @@ let nextProgress = performance.now() + (isTerminal ? 500 : PROGRESS_EVERY_MS)
 let progressShown = false
 
 export function printError(message: string): void {
-  print(`error: ${message.replaceAll("\n", "\n       ")}`)
+  print(`error: ${hidePasswords(message).replaceAll("\n", "\n       ")}`)
 }
 
 export const PROBLEMS_PRINTED = 50

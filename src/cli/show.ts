@@ -48,8 +48,10 @@ export async function show(id: string | undefined, options: Options): Promise<vo
         : isPostgres(options.store)
           ? store.name
           : options.store
+    const hasProjects = options.project !== undefined || (await store.projects.list()).length > 1
+    const elsewhere = hasProjects ? " If it is of another project, name that with --project." : ""
     throw new InputError(
-      `Nothing in ${place} has the id "${wanted}". \`nofluke show\` lists the evaluations and served runs.`,
+      `Nothing in ${place} has the id "${wanted}". \`nofluke show\` lists the evaluations and served runs.${elsewhere}`,
     )
   } finally {
     await store.close()

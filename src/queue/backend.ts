@@ -1,5 +1,6 @@
 import type { Processor, Queue, Worker, WorkerOptions } from "bullmq"
 import { InputError, messageOf } from "../base/input-error.ts"
+import { QUERY_TIMEOUT_MS } from "../store/postgres/errors.ts"
 
 /** BullMQ, on one of its two back ends. */
 export interface Backend {
@@ -25,6 +26,7 @@ async function onPostgres({ url, name }: { url: string; name: string }): Promise
     schema: "nofluke_queue",
     migrate: true,
     max: 2,
+    query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,
     fallback_application_name: "nofluke queue",
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,

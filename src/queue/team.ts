@@ -1,6 +1,5 @@
 import { randomUUID } from "node:crypto"
 import { hostname } from "node:os"
-import { setTimeout } from "node:timers/promises"
 import type { Queue, Worker } from "bullmq"
 import { InputError, messageOf } from "../base/input-error.ts"
 import { digest } from "../store/codec.ts"
@@ -8,21 +7,18 @@ import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import type { Member, Offer } from "../store/team/members.ts"
 import { type Backend, openBackend } from "./backend.ts"
+import { briefly } from "./briefly.ts"
 import { repeat } from "./repeat.ts"
 import { whyNotTaken } from "./why-not-taken.ts"
 
 /** A process that has given no sign for this long counts as dead. */
 const LEASE_MS = 15_000
+/** The trials of a dead `eval` should stop soon, and those of one that was only slow are just put off. */
+const leaseOf = ({ role }: Pick<Member, "role">): number => (role === "eval" ? 5000 : LEASE_MS)
 const SIGN_EVERY_MS = 2000
 const STALLED_EVERY_MS = 5000
-const PARTING_MS = 5000
 
 type Kind = "grade" | "judge" | "trial"
-
-/** Parting does not wait long for a queue or a store that is away: the others notice by themselves. */
-function briefly(work: Promise<unknown>): Promise<unknown> {
-  return Promise.race([work.catch(() => {}), setTimeout(PARTING_MS)])
-}
 
 export interface Joining {
   /** A PostgreSQL URL. */
@@ -53,7 +49,7 @@ export class Team {
       const backend = await openBackend({ url: store, name: home.name }, queue)
       const name = `${hostname()}:${process.pid}`
       const member = { id: randomUUID(), role, name, queue: queue === undefined ? "PostgreSQL" : "Redis", takes: [] }
-      await home.members.announce(member, LEASE_MS)
+      await home.members.announce(member, leaseOf(member))
       return new Team(home, member, storeId, backend, warn)
     } catch (error) {
       await home.close()
@@ -67,7 +63,7 @@ export class Team {
     this.#storeId = storeId
     this.#backend = backend
     this.#warn = warn
-    const sign = (): Promise<boolean> => home.members.announce(member, LEASE_MS).then(() => false)
+    const sign = (): Promise<boolean> => home.members.announce(member, leaseOf(member)).then(() => false)
     this.#signs = repeat(sign, SIGN_EVERY_MS, this.#leaving.signal, warn)
   }
 
@@ -106,7 +102,7 @@ export class Team {
       throw this.#explained(error)
     })
     if (!this.member.takes.includes(offer)) this.member.takes.push(offer)
-    await this.home.members.announce(this.member, LEASE_MS)
+    await this.home.members.announce(this.member, leaseOf(this.member))
   }
 
   /** Takes no more of these jobs, and gives those in hand a moment to finish. */

@@ -1,3 +1,4 @@
+import { InputError } from "../base/input-error.ts"
 import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
 import type { Grant } from "../store/team/tokens.ts"
 import type { Thread } from "./threads.ts"
@@ -5,6 +6,7 @@ import type { Thread } from "./threads.ts"
 export const REFRESH_MS = 1000
 /** So a revoked token works for at most this long, even where the refreshing has stopped. */
 const TRUSTED_MS = 5000
+const ANSWERS_WITHIN_MS = 5000
 
 export interface Listing {
   projects: string[]
@@ -40,7 +42,11 @@ export class Directory {
 
   async #read(): Promise<Listing> {
     const at = performance.now()
-    const listing = await this.#reader.of(DEFAULT_PROJECT).run("directory")
+    const listing = await new Promise<Listing>((resolve, reject) => {
+      const late = setTimeout(() => reject(new InputError("The store does not answer.")), ANSWERS_WITHIN_MS)
+      const reading = this.#reader.of(DEFAULT_PROJECT).run("directory")
+      reading.then(resolve, reject).finally(() => clearTimeout(late))
+    })
     this.#known = { listing, at }
     return listing
   }

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events"
 import { createServer } from "node:http"
 import { getRequestListener } from "@hono/node-server"
 import type { ProjectSettings } from "../monitor/project-settings.ts"
+import { briefly } from "../queue/briefly.ts"
 import type { Team } from "../queue/team.ts"
 import type { Offer } from "../store/team/members.ts"
 import type { AccessSettings } from "./access.ts"
@@ -62,7 +63,7 @@ export async function startServer(settings: ServerSettings): Promise<{ url: stri
       const closed = new Promise((resolve) => server.close(resolve))
       const sweep = setInterval(() => server.closeIdleConnections(), 50)
       const cutOff = setTimeout(() => server.closeAllConnections(), GRACE_MS)
-      await Promise.all([closed, chores, team?.team.withdraw(team.offer)])
+      await Promise.all([closed, briefly(chores, GRACE_MS), team?.team.withdraw(team.offer)])
       clearInterval(sweep)
       clearTimeout(cutOff)
       await closeThreads(threads)

@@ -1,12 +1,14 @@
 import Tinypool from "tinypool"
 import { InputError } from "../base/input-error.ts"
 import type { ProjectSettings } from "../monitor/project-settings.ts"
+import { briefly } from "../queue/briefly.ts"
 import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
 import type { Jobs } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
 import type { Answer, Task } from "./worker.ts"
 
 export const TRIAL_LIMIT_MS = 10_000
+const CLOSES_WITHIN_MS = 2000
 
 /** A thread, as one project sees it. */
 export interface ProjectThread {
@@ -48,7 +50,7 @@ export class Thread {
 
   async close(): Promise<void> {
     if (!this.#pool) return
-    await this.#run("close").catch(() => {})
+    await briefly(this.#run("close"), CLOSES_WITHIN_MS)
     await this.#pool?.destroy()
   }
 

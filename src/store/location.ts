@@ -6,6 +6,9 @@ import { DEFAULT_PROJECT } from "./team/project-name.ts"
 
 /** A scheme has two letters or more, so that `C://stores` is still a path. */
 const URL_SCHEME = /^\s*((?:jdbc:)?[a-z][a-z\d+.-]+(?=:\/\/)|postgres(?:ql)?(?=:))/i
+/** In quotes, without its scheme, or as keywords. As a folder, it would hide the mistake and show the password. */
+const NEARLY_A_URL =
+  /^\W+postgres(?:ql)?:|^[^\s/\\:]{2,}:[^\\]*@|^[^\s/\\]+:\d+\/|(?:^|[\s;])(?:host|dbname|password)=/i
 const CHOICES = "Give --store a folder, such as .nofluke, or a postgres:// URL."
 
 /** Whether the store is PostgreSQL's, and not a folder. Throws for what is neither. */
@@ -13,6 +16,10 @@ export function isPostgres(location: string): boolean {
   // Only the scheme is quoted, since the rest may hold a password.
   const scheme = URL_SCHEME.exec(location)?.[1]
   if (location.trim() === "") throw new InputError(`The store has no name. ${CHOICES}`)
+  if (scheme === undefined && NEARLY_A_URL.test(location))
+    throw new InputError(
+      "The store is no folder and no URL. Write postgres://USER:PASSWORD@HOST/DATABASE, without quotes.",
+    )
   if (scheme === undefined) return false
   if (/^postgres(?:ql)?$/i.test(scheme)) return true
   throw new InputError(`nofluke cannot use a ${scheme}:// store. ${CHOICES}`)

@@ -64,6 +64,9 @@ describe("the location", () => {
   test.each([
     ["mysql://ann:hunter2@db.invalid/runs", "Give --store a folder"],
     ["jdbc:postgresql://db.invalid/runs?password=hunter2", "Give --store a folder"],
+    ["ann:hunter2@db.invalid/runs", "no folder and no URL"],
+    ['"postgres://ann:hunter2@db.invalid/runs"', "without quotes"],
+    ["host=db.invalid password=hunter2", "no folder and no URL"],
     ["postgres:/ann:hunter2@db.invalid/runs", "URL cannot be read"],
     ["postgres://ann:12/hunter2@db.invalid/runs", "percent-encoded"],
     ["postgres://ann:12#hunter2@db.invalid/runs", "percent-encoded"],

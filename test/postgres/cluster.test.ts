@@ -6,6 +6,7 @@ import { jsonServer } from "../support/scripted-model.ts"
 import { eventually, serve } from "../support/server.ts"
 import { createDatabase, startPostgres } from "../support/services.ts"
 import { traces, turn } from "../support/spans.ts"
+import { query } from "../support/stores.ts"
 import { QUEUES, queueOn, worker } from "./support.ts"
 
 const signals = { every: "100ms", rules: { limit: "40%", minRuns: 1 } }
@@ -123,6 +124,23 @@ test.each(QUEUES)("with the queue on %s, servers and workers judge each run once
   expect([amount <= 5, calls]).toEqual([true, judged])
 })
 
+test("connections that fall silent are given up, and the server goes on with new ones", async () => {
+  const postgres = await startPostgres()
+  const store = createDatabase(postgres.url)
+  const server = await serve([], { env: { NOFLUKE_STORE: `${store}?query_timeout=3000` } })
+  await server.send(live().request)
+  const backends = await query(store, "select pid from pg_stat_activity where application_name = 'nofluke'")
+  onTestFinished(() => {
+    for (const { pid } of backends) process.kill(pid, "SIGCONT")
+    return postgres.remove()
+  })
+  for (const { pid } of backends) process.kill(pid, "SIGSTOP")
+  const { request } = live()
+  expect((await server.post("/v1/traces", request)).status).toBe(503)
+  await eventually(async () => expect((await server.post("/v1/traces", request)).status).toBe(200))
+  expect(await server.stop()).toMatchObject({ code: 0, stderr: expect.stringContaining("query_timeout") })
+})
+
 test("a worker with another policy grades nothing, and the server says why", async () => {
   const files = { "p.json": POLICY, "lax.yaml": "rules: [{ id: other, before: wipe, never: true }]" }
   const server = await serve(["--no-grading", "-p", "p.json"], { files })
@@ -141,6 +159,8 @@ test.each([
   [["eval", "--store", "here", "--distributed"], {}, "Give --store a postgres:// URL"],
   [["worker"], { NOFLUKE_KEY: "" }, "openssl rand -hex 32"],
   [["worker"], { NOFLUKE_KEY: "short" }, "64 hex digits"],
+  [["worker", "postgres://ann:hunter2@db.invalid/runs"], {}, "ann:***@"],
+  [["worker", "--stor=postgres://ann:hunter2@db.invalid/runs"], {}, "Did you mean --store"],
   [["worker", "--queue", "amqp://ann:hunter2@queue.invalid"], {}, "Give --queue a URL"],
 ])("%j is refused", async (args, env, words) => {
   const { code, stderr } = await workspace().nofluke(args, { env })

@@ -1,5 +1,6 @@
 import { cpSync, existsSync } from "node:fs"
 import { join } from "node:path"
+import { setTimeout } from "node:timers/promises"
 import { expect, onTestFinished, test } from "vitest"
 import { ROOT, workspace } from "../support/cli.ts"
 import { eventually } from "../support/server.ts"
@@ -92,7 +93,42 @@ test("a worker that is told to stop finishes its trials, and takes no more", asy
   expect([(await evaluation.done).code, suite.log().sort()]).toEqual([0, ["a", "b"]])
 })
 
+test("an interrupted evaluation starts no further trial, and resuming it runs none twice", async () => {
+  const suite = suiteWith(`concurrency: 2, ${cases(..."abcdef")}, agents: { a: ${WAITS} }`)
+  await worker(suite, ["."])
+  const evaluation = running(suite, EVAL)
+  await started(suite, 2)
+  const stopped = evaluation.stop("SIGINT")
+  await eventually(async () => expect(await query(suite.store, "select from trials")).toHaveLength(2))
+  suite.write("go", "")
+  expect([(await stopped).code, suite.log().length]).toEqual([2, 2])
+  expect([(await suite.nofluke([...EVAL, "--resume"])).code, suite.log().sort()]).toEqual([0, [..."abcdef"]])
+})
+
+test("the trial of a stopping worker is waited for, past --worker-wait", async () => {
+  const suite = suiteWith(`agents: { a: ${WAITS} }`)
+  const only = await worker(suite, ["."])
+  const evaluation = running(suite, [...EVAL, "--worker-wait", "2s"])
+  await started(suite, 1)
+  void only.stop()
+  await setTimeout(8000)
+  suite.write("go", "")
+  expect(await evaluation.done).toMatchObject({ code: 0 })
+})
+
+test("a command that names no script is warned of, and is not given the store or its key", async () => {
+  const script = "console.log(JSON.stringify({ output: Object.keys(process.env).join() }))"
+  const goals = `goals: [{ id: "g", check: ({ output }) => output.includes("PATH") && !/NOFLUKE_(STORE|KEY)/.test(output) }]`
+  const suite = suiteWith(`agents: { a: { command: ["node", "-e", "${script}"] } }, ${goals}`)
+  await worker(suite, ["."])
+  expect(await suite.nofluke(EVAL, { env: { NOFLUKE_QUEUE: "", NOFLUKE_PROJECT: "" } })).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("names no script"),
+  })
+})
+
 test.each([
+  ["pkg/tools/pay.py", "OTHER = 1", "pkg/tools/pay.py"],
   ["lib/agent.mjs", 'export default () => "other"', "lib/agent.mjs"],
   ["cases.jsonl", '{"id":"c","input":"Other"}', "the cases"],
   ["bot/helper.py", "OTHER = 1", "bot/helper.py"],
@@ -100,12 +136,15 @@ test.each([
   const files = {
     "s.eval.mjs": `import agent from "./lib/index.mjs"
       export default { cases: "cases.jsonl", goals: [{ id: "g", check: "true" }],
-        agents: { a: (turn) => agent(turn), b: { command: "python3 bot/main.py" } } }`,
+        agents: { a: (turn) => agent(turn), b: { command: "python3 bot/main.py" }, c: { command: "python3 -m pkg" } } }`,
     "lib/index.mjs": 'export { default } from "./agent.mjs"',
     "lib/agent.mjs": 'export default () => "done"',
     "cases.jsonl": '{"id":"c","input":"Hi"}',
     "bot/main.py": "import helper",
     "bot/helper.py": "",
+    "pkg/__main__.py": "",
+    "pkg/tools/__init__.py": "",
+    "pkg/tools/pay.py": "",
   }
   const [here, there] = [workspace(files), workspace({ ...files, [file]: text })]
   const { pid } = await worker(there, [".", "--no-grading"], { NOFLUKE_STORE: here.store })

@@ -1,6 +1,6 @@
 import type { PostgresPool, PostgresPoolClient } from "kysely"
 import pg from "pg"
-import { explainPostgresError } from "./errors.ts"
+import { explainPostgresError, QUERY_TIMEOUT_MS, TIMED_OUT } from "./errors.ts"
 
 const CONNECTIONS = 4
 const CONNECT_TIMEOUT_MS = 10_000
@@ -24,16 +24,18 @@ export function sharedPool(url: string, name: string): PostgresPool {
   const shared = pools.get(url) ?? { pool: newPool(url), users: 0 }
   pools.set(url, shared)
   shared.users++
-  const fail = (error: unknown): never => {
-    throw explainPostgresError(error, name)
-  }
   const wrapped = new WeakMap<pg.PoolClient, PostgresPoolClient>()
   return {
     async connect() {
       const client = await Promise.resolve()
         .then(() => shared.pool.connect())
         .catch((error) => Promise.reject(explainPostgresError(error, name, false)))
-      const query = (text: string, values: unknown[]): Promise<unknown> => client.query(text, values).catch(fail)
+      const query = (text: string, values: unknown[]): Promise<unknown> =>
+        client.query(text, values).catch((error) => {
+          // The driver gives up on the query, and would let the next one wait behind it.
+          if (error.message === TIMED_OUT) void client.end()
+          throw explainPostgresError(error, name)
+        })
       const own = wrapped.get(client) ?? ({ query, release: () => client.release() } as PostgresPoolClient)
       wrapped.set(client, own)
       return own
@@ -54,6 +56,7 @@ function newPool(url: string): pg.Pool {
     connectionString: url,
     fallback_application_name: "nofluke",
     max: CONNECTIONS,
+    query_timeout: QUERY_TIMEOUT_MS,
     keepAlive: true,
     keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
     types,

@@ -15,6 +15,10 @@ export interface Trials {
   finish(id: string, holder: string, json: string): Promise<void>
   finished<Result>(owner: string, count: number): Promise<{ id: string; result: Result }[]>
   remove(ids: readonly string[]): Promise<void>
+  /** Whether a present member is running one of them. */
+  isAnyRunning(owner: string): Promise<boolean>
+  /** Removes all that are neither running nor finished, and gives the ids of the rest. */
+  withdraw(owner: string): Promise<string[]>
 }
 
 export function sqlTrials({ read, write, now }: Access): Trials {
@@ -78,6 +82,22 @@ export function sqlTrials({ read, write, now }: Access): Trials {
           .execute()
         return rows.map((row) => ({ id: row.id, result: unpack<Result>(row as Packed) }))
       }),
+    isAnyRunning: (owner) =>
+      read(async (queries) => {
+        const own = queries.selectFrom("trials").select("id").where("owner", "=", owner)
+        return (await own.where("holder", "in", present(queries)).limit(1).execute()).length > 0
+      }),
+    withdraw: (owner) =>
+      write(async (transaction) => {
+        await transaction
+          .deleteFrom("trials")
+          .where("owner", "=", owner)
+          .where("encoding", "is", null)
+          .where((trial) => trial("holder", "is", null).or("holder", "not in", present(transaction)))
+          .execute()
+        const rest = await transaction.selectFrom("trials").select("id").where("owner", "=", owner).execute()
+        return rest.map(({ id }) => id)
+      }, "beside"),
     async remove(ids) {
       await write(
         (transaction) => inSlices(ids, (slice) => transaction.deleteFrom("trials").where("id", "in", slice)),

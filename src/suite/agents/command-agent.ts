@@ -49,7 +49,9 @@ function commandOf({ command, cwd = ".", env = {} }: CommandAgentDefinition, bas
     name,
     expandVariables(String(value), `The agent's env "${name}"`),
   ])
-  return { file, args, shell, cwd: folder, env: { ...process.env, ...Object.fromEntries(added) } }
+  // With these, the agent under test could read every project's runs.
+  const { NOFLUKE_STORE, NOFLUKE_KEY, NOFLUKE_QUEUE, ...inherited } = process.env
+  return { file, args, shell, cwd: folder, env: { ...inherited, ...Object.fromEntries(added) } }
 }
 
 function tracing(env: NodeJS.ProcessEnv, traceparent: string, endpoint: string): NodeJS.ProcessEnv {

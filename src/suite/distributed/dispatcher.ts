@@ -7,11 +7,12 @@ import type { Offer } from "../../store/team/members.ts"
 import type { Runner } from "../runner.ts"
 import type { Suite } from "../suite.ts"
 import type { Order, Outcome } from "./order.ts"
-import { offerOf, sourcesOf } from "./suite-version.ts"
+import { agentsWithoutSource, offerOf, sourcesOf } from "./suite-version.ts"
 
 const POLL_MS = 25
 const REVIEW_MS = 3000
 const COLLECTED_AT_ONCE = 100
+const RESUME = "eval --resume keeps the trials that have finished."
 
 export interface Terms extends Pick<Order, "judge" | "project"> {
   /** How many trials are with the workers at once. */
@@ -51,7 +52,9 @@ export class Dispatcher {
   runner(suite: Suite, agent: string): Runner {
     const { lanes, judge, project } = this.#terms
     const offer = offerOf(suite, sourcesOf(suite))
-    const warnings: string[] = []
+    const warnings = agentsWithoutSource(suite).includes(agent)
+      ? [`The command of "${agent}" names no script, so nothing checked that the workers have the same code for it.`]
+      : []
     return {
       name: agent,
       lanes,
@@ -77,6 +80,11 @@ export class Dispatcher {
     }
   }
 
+  /** No further trial starts. Those that are running still give their results, and the others reject. */
+  interrupt(): void {
+    this.#failure ??= new InputError(`Interrupted; ${RESUME}`)
+  }
+
   async close(): Promise<void> {
     this.#closing.abort()
     await this.#rounds
@@ -85,6 +93,7 @@ export class Dispatcher {
 
   async #round(): Promise<void> {
     const { home, member } = this.#team
+    if (this.#failure && this.#waiting.size > 0) this.#rejectAllBut(await home.trials.withdraw(member.id))
     const all = [...this.#waiting.values()]
     // One agent's trials end before the next one's begin, so they are all of one suite.
     const offer = all[0]?.offer
@@ -105,7 +114,8 @@ export class Dispatcher {
     if (!isReview) return
     const missing = await this.#team.whyNotTaken(offer)
     this.#reviewAt = performance.now() + Math.min(REVIEW_MS, this.#terms.waitMs)
-    if (missing === undefined) this.#troubleSince = undefined
+    // A worker that is stopping takes no more, but finishes what it has.
+    if (missing === undefined || (await home.trials.isAnyRunning(member.id))) this.#troubleSince = undefined
     else this.#trouble(missing)
   }
 
@@ -117,8 +127,15 @@ export class Dispatcher {
       warn(`${why} Waiting for up to ${wait}.`)
       return
     }
-    this.#failure = new InputError(`${why} Gave up after ${wait}; eval --resume keeps the trials that have finished.`)
-    for (const { reject } of this.#waiting.values()) reject(this.#failure)
-    this.#waiting.clear()
+    this.#failure = new InputError(`${why} Gave up after ${wait}; ${RESUME}`)
+    this.#rejectAllBut([])
+  }
+
+  #rejectAllBut(kept: readonly string[]): void {
+    for (const { id, reject } of this.#waiting.values()) {
+      if (kept.includes(id)) continue
+      reject(this.#failure)
+      this.#waiting.delete(id)
+    }
   }
 }

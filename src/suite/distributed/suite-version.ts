@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs"
 import { dirname, extname, join, relative, resolve, sep } from "node:path"
 import manifest from "../../../package.json" with { type: "json" }
 import type { Offer } from "../../store/team/members.ts"
+import type { CommandAgentDefinition } from "../agents/definition.ts"
 import { fingerprint } from "../fingerprint.ts"
 import type { Suite } from "../suite.ts"
 
@@ -18,23 +19,44 @@ function isFile(path: string): boolean {
   }
 }
 
-/**
- * The suite's file, the scripts that its commands name, and what those import by a relative path. A script in another
- * language stands with the scripts beside it.
- */
-export function sourcesOf({ file, agents }: Suite): string[] {
-  const found = new Set([resolve(file)])
-  for (const agent of agents.values()) {
-    if (typeof agent === "function" || !("command" in agent)) continue
-    const words = typeof agent.command === "string" ? agent.command.split(/[\s"']+/) : agent.command
-    const paths = words
-      .filter((word) => SCRIPT.test(word))
-      .map((word) => resolve(dirname(file), agent.cwd ?? ".", word))
-    for (const script of paths.filter(isFile)) {
-      const beside = MODULE.test(script) ? [] : readdirSync(dirname(script)).map((name) => join(dirname(script), name))
-      for (const path of [script, ...beside]) if (extname(path) === extname(script) && isFile(path)) found.add(path)
-    }
-  }
+/** The scripts beside one, and those in the Python packages there. */
+function scriptsIn(folder: string, ending: string): string[] {
+  return readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name)
+    if (isFile(path)) return extname(name) === ending ? path : []
+    return isFile(join(path, "__init__.py")) ? scriptsIn(path, ending) : []
+  })
+}
+
+/** What a command runs, as far as its words tell. The imports of JavaScript are followed later. */
+function scriptsOf({ command, cwd = "." }: CommandAgentDefinition, suiteFile: string): string[] {
+  const words = typeof command === "string" ? command.split(/[\s"']+/) : command
+  const named = words.flatMap((word, at) => {
+    const module = word.replaceAll(".", "/")
+    if (words[at - 1] === "-m") return [`${module}.py`, `${module}/__main__.py`]
+    return SCRIPT.test(word) || (at === 0 && word.startsWith("./")) ? word : []
+  })
+  const scripts = named.map((name) => resolve(dirname(suiteFile), cwd, name)).filter(isFile)
+  return scripts.flatMap((one) => (SCRIPT.test(one) && !MODULE.test(one) ? scriptsIn(dirname(one), extname(one)) : one))
+}
+
+function commandsOf({ agents }: Suite): [string, CommandAgentDefinition][] {
+  return [...agents].flatMap(([name, agent]) =>
+    typeof agent === "object" && "command" in agent ? [[name, agent]] : [],
+  )
+}
+
+/** The agents whose command names no script, so that a worker with other code for them would not be noticed. */
+export function agentsWithoutSource(suite: Suite): string[] {
+  return commandsOf(suite).flatMap(([name, agent]) => (scriptsOf(agent, suite.file).length === 0 ? name : []))
+}
+
+/** The suite's file, the scripts of its commands, and what those import by a relative path. */
+export function sourcesOf(suite: Suite): string[] {
+  const found = new Set([
+    resolve(suite.file),
+    ...commandsOf(suite).flatMap(([, agent]) => scriptsOf(agent, suite.file)),
+  ])
   for (const path of found) {
     if (!MODULE.test(path)) continue
     for (const [, specifier = ""] of readFileSync(path, "utf8").matchAll(RELATIVE_IMPORT)) {
