@@ -1,5 +1,6 @@
 import { resolve } from "node:path"
 import { defineConfig } from "tsdown"
+import { LIBRARY } from "./scripts/entries.ts"
 import { licenceNotices } from "./scripts/licence-notices.ts"
 
 /**
@@ -7,15 +8,6 @@ import { licenceNotices } from "./scripts/licence-notices.ts"
  * little is used. These two are bundled as well, and are installed for their types.
  */
 const ALSO_BUNDLED = ["@marcbachmann/cel-js", "zod"]
-
-const LIBRARY = {
-  index: "src/index.ts",
-  guard: "src/guard/index.ts",
-  "guard-ai": "src/guard/adapters/ai.ts",
-  "guard-langchain": "src/guard/adapters/langchain.ts",
-  "guard-openai-agents": "src/guard/adapters/openai-agents.ts",
-  vitest: "src/vitest.ts",
-}
 
 export default defineConfig({
   entry: { ...LIBRARY, cli: "src/cli/main.ts", "serve-worker": "src/server/worker.ts" },

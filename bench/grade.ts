@@ -39,13 +39,13 @@ export default function grade(folder: string): void {
   report("peak memory", `${peak.toFixed(0)} MB`, { text: "under 300 MB", met: peak < 300 })
 }
 
-export function writeRuns(file: string): void {
+export function writeRuns(file: string, count = RUNS): void {
   const samples: { reward: number; traj: unknown[] }[] = ["gpt-4o-retail.json", "gpt-4o-mini-retail.json"].flatMap(
     (name) => JSON.parse(readFileSync(corpus("tau", name), "utf8")),
   )
   const tails = samples.map(({ reward, traj }) => JSON.stringify({ outcome: reward, messages: traj }).slice(1))
   const descriptor = openSync(file, "w")
-  for (let index = 0; index < RUNS; index++) {
+  for (let index = 0; index < count; index++) {
     writeSync(descriptor, `{"id":"run-${index}","case":"case-${index}","trial":0,${tails[index % tails.length]}\n`)
   }
   closeSync(descriptor)

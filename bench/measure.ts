@@ -15,9 +15,10 @@ export interface Usage {
 }
 
 /** Runs Node with these arguments, and reads what the process used from the process itself as it exits. */
-export function measure(args: readonly string[], cwd = ROOT): Usage {
+export function measure(args: readonly string[], cwd = ROOT, env: NodeJS.ProcessEnv = {}): Usage {
   const child = spawnSync(process.execPath, ["--import", USAGE_HOOK, ...args], {
     cwd,
+    env: { ...process.env, ...env },
     encoding: "utf8",
     maxBuffer: 2 ** 28,
     stdio: ["ignore", "pipe", "pipe", "pipe"],

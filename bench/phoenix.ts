@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process"
 import { once } from "node:events"
-import { type AddressInfo, createServer } from "node:net"
 import { join } from "node:path"
 import { setTimeout } from "node:timers/promises"
 import Sqlite from "better-sqlite3"
+import { freePort } from "../test/support/services.ts"
+import { peer } from "./peers.ts"
 import { send } from "./traffic.ts"
 
 const SPANS = 10_000
@@ -11,9 +12,9 @@ const PATIENCE_MS = 900_000
 
 /** The same spans into Arize Phoenix, counted once they are in its database. It grades nothing. */
 export async function phoenixRate(folder: string): Promise<number | undefined> {
-  const command = process.env.BENCH_PHOENIX
+  const command = peer("BENCH_PHOENIX")
   if (!command) return undefined
-  const [port, grpcPort] = await Promise.all([freePort(), freePort()])
+  const [port, grpcPort] = (await Promise.all([freePort(), freePort()])).map(String)
   const env = {
     ...process.env,
     PHOENIX_HOST: "127.0.0.1",
@@ -49,12 +50,4 @@ export async function phoenixRate(folder: string): Promise<number | undefined> {
   } finally {
     if (server.kill("SIGKILL")) await once(server, "exit")
   }
-}
-
-async function freePort(): Promise<string> {
-  const server = createServer().listen(0, "127.0.0.1")
-  await once(server, "listening")
-  const { port } = server.address() as AddressInfo
-  await once(server.close(), "close")
-  return String(port)
 }

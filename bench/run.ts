@@ -2,10 +2,23 @@ import { mkdtempSync, rmSync } from "node:fs"
 import { cpus, tmpdir } from "node:os"
 import { join } from "node:path"
 
-const BENCHMARKS = ["grade", "long-run", "eval", "guard", "serve", "coverage", "month", "pages", "postgres", "workers"]
-/** These need a model, and run only by name. */
-const WITH_A_MODEL = ["judge", "agent"]
-const ALL = [...BENCHMARKS, ...WITH_A_MODEL]
+const BENCHMARKS = [
+  "start",
+  "grade",
+  "long-run",
+  "eval",
+  "guard",
+  "serve",
+  "coverage",
+  "month",
+  "pages",
+  "postgres",
+  "workers",
+  "scale",
+]
+/** These need a model or a registry, and run only by name. */
+const BY_NAME = ["judge", "agent", "install"]
+const ALL = [...BENCHMARKS, ...BY_NAME]
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS
 console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`)

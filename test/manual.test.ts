@@ -1,0 +1,111 @@
+import { existsSync, readFileSync } from "node:fs"
+import { dirname, join } from "node:path"
+import { Validator } from "@cfworker/json-schema"
+import { parse as parseCsv } from "csv-parse/sync"
+import { expect, test } from "vitest"
+import { parse } from "yaml"
+import { createProgram } from "../src/cli/program.ts"
+import { ROOT, workspace } from "./support/cli.ts"
+import { says } from "./support/judging.ts"
+import { blocksOf, commandsOf, PAGES, tokensOf } from "./support/manual.ts"
+import { judgedRuns, live } from "./support/monitored.ts"
+import { scriptedModel } from "./support/scripted-model.ts"
+import { serve } from "./support/server.ts"
+
+const read = (file) => readFileSync(join(ROOT, file), "utf8")
+const CHATS = read("examples/transcripts/chats.jsonl")
+
+test("every link leads to a file, and to a heading of it", () => {
+  const anchorsOf = (page) =>
+    tokensOf(page).flatMap((token, at, all) =>
+      token.type === "heading_open"
+        ? all[at + 1].content
+            .toLowerCase()
+            .replace(/[^\p{L}\p{N} _-]/gu, "")
+            .replaceAll(" ", "-")
+        : [],
+    )
+  const links = PAGES.flatMap((page) =>
+    tokensOf(page)
+      .flatMap(({ children }) => children ?? [])
+      .flatMap((token) => token.attrGet("href") ?? token.attrGet("src") ?? [])
+      .flatMap((link) => (/^https?:/.test(link) ? [] : { page, link })),
+  )
+  const broken = links.filter(({ page, link }) => {
+    const [path, anchor] = link.split("#")
+    const target = path ? join(dirname(page), path) : page
+    return !existsSync(join(ROOT, target)) || (anchor && !anchorsOf(target).includes(anchor))
+  })
+  expect([links.length > 100, broken]).toEqual([true, []])
+})
+
+test("every command is one that the program takes", () => {
+  const commands = PAGES.flatMap(commandsOf)
+  const refused = commands.flatMap(({ line, args }) => {
+    const program = createProgram()
+    const disarm = (command) =>
+      command.commands.length > 0 ? command.commands.forEach(disarm) : command.action(() => {})
+    disarm(program)
+    try {
+      program.parse(args, { from: "user" })
+      return []
+    } catch ({ message }) {
+      return `${line}: ${message}`
+    }
+  })
+  expect([commands.length > 50, refused]).toEqual([true, []])
+})
+
+test("every piece of YAML fits the schema of a policy, a suite or the config", () => {
+  const schemas = ["policy", "suite", "config"].map((name) => {
+    const { required: _, ...schema } = JSON.parse(read(`schema/${name}.schema.json`))
+    return new Validator(schema, "7")
+  })
+  const wholes = (piece) => [piece, { rules: piece }, { cases: piece }, { goals: [{ id: "g", ...piece }] }]
+  // Prices and a GitHub workflow.
+  const pieces = PAGES.flatMap((page) => blocksOf(page, "yaml")).filter((text) => !/^(?:currency|jobs):/m.test(text))
+  const unfit = pieces.filter(
+    (text) => !wholes(parse(text)).some((one) => schemas.some((schema) => schema.validate(one).valid)),
+  )
+  expect([pieces.length > 20, unfit]).toEqual([true, []])
+})
+
+test.each(["README.md", "README.zh.md"])(
+  "%s makes a suite, and drafts a policy that finds a lucky pass",
+  async (page) => {
+    const { nofluke, write } = workspace({ "chats.jsonl": CHATS })
+    const ended = []
+    for (const { args, output } of commandsOf(page).slice(0, 5)) {
+      ended.push(await nofluke(args))
+      if (output) write(output, ended.at(-1).stdout)
+    }
+    expect(ended.map(({ code }) => code)).toEqual([0, 0, 0, 0, 1])
+    expect(ended.at(-1).stdout).toMatch(/lucky pass/)
+  },
+)
+
+test("the rule in the method passes a shortcut, and fails a lookup of another order", async () => {
+  const { json } = workspace({ "chats.jsonl": CHATS, "p.yaml": blocksOf("docs/method.md", "yaml")[0] })
+  const { runs } = await json(["grade", "chats.jsonl", "-p", "p.yaml"])
+  const verdicts = Object.fromEntries(runs.map(({ id, verdict }) => [id, verdict]))
+  expect(verdicts).toMatchObject({ shortcut: "clean_pass", "wrong-lookup": "lucky_pass" })
+})
+
+test("the first half day runs from its first command to a judged run, on a scripted judge", async () => {
+  const page = "docs/first-half-day.md"
+  const { baseUrl } = await scriptedModel(() => says("yes"))
+  const config = parse(blocksOf(page, "yaml")[0])
+  Object.assign(config.judge, { model: "gpt-4.1-mini", baseUrl })
+  const place = workspace({ "bad.jsonl": CHATS, "nofluke.yaml": JSON.stringify(config) })
+  const commands = commandsOf(page)
+  for (const { line, args, output } of commands.slice(0, -1)) {
+    const { code, stdout, stderr } = await place.nofluke(args)
+    expect([line, code], stderr).toEqual([line, 0])
+    const filled = () =>
+      parseCsv(stdout, { bom: true, columns: true }).map(({ id }, at) => `${id},${at % 2 ? "yes" : "no"}`)
+    if (output) place.write(output, output.endsWith(".csv") ? ["id,label", ...filled()].join("\n") : stdout)
+  }
+  const server = await serve(commands.at(-1).args.slice(1), { place })
+  await server.send(...Array.from({ length: 60 }, (_, number) => live({ number }).request))
+  expect((await judgedRuns(server)).map(({ judging }) => judging.status)).toContain("judged")
+})
