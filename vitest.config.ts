@@ -10,7 +10,7 @@ const project = (name: string, include: string[], ...setups: string[]) => ({
 const ON_BOTH_STORES = [
   "src/store/contract/*.test.ts",
   "src/monitor/{settle,judging/judge-some,signals/signals}.test.ts",
-  "test/{copy,projects,production,calibrate,compare,eval-resume,replay,promote}.test.ts",
+  "test/{compatibility,copy,projects,production,calibrate,compare,eval-resume,replay,promote}.test.ts",
   "test/serve-{alerts,evaluations,guard,judging,policy,promote,review,runs,trends}.test.ts",
 ]
 

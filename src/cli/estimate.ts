@@ -6,8 +6,8 @@ import { NO_POLICY } from "../policy/policy.ts"
 import { estimateText } from "../report/estimate.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
 import { loadPrices } from "../sources/price-file.ts"
-import { storeExists } from "../store/location.ts"
-import { openStore } from "../store/open-store.ts"
+import { placeName } from "../store/location.ts"
+import { openStoreIfAny } from "../store/open-store.ts"
 import { configOf, loadConfig } from "../suite/config/project-config.ts"
 import { printNote } from "./messages.ts"
 import { type OutputOptions, print, printJson, terminalOptions } from "./output.ts"
@@ -39,14 +39,12 @@ export async function estimate(options: Options): Promise<void> {
     settings.goals = [{ id: USUAL_QUESTION, judge: USUAL_QUESTION }]
   }
 
-  const store = storeExists(options.store)
-    ? await openStore(options.store, { project: options.project, create: false })
-    : undefined
+  const store = await openStoreIfAny(options.store, options.project)
   const job = { settings, policy, prices, store, runsPerDay: options.runsPerDay, now: Date.now() }
   const found = await estimateJudging(job).finally(() => store?.close())
   if (!found)
     throw new InputError(
-      `${store?.name ?? options.store} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
+      `${placeName(options.store)} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
     )
   await (options.json ? printJson(found) : print([estimateText(found, terminalOptions(options))]))
 }

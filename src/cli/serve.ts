@@ -1,9 +1,10 @@
+import { existsSync } from "node:fs"
 import { parseDuration } from "../base/duration.ts"
 import { InputError } from "../base/input-error.ts"
 import { CaseBook } from "../learn/promote/case-book.ts"
 import { checkAccess } from "../server/access.ts"
 import { startServer } from "../server/serve.ts"
-import { isPostgres, storeExists } from "../store/location.ts"
+import { isPostgres } from "../store/location.ts"
 import { openStore } from "../store/open-store.ts"
 import { storeKey } from "../store/store-key.ts"
 import { seldom, signalled } from "./long-running.ts"
@@ -25,7 +26,8 @@ export async function serve(options: Options): Promise<void> {
   const token = process.env.NOFLUKE_TOKEN || undefined
   const ingestToken = process.env.NOFLUKE_INGEST_TOKEN || undefined
   const access = { host, names: options.allowHost ?? [], token, ingestToken }
-  if (!storeExists(store)) checkAccess(access, false)
+  // A refusal leaves no new store behind.
+  if (!isPostgres(store) && !existsSync(store)) checkAccess(access, false)
   if (!isPostgres(store) && (queue !== undefined || !grading))
     throw new InputError(`${grading ? "--queue" : "--no-grading"} is for workers, which need a postgres:// store.`)
   const { named, offer, settings } = await loadMonitoring(options)

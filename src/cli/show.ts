@@ -7,7 +7,7 @@ import type { ShownRun } from "../report/report.ts"
 import { runDocument } from "../report/run-document.ts"
 import { runTree } from "../report/run-tree.ts"
 import { servedRunLine } from "../report/served-runs.ts"
-import { isPostgres } from "../store/location.ts"
+import { placeName } from "../store/location.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { corrected } from "../suite/corrections.ts"
@@ -43,11 +43,7 @@ export async function show(id: string | undefined, options: Options): Promise<vo
     if (report && (run || wanted === undefined)) throw new InputError(`--${report[0]} needs the id of an evaluation.`)
     if (run) return await showRun(run, options)
     const place =
-      id !== undefined && options.evaluation
-        ? `the evaluation ${options.evaluation}`
-        : isPostgres(options.store)
-          ? store.name
-          : options.store
+      id !== undefined && options.evaluation ? `the evaluation ${options.evaluation}` : placeName(options.store)
     const hasProjects = options.project !== undefined || (await store.projects.list()).length > 1
     const elsewhere = hasProjects ? " If it is of another project, name that with --project." : ""
     throw new InputError(

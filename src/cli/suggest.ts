@@ -12,8 +12,7 @@ import { parseFieldMap } from "../sources/field-map.ts"
 import { readOutcomes } from "../sources/outcomes.ts"
 import { readRuns } from "../sources/read-runs.ts"
 import { readToolList } from "../sources/tool-list.ts"
-import { storeExists } from "../store/location.ts"
-import { openStore } from "../store/open-store.ts"
+import { openStore, openStoreIfAny } from "../store/open-store.ts"
 import { OutcomeJoin } from "../suite/outcome-join.ts"
 import { EXIT } from "./exit-code.ts"
 import { printNote, printProblems, printWarning, showProgress } from "./messages.ts"
@@ -90,8 +89,8 @@ async function addFiles(examples: Examples, files: string[], options: Options): 
 /** Without ids, the newest served runs or, where there are none, the newest evaluation. Gives a note of which. */
 async function addStored(examples: Examples, ids: string[], { store: place, project }: Options): Promise<string[]> {
   const nothing = new InputError("Name the transcripts to learn from: nofluke suggest FILE...")
-  if (ids.length === 0 && !storeExists(place)) throw nothing
-  const store = await openStore(place, { project, create: false })
+  const store = await (ids.length === 0 ? openStoreIfAny(place, project) : openStore(place, { project, create: false }))
+  if (!store) throw nothing
   try {
     const isServed = ids.length === 0 && (await store.traffic.list({}, 1)).runs.length > 0
     const chosen = isServed || ids.length > 0 ? ids : (await store.listEvaluations(1)).map(({ id }) => id)

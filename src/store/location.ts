@@ -1,7 +1,7 @@
-import { existsSync } from "node:fs"
 import { join } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import type { Database } from "./database.ts"
+import { postgresName } from "./postgres/address.ts"
 import { DEFAULT_PROJECT } from "./team/project-name.ts"
 
 /** A scheme has two letters or more, so that `C://stores` is still a path. */
@@ -25,9 +25,9 @@ export function isPostgres(location: string): boolean {
   throw new InputError(`nofluke cannot use a ${scheme}:// store. ${CHOICES}`)
 }
 
-/** False only where it is plain, without opening anything, that there is none. */
-export function storeExists(location: string): boolean {
-  return isPostgres(location) || existsSync(location)
+/** The location for a message, without any credentials. */
+export function placeName(location: string): string {
+  return isPostgres(location) ? postgresName(location) : location
 }
 
 /** Loads the driver of that database only. */

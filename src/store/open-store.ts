@@ -1,5 +1,6 @@
 import { InputError } from "../base/input-error.ts"
 import { openDatabase } from "./location.ts"
+import { NoStore } from "./no-store.ts"
 import { sqlStore } from "./sql-store.ts"
 import type { Store } from "./store.ts"
 import { DEFAULT_PROJECT, noSuchProject } from "./team/project-name.ts"
@@ -28,6 +29,13 @@ export async function openStore(location: string, opening: Opening = {}): Promis
   } finally {
     if (opened !== home) await home.close()
   }
+}
+
+export function openStoreIfAny(location: string, project?: string): Promise<Store | undefined> {
+  return openStore(location, { project, create: false }).catch((error) => {
+    if (!(error instanceof NoStore)) throw error
+    return undefined
+  })
 }
 
 /** Its tables come first, so that no server finds a project without them. */

@@ -1,6 +1,7 @@
 import { Kysely, type Selectable, sql } from "kysely"
 import { InputError } from "../../base/input-error.ts"
 import type { Database } from "../database.ts"
+import { NoStore } from "../no-store.ts"
 import type { Schema } from "../schema.ts"
 import { DEFAULT_PROJECT } from "../team/project-name.ts"
 import { BULKY } from "../traffic/schema.ts"
@@ -65,8 +66,7 @@ export async function openPostgres(url: string, project: string, create: boolean
     const encoding = rows[0]?.server_encoding
     if (encoding !== "UTF8")
       throw new InputError(`${name} has the encoding ${encoding}, and cannot keep all text. Create it with UTF8.`)
-    if (!create && !(await database.hasTable(queries, "migrations")))
-      throw new InputError(`There is no store in ${name}. Grade some runs, or name one with --store.`)
+    if (!create && !(await database.hasTable(queries, "migrations"))) throw new NoStore(name)
     return database
   } catch (error) {
     await queries.destroy()

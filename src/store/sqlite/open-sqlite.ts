@@ -2,9 +2,9 @@ import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
 import Sqlite from "better-sqlite3"
 import { Kysely, sql } from "kysely"
-import { InputError } from "../../base/input-error.ts"
 import type { Database } from "../database.ts"
 import { refuseNewer } from "../migrate.ts"
+import { NoStore } from "../no-store.ts"
 import { ImmediateDialect } from "./dialect.ts"
 import { BUSY_TIMEOUT_MS, explainSqliteError, notOurs } from "./errors.ts"
 import { whenFree } from "./when-free.ts"
@@ -17,7 +17,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Datab
   const explain = (error: unknown) => explainSqliteError(error, file)
   try {
     if (!holdsStore(file)) {
-      if (!create) throw new InputError(`There is no store in ${folder}. Grade some runs, or name one with --store.`)
+      if (!create) throw new NoStore(folder)
       // Transcripts are private, and a store is not for committing.
       const made = mkdirSync(folder, { recursive: true }) !== undefined
       if (made) writeFileSync(join(folder, ".gitignore"), "*\n")
