@@ -57,7 +57,7 @@ export class Requests {
       take(earlier, earlier.findLast(hasId) ?? earlier.find(same)) ??
       take(
         older,
-        older.findLast((call) => call.tool === name && isOpen(call) && same(call)),
+        older.findLast((call) => call.tool === name && isOpen(call) && (input === undefined || same(call))),
       )
     )
   }
