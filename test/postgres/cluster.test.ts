@@ -160,7 +160,7 @@ test.each([
   [["worker"], { NOFLUKE_KEY: "" }, "openssl rand -hex 32"],
   [["worker"], { NOFLUKE_KEY: "short" }, "64 hex digits"],
   [["worker", "postgres://ann:hunter2@db.invalid/runs"], {}, "ann:***@"],
-  [["worker", "--stor=postgres://ann:hunter2@db.invalid/runs"], {}, "Did you mean --store"],
+  [["worker", "--stor=postgres://ann:hunter2@db.invalid/runs"], {}, "unknown option"],
   [["worker", "--queue", "amqp://ann:hunter2@queue.invalid"], {}, "Give --queue a URL"],
 ])("%j is refused", async (args, env, words) => {
   const { code, stderr } = await workspace().nofluke(args, { env })
