@@ -1,9 +1,12 @@
 /** `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, [Item, ...Item[]]> {
   const groups = new Map<Key, [Item, ...Item[]]>()
-  for (const item of items) {
-    const key = keyOf(item)
-    if (!groups.get(key)?.push(item)) groups.set(key, [item])
-  }
+  for (const item of items) addToGroup(groups, keyOf(item), item)
   return groups
+}
+
+export function addToGroup<Key, Item>(groups: Map<Key, Item[]>, key: NoInfer<Key>, item: NoInfer<Item>): void {
+  const group = groups.get(key)
+  if (group) group.push(item)
+  else groups.set(key, [item])
 }

@@ -1,3 +1,4 @@
+import { addToGroup } from "../base/group-by.ts"
 import type { Step, ToolStep } from "./run.ts"
 
 /** The calls that came back after each step and before the next, by that step's index, in the order they came. */
@@ -11,9 +12,7 @@ export function returnsByStep(steps: readonly Step[]): Map<number, ToolStep[]> {
       indexes ??= new Map(steps.map(({ id }, place) => [id, place]))
       after = Math.max(index, indexes.get(step.returnedAfter) ?? steps.length - 1)
     }
-    const batch = returns.get(after)
-    if (batch) batch.push(step)
-    else returns.set(after, [step])
+    addToGroup(returns, after, step)
   }
   for (const batch of returns.values()) batch.sort((a, b) => (a.returnOrder ?? 0) - (b.returnOrder ?? 0))
   return returns

@@ -1,3 +1,4 @@
+import { addToGroup } from "../../base/group-by.ts"
 import { type Pair, type PairedTest, pairedTest } from "../../stats/paired-test.ts"
 import type { Fragile } from "../evaluation.ts"
 import { forbiddenFaults, type GateOptions } from "../gate.ts"
@@ -86,12 +87,7 @@ function perturbedTest(pairs: Paired[]): PairedTest | undefined {
 
 function byTag(pairs: Paired[]): Map<string, Paired[]> {
   const tags = new Map<string, Paired[]>()
-  for (const pair of pairs) {
-    for (const tag of new Set(pair[1].tags)) {
-      if (!tags.has(tag)) tags.set(tag, [])
-      tags.get(tag)?.push(pair)
-    }
-  }
+  for (const pair of pairs) for (const tag of new Set(pair[1].tags)) addToGroup(tags, tag, pair)
   return tags
 }
 

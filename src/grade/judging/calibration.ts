@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/group-by.ts"
 import { type Agreement, agreementAmong, agreementOf, type Confusion, confusionOf } from "../../stats/agreement.ts"
 import { sumTail } from "../../stats/sum-tail.ts"
 import { accuracyOf } from "./correct.ts"
@@ -76,11 +77,7 @@ const scoresOf = ({ human, verdict }: Pair): [number, number] => [human, verdict
 const nameOf = ({ version, model }: JudgeName): string => JSON.stringify([version, model])
 
 export function calibrate(items: readonly Item[]): Calibration {
-  const byQuestion = new Map<string | undefined, Item[]>()
-  for (const item of items) {
-    if (!byQuestion.has(item.question)) byQuestion.set(item.question, [])
-    byQuestion.get(item.question)?.push(item)
-  }
+  const byQuestion = groupBy(items, ({ question }) => question)
   const groups: QuestionCalibration[][] = []
   const comparisons: JudgeComparison[] = []
   const pooled: [number, number][][] = []

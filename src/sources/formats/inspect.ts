@@ -1,3 +1,4 @@
+import { addToGroup } from "../../base/group-by.ts"
 import { InputError } from "../../base/input-error.ts"
 import { isRecord } from "../../base/json.ts"
 import type { Run, RunError, Usage } from "../../run/run.ts"
@@ -132,7 +133,7 @@ function indexEvents(events: readonly Fields[]): Map<unknown, Fields[]> {
   for (const event of events) {
     const choice = event.event === "model" ? recordsOf(fieldsOf(event.output).choices, "choices")[0] : undefined
     const id = event.event === "tool" ? event.id : fieldsOf(choice?.message).id
-    if (id && !index.get(id)?.push(event)) index.set(id, [event])
+    if (id) addToGroup(index, id, event)
   }
   return index
 }

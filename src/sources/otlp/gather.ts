@@ -1,3 +1,4 @@
+import { addToGroup } from "../../base/group-by.ts"
 import { parseTime } from "../values/time.ts"
 import { eventNameOf, millisecondsOf } from "./attributes.ts"
 import type { Attributes, LogRecord, Piece, SpanRecord } from "./piece.ts"
@@ -53,7 +54,7 @@ export function gather(pieces: readonly Piece[]): Gathered {
       const bySpan = new Map<string | undefined, Logged[]>()
       for (const log of logs) {
         const event = eventOf(log, trace, resource)
-        if (event && !bySpan.get(log.span)?.push(event)) bySpan.set(log.span, [event])
+        if (event) addToGroup(bySpan, log.span, event)
       }
       for (const stretch of bySpan.values()) stretches.push(stretch)
     }

@@ -1,3 +1,4 @@
+import { addToGroup } from "../../base/group-by.ts"
 import { parseArguments } from "../messages/transcript.ts"
 import { sameArguments } from "../spans/requests.ts"
 import type { ReadSpan } from "./dialects/dialect.ts"
@@ -86,7 +87,7 @@ export function mergeModelCalls(spans: readonly ReadSpan[], byId: ById): void {
   const inside = new Map<ReadSpan, ReadSpan[]>()
   for (const span of spans) {
     const outer = span.kind === "model" && !span.internal ? above(span) : undefined
-    if (outer?.kind === "model" && !inside.get(outer)?.push(span)) inside.set(outer, [span])
+    if (outer?.kind === "model") addToGroup(inside, outer, span)
   }
   for (const [outer, calls] of inside) {
     const answered = calls.filter(({ error }) => error === undefined)

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from "node:util"
+import { addToGroup } from "../../base/group-by.ts"
 import type { ToolStep } from "../../run/run.ts"
 import { parseArguments } from "../messages/transcript.ts"
 import { fieldsOf } from "../values/pick.ts"
@@ -17,7 +18,7 @@ export class Requests {
 
   nextTurn(): void {
     for (const call of [...this.#earlier.values()].flat().filter(isOpen))
-      if (call.callId !== undefined && !this.#older.get(call.callId)?.push(call)) this.#older.set(call.callId, [call])
+      if (call.callId !== undefined) addToGroup(this.#older, call.callId, call)
     this.#earlier = this.#byTool
     for (const [tool, calls] of this.#earlier) this.#earlier.set(tool, calls.filter(isOpen))
     this.#byTool = new Map()
@@ -32,7 +33,7 @@ export class Requests {
 
   /** Adds a call that only a prompt tells of, which a span of this turn may yet prove to have run. */
   addRetold(call: ToolStep): void {
-    if (!this.#earlier.get(call.tool)?.push(call)) this.#earlier.set(call.tool, [call])
+    addToGroup(this.#earlier, call.tool, call)
   }
 
   /** The request that the span carries out: by id, else by arguments, else the first that is still open. */

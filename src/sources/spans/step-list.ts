@@ -1,3 +1,4 @@
+import { addToGroup } from "../../base/group-by.ts"
 import type { ModelStep, OtherStep, Step, ToolStep } from "../../run/run.ts"
 import type { ToolResult } from "../messages/transcript.ts"
 import { fill } from "../values/pick.ts"
@@ -100,8 +101,7 @@ export class StepList {
       const stray = strays.get(step.id)
       if (own?.kind === "tool" && stray) this.#show(own, stray)
       else if (own?.kind === "tool" && step.kind === "tool" && step.status !== "pending" && step.status !== "unknown") {
-        const after = step.returnedAfter ?? step.id
-        if (!results.get(after)?.push([own, step])) results.set(after, [[own, step]])
+        addToGroup(results, step.returnedAfter ?? step.id, [own, step])
       }
       for (const [call, shown] of results.get(step.id) ?? []) this.#show(call, shown as ToolResult)
     }

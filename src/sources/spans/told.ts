@@ -1,3 +1,4 @@
+import { addToGroup } from "../../base/group-by.ts"
 import { asText } from "../../base/json.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
 import type { Said } from "./model-io.ts"
@@ -11,17 +12,16 @@ export class Told {
   /** `told` is the step as prompts will repeat it. */
   add(step: Step, told: Step, thread: string | undefined): void {
     if (told.kind === "tool") {
-      this.#add(argsKey(told), step)
+      addToGroup(this.#byKey, argsKey(told), step)
       this.addId(step as ToolStep)
-      if (thread !== undefined && !this.#callsOf.get(thread)?.push(step as ToolStep))
-        this.#callsOf.set(thread, [step as ToolStep])
-    } else if (thread !== undefined) this.#add(textKey(told, thread), step)
+      if (thread !== undefined) addToGroup(this.#callsOf, thread, step as ToolStep)
+    } else if (thread !== undefined) addToGroup(this.#byKey, textKey(told, thread), step)
   }
 
   addId(call: ToolStep): void {
     if (call.callId === undefined) return
-    this.#add(idKey(call), call)
-    if (!this.#byCallId.get(call.callId)?.push(call)) this.#byCallId.set(call.callId, [call])
+    addToGroup(this.#byKey, idKey(call), call)
+    addToGroup(this.#byCallId, call.callId, call)
   }
 
   has(step: Step, thread: string): boolean {
@@ -64,10 +64,6 @@ export class Told {
 
   #isAnswer(callId: string | undefined, thread: string): boolean {
     return callId === undefined ? this.#callsOf.has(thread) : this.#byCallId.has(callId)
-  }
-
-  #add(key: string, step: Step): void {
-    if (!this.#byKey.get(key)?.push(step)) this.#byKey.set(key, [step])
   }
 }
 

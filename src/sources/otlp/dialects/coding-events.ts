@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto"
+import { addToGroup } from "../../../base/group-by.ts"
 import { countOf } from "../attributes.ts"
 import type { Logged } from "../gather.ts"
 import type { Dialect, Reading, ReadSpan } from "./dialect.ts"
@@ -30,7 +31,7 @@ export class ToolEvents {
     if (earlier) Object.assign(earlier, { verdict: span.verdict, end: span.end })
     else {
       this.#spans.push(span)
-      if (!this.#decided.get(key)?.push(span)) this.#decided.set(key, [span])
+      addToGroup(this.#decided, key, span)
     }
   }
 

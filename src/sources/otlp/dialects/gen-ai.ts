@@ -1,3 +1,4 @@
+import { addToGroup } from "../../../base/group-by.ts"
 import type { Usage } from "../../../run/run.ts"
 import { label } from "../../values/pick.ts"
 import { answerOf, contentOf, countOf, listOf, unquoted, usageOf } from "../attributes.ts"
@@ -22,7 +23,7 @@ export const genAi: Dialect = {
       const { span, trace, name } = log
       if (span === undefined || !/^gen_ai\.(?!evaluation)/.test(name) || parents.has(span) || find(trace, span))
         continue
-      if (!bySpan.get(span)?.push(log)) bySpan.set(span, [log])
+      addToGroup(bySpan, span, log)
     }
     return [...bySpan].flatMap(([id, own]): ReadSpan[] => {
       const { input, output } = contentInEvents(own, [])
