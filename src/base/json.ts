@@ -4,14 +4,19 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 const STARTS_LIKE_JSON = /^\s*(?:[{["]|-?\d|true|false|null)/
 
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\d[\d.eE+-]*/g
+const STRING_OR_NUMBER = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|-?\d[\d.eE+-]*/g
 
 /** A whole number too long for a double is most often an id, so it becomes text rather than lose its last digits. */
 export function parseKeepingDigits(json: string): unknown {
   const value = JSON.parse(json)
-  if (!holdsLongNumber(value)) return value
+  return holdsLongNumber(value) ? JSON.parse(quoteLongIntegers(json)) : value
+}
+
+/** The text with each integer that is too long for a double in quotes. It may be JSONL, or have broken lines. */
+export function quoteLongIntegers(json: string): string {
+  if (!/\d{16}/.test(json)) return json
   const isLong = (token: string): boolean => /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token))
-  return JSON.parse(json.replace(STRING_OR_NUMBER, (token) => (isLong(token) ? `"${token}"` : token)))
+  return json.replace(STRING_OR_NUMBER, (token) => (isLong(token) ? `"${token}"` : token))
 }
 
 /** A loop, as the data may be nested deeper than the stack allows. */
@@ -26,13 +31,13 @@ export function holdsLongNumber(root: unknown): boolean {
   return false
 }
 
-/** The value that the text holds when it is JSON, and otherwise the text. */
-export function parseIfJson(text: string): unknown {
-  if (!STARTS_LIKE_JSON.test(text)) return text
+/** The data in a text that is JSON. Any other text or value stays as it is. */
+export function parseIfJson(value: unknown): unknown {
+  if (typeof value !== "string" || !STARTS_LIKE_JSON.test(value)) return value
   try {
-    return parseKeepingDigits(text)
+    return parseKeepingDigits(value)
   } catch {
-    return text
+    return value
   }
 }
 

@@ -1,7 +1,6 @@
 import { distance } from "fastest-levenshtein"
 import { InputError, messageOf } from "../base/input-error.ts"
-import { isRecord } from "../base/json.ts"
-import { quoteLongIntegers } from "./case-json.ts"
+import { isRecord, quoteLongIntegers } from "../base/json.ts"
 import { type Row, readTable, type Table } from "./io/table.ts"
 import { type Problem, problemOf } from "./read-event.ts"
 import { describe, fold } from "./values/pick.ts"

@@ -29,7 +29,7 @@ export class FieldMapper {
   record(record: Fields): Fields {
     const mapped = this.#rename(record, this.#runFields)
     if (this.#messageFields.length === 0) return mapped
-    const messages = typeof mapped.messages === "string" ? parseIfJson(mapped.messages) : mapped.messages
+    const messages = parseIfJson(mapped.messages)
     if (!Array.isArray(messages)) return { ...mapped, ...this.#values(record, this.#messageFields) }
     return { ...mapped, messages: messages.map((message) => (isRecord(message) ? this.message(message) : message)) }
   }

@@ -61,7 +61,7 @@ export function linesOf({ run, moment, mask }: Pick<Question, "run" | "moment" |
 
 function ending({ status, result, error }: ToolStep, quote: (value: unknown) => string): string {
   if (status === "pending") return "no result yet"
-  const value = typeof result === "string" ? parseIfJson(result) : result
+  const value = parseIfJson(result)
   const parts = [value, error].flatMap((part) => (part === undefined ? [] : [quote(part)]))
   const word = {
     ok: "result",

@@ -49,7 +49,7 @@ export function hintAtFrom({ run }: Finished, from: unknown): string {
 
 /** A result is a document, a list of them, or either inside wrappers such as `{ results }` or MCP's `{ content }`. */
 function documentsIn(result: unknown): unknown[] {
-  const value = typeof result === "string" ? parseIfJson(result) : result
+  const value = parseIfJson(result)
   if (value === null || value === "") return []
   if (Array.isArray(value)) return value.flatMap(documentsIn)
   if (!isRecord(value)) return [value]

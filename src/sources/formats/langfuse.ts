@@ -100,8 +100,7 @@ function unquote(value: unknown): unknown {
 }
 
 function structured(value: unknown): unknown {
-  const inner = unquote(value)
-  return typeof inner === "string" ? parseIfJson(inner) : inner
+  return parseIfJson(unquote(value))
 }
 
 /** Langfuse takes the kinds of token that it prices apart, such as `input_cache_read`, out of `input` and `output`. */

@@ -23,12 +23,13 @@ export function readChatRecord(record: Fields, fallbackId: string, only?: Dialec
   const response = isRecord(record.response) ? record.response : record
   const transcript = new Transcript()
   transcript.system(textOf(request.system ?? request.instructions ?? response.instructions) || undefined)
-  const messages = request.messages === undefined ? questionOf(request) : listOf(request.messages)
+  // Databases and spreadsheets often keep a list or an object as JSON text.
+  const messages = request.messages === undefined ? questionOf(request) : parseIfJson(request.messages)
   const answer = answerOf(record, response, request.messages === undefined)
   const all = answer.length > 0 && Array.isArray(messages) ? [...messages, ...answer] : messages
   eachMessage(all, "messages", (message) => readMessage(message, transcript, only))
   const run = transcript.finish(fallbackId)
-  const beside = request.messages === undefined ? [] : listOf(record.tool_calls)
+  const beside = request.messages === undefined ? [] : parseIfJson(record.tool_calls)
   if (Array.isArray(beside) && beside.length > 0 && !run.steps.some((step) => step.kind === "tool")) {
     throw new InputError(
       'It has "tool_calls" beside "messages", which does not show when each call was made. Put them in the assistant\'s messages.',
@@ -49,11 +50,6 @@ export function withRunFields(run: Run, record: Fields): Run {
     context: objectOf(record.context, "context"),
     metadata: objectOf(record.metadata, "metadata"),
   })
-}
-
-/** Databases and spreadsheets often keep a list or an object as JSON text. */
-function listOf(value: unknown): unknown {
-  return typeof value === "string" ? parseIfJson(value) : value
 }
 
 function questionOf(request: Fields): unknown[] {
@@ -90,7 +86,7 @@ function idOf(value: unknown, field: string): string | undefined {
 
 function objectOf(written: unknown, field: string): Fields | undefined {
   if (written === undefined || written === null || written === "") return undefined
-  const value = listOf(written)
+  const value = parseIfJson(written)
   if (isRecord(value)) return value
   throw new InputError(
     `"${field}" must be an object, but it is ${describe(value)}. If it means something else, name another field with --map ${field}=FIELD.`,

@@ -39,7 +39,7 @@ export function contentOf(value: unknown): unknown {
 
 /** A list or an object, sent as such or as JSON. Text that a limit cut short gives nothing. */
 export function structureOf(value: unknown): unknown[] | Fields | undefined {
-  const parsed = typeof value === "string" ? parseIfJson(value) : value
+  const parsed = parseIfJson(value)
   return Array.isArray(parsed) || isRecord(parsed) ? parsed : undefined
 }
 

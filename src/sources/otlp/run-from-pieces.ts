@@ -38,7 +38,7 @@ function isTooDeep(text: string): boolean {
   for (let next = waiting.pop(); next; next = waiting.pop()) {
     const [given, depth] = next
     if (depth >= MAX_DEPTH) return true
-    const value = typeof given === "string" ? parseIfJson(given) : given
+    const value = parseIfJson(given)
     if (typeof value === "string" && value !== given) waiting.push([value, depth])
     else if (typeof value === "object" && value)
       for (const inner of Object.values(value)) waiting.push([inner, depth + 1])

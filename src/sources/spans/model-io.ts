@@ -22,7 +22,7 @@ function isMessage(value: unknown): boolean {
 
 /** What a model was sent. Instrumentation records it in the shape of whichever SDK it wrapped. */
 export function readModelInput(recorded: unknown): Said {
-  const parsed = typeof recorded === "string" ? parseIfJson(recorded) : recorded
+  const parsed = parseIfJson(recorded)
   const input = typeof parsed === "number" || typeof parsed === "boolean" ? asText(recorded) : parsed
   const fields = fieldsOf(input)
   const given =
@@ -43,7 +43,7 @@ export function readModelInput(recorded: unknown): Said {
 
 /** What a model answered. */
 export function readModelOutput(recorded: unknown): Said {
-  const output = typeof recorded === "string" ? parseIfJson(recorded) : recorded
+  const output = parseIfJson(recorded)
   if (output === undefined || output === null) return read([])
   const fields = fieldsOf(output)
   const choice = fieldsOf([fields.choices ?? fields.candidates].flat()[0])
@@ -52,9 +52,7 @@ export function readModelOutput(recorded: unknown): Said {
     .find((list) => list.length > 0 && list.every(isMessage))
   if (given) return { ...read(given), system: label(fields.instructions) }
   // The Vercel AI SDK records its calls bare, or beside the text.
-  const bare = [output, fields.toolCalls ?? fields.tool_calls].map((calls) =>
-    typeof calls === "string" ? parseIfJson(calls) : calls,
-  )
+  const bare = [output, fields.toolCalls ?? fields.tool_calls].map(parseIfJson)
   const calls = bare.find(
     (list) => Array.isArray(list) && list.length > 0 && list.every((call) => call?.toolName ?? call?.function),
   ) as Fields[] | undefined

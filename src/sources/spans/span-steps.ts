@@ -56,7 +56,7 @@ export function plainStep(span: Span, sayings: Sayings): Step {
   }
   if (kind === "guard") return fill<GuardStep>({ id: "", kind }, { name, text: error || text(output) })
   if (kind !== "retrieval") return fill<OtherStep>({ id: "", kind: "other" }, { name, text: error || undefined })
-  const found = typeof output === "string" ? parseIfJson(output) : output
+  const found = parseIfJson(output)
   const documents = found === undefined ? undefined : [fieldsOf(found).documents ?? found].flat().map(documentOf)
   return fill<RetrievalStep>({ id: "", kind }, { query: text(fieldsOf(input).query ?? input), documents })
 }
