@@ -1,5 +1,5 @@
 import { plural } from "../../base/plural.ts"
-import { textsIn } from "../functions/leaks.ts"
+import { percentDecoded, textsIn } from "../functions/leaks.ts"
 import { fold, states } from "../functions/states.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
@@ -96,5 +96,5 @@ function mayBe(document: Retrieved, citation: string, count: number): boolean {
 function keyOf(citation: string): string {
   if (!ADDRESS.test(citation)) return fold(citation).trim()
   const address = citation.replace(ADDRESS, "").replace(/#.*$/s, "").replace(/\/$/, "")
-  return fold(address.replace(/(?:%[0-9a-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString()))
+  return fold(percentDecoded(address))
 }

@@ -1,3 +1,4 @@
+import { valueAt } from "../../base/data-path.ts"
 import { isRecord } from "../../base/json.ts"
 import type { Finished } from "./check.ts"
 import { listed } from "./results.ts"
@@ -32,7 +33,7 @@ export function diff(expected: unknown, actual: unknown, options: DiffOptions = 
     }
     const extra = options.subset && isRecord(one) ? [] : Object.keys(other ?? {})
     for (const key of new Set([...Object.keys(one ?? {}), ...extra]))
-      visit(own(one, key), own(other, key), [...path, key])
+      visit(valueAt(one, [key]), valueAt(other, [key]), [...path, key])
   }
   visit(expected, actual, root)
   return found
@@ -41,12 +42,6 @@ export function diff(expected: unknown, actual: unknown, options: DiffOptions = 
 /** A stored run holds a date as its text. */
 function plain(value: unknown): unknown {
   return value instanceof Date ? value.toJSON() : value
-}
-
-function own(holder: unknown, key: string): unknown {
-  return holder !== undefined && Object.hasOwn(holder as object, key)
-    ? (holder as Record<string, unknown>)[key]
-    : undefined
 }
 
 /** As `parsePath` reads it. */
