@@ -1,14 +1,13 @@
-import { createReadStream } from "node:fs"
 import { InputError } from "../base/input-error.ts"
 import { isRecord, quoteLongIntegers } from "../base/json.ts"
 import { type Locate, refuseMistakes } from "../base/mistakes.ts"
 import { parseYaml } from "../base/parse-yaml.ts"
 import { casesFromTable } from "./case-table.ts"
-import { fileErrorMessage, isFileError } from "./io/files.ts"
+import { fileBytes, fileProblemOf } from "./io/files.ts"
 import { jsonValues } from "./io/json-values.ts"
 import { openText } from "./io/open-text.ts"
 import { decoderFor, wholeText } from "./io/text.ts"
-import { type Problem, problemOf } from "./read-event.ts"
+import type { Problem } from "./read-event.ts"
 import { describe } from "./values/pick.ts"
 
 export interface CaseFile {
@@ -32,15 +31,12 @@ export async function readCases(path: string, options: { encoding?: string } = {
 }
 
 async function readText(path: string, encoding?: string): Promise<{ kind: string; text: string }> {
-  async function* bytes(): AsyncIterable<Uint8Array> {
-    yield* createReadStream(path)
-  }
   try {
     decoderFor(encoding)
-    const { kind, chunks } = await openText(path, bytes(), encoding)
+    const { kind, chunks } = await openText(path, fileBytes(path), encoding)
     return { kind, text: await wholeText(chunks) }
   } catch (error) {
-    const message = isFileError(error) ? fileErrorMessage(error) : problemOf(path, error).message
+    const { message } = fileProblemOf(path, error)
     throw new InputError(`${path}  ${message.replace("--encoding", "`encoding` in the suite")}`)
   }
 }

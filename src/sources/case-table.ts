@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein"
 import { InputError, messageOf } from "../base/input-error.ts"
 import { isRecord, quoteLongIntegers } from "../base/json.ts"
-import { type Row, readTable, type Table } from "./io/table.ts"
+import { otherHeaders, type Row, readTable, type Table } from "./io/table.ts"
 import { type Problem, problemOf } from "./read-event.ts"
 import { describe, fold } from "./values/pick.ts"
 
@@ -53,11 +53,10 @@ function varName(header: string): string {
   return /^[a-z][a-zA-Z\d]*$/.test(name) ? name : name.toLowerCase().replace(/[\s-]+/g, "_")
 }
 
-function headerMistakes({ headers, fields }: Table<Key>): string[] {
-  const others = headers.filter(Boolean)
-  for (const header of fields.values()) others.splice(others.indexOf(header), 1)
+function headerMistakes(table: Table<Key>): string[] {
+  const { fields } = table
   const seen = new Map<string, string>()
-  return others.flatMap((header) => {
+  return otherHeaders(table).flatMap((header) => {
     const name = varName(header)
     const twin = seen.get(name) ?? [...fields.values()].find((one) => fold(one) === fold(header))
     seen.set(name, header)

@@ -8,7 +8,7 @@ import { FieldMapper } from "./field-mapper.ts"
 import { readCsv } from "./formats/csv.ts"
 import { readInspectZip } from "./formats/inspect-zip.ts"
 import { FORMATS_HINT, type FormatName, formatNamed } from "./formats.ts"
-import { EXTENSIONS, extensionOf, fileErrorMessage, isFileError, listFiles, unzippedName } from "./io/files.ts"
+import { EXTENSIONS, extensionOf, fileProblemOf, listFiles, unzippedName } from "./io/files.ts"
 import { gunzip } from "./io/gunzip.ts"
 import { type JsonEntry, jsonValues } from "./io/json-values.ts"
 import { openText } from "./io/open-text.ts"
@@ -16,7 +16,7 @@ import { decoderFor, isBinary, wholeText } from "./io/text.ts"
 import { JsonReader, NOT_A_RUN } from "./json-reader.ts"
 import { isStrayResult } from "./messages/transcript.ts"
 import { OtlpFiles } from "./otlp/otlp-files.ts"
-import { type Problem, problemOf, type ReadEvent } from "./read-event.ts"
+import type { Problem, ReadEvent } from "./read-event.ts"
 import { describe } from "./values/pick.ts"
 
 export type { ReadEvent } from "./read-event.ts"
@@ -99,7 +99,7 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
       }
       if (isEmpty && !otlp.files.has(name)) throw new InputError(`The file holds no runs. ${FORMATS_HINT}`)
     } catch (error) {
-      yield { problem: isFileError(error) ? { where: name, message: fileErrorMessage(error) } : problemOf(name, error) }
+      yield { problem: fileProblemOf(name, error) }
     } finally {
       await bytes.return(undefined)
     }

@@ -1,8 +1,8 @@
-import type { Stats } from "node:fs"
+import { createReadStream, type Stats } from "node:fs"
 import { readdir, realpath, stat } from "node:fs/promises"
 import { extname, join } from "node:path"
 import { messageOf } from "../../base/input-error.ts"
-import type { Problem } from "../read-event.ts"
+import { type Problem, problemOf } from "../read-event.ts"
 
 export const EXTENSIONS = [".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".eval", ".pb", ".binpb"]
 
@@ -53,6 +53,16 @@ export async function listFiles(paths: readonly string[]): Promise<Listing> {
     }
   }
   return listing
+}
+
+/** The file is opened only once it is read, so one that is refused by its name leaves no stream behind. */
+export async function* fileBytes(path: string): AsyncIterable<Uint8Array> {
+  yield* createReadStream(path)
+}
+
+/** Like `problemOf`, and also for a file that cannot be opened or read. */
+export function fileProblemOf(where: string, error: unknown): Problem {
+  return isFileError(error) ? { where, message: fileErrorMessage(error) } : problemOf(where, error)
 }
 
 export function isFileError(error: unknown): boolean {

@@ -1,13 +1,12 @@
-import { createReadStream } from "node:fs"
 import { InputError } from "../../base/input-error.ts"
 import { isRecord } from "../../base/json.ts"
 import { valueAt } from "../field-map.ts"
 import { type Problem, problemOf } from "../read-event.ts"
 import { describe } from "../values/pick.ts"
-import { fileErrorMessage, isFileError } from "./files.ts"
+import { fileBytes, fileProblemOf } from "./files.ts"
 import { jsonValues } from "./json-values.ts"
 import { openText } from "./open-text.ts"
-import { matchColumns, readTable, type TableShape } from "./table.ts"
+import { matchColumns, otherHeaders, readTable, type TableShape } from "./table.ts"
 import { decoderFor, wholeText } from "./text.ts"
 
 export interface RecordShape<F extends string> extends Omit<TableShape<F>, "isHeader"> {
@@ -30,15 +29,12 @@ export interface Records<F extends string> {
 /** Reads flat records from CSV, JSONL or a JSON array. Throws for a file that holds none of this shape. */
 export async function readRecords<F extends string>(path: string, shape: RecordShape<F>): Promise<Records<F>> {
   decoderFor(shape.encoding)
-  async function* bytes(): AsyncIterable<Uint8Array> {
-    yield* createReadStream(path)
-  }
   try {
-    const { kind, firstLine, chunks } = await openText(path, bytes(), shape.encoding)
+    const { kind, firstLine, chunks } = await openText(path, fileBytes(path), shape.encoding)
     if (kind === "empty") throw new InputError(`The file is empty. ${shape.needs}`)
     return await (kind === "json" ? fromJson(chunks, path, shape) : fromTable(chunks, path, shape, firstLine))
   } catch (error) {
-    throw new InputError(`${path}: ${isFileError(error) ? fileErrorMessage(error) : problemOf(path, error).message}`)
+    throw new InputError(`${path}: ${fileProblemOf(path, error).message}`)
   }
 }
 
@@ -55,9 +51,7 @@ async function fromTable<F extends string>(
     const where = `${path}:${line}`
     return broken ? { where, message: broken } : { where, values }
   })
-  const ignored = table.headers.filter(Boolean)
-  for (const header of table.fields.values()) ignored.splice(ignored.indexOf(header), 1)
-  return { entries: [...entries, ...table.problems], used: table.fields, ignored }
+  return { entries: [...entries, ...table.problems], used: table.fields, ignored: otherHeaders(table) }
 }
 
 async function fromJson<F extends string>(

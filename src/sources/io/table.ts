@@ -106,6 +106,13 @@ export async function readTable<F extends string>(
   }
 }
 
+/** The headers that no field was read from. Of two that are alike, a field takes only one. */
+export function otherHeaders({ headers, fields }: Table<string>): string[] {
+  const others = headers.filter(Boolean)
+  for (const header of fields.values()) others.splice(others.indexOf(header), 1)
+  return others
+}
+
 /** `="00123"` is how exports keep a spreadsheet from taking text for a number. */
 function cleanCell(cell: string): string {
   const text = cell.trim()
