@@ -1,4 +1,5 @@
 import { type Interval, wilson, Z_95 } from "./interval.ts"
+import { sum } from "./sum.ts"
 
 export interface Agreement {
   n: number
@@ -15,8 +16,6 @@ export interface Confusion {
   /** A row for each of the first rater's levels, and a column for each of the second's. */
   counts: number[][]
 }
-
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)
 
 export function confusionOf(pairs: readonly (readonly [number, number])[]): Confusion {
   const levels = [...new Set([0, 1, ...pairs.flat()])].sort((one, other) => other - one)

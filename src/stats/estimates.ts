@@ -1,4 +1,5 @@
 import { type Interval, wilson, Z_95 } from "./interval.ts"
+import { sum } from "./sum.ts"
 
 export interface Estimate {
   value: number
@@ -18,7 +19,7 @@ export function meanEstimate(values: readonly number[]): Estimate {
   const value = meanOf(values)
   const { length } = values
   if (length < LEAST_FOR_MEAN) return { value }
-  const variance = values.reduce((sum, one) => sum + (one - value) ** 2, 0) / (length - 1)
+  const variance = sum(values.map((one) => (one - value) ** 2)) / (length - 1)
   const margin = Z_95 * Math.sqrt(variance / length)
   return { value, interval: [value - margin, value + margin] }
 }
@@ -43,5 +44,5 @@ export function differenceOf(one: Estimate, other: Estimate): Estimate {
 }
 
 function meanOf(values: readonly number[]): number {
-  return values.reduce((sum, one) => sum + one, 0) / values.length
+  return sum(values) / values.length
 }

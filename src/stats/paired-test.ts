@@ -1,5 +1,6 @@
 import { type CaseCount, type Interval, Z_95 } from "./interval.ts"
 import { shuffleTrials } from "./shuffle-trials.ts"
+import { sum } from "./sum.ts"
 import { type Distribution, sumTail } from "./sum-tail.ts"
 
 export interface Pair {
@@ -65,4 +66,3 @@ function differenceInterval(differences: readonly number[]): Interval {
 }
 
 const rate = ({ trials, passes }: CaseCount): number => passes / trials
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0)

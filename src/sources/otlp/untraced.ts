@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 import { label } from "../values/pick.ts"
 import { conversationIn } from "./identity.ts"
 import type { Batch, Piece } from "./piece.ts"
@@ -22,8 +22,5 @@ export function placeUntraced(piece: Piece): Piece[] {
 }
 
 function traceOf(service: string | undefined, session: string): string {
-  return createHash("sha256")
-    .update(JSON.stringify([service ?? "", session]))
-    .digest("hex")
-    .slice(0, 32)
+  return hash("sha256", JSON.stringify([service ?? "", session]), "hex").slice(0, 32)
 }

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
 import { addToGroup } from "../../../base/group-by.ts"
 import { countOf } from "../attributes.ts"
 import type { Logged } from "../gather.ts"
@@ -6,7 +6,7 @@ import type { Dialect, Reading, ReadSpan } from "./dialect.ts"
 
 /** Coding agents write an event when a piece of work ends, and say how long it took. */
 export function spanOfEvent(log: Logged, dialect: Dialect, reading: Reading): ReadSpan {
-  const id = createHash("sha256").update(log.key).digest("hex").slice(0, 16)
+  const id = hash("sha256", log.key, "hex").slice(0, 16)
   const start = log.at === undefined ? undefined : log.at - (countOf(log.attributes.duration_ms) ?? 0)
   return { id, trace: log.trace, dialect, side: "event", start, end: log.at, ...reading }
 }
