@@ -64,7 +64,7 @@ function compileText(
 }
 
 /** A path whose keys may hold placeholders. What fills one stays one key, even when it has a dot. */
-export function compilePath(
+function compilePath(
   compiler: Compiler,
   place: Path,
   text: string,

@@ -7,7 +7,7 @@ import type { Question } from "./question.ts"
 
 export type Moment = Question["moment"]
 
-export function isPlan(step: Step): boolean {
+function isPlan(step: Step): boolean {
   return step.kind === "other" && step.name === "plan"
 }
 

@@ -26,7 +26,7 @@ export const vercelAi: Dialect = {
   },
 }
 
-export function readModelPart(part: Fields, transcript: Transcript): boolean {
+function readModelPart(part: Fields, transcript: Transcript): boolean {
   const id = label(part.toolCallId)
   const name = label(part.toolName)
   if (part.type === "tool-call") transcript.call(part.toolName, id, part.input ?? part.args)

@@ -69,7 +69,7 @@ export function isFileError(error: unknown): boolean {
   return error instanceof Error && "syscall" in error
 }
 
-export function fileErrorMessage(error: unknown): string {
+function fileErrorMessage(error: unknown): string {
   const { code } = error as NodeJS.ErrnoException
   if (code === "ENOENT" || code === "ENOTDIR") return "There is no such file or folder."
   if (code === "EISDIR") return "It is a folder, not a file."

@@ -1,5 +1,5 @@
 import type { Run, Step, ToolStep } from "../../run/run.ts"
-import { addUsage } from "../values/usage.ts"
+import { addUsage } from "../../run/spending.ts"
 
 /** Settles what only the end of a run shows. */
 export function closeRun(run: Run): Run {

@@ -1,8 +1,8 @@
 import { InputError } from "../../base/input-error.ts"
 import { asText, parseIfJson } from "../../base/json.ts"
 import type { AgentStep, ModelStep, Run, Step, ToolStatus, ToolStep, Usage } from "../../run/run.ts"
+import { addUsage } from "../../run/spending.ts"
 import { describe, fill, label } from "../values/pick.ts"
-import { addUsage } from "../values/usage.ts"
 import { closeRun } from "./close-run.ts"
 import { OpenCalls } from "./open-calls.ts"
 

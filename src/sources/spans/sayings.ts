@@ -6,17 +6,17 @@ interface Holder {
   output?: unknown
 }
 
-export type Side = keyof Holder
+type Side = keyof Holder
 
 const NOTHING: Said = { system: undefined, steps: [], strays: new Map() }
 
 /** Reads the input and output of spans as messages, once each. */
 export class Sayings {
   readonly #read = { input: new Map<unknown, Said>(), output: new Map<unknown, Said>() }
-  readonly #unreadable: ((holder: Holder, side: Side) => void) | undefined
+  readonly #unreadable: ((holder: Holder) => void) | undefined
 
   /** With `unreadable`, bad messages are reported to it and count as not recorded. Without, they throw. */
-  constructor(unreadable?: (holder: Holder, side: Side) => void) {
+  constructor(unreadable?: (holder: Holder) => void) {
     this.#unreadable = unreadable
   }
 
@@ -43,7 +43,7 @@ export class Sayings {
       said = read(recorded)
     } catch (error) {
       if (!this.#unreadable || !(error instanceof InputError)) throw error
-      this.#unreadable(holder, side)
+      this.#unreadable(holder)
       said = NOTHING
     }
     this.#read[side].set(key, said)

@@ -2,8 +2,6 @@ import { isRecord } from "../../base/json.ts"
 import type { Usage } from "../../run/run.ts"
 import { fieldsOf, fill } from "./pick.ts"
 
-export { addUsage } from "../../run/spending.ts"
-
 const count = (value: unknown): number | undefined => (typeof value === "number" && value >= 0 ? value : undefined)
 
 /** Token counts under any of the names that vendors give them. */
