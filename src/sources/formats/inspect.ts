@@ -1,6 +1,8 @@
+import { addToGroup } from "../../base/group-by.ts"
 import { InputError } from "../../base/input-error.ts"
 import { isRecord } from "../../base/json.ts"
 import type { Run, RunError, Usage } from "../../run/run.ts"
+import { addUsage } from "../../run/spending.ts"
 import type { FieldMapper } from "../field-mapper.ts"
 import { readContent, resultOf } from "../messages/content.ts"
 import { eachMessage } from "../messages/read-messages.ts"
@@ -10,7 +12,7 @@ import { attempt, type ReadEvent } from "../read-event.ts"
 import { parseOutcome, parseTrial } from "../values/outcome.ts"
 import { describe, type Fields, fieldsOf, fill, label, recordsOf, someOf } from "../values/pick.ts"
 import { parseTime } from "../values/time.ts"
-import { addUsage, parseUsage } from "../values/usage.ts"
+import { parseUsage } from "../values/usage.ts"
 import type { Format, Place } from "./format.ts"
 
 /** Correct, incorrect, partly correct, no answer. */
@@ -132,7 +134,7 @@ function indexEvents(events: readonly Fields[]): Map<unknown, Fields[]> {
   for (const event of events) {
     const choice = event.event === "model" ? recordsOf(fieldsOf(event.output).choices, "choices")[0] : undefined
     const id = event.event === "tool" ? event.id : fieldsOf(choice?.message).id
-    if (id && !index.get(id)?.push(event)) index.set(id, [event])
+    if (id) addToGroup(index, id, event)
   }
   return index
 }

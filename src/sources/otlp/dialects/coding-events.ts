@@ -1,11 +1,12 @@
-import { createHash } from "node:crypto"
+import { hash } from "node:crypto"
+import { addToGroup } from "../../../base/group-by.ts"
 import { countOf } from "../attributes.ts"
 import type { Logged } from "../gather.ts"
 import type { Dialect, Reading, ReadSpan } from "./dialect.ts"
 
 /** Coding agents write an event when a piece of work ends, and say how long it took. */
 export function spanOfEvent(log: Logged, dialect: Dialect, reading: Reading): ReadSpan {
-  const id = createHash("sha256").update(log.key).digest("hex").slice(0, 16)
+  const id = hash("sha256", log.key, "hex").slice(0, 16)
   const start = log.at === undefined ? undefined : log.at - (countOf(log.attributes.duration_ms) ?? 0)
   return { id, trace: log.trace, dialect, side: "event", start, end: log.at, ...reading }
 }
@@ -30,7 +31,7 @@ export class ToolEvents {
     if (earlier) Object.assign(earlier, { verdict: span.verdict, end: span.end })
     else {
       this.#spans.push(span)
-      if (!this.#decided.get(key)?.push(span)) this.#decided.set(key, [span])
+      addToGroup(this.#decided, key, span)
     }
   }
 
