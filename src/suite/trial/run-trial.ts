@@ -7,16 +7,13 @@ import { rubricsOf, whyStopAtPlan } from "../../grade/judging/check-plan.ts"
 import type { Asker } from "../../grade/judging/question.ts"
 import { isReply } from "../../run/is-reply.ts"
 import type { Gap, Run, RunError } from "../../run/run.ts"
-import type { Agent, AgentTurn, Telemetry, TrialTool } from "../agent.ts"
-import { describeTools, withAnyName } from "../playback/offered-tools.ts"
+import type { Agent, Telemetry } from "../agent.ts"
 import { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
-import { runErrorOf } from "./run-error.ts"
+import { converse, type Progress, stopWatch } from "./converse.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
 import { addSpending } from "./spending.ts"
-import { type Conversation, takeAnswer } from "./take-answer.ts"
 import { Trial } from "./trial.ts"
-import { userSide } from "./user-side.ts"
 
 export interface NamedAgent extends Agent {
   name: string
@@ -29,14 +26,7 @@ export const currentTrial = new AsyncLocalStorage<Trial>()
 /** What `setTimeout` can wait. */
 const LONGEST_TIMEOUT = 2 ** 31 - 1
 
-interface Progress extends Conversation {
-  id: string
-  /** When the agent's turn began, on a clock without the user's pauses. Absent between turns. */
-  since?: number
-  duration: number
-}
-
-export function runIdOf(agent: string, { case: { id }, perturbation, trial }: Slot): string {
+function runIdOf(agent: string, { case: { id }, perturbation, trial }: Slot): string {
   const parts = [agent, id, ...(perturbation ? [perturbation.id] : []), String(trial)]
   return parts.map((part) => part.replace(/[%/]/g, encodeURIComponent)).join("/")
 }
@@ -134,79 +124,6 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
   return addSpending(run)
 }
 
-async function converse(
-  suite: Suite,
-  agent: NamedAgent,
-  slot: Slot,
-  setup: Setup,
-  trial: Trial,
-  progress: Progress,
-): Promise<void> {
-  const { log, swap, clock, guard, playback } = trial
-  const offered = [...describeTools(suite, slot.case)].filter(([name]) => guard?.allows(name) ?? true)
-  const open = (
-    name: string,
-    { description, inputSchema }: Pick<TrialTool, "description" | "inputSchema">,
-  ): TrialTool => Object.assign((args?: unknown) => trial.call(name, args), { description, inputSchema })
-  const listed = Object.fromEntries(offered.map(([name, tool]) => [name, open(name, tool)]))
-  const tools = playback ? withAnyName(listed, open) : listed
-  const [record, memory] = [log.recorder(trial.admit, trial.onPlan, guard && ((step) => guard.screen([step]))), {}]
-  const user = userSide(setup, trial)
-  let reply: string | undefined
-  while (!trial.over) {
-    const { done, value: turn } = await user.next(reply)
-    if (done) {
-      if (turn === "out of turns") log.add({ kind: "other", name: "end", text: "The simulated user reached maxTurns." })
-      return
-    }
-    trial.age()
-    if (turn.after) trial.pause(turn.after)
-    if (turn.changes) {
-      trial.change(turn.changes)
-      setup.changed = true
-    }
-    const input = turn.say
-    if (guard) await guard.hear(input, turn.confirms)
-    log.add({ kind: "user", text: input })
-    progress.turns++
-    if (playback) playback.turn = progress.turns
-    progress.messages.push({ role: "user", content: input })
-    progress.since = clock.now() - trial.paused
-    const given: AgentTurn = {
-      tools,
-      callTool: trial.call,
-      record,
-      trial: slot.trial,
-      conversationId: progress.id,
-      memory,
-      clock,
-      input,
-      messages: [...progress.messages],
-      vars: swap(copyJson(setup.vars)),
-      context: swap(copyJson(setup.context)),
-      get signal() {
-        return trial.signal
-      },
-    }
-    let answer: unknown
-    try {
-      answer = await agent.run(given)
-    } catch (error) {
-      return trial.end(runErrorOf(error))
-    }
-    if (trial.over) return
-    reply = await takeAnswer(answer, input, log, progress)
-    if (guard) {
-      const steps = log.steps.slice(log.turnStart)
-      guard.screen(steps)
-      if (steps.some((step) => step.kind === "model" && step.withheld && step.text === reply)) reply = undefined
-    }
-    // A call that the agent did not wait for still changes the world.
-    while (trial.running.size > 0 && !trial.over) await Promise.allSettled(trial.running)
-    stopWatch(trial, progress)
-  }
-}
-
 function notePlayback(run: Run, { counts }: Playback, issued: number): void {
   const own = Math.max(0, run.steps.filter(({ kind }) => kind === "tool").length - issued)
   run.metadata = { playback: { ...counts, own } }
@@ -221,11 +138,6 @@ async function takeSpans(telemetry: Telemetry, conversationId: string, { log }: 
   if (turns.every(({ pieces, gaps }) => pieces.length + gaps.length === 0)) return undefined
   const gaps = (await import("./join-telemetry.ts")).joinTelemetry(log, turns, telemetry.isExpected)
   return gaps.length > 0 ? gaps : undefined
-}
-
-function stopWatch({ clock, paused }: Trial, progress: Progress): void {
-  if (progress.since !== undefined) progress.duration += Math.max(0, clock.now() - paused - progress.since)
-  progress.since = undefined
 }
 
 /** Time that ran out while a model was failing, or while the simulated user was thinking, is not the agent's fault. */
