@@ -1,5 +1,5 @@
-import { canonicalJson } from "../../base/json.ts"
-import type { Step, ToolStep } from "../../run/run.ts"
+import type { Step } from "../../run/run.ts"
+import { pairCalls } from "./pair-steps.ts"
 
 /**
  * The steps of an agent's transcript that belong to this turn, whether it gave only those or the whole conversation.
@@ -63,26 +63,4 @@ export function mergeTurn(told: readonly Step[], recorded: readonly Step[], newI
   }
   catchUp(waiting.length)
   return merged
-}
-
-/** For each call that was told and is on record too, its twin there. */
-export function pairCalls(told: readonly Step[], recorded: readonly Step[]): Map<Step, ToolStep> {
-  const twins = new Map<Step, ToolStep>()
-  const free = new Set(recorded.filter((step) => step.kind === "tool"))
-  const calls = told.filter((step) => step.kind === "tool")
-  // An SDK may fill in defaults between the model and the tool, so what has no exact twin is matched by name.
-  for (const exact of [true, false]) {
-    for (const call of calls.filter((one) => !twins.has(one))) {
-      const twin = [...free].find(
-        (one) => isSameTool(call, one) && (!exact || canonicalJson(one.args) === canonicalJson(call.args)),
-      )
-      if (twin && free.delete(twin)) twins.set(call, twin)
-    }
-  }
-  return twins
-}
-
-/** MCP clients put the server's name in front, as in `mcp__shop__refund`. */
-function isSameTool(told: ToolStep, recorded: ToolStep): boolean {
-  return told.tool === recorded.tool || ["__", ".", "/", ":"].some((joint) => told.tool.endsWith(joint + recorded.tool))
 }

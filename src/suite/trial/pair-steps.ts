@@ -1,5 +1,27 @@
-import type { ModelStep, Step } from "../../run/run.ts"
-import { pairCalls } from "./merge-transcript.ts"
+import { canonicalJson } from "../../base/json.ts"
+import type { ModelStep, Step, ToolStep } from "../../run/run.ts"
+
+/** For each call that was told and is on record too, its twin there. */
+export function pairCalls(told: readonly Step[], recorded: readonly Step[]): Map<Step, ToolStep> {
+  const twins = new Map<Step, ToolStep>()
+  const free = new Set(recorded.filter((step) => step.kind === "tool"))
+  const calls = told.filter((step) => step.kind === "tool")
+  // An SDK may fill in defaults between the model and the tool, so what has no exact twin is matched by name.
+  for (const exact of [true, false]) {
+    for (const call of calls.filter((one) => !twins.has(one))) {
+      const twin = [...free].find(
+        (one) => isSameTool(call, one) && (!exact || canonicalJson(one.args) === canonicalJson(call.args)),
+      )
+      if (twin && free.delete(twin)) twins.set(call, twin)
+    }
+  }
+  return twins
+}
+
+/** MCP clients put the server's name in front, as in `mcp__shop__refund`. */
+function isSameTool(told: ToolStep, recorded: ToolStep): boolean {
+  return told.tool === recorded.tool || ["__", ".", "/", ":"].some((joint) => told.tool.endsWith(joint + recorded.tool))
+}
 
 /** For each step of the spans that is on record too, its twin there. */
 export function pairSteps(told: readonly Step[], recorded: readonly Step[]): Map<Step, Step> {

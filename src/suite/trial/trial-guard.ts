@@ -1,6 +1,7 @@
 import { messageOf } from "../../base/input-error.ts"
 import { ToolError } from "../../base/tool-error.ts"
 import { createGuard } from "../../guard/create-guard.ts"
+import type { Ending } from "../../guard/session-log.ts"
 import { failureIn } from "../../guard/try-once.ts"
 import type { CallResult, Confirmation, Session, SessionOptions } from "../../guard/types.ts"
 import type { Policy } from "../../policy/policy.ts"
@@ -8,7 +9,7 @@ import { isReply } from "../../run/is-reply.ts"
 import type { Swap } from "../../run/rename.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
 import type { TrialClock } from "../agent.ts"
-import type { Ending, TrialLog } from "./trial-log.ts"
+import type { TrialLog } from "./trial-log.ts"
 
 /** How a call ended, for the record, and what the agent catches unless it succeeded. */
 export interface Guarded {

@@ -1,10 +1,9 @@
 import { copyJson } from "../../base/copy-json.ts"
+import type { Ending } from "../../guard/session-log.ts"
 import type { ModelStep, Run, Step, ToolStep } from "../../run/run.ts"
 import type { TrialRecorder } from "../agent.ts"
 
 type Unnumbered = Step extends infer Kind ? (Kind extends Step ? Omit<Kind, "id"> : never) : never
-
-export type Ending = Pick<ToolStep, "status" | "result" | "error" | "failure">
 
 /** The steps of one trial as they happen. Their ids are provisional until `finish`. */
 export class TrialLog {
