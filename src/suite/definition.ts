@@ -80,7 +80,7 @@ export const caseShape = z.strictObject({
 
 const share = z.number().min(0).max(1)
 
-export const gateShape = z.strictObject({
+const gateShape = z.strictObject({
   risk: z.enum(["high", "standard", "explore"]).optional(),
   minCleanPassRate: share.optional(),
   minPassHatK: share.optional(),
@@ -88,7 +88,7 @@ export const gateShape = z.strictObject({
   maxUnscored: share.optional(),
 })
 
-export const MOST_TRIALS = 1000
+const MOST_TRIALS = 1000
 export const MOST_CONCURRENCY = 1000
 
 export const passAtShape = z.number().positive().max(1).describe("The lowest score that passes. The default is 1.")

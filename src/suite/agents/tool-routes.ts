@@ -2,6 +2,7 @@ import { isUtf8 } from "node:buffer"
 import { type Context, Hono } from "hono"
 import { HTTPException } from "hono/http-exception"
 import * as z from "zod"
+import { DAY } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { parseIfJson } from "../../base/json.ts"
 import type { AgentTurn } from "../agent.ts"
@@ -13,7 +14,7 @@ import type { SpanInbox } from "./span-inbox.ts"
 
 type Routes = { Variables: { turn: AgentTurn } }
 
-const A_YEAR = 365 * 86_400_000
+const A_YEAR = 365 * DAY
 
 const callShape = z.strictObject({ tool: z.string(), args: z.unknown().optional() })
 const sleepShape = z.strictObject({ ms: z.number().min(0).max(A_YEAR) })

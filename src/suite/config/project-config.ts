@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs"
-import { dirname, isAbsolute, join } from "node:path"
 import * as z from "zod"
 import { isRecord } from "../../base/json.ts"
 import type { Locate } from "../../base/mistakes.ts"
@@ -7,6 +6,7 @@ import { subjectIn } from "../../base/subject.ts"
 import { judgeShape } from "../../judge/judge-definition.ts"
 import { readDocument } from "../../sources/read-document.ts"
 import { PROJECT_NAME, PROJECT_NAME_RULE } from "../../store/team/project-name.ts"
+import { besideFile } from "../load/beside-file.ts"
 import { checkPart, refuseSome } from "../load/check-part.ts"
 import { type MonitorDefinition, monitorShape } from "./monitor-definition.ts"
 
@@ -35,7 +35,7 @@ export async function loadConfig(named?: string): Promise<ProjectConfig> {
   const value = withoutEmpty(written ?? {}, 4)
   refuseSome(checkPart(configShape, value, [], subjectIn(value, "the config")), locate)
   const { judge, monitor, projects = {} } = value as ProjectConfig
-  const beside = (path?: string): string | undefined => (!path || isAbsolute(path) ? path : join(dirname(file), path))
+  const beside = (path?: string): string | undefined => path && besideFile(file, path)
   const placed = (own: MonitorDefinition) => ({ ...own, policy: beside(own.policy), prices: beside(own.prices) })
   return {
     judge,

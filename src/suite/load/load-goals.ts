@@ -15,7 +15,7 @@ import { readDocument } from "../../sources/read-document.ts"
 import { passAtShape } from "../definition.ts"
 import { checkPart, refuseSome } from "./check-part.ts"
 
-export const goalsFileShape = z.strictObject({
+const goalsFileShape = z.strictObject({
   $schema: z.string().optional(),
   goals: z.array(goalShape).min(1),
   passAt: passAtShape.optional(),

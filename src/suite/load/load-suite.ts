@@ -15,9 +15,10 @@ import { toolsIn } from "../playback/compile-recording.ts"
 import type { Case, Settings, Suite } from "../suite.ts"
 import { compileTool, type WorldTool } from "../tools/compile-tool.ts"
 import { setUp } from "../trial/set-up.ts"
+import { besideFile } from "./beside-file.ts"
 import { refuseSome } from "./check-part.ts"
 import { compileCases } from "./compile-cases.ts"
-import { besideFile, readSuite, type SuiteDocument } from "./read-suite.ts"
+import { readSuite, type SuiteDocument } from "./read-suite.ts"
 
 /** Reads, checks and compiles a suite. Whatever can be known to be wrong is refused here, before anything runs. */
 export async function loadSuite(

@@ -1,4 +1,3 @@
-import { dirname, isAbsolute, join } from "node:path"
 import type * as z from "zod"
 import { copyJson } from "../../base/copy-json.ts"
 import { InputError, messageOf } from "../../base/input-error.ts"
@@ -9,6 +8,7 @@ import { readDocument } from "../../sources/read-document.ts"
 import { commandAgentShape, httpAgentShape, modelAgentShape } from "../agents/definition.ts"
 import { type CaseDefinition, caseShape, type SuiteDefinition, suiteShape } from "../definition.ts"
 import { toolShape } from "../tools/definition.ts"
+import { besideFile } from "./beside-file.ts"
 import { checkPart, refuseSome } from "./check-part.ts"
 
 /** A suite whose shape is right, with the files that it names read in. */
@@ -23,10 +23,6 @@ const AGENT_SHAPES: [key: string, shape: z.ZodType][] = [
   ["url", httpAgentShape],
   ["model", modelAgentShape],
 ]
-
-export function besideFile(file: string, path: string): string {
-  return isAbsolute(path) ? path : join(dirname(file), path)
-}
 
 /** A suite for `replay` needs no cases, as stored runs take their place. */
 export async function readSuite(

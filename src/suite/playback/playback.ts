@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/group-by.ts"
 import { canonicalJson, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
 import { ToolError } from "../../base/tool-error.ts"
@@ -37,7 +38,7 @@ export class Playback {
   turn = 0
   readonly #recording: Recording
   readonly #policy: Policy
-  readonly #byCall: Map<string, RecordedCall[]> = new Map()
+  readonly #byCall: Map<string, RecordedCall[]>
   readonly #used = new Set<RecordedCall>()
   /** Reads whose subject a write has changed since they were recorded. */
   readonly #outdated = new Set<RecordedCall>()
@@ -45,7 +46,7 @@ export class Playback {
   constructor(recording: Recording, policy: Policy) {
     this.#recording = recording
     this.#policy = policy
-    for (const call of recording.calls) this.#byCall.set(keyOf(call), [...(this.#byCall.get(keyOf(call)) ?? []), call])
+    this.#byCall = groupBy(recording.calls, keyOf)
   }
 
   /** `live` runs the suite's tool, if it has one. A call that nothing answers throws an `Outage`. */
