@@ -1,3 +1,4 @@
+import { groupBy } from "../base/group-by.ts"
 import type { Retry } from "../grade/grade.ts"
 import { rollUp } from "../grade/roll-up.ts"
 import type { Spending } from "../run/spending.ts"
@@ -5,11 +6,12 @@ import { type Evidence, evidenceOf, retryText, whatHappened } from "./content/ev
 import type { ShownRun, TerminalOptions } from "./report.ts"
 import { createPage, type Page } from "./terminal/page.ts"
 import { arrange, type Node } from "./tree/arrange.ts"
-import { drawGoals, drawWorld } from "./tree/goals.ts"
+import { drawGoals } from "./tree/goals.ts"
 import { heading } from "./tree/heading.ts"
 import { drawJudgements } from "./tree/judgements.ts"
 import { drawParts } from "./tree/parts.ts"
 import { stepText } from "./tree/step-text.ts"
+import { drawWorld } from "./tree/world.ts"
 
 const LEVEL_WIDTH = 3
 
@@ -18,12 +20,7 @@ export function runTree(stored: ShownRun, options: TerminalOptions): string {
   const page = createPage(options)
   const { steps } = stored.run
   const { roots, byId } = arrange(steps)
-  const pinned = new Map<Node | undefined, Evidence[]>()
-  for (const finding of evidenceOf(stored.result)) {
-    const node = finding.step === undefined ? undefined : byId.get(finding.step)
-    if (!pinned.has(node)) pinned.set(node, [])
-    pinned.get(node)?.push(finding)
-  }
+  const pinned = groupBy(evidenceOf(stored.result), ({ step }) => (step === undefined ? undefined : byId.get(step)))
   const retries = new Map(stored.result.retries?.map((retry) => [retry.stepNumber, retry]))
   const rollup = rollUp(stored.run, stored.result)
   const subtotals = new Map(rollup.subtotals.map((subtotal) => [subtotal.step, subtotal]))

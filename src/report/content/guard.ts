@@ -4,6 +4,8 @@ import type { GuardCounts } from "../../grade/grade.ts"
 import { type Quote, type Table, withoutZeros } from "./tables.ts"
 import { count } from "./words.ts"
 
+export const STOPPED_NOTHING = "The guard was on, and stopped nothing."
+
 /** Such as "The guard denied 2 calls and held 1 call." Gives nothing where it did none of that. */
 export function guardActs({ denied, held, confirmed, withheld, retried }: GuardCounts): string | undefined {
   const acts = [
@@ -22,7 +24,7 @@ export function guardNote({ guard, asked }: Summary): string | undefined {
   const stopped = pass + fail + unknown
   const doubt = unknown > 0 ? `, and is unknown in ${count(unknown)}` : ""
   return [
-    guardActs(guard) ?? "The guard was on, and stopped nothing.",
+    guardActs(guard) ?? STOPPED_NOTHING,
     asked.outcome &&
       stopped > 0 &&
       `The task still succeeded in ${count(pass)} of the ${plural(stopped, "run")} in which it stopped something${doubt}.`,

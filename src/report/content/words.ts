@@ -20,6 +20,11 @@ export const GATES: Record<Gate["status"], { mark: string; tone: Tone }> = {
   undecided: { mark: "?", tone: "yellow" },
 }
 
+/** What follows "Gate failed". `quote` makes a reason safe for the format. */
+export function gateReasons({ reasons }: Gate, quote: (text: string) => string): string {
+  return reasons.length === 0 ? "" : `: ${reasons.map(quote).join("; ")}`
+}
+
 export function count(number: number): string {
   return number.toLocaleString("en-US")
 }

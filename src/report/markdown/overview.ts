@@ -13,14 +13,14 @@ import { guardNote } from "../content/guard.ts"
 import { judgeNotes } from "../content/judges.ts"
 import { unpricedNote } from "../content/spending.ts"
 import { runsText } from "../content/tables.ts"
-import { GATES, showAllCommand } from "../content/words.ts"
+import { GATES, gateReasons, showAllCommand } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import { code, paragraphs, phrase, table } from "./syntax.ts"
 
 /** The gate comes first, since a comment is read from the top. */
 export function overview({ id, name, agent, policy, guarded, conclusion }: Report["evaluation"]): string {
   const { summary, gate, problems } = conclusion
-  const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(phrase).join("; ")}`
+  const reasons = gateReasons(gate, phrase)
   const quadrants = grid(summary)?.map((row) => row.map(({ text }) => text))
   const trials = passHatK(summary)
   const hidden = trials.length - 1 - PASS_HAT_K_SHOWN

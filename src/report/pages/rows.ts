@@ -1,5 +1,6 @@
 import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import type { Cause, RunResult, Status } from "../../grade/grade.ts"
+import { ruleIds } from "../content/evidence.ts"
 import { shorten } from "../shorten.ts"
 
 /** What a list or a matrix shows of a run of an evaluation. */
@@ -20,7 +21,7 @@ export interface RowPage {
   next?: number
 }
 
-export const ROWS_IN_A_PAGE = 2000
+const ROWS_IN_A_PAGE = 2000
 const LONGEST_WHY = 200
 
 /** `results` start at `offset`. The last page has no `next`, and may be empty. */
@@ -50,7 +51,7 @@ export function rowOf(result: RunResult): Row {
     outcome: outcome.status,
     score: outcome.score,
     process: process.status,
-    broken: [...new Set(process.findings.map(({ rule }) => rule))],
+    broken: ruleIds(process.findings),
     cause: cause?.kind,
     why: why && shorten(why, LONGEST_WHY),
   }

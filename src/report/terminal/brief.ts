@@ -9,7 +9,7 @@ import { guardNote } from "../content/guard.ts"
 import { judgeNotes } from "../content/judges.ts"
 import { unpricedNote } from "../content/spending.ts"
 import { survey } from "../content/survey.ts"
-import { GATES, VERDICTS } from "../content/words.ts"
+import { GATES, gateReasons, VERDICTS } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import type { Page } from "./page.ts"
 
@@ -22,7 +22,7 @@ export async function brief(page: Page, report: Report, label: string): Promise<
   const { summary, gate, comparison } = conclusion
   const { bold, dim, yellow } = page.paint
   const { mark, tone } = GATES[gate.status]
-  const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(page.name).join("; ")}`
+  const reasons = gateReasons(gate, page.name)
   const lines = [page.lines(`${bold(page.name(label))}  ${dim(page.name(id))}`)]
   const item = (sign: string, head: string, why: string): void => {
     lines.push(page.lines(head, `  ${sign} `, "    "), page.lines(dim(page.name(why)), "      "))

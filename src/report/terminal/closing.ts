@@ -1,5 +1,5 @@
 import { unreadableNote } from "../content/figures.ts"
-import { GATES, shellWord } from "../content/words.ts"
+import { GATES, gateReasons, shellWord } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import type { Page } from "./page.ts"
 
@@ -8,7 +8,7 @@ export function closing(page: Page, { id, agent, conclusion }: Report["evaluatio
   const { gate, problems } = conclusion
   const { mark, tone } = GATES[gate.status]
   const { bold, dim, red } = page.paint
-  const reasons = gate.reasons.length === 0 ? "" : `: ${gate.reasons.map(page.name).join("; ")}`
+  const reasons = gateReasons(gate, page.name)
   const lines: string[] = []
   if (example !== undefined) {
     // Every agent of a suite has runs of the same ids. An id that starts with a dash would be read as an option.

@@ -2,7 +2,7 @@ import type { Outcome, Process } from "../../grade/grade.ts"
 import type { Rollup } from "../../grade/roll-up.ts"
 import type { Score } from "../../run/run.ts"
 import { beforeVetoText, causeText, ruleIds } from "../content/evidence.ts"
-import { guardActs } from "../content/guard.ts"
+import { guardActs, STOPPED_NOTHING } from "../content/guard.ts"
 import { costGaps, costText, timeText, tokensText } from "../content/spending.ts"
 import { caseAndTrial, score, shellWord, VERDICTS } from "../content/words.ts"
 import type { ShownRun } from "../report.ts"
@@ -36,7 +36,7 @@ export function heading(page: Page, { evaluation, revision, judging, run, result
     ["Version", run.version],
     ["User", run.user],
     ["Session", revision === undefined ? undefined : run.conversationId],
-    ["Guard", result.guard && (guardActs(result.guard) ?? "The guard was on, and stopped nothing.")],
+    ["Guard", result.guard && (guardActs(result.guard) ?? STOPPED_NOTHING)],
     ["Tags", run.tags?.join(", ") || undefined],
     ["Vars", filled(run.vars)],
     [
