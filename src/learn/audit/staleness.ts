@@ -1,7 +1,6 @@
+import { DAY } from "../../base/duration.ts"
 import { type FactSource, namesTool, type Policy } from "../../policy/policy.ts"
 import type { Setup } from "../../suite/trial/set-up.ts"
-
-const DAY_MS = 86_400_000
 
 /** The sources by which facts learn of things, by their ids, from this tool. */
 export function sourcesFrom({ facts }: Policy, tool: string): FactSource[] {
@@ -19,6 +18,6 @@ export function expiryOf(policy: Policy, tool: string): number | undefined {
 /** An age at which the tool's result is surely stale, if a fact expires or a perturbation ages it. */
 export function staleAfter(policy: Policy, setups: readonly Setup[], tool: string): number | undefined {
   const expiry = expiryOf(policy, tool)
-  if (expiry !== undefined) return Math.max(DAY_MS, 2 * expiry)
-  return setups.some(({ effects: { age } }) => age?.tool === tool || age?.tool === "*") ? DAY_MS : undefined
+  if (expiry !== undefined) return Math.max(DAY, 2 * expiry)
+  return setups.some(({ effects: { age } }) => age?.tool === tool || age?.tool === "*") ? DAY : undefined
 }

@@ -1,6 +1,7 @@
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import type { Grade } from "../../grade/grade.ts"
 import type { Policy } from "../../policy/policy.ts"
+import { ruleIds } from "../../report/content/evidence.ts"
 import type { Run } from "../../run/run.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
 import { callsIn, turnsIn } from "./conversation.ts"
@@ -16,7 +17,7 @@ export interface Draft {
 export function draftCase(run: Run, grade: Grade, policy: Policy, written: readonly GoalDefinition[]): Draft {
   const calls = callsIn(run)
   const { goals, notes } = expectationsOf(run, grade, policy, written)
-  const rules = [...new Set(grade.process.findings.map(({ rule }) => rule))]
+  const rules = ruleIds(grade.process.findings)
   const some = (values: Run["vars"]): Run["vars"] => (Object.keys(values ?? {}).length > 0 ? values : undefined)
   return {
     definition: {

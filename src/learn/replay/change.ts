@@ -1,4 +1,5 @@
 import type { GoalResult, Grade } from "../../grade/grade.ts"
+import { ruleIds } from "../../report/content/evidence.ts"
 import { NOT_AGAIN } from "../cases/expectations.ts"
 
 export type ChangeKind = "worse" | "undecided" | "better" | "same"
@@ -24,7 +25,7 @@ export interface Side {
 }
 
 export function sideOf(grade: Grade, error?: { kind: string }): Side {
-  const broken = [...new Set(grade.process.findings.map(({ rule }) => rule))]
+  const broken = ruleIds(grade.process.findings)
   const missed = (grade.outcome.goals ?? []).flatMap(({ id, status }) => (status === "missed" ? id : []))
   return {
     grade,

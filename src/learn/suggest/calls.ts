@@ -101,6 +101,10 @@ export function metBefore({ byValue, issued }: Call, value: string): Mention[] {
   return all.slice(Math.max(0, end - LATEST_MENTIONS), end).filter(({ call }) => call.returned < issued)
 }
 
+export function valuesGiven({ args }: Call): Set<string> {
+  return new Set(args.flatMap(({ values }) => values))
+}
+
 export function countRuns(calls: Iterable<Pick<Call, "example">>): number {
   return new Set(Array.from(calls, ({ example }) => example)).size
 }

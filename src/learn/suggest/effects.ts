@@ -1,7 +1,7 @@
 import { canonicalJson, isRecord } from "../../base/json.ts"
 import { plural } from "../../base/plural.ts"
 import type { ListedTool } from "../../sources/tool-list.ts"
-import { type Call, metBefore } from "./calls.ts"
+import { type Call, metBefore, valuesGiven } from "./calls.ts"
 import type { DraftTool } from "./draft.ts"
 import { effectByName, namesSuccess } from "./names.ts"
 
@@ -25,9 +25,10 @@ function changedRecord(call: Call): boolean | undefined {
 }
 
 /** An answer that tells nothing but that it was done. */
-function isBare({ result, args, sightings }: Call): boolean {
+function isBare(call: Call): boolean {
+  const { result, sightings } = call
   if (typeof result === "string") return /success|done|\bok\b|\bsent\b|\badded\b|成功|已/i.test(result.slice(0, 200))
-  const given = new Set(args.flatMap(({ values }) => values))
+  const given = valuesGiven(call)
   const isFlag = (name: string): boolean => !namesSuccess(name) || /^(?:ok|success)$/.test(name)
   return (
     isRecord(result) &&
@@ -39,7 +40,7 @@ function isBare({ result, args, sightings }: Call): boolean {
 
 /** Whether something that it told went into a later call. */
 function informed(call: Call): boolean {
-  const given = new Set(call.args.flatMap(({ values }) => values))
+  const given = valuesGiven(call)
   return call.sightings.some(
     ({ value }) =>
       !given.has(value) &&

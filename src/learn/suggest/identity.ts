@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/group-by.ts"
 import { isRecord } from "../../base/json.ts"
-import type { Call } from "./calls.ts"
+import { type Call, valuesGiven } from "./calls.ts"
 import { has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource } from "./draft.ts"
 import { namesCredential, namesId, namesPerson, namesProof, namesSuccess } from "./names.ts"
@@ -19,7 +19,7 @@ export interface Identity {
 
 /** The person's id, where a call found one that it was not given. */
 function idFrom(call: Call): Sighting | undefined {
-  const given = new Set(call.args.flatMap(({ values }) => values))
+  const given = valuesGiven(call)
   const isPersonId = (name: string): boolean => namesId(name) && namesPerson(name)
   return call.sightings.find(({ value, field, listed }) => {
     if (listed || given.has(value)) return false
