@@ -2,6 +2,7 @@ import { rateOf } from "../stats/rise.ts"
 import { SIGNALS } from "../store/watching/incidents.ts"
 import { dayOf } from "./judging/budget.ts"
 import { DAY_HOURS, HISTORY_HOURS, type Past } from "./measures/history.ts"
+import type { Family } from "./measures/tally.ts"
 import type { Monitor } from "./monitor.ts"
 import { overviewOf } from "./overview.ts"
 
@@ -18,7 +19,7 @@ function gauge(name: string, help: string, label: string | undefined, samples: I
 /** Prometheus's text format. All are gauges: a run's verdict can change, which no counter could follow. */
 export async function metricsOf({ store, plan, settings }: Monitor, past: Past, now: number): Promise<string> {
   const { open, undelivered, judge } = await overviewOf(store, now)
-  const day = (family: Parameters<ReturnType<Past>["of"]>[0], key: "hits" | "runs"): Sample[] =>
+  const day = (family: Family, key: "hits" | "runs"): Sample[] =>
     [...past(DAY_HOURS).of(family)].map(([name, counts]) => [name, counts[key]])
   const backlog = (key: "waiting" | "givenUp"): Sample[] =>
     (settings.destinations ?? []).map(({ name }) => [

@@ -14,7 +14,7 @@ import { common } from "../ui/words.ts"
 import { FragileTag } from "./fragile-tag.tsx"
 import { w } from "./words.ts"
 
-export function NoEvaluation(): ReactNode {
+function NoEvaluation(): ReactNode {
   const commands = ["npx nofluke grade runs.jsonl --policy policy.yaml", "npx nofluke init", "npx nofluke eval"]
   return <Empty title={w.none} help={w.noneHelp} commands={commands} />
 }

@@ -14,7 +14,7 @@ export interface Numbered {
 }
 
 /** Leaves to the tree the steps that say nothing: a model's bare request for a call, or a framework's own span. */
-export function spoken(steps: readonly Step[], isWanted: (number: number) => boolean = () => false): Numbered[] {
+export function spoken(steps: readonly Step[], isWanted: (number: number) => boolean): Numbered[] {
   const speaks = (step: Step): boolean => {
     if (step.kind === "model") return Boolean(step.text?.trim() || step.reasoning || step.error || step.unrecorded)
     if (step.kind === "agent") return step.parent !== undefined

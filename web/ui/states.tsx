@@ -28,7 +28,7 @@ export function Empty({ title, help, commands = [], whole, children }: EmptyProp
   )
 }
 
-export function Command({ command }: { command: string }): ReactNode {
+function Command({ command }: { command: string }): ReactNode {
   return (
     <div className="command">
       <code>{command}</code>

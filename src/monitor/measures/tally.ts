@@ -1,7 +1,7 @@
 import type { Counted } from "../../stats/rise.ts"
 import type { Measures } from "../../store/watching/measures.ts"
 
-type Family = "verdicts" | "judging" | "lucky" | "rules" | "tools" | "fields" | "scores" | "halfRight" | "groups"
+export type Family = "verdicts" | "judging" | "lucky" | "rules" | "tools" | "fields" | "scores" | "halfRight" | "groups"
 
 const NONE: Counted = { hits: 0, runs: 0 }
 

@@ -19,7 +19,7 @@ export function hasRisen(recent: Counted, before: Counted, minRuns: number): boo
   return rateOf(recent) - rateOf(before) >= leastRise(before) && riseScore(recent, before) >= SURE
 }
 
-export function isBack(recent: Counted, before: Counted): boolean {
+function isBack(recent: Counted, before: Counted): boolean {
   return rateOf(recent) - rateOf(before) <= leastRise(before) / 2
 }
 

@@ -1,7 +1,7 @@
 import { plural } from "../../base/plural.ts"
 import { type Counted, rateOf } from "../../stats/rise.ts"
 import { DAY_HOURS, HISTORY_HOURS, type Past } from "../measures/history.ts"
-import { keyOf, partsOf } from "../measures/tally.ts"
+import { partsOf } from "../measures/tally.ts"
 import type { Detector, Sign } from "./detector.ts"
 
 /** Mean scores. A judge is sometimes wrong, so "at zero" cannot be exact. */
@@ -27,7 +27,7 @@ export function stuckGroups(past: Past, { minRuns = 20, days = 3 }: { minRuns?: 
     )
     if (daily.some((day) => day.runs === 0 || rateOf(day) >= WORKING) || signs.has(subject)) continue
 
-    const before = past(HISTORY_HOURS, hours).at("groups", keyOf(by, value, series))
+    const before = past(HISTORY_HOURS, hours).at("groups", key)
     const worked = before.runs >= minRuns && rateOf(before) >= WORKING
     const figures = `For ${plural(days, "day")}, its mean score for ${series} is ${meanText(recent)}, against ${meanText(rest)} for the others.`
     signs.set(subject, {

@@ -10,7 +10,7 @@ const OK = { status: "ok" }
 export type GuardJobs = ReturnType<typeof guardJobs>
 
 export function guardJobs(monitor: Monitor) {
-  const sessions = new Sessions(monitor, monitor.loadedPolicy)
+  const sessions = new Sessions(monitor)
   const change =
     <Body extends Pick<Asked<"user">, "session" | "requestId">>(
       route: string,

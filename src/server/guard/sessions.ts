@@ -3,7 +3,6 @@ import { createGuard } from "../../guard/create-guard.ts"
 import { type Settings, settingsOf } from "../../guard/settings.ts"
 import type { Guard } from "../../guard/types.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
-import type { Policy } from "../../policy/policy.ts"
 import { digest } from "../../store/codec.ts"
 import { Refusal } from "../refusal.ts"
 import { SESSION_LIMIT } from "./limits.ts"
@@ -45,7 +44,8 @@ export class Sessions {
   readonly #guards: Record<Mode, [Guard, Settings]>
   readonly #queues = new Map<string, Promise<unknown>>()
 
-  constructor(monitor: Monitor, policy: Policy) {
+  constructor(monitor: Monitor) {
+    const policy = monitor.loadedPolicy
     const guardIn = (mode: Mode): [Guard, Settings] => [createGuard({ policy, mode }), settingsOf({ policy, mode })]
     this.#monitor = monitor
     this.#vault = new Vault(monitor.settings.redaction.key)
