@@ -1,6 +1,6 @@
+import { plural } from "../../src/base/plural.ts"
 import { bilingual } from "../app/language.ts"
 import { count } from "../ui/format.ts"
-import { many } from "../ui/words.ts"
 
 export const w = bilingual({
   baseline: ["Baseline", "基线"],
@@ -37,7 +37,7 @@ export const w = bilingual({
   callsAlike: ["They make the same calls, and first differ in words here", "两者的调用相同，从这里开始措辞不同"],
   alike: ["The two runs say and do the same", "两次运行的对话和调用完全相同"],
   earlier: [
-    (number: number) => `Show the ${many(number, "step")} before`,
+    (number: number) => `Show the ${plural(number, "step")} before`,
     (number) => `显示之前的 ${count(number)} 步`,
   ],
   later: ["Hide the steps before", "隐藏之前的步骤"],

@@ -1,6 +1,6 @@
+import { plural } from "../../src/base/plural.ts"
 import { bilingual } from "../app/language.ts"
 import { count } from "../ui/format.ts"
-import { many } from "../ui/words.ts"
 
 export const w = bilingual({
   none: ["No evaluation yet", "还没有评测"],
@@ -20,7 +20,7 @@ export const w = bilingual({
   ],
   guarded: ["under the guard", "已启用护栏"],
   unreadable: [
-    (number: number) => `${many(number, "record")} could not be read, and so count in no figure`,
+    (number: number) => `${plural(number, "record")} could not be read, and so count in no figure`,
     (number) => `有 ${count(number)} 条记录无法读取，未计入任何数字`,
   ],
   grid: ["Outcome × process", "结果 × 过程"],
@@ -40,7 +40,7 @@ export const w = bilingual({
   luck: [(share: string) => `${share} of the passes were luck`, (share) => `通过的运行中有 ${share} 属于侥幸`],
   basis: [
     (runs: number, cases: number) =>
-      `Over ${many(runs, "scored run")} of ${many(cases, "case")}. Bands are 95% intervals.`,
+      `Over ${plural(runs, "scored run")} of ${plural(cases, "case")}. Bands are 95% intervals.`,
     (runs, cases) => `基于 ${count(cases)} 个用例的 ${count(runs)} 次已评分运行。色带为 95% 置信区间。`,
   ],
   pass: ["Pass", "通过"],
@@ -51,7 +51,7 @@ export const w = bilingual({
   rules: ["Rules by violations", "规则（按违规次数）"],
   rulesNote: ["Runs that broke the rule, of those to which it applied.", "违反该规则的运行数 / 适用该规则的运行数。"],
   noRuleApplied: [
-    (number: number) => `No rule applied to ${many(number, "run")}.`,
+    (number: number) => `No rule applied to ${plural(number, "run")}.`,
     (number) => `有 ${count(number)} 次运行不适用任何规则。`,
   ],
   causes: ["Causes", "原因"],

@@ -1,4 +1,6 @@
 import type { ReactNode } from "react"
+import { DAY } from "../../src/base/duration.ts"
+import { dayOf } from "../../src/monitor/judging/day-of.ts"
 import { amounts } from "../../src/report/content/spending.ts"
 import type { Overview } from "../../src/report/incidents.ts"
 import type { Money } from "../../src/run/run.ts"
@@ -13,11 +15,8 @@ export interface Signals extends Overview {
   judge: Overview["judge"] & { model?: string; sample?: number; budget?: Money }
 }
 
-const DAY_MS = 86_400_000
 const DAYS_SHOWN = 14
 const NEARLY_SPENT = 0.8
-
-const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10)
 
 export function JudgeSpend({ judge: { spending, budget, model, sample, queued } }: Pick<Signals, "judge">): ReactNode {
   const currency = budget?.currency ?? spending[0]?.currency
@@ -35,8 +34,8 @@ export function JudgeSpend({ judge: { spending, budget, model, sample, queued } 
   const money = (amount: number): string => amounts({ [currency]: amount })
   const spentOn = (time: number): (typeof spending)[number] | undefined =>
     spending.find((one) => one.day === dayOf(time) && one.currency === currency)
-  const midnight = Date.now() - (Date.now() % DAY_MS)
-  const days = Array.from({ length: DAYS_SHOWN }, (_, index) => midnight - (DAYS_SHOWN - 1 - index) * DAY_MS)
+  const midnight = Date.now() - (Date.now() % DAY)
+  const days = Array.from({ length: DAYS_SHOWN }, (_, index) => midnight - (DAYS_SHOWN - 1 - index) * DAY)
   const { amount = 0, calls = 0 } = spentOn(midnight) ?? {}
   const share = budget && amount / budget.amount
   return (

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react"
 import { useNavigate } from "react-router"
+import { DAY } from "../../src/base/duration.ts"
 import type { TrendBucket, Trends } from "../../src/monitor/measures/trends.ts"
 import { withQuery } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
@@ -24,7 +25,6 @@ import { common, verdicts } from "../ui/words.ts"
 import { w } from "./words.ts"
 
 const MEANS_SHOWN = 3
-const TWO_DAYS = 2 * 86_400_000
 
 /** What all the charts share. A click on a bar lists the runs of that moment. */
 function useAxis({ buckets, from, to, bucketMs }: Trends): Pick<ChartProps, "at" | "tick" | "title" | "onPick"> {
@@ -33,7 +33,7 @@ function useAxis({ buckets, from, to, bucketMs }: Trends): Pick<ChartProps, "at"
   const iso = (time: number): string => new Date(time).toISOString()
   return {
     at: buckets.map(({ start }) => start),
-    tick: to - from > TWO_DAYS ? day : clock,
+    tick: to - from > 2 * DAY ? day : clock,
     title: moment,
     onPick: (start) => navigate(withQuery("/runs", { service, from: iso(start), to: iso(start + bucketMs) })),
   }

@@ -1,6 +1,6 @@
+import { plural } from "../../src/base/plural.ts"
 import { bilingual } from "../app/language.ts"
 import { count } from "../ui/format.ts"
-import { many } from "../ui/words.ts"
 
 export const w = bilingual({
   overview: ["Overview", "概览"],
@@ -11,8 +11,8 @@ export const w = bilingual({
   ],
   noneInPeriod: ["No run in this period", "此时间段内没有运行"],
   period: ["Period", "时间范围"],
-  hours: [(number: number) => many(number, "hour"), (number) => `${number} 小时`],
-  days: [(number: number) => many(number, "day"), (number) => `${number} 天`],
+  hours: [(number: number) => plural(number, "hour"), (number) => `${number} 小时`],
+  days: [(number: number) => plural(number, "day"), (number) => `${number} 天`],
   service: ["Service", "服务"],
   agent: ["Agent", "智能体"],
   version: ["Version", "版本"],
@@ -51,7 +51,7 @@ export const w = bilingual({
   noJudgeHelp: ["See what one would cost, then set monitor.judging.", "先估算费用，再设置 monitor.judging。"],
   ofBudget: [(budget: string) => `of ${budget} today (UTC)`, (budget) => `今日（UTC）预算 ${budget}`],
   today: ["today (UTC)", "今日（UTC）"],
-  calls: [(number: number) => many(number, "call"), (number) => `${count(number)} 次调用`],
+  calls: [(number: number) => plural(number, "call"), (number) => `${count(number)} 次调用`],
   sample: [(share: string) => `${share} sampled`, (share) => `抽样 ${share}`],
   queued: [(number: number) => `${count(number)} queued`, (number) => `${count(number)} 个排队中`],
   sideBySide: ["Side by side", "并排对比"],
@@ -64,7 +64,7 @@ export const w = bilingual({
     "范围为 95% 置信区间。区间不含 0 的变化会被标出。",
   ],
   without: [
-    (number: number) => `${many(number, "run")} had no such value.`,
+    (number: number) => `${plural(number, "run")} had no such value.`,
     (number) => `另有 ${count(number)} 次运行没有该属性。`,
   ],
   better: ["Better", "变好"],

@@ -1,13 +1,13 @@
+import { plural } from "../../src/base/plural.ts"
 import { bilingual } from "../app/language.ts"
 import { count } from "../ui/format.ts"
-import { many } from "../ui/words.ts"
 
 export const w = bilingual({
   views: ["Views of the run", "运行视图"],
   conversation: ["Conversation", "对话"],
   tree: ["Tree", "调用树"],
   world: ["World", "状态变化"],
-  steps: [(number: number) => many(number, "step"), (number) => `${count(number)} 步`],
+  steps: [(number: number) => plural(number, "step"), (number) => `${count(number)} 步`],
   step: ["Step", "步骤"],
   timeline: ["Timeline", "时间线"],
   untimed: ["The source recorded no times", "数据源未记录时间"],
@@ -27,7 +27,7 @@ export const w = bilingual({
   unrecorded: ["not recorded", "未记录"],
   internal: ["not shown to the user", "未展示给用户"],
   withheld: ["withheld by the guard", "已被护栏拦下"],
-  documents: [(number: number) => many(number, "document"), (number) => `${count(number)} 篇文档`],
+  documents: [(number: number) => plural(number, "document"), (number) => `${count(number)} 篇文档`],
   tokens: [
     (input: number, output: number) => `${count(input)} in, ${count(output)} out`,
     (input, output) => `输入 ${count(input)}，输出 ${count(output)}`,
@@ -53,7 +53,7 @@ export const w = bilingual({
   process: ["Process", "过程"],
   outcome: ["Outcome", "结果"],
   held: [
-    (number: number) => `${many(number, "rule")} applied and held`,
+    (number: number) => `${plural(number, "rule")} applied and held`,
     (number) => `${count(number)} 条规则适用且均已遵守`,
   ],
   noRule: ["No rule applied to this run.", "没有规则适用于此运行。"],

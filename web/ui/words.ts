@@ -1,9 +1,6 @@
+import { plural } from "../../src/base/plural.ts"
 import { count } from "../../src/report/content/words.ts"
 import { bilingual } from "../app/language.ts"
-
-export function many(number: number, noun: string, nouns = `${noun}s`): string {
-  return `${count(number)} ${number === 1 ? noun : nouns}`
-}
 
 export const common = bilingual({
   evaluations: ["Evaluations", "评测"],
@@ -18,9 +15,9 @@ export const common = bilingual({
   copied: ["Copied", "已复制"],
   download: ["Download", "下载"],
   showMore: ["Show more", "显示更多"],
-  charactersLeft: [(left: number) => `${many(left, "character")} more`, (left) => `还有 ${count(left)} 个字符`],
-  runs: [(number: number) => many(number, "run"), (number) => `${count(number)} 次运行`],
-  cases: [(number: number) => many(number, "case"), (number) => `${count(number)} 个用例`],
+  charactersLeft: [(left: number) => `${plural(left, "character")} more`, (left) => `还有 ${count(left)} 个字符`],
+  runs: [(number: number) => plural(number, "run"), (number) => `${count(number)} 次运行`],
+  cases: [(number: number) => plural(number, "case"), (number) => `${count(number)} 个用例`],
   step: [(number: number) => `step ${count(number)}`, (number) => `第 ${count(number)} 步`],
   case: [(name: string) => `Case ${name}`, (name) => `用例 ${name}`],
   trial: [(number: number) => `trial ${number}`, (number) => `试次 ${number}`],
@@ -47,7 +44,7 @@ export const common = bilingual({
   search: ["Search runs", "搜索运行"],
   allRuns: ["Runs", "运行"],
 
-  warnings: [(number: number) => many(number, "warning"), (number) => `${count(number)} 条警告`],
+  warnings: [(number: number) => plural(number, "warning"), (number) => `${count(number)} 条警告`],
   neverApplied: ["never applied", "从未适用"],
   undecidedIn: [(number: number) => `${count(number)} undecided`, (number) => `${count(number)} 次未决`],
   refresh: ["Refresh", "刷新"],

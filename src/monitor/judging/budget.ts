@@ -5,13 +5,12 @@ import { amounts } from "../../report/content/spending.ts"
 import type { Money, Usage } from "../../run/run.ts"
 import { DOLLARS } from "../../run/spending.ts"
 import type { JudgeSpending } from "../../store/watching/judge-spending.ts"
+import { dayOf } from "./day-of.ts"
 
 /** A budget can be kept only where the length of an answer has a limit. */
 export const DEFAULT_MAX_TOKENS = 2000
 
 export class OverBudget extends Error {}
-
-export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10)
 
 /** What a call costs, in the budget's currency if there is one. Throws where a budget could not be kept. */
 export function costIn(prices: Prices, budget: Money | undefined, model: string, usage: Usage, time: number): Money {

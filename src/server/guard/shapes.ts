@@ -1,7 +1,6 @@
 import * as z from "zod"
+import { DAY } from "../../base/duration.ts"
 import { MAX_NESTING } from "./limits.ts"
-
-const DAY_MS = 86_400_000
 
 function shallow(value: unknown, depth = 0): boolean {
   if (typeof value !== "object" || value === null) return true
@@ -40,7 +39,7 @@ export const requests = {
     timeoutMs: z
       .int()
       .min(1)
-      .max(DAY_MS)
+      .max(DAY)
       .default(60_000)
       .describe("A write whose attempt has no result after this long is listed as unsettled."),
   }),
