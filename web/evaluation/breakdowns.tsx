@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
 import type { Summary } from "../../src/grade/evaluation.ts"
-import { type Bar, Bars, outOf } from "../ui/bars.tsx"
+import { type Bar, Bars, outOf, ruleBar } from "../ui/bars.tsx"
 import { Card } from "../ui/card.tsx"
 import { count, joined, known, percent } from "../ui/format.ts"
 import type { Tone } from "../ui/verdict.tsx"
@@ -25,15 +25,7 @@ function ranked<Key extends string>(
 
 export function Breakdowns({ summary }: { summary: Summary }): ReactNode {
   const { asked, noRuleApplied, variants = [], goals = [], tags = [], questions = [] } = summary
-  const rules = summary.rules
-    .toSorted((one, other) => other.broken - one.broken)
-    .map(({ id, requires, applied, broken, undecided }) => ({
-      name: id,
-      title: requires,
-      remark: applied + undecided === 0 ? common.neverApplied : joined(undecided > 0 && common.undecidedIn(undecided)),
-      filter: { rule: id },
-      ...outOf(broken, applied),
-    }))
+  const rules = summary.rules.toSorted((one, other) => other.broken - one.broken).map((rule) => ruleBar(rule))
   // The causes are counted over these runs alone.
   const failures = {
     verdict: asked.process ? "valuable_failure" : "failure",

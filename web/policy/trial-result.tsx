@@ -4,7 +4,7 @@ import { Link } from "react-router"
 import type { Trial, TrialRun } from "../../src/learn/try-policy.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
-import { Bars, outOf } from "../ui/bars.tsx"
+import { Bars, ruleBar } from "../ui/bars.tsx"
 import { Card } from "../ui/card.tsx"
 import { Tabs } from "../ui/controls.tsx"
 import { FilterChips } from "../ui/filter-chips.tsx"
@@ -51,17 +51,7 @@ export function TrialResult({
       </div>
     )
   }
-  const bars = rules.map(({ id, requires, judge, applied, broken, undecided }) => ({
-    name: id,
-    title: requires,
-    remark: joined(
-      undecided > 0 && common.undecidedIn(undecided),
-      undecided > 0 && judge && w.needsJudge,
-      applied + undecided === 0 && common.neverApplied,
-    ),
-    filter: { rule: id },
-    ...outOf(broken, applied),
-  }))
+  const bars = rules.map((rule) => ruleBar(rule, rule.judge ? w.needsJudge : undefined))
   const progress = (
     <span className="inline note" role="status">
       {w.tried(tried, total)}

@@ -9,6 +9,7 @@ import { Chart } from "../ui/chart.tsx"
 import { joined, roundPercent } from "../ui/format.ts"
 import { Meter } from "../ui/meter.tsx"
 import { Empty } from "../ui/states.tsx"
+import { Headline } from "./headline.tsx"
 import { w } from "./words.ts"
 
 export interface Signals extends Overview {
@@ -48,10 +49,7 @@ export function JudgeSpend({ judge: { spending, budget, model, sample, queued } 
         queued > 0 && w.queued(queued),
       )}
     >
-      <p className="inline headline-figure">
-        <span className="figure">{money(amount)}</span>
-        <span className="note">{budget ? w.ofBudget(money(budget.amount)) : w.today}</span>
-      </p>
+      <Headline figure={money(amount)}>{budget ? w.ofBudget(money(budget.amount)) : w.today}</Headline>
       {share !== undefined && <Meter value={share} tone={share >= NEARLY_SPENT ? "warn" : undefined} />}
       <Chart
         label={w.spend}

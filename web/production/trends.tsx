@@ -22,6 +22,7 @@ import {
 import { Empty } from "../ui/states.tsx"
 import { Tally, TONES, VERDICTS } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
+import { Headline } from "./headline.tsx"
 import { w } from "./words.ts"
 
 const MEANS_SHOWN = 3
@@ -51,15 +52,6 @@ export function VerdictTrend({ trends }: { trends: Trends }): ReactNode {
       <Headline figure={count(total.runs)}>{joined(common.allRuns, `${moment(from)} – ${moment(to)}`)}</Headline>
       <Chart label={w.verdicts} kind="bars" {...useAxis(trends)} series={series} format={count} />
     </Card>
-  )
-}
-
-function Headline({ figure, children }: { figure: string; children?: ReactNode }): ReactNode {
-  return (
-    <p className="inline headline-figure">
-      <span className="figure">{figure}</span>
-      <span className="note">{children}</span>
-    </p>
   )
 }
 

@@ -1,9 +1,10 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
 import { useToggle, type View } from "../app/use-view.ts"
-import { count } from "./format.ts"
+import { count, joined } from "./format.ts"
 import { Meter } from "./meter.tsx"
 import type { Tone } from "./verdict.tsx"
+import { common } from "./words.ts"
 
 export interface Bar {
   name: string
@@ -19,6 +20,28 @@ export const outOf = (part: number, whole: number): Pick<Bar, "share" | "figure"
   share: whole && part / whole,
   figure: `${count(part)}/${count(whole)}`,
 })
+
+interface RuleCounts {
+  id: string
+  requires: string
+  applied: number
+  broken: number
+  undecided: number
+}
+
+/** The runs that broke a rule, of those to which it applied. */
+export function ruleBar({ id, requires, applied, broken, undecided }: RuleCounts, whyUndecided?: string): Bar {
+  return {
+    name: id,
+    title: requires,
+    remark: joined(
+      undecided > 0 && joined(common.undecidedIn(undecided), whyUndecided),
+      applied + undecided === 0 && common.neverApplied,
+    ),
+    filter: { rule: id },
+    ...outOf(broken, applied),
+  }
+}
 
 export function Bars({ title, bars, tone }: { title?: string; bars: Bar[]; tone?: Tone }): ReactNode {
   const toggle = useToggle()
