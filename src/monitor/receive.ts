@@ -8,6 +8,7 @@ import { RUN_LIMIT, RUN_LIMIT_IN_WORDS } from "./limits.ts"
 import type { Monitor } from "./monitor.ts"
 import { redactPiece } from "./redaction/redact-piece.ts"
 import type { Redactor } from "./redaction/redactor.ts"
+import { SCORE_EVENT } from "./score-piece.ts"
 
 /** A root ends last, so a trace without one is most often still running. */
 const ROOTLESS_WAITS = 6
@@ -52,7 +53,7 @@ function arrivalOf(piece: Piece, redactor: Redactor): Arrival {
   // Logs of no trace are kept too, for a later reader.
   const trace = piece.trace || hash("sha256", json).slice(0, 32)
   const onlyScores = piece.batches.every(
-    ({ spans, logs }) => spans.length === 0 && logs.every((log) => eventNameOf(log) === "gen_ai.evaluation.result"),
+    ({ spans, logs }) => spans.length === 0 && logs.every((log) => eventNameOf(log) === SCORE_EVENT),
   )
   return { trace, json, records, hasRoot: hasRoot(piece), onlyScores, conversation, user }
 }

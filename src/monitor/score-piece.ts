@@ -1,5 +1,7 @@
 import type { Piece } from "../sources/otlp/piece.ts"
 
+export const SCORE_EVENT = "gen_ai.evaluation.result"
+
 export interface PostedScore {
   name: string
   value?: number | boolean
@@ -7,14 +9,22 @@ export interface PostedScore {
   comment?: string
 }
 
-/** A score is kept as the event that OpenTelemetry has for it. So it may come before its trace, and goes with it. */
-export function scorePiece(trace: string, { name, value, label, comment }: PostedScore, now: number): Piece {
-  const attributes = {
+export function scoreAttributes({
+  name,
+  value,
+  label,
+  comment,
+}: PostedScore): Record<string, string | number | undefined> {
+  return {
     "gen_ai.evaluation.name": name,
     "gen_ai.evaluation.score.value": value === undefined ? undefined : Number(value),
     "gen_ai.evaluation.score.label": label,
     "gen_ai.evaluation.explanation": comment,
   }
-  const log = { eventName: "gen_ai.evaluation.result", time: `${now}000000`, attributes }
+}
+
+/** A score is kept as the event that OpenTelemetry has for it. So it may come before its trace, and goes with it. */
+export function scorePiece(trace: string, score: PostedScore, now: number): Piece {
+  const log = { eventName: SCORE_EVENT, time: `${now}000000`, attributes: scoreAttributes(score) }
   return { trace, batches: [{ resource: {}, scope: { name: "nofluke" }, spans: [], logs: [log] }] }
 }

@@ -1,7 +1,7 @@
 import type { Judgement } from "../../grade/judging/question.ts"
 import type { LiveRun } from "../../store/traffic/traffic.ts"
+import { SCORE_EVENT, scoreAttributes } from "../score-piece.ts"
 
-const EVENT = "gen_ai.evaluation.result"
 const SPAN_ID = /^[0-9a-f]{16}$/
 
 function pairs(attributes: Record<string, string | number | undefined>): object[] {
@@ -16,16 +16,18 @@ function pairs(attributes: Record<string, string | number | undefined>): object[
 export function scoreEvents(run: LiveRun, judgements: readonly Judgement[], now: number): object {
   const logRecords = judgements.map(({ question, status, score, reason, intent, model, version }) => ({
     timeUnixNano: `${now}000000`,
-    eventName: EVENT,
+    eventName: SCORE_EVENT,
     traceId: run.id,
     spanId: run.steps.find(({ id }) => SPAN_ID.test(id))?.id,
     attributes: pairs({
       // For receivers from before the field above.
-      "event.name": EVENT,
-      "gen_ai.evaluation.name": question,
-      "gen_ai.evaluation.score.value": score,
-      "gen_ai.evaluation.score.label": score === undefined ? undefined : status === "met" ? "pass" : "fail",
-      "gen_ai.evaluation.explanation": reason,
+      "event.name": SCORE_EVENT,
+      ...scoreAttributes({
+        name: question,
+        value: score,
+        label: score === undefined ? undefined : status === "met" ? "pass" : "fail",
+        comment: reason,
+      }),
       "error.type": score === undefined ? "no_verdict" : undefined,
       "nofluke.evaluation.conversation": run.conversationId,
       "nofluke.evaluation.chosen": run.judging.chosen,
