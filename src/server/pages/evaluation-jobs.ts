@@ -1,37 +1,13 @@
-import type { Evaluation } from "../../grade/evaluation.ts"
 import { comparisonOf, type EvaluationList, headingOf } from "../../report/pages/documents.ts"
 import { rowPages } from "../../report/pages/rows.ts"
 import type { Report } from "../../report/report.ts"
 import { runDocument } from "../../report/run-document.ts"
-import type { Store, StoredRun } from "../../store/store.ts"
+import type { Store } from "../../store/store.ts"
 import { baselineAmong } from "../../suite/baseline.ts"
 import { comparedWith } from "../../suite/compared-with.ts"
 import { corrected } from "../../suite/corrections.ts"
 import { reportOf } from "../../suite/recorder.ts"
-import { Refusal } from "../refusal.ts"
-
-export async function storedEvaluation(store: Store, id: string): Promise<Evaluation> {
-  const evaluation = await store.getEvaluation(id)
-  if (evaluation) return evaluation
-  throw new Refusal(
-    404,
-    `The server's store has no evaluation "${id}". Start the server with the --store that holds it.`,
-  )
-}
-
-export async function evaluatedRun(store: Store, evaluation: string, id: string): Promise<StoredRun> {
-  const stored = await store.getRun(id, evaluation)
-  if (stored) return stored
-  await storedEvaluation(store, evaluation)
-  throw new Refusal(404, `The evaluation ${evaluation} has no run "${id}".`)
-}
-
-/** `done` is what cannot be done with one that has not finished, such as "compared". */
-export async function finishedEvaluation(store: Store, id: string, done: string): Promise<Report["evaluation"]> {
-  const { conclusion, ...heading } = await storedEvaluation(store, id)
-  if (conclusion) return { ...heading, conclusion }
-  throw new Refusal(409, `The evaluation ${id} is still running, or was interrupted, so it cannot be ${done}.`)
-}
+import { evaluatedRun, finishedEvaluation, storedEvaluation } from "./stored-evaluation.ts"
 
 /** What is large is given as JSON, so that the main thread never holds it as objects. */
 export function evaluationJobs(store: Store) {

@@ -9,7 +9,7 @@ import type { Position } from "../../store/traffic/traffic.ts"
 import { ALL_TIME } from "../../store/watching/measures.ts"
 import { cursorOf, positionOf } from "../cursor.ts"
 import { Refusal } from "../refusal.ts"
-import { finishedEvaluation, storedEvaluation } from "./evaluation-jobs.ts"
+import { finishedEvaluation, storedEvaluation } from "./stored-evaluation.ts"
 
 type Runs = AsyncGenerator<Candidate & { next?: string }>
 

@@ -9,7 +9,7 @@ import type { Monitor } from "../../monitor/monitor.ts"
 import { credentialRedactor } from "../../monitor/redaction/credential-redactor.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
 import { NO_SUCH_RUN, Refusal } from "../refusal.ts"
-import { evaluatedRun, storedEvaluation } from "./evaluation-jobs.ts"
+import { evaluatedRun, storedEvaluation } from "./stored-evaluation.ts"
 
 export interface PromotedCase extends Pick<Promoted, "id" | "added" | "description" | "notes" | "replaced"> {
   file: string

@@ -16,7 +16,7 @@ import type { Monitor } from "../../monitor/monitor.ts"
 import type { StoredLabel } from "../../store/judging/labels.ts"
 import { subjectOf } from "../../store/judging/subject.ts"
 import { NO_SUCH_RUN, Refusal } from "../refusal.ts"
-import { evaluatedRun, storedEvaluation } from "./evaluation-jobs.ts"
+import { evaluatedRun, storedEvaluation } from "./stored-evaluation.ts"
 
 type Posted = Omit<StoredLabel, "kind" | "createdAt"> & { evaluation?: string }
 
