@@ -1,5 +1,6 @@
 import type { ReactNode } from "react"
 import { useNavigate } from "react-router"
+import { DAY } from "../../src/base/duration.ts"
 import type { TrendBucket, Trends } from "../../src/monitor/measures/trends.ts"
 import { withQuery } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
@@ -21,10 +22,10 @@ import {
 import { Empty } from "../ui/states.tsx"
 import { Tally, TONES, VERDICTS } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
+import { Headline } from "./headline.tsx"
 import { w } from "./words.ts"
 
 const MEANS_SHOWN = 3
-const TWO_DAYS = 2 * 86_400_000
 
 /** What all the charts share. A click on a bar lists the runs of that moment. */
 function useAxis({ buckets, from, to, bucketMs }: Trends): Pick<ChartProps, "at" | "tick" | "title" | "onPick"> {
@@ -33,7 +34,7 @@ function useAxis({ buckets, from, to, bucketMs }: Trends): Pick<ChartProps, "at"
   const iso = (time: number): string => new Date(time).toISOString()
   return {
     at: buckets.map(({ start }) => start),
-    tick: to - from > TWO_DAYS ? day : clock,
+    tick: to - from > 2 * DAY ? day : clock,
     title: moment,
     onPick: (start) => navigate(withQuery("/runs", { service, from: iso(start), to: iso(start + bucketMs) })),
   }
@@ -51,15 +52,6 @@ export function VerdictTrend({ trends }: { trends: Trends }): ReactNode {
       <Headline figure={count(total.runs)}>{joined(common.allRuns, `${moment(from)} – ${moment(to)}`)}</Headline>
       <Chart label={w.verdicts} kind="bars" {...useAxis(trends)} series={series} format={count} />
     </Card>
-  )
-}
-
-function Headline({ figure, children }: { figure: string; children?: ReactNode }): ReactNode {
-  return (
-    <p className="inline headline-figure">
-      <span className="figure">{figure}</span>
-      <span className="note">{children}</span>
-    </p>
   )
 }
 
