@@ -1,5 +1,7 @@
 export const HOUR = 3_600_000
 export const DAY = 24 * HOUR
+/** What `setTimeout` can wait. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 const UNITS = { d: DAY, h: HOUR, m: 60_000, s: 1000, ms: 1 }
 

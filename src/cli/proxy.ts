@@ -1,4 +1,3 @@
-import { once } from "node:events"
 import { type AddressInfo, isIPv6 } from "node:net"
 import { parseDuration } from "../base/duration.ts"
 import { InputError } from "../base/input-error.ts"
@@ -13,6 +12,7 @@ import { printableLine } from "../report/printable.ts"
 import { expandVariables } from "../suite/agents/expand-variables.ts"
 import { ProcessGroups } from "../suite/agents/process-groups.ts"
 import { EXIT } from "./exit-code.ts"
+import { signalled } from "./long-running.ts"
 import { printError, printNote, printWarning } from "./messages.ts"
 
 interface Options {
@@ -112,7 +112,7 @@ async function connector(
 async function listen(settings: ProxySettings, port: number, options: Options): Promise<void> {
   const { host = "127.0.0.1", allowHost = [], maxSessions = 100, idleTimeout = "30m" } = options
   const { PATH, serveHttp } = await import("../guard/proxy/serve-http.ts")
-  const stopped = Promise.race([once(process, "SIGINT"), once(process, "SIGTERM")])
+  const stopped = signalled()
   const listening = { host, port, names: [host, ...allowHost], maxSessions, idleMs: parseDuration(idleTimeout) }
   const { server, endSessions } = await serveHttp(settings, listening)
   const bound = server.address() as AddressInfo

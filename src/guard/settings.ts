@@ -2,6 +2,7 @@ import { hash } from "node:crypto"
 import { setTimeout } from "node:timers/promises"
 import * as z from "zod"
 import { checkShape } from "../base/check-shape.ts"
+import { LONGEST_TIMER_MS } from "../base/duration.ts"
 import { canonicalJson } from "../base/json.ts"
 import { refuseMistakes } from "../base/mistakes.ts"
 import { subjectIn } from "../base/subject.ts"
@@ -19,8 +20,6 @@ export interface Settings extends Pick<GuardOptions, "policy" | "onDecision" | "
   /** Changes with the policy. It is a hash, as the policy may spell out secrets. */
   fingerprint: string
 }
-
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 const callback = z.custom((value) => typeof value === "function", "must be a function.")
 

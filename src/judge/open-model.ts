@@ -9,7 +9,7 @@ import {
   Output,
   type ToolSet,
 } from "ai"
-import { formatDuration } from "../base/duration.ts"
+import { formatDuration, LONGEST_TIMER_MS } from "../base/duration.ts"
 import { messageOf } from "../base/input-error.ts"
 import { Outage } from "../base/outage.ts"
 import { plural } from "../base/plural.ts"
@@ -124,7 +124,7 @@ export async function openModel(
       })
       let used: Used = "unknown"
       const deadline =
-        timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout), 2 ** 31 - 1))
+        timeout === undefined ? undefined : AbortSignal.timeout(Math.min(Math.ceil(timeout), LONGEST_TIMER_MS))
       try {
         const answer = await attempt(request, deadline ? AbortSignal.any([signal, deadline]) : signal)
         // No request is empty, so a count of 0 is no count.

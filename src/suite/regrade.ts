@@ -3,6 +3,7 @@ import { InputError } from "../base/input-error.ts"
 import { Sample } from "../base/sample.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import type { RunResult } from "../grade/grade.ts"
+import { allRuns } from "../report/content/tables.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun, Store } from "../store/store.ts"
@@ -51,7 +52,7 @@ export async function regrade(
   }
   for await (const graded of inOrder(store.results(earlier.id), judging?.width ?? 1, again)) {
     await recorder.add(graded)
-    job.listener.progress(++done, earlier.conclusion?.summary.runs ?? done)
+    job.listener.progress(++done, earlier.conclusion ? allRuns(earlier.conclusion.summary) : done)
   }
   warnings.push(
     ...gone.describe("run", "had no case in the suite, and got only the goals and rules that all cases share"),

@@ -1,6 +1,7 @@
 import type { ReactNode } from "react"
 import { useNavigate } from "react-router"
 import { DAY } from "../../src/base/duration.ts"
+import { questionOf } from "../../src/monitor/measures/question-of.ts"
 import type { TrendBucket, Trends } from "../../src/monitor/measures/trends.ts"
 import { withQuery } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
@@ -57,7 +58,7 @@ export function VerdictTrend({ trends }: { trends: Trends }): ReactNode {
 
 /** A judge's score is named for its question, model and version. The question is enough where it is the only one. */
 export function scoreName(name: string, all: readonly string[]): string {
-  const short = (one: string): string => one.replace(/ \(.*, version \w+\)$/, "")
+  const short = (one: string): string => questionOf(one) ?? one
   return all.some((other) => other !== name && short(other) === short(name)) ? name : short(name)
 }
 

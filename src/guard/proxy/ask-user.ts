@@ -1,6 +1,7 @@
 import type { JSONRPCRequest } from "@modelcontextprotocol/sdk/types.js"
 import { messageOf } from "../../base/input-error.ts"
 import { isRecord } from "../../base/json.ts"
+import { unicodeEscape } from "../../base/unicode-escape.ts"
 import type { Confirmation } from "../types.ts"
 import type { Answer } from "./json-rpc.ts"
 
@@ -38,15 +39,11 @@ export async function askUser(
 function formFor({ tool, args, reason }: Confirmation): JSONRPCRequest["params"] {
   const message = `Allow the tool ${JSON.stringify(tool)} to run once, with these arguments?\n\n${JSON.stringify(args, null, 2)}\n\n${reason}`
   return {
-    message: message.replace(HIDDEN, escaped),
+    message: message.replace(HIDDEN, unicodeEscape),
     requestedSchema: {
       type: "object",
       properties: { confirm: { type: "boolean", title: "Run this call" } },
       required: ["confirm"],
     },
   }
-}
-
-function escaped(character: string): string {
-  return character.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
 }

@@ -1,4 +1,5 @@
 import { parseIfJson } from "../../base/json.ts"
+import { unicodeEscape } from "../../base/unicode-escape.ts"
 import type { Question } from "../../grade/judging/question.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
 import { returnsByStep } from "../../run/timeline.ts"
@@ -11,7 +12,7 @@ const ESCAPED = /<(?![\s\d=])|[\u0085\u2028\u2029]/g
 /** Any value as one line of JSON, so that nothing in it can pass for a step or for the frame around the run. */
 export function quoted(value: unknown, mask: Mask): string {
   const json = JSON.stringify(value, (_, inner) => (typeof inner === "string" ? mask(inner) : inner))
-  return mask(json).replace(ESCAPED, (one) => `\\u${one.charCodeAt(0).toString(16).padStart(4, "0")}`)
+  return mask(json).replace(ESCAPED, unicodeEscape)
 }
 
 export interface RunLines {

@@ -10,6 +10,7 @@ import type { JudgingPlan } from "../judging/plan.ts"
 import type { Standing } from "../judging/standing.ts"
 import { addFields } from "./fields.ts"
 import { groupsOf } from "./groups.ts"
+import { questionOf } from "./question-of.ts"
 
 /** A run that was judged because it looked bad counts as if it had not been. */
 export function measuresOf(
@@ -56,7 +57,7 @@ export function measuresOf(
 
 /** The questions on which a judge's verdict counts for the run. */
 export function questionsIn({ scores }: Measures): string[] {
-  return Object.keys(scores).flatMap((series) => /^(.*) \(.*, version \w+\)$/s.exec(series)?.[1] ?? [])
+  return Object.keys(scores).flatMap((series) => questionOf(series) ?? [])
 }
 
 function brokeInCode({ process: { findings, undecided = [] } }: Grade, forJudge: Set<string>): boolean | undefined {

@@ -3,6 +3,7 @@ import { resolve } from "node:path"
 import { InputError } from "../../base/input-error.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
+import { unicodeEscape } from "../../base/unicode-escape.ts"
 import type { Agent } from "../agent.ts"
 import type { CommandAgentDefinition } from "./definition.ts"
 import { expandVariables } from "./expand-variables.ts"
@@ -65,7 +66,7 @@ function tracing(env: NodeJS.ProcessEnv, traceparent: string, endpoint: string):
 
 /** The same JSON, which a program reads correctly whatever encoding its locale gives stdin. */
 function asciiOnly(json: string): string {
-  return json.replace(/[\u0080-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
+  return json.replace(/[\u0080-\uffff]/g, unicodeEscape)
 }
 
 function answerOf({ code, killedBy, stdout: bytes, stderr }: Ending): Record<string, unknown> {

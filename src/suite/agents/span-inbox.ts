@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto"
 import { EventEmitter, once } from "node:events"
-import { formatDuration, parseDuration } from "../../base/duration.ts"
+import { formatDuration, LONGEST_TIMER_MS, parseDuration } from "../../base/duration.ts"
 import type { Piece } from "../../sources/otlp/piece.ts"
 import type { Telemetry, TurnSpans } from "../agent.ts"
 import { SIZE_LIMIT } from "./protocol.ts"
@@ -48,7 +48,7 @@ export class SpanInbox implements Telemetry {
   /** A command has sent all that it will by the time that it exits, so only a service is found to need a wait. */
   constructor(waitForSpans: string | undefined, outlivesTurn: boolean) {
     this.isExpected = waitForSpans !== undefined
-    this.#waitMs = waitForSpans === undefined ? undefined : Math.min(parseDuration(waitForSpans), 2 ** 31 - 1)
+    this.#waitMs = waitForSpans === undefined ? undefined : Math.min(parseDuration(waitForSpans), LONGEST_TIMER_MS)
     this.#outlivesTurn = outlivesTurn
   }
 

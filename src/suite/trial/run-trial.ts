@@ -1,7 +1,7 @@
 import { AsyncLocalStorage } from "node:async_hooks"
 import { randomUUID } from "node:crypto"
 import { copyJson } from "../../base/copy-json.ts"
-import { formatDuration } from "../../base/duration.ts"
+import { formatDuration, LONGEST_TIMER_MS } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { rubricsOf, whyStopAtPlan } from "../../grade/judging/check-plan.ts"
 import type { Asker } from "../../grade/judging/question.ts"
@@ -22,9 +22,6 @@ export interface NamedAgent extends Agent {
 
 /** The trial whose agent is running, for errors that it throws outside its own promise. */
 export const currentTrial = new AsyncLocalStorage<Trial>()
-
-/** What `setTimeout` can wait. */
-const LONGEST_TIMEOUT = 2 ** 31 - 1
 
 function runIdOf(agent: string, { case: { id }, perturbation, trial }: Slot): string {
   const parts = [agent, id, ...(perturbation ? [perturbation.id] : []), String(trial)]
@@ -83,7 +80,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
     }
   }
   const { timeout } = suite.settings
-  const timer = setTimeout(() => trial.end(timeoutOf(trial, progress, timeout)), Math.min(timeout, LONGEST_TIMEOUT))
+  const timer = setTimeout(() => trial.end(timeoutOf(trial, progress, timeout)), Math.min(timeout, LONGEST_TIMER_MS))
   currentTrial
     .run(trial, () => converse(suite, agent, slot, setup, trial, progress))
     .then(
