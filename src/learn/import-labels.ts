@@ -10,6 +10,8 @@ import type { StoredLabel } from "../store/judging/labels.ts"
 import { subjectOf } from "../store/judging/subject.ts"
 import type { Store } from "../store/store.ts"
 
+export const LABEL_SERVED = "Label served runs on the app's Review page, or with POST /api/labels."
+
 export interface Found {
   subject: string
   label: StoredLabel
@@ -26,7 +28,9 @@ export async function placeLabels(
   const createdAt = new Date().toISOString()
   for (const { where, id, evaluation, question: written, ...label } of rows) {
     const stored = await store.getRun(id, evaluation)
+    const isServed = !stored && evaluation === undefined && (await store.traffic.get(id)) !== undefined
     try {
+      if (isServed) throw new InputError(`"${id}" is a served run. ${LABEL_SERVED}`)
       const place = evaluation === undefined ? "The store" : `The evaluation ${evaluation}`
       if (!stored) throw new InputError(`${place} holds no run "${id}". Grade the runs before you import their labels.`)
       const subject = subjectOf(stored.run)

@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto"
 import { InputError } from "../base/input-error.ts"
 import { linesOf } from "../judge/prompt/run-lines.ts"
 import type { Store } from "../store/store.ts"
+import { LABEL_SERVED } from "./import-labels.ts"
 import { judgedIn } from "./review.ts"
 
 const COLUMNS = ["id", "question", "label", "by", "note", "evaluation", "asks", "transcript"]
@@ -18,7 +19,7 @@ export async function labelSheet(store: Store, size: number, id?: string): Promi
   if (!evaluation) {
     const what = id === undefined ? "No evaluation" : `No finished evaluation "${id}"`
     throw new InputError(
-      `${what} has a question for a judge. Make one with \`nofluke grade FILE --ask QUESTION --judge MODEL\`.`,
+      `${what} has a question for a judge. Make one with \`nofluke grade FILE --ask QUESTION --judge MODEL\`. ${LABEL_SERVED}`,
     )
   }
   const drawn: string[] = []

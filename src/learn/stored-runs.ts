@@ -50,7 +50,7 @@ export async function* chooseRuns(
     const key = JSON.stringify([past.evaluation?.id, past.run.id])
     if (seen.has(key)) continue
     if (seen.size === limit) {
-      note(`Only the first ${plural(limit, "run")} were taken. --limit takes more.`)
+      note(`It stopped after ${plural(limit, "run")}. --limit takes more.`)
       break
     }
     seen.add(key)

@@ -18,7 +18,7 @@ const HOLD_MS = 20_000
 const RETRY_AFTER_MS = [60_000, 600_000, 3_600_000]
 const NO_CONTENT: JobResult = {
   status: "skipped",
-  reason: "The text of its messages was not recorded, so a judge has nothing to read.",
+  reason: "Its model calls, or the text of their messages, were not recorded, so a judge has nothing to read.",
   fault: "The text of its messages was not recorded.",
   answers: {},
 }

@@ -78,8 +78,9 @@ export function joinTurns(id: string, traces: readonly Trace[], sayings: Sayings
 
 function stillRunning(list: StepList, running: readonly ToolStep[], { kind, start }: Span): ToolStep[] {
   return running.filter((call) => {
-    // A start may be cut to the millisecond, and a model call that starts in a result's millisecond waited for it.
-    const end = kind === "model" ? Math.floor(call.end ?? 0) : (call.end ?? 0)
+    // A start may be cut to the millisecond. What starts in a result's millisecond waited for it, unless both calls began then.
+    const mayHaveWaited = kind === "model" || (Number.isInteger(start) && start !== call.start)
+    const end = mayHaveWaited ? Math.floor(call.end ?? 0) : (call.end ?? 0)
     const goesOn = start !== undefined && end > start
     if (!goesOn) list.returned(call)
     return goesOn
