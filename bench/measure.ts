@@ -15,8 +15,13 @@ export interface Usage {
 }
 
 /** Runs Node with these arguments, and reads what the process used from the process itself as it exits. */
-export function measure(args: readonly string[], cwd = ROOT, env: NodeJS.ProcessEnv = {}): Usage {
-  const child = spawnSync(process.execPath, ["--import", USAGE_HOOK, ...args], {
+export function measure(
+  args: readonly string[],
+  cwd = ROOT,
+  env: NodeJS.ProcessEnv = {},
+  node = process.execPath,
+): Usage {
+  const child = spawnSync(node, ["--import", USAGE_HOOK, ...args], {
     cwd,
     env: { ...process.env, ...env },
     encoding: "utf8",

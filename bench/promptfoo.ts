@@ -23,7 +23,12 @@ export function promptfooUsage(folder: string, cases: readonly { input: string; 
   writeFileSync(join(folder, "promptfooconfig.json"), JSON.stringify(config))
   const off = ["TELEMETRY", "UPDATE", "SHARING", "REMOTE_GENERATION"].map((name) => [`PROMPTFOO_DISABLE_${name}`, "1"])
   const env = { ...Object.fromEntries(off), PROMPTFOO_CONFIG_DIR: join(folder, "promptfoo") }
-  const usage = measure([entry, "eval", "--no-cache", "--no-table", "--no-progress-bar"], folder, env)
+  const usage = measure(
+    [entry, "eval", "--no-cache", "--no-table", "--no-progress-bar"],
+    folder,
+    env,
+    process.env.BENCH_PROMPTFOO_NODE,
+  )
   if (!new RegExp(`${cases.length.toLocaleString("en-US").replace(",", ",?")}\\D{0,10} passed`).test(usage.stdout))
     throw new Error(`promptfoo did not pass every case:\n${usage.stdout.slice(-2000)}`)
   return usage

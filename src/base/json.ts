@@ -53,3 +53,12 @@ export function canonicalJson(value: unknown): string {
     return isRecord(inner) ? Object.fromEntries(Object.entries(inner).sort(([a], [b]) => (a < b ? -1 : 1))) : inner
   })
 }
+
+/** Whether parsing might make more than this many objects and lists. The parser cannot be stopped once it has begun. */
+export function opensMoreThan(json: string, most: number): boolean {
+  if (json.length <= most) return false
+  let count = 0
+  for (const bracket of "[{")
+    for (let at = json.indexOf(bracket); at >= 0; at = json.indexOf(bracket, at + 1)) if (++count > most) return true
+  return false
+}

@@ -13,6 +13,8 @@ import {
 import { InputError, messageOf } from "./input-error.ts"
 import type { Locate, Path } from "./mistakes.ts"
 
+const MOST_ALIASES = 10_000
+const TOO_MANY_ALIASES = "An anchor may be used 10,000 times at most, counting its uses within other anchors."
 const QUOTE_IT = "Put the whole value in single quotes."
 
 const HINTS: Record<string, string> = {
@@ -57,7 +59,7 @@ export function parseYaml(written: string, file: string): { value: unknown; loca
   const [first] = [...document.errors, ...document.warnings].sort((a, b) => a.pos[0] - b.pos[0])
   if (first) {
     const line = text.split("\n")[lineCounter.linePos(first.pos[0]).line - 1] ?? ""
-    const slip = SLIPS.find(([pattern]) => pattern.test(line))?.[1]
+    const slip = SLIPS.find(([pattern]) => pattern.test(line))?.[1] ?? tooDeep(first.message)
     throw new InputError(`${at(first.pos[0])}  ${slip ?? `${first.message}. ${HINTS[first.code] ?? ""}`}`.trimEnd())
   }
   visit(document, {
@@ -72,11 +74,15 @@ export function parseYaml(written: string, file: string): { value: unknown; loca
     },
   })
   try {
-    return { value: document.toJS(), locate: (path) => at(offsetOf(document, path)) }
+    return { value: document.toJS({ maxAliasCount: MOST_ALIASES }), locate: (path) => at(offsetOf(document, path)) }
   } catch (error) {
-    throw new InputError(`${file}  ${messageOf(error)}`)
+    const why = /alias count/.test(messageOf(error)) ? TOO_MANY_ALIASES : messageOf(error)
+    throw new InputError(`${file}  ${why}`)
   }
 }
+
+const tooDeep = (message: string): string | undefined =>
+  /call stack/.test(message) ? "The value is nested too deeply." : undefined
 
 /** Where the last key of the path stands, or the nearest key above it that the document has. */
 function offsetOf(document: Document, path: Path): number {

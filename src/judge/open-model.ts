@@ -48,6 +48,8 @@ export interface ModelAnswer {
   messages: ModelMessage[]
   /** The answer ran into the token limit. */
   cutOff: boolean
+  /** The model or its provider declined to answer. */
+  refused?: boolean
   /** As the endpoint names it. */
   model: string
   usage?: Usage
@@ -107,6 +109,7 @@ export async function openModel(
       calls: result.toolCalls.map((call) => ({ id: call.toolCallId, tool: call.toolName, args: call.input })),
       messages: result.response.messages.filter((message) => message.role === "assistant"),
       cutOff: result.finishReason === "length",
+      ...(result.finishReason === "content-filter" && { refused: true }),
       model: result.response.modelId,
       usage: usageOf(result.usage),
     }
@@ -144,7 +147,9 @@ export async function openModel(
             `The model "${endpoint.model}" at ${endpoint.url.origin} failed${why}: ${failure}`,
             answered?.statusCode,
           )
-        if (!isLate && !answered?.isRetryable) throw giveUp()
+        // OpenAI answers 429 for a spent quota too, which no wait mends.
+        const isSpent = answered?.responseBody?.includes('"insufficient_quota"')
+        if (isSpent || (!isLate && !answered?.isRetryable)) throw giveUp()
         if (failures > retries) throw giveUp(` ${plural(failures, "time")}`)
         const wait = waitAfter(failures, answered?.responseHeaders)
         if (wait > LONGEST_WAIT) throw giveUp(`, and asks for a wait of ${formatDuration(wait)}`)

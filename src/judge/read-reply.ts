@@ -30,8 +30,9 @@ const LONGEST_REPLY = 200_000
 const CHARACTERS_QUOTED = 200
 
 /** The judge's own verdict in a reply, never one that it repeats from the run. Every verdict that it states must agree. */
-export function readReply(reply: { text: string; cutOff: boolean }, setting: Setting): Reading {
+export function readReply(reply: { text: string; cutOff: boolean; refused?: boolean }, setting: Setting): Reading {
   const unreadable = (why: string): Reading => ({ kind: "unreadable", reason: `The judge's reply ${why}` })
+  if (reply.refused) return unreadable("was declined by the model or its provider.")
   if (reply.text.length > LONGEST_REPLY) return unreadable("is over 200,000 characters long.")
   const text = afterThinking(reply.text)
   const objects = objectsIn(text ?? "")

@@ -7,6 +7,7 @@ import { fileBytes, fileProblemOf } from "./io/files.ts"
 import { jsonValues } from "./io/json-values.ts"
 import { openText } from "./io/open-text.ts"
 import { decoderFor, wholeText } from "./io/text.ts"
+import { MAX_YAML, YAML_TOO_LARGE } from "./limits.ts"
 import type { Problem } from "./read-event.ts"
 import { describe } from "./values/pick.ts"
 
@@ -42,6 +43,7 @@ async function readText(path: string, encoding?: string): Promise<{ kind: string
 }
 
 function fromYaml(text: string, path: string): CaseFile {
+  if (text.length > MAX_YAML) throw new InputError(`${path}  ${YAML_TOO_LARGE} A JSONL file may be far larger.`)
   const { value, locate } = parseYaml(text, path)
   const { cases, root } = listIn(value, locate)
   return { cases, locate: (inner) => locate([...root, ...inner]) }
@@ -79,7 +81,7 @@ async function fromJson(text: string, path: string): Promise<CaseFile> {
   let lines: Locate | undefined
   const locate: Locate = (inner) => {
     try {
-      lines ??= parseYaml(text, path).locate
+      lines ??= text.length > MAX_YAML ? () => path : parseYaml(text, path).locate
     } catch {
       lines = () => path
     }

@@ -4,8 +4,8 @@ import { resolve } from "node:path"
 import { InputError, messageOf } from "../base/input-error.ts"
 import type { Locate } from "../base/mistakes.ts"
 import { parseYaml } from "../base/parse-yaml.ts"
+import { MAX_YAML, YAML_TOO_LARGE } from "./limits.ts"
 
-export const LARGEST_BYTES = 16 * 1024 * 1024
 export const MODULE = /\.[cm]?[jt]s$/i
 
 const REASONS: Record<string, string> = {
@@ -18,7 +18,7 @@ const REASONS: Record<string, string> = {
 export async function readDocument(path: string): Promise<{ value: unknown; locate: Locate }> {
   let text: string
   try {
-    if ((await stat(path)).size > LARGEST_BYTES) throw new Error("The file is over the limit of 16 MB.")
+    if ((await stat(path)).size > MAX_YAML) throw new Error(YAML_TOO_LARGE)
     if (MODULE.test(path)) return { value: await defaultExport(path), locate: () => path }
     text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path))
   } catch (error) {

@@ -85,5 +85,5 @@ export async function serveHttp(
 }
 
 function refuse(status: number, problem: string): Response {
-  return Response.json({ jsonrpc: "2.0", id: null, ...errorAnswer(ErrorCode.InvalidRequest, problem) }, { status })
+  return Response.json({ jsonrpc: "2.0", ...errorAnswer(ErrorCode.InvalidRequest, problem) }, { status })
 }

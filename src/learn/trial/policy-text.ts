@@ -4,7 +4,8 @@ import { parseYaml } from "../../base/parse-yaml.ts"
 import { compilePolicy } from "../../policy/compile-policy.ts"
 import type { PolicyDefinition } from "../../policy/definition.ts"
 import type { Policy } from "../../policy/policy.ts"
-import { LARGEST_BYTES, MODULE } from "../../sources/read-document.ts"
+import { MAX_YAML } from "../../sources/limits.ts"
+import { MODULE } from "../../sources/read-document.ts"
 import type { PolicySource, Trial } from "../try-policy.ts"
 
 export interface TypedPolicy {
@@ -22,7 +23,7 @@ export async function policySource(file: string | undefined): Promise<PolicySour
   if (file === undefined) return { lacking: "none" }
   if (MODULE.test(file)) return { file, lacking: "module" }
   const found = await stat(file).catch(() => undefined)
-  const text = found?.isFile() && found.size <= LARGEST_BYTES && (await readFile(file).catch(() => undefined))
+  const text = found?.isFile() && found.size <= MAX_YAML && (await readFile(file).catch(() => undefined))
   return text ? { file, text: new TextDecoder().decode(text) } : { file, lacking: "missing" }
 }
 

@@ -1,6 +1,6 @@
 import { InputError, messageOf } from "../../base/input-error.ts"
 import { parseKeepingDigits } from "../../base/json.ts"
-import { MAX_TEXT, TOO_LARGE } from "../limits.ts"
+import { checkObjects, MAX_TEXT, TOO_LARGE } from "../limits.ts"
 import { lineBatches } from "./text.ts"
 
 /** `line` is absent for a document that spans the file. */
@@ -50,6 +50,7 @@ const STRING_OR_NOT_A_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"?|-?\b(?:NaN|Infinity)\b
 
 /** Python writes NaN and Infinity, which JSON lacks. They are read as null. */
 export function parseJson(text: string): unknown {
+  checkObjects(text)
   try {
     return parseKeepingDigits(text)
   } catch (error) {
@@ -63,6 +64,7 @@ function parseLine(text: string, line: number): JsonEntry {
     // Files that were joined with `cat` keep their byte order marks.
     return { value: parseJson(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text), line }
   } catch (error) {
+    if (error instanceof InputError) throw error
     return { error: `The line is not valid JSON: ${reasonOf(error)}.`, line }
   }
 }
@@ -92,6 +94,7 @@ function parseDocument(lines: readonly string[], skipped: number): JsonEntry {
   try {
     return { value: parseJson(text), line: skipped + 1 }
   } catch (error) {
+    if (error instanceof InputError) throw error
     const reason = messageOf(error)
     let left = Number(/at position (\d+)/.exec(reason)?.[1] ?? (reason.includes("end of JSON") ? text.length : 0))
     let at = 0

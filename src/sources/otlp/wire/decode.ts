@@ -1,5 +1,5 @@
 import { InputError, messageOf } from "../../../base/input-error.ts"
-import { isRecord, parseKeepingDigits } from "../../../base/json.ts"
+import { isRecord, opensMoreThan, parseKeepingDigits } from "../../../base/json.ts"
 import type { Batch, LogRecord, Piece, SpanRecord } from "../piece.ts"
 import { MESSAGES } from "./messages.ts"
 import {
@@ -31,22 +31,29 @@ const FIELDS = {
   logs: ["resourceLogs", "scopeLogs", "logRecords"],
 } as const
 
+/** More than real spans have in the largest body. */
+const MOST_BRACKETS = 5_000_000
 const REMOTE_PARENT = 0x300
 
 /** Reads the body of an export request. Throws an `InputError` when it is not one. */
 export function decodeRequest(signal: Signal, encoding: Encoding, body: Uint8Array): Decoded {
   let request: unknown
   try {
-    request =
-      encoding === "protobuf"
-        ? MESSAGES[signal].decode(body)
-        : parseKeepingDigits(new TextDecoder("utf-8", { fatal: true }).decode(body) || "{}")
+    request = encoding === "protobuf" ? MESSAGES[signal].decode(body) : parseBody(body)
   } catch (error) {
+    if (error instanceof InputError) throw error
     const why = /depth/i.test(messageOf(error)) ? TOO_DEEP : `The body is not OTLP ${signal} in ${encoding}.`
     // A JSON parser's message quotes the body, which may hold a secret.
     throw new InputError(encoding === "protobuf" && why !== TOO_DEEP ? `${why} (${messageOf(error)})` : why)
   }
   return piecesOf(signal, request)
+}
+
+function parseBody(body: Uint8Array): unknown {
+  const json = new TextDecoder("utf-8", { fatal: true }).decode(body)
+  if (opensMoreThan(json, MOST_BRACKETS))
+    throw new InputError("The body holds more than 5 million objects and lists. Send smaller batches.")
+  return parseKeepingDigits(json || "{}")
 }
 
 /** The same for a request that is already parsed. */

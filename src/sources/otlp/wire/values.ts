@@ -1,5 +1,5 @@
 import { InputError } from "../../../base/input-error.ts"
-import { isRecord } from "../../../base/json.ts"
+import { isRecord, opensMoreThan } from "../../../base/json.ts"
 import type { Attributes } from "../piece.ts"
 
 /** A message as protobuf or JSON gave it: both spell their fields alike. */
@@ -88,13 +88,8 @@ export function plainValue(value: Message, depth = 0): unknown {
 }
 
 function bounded(text: string): string {
-  if (text.length <= MAX_BRACKETS) return text
-  let count = 0
-  for (const bracket of "[{") {
-    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1)) {
-      if (++count > MAX_BRACKETS) throw new InputError("An attribute holds more than a million objects and lists.")
-    }
-  }
+  if (opensMoreThan(text, MAX_BRACKETS))
+    throw new InputError("An attribute holds more than a million objects and lists.")
   return text
 }
 
