@@ -10,10 +10,12 @@ const JOINED_AFTER = new RegExp(`^[.@+-]?${WORD}`, "u")
 const NUMBER = /(?:(?<![\w.])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?/g
 
 /** Marks that part two tokens, but would join them once normalised: 101，102 is no thousands, and ①A1 is not 1A1. */
-const PARTING = /(?<=\p{Nd})，(?=\p{Nd})|[①-⑳]/gu
+const PARTING = /，(?<=\p{Nd}，)(?=\p{Nd})|[①-⑳]/gu
 
 /** Letter case and width do not make a value another one. */
 export function fold(text: string): string {
+  // ASCII has only its letter case to lose, and most telemetry is ASCII.
+  if (!/[\u0080-\uffff]/.test(text)) return text.toLowerCase()
   return text.replace(PARTING, "$& ").normalize("NFKC").toLowerCase()
 }
 
