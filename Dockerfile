@@ -8,6 +8,7 @@ FROM node:24-bookworm-slim
 COPY --from=build /opt/nofluke/package.json /opt/nofluke/package.json
 COPY --from=build /opt/nofluke/node_modules /opt/nofluke/node_modules
 COPY --from=build /opt/nofluke/dist /opt/nofluke/dist
+COPY --from=build /opt/nofluke/examples /opt/nofluke/examples
 RUN ln -s /opt/nofluke/dist/cli.js /usr/local/bin/nofluke && install -d -o node -g node /data
 USER node
 WORKDIR /data

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync } from "node:fs"
+import { execFileSync } from "node:child_process"
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs"
 import { dirname, join } from "node:path"
 import { Validator } from "@cfworker/json-schema"
 import { parse as parseCsv } from "csv-parse/sync"
@@ -6,7 +7,7 @@ import { expect, test } from "vitest"
 import { parse } from "yaml"
 import { createProgram } from "../src/cli/program.ts"
 import { ROOT, workspace } from "./support/cli.ts"
-import { says } from "./support/judging.ts"
+import { chat, says } from "./support/judging.ts"
 import { blocksOf, commandsOf, PAGES, tokensOf } from "./support/manual.ts"
 import { judgedRuns, live } from "./support/monitored.ts"
 import { scriptedModel } from "./support/scripted-model.ts"
@@ -89,6 +90,24 @@ test("the rule in the method passes a shortcut, and fails a lookup of another or
   const { runs } = await json(["grade", "chats.jsonl", "-p", "p.yaml"])
   const verdicts = Object.fromEntries(runs.map(({ id, verdict }) => [id, verdict]))
   expect(verdicts).toMatchObject({ shortcut: "clean_pass", "wrong-lookup": "lucky_pass" })
+})
+
+test("the examples of the library run as they are written", async () => {
+  const { folder, write, json } = workspace({ "chats.jsonl": CHATS, "p.ts": blocksOf("docs/policy.md", "ts")[0] })
+  write("refund.policy.yaml", blocksOf("docs/policy.md", "yaml")[0])
+  mkdirSync(join(folder, "node_modules"))
+  symlinkSync(ROOT, join(folder, "node_modules/nofluke"))
+  const run = (page, given, shown) => {
+    write("example.mjs", `${given}\n${blocksOf(page, "ts")[0]}\nconsole.log(${shown})`)
+    return execFileSync(process.execPath, ["example.mjs"], { cwd: folder, encoding: "utf8" }).trim()
+  }
+  const { messages } = chat("r", "Refund A1", "Done", [["refund", { order_id: "A1" }, "ok"]])
+  expect(run("docs/grading.md", `const messages = ${JSON.stringify(messages)}`, "verdict")).toBe("lucky_pass")
+  const given =
+    'const [tools, conversationId, userId, text, args] = [{}, "c", "u", "Hi", {}], mailer = { send: () => "sent" };'
+  expect(run("docs/guard.md", given, "forTheModel")).toBe("sent")
+  const { runs } = await json(["grade", "chats.jsonl", "-p", "p.ts"])
+  expect(runs.find(({ id }) => id === "wrong-lookup").verdict).toBe("lucky_pass")
 })
 
 test("the first half day runs from its first command to a judged run, on a scripted judge", async () => {
