@@ -27,8 +27,9 @@ function exported(): string[] {
   const options = { module: ts.ModuleKind.NodeNext, target: ts.ScriptTarget.ES2023, strict: true }
   const program = ts.createProgram(files, { ...options, allowImportingTsExtensions: true, noEmit: true })
   const checker = program.getTypeChecker()
-  const isOurs = ({ declarations = [] }: ts.Symbol): boolean =>
-    declarations.some((one) => !one.getSourceFile().fileName.includes("node_modules"))
+  const isOurs = (symbol: ts.Symbol): boolean =>
+    !symbol.getJsDocTags().some(({ name }) => name === "internal") &&
+    (symbol.declarations ?? []).some((one) => !one.getSourceFile().fileName.includes("node_modules"))
   return Object.keys(LIBRARY).flatMap((entry, at) => {
     const module = checker.getSymbolAtLocation(program.getSourceFile(files[at] as string) as ts.SourceFile)
     return (module ? checker.getExportsOfModule(module) : []).flatMap((alias) => {

@@ -21,7 +21,13 @@ test.each([
     [],
     "at most \\d+ MB",
   ],
-  ["a line of empty objects", "t.jsonl", () => `{"messages":[${"{},".repeat(10_000_000)}{}]}`, [], "objects and lists"],
+  [
+    "a line of empty objects",
+    "t.jsonl",
+    () => `{"messages":[${"{},".repeat(6_000_000)}{}]}`,
+    [],
+    "at most \\d+ of \\{",
+  ],
   [
     "a long policy",
     "p.yaml",
@@ -43,6 +49,18 @@ test.each([
     code: 2,
     stderr: expect.stringMatching(words),
   })
+})
+
+test.each([
+  ["t.jsonl", /at most (\d+) of/, (count) => `{"context":{"a":[${"{},".repeat(count - 9)}{}]},${RUN.slice(1)}\n${RUN}`],
+  ["t.csv", /at most (\d+) cells/, (count) => `id,role,content\n${"a,user,x\n".repeat(count / 3 - 9)}`],
+])("under a cap on memory, a %s just within its limit is read", async (name, limit, content) => {
+  const { nofluke, write } = workspace({ [name]: content(6_000_000) })
+  const refused = await nofluke(["grade", name, "--outcome", "pass"], CAPPED)
+  // The line after one that is refused is still graded.
+  expect(refused.stdout.includes("1 run")).toBe(name === "t.jsonl")
+  write(name, content(Number(limit.exec(refused.stderr)[1])))
+  expect(await nofluke(["grade", name, "--outcome", "pass", "--no-gate"], CAPPED)).toMatchObject({ code: 0 })
 })
 
 test("a long case file in YAML is refused, and 500 cases may share one anchor", async () => {

@@ -110,6 +110,23 @@ test("the examples of the library run as they are written", async () => {
   expect(runs.find(({ id }) => id === "wrong-lookup").verdict).toBe("lucky_pass")
 })
 
+test("the tools on the page about suites answer as it says", async () => {
+  const [code, table] = [
+    blocksOf("docs/suites.md", "ts")[0],
+    JSON.stringify(parse(blocksOf("docs/suites.md", "yaml")[0])),
+  ]
+  for (const tools of [code, `...${table}`]) {
+    const { folder, json } = workspace({
+      "s.eval.mjs": `import * as z from "zod"
+        export default { ${tools}, world: { orders: { A1: {} }, refunds: [] }, cases: [{ id: "c", input: "Hi" }],
+          agents: { a: ({ tools }) => tools.refund({ order_id: "A1" }).then(() => tools.ping()) },
+          goals: [{ id: "g", check: 'world.refunds == ["A1"] && output == "pong"' }] }`,
+    })
+    symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"))
+    expect((await json(["eval", "s.eval.mjs"])).runs).toMatchObject([{ verdict: "pass" }])
+  }
+})
+
 test("the first half day runs from its first command to a judged run, on a scripted judge", async () => {
   const page = "docs/first-half-day.md"
   const { baseUrl } = await scriptedModel(() => says("yes"))

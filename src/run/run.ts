@@ -42,7 +42,7 @@ export interface Run {
   /** The case's values, for goals. */
   vars?: Record<string, unknown>
   world?: { before: unknown; after: unknown }
-  /** The ids that a perturbation renamed, old to new, so that goals which name one can follow. */
+  /** The ids that a perturbation renamed, old to new, so that goals which name one can follow. @internal */
   renames?: Record<string, string>
   /** The guarded secrets that it holds, noted when it was graded, so that a report can mask them without the policy. */
   secrets?: string[]
@@ -129,7 +129,7 @@ export interface ModelStep extends StepBase {
   cost?: number
   /** What the price list makes of `model` and `usage`. Absent where the agent itself reported the `cost`. */
   price?: Money
-  /** Its tokens and cost are in the figures of another step of its turn. */
+  /** Its tokens and cost are in the figures of another step of its turn. @internal */
   countedElsewhere?: true
   error?: string
 }
@@ -155,7 +155,7 @@ export interface ToolStep extends StepBase {
   status: ToolStatus
   /** The last step issued before the result came back. Absent when that is this step. */
   returnedAfter?: string
-  /** Orders results that came back after the same step. Without it they count in the order issued. */
+  /** Orders results that came back after the same step. Without it they count in the order issued. @internal */
   returnOrder?: number
   /** The fault or change of shape that a perturbation put into this call, in words that can follow the call's name. */
   injected?: string

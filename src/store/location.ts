@@ -18,7 +18,7 @@ export function isPostgres(location: string): boolean {
   if (location.trim() === "") throw new InputError(`The store has no name. ${CHOICES}`)
   if (scheme === undefined && NEARLY_A_URL.test(location))
     throw new InputError(
-      "The store is no folder and no URL. Write postgres://USER:PASSWORD@HOST/DATABASE, without quotes.",
+      "The store is no folder and no URL. Write postgres://USER:PASSWORD@HOST/DATABASE, without quotes; or begin a folder with ./",
     )
   if (scheme === undefined) return false
   if (/^postgres(?:ql)?$/i.test(scheme)) return true

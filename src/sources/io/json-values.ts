@@ -64,7 +64,7 @@ function parseLine(text: string, line: number): JsonEntry {
     // Files that were joined with `cat` keep their byte order marks.
     return { value: parseJson(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text), line }
   } catch (error) {
-    if (error instanceof InputError) throw error
+    if (error instanceof InputError) return { error: error.message, line }
     return { error: `The line is not valid JSON: ${reasonOf(error)}.`, line }
   }
 }
@@ -94,7 +94,7 @@ function parseDocument(lines: readonly string[], skipped: number): JsonEntry {
   try {
     return { value: parseJson(text), line: skipped + 1 }
   } catch (error) {
-    if (error instanceof InputError) throw error
+    if (error instanceof InputError) return { error: error.message, line: skipped + 1 }
     const reason = messageOf(error)
     let left = Number(/at position (\d+)/.exec(reason)?.[1] ?? (reason.includes("end of JSON") ? text.length : 0))
     let at = 0

@@ -1,3 +1,4 @@
+import { checkCells } from "../limits.ts"
 import type { Problem } from "../read-event.ts"
 import { fold } from "../values/pick.ts"
 
@@ -49,6 +50,7 @@ export async function readTable<F extends string>(
   const split = (source: string, delimiter: string, to?: number): { lines: Line[]; unclosed?: number } => {
     const lines: Line[] = []
     let next = 1
+    let size = 0
     try {
       parse(source, {
         ...(to === undefined ? {} : { to }),
@@ -58,6 +60,8 @@ export async function readTable<F extends string>(
         relax_column_count: true,
         ltrim: true,
         on_record: (cells: string[], info) => {
+          size += cells.length
+          checkCells(size)
           lines.push({ line: next, cells: cells.map(cleanCell) })
           next = info.lines + 1
           return null
