@@ -41,7 +41,7 @@ test("a port that is taken is named", async () => {
   expect([code, stderr]).toEqual([2, expect.stringContaining(`port ${port}`)])
 })
 
-test("with tokens, every route but the health check needs one, and the ingest token only sends", async () => {
+test("with tokens, every route but the probes needs one, and the ingest token only sends", async () => {
   const server = await serve([], { env: TOKENS })
   const { paths } = await server.get("/api/openapi.json")
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
@@ -52,8 +52,8 @@ test("with tokens, every route but the health check needs one, and the ingest to
     const answers = await Promise.all(routes.map(([method, path]) => server.request(path, { method, headers })))
     return routes.filter((_, at) => ![401, 403].includes(answers[at].status)).map(([, path]) => path)
   }
-  expect(await open("wrong")).toEqual(["/healthz"])
-  const sending = ["/v1/traces", "/v1/logs", "/v1/metrics", "/api/scores", "/healthz"]
+  expect(await open("wrong")).toEqual(["/healthz", "/readyz"])
+  const sending = ["/v1/traces", "/v1/logs", "/v1/metrics", "/api/scores", "/healthz", "/readyz"]
   expect((await open(TOKENS.NOFLUKE_INGEST_TOKEN)).sort()).toEqual(sending.sort())
   expect(await open(TOKENS.NOFLUKE_TOKEN)).toHaveLength(routes.length)
 })
