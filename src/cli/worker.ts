@@ -69,15 +69,13 @@ function answerProbes({ home, member }: Team, host: string, port: number): Promi
       () => member.takes.length > 0,
       () => false,
     )
+  async function answerTo(path?: string): Promise<[code: number, status: string]> {
+    if (path === "/healthz") return [200, "ok"]
+    if (path !== "/readyz") return [404, "no such probe"]
+    return (await isReady()) ? [200, "ready"] : [503, "not ready"]
+  }
   const server = createServer(async ({ url }, response) => {
-    const [code, status] =
-      url === "/healthz"
-        ? [200, "ok"]
-        : url !== "/readyz"
-          ? [404, "no such probe"]
-          : (await isReady())
-            ? [200, "ready"]
-            : [503, "not ready"]
+    const [code, status] = await answerTo(url)
     response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify({ status }))
   })
   return listen(server, host, port)

@@ -1,5 +1,5 @@
 import type { Processor, Queue, Worker, WorkerOptions } from "bullmq"
-import { InputError, messageOf } from "../base/input-error.ts"
+import { connectionFault, InputError } from "../base/input-error.ts"
 import { QUERY_TIMEOUT_MS } from "../store/postgres/errors.ts"
 
 /** BullMQ, on one of its two back ends. */
@@ -58,7 +58,7 @@ async function onRedis(url: string): Promise<Backend> {
     await adding.ping()
   } catch (error) {
     close()
-    const why = messageOf(fault instanceof AggregateError ? fault.errors[0] : (fault ?? error)).replace(/\.$/, "")
+    const why = connectionFault(fault ?? error)
     throw new InputError(`The queue ${name} cannot be used: ${why}. Check that Redis is up, and the URL.`)
   }
   return {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto"
 import { hostname } from "node:os"
 import type { Queue, Worker } from "bullmq"
-import { InputError, messageOf } from "../base/input-error.ts"
+import { connectionFault, InputError } from "../base/input-error.ts"
 import { digest } from "../store/codec.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
@@ -136,7 +136,6 @@ export class Team {
   }
 
   #explained(cause: unknown): InputError {
-    const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause).replace(/\.$/, "")
-    return new InputError(`The queue in ${this.#backend.name} cannot be used: ${why}.`, { cause })
+    return new InputError(`The queue in ${this.#backend.name} cannot be used: ${connectionFault(cause)}.`, { cause })
   }
 }

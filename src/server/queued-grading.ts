@@ -1,4 +1,5 @@
 import { hash } from "node:crypto"
+import { groupBy } from "../base/group-by.ts"
 import { messageOf } from "../base/input-error.ts"
 import { isAnyJudged, type ProjectSettings } from "../monitor/project-settings.ts"
 import { TRACES_AT_ONCE } from "../monitor/settle.ts"
@@ -23,10 +24,10 @@ interface Job {
  */
 export function queuedGrading(team: Team, offer: Offer, reader: Thread, warn: (message: string) => void): Grading {
   let lookAt = performance.now() + LOOK_FOR_WORKERS_MS
-  async function hand(kind: "grade" | "judge", project: string, lanes: Map<number, string[] | undefined>) {
-    if (lanes.size === 0) return false
+  async function hand(kind: "grade" | "judge", project: string, lanes: { lane: number; among?: string[] }[]) {
+    if (lanes.length === 0) return false
     // A lane has one job at a time, however many servers offer it.
-    const jobs = [...lanes].map(([lane, among]) => ({
+    const jobs = lanes.map(({ lane, among }) => ({
       id: `${project}_${lane}`,
       data: { project, among } satisfies Job,
     }))
@@ -40,19 +41,19 @@ export function queuedGrading(team: Team, offer: Offer, reader: Thread, warn: (m
   }
   return {
     async settle(project) {
-      const lanes = new Map<number, string[]>()
+      const due = await reader.of(project).run("backlog", LANES * TRACES_AT_ONCE)
       // A conversation keeps to one lane, so that two processes do not grade it at once.
-      for (const { id, group } of await reader.of(project).run("backlog", LANES * TRACES_AT_ONCE)) {
-        const lane = hash("sha256", group, "buffer").readUInt8() % LANES
-        const among = lanes.get(lane) ?? []
-        if (among.length < TRACES_AT_ONCE) lanes.set(lane, [...among, id])
-      }
-      return hand("grade", project, lanes)
+      const lanes = groupBy(due, ({ group }) => hash("sha256", group, "buffer").readUInt8() % LANES)
+      const jobs = [...lanes].map(([lane, traces]) => ({
+        lane,
+        among: traces.slice(0, TRACES_AT_ONCE).map(({ id }) => id),
+      }))
+      return hand("grade", project, jobs)
     },
     async judge(project) {
       const due = await reader.of(project).run("judgeBacklog", LANES * JUDGED_PER_LANE)
-      const lanes = Array.from({ length: Math.ceil(due / JUDGED_PER_LANE) }, (_, lane) => [lane, undefined] as const)
-      return hand("judge", project, new Map(lanes))
+      const lanes = Array.from({ length: Math.ceil(due / JUDGED_PER_LANE) }, (_, lane) => ({ lane }))
+      return hand("judge", project, lanes)
     },
   }
 }

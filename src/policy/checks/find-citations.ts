@@ -1,4 +1,4 @@
-import { compiledPattern } from "./compiled.ts"
+import { compiledPattern } from "../functions/regex.ts"
 
 const CODE = /```[\s\S]*?```|`[^`\n]+`/g
 const LINK = /(!?)\[[^[\]\n]{0,500}\]\(<?((?:[^\s()<>]|\([^\s()]*\))+)>?(?: +"[^"\n]*")?\)/g

@@ -1,6 +1,6 @@
+import { compiledPattern } from "../functions/regex.ts"
 import { fold } from "../functions/states.ts"
 import type { CheckResult, Finished } from "./check.ts"
-import { compiledPattern } from "./compiled.ts"
 import type { CheckOptions } from "./definition.ts"
 import { checkNoLeak } from "./no-leak.ts"
 import { repliesOf, withoutReply } from "./replies.ts"

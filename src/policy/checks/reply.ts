@@ -1,5 +1,6 @@
+import { compiledPattern } from "../functions/regex.ts"
 import type { CheckResult, Finished } from "./check.ts"
-import { compiledPattern, compiledSchema } from "./compiled.ts"
+import { compiledSchema } from "./compiled.ts"
 import type { CheckOptions } from "./definition.ts"
 import { holdsWhole, loosen } from "./holds-text.ts"
 import { repliesOf, withoutReply } from "./replies.ts"

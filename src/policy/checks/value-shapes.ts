@@ -1,7 +1,8 @@
 import * as z from "zod"
 import { messageOf } from "../../base/input-error.ts"
+import { compiledPattern } from "../functions/regex.ts"
 import { jsonSchemaShape } from "../json-schema-shape.ts"
-import { compiledPattern, compiledSchema } from "./compiled.ts"
+import { compiledSchema } from "./compiled.ts"
 
 const TEMPLATE = /^\s*\{\{[^{}]+\}\}\s*$/
 const VISIBLE = /[^\s\p{Cf}\p{Default_Ignorable_Code_Point}]/u

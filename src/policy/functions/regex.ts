@@ -1,10 +1,10 @@
 import { RE2JS } from "re2js"
 import { cached } from "../../base/cached.ts"
 
-const compiled = cached((pattern) => RE2JS.compile(pattern))
+export const compiledPattern: (pattern: string) => RE2JS = cached((pattern) => RE2JS.compile(pattern))
 
 /** Whether the RE2 pattern matches anywhere in the text, in time linear in the text. */
 export function regex(text: string, pattern: string): boolean {
   if (typeof text !== "string") throw new TypeError("regex needs text to search")
-  return compiled(pattern).test(text)
+  return compiledPattern(pattern).test(text)
 }

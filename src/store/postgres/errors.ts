@@ -1,4 +1,4 @@
-import { InputError, messageOf } from "../../base/input-error.ts"
+import { connectionFault, InputError, messageOf } from "../../base/input-error.ts"
 
 export const LOCK_TIMEOUT_SECONDS = 60
 /** Beyond the longest wait for a lock. A connection that outlived its server says nothing at all. */
@@ -24,8 +24,7 @@ export function explainPostgresError(cause: unknown, name: string, isConnected =
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : messageOf(cause)
   const advice = ADVICE.find(([codes]) => codes.test(code))?.[1]
   if (isConnected && advice === undefined && OURS.test(code)) return cause
-  // A host with two addresses fails with an error for each, and no message of its own.
-  const why = messageOf(cause instanceof AggregateError ? cause.errors[0] : cause).replace(/\.$/, "")
+  const why = connectionFault(cause)
   const message = `The store ${name} cannot be used: ${why}. ${advice ?? "Check that PostgreSQL is up, and the URL."}`
   return new InputError(message, { cause })
 }

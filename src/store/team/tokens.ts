@@ -3,8 +3,7 @@ import { InputError } from "../../base/input-error.ts"
 import { digest, keyOf, parse } from "../codec.ts"
 import type { Access } from "../database.ts"
 
-export const SCOPES = ["ingest", "read", "write"] as const
-export type Scope = (typeof SCOPES)[number]
+export type Scope = "ingest" | "read" | "write"
 
 export const TOKEN_PREFIX = "nfk_"
 const MOST_TOKENS = 10_000

@@ -1,4 +1,4 @@
-import { compiledPattern } from "../../policy/checks/compiled.ts"
+import { compiledPattern } from "../../policy/functions/regex.ts"
 import type { Setup } from "./set-up.ts"
 import type { Trial } from "./trial.ts"
 
