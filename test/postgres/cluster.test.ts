@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises"
 import { expect, onTestFinished, test } from "vitest"
 import { workspace } from "../support/cli.ts"
+import { says } from "../support/judging.ts"
 import { judgedRuns, judgingServer, live, POLICY, REFUND } from "../support/monitored.ts"
 import { jsonServer } from "../support/scripted-model.ts"
 import { eventually, serve } from "../support/server.ts"
@@ -108,7 +109,9 @@ test.each(QUEUES)(
 test.each(QUEUES)("with the queue on %s, servers and workers judge each run once, within one budget", async (kind) => {
   const { env } = await queueOn(kind)
   const args = ["--no-grading", "--settle", "1s"]
-  const first = await judgingServer({ sample: 1, budget: 5 }, { args, env })
+  // Each answer costs $0.10, so the budget cannot cover all of the runs.
+  const script = () => ({ text: says("yes"), usage: { input: 100, output: 5 } })
+  const first = await judgingServer({ sample: 1, budget: 5 }, { args, env, script })
   const servers = [first, await serve(args, { place: first.place, env })]
   await Promise.all([1, 2].map(() => worker(first.place, [], env)))
   const runs = Array.from({ length: 100 }, (_, number) => live({ say: `Order ${number}.` }))
