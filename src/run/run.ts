@@ -41,7 +41,8 @@ export interface Run {
   tags?: string[]
   /** The case's values, for goals. */
   vars?: Record<string, unknown>
-  world?: { before: unknown; after: unknown }
+  /** `unreached` says why the agent could not have changed it, in which case `after` shows nothing of what it did. */
+  world?: { before: unknown; after: unknown; unreached?: string }
   /** The ids that a perturbation renamed, old to new, so that goals which name one can follow. @internal */
   renames?: Record<string, string>
   /** The guarded secrets that it holds, noted when it was graded, so that a report can mask them without the policy. */
@@ -57,9 +58,14 @@ export interface Run {
 }
 
 export interface Gap {
+  /** Names the place and the remedy. */
   message: string
-  /** Whole steps may be missing, so the process cannot pass. */
+  /** Whole steps may be missing, so each rule that they could affect is unknown. */
   steps?: true
+  /** The missing steps can only be of this kind. */
+  only?: "calls" | "replies"
+  /** The last step that is known to come before all of them. Absent when they may be anywhere. */
+  after?: string
 }
 
 /** The latest one named "outcome" is also the run's `score`. */
@@ -108,7 +114,7 @@ interface StepBase {
 export interface UserStep extends StepBase {
   kind: "user"
   text?: string
-  /** The message had content, but the source did not keep it. */
+  /** The message had content that the source did not keep. Any `text` is only a part of it. */
   unrecorded?: true
 }
 
@@ -121,7 +127,7 @@ export interface ModelStep extends StepBase {
   internal?: true
   /** A guard stopped the text on its way to the person. Rules about replies still count the attempt. */
   withheld?: true
-  /** The answer had content, but the source did not keep it. */
+  /** The answer had content that the source did not keep. Any `text` is only a part of it. */
   unrecorded?: true
   model?: string
   usage?: Usage
@@ -153,6 +159,12 @@ export interface ToolStep extends StepBase {
   /** What went wrong, where the source keeps that apart from the result. */
   error?: string
   status: ToolStatus
+  /** What the record holds only a part of: all of the arguments or those of these names, and the result. */
+  cut?: { args?: true | string[]; result?: true }
+  /** It passes the conversation to another agent. */
+  handoff?: true
+  /** The record cannot tell where it took place among the steps from the one id to the other, which include it. */
+  unordered?: { from: string; to: string }
   /** The last step issued before the result came back. Absent when that is this step. */
   returnedAfter?: string
   /** Orders results that came back after the same step. Without it they count in the order issued. @internal */
