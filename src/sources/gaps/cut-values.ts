@@ -1,0 +1,146 @@
+import { asText, isRecord } from "../../base/json.ts"
+import type { Gap, Step, ToolStep } from "../../run/run.ts"
+import { andMore } from "./and-more.ts"
+
+const ELLIPSIS = String.raw`(?:\.\.\.|…)`
+const SHORTENED = "(?:truncated|trimmed|clipped|snipped|omitted|elided|shortened|cut off|已?截断|已?截斷|已省略)"
+const SIZE = String.raw`\+?\d[\d,.]{0,12} ?(?:more |additional |remaining |total |个)?(?:char(?:acter)?s?|bytes|[kM]i?B|字符|字节|字)`
+const NOTE = String.raw`[^\n[\]<>()]{0,60}`
+/** Such as `...[truncated]`, `<truncated due to size exceeding limit>`, `…[726 chars]` and `... 12 more characters`. */
+const END_MARKER = new RegExp(
+  `(?:${[
+    String.raw`[[<【]${NOTE}${SHORTENED}${NOTE}[\]>】]`,
+    `[(（]${ELLIPSIS}? ?(?:${SIZE} )?${SHORTENED}(?:[,:]? ${NOTE}${SIZE})? ?${ELLIPSIS}?[)）]`,
+    String.raw`${ELLIPSIS}\s{0,2}[(（]${NOTE}${SHORTENED}${NOTE}[)）]`,
+    String.raw`${ELLIPSIS}\s{0,2}(?:${SHORTENED}(?: ${SIZE})?|${SIZE} ${SHORTENED})`,
+    String.raw`${ELLIPSIS}\s{0,2}[[<(（](?:省略|还有|共)? ?${SIZE}(?: more| total)?[\]>)）]`,
+    String.raw`${ELLIPSIS} ?(?:and )?\d{1,12} more (?:char(?:acter)?s?|bytes)`,
+    String.raw`[[<(](?:\+\d{1,12}|\d{1,12} more) (?:char(?:acter)?s?|bytes)[\]>)]`,
+    String.raw`<\.\.\.>`,
+  ].join("|")})${ELLIPSIS}?$`,
+  "i",
+)
+/** In the middle of a text the words alone may be its subject, so the marker must also give a size. */
+const INNER_MARKER = new RegExp(
+  `${ELLIPSIS}\\s{0,2}[[<(]?(?:${SIZE} ${SHORTENED}|${SHORTENED} ${SIZE}|${SIZE}[\\]>)]\\s{0,2}${ELLIPSIS})|${ELLIPSIS}\\s{0,2}[[<(]${SHORTENED}[\\]>)]\\s{0,2}${ELLIPSIS}`,
+  "i",
+)
+/** What a logger writes in place of a whole value. */
+const PLACEHOLDER =
+  /^(?:\[(?:Object|Array|Circular|object Object|MaxDepth|\.\.\.)\]|\{\.\.\.\}|\.\.\. \d+ more items?)$/
+const MASK = /^[[<](?:redacted|filtered|masked|hidden|scrubbed)\b[^\]>]{0,60}[\]>]$/i
+/** A tool that shortens its own output counts in lines or results, or tells the agent how to get the rest. */
+const TOOL_NOTE = /\b(?:lines?|rows?|results|matches|files|tokens|response clipped|use|try|offset|page)\b/i
+const REFUSED_JSON =
+  /json|pars(?:e|ing)|syntax|unterminated|malformed|(?:invalid|bad) (?:tool )?(?:arg|input|param)|解析|格式/i
+const OPENS_JSON = /^\s{0,20}(?:\{\s{0,20}["']|\[\s{0,20}[{["])/
+const LONGEST_MARKER = 140
+const MAX_LEVELS = 20
+
+/** Marks the arguments, results and messages of which the record holds only a part. */
+export function markCutValues(steps: readonly Step[]): Gap | undefined {
+  let first: string | undefined
+  let places = 0
+  const note = (place: string): void => {
+    first ??= place
+    places++
+  }
+  for (const step of steps) {
+    if (step.kind === "tool") {
+      const args = cutArguments(step)
+      if (args) {
+        step.cut = { ...step.cut, args: step.cut?.args ?? args }
+        note(`the arguments of ${step.tool} at step ${step.id}`)
+      }
+      if (holds(step.result, isCutResult, 0)) {
+        step.cut = { ...step.cut, result: true }
+        note(`the result of ${step.tool} at step ${step.id}`)
+      }
+    } else if ((step.kind === "user" || step.kind === "model") && step.text && isCutText(step.text)) {
+      step.unrecorded = true
+      note(`the message at step ${step.id}`)
+    }
+  }
+  if (first === undefined) return undefined
+  return {
+    message: `The record holds only a part of ${first}${andMore(places)}. Record whole values: raise the length limit of the logger, or turn its masking off.`,
+  }
+}
+
+function cutArguments({ args, result, error }: ToolStep): true | string[] | undefined {
+  if (isRecord(args)) {
+    let names: string[] | undefined
+    for (const name in args) if (holds(args[name], isCutArgument, 0)) names = [...(names ?? []), name]
+    return names
+  }
+  if (holds(args, isCutArgument, 0)) return true
+  if (typeof args !== "string" || !(args.trim() === "{" || isUnterminated(args))) return undefined
+  // Broken JSON that the tool complained of is what the model wrote.
+  const answer = error ?? asText(result ?? "").slice(0, 300)
+  return REFUSED_JSON.test(answer) && (error !== undefined || /error|fail|invalid|could ?n|错误|失败/i.test(answer))
+    ? undefined
+    : true
+}
+
+function holds(value: unknown, isCut: (text: string) => boolean, level: number): boolean {
+  if (typeof value === "string") return isCut(value)
+  if (typeof value !== "object" || value === null || level > MAX_LEVELS) return false
+  for (const inner of Array.isArray(value) ? value : Object.values(value))
+    if (holds(inner, isCut, level + 1)) return true
+  return false
+}
+
+function isCutArgument(text: string): boolean {
+  return isCutText(text) || PLACEHOLDER.test(text) || MASK.test(text)
+}
+
+function isCutText(text: string): boolean {
+  return endMarkerOf(text) !== undefined || (hasEllipsis(text) && INNER_MARKER.test(text))
+}
+
+/** Tools often leave out the middle of their own output, while a logger cuts off the end. */
+function isCutResult(text: string): boolean {
+  const marker = endMarkerOf(text)
+  if (marker !== undefined) return !TOOL_NOTE.test(marker)
+  return PLACEHOLDER.test(text) || isUnterminated(text)
+}
+
+const hasEllipsis = (text: string): boolean => text.includes("...") || text.includes("…")
+
+function endMarkerOf(text: string): string | undefined {
+  const whole = text.trimEnd()
+  const dots = whole.endsWith("...") ? 3 : whole.endsWith("…") ? 1 : 0
+  // An ellipsis in prose is hardly ever at just such a length.
+  if (dots > 0 && (isUsualLimit(whole.length) || isUsualLimit(whole.length - dots))) return "…"
+  if (dots === 0 && !/[\]>)）】dsfB断斷略]/i.test(whole.slice(-1))) return undefined
+  const end = whole.slice(-LONGEST_MARKER)
+  return /\.\.\.|…|[[<(（【]/.test(end) ? END_MARKER.exec(end)?.[0] : undefined
+}
+
+const isUsualLimit = (length: number): boolean => length >= 100 && (length % 100 === 0 || (length & (length - 1)) === 0)
+
+/** Whether the text opens as JSON, or as Python's print of it, and ends before it closes. */
+function isUnterminated(text: string): boolean {
+  if (!OPENS_JSON.test(text)) return false
+  const closer = text.trimStart().startsWith("{") ? "}" : "]"
+  // Counting is much faster than reading, and nearly every value is whole.
+  if (text.endsWith(closer) && count(text, closer) === count(text, closer === "}" ? "{" : "[")) return false
+  let depth = 0
+  let quote: string | undefined
+  for (let at = 0; at < text.length; at++) {
+    const char = text[at]
+    if (quote !== undefined) {
+      if (char === "\\") at++
+      else if (char === quote) quote = undefined
+    } else if (char === '"' || char === "'") quote = char
+    else if (char === "{" || char === "[") depth++
+    else if ((char === "}" || char === "]") && --depth === 0) return false
+  }
+  return true
+}
+
+function count(text: string, char: string): number {
+  let found = 0
+  for (let at = text.indexOf(char); at >= 0; at = text.indexOf(char, at + 1)) found++
+  return found
+}

@@ -1,0 +1,15 @@
+import type { Gap, Run } from "../../run/run.ts"
+import { markCutValues } from "./cut-values.ts"
+import { markHandoffs } from "./handoffs.ts"
+import { gapOfTextCalls } from "./text-calls.ts"
+
+/** Notes what a finished run shows of itself, whatever its format: calls written as text, cut values and handoffs. */
+export function noteGaps(run: Run): void {
+  markHandoffs(run.steps)
+  addGap(run, gapOfTextCalls(run.steps))
+  addGap(run, markCutValues(run.steps))
+}
+
+export function addGap(run: Run, gap: Gap | undefined): void {
+  if (gap && !run.gaps?.some(({ message }) => message === gap.message)) run.gaps = [...(run.gaps ?? []), gap]
+}
