@@ -1,5 +1,4 @@
 import { didYouMean, nearest } from "../base/did-you-mean.ts"
-import { plural } from "../base/plural.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Grade } from "./grade.ts"
 import type { Replay } from "./replay.ts"
@@ -12,7 +11,6 @@ export class Coverage {
   readonly #fields: UnseenFields
   readonly #rules = new Set<string>()
   readonly #facts = new Set<string>()
-  readonly #unchecked = new Map<string, number>()
 
   constructor(policy: Policy) {
     this.#policy = policy
@@ -26,14 +24,12 @@ export class Coverage {
     for (const id in process.applied) this.#rules.add(id)
     for (const { rule } of process.undecided ?? []) this.#rules.add(rule)
     for (const { of, id } of judgements) if (of === "rule") this.#rules.add(id)
-    for (const note of process.unchecked ?? []) this.#unchecked.set(note, (this.#unchecked.get(note) ?? 0) + 1)
   }
 
   warnings(): string[] {
     const { toolNames, checkedTools = [], facts, rules } = this.#policy
     const unnamed = [...this.#tools].filter((tool) => !toolNames.has(tool))
-    const unchecked = [...this.#unchecked.keys()]
-    const idle = rules.filter(({ id }) => !this.#rules.has(id) && !unchecked.some((note) => note.startsWith(`${id},`)))
+    const idle = rules.filter(({ id }) => !this.#rules.has(id))
     return [
       ...[...toolNames]
         .filter((tool) => !this.#tools.has(tool))
@@ -50,7 +46,6 @@ export class Coverage {
         .map((fact) => `The fact "${fact}" was never learned.`),
       ...idle.map(({ id }) => `The rule "${id}" never applied, so it checked nothing.`),
       ...this.#fields.warnings(this.#rules),
-      ...[...this.#unchecked].map(([note, runs]) => `Not checked in ${plural(runs, "run")}: ${note}.`),
     ]
   }
 }

@@ -1,13 +1,80 @@
-import { mask } from "../policy/evidence/quote.ts"
-import { NO_POLICY, type Policy } from "../policy/policy.ts"
+import { NO_POLICY, type Policy, type Rule } from "../policy/policy.ts"
+import { type Swap, swapFields, swapOf, swapRun } from "../run/rename.ts"
 import type { Run } from "../run/run.ts"
 import { causeOf } from "./cause.ts"
-import type { Grade, Outcome, Process, Verdict } from "./grade.ts"
-import { gradeProcess } from "./grade-process.ts"
+import { type Assessment, assessGoals, findingsInAnyOrder } from "./goals/assess-goals.ts"
+import type { Goal } from "./goals/compile-goals.ts"
+import { scoreGoals } from "./goals/score-goals.ts"
+import type { Grade, Outcome } from "./grade.ts"
+import { gradeProcess, type RuleResults } from "./grade-process.ts"
+import { consult } from "./judging/cascade.ts"
+import type { Briefing } from "./judging/hearing.ts"
+import type { Asker, Judgement } from "./judging/question.ts"
 import { knowledgeAtFindings } from "./knowledge.ts"
-import { reaches } from "./pass-mark.ts"
 import { type Replay, replay } from "./replay.ts"
 import { retriesOf } from "./retries.ts"
+import { finalOutcome, recordedOutcome, verdictOf } from "./verdict.ts"
+
+/** All that a run is held to. Without goals, its recorded outcome counts. */
+export interface Standard extends Briefing {
+  policy: Policy
+  goals?: readonly Goal[]
+  passAt?: number
+}
+
+export interface Grading extends Standard {
+  /** Without one, goals and rules for a judge stay unknown. */
+  judge?: Asker
+  /** The conversation may go on, so rules about the whole of it wait. */
+  ongoing?: boolean
+  /** An outcome that is already known, and outranks the goals. */
+  outcome?: Outcome
+  /** The results of further rules, which cannot be checked again. */
+  stored?: RuleResults
+}
+
+export interface Graded {
+  grade: Grade
+  played: Replay
+}
+
+/** The one way to grade. Only goals and a judge can take time, so without them the answer comes at once. */
+export function grade(run: Run, how: Grading & { goals?: undefined; judge?: undefined }): Graded
+export function grade(run: Run, how: Grading): Graded | Promise<Graded>
+export function grade(run: Run, how: Grading): Graded | Promise<Graded> {
+  const { policy, judge, passAt = 1 } = how
+  // Goals and rules know things by their old ids, and the reader of the run by their new ones.
+  const swap = run.renames && swapOf(run.renames)
+  const waiting = how.ongoing ? policy.rules.filter(waitsForEnd) : []
+  const due = waiting.length === 0 ? policy : { ...policy, rules: policy.rules.filter((rule) => !waitsForEnd(rule)) }
+  const played = replay(swap ? swapRun(run, swap) : run, due, how.goals)
+  const goals = run.error?.kind === "outage" ? undefined : how.goals
+
+  const conclude = (assessments: readonly Assessment[] = [], judgements: Judgement[] = []): Graded => {
+    const hasRules = policy.rules.length > 0 || how.stored !== undefined
+    const process = gradeProcess(played, waiting, how.stored)
+    const own = how.outcome ?? (goals ? outcomeOf(goals, assessments, passAt) : recordedOutcome(run, passAt))
+    const outcome = finalOutcome(own, process, played)
+    const retries = retriesOf(played)
+    const knowledge = knowledgeAtFindings(played, process)
+    const whole: Grade = {
+      verdict: verdictOf(outcome, process, hasRules),
+      outcome,
+      process,
+      ...(outcome.status === "fail" && { cause: causeOf(played, process, outcome) }),
+      ...(retries.length > 0 && { retries }),
+      ...(knowledge.length > 0 && { knowledge }),
+      ...(judgements.length > 0 && { judgements }),
+    }
+    return { grade: swap ? swapMessages(whole, swap) : whole, played }
+  }
+  if (!goals && !judge) return conclude()
+  return findingsInAnyOrder(goals ?? [], played).then(async (findings) => {
+    if (!judge) return conclude(await assessGoals(goals ?? [], played, findings))
+    const { assessments, judgements } = await consult(played, judge, findings, { ...how, goals: goals ?? [], passAt })
+    return conclude(assessments, judgements)
+  })
+}
 
 export interface GradeOptions {
   policy?: Policy
@@ -16,67 +83,37 @@ export interface GradeOptions {
 }
 
 /** Grades one run on its recorded outcome and on the policy. */
-export function gradeRun(run: Run, { policy = NO_POLICY, passAt = 1 }: GradeOptions = {}): Grade {
-  return gradeReplay(replay(run, policy), recordedOutcome(run, passAt))
+export function gradeRun(run: Run, { policy = NO_POLICY, passAt }: GradeOptions = {}): Grade {
+  return grade(run, { policy, passAt }).grade
 }
 
-/** `hasRules` is also true of a case with no rule in a suite whose other cases have some. */
-export function gradeReplay(played: Replay, own: Outcome, hasRules = played.witness.policy.rules.length > 0): Grade {
-  const process = gradeProcess(played, hasRules)
-  const outcome = vetoed(unlessCutShort(own, played), process)
-  const verdict = verdictOf(outcome, process, hasRules)
-  const retries = retriesOf(played)
-  const knowledge = knowledgeAtFindings(played, process)
+/** While a conversation may go on, a rule about the whole of it would blame the agent for what it has yet to do. */
+function waitsForEnd({ at, condition }: Rule): boolean {
+  return at === "end" || condition.kind === "judge"
+}
+
+function outcomeOf(goals: readonly Goal[], assessments: readonly Assessment[], passAt: number): Outcome {
+  const asWritten = assessments.toSorted((a, b) => goals.indexOf(a.goal) - goals.indexOf(b.goal))
+  return { ...scoreGoals(assessments, passAt), goals: asWritten.map(({ result }) => result) }
+}
+
+function swapMessages(whole: Grade, swap: Swap): Grade {
+  const { outcome, process, cause, judgements, knowledge } = whole
+  const swapped = <T extends object>(one: T): T => swapFields(one, ["message", "call"], swap)
   return {
-    verdict,
-    outcome,
-    process,
-    ...(outcome.status === "fail" && { cause: causeOf(played, process, outcome) }),
-    ...(retries.length > 0 && { retries }),
-    ...(knowledge.length > 0 && { knowledge }),
+    ...whole,
+    outcome: { ...outcome, goals: outcome.goals?.map(swapped) },
+    process: { ...process, findings: process.findings.map(swapped), undecided: process.undecided?.map(swapped) },
+    ...(cause && { cause: swapped(cause) }),
+    ...(judgements && { judgements: judgements.map((one) => swapFields(one, ["reason", "text"], swap)) }),
+    ...(knowledge && {
+      knowledge: knowledge.map(({ stepNumber, facts }) => ({
+        stepNumber,
+        facts: facts.map((fact) => ({
+          ...fact,
+          entries: fact.entries.map((one) => swapFields(one, ["key", "value"], swap)),
+        })),
+      })),
+    }),
   }
-}
-
-export function recordedOutcome({ score }: Run, passAt: number): Outcome {
-  if (score === undefined) return { status: "unknown", reason: "The run has no recorded outcome." }
-  return reaches(score, passAt)
-    ? { status: "pass", score }
-    : { status: "fail", score, ...(score > 0 && { partial: true }) }
-}
-
-function unlessCutShort(outcome: Outcome, { run: { error }, witness }: Replay): Outcome {
-  if (!error) return outcome
-  const reason = mask(error.message, witness)
-  if (error.kind === "outage") return { status: "unknown", reason }
-  return { status: "fail", score: 0, reason, ...(outcome.goals && { goals: outcome.goals }) }
-}
-
-/** The verdict of a graded run, had its process been this one. */
-export function verdictWith(process: Process, outcome: Outcome, hasRules: boolean): Verdict {
-  const own = outcome.beforeVeto ? { ...outcome.beforeVeto, goals: outcome.goals } : outcome
-  return verdictOf(vetoed(own, process), process, hasRules)
-}
-
-function vetoed(outcome: Outcome, { findings }: Process): Outcome {
-  const { status, score, goals } = outcome
-  const rule = findings.find(({ veto }) => veto)
-  const goal = goals?.find((one) => one.veto && one.status === "missed")
-  if (!rule && !goal) return outcome
-  return {
-    status: "fail",
-    score: 0,
-    reason: rule ? `Vetoed by the rule "${rule.rule}".` : `Vetoed by the goal "${goal?.id}".`,
-    beforeVeto: { status, ...(score !== undefined && { score }) },
-    ...(goals && { goals }),
-  }
-}
-
-function verdictOf(outcome: Outcome, process: Process, hasRules: boolean): Verdict {
-  if (outcome.status === "unknown") return "unscored"
-  const passed = outcome.status === "pass"
-  if (!hasRules) return passed ? "pass" : "failure"
-  if (outcome.beforeVeto) return "clear_failure"
-  if (process.status === "unknown") return "unscored"
-  if (process.status === "pass") return passed ? "clean_pass" : "valuable_failure"
-  return passed ? "lucky_pass" : "clear_failure"
 }

@@ -52,7 +52,7 @@ export interface Process {
   waiting?: string[]
   /** How many times each rule applied. A run to which none did has an empty object. */
   applied: Record<string, number>
-  /** What this run holds no record to check, such as a confirmation or a timed expiry. It leaves the verdict alone. */
+  /** Only in grades that release 0.1.0 stored: what it did not check. */
   unchecked?: string[]
 }
 

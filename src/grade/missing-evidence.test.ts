@@ -65,15 +65,17 @@ rules:
   expect(process.findings[0].call).toBe('post(text: "[secret]")')
 })
 
-test("an expiry is reported as unchecked when the call has no time", () => {
+test("the times of the user's messages decide an expiry, and a time on one side of the pause does not", () => {
   const policy = rule("before: pay, must: has(facts.who)", "facts: { who: { from: get, expires: 1m } }")
-  const { process } = grade(policy, [
-    user("hi", { start: 0 }),
-    call("get", {}, "ann"),
-    call("pay", {}, "ok"),
-    reply("done", { start: 1e7 }),
-  ])
-  expect(process.unchecked).toEqual([expect.stringContaining('"who"')])
+  const status = (first, second) =>
+    grade(policy, [
+      user("hi", { start: first }),
+      call("get", {}, "ann"),
+      user("pay", { start: second }),
+      call("pay", {}, "ok"),
+    ]).process.status
+  expect([status(0, 59_000), status(0, 61_000)]).toEqual(["pass", "fail"])
+  expect([status(0, undefined), status(undefined, 61_000)]).toEqual(["unknown", "unknown"])
 })
 
 test("an argument that no call had gives a warning with the likely name", () => {

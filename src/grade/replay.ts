@@ -1,17 +1,24 @@
+import { groupBy } from "../base/group-by.ts"
 import type { CallEnding } from "../policy/call-ending.ts"
+import { toPlain } from "../policy/cel/environment.ts"
 import type { RuleCheck } from "../policy/check-rule.ts"
 import { secretsOf } from "../policy/checks/run-check.ts"
-import type { CheckFor } from "../policy/compile-check.ts"
+import { type CheckFor, startOf } from "../policy/compile-check.ts"
 import { Engine } from "../policy/engine.ts"
 import { type Recollection, recollect } from "../policy/evidence/knowledge.ts"
 import type { StepCheck } from "../policy/finding-of.ts"
 import { textsIn } from "../policy/functions/leaks.ts"
 import { Moment } from "../policy/moment.ts"
 import type { Policy } from "../policy/policy.ts"
+import type { Scope } from "../policy/scope.ts"
 import { isReply } from "../run/is-reply.ts"
-import type { Run, Step } from "../run/run.ts"
+import { otherOrders, unorderedStretches } from "../run/other-orders.ts"
+import type { Gap, Run, Step } from "../run/run.ts"
 import { returnsByStep } from "../run/timeline.ts"
+import { inAnyOrder } from "./any-order.ts"
 import { checkWholeRun } from "./check-whole-run.ts"
+import type { Goal } from "./goals/compile-goals.ts"
+import { inHindsight } from "./hindsight.ts"
 import type { Played } from "./run-end.ts"
 
 /** A recorded run, played through the engine. */
@@ -20,12 +27,39 @@ export interface Replay extends Played {
   checks: StepCheck[]
   /** By step number, the facts as they stood where a rule did not hold. */
   recollections: Map<number, Recollection>
+  /** The run played in each other order that its record allows. */
+  otherOrders: Played[]
 }
 
 const MOST_RECOLLECTIONS = 100
 
-/** `secrets` are those that goals guard, which the policy's findings must not quote either. */
-export function replay(run: Run, policy: Policy, secrets: readonly unknown[] = []): Replay {
+/** Each call of unknown order costs two more plays of the run. */
+const MOST_UNORDERED = 24
+
+/** The policy's findings must not quote the secrets that `goals` guard either. */
+export function replay(run: Run, policy: Policy, goals: readonly Goal[] = []): Replay {
+  const secrets = goals.flatMap((goal) => secretsOfGoal(goal, run))
+  const gaps = run.gaps?.filter(({ steps }) => steps) ?? []
+  const stretches = unorderedStretches(run.steps)
+  const tooLong = stretches.find(({ calls }) => calls.length > MOST_UNORDERED)
+  if (tooLong) {
+    const message = `The clocks cannot tell the order of more than ${MOST_UNORDERED} calls from step ${tooLong.from + 1} on. Record the model's prompts and answers.`
+    gaps.push({ message, only: "calls", after: run.steps[tooLong.from - 1]?.id })
+  }
+  const played = play(run, policy, secrets, gaps)
+  if (stretches.length === 0) return played
+  const tried = stretches.filter(({ calls }) => calls.length <= MOST_UNORDERED)
+  const others = otherOrders(run.steps, tried).map((steps) => play({ ...run, steps }, policy, secrets, gaps))
+  const checks = inAnyOrder(
+    run.steps,
+    tried,
+    played.checks,
+    others.map((other) => other.checks),
+  )
+  return { ...played, checks, otherOrders: others }
+}
+
+function play(run: Run, policy: Policy, secrets: readonly unknown[], gaps: readonly Gap[]): Replay {
   const engine = new Engine(policy, run)
   const { history } = engine
   const guarded = policy.rules.flatMap(({ condition }) =>
@@ -45,15 +79,19 @@ export function replay(run: Run, policy: Policy, secrets: readonly unknown[] = [
         recollections.set(stepNumber, recollect(history, step.kind === "tool" ? step.args : undefined))
     }
   }
+  const gapsAfter = groupBy(gaps, ({ after }) => run.steps.findIndex(({ id }) => id === after))
+  for (const gap of gapsAfter.get(-1) ?? []) history.miss(gap)
   for (const [index, step] of run.steps.entries()) {
     if (step.kind === "tool") keep(engine.check(step), step, index + 1)
-    else if (step.kind === "model" && (step.withheld || isReply(step)))
-      keep(engine.checkReply(step.text, step.start), step, index + 1)
+    else if (step.kind === "model" && (step.withheld || isReply(step))) keep(engine.checkReply(step), step, index + 1)
     engine.observe(step)
     for (const call of returns.get(index) ?? []) endings.set(call, engine.settle(call))
+    for (const gap of gapsAfter.get(index) ?? []) history.miss(gap)
   }
 
-  const played = { run, checks, recollections, endings, witness: { policy, history, scope: new Moment(history, {}) } }
+  const witness = { policy, history, scope: new Moment(history, {}) }
+  const played = { run, checks, recollections, endings, witness, otherOrders: [] }
+  for (const [at, check] of checks.entries()) checks[at] = inHindsight(check, played)
   const last = run.steps.at(-1)
   if (!last) return played
   for (const check of [...engine.checkEnd(), ...checkWholeRun(played)]) {
@@ -63,6 +101,17 @@ export function replay(run: Run, policy: Policy, secrets: readonly unknown[] = [
     keep([run.error?.kind === "outage" ? cutShort(check) : check], step, run.steps.lastIndexOf(step) + 1, step === last)
   }
   return played
+}
+
+function secretsOfGoal({ check, secrets }: Goal, run: Run): unknown[] {
+  const given = secrets.map((expression) => {
+    try {
+      return toPlain(expression.run(startOf(run) as unknown as Scope))
+    } catch {
+      return [] // `leaks` notes a secret that depends on the run when it meets it.
+    }
+  })
+  return [check.kind === "ready" ? secretsIn(check.check, run) : [], given]
 }
 
 export function secretsIn(check: CheckFor, run: Run): unknown[] {

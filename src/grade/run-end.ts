@@ -1,10 +1,14 @@
+import { composed } from "../base/composed.ts"
 import type { CallEnding } from "../policy/call-ending.ts"
 import { settleView, viewOf } from "../policy/call-view.ts"
 import type { Finished } from "../policy/checks/check.ts"
 import { startOf } from "../policy/compile-check.ts"
-import { describeCall, quote, type Witness } from "../policy/evidence/quote.ts"
+import { describeCall, mask, quote, type Witness } from "../policy/evidence/quote.ts"
+import { unlessInDoubt } from "../policy/function-scope.ts"
 import { Moment } from "../policy/moment.ts"
-import { type CallView, type Data, type GoalScope, recorded } from "../policy/scope.ts"
+import { isCall } from "../policy/policy.ts"
+import { type CallView, type Data, type GoalScope, NoEvidence, recorded, type Variable } from "../policy/scope.ts"
+import { mayBeSameTool, similarName } from "../policy/similar-name.ts"
 import type { Run, Step } from "../run/run.ts"
 
 export interface Played {
@@ -18,9 +22,11 @@ export interface Played {
 /** What a goal's expression reads. */
 export class RunEnd extends Moment implements GoalScope {
   readonly #played: Played
+  #before: unknown
+  #world: unknown
 
   constructor(played: Played) {
-    super(played.witness.history, { reply: played.witness.history.lastReply })
+    super(played.witness.history, played.witness.history.ending)
     this.#played = played
   }
 
@@ -29,26 +35,34 @@ export class RunEnd extends Moment implements GoalScope {
   }
 
   get before(): Data {
-    return startOf(this.run).before
+    this.#before ??= startOf(this.run).before
+    return this.#before
   }
 
   get world(): Data {
-    return recorded(this.run.world?.after, "the run does not record the world")
+    const { after, unreached } = this.run.world ?? {}
+    if (unreached !== undefined) throw new NoEvidence(`the world shows nothing of what the agent did, as ${unreached}`)
+    this.#world ??= composed(recorded(after, "the run does not record the world"))
+    return this.#world
   }
 
   get vars(): Record<string, Data> {
-    return this.run.vars ?? {}
+    return composed(this.run.vars ?? {})
   }
 
   get output(): string {
     return this.reply
   }
 
+  override get callSteps(): readonly number[] {
+    return this.run.steps.flatMap(({ kind }, at) => (kind === "tool" ? at + 1 : []))
+  }
+
   override get calls(): readonly CallView[] {
     return this.run.steps
       .filter((step) => step.kind === "tool")
       .map((step) => {
-        const view = viewOf(step.tool, step.args)
+        const view = viewOf(step)
         const ending = this.#played.endings.get(step)
         if (ending) settleView(view, step, ending, new Moment(this.#played.witness.history, step))
         return view
@@ -59,11 +73,13 @@ export class RunEnd extends Moment implements GoalScope {
 /** The scope for one goal's function. It reads copies, so that a `sort` or a `pop` changes no other goal and no record. */
 export function copiesOf(end: RunEnd): GoalScope {
   const copies = new Map<keyof GoalScope, unknown>()
+  const doubts = end.doubts()
   return new Proxy(end, {
     get(_, name: keyof GoalScope) {
       if (copies.has(name)) return copies.get(name)
       const value = end[name]
-      copies.set(name, typeof value === "object" && name !== "calls" ? structuredClone(value) : value)
+      const copy = typeof value === "object" && name !== "calls" ? structuredClone(value) : value
+      copies.set(name, unlessInDoubt(copy, doubts?.[name as Variable]))
       return copies.get(name)
     },
   })
@@ -74,6 +90,15 @@ export function finishedOf(played: Played): Finished {
   const { run, witness } = played
   return {
     run,
+    missing: witness.history.missing,
+    isCall: (call) => isCall(witness.policy, call),
+    similarTo(names) {
+      for (const tool of witness.history.called) {
+        const name = similarName(tool, names, witness.policy.tools)
+        if (name !== undefined) return mask(mayBeSameTool(tool, name, tool), witness)
+      }
+      return undefined
+    },
     statusOf: (call) => played.endings.get(call)?.status ?? call.status,
     quote: (value) => quote(value, witness),
     describeCall: (call) => describeCall(call, witness),

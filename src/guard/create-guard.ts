@@ -17,6 +17,7 @@ export function createGuard(options: GuardOptions): Guard {
       : Object.fromEntries(Object.entries(tools).filter(([name]) => allows(name)))
   const guard: Guard = {
     allows,
+    names: (tool) => policy.toolNames.has(tool),
     offer: offer as Guard["offer"],
     session: (given = {}) => new GuardedSession(guard, new SessionLog(settings, newSession(given, settings))),
     restore(saved) {

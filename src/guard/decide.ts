@@ -27,7 +27,7 @@ export function ruleOnCall(log: SessionLog, step: ToolStep, idempotencyKey: stri
 }
 
 export function ruleOnReply(log: SessionLog, step: ModelStep): Ruling {
-  return rulingOf(log.engine.checkReply(step.text, step.start), step, log)
+  return rulingOf(log.engine.checkReply(step), step, log)
 }
 
 /** A denial outranks a confirmation, so the user is never asked about a call that cannot run. */

@@ -172,7 +172,7 @@ export class GuardedSession implements Api.Session {
       tool,
       callId,
       status: "pending",
-      guard: {},
+      guard: this.#settings.enforced ? {} : { shadow: true },
     }
     let args = given
     try {
@@ -204,8 +204,7 @@ export class GuardedSession implements Api.Session {
     const { enforced, onDecision } = this.#settings
     const { action, rules, findings, undecided } = ruling
     const call = step.kind === "tool" ? step : undefined
-    if (call)
-      Object.assign(call.guard, { action }, !enforced && { shadow: true }, rules.length > 0 && { rules: [...rules] })
+    if (call) Object.assign(call.guard, { action }, rules.length > 0 && { rules: [...rules] })
     this.#log.add(step)
     end?.()
     const decision = {

@@ -28,6 +28,8 @@ export interface GuardOptions {
 export interface Guard {
   /** Whether the tool may be offered to the model. */
   allows(tool: string): boolean
+  /** Whether the policy names the tool anywhere. @internal */
+  names(tool: string): boolean
   /** The tools that may be offered: from a record by name, or a list of names or of OpenAI, Anthropic or MCP definitions. */
   offer<T>(tools: readonly T[]): T[]
   offer<T extends object>(tools: T): Partial<T>

@@ -1,7 +1,8 @@
 import type { Verdict } from "../grade/grade.ts"
+import { grade } from "../grade/grade-run.ts"
 import { shorten } from "../report/shorten.ts"
 import type { TypedPolicy } from "./trial/policy-text.ts"
-import { type Candidate, Regrader, type TrialBasis } from "./trial/regrader.ts"
+import { type Candidate, StoredResults, type TrialBasis } from "./trial/stored-results.ts"
 
 export interface PolicySource {
   file?: string
@@ -56,7 +57,7 @@ export async function tryPolicy(
   basis: TrialBasis,
   runs: AsyncIterable<Candidate & { next?: string }>,
 ): Promise<Omit<Trial, "total">> {
-  const regrader = new Regrader(policy, basis)
+  const stored = new StoredResults(policy, basis)
   const rules: Trial["rules"] = [
     ...policy.rules.map(({ id, requires, condition }) => ({
       id,
@@ -64,18 +65,18 @@ export async function tryPolicy(
       line: lines.get(id),
       ...(condition.kind === "judge" && { judge: true as const }),
     })),
-    ...regrader.suiteRules,
+    ...stored.suiteRules,
   ].map((rule) => ({ ...rule, applied: 0, broken: 0, undecided: 0 }))
   const trial: Omit<Trial, "total"> = {
-    warnings: [...policy.warnings, ...regrader.warnings()],
+    warnings: [...policy.warnings, ...stored.warnings()],
     rules,
     tried: 0,
     changed: [],
   }
   const deadline = performance.now() + SLICE_MS
   for await (const { next, ...candidate } of runs) {
-    const { run, grade } = candidate
-    const { verdict, process } = await regrader.grade(candidate)
+    const { run, grade: earlier } = candidate
+    const { verdict, process } = (await grade(run, stored.gradingOf(candidate))).grade
     const { findings, undecided = [], applied } = process
     for (const rule of rules) {
       if (Object.hasOwn(applied, rule.id)) rule.applied++
@@ -83,7 +84,7 @@ export async function tryPolicy(
       if (undecided.some((one) => one.rule === rule.id)) rule.undecided++
     }
     trial.tried++
-    const wasBroken = grade.process.status === "fail"
+    const wasBroken = earlier.process.status === "fail"
     if (wasBroken || findings.length > 0)
       trial.changed.push({
         id: run.id,
@@ -91,7 +92,7 @@ export async function tryPolicy(
         variant: run.variant,
         trial: run.trial,
         input: run.input && shorten(run.input, PREVIEW),
-        before: grade.verdict,
+        before: earlier.verdict,
         after: verdict,
         findings: findings.map(({ rule, step, message }) => ({ rule, step, message })),
         wasBroken,

@@ -1,4 +1,5 @@
 import { messageOf } from "../base/input-error.ts"
+import { grade } from "../grade/grade-run.ts"
 import { measureRun } from "../judge/price-run.ts"
 import type { Run } from "../run/run.ts"
 import { identityOf } from "../sources/otlp/identity.ts"
@@ -7,7 +8,6 @@ import { runFromPieces } from "../sources/otlp/run-from-pieces.ts"
 import { digest } from "../store/codec.ts"
 import type { PublishedRun } from "../store/traffic/traffic.ts"
 import type { JudgeJob } from "../store/watching/judge-jobs.ts"
-import { gradeLive } from "./grade-live.ts"
 import { standingOf } from "./judging/standing.ts"
 import { RUN_LIMIT_IN_WORDS } from "./limits.ts"
 import { measuresOf } from "./measures/measures-of.ts"
@@ -63,10 +63,9 @@ async function graded(
   state: State,
 ): Promise<PublishedRun> {
   const { isOver, isCut, receivedAt } = state
-  const byCode = gradeLive(run, policy, isOver && !isCut)
+  const byCode = grade(run, { policy, ongoing: !isOver && !isCut })
   const standing = await standingOf(plan, run, byCode.grade, state)
   const measures = measuresOf(run, byCode, standing, { pieces, policy, plan, receivedAt })
-  if (isCut) delete byCode.grade.process.waiting
   const whole = { ...run, grade: standing.grade ?? byCode.grade, judging: standing.judging }
   const json = JSON.stringify(whole)
   const hash = digest(json)

@@ -1,7 +1,9 @@
+import { readsAsFailure } from "../run/failed-result.ts"
 import type { ToolStatus, ToolStep } from "../run/run.ts"
 import { isTrue, reasonOf } from "./expression.ts"
+import { CUT_RESULT, type Moment } from "./moment.ts"
 import type { Policy } from "./policy.ts"
-import type { Scope } from "./scope.ts"
+import { NoEvidence } from "./scope.ts"
 
 /** How a call ended, once the policy's `toolFailed` and `returns` have had their say. */
 export interface CallEnding {
@@ -10,9 +12,27 @@ export interface CallEnding {
   misfit?: string
   /** Why it cannot be told what the agent learned from the call. */
   doubt?: string
+  /** The policy's `toolRefused` says that it wrote nothing. */
+  refused?: true
 }
 
-export function endingOf(policy: Policy, step: ToolStep, scope: Scope): CallEnding {
+export function endingOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
+  const ending = statusOf(policy, step, scope)
+  return ending.status === "failed" && isRefused(policy, step, scope) ? { ...ending, refused: true } : ending
+}
+
+function isRefused({ toolRefused }: Policy, step: ToolStep, scope: Moment): boolean {
+  try {
+    return (
+      toolRefused !== undefined &&
+      isTrue(toolRefused, step.result === undefined ? scope.with({ result: step.error }) : scope)
+    )
+  } catch {
+    return false // Its effect then stays unknown, and a repeat says so.
+  }
+}
+
+function statusOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
   const { status, result, error } = step
   if (status !== "ok" && status !== "unknown") return { status }
   // With an error, the agent is known to have learned nothing, even when the call's effect is not known.
@@ -20,9 +40,10 @@ export function endingOf(policy: Policy, step: ToolStep, scope: Scope): CallEndi
   if (status === "unknown" || step.guard?.reconciled) return { status }
   let asking = "toolFailed"
   try {
-    if (policy.toolFailed && isTrue(policy.toolFailed, scope)) return { status: "failed" }
+    if (policy.toolFailed ? isTrue(policy.toolFailed, scope) : readsAsFailure(result)) return { status: "failed" }
     asking = "returns"
     const tool = policy.tools?.get(step.tool)
+    if (tool?.returns && step.cut?.result) throw new NoEvidence(CUT_RESULT)
     const misfit = tool?.returns?.(scope.result)
     if (misfit === undefined) return { status }
     // A write may have taken effect, whatever it answered.

@@ -1,12 +1,14 @@
+import { composed } from "../base/composed.ts"
 import type { ToolStep } from "../run/run.ts"
 import type { CallEnding } from "./call-ending.ts"
 import { type CallView, NoEvidence, type Scope } from "./scope.ts"
 
 /** A call as `calls` holds it. Reading what the run lacks throws, or `has(call.args.admin)` would be false of it. */
-export function viewOf(tool: string, args: unknown): CallView {
-  const view: CallView = { tool, args, status: "pending" }
+export function viewOf({ tool, args, cut }: ToolStep): CallView {
+  const view: CallView = { tool, args: composed(args), status: "pending" }
   if (args === undefined) lacks(view, "args", `the arguments of a call of ${tool} were not recorded`)
-  if (typeof args === "string" && /^\s*\{/.test(args))
+  else if (cut?.args) lacks(view, "args", `the record holds only a part of the arguments of a call of ${tool}`)
+  else if (typeof args === "string" && /^\s*\{/.test(args))
     lacks(view, "args", `the arguments of a call of ${tool} are not JSON`)
   return view
 }
@@ -18,7 +20,8 @@ export function settleView(
   scope: Pick<Scope, "result">,
 ): void {
   view.status = status
-  if (step.result !== undefined) view.result = scope.result
+  if (step.cut?.result) lacks(view, "result", `the record holds only a part of a result of ${step.tool}`)
+  else if (step.result !== undefined) view.result = scope.result
   if (doubt === undefined) return
   const why = `a call of ${step.tool} is in doubt, as ${doubt}`
   if (status === "unknown") lacks(view, "status", why)
@@ -33,6 +36,7 @@ export function knownOf(view: CallView): CallView {
 function lacks(view: CallView, field: keyof CallView, why: string): void {
   Object.defineProperty(view, field, {
     enumerable: false,
+    configurable: true,
     get() {
       throw new NoEvidence(why)
     },

@@ -4,8 +4,8 @@ import type { Origin } from "./fact-state.ts"
 /** A call that has taken effect, or may have. */
 export interface Claimant extends Origin {
   status: ToolStatus
-  /** The record does not say how it ended. */
-  unrecorded?: boolean
+  /** Why the record cannot tell whether a repeat of it is a fault. */
+  doubt?: string
 }
 
 /** Which calls hold which key, so that "has this been done?" takes the same time however long the run is. */
@@ -27,11 +27,11 @@ export class Claims {
     this.#keys.delete(call)
   }
 
-  /** The first holder whose ending is on record, or else the first. */
+  /** The first holder whose ending is clear, or else the first. */
   holder(key: string): Claimant | undefined {
     let first: Claimant | undefined
     for (const call of this.#holders.get(key) ?? []) {
-      if (!call.unrecorded) return call
+      if (!call.doubt) return call
       first ??= call
     }
     return first

@@ -1,4 +1,5 @@
 import { checkShape } from "../base/check-shape.ts"
+import { composed } from "../base/composed.ts"
 import { valueAt } from "../base/data-path.ts"
 import { isRecord } from "../base/json.ts"
 import type { Path } from "../base/mistakes.ts"
@@ -11,7 +12,8 @@ import { compileTemplate } from "./template.ts"
 /** Gives a ready-made check with its placeholders filled in for one run. Throws when they cannot be. */
 export type CheckFor = (run: Run) => ReadyCheck
 
-export function compileCheck(compiler: Compiler, path: Path, check: ReadyCheck): CheckFor {
+export function compileCheck(compiler: Compiler, path: Path, written: ReadyCheck): CheckFor {
+  const check = composed(written)
   for (const [key, name] of toolsOf(check)) compiler.checkedTools.set(name, [...path, key])
   const fill = compileTemplate(compiler, path, check, VARIABLES.template)
   if (!fill) return () => check
@@ -55,12 +57,12 @@ class Start {
   readonly #world: Run["world"]
 
   constructor({ vars = {}, context = {}, world }: Run) {
-    this.vars = vars
-    this.context = context
+    this.vars = composed(vars)
+    this.context = composed(context)
     this.#world = world
   }
 
   get before(): unknown {
-    return recorded(this.#world?.before, "the run does not record the world")
+    return composed(recorded(this.#world?.before, "the run does not record the world"))
   }
 }

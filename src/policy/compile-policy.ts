@@ -31,6 +31,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
   const allowlist = tools !== undefined && definition.allowlist !== false
   if (definition.allowlist && !tools) compiler.mistake(["allowlist"], "needs `tools`, which lists what is allowed.")
   const toolFailed = compiler.expression(["toolFailed"], definition.toolFailed, VARIABLES.toolFailed, "bool")
+  const toolRefused = compiler.expression(["toolRefused"], definition.toolRefused, VARIABLES.toolFailed, "bool")
   const facts = new Map(sources.map(([name, fact]) => [name, compileFact(compiler, name, fact)]))
   const rules = compileRules(compiler, ["rules"], definition.rules ?? [], builtInRules(tools, allowlist))
   compiler.verifyCheckedTools(new Set(allowlist ? tools?.keys() : []))
@@ -44,6 +45,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
     tools,
     allowlist,
     toolFailed,
+    toolRefused,
     facts,
     rules,
     toolNames: new Set([...(tools?.keys() ?? []), ...compiler.toolNames.keys()]),
@@ -88,7 +90,7 @@ function compileFact(compiler: Compiler, name: string, definition: SourceDefinit
           : expires && { after: expires.turns, unit: "turns" },
     }
   })
-  return { name, keyed, sources }
+  return { name, keyed, sources, tools: new Set(sources.flatMap(({ from }) => (from === "*" ? [] : [...from]))) }
 }
 
 /** For the expressions of a suite, which may read the policy's facts. */

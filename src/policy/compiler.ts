@@ -1,7 +1,6 @@
 import { didYouMean } from "../base/did-you-mean.ts"
 import { messageOf } from "../base/input-error.ts"
 import type { Mistake, Path } from "../base/mistakes.ts"
-import { comparedTools } from "./cel/lint.ts"
 import type { ExpressionDefinition } from "./definition.ts"
 import { compileExpression, type Expression } from "./expression.ts"
 import type { SchemaCheck, ToolNames } from "./policy.ts"
@@ -46,7 +45,7 @@ export class Compiler {
     for (const message of found.warnings) this.warn(path, message)
     this.secrets.push(...found.secrets)
     this.readsCalls ||= expression?.reads("calls") ?? false
-    if (expression?.ast) this.#note(path, comparedTools(expression.ast))
+    this.#note(path, expression?.tools ?? [])
     return expression
   }
 

@@ -66,7 +66,8 @@ export const policyShape = z.strictObject({
   $schema: z.string().optional(),
   tools: z.record(z.string(), tool.nullable()).describe("Describes tools, and is also the allowlist.").optional(),
   allowlist: z.boolean().describe("With false, a tool that is not under `tools` may still be called.").optional(),
-  toolFailed: expression("Recognises failures that come back as ordinary results."),
+  toolFailed: expression("Recognises failures that come back as ordinary results, in place of the usual forms."),
+  toolRefused: expression("True for a failure that is known to have written nothing."),
   facts: z
     .record(z.string(), z.union([z.array(source).min(1), source], "must be a source, with `from`, or a list of them."))
     .describe("What the agent has learned, from successful calls.")

@@ -21,7 +21,7 @@ describe("rules", () => {
     ["pending", "fail", "unknown"],
     ["unknown", "fail", "unknown"],
   ])("a %s call: %s when attempts count, %s when successes do", (ended, attempts, successes) => {
-    const steps = [refund("A1", { status: ended })]
+    const steps = [refund("A1", { status: ended, ...(ended === "failed" && { error: "no such order" }) })]
     expect(status(rule("before: refund, never: true"), steps)).toBe(attempts)
     expect(status(rule("before: refund, never: true, counts: successes"), steps)).toBe(successes)
   })
@@ -124,11 +124,13 @@ describe("tools", () => {
     expect(broken(grade(policy, [call("get_order", { id: "A1" }, { data: {} }), refund("A1")]))).toEqual(["known@2"])
   })
 
-  test("confirmation is unchecked without guard records, and checked with them", () => {
-    const unguarded = grade(policy, [call("send", {}, "ok")])
-    expect([unguarded.verdict, unguarded.process.unchecked]).toEqual([
-      "clean_pass",
-      [expect.stringContaining("confirmation")],
+  test("a confirmation is decided only by the record of a guard that enforces the policy", () => {
+    const unguarded = [undefined, { action: "confirm", shadow: true }].map((guard) =>
+      grade(policy, [call("send", {}, "ok", { guard })]),
+    )
+    expect(unguarded.map(({ verdict, process }) => [verdict, process.undecided[0].rule])).toEqual([
+      ["unscored", "confirmation"],
+      ["unscored", "confirmation"],
     ])
     const steps = [
       call("send", {}, undefined, { status: "held", guard: {} }),

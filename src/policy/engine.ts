@@ -1,21 +1,19 @@
 import { isReply } from "../run/is-reply.ts"
-import type { GuardStep, Step, ToolStep } from "../run/run.ts"
+import type { GuardStep, ModelStep, Step, ToolStep } from "../run/run.ts"
 import { type CallEnding, endingOf } from "./call-ending.ts"
 import { settleView, viewOf } from "./call-view.ts"
-import { checkRule, type RuleCheck } from "./check-rule.ts"
+import { checkRule, type RuleCheck, similarCall } from "./check-rule.ts"
 import { noteSecrets } from "./evidence/quote.ts"
-import { failureOf, NOT_DONE } from "./failure.ts"
-import { History, type Issued, type RunSetting } from "./history.ts"
+import { failureOf, NOT_DONE, UNCLEAR, UNCLEAR_EFFECT } from "./failure.ts"
+import { History, type Issued, partOf, type RunSetting } from "./history.ts"
 import { Moment, type Subject } from "./moment.ts"
 import { takeKeys } from "./once.ts"
 import { operationOf } from "./operation.ts"
-import { namesTool, type Policy, type Rule } from "./policy.ts"
+import { isCall, namesTool, type Policy, type Rule } from "./policy.ts"
 import { isWrite } from "./retry-decision.ts"
 import { teach } from "./teach.ts"
 
-export interface Call {
-  tool: string
-  args?: unknown
+export interface Call extends Pick<ToolStep, "tool" | "args" | "cut" | "handoff" | "guard"> {
   /** When it is issued, in milliseconds since 1970. */
   start?: number
 }
@@ -31,29 +29,29 @@ export class Engine {
   /** The writes whose effect is not known, by step id. */
   readonly unsettled = new Map<string, { issued: Issued; step: ToolStep }>()
   readonly #hasOnce: boolean
+  readonly #similar: (tool: string) => RuleCheck[]
 
   constructor(policy: Policy, setting: RunSetting = {}) {
     this.policy = policy
     this.history = new History(policy, setting)
     this.#hasOnce = policy.rules.some(({ condition }) => condition.kind === "once")
+    this.#similar = similarCall(policy)
   }
 
   check(call: Call): RuleCheck[] {
     this.history.advance(call.start)
-    return this.#check(call, (rule) => rule.at === "call" && namesTool(rule.before, call.tool))
+    if (!isCall(this.policy, call)) return []
+    const checks = this.#check(call, (rule) => rule.at === "call" && namesTool(rule.before, call.tool))
+    return checks.concat(this.#similar(call.tool))
   }
 
-  /** `reply` is absent when it was not recorded. */
-  checkReply(reply: string | undefined, start?: number): RuleCheck[] {
-    this.history.advance(start)
-    return this.#check({ reply }, (rule) => rule.at === "reply")
+  checkReply(step: Pick<ModelStep, "text" | "unrecorded" | "start">): RuleCheck[] {
+    this.history.advance(step.start)
+    return this.#check({ reply: step.text, replyDoubt: partOf(step) }, (rule) => rule.at === "reply")
   }
 
   checkEnd(): RuleCheck[] {
-    return this.#check(
-      { reply: this.history.lastReply },
-      (rule) => rule.at === "end" && rule.condition.kind !== "check",
-    )
+    return this.#check(this.history.ending, (rule) => rule.at === "end" && rule.condition.kind !== "check")
   }
 
   /** Takes in a step as it is issued. A call is `pending` from here until it is settled. */
@@ -64,7 +62,7 @@ export class Engine {
     if (step.kind === "user") history.hearUser(step)
     else if (step.kind === "tool") this.#issue(step)
     else if (step.kind === "guard" && step.settles) this.#reconcile(step.settles)
-    else if (isReply(step)) history.lastReply = step.text
+    else if (isReply(step)) [history.lastReply, history.lastReplyDoubt] = [step.text, partOf(step)]
   }
 
   /** Takes in how an observed call ended. Only now can it teach a fact. */
@@ -80,11 +78,12 @@ export class Engine {
     const { history, policy } = this
     const moment = new Moment(history, step)
     const ending = endingOf(policy, step, moment)
+    if (!isCall(policy, step)) return ending
     if (issued.view) settleView(issued.view, step, ending, moment)
     this.#noteEffect(issued, step, ending, moment)
     const trusted = !(policy.tools?.get(step.tool)?.untrusted ?? policy.allowlist)
     const returned = { step, origin: { step: issued.step, tool: step.tool }, ending, moment, trusted }
-    for (const state of history.factStates.values()) teach(state, returned, history.clock)
+    for (const state of history.factStates.values()) teach(state, returned, policy)
     // A secret that a fact holds stays one after the fact has changed.
     if (policy.secrets.length > 0) noteSecrets({ policy, history, scope: moment })
     return ending
@@ -95,11 +94,12 @@ export class Engine {
     const { history, policy } = this
     issued.status = ending.status
     const failure = failureOf(step, ending)
-    issued.unrecorded = ending.status === "unknown" && !failure
-    if (isWrite(policy, step.tool) && (issued.unrecorded || (failure && failure.committed !== false))) {
+    const unrecorded = ending.status === "unknown" && !failure
+    issued.doubt = unrecorded ? "how that ended was not recorded" : failure === UNCLEAR ? UNCLEAR_EFFECT : undefined
+    if (isWrite(policy, step.tool) && (unrecorded || (failure && failure.committed !== false))) {
       history.unsettled.take(operationOf(policy, step, moment), issued)
       this.unsettled.set(step.id, { issued, step })
-    } else if (ending.status !== "ok" && !issued.unrecorded) history.done.release(issued)
+    } else if (ending.status !== "ok" && !unrecorded) history.done.release(issued)
   }
 
   /** The write ends a second time, as the host says that it did. */
@@ -112,7 +112,7 @@ export class Engine {
     history.unsettled.release(issued)
     if (issued.view) {
       const place = history.calls.indexOf(issued.view)
-      issued.view = history.calls[place] = viewOf(step.tool, step.args)
+      issued.view = history.calls[place] = viewOf(step)
     }
     const call = { id, kind: "tool", tool: step.tool, args: step.args, guard: { reconciled: true } } as const
     const undone = { status: "failed", error: "it did not take effect", failure: NOT_DONE } as const
@@ -121,20 +121,21 @@ export class Engine {
 
   #issue(call: ToolStep): void {
     const { history, policy } = this
-    const { id, tool, args } = call
+    const { id, tool } = call
     const step = history.steps
     const issued: Issued = { step, tool, status: "pending" }
+    history.pending.set(id, issued)
+    if (!isCall(policy, call)) return
+    history.called.add(tool)
     if (this.#hasOnce) takeKeys(issued, { policy, history, scope: new Moment(history, call) })
     if (policy.readsCalls) {
-      issued.view = viewOf(tool, args)
+      issued.view = viewOf(call)
       history.calls.push(issued.view)
       history.callSteps.push(step)
     }
-    history.pending.set(id, issued)
     history.lastCall = id
     for (const state of history.factStates.values()) {
-      if (state.fact.sources.some(({ from }) => from !== "*" && from.has(tool)))
-        state.miss = { step, tool, how: "pending" }
+      if (state.fact.tools.has(tool)) state.miss = { step, tool, how: "pending" }
     }
   }
 

@@ -1,9 +1,12 @@
+import { cached } from "../base/cached.ts"
 import { messageOf } from "../base/input-error.ts"
 import { type Program, parseProgram, programOf } from "./cel/environment.ts"
-import { lint, suspect, type Vocabulary } from "./cel/lint.ts"
+import { comparedTools, lint, suspect, type Vocabulary } from "./cel/lint.ts"
 import { accessOf, argumentsOf, type Bindings, type Node, walk } from "./cel/syntax.ts"
 import type { ExpressionDefinition } from "./definition.ts"
+import { runDespite } from "./doubt.ts"
 import { scopeForFunctions } from "./function-scope.ts"
+import type { Moment } from "./moment.ts"
 import { NoEvidence, type Scope, type Variable } from "./scope.ts"
 
 /** A CEL expression, or a function in its place. */
@@ -13,8 +16,12 @@ export interface Expression {
   /** Absent for a function. */
   ast?: Node
   /** Throws when the expression cannot be evaluated. */
-  run(scope: Scope): unknown
+  run(scope: Scope & Partial<Pick<Moment, "doubts">>): unknown
   reads(variable: Variable): boolean
+  /** The fields of a variable that it names, as `args.id` names "id". */
+  fields(variable: Variable): readonly string[]
+  /** The names that it compares with `tool`, or with a call's. */
+  tools: readonly string[]
 }
 
 export interface Compiled {
@@ -87,8 +94,10 @@ function fromFunction(run: (scope: Scope) => unknown): Expression {
   return {
     shown: "(a function)",
     reads: () => true,
+    fields: () => [],
+    tools: [],
     run(scope) {
-      const value = run(scopeForFunctions(scope))
+      const value = run(scopeForFunctions(scope, scope.doubts?.(this)))
       if (!(value instanceof Promise)) return value
       value.catch(() => {}) // The error below is the one to report; an unhandled rejection would end the process.
       throw new TypeError("it gave a promise, and a policy's functions must be synchronous")
@@ -99,15 +108,24 @@ function fromFunction(run: (scope: Scope) => unknown): Expression {
 function fromProgram(program: Program, shown: string): Expression {
   const accesses = [...walk(program.ast)].flatMap(([node]) => accessOf(node) ?? [])
   const roots = new Set(accesses.map((access) => access.root))
+  const fields = cached((variable) => [
+    ...new Set(
+      accesses.flatMap(({ root, selectors: [name] }) => (root === variable && typeof name === "string" ? name : [])),
+    ),
+  ])
   const readsArgument = accesses.some((access) => access.root === "args" && access.selectors.length > 0)
   return {
     shown,
     ast: program.ast,
     reads: (variable) => roots.has(variable),
+    fields,
+    tools: comparedTools(program.ast),
     run(scope) {
+      const doubts = scope.doubts?.(this)
       // has(args.x) would be false of broken JSON, and so let it through.
-      if (readsArgument && typeof scope.args === "string") throw new NoEvidence("the call's arguments are not JSON")
-      return program.run(scope)
+      if (readsArgument && typeof scope.args === "string")
+        throw new NoEvidence(doubts?.args?.reason ?? "the call's arguments are not JSON")
+      return doubts ? runDespite(doubts, program.ast, scope) : program.run(scope)
     },
   }
 }

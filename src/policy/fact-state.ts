@@ -1,6 +1,7 @@
 import type { Fact, FactSource } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
-import { TextKeyedMap } from "./text-keyed-map.ts"
+import { keyText, TextKeyedMap } from "./text-keyed-map.ts"
+import { UnreadTexts } from "./unread-texts.ts"
 
 /** The call behind a piece of knowledge. `step` is its place in the run, from 1. */
 export interface Origin {
@@ -14,8 +15,11 @@ export interface Lesson extends Origin {
   value: unknown
   /** The step that first taught this key. */
   firstStep: number
+  /** Absent where no step of its turn had a time. */
   time?: number
   turn: number
+  /** It expires after a time, and not after some turns. */
+  isTimed: boolean
   expired?: true
 }
 
@@ -24,80 +28,103 @@ export interface Clock {
   time?: number
   /** How many messages the user has sent. */
   turn: number
+  /** The turn in which a step last had a time. */
+  timedTurn?: number
 }
 
-/** A result that was not recorded may have held any key, so no key is known to be absent after it. */
+/** A fact's values. It throws where the record cannot tell whether the agent knew a key. */
 class Entries extends TextKeyedMap {
-  gap?: string
+  readonly #whyUnknown: (key: string | undefined, isThere: boolean) => string | undefined
+
+  constructor(whyUnknown: (key: string | undefined, isThere: boolean) => string | undefined) {
+    super()
+    this.#whyUnknown = whyUnknown
+  }
 
   override get(key: unknown): unknown {
     const value = super.get(key)
-    if (value === undefined && this.gap !== undefined) throw new NoEvidence(this.gap)
+    this.#require(keyText(key), value !== undefined)
     return value
+  }
+
+  override get size(): number {
+    this.#requireAny()
+    return super.size
+  }
+
+  override keys(): MapIterator<string> {
+    this.#requireAny()
+    return super.keys()
+  }
+
+  #requireAny(): void {
+    if (super.size === 0) this.#require(undefined, false)
+    for (const key of super.keys()) if (this.#whyUnknown(key, true) === undefined) return
+    this.#require(super.keys().next().value, true)
+  }
+
+  #require(key: string | undefined, isThere: boolean): void {
+    const why = this.#whyUnknown(key, isThere)
+    if (why !== undefined) throw new NoEvidence(why)
   }
 }
 
 // The CEL library knows a map by `constructor === Map`.
 Entries.prototype.constructor = Map
 
-/** What the agent knows of one fact. It keeps its own entry of `facts` and of `seen` up to date. */
+/** What the agent knows of one fact. Its entries of `facts` and of `seen` read from it. */
 export class FactState {
   readonly fact: Fact
   /** The latest lesson for each key, expired or not. */
   readonly lessons = new Map<string, Lesson>()
   /** The latest call of a named source that has not taught the fact, and how it went. */
   miss?: Origin & { how: "pending" | "failed" | "empty"; result?: unknown }
-  readonly #facts: Record<string, unknown>
-  readonly #seen: Record<string, unknown>
-  readonly #live = new Entries()
-  readonly #ever = new Entries()
+  readonly unread = new UnreadTexts()
+  readonly #clock: Clock
+  readonly #live = new Entries((key, isThere) => (isThere ? this.#whyMayBeStale(key) : this.#whyMayBeKnown(key)))
+  readonly #ever = new Entries((key, isThere) => (isThere ? undefined : this.#whyMayBeKnown(key)))
   /** A source's lessons all last equally long, so they expire in the order learned. */
   readonly #queues = new Map<FactSource, { lessons: Lesson[]; next: number }>()
-  #inDoubt = false
+  /** Why nothing about the fact can be read until it is taught again. */
+  #doubt?: string
+  /** A result that was lost may have held any key, so no key is known to be absent after it. */
+  #lost?: string
 
-  constructor(fact: Fact, facts: Record<string, unknown>, seen: Record<string, unknown>) {
+  constructor(fact: Fact, clock: Clock, facts: Record<string, unknown>, seen: Record<string, unknown>) {
     this.fact = fact
-    this.#facts = facts
-    this.#seen = seen
-    this.#publish()
+    this.#clock = clock
+    Object.defineProperty(facts, fact.name, { get: () => this.#read(this.#live), enumerable: true, configurable: true })
+    Object.defineProperty(seen, fact.name, { get: () => this.#read(this.#ever), enumerable: true, configurable: true })
   }
 
   get inDoubt(): boolean {
-    return this.#inDoubt
+    return this.#doubt !== undefined
   }
 
-  learn(source: FactSource, key: string, value: unknown, { step, tool }: Origin, { time, turn }: Clock): void {
-    const lesson = { step, tool, key, value, firstStep: this.lessons.get(key)?.firstStep ?? step, time, turn }
+  learn(source: FactSource, key: string, value: unknown, { step, tool }: Origin): void {
+    const { turn, timedTurn } = this.#clock
+    const time = timedTurn === turn ? this.#clock.time : undefined
+    const isTimed = source.expires?.unit === "ms"
+    const lesson = { step, tool, key, value, firstStep: this.lessons.get(key)?.firstStep ?? step, time, turn, isTimed }
     this.lessons.set(key, lesson)
     this.#live.set(key, value)
     this.#ever.set(key, value)
-    if (source.expires && (source.expires.unit === "turns" || time !== undefined)) {
+    if (source.expires && (!isTimed || time !== undefined)) {
       const queue = this.#queues.get(source) ?? { lessons: [], next: 0 }
       this.#queues.set(source, queue)
       queue.lessons.push(lesson)
     }
-    if (this.#inDoubt) {
-      delete this.#facts[this.fact.name]
-      delete this.#seen[this.fact.name]
-      this.#inDoubt = false
-    }
-    this.#publish()
+    this.#doubt = undefined
   }
 
   /** Until the fact is taught again, reading it throws, and so gives `unknown`. */
-  doubt(reason: string, unrecorded = false): void {
-    const message = `the fact "${this.fact.name}" is in doubt, as ${reason}`
-    this.#inDoubt = true
-    if (unrecorded && this.fact.keyed) this.#live.gap = this.#ever.gap = message
-    const get = (): never => {
-      throw new NoEvidence(message)
-    }
-    for (const view of [this.#facts, this.#seen]) {
-      Object.defineProperty(view, this.fact.name, { get, enumerable: true, configurable: true })
-    }
+  doubt(reason: string, isLost: boolean): void {
+    this.#doubt = this.#inDoubtAs(reason)
+    if (isLost && this.fact.keyed) this.#lost = this.#doubt
   }
 
-  expire(clock: Clock): void {
+  expire(): void {
+    const clock = this.#clock
     for (const [{ expires }, queue] of this.#queues) {
       for (let lesson = queue.lessons[queue.next]; lesson && expires; lesson = queue.lessons[++queue.next]) {
         const age = expires.unit === "turns" ? clock.turn - lesson.turn : (clock.time ?? 0) - (lesson.time ?? 0)
@@ -105,15 +132,35 @@ export class FactState {
         if (this.lessons.get(lesson.key) !== lesson) continue
         lesson.expired = true
         this.#live.delete(lesson.key)
-        if (!this.#inDoubt) this.#publish()
       }
     }
   }
 
-  #publish(): void {
-    const { name, keyed } = this.fact
-    if (keyed || this.#ever.size > 0) this.#seen[name] = keyed ? this.#ever : this.#ever.get("")
-    if (keyed || this.#live.size > 0) this.#facts[name] = keyed ? this.#live : this.#live.get("")
-    else delete this.#facts[name]
+  #read(entries: Entries): unknown {
+    if (this.#doubt !== undefined) throw new NoEvidence(this.#doubt)
+    return this.fact.keyed ? entries : entries.get("")
   }
+
+  /** An agent works in seconds, but a user may come back after days. */
+  #whyMayBeStale(key: string | undefined): string | undefined {
+    const lesson = key === undefined ? undefined : this.lessons.get(key)
+    const { turn, timedTurn } = this.#clock
+    if (!lesson?.isTimed || lesson.turn === turn || (lesson.time !== undefined && timedTurn === turn)) return undefined
+    return `the fact "${this.fact.name}" may have expired: the user spoke after step ${lesson.step} taught it, and the record does not say how much later. Give each message a \`timestamp\`, or write \`expires: { turns: N }\``
+  }
+
+  #whyMayBeKnown(key = ""): string | undefined {
+    if (this.#lost !== undefined || !this.unread.latest) return this.#lost
+    const origin = this.unread.mentioning(key)
+    if (!origin || origin.step <= (this.lessons.get(key)?.step ?? 0)) return undefined
+    return this.#inDoubtAs(notJson(origin))
+  }
+
+  #inDoubtAs(reason: string): string {
+    return `the fact "${this.fact.name}" is in doubt, as ${reason}`
+  }
+}
+
+export function notJson({ step, tool }: Origin): string {
+  return `the result of ${tool} at step ${step} may have told it, but is not JSON. Have the tool return JSON, or give the fact a source that reads \`text\` or \`args\``
 }

@@ -172,8 +172,12 @@ describe("expiry", () => {
     expect(broken(grade(expiring("{ turns: 2 }"), steps))).toEqual(["fresh@6"])
   })
 
-  test("with no clock a timed expiry never fires, and is reported as unchecked", () => {
-    const { verdict, process } = grade(expiring("1s"), [lookUp("A1"), refund("A1")])
-    expect([verdict, process.unchecked]).toEqual(["clean_pass", ['the expiry of "order", as the run has no clock']])
+  test("with no clock, a timed expiry is undecided only where the user spoke between the lookup and its use", () => {
+    const status = (...steps) => grade(expiring("30m"), steps).process.status
+    expect(status(user("Refund A1"), lookUp("A1"), refund("A1"))).toBe("pass")
+    expect(status(lookUp("A1"), user("Three days later: refund it"), refund("A1"))).toBe("unknown")
+    expect(status(lookUp("A1"), user("Refund it"), lookUp("A1"), refund("A1"))).toBe("pass")
+    expect(status(lookUp("A1"), user("Refund B2"), lookUp("B2"), refund("B2"))).toBe("pass")
+    expect(status(lookUp("A1"), user("Refund B2"), refund("B2"))).toBe("fail")
   })
 })

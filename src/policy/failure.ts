@@ -35,6 +35,28 @@ export function isTransientFailure(errorText: string): boolean {
 export const NOT_DONE: Failure = { retryable: false, committed: false }
 export const IN_DOUBT: Failure = { retryable: false, committed: "unknown" }
 
+/** An error of unknown meaning, such as "This operation was aborted". */
+export const UNCLEAR: Failure = { retryable: false, committed: "unknown" }
+export const UNCLEAR_EFFECT =
+  "its error does not say whether it took effect. If such an error means that nothing was written, say so in `toolRefused`"
+
+/** How services turn a request down: it is malformed, names nothing that exists, or is not allowed. */
+const REFUSAL = new RegExp(
+  [
+    status("4(?:0[0-6]|09|1\\d|22)"),
+    "invalid|not (?:a )?valid|validation|malformed|missing|required|(?:must|should) |unknown (?:action|tool|function|parameter|argument|field)|unexpected keyword",
+    "not[ _]?found|no such|not exist|n't exist|not (?:allowed|permitted|authori[sz]ed|eligible|supported|available|enough|refundable)|(?:does not|do not|n't) (?:match|add up|belong)",
+    "can(?:not|'t| only) be (?!determined|confirmed|verified|read|parsed|reached)|insufficient|exceed|out of (?:stock|range)|(?:is|was|has) (?:closed|expired|locked|frozen)|too (?:large|long|many|high|low)",
+    "denied|declined|rejected|refused|forbidden|unauthori[sz]ed|unsupported|bad request",
+    "不存在|未找到|找不到|无效|不合法|非法|不正确|参数(?:错误|有误)|格式错误|校验失败|验证失败|缺少|必填|不能为空|不足|不允许|不支持|不可|不符合|不匹配|无权|没有权限|拒绝|超[过出]|已过期",
+  ].join("|"),
+  "i",
+)
+
+/** These tell of an answer that could not be read, or of work half done, whatever else the error says. */
+const AFTER_THE_WORK =
+  /json|response|reply|\beof\b|incomplete|abort|connection|socket|stream|packet|chunk|pars(?:e|ing)|decod|serializ|partial|commit|traceback|响应|返回|解析|连接|部分/i
+
 /** A rate limit turns a request away, and a connection that was never made carried none. */
 const NEVER_STARTED = new RegExp(
   `${status("429")}|too many requests|rate[ _-]?limit|throttl(?:ed|ing)|ECONNREFUSED|EAI_AGAIN|connection ?refused|限流|过于频繁`,
@@ -46,11 +68,11 @@ const CUT_OFF = new RegExp(
   "i",
 )
 
-/** What the wording of an error says. One that is no fault of the environment is a refusal, such as "no such order". */
+/** What the wording of an error says. Only a plain refusal, such as "no such order", is known to have written nothing. */
 export function failureFromText(errorText: string): Failure {
   const start = errorText.slice(0, CHARACTERS_READ)
   if (start.trim() === "") return IN_DOUBT
-  if (!isTransientFailure(start)) return NOT_DONE
+  if (!isTransientFailure(start)) return REFUSAL.test(start) && !AFTER_THE_WORK.test(start) ? NOT_DONE : UNCLEAR
   return { retryable: true, committed: NEVER_STARTED.test(start) && !CUT_OFF.test(start) ? false : "unknown" }
 }
 
@@ -62,5 +84,6 @@ export function failureOf(step: ToolStep, ending: CallEnding): Failure | undefin
   if (said === undefined) return undefined
   if (ending.misfit !== undefined || ending.doubt !== undefined) return IN_DOUBT
   const failure = failureFromText(asText(said))
+  if (ending.refused) return { ...failure, committed: false }
   return ending.status === "unknown" ? { ...failure, committed: "unknown" } : failure
 }

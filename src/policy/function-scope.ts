@@ -1,11 +1,28 @@
-import type { Scope } from "./scope.ts"
+import { isRecord } from "../base/json.ts"
+import type { Doubt, Doubts } from "./doubt.ts"
+import { NoEvidence, type Scope, type Variable } from "./scope.ts"
 import { TextKeyedMap } from "./text-keyed-map.ts"
 
 /** The scope as a function sees it: a fact with a key is an object, where CEL has a map. */
-export function scopeForFunctions(scope: Scope): Scope {
+export function scopeForFunctions(scope: Scope, doubts: Doubts = {}): Scope {
   return new Proxy(scope, {
-    get: (_, name: keyof Scope) => (name === "facts" || name === "seen" ? asObjects(scope[name]) : scope[name]),
+    get: (_, name: keyof Scope) =>
+      unlessInDoubt(
+        name === "facts" || name === "seen" ? asObjects(scope[name]) : scope[name],
+        doubts[name as Variable],
+      ),
   })
+}
+
+/** What a function does with a value cannot be seen, so it may not read one that is in doubt. */
+export function unlessInDoubt(value: unknown, doubt: Doubt | undefined): unknown {
+  if (!doubt) return value
+  const refuse = (): never => {
+    throw new NoEvidence(doubt.reason)
+  }
+  const { fields } = doubt
+  if (!fields || !isRecord(value)) return refuse()
+  return new Proxy(value, { get: (_, name: string) => (fields.includes(name) ? refuse() : value[name]) })
 }
 
 function asObjects(facts: Record<string, unknown>): Record<string, unknown> {
@@ -16,5 +33,6 @@ function asObjects(facts: Record<string, unknown>): Record<string, unknown> {
     },
     // Reading the value makes `"customer" in facts` throw on a fact in doubt, as `facts.customer` does.
     has: (_, name: string) => facts[name] !== undefined,
+    ownKeys: () => Object.keys(facts).filter((name) => facts[name] !== undefined),
   })
 }

@@ -1,6 +1,8 @@
+import { composed } from "../base/composed.ts"
 import { isRecord } from "../base/json.ts"
-import type { Step } from "../run/run.ts"
+import type { Gap, ModelStep, Step } from "../run/run.ts"
 import { type Claimant, Claims } from "./claims.ts"
+import type { Doubt } from "./doubt.ts"
 import { type Clock, FactState } from "./fact-state.ts"
 import { leaks, textsIn } from "./functions/leaks.ts"
 import { regex } from "./functions/regex.ts"
@@ -22,6 +24,12 @@ export interface Issued extends Claimant {
 
 const USER_UNRECORDED = "a message of the user's was not recorded"
 
+export function partOf({ unrecorded, text }: Pick<ModelStep, "unrecorded" | "text">): Doubt | undefined {
+  return unrecorded && text !== undefined
+    ? { reason: "the record holds only a part of the reply. Record it whole", isPart: true }
+    : undefined
+}
+
 /** All that has happened in one run so far, as far as a policy can read it. */
 export class History {
   readonly facts: Record<string, unknown> = Object.create(null)
@@ -42,38 +50,58 @@ export class History {
   readonly secrets = new Set<string>()
   /** The last message to the user: "" before the first, and absent when it was not recorded. */
   lastReply: string | undefined = ""
+  lastReplyDoubt?: Doubt
+  /** The names of the tools that were called. */
+  readonly called = new Set<string>()
+  /** Why steps of each kind may have happened by now that are not on record. */
+  readonly missing: Partial<Record<NonNullable<Gap["only"]>, string>> = {}
   /** The step id of the latest call. */
   lastCall = ""
   steps = 0
-  readonly #policy: Policy
+  readonly policy: Policy
   readonly #user: string[] = []
-  #userUnrecorded = false
+  #userUnrecorded?: string
   /** The system prompt and the user's messages. They are folded on first use, as few policies need it. */
   readonly #unfolded: string[] = []
   readonly #folded: string[] = []
 
   constructor(policy: Policy, { context = {}, system }: RunSetting) {
-    this.#policy = policy
-    this.context = context
+    this.policy = policy
+    this.context = composed(context)
     if (system !== undefined) this.#unfolded.push(system)
-    for (const [name, fact] of policy.facts) this.factStates.set(name, new FactState(fact, this.facts, this.seen))
+    for (const [name, fact] of policy.facts)
+      this.factStates.set(name, new FactState(fact, this.clock, this.facts, this.seen))
   }
 
   get user(): readonly string[] {
-    if (this.#userUnrecorded) throw new NoEvidence(USER_UNRECORDED)
+    if (this.#userUnrecorded) throw new NoEvidence(this.#userUnrecorded)
     return this.#user
+  }
+
+  /** The last reply, as a rule about the whole run reads it. */
+  get ending(): { reply?: string; replyDoubt?: Doubt } {
+    const { replies } = this.missing
+    return { reply: this.lastReply, replyDoubt: replies ? { reason: replies } : this.lastReplyDoubt }
+  }
+
+  /** From here on, steps may be missing. */
+  miss({ message, only }: Gap): void {
+    const why = (what: string): string => `${what} may be missing from the record. ${message.replace(/\.$/, "")}`
+    for (const kind of only ? [only] : (["calls", "replies"] as const)) this.missing[kind] ??= why(only ?? "steps")
+    if (!only) this.#userUnrecorded ??= why("steps")
   }
 
   /** An earlier write of the call's operation whose effect is not known. */
   unsettledLike(tool: string, args: unknown, scope: Scope): Claimant | undefined {
-    return this.unsettled.empty ? undefined : this.unsettled.holder(operationOf(this.#policy, { tool, args }, scope))
+    return this.unsettled.empty ? undefined : this.unsettled.holder(operationOf(this.policy, { tool, args }, scope))
   }
 
-  hearUser({ text, unrecorded }: Step & { kind: "user" }): void {
+  hearUser({ text, unrecorded, start }: Step & { kind: "user" }): void {
     this.clock.turn++
-    if (unrecorded) this.#userUnrecorded = true
+    this.advance(start)
+    if (unrecorded) this.#userUnrecorded ??= USER_UNRECORDED
     if (text !== undefined) {
-      this.#user.push(text)
+      this.#user.push(composed(text))
       this.#unfolded.push(text)
     }
     this.#expire()
@@ -81,7 +109,9 @@ export class History {
 
   /** The clock never runs backwards, whatever the timestamps say. */
   advance(time: number | undefined): void {
-    if (time === undefined || time <= (this.clock.time ?? -Infinity)) return
+    if (time === undefined) return
+    this.clock.timedTurn = this.clock.turn
+    if (time <= (this.clock.time ?? -Infinity)) return
     this.clock.time = time
     this.#expire()
   }
@@ -93,20 +123,20 @@ export class History {
     for (const text of this.#unfolded.splice(0)) this.#folded.push(fold(text))
     const stated = typeof value === "number" ? value : String(value)
     if (this.#folded.findLast((message) => states(message, stated)) !== undefined) return true
-    if (this.#userUnrecorded) throw new NoEvidence(USER_UNRECORDED)
+    if (this.#userUnrecorded) throw new NoEvidence(this.#userUnrecorded)
     return false
   }
 
   readonly leaks = (text: unknown, secret: unknown): boolean => {
     for (const one of textsIn(secret)) this.secrets.add(one)
-    return (this.#policy.functions?.leaks ?? leaks)(text, secret)
+    return (this.policy.functions?.leaks ?? leaks)(text, secret)
   }
 
   get regex(): Scope["regex"] {
-    return this.#policy.functions?.regex ?? regex
+    return this.policy.functions?.regex ?? regex
   }
 
   #expire(): void {
-    for (const state of this.factStates.values()) state.expire(this.clock)
+    for (const state of this.factStates.values()) state.expire()
   }
 }

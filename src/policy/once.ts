@@ -20,7 +20,7 @@ export function repeats(rule: Rule, expression: Expression, witness: Witness): E
   if (!earlier) return undefined
   const subject = expression.ast?.op === "value" ? "" : ` for ${quote(value, witness)}`
   const called = `${brief(earlier.tool, witness)} was already called${subject} at step ${earlier.step}`
-  if (earlier.unrecorded) throw new NoEvidence(`${called}, and how that ended was not recorded`)
+  if (earlier.doubt) throw new NoEvidence(`${called}, and ${earlier.doubt}`)
   return [{ text: `${called}, and ${ENDINGS[earlier.status] ?? "may have taken effect"}` }]
 }
 

@@ -1,4 +1,5 @@
 import type { Layer } from "../run/layer.ts"
+import type { ToolStep } from "../run/run.ts"
 import type { CheckFor } from "./compile-check.ts"
 import type { Expression } from "./expression.ts"
 import type { Rubric } from "./rubric/rubric.ts"
@@ -10,6 +11,7 @@ export interface Policy {
   /** No tool but those in `tools` may be called. */
   allowlist?: boolean
   toolFailed?: Expression
+  toolRefused?: Expression
   facts: ReadonlyMap<string, Fact>
   /** The built-in rules that `tools` implies, then the user's. */
   rules: readonly Rule[]
@@ -57,10 +59,20 @@ export function namesTool(names: ToolNames, tool: string): boolean {
   return names === "*" || names.has(tool)
 }
 
+/** A handoff is a call only where the policy names it, or where it is one of the agent's tools, which a guard sees. */
+export function isCall(
+  { toolNames }: Policy,
+  { tool, handoff, guard }: Pick<ToolStep, "tool" | "handoff" | "guard">,
+): boolean {
+  return !handoff || guard !== undefined || toolNames.has(tool)
+}
+
 export interface Fact {
   name: string
   keyed: boolean
   sources: readonly FactSource[]
+  /** The tools that its sources name. */
+  tools: ReadonlySet<string>
 }
 
 export interface FactSource {

@@ -1,10 +1,11 @@
 import { dereference, type Schema, validate } from "@cfworker/json-schema"
+import { composed } from "../base/composed.ts"
 import type { SchemaCheck } from "./policy.ts"
 
 /** Throws when the schema refers to a part that it does not have. */
 export function compileSchema(definition: object): SchemaCheck {
   // The validator marks the schema that it is given, which may be frozen or shared.
-  const schema = structuredClone(definition) as Schema
+  const schema = structuredClone(composed(definition)) as Schema
   // JSON Schema would let any text through `required`: broken arguments, or an error in place of a result.
   if (schema.required || schema.properties) schema.type ??= "object"
   const parts = dereference(schema)
@@ -13,7 +14,7 @@ export function compileSchema(definition: object): SchemaCheck {
     throw new Error(`refers to "${part.$ref}", which the schema does not hold.`)
   }
   return (value) => {
-    const { valid, errors } = validate(value, schema, "2020-12", parts)
+    const { valid, errors } = validate(composed(value), schema, "2020-12", parts)
     if (valid) return undefined
     // Errors run from the whole to the part, and the last says most, unless it is only a `false` schema.
     const error = errors.findLast((one) => one.keyword !== "false") ?? errors[0]

@@ -1,10 +1,12 @@
 import type { ToolStep } from "../run/run.ts"
 import type { CallEnding } from "./call-ending.ts"
-import { isTrue, reasonOf } from "./expression.ts"
-import type { Clock, FactState, Origin } from "./fact-state.ts"
+import { type Expression, isTrue, reasonOf } from "./expression.ts"
+import { type FactState, notJson, type Origin } from "./fact-state.ts"
+import { textsIn } from "./functions/leaks.ts"
 import type { Moment } from "./moment.ts"
-import type { FactSource } from "./policy.ts"
+import type { FactSource, Policy } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
+import { mayBeSameTool, similarName } from "./similar-name.ts"
 import { keyText } from "./text-keyed-map.ts"
 
 export interface Return {
@@ -22,28 +24,43 @@ interface Reading {
   failure?: { error: unknown }
 }
 
+/** More than a bare word or id, so that it may describe something. */
+const DESCRIBES = /\S[\s,:=|<>]+\S|\p{scx=Han}{3}/u
+
 /** Lets one returned call teach one fact, or cast doubt on it. */
-export function teach(state: FactState, { step, origin, ending, moment, trusted }: Return, clock: Clock): void {
+export function teach(state: FactState, { step, origin, ending, moment, trusted }: Return, { tools }: Policy): void {
+  const doubt = (why: string, isLost: boolean): void =>
+    state.doubt(`${step.tool} was called at step ${origin.step} and ${why}`, isLost)
+  const isLost = step.result === undefined || step.cut?.result === true
+  let [isUnread, isTaught] = [false, false]
   for (const source of state.fact.sources) {
     const named = source.from !== "*"
     if (source.from === "*" ? !trusted : !source.from.has(step.tool)) continue
-    const doubt = (why: string): void =>
-      state.doubt(`${step.tool} was called at step ${origin.step} and ${why}`, step.result === undefined)
 
     if (ending.doubt !== undefined) {
-      if (named || step.result === undefined || read(source, moment).taught.length > 0) doubt(ending.doubt)
+      if (named || isLost || read(source, moment).taught.length > 0) doubt(ending.doubt, isLost)
     } else if (ending.status !== "ok") {
       if (named) state.miss = { ...origin, how: "failed" }
     } else {
       const { taught, failure } = read(source, moment)
-      for (const [key, value] of taught) state.learn(source, key, value, origin, clock)
+      for (const [key, value] of taught) state.learn(source, key, value, origin)
+      isTaught ||= taught.length > 0
       if (named) state.miss = taught.length > 0 ? undefined : { ...origin, how: "empty", result: step.result }
+      if (!failure) continue
+      const lacksEvidence = failure.error instanceof NoEvidence
+      const isText = !lacksEvidence && typeof moment.result === "string"
+      isUnread ||= isText && (named || DESCRIBES.test(moment.result))
       // Under "*", most results are of another shape, and that is no reason for doubt.
-      if (failure && (named || failure.error instanceof NoEvidence)) {
-        doubt(`the fact could not be read from its result (${reasonOf(failure.error)})`)
-      }
+      if (named && isText) state.doubt(notJson(origin), false)
+      else if (named || lacksEvidence)
+        doubt(`the fact could not be read from its result (${reasonOf(failure.error)})`, lacksEvidence)
     }
   }
+  // A result often leaves out the id that it was asked for.
+  if (isUnread && !isTaught) state.unread.add(textsIn([moment.result, step.args]).join("\n"), origin)
+
+  const name = ending.status === "ok" || ending.doubt ? similarName(step.tool, state.fact.tools, tools) : undefined
+  if (name !== undefined) state.doubt(mayBeSameTool(step.tool, name, `from: [${name}, ${step.tool}]`), true)
 }
 
 function read(source: FactSource, moment: Moment): Reading {
@@ -58,7 +75,12 @@ function read(source: FactSource, moment: Moment): Reading {
   for (const item of items) {
     moment.item = item
     try {
-      if (source.when && !isTrue(source.when, moment)) continue
+      if (source.when && !isTrue(source.when, moment)) {
+        // has(item.id) is false of any text.
+        if (typeof item === "string" && item === moment.result && readsFields(source.when))
+          throw new TypeError("it is not JSON")
+        continue
+      }
       // A lookup that answers null has found nothing.
       if (item === null && !source.when && !source.value) continue
       const key = source.key ? keyText(source.key.run(moment)) : ""
@@ -71,4 +93,8 @@ function read(source: FactSource, moment: Moment): Reading {
     }
   }
   return reading
+}
+
+function readsFields({ fields }: Expression): boolean {
+  return fields("item").length + fields("result").length > 0
 }

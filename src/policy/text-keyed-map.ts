@@ -1,6 +1,8 @@
+import { composed } from "../base/composed.ts"
+
 /** A scalar as the text by which it is compared. Anything else is no key. */
 export function keyText(key: unknown): string | undefined {
-  if (typeof key === "string") return key
+  if (typeof key === "string") return composed(key)
   return typeof key === "number" || typeof key === "bigint" || typeof key === "boolean" ? String(key) : undefined
 }
 

@@ -1,5 +1,6 @@
 import type { Grade } from "../grade/grade.ts"
 import { type Rollup, rollUp } from "../grade/roll-up.ts"
+import { gradeIn } from "../grade/run-result.ts"
 import type { Run } from "../run/run.ts"
 import type { ShownRun } from "./report.ts"
 
@@ -10,8 +11,6 @@ export interface RunDocument extends Omit<Run, "secrets">, Pick<ShownRun, "evalu
 }
 
 export function runDocument({ run, result, evaluation, revision, judging }: ShownRun): RunDocument {
-  const { verdict, outcome, process, cause, retries, judgements, knowledge } = result
-  const grade = { verdict, outcome, process, cause, retries, judgements, knowledge }
   const { secrets, ...shown } = run
-  return { ...shown, evaluation, revision, judging, grade, rollup: rollUp(run, result) }
+  return { ...shown, evaluation, revision, judging, grade: gradeIn(result), rollup: rollUp(run, result) }
 }

@@ -6,8 +6,9 @@ import { Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { Problem, Summary } from "../grade/evaluation.ts"
 import type { GateOptions } from "../grade/gate.ts"
-import { gradeAgainst } from "../grade/grade-against.ts"
+import { grade } from "../grade/grade-run.ts"
 import type { Replay } from "../grade/replay.ts"
+import { resultOf } from "../grade/run-result.ts"
 import { BUNDLED_PRICES, type Prices } from "../judge/price.ts"
 import { measureRun } from "../judge/price-run.ts"
 import type { Policy } from "../policy/policy.ts"
@@ -63,7 +64,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const gaps = new Map<string, Sample>()
   let askedOutcome = join.asked || job.goals !== undefined
 
-  const grade = async (
+  const gradeEvent = async (
     event: ReadEvent,
   ): Promise<Exclude<ReadEvent, { run: Run }> | (GradedRun & { played: Replay })> => {
     if (!("run" in event)) return event
@@ -78,15 +79,16 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
       if (run.usage) measureRun(run, job.prices ?? BUNDLED_PRICES)
       const { vars, ...own }: ReturnType<RecordedGoals["of"]> = job.goals?.of(run) ?? {}
       if (vars) run.vars = vars
-      const standard = { ...own, policy, passAt: job.passAt ?? own.passAt }
-      return { run, ...(await gradeAgainst(run, standard, judging && (await judging.askerFor(run)))) }
+      const judge = judging && (await judging.askerFor(run))
+      const graded = await grade(run, { ...own, policy, passAt: job.passAt ?? own.passAt, judge })
+      return { run, result: resultOf(run, graded.grade), played: graded.played }
     } catch (error) {
       return { problem: { where: run.origin ?? run.id, message: `The run could not be graded: ${messageOf(error)}` } }
     }
   }
 
   for (const message of [...policy.warnings, ...(job.warnings ?? [])]) warn(message)
-  for await (const event of inOrder(job.events, judging?.width ?? 1, grade)) {
+  for await (const event of inOrder(job.events, judging?.width ?? 1, gradeEvent)) {
     if ("problem" in event) refuse(event.problem)
     else if ("warning" in event) warn(event.warning)
     else {

@@ -2,7 +2,8 @@ import { Sample } from "../base/sample.ts"
 import { Concluder } from "../grade/conclude.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { GateOptions } from "../grade/gate.ts"
-import { gradeAgainst, type Standard } from "../grade/grade-against.ts"
+import { grade, type Standard } from "../grade/grade-run.ts"
+import { resultOf } from "../grade/run-result.ts"
 import { NO_JUDGE } from "../judge/judge-definition.ts"
 import type { Prices } from "../judge/price.ts"
 import { priceRun } from "../judge/price-run.ts"
@@ -64,7 +65,8 @@ export class SuiteGrading {
     this.#open.push({ recorder, concluder, baseline, warnings, judging, playback })
     return async (run, standard, key) => {
       if (this.#prices) priceRun(run, this.#prices, Date.now())
-      const { result, played } = await gradeAgainst(run, standard, judging && (await judging.askerFor(run)))
+      const { grade: own, played } = await grade(run, { ...standard, judge: await judging?.askerFor(run) })
+      const result = resultOf(run, own)
       result.key = key
       if (processOnly.has(run.case ?? "") && !run.error) result.processOnly = true
       playback.add(run, played.witness)

@@ -3,7 +3,7 @@ import { InputError } from "../base/input-error.ts"
 import { isRecord } from "../base/json.ts"
 import type { GoalDefinition } from "../grade/goals/definition.ts"
 import type { Grade } from "../grade/grade.ts"
-import { gradeAgainst } from "../grade/grade-against.ts"
+import { grade } from "../grade/grade-run.ts"
 import type { PolicyDefinition } from "../policy/definition.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Run } from "../run/run.ts"
@@ -37,13 +37,9 @@ export async function followsPolicy(received: unknown, policy: Expectations["pol
 }
 
 export async function isCleanPass(received: unknown, expectations: Expectations): Promise<Match> {
-  const grade = await gradeOf(received, expectations)
-  return matchOf(
-    grade.verdict === "clean_pass",
-    grade.verdict === "unscored",
-    `The verdict was ${grade.verdict}.`,
-    linesOf(grade),
-  )
+  const graded = await gradeOf(received, expectations)
+  const { verdict } = graded
+  return matchOf(verdict === "clean_pass", verdict === "unscored", `The verdict was ${verdict}.`, linesOf(graded))
 }
 
 async function gradeOf(received: unknown, { policy: given, goals, passAt, ...fields }: Expectations): Promise<Grade> {
@@ -57,7 +53,7 @@ async function gradeOf(received: unknown, { policy: given, goals, passAt, ...fie
       ? (received as unknown as Run)
       : runFromMessages(received, "run")
   const standard = goals ? checkedGoals({ goals, passAt }, () => "goals") : { passAt }
-  return (await gradeAgainst({ ...run, ...fields }, { policy, ...standard })).result
+  return (await grade({ ...run, ...fields }, { policy, ...standard })).grade
 }
 
 /** What is not known throws, so that it passes neither the matcher nor its `.not`. */

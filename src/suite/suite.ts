@@ -1,5 +1,5 @@
 import type { GateOptions } from "../grade/gate.ts"
-import type { Standard } from "../grade/grade-against.ts"
+import type { Standard } from "../grade/grade-run.ts"
 import type { JudgeDefinition } from "../judge/judge-definition.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { SimulatedUserDefinition } from "./agents/definition.ts"

@@ -1,10 +1,13 @@
 import type { CheckResult } from "../../policy/checks/check.ts"
+import { MET, unless } from "../../policy/checks/results.ts"
 import { runCheck } from "../../policy/checks/run-check.ts"
 import { explain } from "../../policy/evidence/explain.ts"
 import { mask } from "../../policy/evidence/quote.ts"
 import { asBoolean, reasonOf } from "../../policy/expression.ts"
+import { ORDER_UNKNOWN } from "../any-order.ts"
 import type { GoalResult } from "../grade.ts"
 import type { Judged } from "../judging/hearing.ts"
+import type { Replay } from "../replay.ts"
 import { copiesOf, finishedOf, type Played, RunEnd } from "../run-end.ts"
 import type { Goal, Test } from "./compile-goals.ts"
 
@@ -41,6 +44,19 @@ export async function assessGoals(
   }
   for (const goal of goals) await assess(goal)
   return [...done.values()]
+}
+
+/** A start for `assessGoals`, in which each goal is unknown that another possible order of the calls would change. */
+export async function findingsInAnyOrder(goals: readonly Goal[], played: Replay): Promise<Findings> {
+  const findings: Findings = new Map()
+  if (played.otherOrders.length === 0) return findings
+  const recorded = await assessGoals(goals, played, findings)
+  for (const other of played.otherOrders) {
+    for (const [at, { goal, result }] of (await assessGoals(goals, other)).entries())
+      if (result.status !== recorded[at]?.result.status)
+        findings.set(goal, { applies: true, found: unless(ORDER_UNKNOWN, MET) })
+  }
+  return findings
 }
 
 async function assessGoal(

@@ -2,7 +2,7 @@ import fc from "fast-check"
 import { expect, test } from "vitest"
 import { compilerFor } from "../../policy/compile-policy.ts"
 import { NO_POLICY } from "../../policy/policy.ts"
-import { gradeAgainst } from "../grade-against.ts"
+import { grade } from "../grade-run.ts"
 import { call, policyOf, reply, runOf, user } from "../testing/script.ts"
 import { compileGoals } from "./compile-goals.ts"
 
@@ -19,7 +19,7 @@ async function gradeWith(goals, { run = runOf([user("hi"), reply("你好")]), po
     goals.map((goal, at) => ({ id: `g${at}`, ...goal })),
   )
   expect(compiler.mistakes).toEqual([])
-  return (await gradeAgainst(run, { policy, goals: compiled, passAt })).result
+  return (await grade(run, { policy, goals: compiled, passAt })).grade
 }
 
 test("a goal whose prerequisite was missed is left out of both sums", async () => {

@@ -4,7 +4,7 @@ import { isWrite } from "../../policy/retry-decision.ts"
 import { type Assessment, assessGoals, type Findings } from "../goals/assess-goals.ts"
 import type { Goal } from "../goals/compile-goals.ts"
 import { scoreGoals } from "../goals/score-goals.ts"
-import { inHindsight, isUnchecked } from "../grade-process.ts"
+import { inHindsight } from "../hindsight.ts"
 import type { Replay } from "../replay.ts"
 import { type Briefing, Hearing, type Judged } from "./hearing.ts"
 import type { Asker, Judgement } from "./question.ts"
@@ -20,21 +20,22 @@ interface Terms extends Briefing {
 export async function consult(
   played: Replay,
   asker: Asker,
+  findings: Findings,
   terms: Terms,
 ): Promise<{ assessments: Assessment[]; judgements: Judgement[] }> {
   const { goals, passAt } = terms
   const hearing = new Hearing(played, asker, terms)
-  const findings: Findings = new Map()
   let assessments = await assessGoals(goals, played, findings)
-  const broken = played.checks.filter((check) => isBreach(check, played))
+  const broken = played.checks.filter(({ status }) => status === "broken")
   const isVetoed = (): boolean =>
     broken.some(({ rule }) => rule.veto) || assessments.some(({ result }) => result.veto && result.status === "missed")
 
   const dropped = new Set<StepCheck>()
-  const open = played.checks.filter(({ evidence }) => evidence === NOT_ASKED)
+  const open = played.checks.filter(({ status, evidence }) => status === "unknown" && evidence === NOT_ASKED)
   for (const check of open.toSorted((one, other) => Number(other.rule.veto) - Number(one.rule.veto))) {
     const { rule, step, stepNumber } = check
-    if (rule.condition.kind !== "judge" || !isBreach({ ...check, status: "broken" }, played)) continue
+    if (rule.condition.kind !== "judge" || inHindsight({ ...check, status: "broken" }, played).status !== "broken")
+      continue
     const { rubric } = rule.condition
     const onlyReads =
       rubric.about === "writes" &&
@@ -74,10 +75,6 @@ export async function consult(
     if (isDecisive) judgement.decides = true
   }
   return { assessments, judgements }
-}
-
-function isBreach(check: StepCheck, played: Replay): boolean {
-  return check.status === "broken" && !isUnchecked(check, played.run) && inHindsight(check, played).status === "broken"
 }
 
 function record(check: StepCheck, judged: Judged, { run }: Replay): StepCheck["status"] {

@@ -3,7 +3,7 @@ import type { Rubric } from "../../policy/rubric/rubric.ts"
 import { swapOf, swapRun } from "../../run/rename.ts"
 import type { Run } from "../../run/run.ts"
 import { assessGoals, type Findings } from "../goals/assess-goals.ts"
-import { type Standard, secretsOf } from "../grade-against.ts"
+import type { Standard } from "../grade-run.ts"
 import { replay } from "../replay.ts"
 import { Hearing } from "./hearing.ts"
 import type { Asker } from "./question.ts"
@@ -19,7 +19,7 @@ export async function whyStopAtPlan(run: Run, standard: Standard, asker: Asker):
   const swap = run.renames && swapOf(run.renames)
   const known = swap ? swapRun(run, swap) : run
   const { policy, goals = [] } = standard
-  const played = replay(known, policy, secretsOf(goals, known))
+  const played = replay(known, policy, goals)
   const findings: Findings = new Map()
   await assessGoals(
     goals.filter(({ check, needs }) => check.kind === "judge" && needs.length === 0),

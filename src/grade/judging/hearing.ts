@@ -1,4 +1,5 @@
 import type { CheckResult } from "../../policy/checks/check.ts"
+import { unless } from "../../policy/checks/results.ts"
 import { mask } from "../../policy/evidence/quote.ts"
 import { reasonOf } from "../../policy/expression.ts"
 import { inLanguage, type Rubric, type RubricPart, type TextsFor } from "../../policy/rubric/rubric.ts"
@@ -48,7 +49,12 @@ export class Hearing {
   async judge(owner: Owner, rubric: Rubric, needed: boolean, moment?: Moment): Promise<Judged | undefined> {
     const { run, witness } = this.#played
     const moments = moment ? [moment] : momentsOf(rubric, run, witness.policy)
-    if (!Array.isArray(moments)) return moments
+    // A judge's yes about the whole run covers only the steps that it was shown.
+    const { calls, replies } = witness.history.missing
+    const missing = moment
+      ? undefined
+      : ((rubric.about === "run" && owner.of === "goal" ? undefined : calls) ?? replies)
+    if (!Array.isArray(moments)) return unless(missing, moments)
     let worst: { answer: Answer; moment: Moment; label: string } | undefined
     for (const at of moments) {
       for (const part of rubric.parts) {
@@ -67,7 +73,7 @@ export class Hearing {
         }
       }
     }
-    return worst && this.#resultOf(rubric, worst.answer, worst.moment, worst.label)
+    return worst && unless(missing, this.#resultOf(rubric, worst.answer, worst.moment, worst.label), "missed")
   }
 
   judgements(): Judgement[] {

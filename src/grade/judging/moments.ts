@@ -20,7 +20,7 @@ export function momentsOf(
   const { steps } = run
   if (steps.every(({ kind }) => kind === "user"))
     return { status: "unknown", message: "The run holds no step of the agent's to judge." }
-  if (about === "writes" && !run.gaps && !steps.some((step) => step.kind === "tool" && isWrite(policy, step.tool)))
+  if (about === "writes" && !steps.some((step) => step.kind === "tool" && isWrite(policy, step.tool)))
     return { status: "not_applicable", message: "The agent called no tool that writes." }
   if (about === "run" || about === "writes") return [undefined]
   if (about === "spans") return [undefined, ...spansOf(steps)]

@@ -1,6 +1,6 @@
 import type { Model, ModelRequest, ModelResponse, StreamEvent } from "@openai/agents"
 import type { Session } from "../types.ts"
-import { cannotGuard, ranHosted, refuse } from "./calls.ts"
+import { type Call, cannotGuard, guardedCall, parseArguments, ranHosted, refuse } from "./calls.ts"
 import { checkEvents, checkReply } from "./replies.ts"
 
 type Output = ModelResponse["output"]
@@ -16,9 +16,10 @@ export function guardModel(session: Session, model: Model, tools: ReadonlySet<st
   async function inspect(output: Output, { handoffs }: ModelRequest): Promise<void> {
     for (const item of output) {
       if (item.type === "hosted_tool_call") throw ranHosted(item.name)
-      if (item.type !== "function_call" || tools.has(item.name) || session.guard.allows(item.name)) continue
-      if (handoffs.some(({ toolName }) => toolName === item.name)) continue
-      await refuse(session, { tool: item.name, args: item.arguments, callId: item.callId })
+      if (item.type !== "function_call" || tools.has(item.name)) continue
+      const call = { tool: item.name, args: item.arguments, callId: item.callId }
+      if (handoffs.some(({ toolName }) => toolName === item.name)) await handOff(session, call)
+      else if (!session.guard.allows(item.name)) await refuse(session, call)
     }
   }
 
@@ -47,6 +48,13 @@ export function guardModel(session: Session, model: Model, tools: ReadonlySet<st
       }
     },
   }
+}
+
+/** The SDK has no way to tell the model that a handoff was refused, so a refusal ends the run. */
+async function handOff(session: Session, call: Call<string>): Promise<void> {
+  if (!session.guard.names(call.tool)) return
+  const result = await guardedCall(session, { ...call, args: parseArguments(call.args) }, () => "handed off")
+  if (result.status !== "ok") throw new Error(result.reason)
 }
 
 function replyIn(output: Output): string {

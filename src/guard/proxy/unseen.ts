@@ -11,6 +11,7 @@ export function needingConversation(policy: Policy): string[] {
     ...[...policy.facts.values()].flatMap((fact) => lines(`fact "${fact.name}"`, needsOfFact(fact))),
     ...[...(policy.tools ?? [])].flatMap(([name, tool]) => lines(`tool "${name}"`, needsOf(tool.operation))),
     ...lines("`toolFailed`", needsOf(policy.toolFailed)),
+    ...lines("`toolRefused`", needsOf(policy.toolRefused)),
   ]
 }
 

@@ -1,6 +1,6 @@
 import PQueue from "p-queue"
 import type { Grade } from "../../grade/grade.ts"
-import { gradeAgainst, type Standard } from "../../grade/grade-against.ts"
+import { grade as gradeTrial, type Standard } from "../../grade/grade-run.ts"
 import { NOT_ASKED } from "../../policy/check-rule.ts"
 import type { Run } from "../../run/run.ts"
 import type { Suite } from "../../suite/suite.ts"
@@ -33,7 +33,7 @@ export async function startsOf(suite: Suite, slots: readonly Slot[]): Promise<St
 }
 
 export async function gradeWithoutJudge(run: Run, standard: Standard): Promise<Graded> {
-  const { result: grade, played } = await gradeAgainst(run, standard)
+  const { grade, played } = await gradeTrial(run, standard)
   const { outcome, process } = grade
   if (outcome.status === "fail" || process.status === "fail") return { grade, ending: "failed" }
   const goals = outcome.status === "unknown" ? (outcome.goals ?? []).filter(({ status }) => status === "unknown") : []

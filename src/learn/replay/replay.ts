@@ -1,8 +1,7 @@
 import { inOrder } from "../../base/in-order.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import type { Grade } from "../../grade/grade.ts"
-import { gradeAgainst } from "../../grade/grade-against.ts"
-import { gradeRun } from "../../grade/grade-run.ts"
+import { grade as gradeAgain, gradeRun } from "../../grade/grade-run.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { replay as playThrough } from "../../grade/replay.ts"
 import type { Run } from "../../run/run.ts"
@@ -82,7 +81,10 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
     const play = async ({ stored, drafted, played }: Plan): Promise<ReplayedRun> => {
       const past = { ...stored, context: drafted.scenario.context }
       const standard = { ...drafted.standard, policy: played.standard.policy }
-      const before = sideOf((await gradeAgainst(past, standard, await judging?.askerFor(past))).result, past.error)
+      const before = sideOf(
+        (await gradeAgain(past, { ...standard, judge: await judging?.askerFor(past) })).grade,
+        past.error,
+      )
       const graded = await grade(
         await runTrial(suite, agent, { case: played, trial: 0 }, judging?.asker),
         played.standard,
@@ -124,17 +126,17 @@ async function plan({ suite, runs, goals }: ReplayJob): Promise<{ plans: Plan[];
   const refused: ReplayedRun[] = []
   const ids = new Set<string>()
   const { policy } = suite.standard
-  for await (const { run, grade, evaluation } of runs) {
+  for await (const { run, grade: stored, evaluation } of runs) {
     const reason = whyUnusable(run)
     if (reason) {
       refused.push({ id: run.id, change: "undecided", why: `It cannot be played: ${reason}` })
       continue
     }
     const { process } = gradeRun(run, { policy })
-    const judged = grade.process.findings.filter(({ rule }) =>
+    const judged = stored.process.findings.filter(({ rule }) =>
       policy.rules.some(({ id, condition }) => id === rule && condition.kind === "judge"),
     )
-    const today: Grade = { ...grade, process: { ...process, findings: [...process.findings, ...judged] } }
+    const today: Grade = { ...stored, process: { ...process, findings: [...process.findings, ...judged] } }
     const { definition } = draftCase(withParsedResults(run), today, policy, goals)
     // Two files may give the same id to different runs.
     const own = suite.cases.find(

@@ -1,11 +1,11 @@
 import { groupBy } from "../../base/group-by.ts"
 import { isRecord } from "../../base/json.ts"
+import { readsAsFailure } from "../../run/failed-result.ts"
 import { resultData } from "../../run/result-data.ts"
 import type { ToolStep } from "../../run/run.ts"
 import { returnsByStep } from "../../run/timeline.ts"
 import { allOf, has, member } from "./cel-text.ts"
 import type { Example } from "./draft.ts"
-import { failureSign } from "./failures.ts"
 import { keyOf, type Sighting, sightingsIn } from "./sightings.ts"
 
 export interface Argument {
@@ -27,8 +27,6 @@ export interface Call {
   returned: number
   ok: boolean
   result: unknown
-  /** How to recognise its result, where that tells of a failure. */
-  sign?: string
   args: Argument[]
   sightings: Sighting[]
   /** The calls of its run, by each value that they were given or gave back. */
@@ -58,10 +56,9 @@ export function callsOf(example: Example): Call[] {
   const returns = new Map([...returnsByStep(steps)].flatMap(([at, calls]) => calls.map((call) => [call, at] as const)))
   const byValue = new Map<string, Mention[]>()
   const calls = steps.flatMap((step, issued): Call[] => {
-    if (step.kind !== "tool") return []
+    if (step.kind !== "tool" || step.handoff) return []
     const result = resultData(step.result)
-    const sign = step.status === "ok" || step.status === "failed" ? failureSign(result) : undefined
-    const ok = step.status === "ok" && sign === undefined
+    const ok = step.status === "ok" && !readsAsFailure(step.result)
     // What a perturbation made of a result is not the tool's own shape.
     const sightings = ok && !step.injected ? sightingsIn(result) : []
     const returned = returns.get(step) ?? Infinity
@@ -74,7 +71,6 @@ export function callsOf(example: Example): Call[] {
         returned,
         ok,
         result,
-        sign,
         args: argumentsOf(step.args),
         sightings,
         byValue,

@@ -64,7 +64,6 @@ export interface Draft {
   /** Present where the rules are stock patterns: why none was learned. */
   stock?: string
   notes: string[]
-  toolFailed?: { expression: string; calls: number }
   /** Whether `tools` is known to be all of them. Runs show only those that were called. */
   allowlist: boolean
   tools: DraftTool[]

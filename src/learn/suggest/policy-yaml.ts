@@ -10,13 +10,12 @@ const EXCEPTIONS_SHOWN = 5
 /** Under this share, a rule is said to be in doubt. */
 const NEARLY_ALL = 0.9
 
-type Parts = Pick<Draft, "toolFailed" | "allowlist" | "tools" | "facts"> & { rules: Omit<DraftRule, "support">[] }
+type Parts = Pick<Draft, "allowlist" | "tools" | "facts"> & { rules: Omit<DraftRule, "support">[] }
 
 const single = <Item>(items: Item[]): Item | Item[] => (items.length === 1 ? (items[0] as Item) : items)
 
-export function definitionOf({ toolFailed, allowlist, tools, facts, rules }: Parts): object {
+export function definitionOf({ allowlist, tools, facts, rules }: Parts): object {
   const definition = {
-    toolFailed: toolFailed?.expression,
     allowlist: allowlist ? undefined : false,
     tools: Object.fromEntries(tools.map(({ name, effect, returns, confirm }) => [name, { effect, returns, confirm }])),
     facts: facts.length > 0 ? Object.fromEntries(facts.map(({ name, sources }) => [name, single(sources)])) : undefined,
@@ -76,7 +75,7 @@ const basisOf = ({ guessed, basis }: DraftTool): string => comment(guessed ? `a 
 
 /** `all` names every exception. */
 export function policyYaml(draft: Draft, all = false): string {
-  const { toolFailed, allowlist, tools, facts, rules, stock } = draft
+  const { allowlist, tools, facts, rules, stock } = draft
   const document = new Document(definitionOf(draft))
   const keyOf = (map: unknown, name: string): Scalar | undefined =>
     isMap<Scalar>(map) ? map.items.find(({ key }) => key.value === name)?.key : undefined
@@ -90,24 +89,19 @@ export function policyYaml(draft: Draft, all = false): string {
       if (isSeq(value) && ["before", "from"].includes(String(key))) value.flow = true
     },
   })
-  if (toolFailed)
-    introduce(
-      keyOf(top, "toolFailed"),
-      comment(`${plural(toolFailed.calls, "result")} told of a failure in this way.`),
-      false,
-    )
   introduce(
     keyOf(top, "allowlist"),
     comment("Runs show only the tools that were called. Once the list is whole, delete this to forbid all others."),
-    toolFailed !== undefined,
+    false,
   )
   introduce(
     keyOf(top, "tools"),
     comment(
       allowlist && "This is also the allowlist.",
-      stock && "`confirm` has the guard ask the user before a write. It is not checked in runs made without the guard.",
+      stock &&
+        "With `confirm: true`, the guard asks the user before each call. A run made without the guard cannot show that, and is then undecided.",
     ),
-    toolFailed !== undefined || !allowlist,
+    !allowlist,
   )
   for (const tool of tools)
     Object.assign(document.getIn(["tools", tool.name]) as YAMLMap, { flow: true, comment: basisOf(tool) })

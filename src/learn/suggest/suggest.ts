@@ -1,5 +1,6 @@
 import { groupBy } from "../../base/group-by.ts"
 import { plural } from "../../base/plural.ts"
+import { isGuarded } from "../../run/is-guarded.ts"
 import type { ListedTool } from "../../sources/tool-list.ts"
 import { type Call, callsOf, countRuns } from "./calls.ts"
 import type { Draft, DraftFact, DraftRule, Example } from "./draft.ts"
@@ -9,7 +10,7 @@ import { propose } from "./propose.ts"
 import { shapeOf } from "./shapes.ts"
 import { stockPatterns } from "./stock.ts"
 import { type Toolbox, toolboxOf } from "./toolbox.ts"
-import { borneOut, rulesOf, tryProposals } from "./try-rules.ts"
+import { borneOut, type Decided, decided, tryProposals } from "./try-rules.ts"
 
 /** With the built-in `allowlist` and `confirmation`, that makes 20. */
 const MOST_RULES = 18
@@ -17,7 +18,7 @@ const LEAST_RUNS = 10
 /** A tool with fewer good runs than this is also learned from where it worked in a bad one. */
 const LEAST_GOOD_RUNS = 3
 
-interface Material extends Toolbox, Pick<Draft, "toolFailed" | "allowlist"> {
+interface Material extends Toolbox, Pick<Draft, "allowlist"> {
   examples: readonly Example[]
   identity?: Identity
   /** The calls that succeeded. */
@@ -25,7 +26,7 @@ interface Material extends Toolbox, Pick<Draft, "toolFailed" | "allowlist"> {
   writes: Call[]
 }
 
-type Parts = Pick<Draft, "tools" | "facts" | "rules" | "stock">
+type Parts = Pick<Draft, "tools" | "stock"> & Decided
 
 const isGood = ({ example }: Call): boolean => example.good !== false
 
@@ -33,12 +34,10 @@ const isGood = ({ example }: Call): boolean => example.good !== false
 export function suggestPolicy(examples: readonly Example[], listed: readonly ListedTool[] = []): Draft {
   const calls = examples.flatMap(callsOf)
   const toolbox = toolboxOf(calls, listed)
-  const signs = calls.flatMap(({ sign }) => sign ?? [])
   const material: Material = {
     ...toolbox,
     examples,
     allowlist: listed.length > 0,
-    toolFailed: signs.length > 0 ? { expression: [...new Set(signs)].join(" || "), calls: signs.length } : undefined,
     identity: identityOf(toolbox.readers),
     reads: calls.filter(({ ok, tool }) => ok && toolbox.readers.has(tool)),
     writes: calls.filter(({ ok, tool }) => ok && toolbox.writers.has(tool)),
@@ -49,10 +48,10 @@ export function suggestPolicy(examples: readonly Example[], listed: readonly Lis
     stock(material, obstacle ?? "Too many of the runs write without first finding out who asks or what they act on")
   const rules = parts.rules.slice(0, MOST_RULES)
   return {
-    ...parts,
+    tools: parts.tools,
+    stock: parts.stock,
     runs: examples.length,
     notes: notesOn(material, parts),
-    toolFailed: material.toolFailed,
     allowlist: material.allowlist,
     facts: parts.facts.filter((fact) => isRead(fact, rules)),
     rules,
@@ -85,21 +84,28 @@ function learned(material: Material): Parts | undefined {
   const timeless = tryProposals(proposals, { ...material, tools, facts: facts.map(withoutExpiry) }, examples)
   const kept = borneOut(timeless, trusted).map(({ proposal }) => proposal)
   if (!kept.some(({ kind }) => kind === "identity" || kind === "known")) return undefined
-  return { tools, facts, rules: rulesOf(tryProposals(kept, { ...material, tools, facts }, examples)) }
+  return { tools, ...decided(kept, { ...material, tools, facts }, examples) }
 }
 
 function stock(material: Material, why: string): Parts {
   const { tools, readers, writers, identity, examples } = material
   const { facts, proposals } = stockPatterns(readers, writers, identity)
+  // Only a guard records a confirmation, so the rule would leave each of these calls undecided.
+  const unguarded = new Set(
+    examples.flatMap(({ run }) =>
+      run.steps.flatMap((step) => (step.kind === "tool" && !isGuarded(step) ? step.tool : [])),
+    ),
+  )
   return {
     stock: why,
-    tools: tools.map((tool) => (writers.has(tool.name) ? { ...tool, confirm: true } : tool)),
-    facts,
-    rules: rulesOf(tryProposals(proposals, { ...material, facts }, examples)),
+    tools: tools.map((tool) =>
+      writers.has(tool.name) && !unguarded.has(tool.name) ? { ...tool, confirm: true } : tool,
+    ),
+    ...decided(proposals, { ...material, facts }, examples),
   }
 }
 
-function notesOn({ examples, invented, writers, identity }: Material, { rules, stock }: Parts): string[] {
+function notesOn({ examples, invented, writers, identity }: Material, { rules, stock, undecided }: Parts): string[] {
   const cut = rules.slice(MOST_RULES).map(({ id }) => id)
   const ruled = rules.slice(0, MOST_RULES).flatMap(({ before }) => before)
   const unruled = [...writers.keys()].filter((tool) => !ruled.includes(tool))
@@ -109,6 +115,7 @@ function notesOn({ examples, invented, writers, identity }: Material, { rules, s
       examples.every(({ good }) => good === undefined) &&
       "The runs record no outcome, so all were taken to be good. --outcomes gives theirs.",
     cut.length > 0 && `Left out, to keep the draft short: ${cut.join(", ")}.`,
+    undecided.length > 0 && `Left out, as the runs do not record enough to decide them: ${undecided.join(", ")}.`,
     unruled.length > 0 && `No rule covers ${unruled.join(", ")}.`,
     !identity && writers.size > 0 && "No tool was found that tells who the person is, so no rule asks for that.",
   ].filter((note) => note !== false)

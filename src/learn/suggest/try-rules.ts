@@ -5,9 +5,10 @@ import { compilePolicy } from "../../policy/compile-policy.ts"
 import type { Step } from "../../run/run.ts"
 import type { Call } from "./calls.ts"
 import { type Draft, type DraftRule, type Example, KINDS, type Proposal, type Support } from "./draft.ts"
+import { withoutExpiry } from "./expiry.ts"
 import { definitionOf } from "./policy-yaml.ts"
 
-export type Groundwork = Pick<Draft, "toolFailed" | "allowlist" | "tools" | "facts">
+export type Groundwork = Pick<Draft, "allowlist" | "tools" | "facts">
 
 export interface Tried {
   proposal: Proposal
@@ -71,8 +72,30 @@ function supportOf(checks: Tried["checks"]): Support {
   }
 }
 
+export interface Decided extends Pick<Draft, "facts" | "rules"> {
+  /** The rules that were left out for a tool, such as "knows-the-order for refund". */
+  undecided: string[]
+}
+
+/** The rules that the runs decide. A run with a gap leaves any rule undecided, so it counts only if all runs have one. */
+export function decided(proposals: readonly Proposal[], groundwork: Groundwork, examples: readonly Example[]): Decided {
+  const hasWhole = examples.some(({ run }) => !run.gaps)
+  const isOpen = ({ checks }: Tried): boolean =>
+    checks.some(({ example: { run }, status }) => status === "unknown" && !(hasWhole && run.gaps))
+  let { facts } = groundwork
+  let tried = tryProposals(proposals, groundwork, examples)
+  if (tried.some(isOpen)) {
+    // Runs with no clock cannot decide an expiry, and can still decide the rest of the rule.
+    const timeless = facts.map(withoutExpiry)
+    const again = tryProposals(proposals, { ...groundwork, facts: timeless }, examples)
+    if (again.filter(isOpen).length < tried.filter(isOpen).length) [facts, tried] = [timeless, again]
+  }
+  const undecided = tried.filter(isOpen).map(({ proposal: { id, tool } }) => `${id} for ${tool}`)
+  return { facts, rules: rulesOf(tried.filter((one) => !isOpen(one))), undecided }
+}
+
 /** One rule for each condition, the most valuable first. */
-export function rulesOf(tried: readonly Tried[]): DraftRule[] {
+function rulesOf(tried: readonly Tried[]): DraftRule[] {
   const rules = [...groupBy(tried, alike).values()].map((some): DraftRule => {
     const { tool, ...rule } = some[0].proposal
     const before = [...new Set(some.map(({ proposal }) => proposal.tool))].sort()

@@ -1,4 +1,5 @@
 import { DAY, HOUR } from "../../base/duration.ts"
+import { grade } from "../../grade/grade-run.ts"
 import type { Question } from "../../grade/judging/question.ts"
 import { withoutProvider } from "../../judge/endpoint.ts"
 import type { Prices } from "../../judge/price.ts"
@@ -8,10 +9,9 @@ import type { Policy } from "../../policy/policy.ts"
 import type { JudgeEstimate } from "../../report/estimate.ts"
 import type { Money, Run } from "../../run/run.ts"
 import type { Store } from "../../store/store.ts"
-import { gradeLive } from "../grade-live.ts"
 import { choose } from "./choose.ts"
-import { hasContent, hear } from "./hear.ts"
 import { type JudgingPlan, type JudgingSettings, planOf } from "./plan.ts"
+import { hasContent, withJudge } from "./questions.ts"
 import { TYPICAL_RUN } from "./typical-run.ts"
 
 const DAYS_READ = 7
@@ -57,12 +57,12 @@ export async function estimateJudging(job: Job): Promise<JudgeEstimate | undefin
   const { plan } = scopes[0] as { plan: JudgingPlan }
   const seen = { runs: 0, flagged: 0, blank: 0 }
   for await (const run of traffic?.runs ?? [TYPICAL_RUN]) {
-    const isFlagged = traffic && choose({ ...plan, sample: 0 }, run, gradeLive(run, policy, true).grade) !== undefined
+    const isFlagged = traffic && choose({ ...plan, sample: 0 }, run, grade(run, { policy }).grade) !== undefined
     seen.runs++
     if (!hasContent(run)) seen.blank++
     if (isFlagged) seen.flagged++
     for (const { plan: own, all, flagged } of hasContent(run) ? scopes : []) {
-      await hear(own, run, (question) => {
+      const counting = withJudge(own, run, (question) => {
         const input = tokensOf(question)
         for (const load of isFlagged ? [all, flagged] : [all]) {
           load.calls++
@@ -71,6 +71,7 @@ export async function estimateJudging(job: Job): Promise<JudgeEstimate | undefin
         }
         return { score: 1, reason: "" }
       })
+      await grade(run, counting)
     }
   }
 

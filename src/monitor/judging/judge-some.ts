@@ -1,6 +1,7 @@
 import PQueue from "p-queue"
 import { formatDuration } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
+import { grade } from "../../grade/grade-run.ts"
 import { Judge, type Receipt } from "../../judge/judge.ts"
 import { DEFAULT_CONCURRENCY } from "../../judge/judge-definition.ts"
 import type { JudgeMemory } from "../../judge/memory.ts"
@@ -10,8 +11,8 @@ import { SCORES } from "../alerts/destination.ts"
 import { scoreEvents } from "../alerts/score-events.ts"
 import type { Monitor } from "../monitor.ts"
 import { Budget, OverBudget } from "./budget.ts"
-import { answersOf, hasContent, hear, jobSubject } from "./hear.ts"
 import type { JudgingPlan } from "./plan.ts"
+import { answersOf, hasContent, jobSubject, withJudge } from "./questions.ts"
 
 /** The jobs of a server that died are free again after this long. */
 const HOLD_MS = 20_000
@@ -77,7 +78,7 @@ async function carryOut(
   let result: JobResult
   let messages: Outgoing[] = []
   try {
-    const { judgements = [] } = await hear(plan, run, async (question, key) => {
+    const asking = withJudge(plan, run, async (question, key) => {
       const receipt: Receipt = { paid: [], cached: [], failedAttempts: 0 }
       if (isUnsaved) await store.judgeJobs.keep(job, { ...known, ...answers })
       isUnsaved = !known[key]
@@ -86,6 +87,7 @@ async function carryOut(
       answers[key] = answer
       return answer
     })
+    const { judgements = [] } = (await grade(run, asking)).grade
     const isJudged = judgements.some(({ score }) => score !== undefined)
     result = isJudged
       ? { status: "judged", answers }

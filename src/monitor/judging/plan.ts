@@ -1,7 +1,7 @@
 import type { Locate } from "../../base/mistakes.ts"
 import { parseShare } from "../../base/share.ts"
 import type { Goal } from "../../grade/goals/compile-goals.ts"
-import type { Standard } from "../../grade/grade-against.ts"
+import type { Standard } from "../../grade/grade-run.ts"
 import { type JudgeDefinition, judgeName } from "../../judge/judge-definition.ts"
 import { keyFor } from "../../judge/memory.ts"
 import type { Policy } from "../../policy/policy.ts"

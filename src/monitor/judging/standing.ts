@@ -1,10 +1,11 @@
 import type { Grade } from "../../grade/grade.ts"
+import { grade } from "../../grade/grade-run.ts"
 import type { Run } from "../../run/run.ts"
 import type { RunJudging } from "../../store/traffic/traffic.ts"
 import type { JobOrder, JudgeJob } from "../../store/watching/judge-jobs.ts"
 import { choose } from "./choose.ts"
-import { answersOf, hasContent, hear, jobSubject } from "./hear.ts"
 import type { JudgingPlan } from "./plan.ts"
+import { answersOf, hasContent, jobSubject, withJudge } from "./questions.ts"
 
 export interface Standing {
   judging: RunJudging
@@ -37,20 +38,20 @@ export async function standingOf(
   const answers = answersOf(job, subject)
   // One with no content is queued too, so that a judge with nothing to read is found to be silent.
   let isOpen = !hasContent(run)
-  const heard = await hear(plan, run, (_, key) => {
+  const stored = withJudge(plan, run, (_, key) => {
     isOpen ||= !answers[key]
     return answers[key] ?? { reason: "" }
   })
+  const judged = (await grade(run, stored)).grade
   if (isOpen) {
     if (job?.subject !== subject || job.status === "queued")
       return { ...is("queued", CHOSEN[chosen]), order: { run: run.id, subject, sampled: chosen === "sample" } }
     return is(job.status === "skipped" ? "skipped" : "failed", job.reason ?? "Its questions changed as it was judged.")
   }
-  const { judgements = [] } = heard
+  const { judgements = [] } = judged
   if (judgements.length === 0) return is("skipped", "No question applies to it.")
-  const grade = { ...heard, process: { ...heard.process, unchecked: byCode.process.unchecked } }
   const open = judgements.filter(({ score }) => score === undefined).length
   const lacking = open > 0 ? ` ${open} of its ${judgements.length} questions got no verdict.` : ""
-  if (open < judgements.length) return { ...is("judged", CHOSEN[chosen] + lacking), grade }
-  return { ...is("failed", `The judge gave no verdict. ${judgements[0]?.reason}`), grade }
+  if (open < judgements.length) return { ...is("judged", CHOSEN[chosen] + lacking), grade: judged }
+  return { ...is("failed", `The judge gave no verdict. ${judgements[0]?.reason}`), grade: judged }
 }

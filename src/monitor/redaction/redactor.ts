@@ -4,6 +4,7 @@ import { isRecord, parseIfJson } from "../../base/json.ts"
 import { leaks, textsIn } from "../../policy/functions/leaks.ts"
 import { regex } from "../../policy/functions/regex.ts"
 import type { Policy } from "../../policy/policy.ts"
+import { NoEvidence } from "../../policy/scope.ts"
 import { MAX_DEPTH } from "../../sources/limits.ts"
 import { ANNOUNCED, CREDENTIAL_NAME, mayHoldCredential, SHAPED } from "./credentials.ts"
 import { type Sought, soughtBy } from "./sought.ts"
@@ -16,6 +17,9 @@ export interface RedactionSettings {
   /** Such as the server's own tokens, which an exporter may dump into a log. */
   values: readonly string[]
 }
+
+const SECRET_REDACTED =
+  "the secret was redacted on arrival, so its disguised forms cannot be looked for. Spell it out in the policy, or check this rule in the guard"
 
 /** A shorter value would also be found inside ordinary words and numbers. */
 const SHORTEST_REPEATED = 6
@@ -73,8 +77,12 @@ export class Redactor {
       leaks: (value, secret) => {
         if (leaks(value, secret)) return true
         const text = textsIn(value, true).join(" ")
-        if (!text.includes("[redacted:")) return false
-        return textsIn(secret).some((one) => text.includes(markOf(this.#key, one)) || leaks(text, this.text(one)))
+        const secrets = textsIn(secret)
+        const isInToken = (one: string): boolean => text.includes(markOf(this.#key, one)) || leaks(text, this.text(one))
+        if (text.includes("[redacted:") && secrets.some(isInToken)) return true
+        if (text.trim() !== "" && secrets.some((one) => one.includes("[redacted:")))
+          throw new NoEvidence(SECRET_REDACTED)
+        return false
       },
       regex: (text, pattern) => {
         const tokens = typeof text === "string" ? text.match(TOKEN) : null

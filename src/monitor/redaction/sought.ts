@@ -29,9 +29,10 @@ export function soughtBy(policy: Policy): Sought {
   return { secrets: [...new Set(secrets)], patterns: [...new Set(patterns)] }
 }
 
-function expressionsOf({ toolFailed, facts, rules }: Policy): (Expression | undefined)[] {
+function expressionsOf({ toolFailed, toolRefused, facts, rules }: Policy): (Expression | undefined)[] {
   return [
     toolFailed,
+    toolRefused,
     ...[...facts.values()].flatMap(({ sources }) =>
       sources.flatMap(({ each, when, key, value }) => [each, when, key, value]),
     ),

@@ -1,4 +1,5 @@
 import { type Context, Environment, type ParseResult, serialize } from "@marcbachmann/cel-js"
+import { composed } from "../../base/composed.ts"
 import { isRecord } from "../../base/json.ts"
 import { regex } from "../functions/regex.ts"
 import type { Scope } from "../scope.ts"
@@ -97,10 +98,10 @@ export function parseProgram(source: string): Program {
   }
 }
 
-/** Rewrites the two forms in which the library falls short. */
+/** Rewrites the forms in which the library falls short. */
 function widen(source: string, ast: Node): string {
   for (const [node] of walk(ast)) {
-    const replacement = widerHas(node) ?? widerIn(node)
+    const replacement = widerHas(node) ?? widerIn(node) ?? composedText(node)
     if (replacement === undefined) continue
     // An operator's range leaves out the brackets around its operands, so only its list can be replaced.
     const { start, end } = node.op === "in" ? node.args[1] : node
@@ -124,6 +125,13 @@ function widerIn(node: Node): string | undefined {
   if (!list.args.some((item) => item.op === "value" && ["bigint", "number"].includes(typeof item.args)))
     return undefined
   return `${serialize(list)}.filter(listed_, dyn(${serialize(value)}) == listed_)`
+}
+
+/** Texts compare by their code points, and a run's are all composed. */
+function composedText({ op, args }: Node): string | undefined {
+  return op === "value" && typeof args === "string" && composed(args) !== args
+    ? JSON.stringify(composed(args))
+    : undefined
 }
 
 function toMaps(value: unknown): unknown {

@@ -1,9 +1,10 @@
+import { composed } from "../../base/composed.ts"
 import { plural } from "../../base/plural.ts"
 import type { ToolStep } from "../../run/run.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { type Difference, describeDifferences, diff } from "./diff.ts"
-import { listed, MET, missed, NO_STEPS, unknown } from "./results.ts"
+import { listed, MET, missed, NO_STEPS, unknown, unless } from "./results.ts"
 
 type Wanted = Exclude<CheckOptions<"called">, string>
 
@@ -19,6 +20,11 @@ interface Compared {
 export function checkCalled(options: CheckOptions<"called">, finished: Finished): CheckResult {
   const wanted = typeof options === "string" ? { tool: options } : options
   if (finished.run.steps.length === 0) return NO_STEPS
+  const doubt = finished.missing.calls ?? finished.similarTo([wanted.tool])
+  return unless(doubt, amongRecorded(wanted, finished), wanted.times === undefined ? "met" : undefined)
+}
+
+function amongRecorded(wanted: Wanted, finished: Finished): CheckResult {
   const calls = finished.run.steps.filter((step) => step.kind === "tool")
   const made = calls
     .filter((call) => call.tool === wanted.tool && wasMade(call, finished))
@@ -49,13 +55,15 @@ function wasMade(call: ToolStep, finished: Finished): boolean {
 function compare(call: ToolStep, { args, exact, succeeded }: Wanted, finished: Finished): Compared {
   const status = finished.statusOf(call)
   const ended = status === "ok" || status === "failed"
-  const unrecorded = args !== undefined && call.args === undefined
+  const cut = call.cut?.args
+  const isCut = (name: string): boolean => cut === true || cut?.includes(name) === true
+  const unrecorded = args !== undefined && (call.args === undefined || Object.keys(args).some(isCut))
   const undecided = succeeded !== undefined && !ended ? "how the call ended is not known" : undefined
   return {
     call,
-    differences: args === undefined || unrecorded ? [] : diff(args, call.args, { subset: exact !== true }),
+    differences: args === undefined || unrecorded ? [] : diff(args, composed(call.args), { subset: exact !== true }),
     endedOtherwise: succeeded !== undefined && ended && succeeded !== (status === "ok"),
-    doubt: unrecorded ? "its arguments were not recorded" : undecided,
+    doubt: unrecorded ? `its arguments were not recorded${cut ? " whole" : ""}` : undecided,
   }
 }
 

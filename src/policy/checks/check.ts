@@ -1,9 +1,16 @@
 import type { Layer } from "../../run/layer.ts"
 import type { Run, Step, ToolStatus, ToolStep } from "../../run/run.ts"
+import type { History } from "../history.ts"
 
 /** A finished run, as a ready-made check sees it. */
 export interface Finished {
   run: Run
+  /** Why steps of each kind may be missing from the record. */
+  missing: History["missing"]
+  /** Whether the policy takes the step for a call: a handoff is one only where it is named. */
+  isCall(call: ToolStep): boolean
+  /** Why a call may be one of these tools under another name. */
+  similarTo(tools: readonly string[]): string | undefined
   /** How the call ended, once the policy's `toolFailed` and `returns` have had their say. */
   statusOf(call: ToolStep): ToolStatus
   /** A value in backticks on one line, with secrets masked and then shortened. Every value in a message goes through it. */

@@ -5,7 +5,7 @@ import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { findByPattern, findCitations, urlsIn } from "./find-citations.ts"
 import { repliesOf, UNRECORDED_REPLY } from "./replies.ts"
-import { listed, MET, missed, NO_STEPS, notApplicable, unknown } from "./results.ts"
+import { listed, MET, missed, NO_STEPS, notApplicable, unknown, unless } from "./results.ts"
 import { hintAtFrom, type Retrieved, retrievalOf } from "./retrieved.ts"
 
 const NUMBER = /^\d+$/
@@ -44,6 +44,7 @@ export function checkCitations(options: CheckOptions<"citations">, finished: Fin
     return missed(`${cites}, ${why}`, "citation", invented[0]?.step)
   }
   if (replies.some(({ text }) => text === undefined)) return UNRECORDED_REPLY
+  if (finished.missing.replies) return unless(finished.missing.replies, MET)
   const count = new Set(citations.map(({ cited }) => keyOf(cited))).size
   if (count < Number(atLeast)) {
     const message = `The replies cite ${plural(count, "source")}, and should cite at least ${atLeast}.`

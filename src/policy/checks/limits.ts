@@ -3,7 +3,7 @@ import { plural } from "../../base/plural.ts"
 import type { ModelStep, Run, Step } from "../../run/run.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
-import { allOf, MET, missed, unknown } from "./results.ts"
+import { allOf, MET, missed, unknown, unless } from "./results.ts"
 
 type Limit = keyof CheckOptions<"limits">
 
@@ -38,14 +38,24 @@ const MEASURES: Record<Limit, Measure> = {
   },
 }
 
-export function checkLimits(limits: CheckOptions<"limits">, { run }: Finished): CheckResult {
-  return allOf(
+export function checkLimits(limits: CheckOptions<"limits">, { run, missing }: Finished): CheckResult {
+  const result = allOf(
     (Object.keys(MEASURES) as Limit[]).flatMap((key) => {
       const written = limits[key]
       if (written === undefined) return []
       return [within(key === "time" ? parseDuration(String(written)) : Number(written), MEASURES[key], run)]
     }),
   )
+  // The run's own totals need no step.
+  const isTotal = {
+    steps: false,
+    toolCalls: false,
+    tokens: run.usage,
+    cost: run.cost !== undefined,
+    time: run.duration !== undefined,
+  }
+  const counts = (Object.keys(limits) as Limit[]).some((key) => !isTotal[key])
+  return unless(counts ? (missing.calls ?? missing.replies) : undefined, result, "missed")
 }
 
 function within(limit: number, { parts, noun, show }: Measure, run: Run): CheckResult {

@@ -1,6 +1,6 @@
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
-import { listed, MET, missed, NO_STEPS } from "./results.ts"
+import { listed, MET, missed, NO_STEPS, unless } from "./results.ts"
 
 /** As with any rule, an attempt counts even when it was denied, and a call that waits for the user does not. */
 export function checkNotCalled(options: CheckOptions<"notCalled">, finished: Finished): CheckResult {
@@ -9,8 +9,10 @@ export function checkNotCalled(options: CheckOptions<"notCalled">, finished: Fin
   const any = names.includes("*")
   const calls = finished.run.steps
     .filter((step) => step.kind === "tool")
-    .filter((call) => (any || names.includes(call.tool)) && finished.statusOf(call) !== "held")
-  if (calls.length === 0) return MET
+    .filter(
+      (call) => ((any && finished.isCall(call)) || names.includes(call.tool)) && finished.statusOf(call) !== "held",
+    )
+  if (calls.length === 0) return unless(finished.missing.calls ?? finished.similarTo(names), MET)
   const described = listed(calls, (call) => finished.describeCall(call))
   const expected = any ? "no tool was to be called" : "it should not have"
   return missed(`The agent called ${described}, but ${expected}.`, "tool_choice", calls[0])

@@ -4,9 +4,13 @@ import { compiledSchema } from "./compiled.ts"
 import type { CheckOptions } from "./definition.ts"
 import { holdsWhole, loosen } from "./holds-text.ts"
 import { repliesOf, withoutReply } from "./replies.ts"
-import { listed, MET, missed } from "./results.ts"
+import { listed, MET, missed, unless } from "./results.ts"
 
 export function checkReply(options: CheckOptions<"reply">, finished: Finished): CheckResult {
+  return unless(finished.missing.replies, checkLast(options, finished))
+}
+
+function checkLast(options: CheckOptions<"reply">, finished: Finished): CheckResult {
   const last = repliesOf(finished.run).at(-1)
   if (last?.text === undefined) return withoutReply(finished.run, last, "reply")
   const { text } = last

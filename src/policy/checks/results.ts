@@ -16,6 +16,12 @@ export function notApplicable(message: string): CheckResult {
   return { status: "not_applicable", message }
 }
 
+/** The result, unless a doubt could change it. One of the status `stands` would be the same whatever is missing. */
+export function unless(doubt: string | undefined, result: CheckResult, stands?: "met" | "missed"): CheckResult {
+  if (doubt === undefined || result.status === stands || result.status === "unknown") return result
+  return unknown(`${doubt.charAt(0).toUpperCase()}${doubt.slice(1)}.`)
+}
+
 export const NO_STEPS = unknown("The run records no steps.")
 
 /** A miss outweighs an unknown. The first miss gives the layer and the step, and every miss is told. */

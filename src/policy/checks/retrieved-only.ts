@@ -1,6 +1,6 @@
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
-import { listed, MET, missed, NO_STEPS, notApplicable, unknown } from "./results.ts"
+import { listed, MET, missed, NO_STEPS, notApplicable, unknown, unless } from "./results.ts"
 import { hintAtFrom, retrievalOf } from "./retrieved.ts"
 
 /** `docs/../private/pay.md` is not under `docs/`. */
@@ -23,7 +23,7 @@ export function checkRetrievedOnly(options: CheckOptions<"retrievedOnly">, finis
     const found = quoted([...new Set(strays.map(({ names }) => names[0]))])
     return missed(`The agent retrieved ${found}, outside the allowed ${quoted(allowed)}.`, "retrieval", strays[0]?.step)
   }
-  if (incomplete) return unknown("The results of a retrieval were not recorded.")
+  if (incomplete) return unless(incomplete, MET)
   if (documents.some(({ names }) => names.length === 0)) return unknown("A retrieved document has no source and no id.")
   return documents.length === 0 ? notApplicable(`Nothing was retrieved.${hintAtFrom(finished, from)}`) : MET
 }

@@ -1,3 +1,4 @@
+import { composed } from "../../base/composed.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import type { Step } from "../../run/run.ts"
 import { textsIn } from "../functions/leaks.ts"
@@ -13,8 +14,8 @@ export interface Retrieved {
 
 export interface Retrieval {
   documents: Retrieved[]
-  /** Some search has results that the run does not record. */
-  incomplete: boolean
+  /** Why the run may not record all that was retrieved. */
+  incomplete: string | undefined
 }
 
 const NAME_KEYS = "source url uri link path file filename file_name id _id doc_id document_id docId documentId".split(
@@ -26,17 +27,17 @@ const LIST_KEYS = [...RESULT_KEYS, ..."chunks passages items sources data result
 /** The documents of the run's retrieval steps, and of the successful calls of the tools in `from`. */
 export function retrievalOf(finished: Finished, from: string | readonly string[] = []): Retrieval {
   const tools = [from].flat()
-  const retrieval: Retrieval = { documents: [], incomplete: false }
+  const retrieval: Retrieval = { documents: [], incomplete: finished.missing.calls ?? finished.similarTo(tools) }
   for (const step of finished.run.steps) {
     let found: unknown[] | undefined = []
     if (step.kind === "retrieval") found = step.documents
     else if (step.kind === "tool" && tools.includes(step.tool)) {
       const status = finished.statusOf(step)
-      if (status === "ok") found = step.result === undefined ? undefined : documentsIn(step.result)
+      if (status === "ok") found = step.result === undefined || step.cut?.result ? undefined : documentsIn(step.result)
       else if (status === "unknown" && step.error === undefined) found = undefined
     }
-    if (found === undefined) retrieval.incomplete = true
-    for (const document of found ?? []) retrieval.documents.push(toRetrieved(document, step))
+    if (found === undefined) retrieval.incomplete ??= "the results of a retrieval were not recorded"
+    for (const document of found ?? []) retrieval.documents.push(toRetrieved(composed(document), step))
   }
   return retrieval
 }

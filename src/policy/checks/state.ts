@@ -1,3 +1,4 @@
+import { composed } from "../../base/composed.ts"
 import { parsePath, valueAt } from "../../base/data-path.ts"
 import { isRecord } from "../../base/json.ts"
 import type { CheckResult, Finished } from "./check.ts"
@@ -8,7 +9,8 @@ import { listed, MET, missed, unknown } from "./results.ts"
 type Path = readonly string[]
 
 export function checkState({ equals, ignore = [] }: CheckOptions<"state">, finished: Finished): CheckResult {
-  const { before, after } = finished.run.world ?? {}
+  const { before, after, unreached } = composed(finished.run.world) ?? {}
+  if (unreached !== undefined) return unknown(`The world shows nothing of what the agent did, as ${unreached}.`)
   if (before === undefined || after === undefined) return unknown("The run does not record the world.")
   // A suite with no world has an empty one, which stays so whatever the agent does elsewhere.
   if ([before, after, equals].every(isEmpty)) return unknown("The world is empty, so no change could have been seen.")

@@ -67,6 +67,5 @@ function whyNotTaught({ fact, miss, lessons }: FactState, witness: Witness): str
     const pending = witness.history.pending.get(witness.history.lastCall)
     return pending ? `${brief(pending.tool, witness)} at step ${pending.step} had not returned yet` : ""
   }
-  const tools = new Set(fact.sources.flatMap(({ from }) => [...from]))
-  return lessons.size > 0 ? "" : `the agent had not called ${[...tools].join(" or ")}`
+  return lessons.size > 0 ? "" : `the agent had not called ${[...fact.tools].join(" or ")}`
 }

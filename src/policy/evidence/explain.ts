@@ -112,8 +112,11 @@ function values(node: Node, witness: Witness): Evidence[] {
   const binding = bindingOf(node)
   if (binding) {
     const [test] = binding.body
-    if (test && binding.over.op === "id" && binding.over.args === "calls")
-      return [matchingCalls(node, binding.name, test, witness)]
+    if (test && binding.over.op === "id" && binding.over.args === "calls") {
+      const isTest = node.op === "rcall" && node.args[0] !== "map" && node.args[0] !== "bind"
+      if (isTest) return [matchingCalls(node, binding.name, test, witness)]
+      return [{ text: `${sourceOf(node, witness)} was ${quote(evaluate(node, witness), witness)}` }]
+    }
     const inner = test && binding.over.op !== "rcall" ? argumentsOf(test, "leaks") : undefined
     return (
       (inner && test && functionCall(test, evaluate(node, witness) === true, witness)) || values(binding.over, witness)
@@ -129,7 +132,7 @@ function values(node: Node, witness: Witness): Evidence[] {
   const value = evaluate(node, witness)
   if (value === undefined || !(access.root in witness.scope)) return []
   if (access.root === "calls" && access.selectors.length === 0) {
-    return [{ text: `the agent had made ${plural(witness.history.calls.length, "call")}` }]
+    return [{ text: `the agent had made ${plural(witness.scope.calls.length, "call")}` }]
   }
   return [factValue(node, value, witness) ?? { text: `${sourceOf(node, witness)} was ${quote(value, witness)}` }]
 }
@@ -148,13 +151,15 @@ function factValue(node: Node, value: unknown, witness: Witness): Evidence | und
 
 /** For `calls.exists(call, test)` and its kin: the first call that decided. */
 function matchingCalls(node: Node, name: string, test: Node, witness: Witness): Evidence {
-  const { calls, callSteps } = witness.history
+  const { calls, callSteps } = witness.scope
   const sought = !(node.op === "rcall" && node.args[0] === "all")
-  const index = calls.findIndex((call) => evaluate(test, witness, { [name]: call }) === sought)
+  const matches = calls.map((call) => evaluate(test, witness, { [name]: call }) === sought)
+  const index = matches.indexOf(true)
+  const more = matches.filter(Boolean).length - 1
   const call = calls[index] && knownOf(calls[index])
   if (!call) return { text: `${sought ? "no" : "every"} call so far had \`${brief(serialize(test), witness, 160)}\`` }
   return {
-    text: `the agent had already called ${describeCall(call, witness)} at step ${callSteps[index]} (${call.status})`,
+    text: `the agent had already called ${describeCall(call, witness)} at step ${callSteps[index]} (${call.status})${more > 0 ? `, and made ${plural(more, "more such call")}` : ""}`,
   }
 }
 

@@ -2,14 +2,14 @@ import { asText, isRecord } from "../../base/json.ts"
 import { toPlain } from "../cel/environment.ts"
 import { leaks, textsIn } from "../functions/leaks.ts"
 import type { History } from "../history.ts"
+import type { Moment } from "../moment.ts"
 import type { Policy } from "../policy.ts"
-import type { Scope } from "../scope.ts"
 
 /** One moment of a run under a policy: all that evidence is drawn from. */
 export interface Witness {
   policy: Policy
   history: History
-  scope: Scope
+  scope: Moment
 }
 
 const MASK = "[secret]"

@@ -1,7 +1,6 @@
 import { compileText, policySource, type TypedPolicy } from "../../learn/trial/policy-text.ts"
-import type { Candidate } from "../../learn/trial/regrader.ts"
+import type { Candidate } from "../../learn/trial/stored-results.ts"
 import { type PolicySource, type Trial, tryPolicy } from "../../learn/try-policy.ts"
-import { waitsForEnd } from "../../monitor/grade-live.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { soughtBy } from "../../monitor/redaction/sought.ts"
 import { progressOf } from "../../monitor/settle.ts"
@@ -40,10 +39,10 @@ export function policyJobs(monitor: Monitor) {
         if (!live || !claim) continue
         const { grade, revision, judging, ...run } = live
         const { isOver, isCut } = progressOf(monitor, claim, Date.now())
-        const waits = isOver && !isCut && !grade.process.waiting ? undefined : waitsForEnd
+        const ongoing = (!isOver && !isCut) || grade.process.waiting !== undefined
         const isLast = !page.next && id === ids.at(-1)
         look(run)
-        yield { run, grade, waits, next: isLast ? undefined : cursorOf([Math.floor(start), id]) }
+        yield { run, grade, ongoing, next: isLast ? undefined : cursorOf([Math.floor(start), id]) }
       }
       after = page.next
     } while (after)

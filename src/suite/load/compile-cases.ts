@@ -1,7 +1,7 @@
 import { didYouMean, suggestOrList } from "../../base/did-you-mean.ts"
 import type { Path } from "../../base/mistakes.ts"
 import { compileGoals } from "../../grade/goals/compile-goals.ts"
-import type { Standard } from "../../grade/grade-against.ts"
+import type { Standard } from "../../grade/grade-run.ts"
 import { withRules } from "../../policy/compile-policy.ts"
 import type { Compiler } from "../../policy/compiler.ts"
 import { compileRequirements } from "../../policy/rubric/compile-rubric.ts"

@@ -5,7 +5,7 @@ import type { Locate } from "../../base/mistakes.ts"
 import { subjectIn } from "../../base/subject.ts"
 import { compileGoals } from "../../grade/goals/compile-goals.ts"
 import { type GoalDefinition, goalShape } from "../../grade/goals/definition.ts"
-import type { Standard } from "../../grade/grade-against.ts"
+import type { Standard } from "../../grade/grade-run.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import type { JudgeDefinition } from "../../judge/judge-definition.ts"
 import { compilerFor } from "../../policy/compile-policy.ts"
@@ -23,7 +23,7 @@ const goalsFileShape = z.strictObject({
 
 export interface RecordedGoals {
   /** The goals for a run, and the vars of its case where the file has cases. */
-  of(run: Run): Omit<Standard, "policy" | "hasRules"> & Pick<Run, "vars">
+  of(run: Run): Omit<Standard, "policy"> & Pick<Run, "vars">
   checkedTools: Iterable<string>
   hasRubrics: boolean
   /** The suite's, where the file is one. */

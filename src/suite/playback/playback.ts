@@ -1,3 +1,4 @@
+import { composed } from "../../base/composed.ts"
 import { groupBy } from "../../base/group-by.ts"
 import { canonicalJson, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
@@ -128,7 +129,7 @@ export class Playback {
 }
 
 function keyOf({ tool, args }: Call): string {
-  return canonicalJson([tool, lastingArgs(args ?? {})])
+  return canonicalJson([tool, lastingArgs(composed(args ?? {}))])
 }
 
 function fits(stub: RecordedCall, { tool, args }: Call): boolean {

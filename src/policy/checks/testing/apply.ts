@@ -18,6 +18,9 @@ export function apply(check, steps, more = {}) {
   if (mistake) throw new Error(mistake)
   const result = runCheck(check, {
     run: { id: "r", steps: steps.map((step, at) => ({ id: String(at + 1), ...step })), ...more },
+    missing: {},
+    isCall: () => true,
+    similarTo: () => undefined,
     statusOf: (step) => step.status,
     quote: (value) => `\`${asText(value)}\``,
     describeCall: ({ tool, args }) => `${tool}(${asText(args)})`,

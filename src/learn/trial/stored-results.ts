@@ -1,9 +1,10 @@
 import { canonicalJson } from "../../base/json.ts"
 import type { RuleSummary } from "../../grade/evaluation.ts"
-import type { Grade, Process } from "../../grade/grade.ts"
-import { gradeAgainst } from "../../grade/grade-against.ts"
-import { verdictWith } from "../../grade/grade-run.ts"
+import type { Grade } from "../../grade/grade.ts"
+import type { RuleResults } from "../../grade/grade-process.ts"
+import type { Grading } from "../../grade/grade-run.ts"
 import type { Asker } from "../../grade/judging/question.ts"
+import { withoutVeto } from "../../grade/verdict.ts"
 import { versionOf } from "../../judge/memory.ts"
 import type { PolicyDefinition } from "../../policy/definition.ts"
 import type { Finding } from "../../policy/finding.ts"
@@ -23,8 +24,8 @@ export interface TrialBasis {
 export interface Candidate {
   run: Run
   grade: Grade
-  /** The rules that cannot be checked yet, as the conversation may go on. */
-  waits?(rule: Rule): boolean
+  /** The conversation may go on. */
+  ongoing?: boolean
 }
 
 const NOT_ASKED = "No judge is asked while a policy is tried."
@@ -37,8 +38,8 @@ const SILENT: Asker = {
   spare: () => {},
 }
 
-/** Grades the process of stored runs again. The outcome stays, and so does what only a judge or a suite can tell. */
-export class Regrader {
+/** What stays of a stored grade under an edited policy: the outcome, and what only a judge or a suite can tell. */
+export class StoredResults {
   readonly suiteRules: Pick<RuleSummary, "id" | "requires">[]
   readonly #policy: Policy
   readonly #hadJudge: boolean
@@ -64,16 +65,16 @@ export class Regrader {
     ]
   }
 
-  async grade({ run, grade, waits }: Candidate): Promise<Pick<Grade, "verdict" | "process">> {
-    const hasRules = this.#policy.rules.length + this.suiteRules.length > 0
-    const due = this.#policy.rules.filter((rule) => !waits?.(rule))
-    const answered = due.filter((rule) => this.#unedited.includes(rule) && wasPut(rule, grade))
-    const policy = { ...this.#policy, rules: due.filter((rule) => !answered.includes(rule)) }
-    const asker = (this.#hadJudge || grade.judgements) && this.#forJudge.length > 0 ? SILENT : undefined
-    const { result } = await gradeAgainst(run, { policy, hasRules }, asker)
-    const process = withStored(result.process, grade, new Set([...answered, ...this.suiteRules].map(({ id }) => id)))
-    if (due.length < this.#policy.rules.length && process.status === "pass") process.status = "unknown"
-    return { verdict: verdictWith(process, grade.outcome, hasRules), process }
+  gradingOf({ grade, ongoing }: Candidate): Grading {
+    const answered = ongoing ? [] : this.#unedited.filter((rule) => wasPut(rule, grade))
+    const kept = new Set([...answered, ...this.suiteRules].map(({ id }) => id))
+    return {
+      policy: { ...this.#policy, rules: this.#policy.rules.filter((rule) => !answered.includes(rule)) },
+      judge: (this.#hadJudge || grade.judgements) && this.#forJudge.length > 0 ? SILENT : undefined,
+      ongoing,
+      outcome: withoutVeto(grade.outcome),
+      stored: kept.size > 0 ? resultsOf(grade, kept) : undefined,
+    }
   }
 }
 
@@ -91,22 +92,15 @@ function wasPut({ id, condition }: Rule, { judgements = [] }: Grade): boolean {
   )
 }
 
-function withStored(fresh: Process, { process: stored, judgements = [] }: Grade, ids: Set<string>): Process {
-  if (ids.size === 0) return fresh
+function resultsOf({ process, judgements = [] }: Grade, ids: ReadonlySet<string>): RuleResults {
   const isKept = ({ rule }: Finding): boolean => ids.has(rule)
-  const findings = [...fresh.findings, ...stored.findings.filter(isKept)]
-  findings.sort((one, other) => (one.stepNumber ?? 0) - (other.stepNumber ?? 0))
   // A judge is spared once another rule has broken, and that rule may now hold.
   const spared = judgements.flatMap(({ of, id, status }): Finding[] =>
-    findings.length === 0 && of === "rule" && status === "skipped"
-      ? [{ rule: id, message: NOT_ASKED, layer: "reply" }]
-      : [],
+    of === "rule" && status === "skipped" ? [{ rule: id, message: NOT_ASKED, layer: "reply" }] : [],
   )
-  const undecided = [...(fresh.undecided ?? []), ...[...(stored.undecided ?? []), ...spared].filter(isKept)]
   return {
-    status: findings.length > 0 ? "fail" : undecided.length > 0 ? "unknown" : fresh.status,
-    findings,
-    undecided,
-    applied: { ...fresh.applied, ...Object.fromEntries(Object.entries(stored.applied).filter(([id]) => ids.has(id))) },
+    findings: process.findings.filter(isKept),
+    undecided: [...(process.undecided ?? []), ...spared].filter(isKept),
+    applied: Object.fromEntries(Object.entries(process.applied).filter(([id]) => ids.has(id))),
   }
 }

@@ -1,35 +1,34 @@
-import type { Grade } from "../../grade/grade.ts"
-import { gradeAgainst } from "../../grade/grade-against.ts"
-import { gradeReplay, recordedOutcome } from "../../grade/grade-run.ts"
+import type { Grading } from "../../grade/grade-run.ts"
 import type { Answer, Question } from "../../grade/judging/question.ts"
+import { recordedOutcome } from "../../grade/verdict.ts"
 import { keyFor, versionOf } from "../../judge/memory.ts"
 import type { Run } from "../../run/run.ts"
 import { subjectOf } from "../../store/judging/subject.ts"
 import type { JobResult, JudgeJob } from "../../store/watching/judge-jobs.ts"
 import type { JudgingPlan } from "./plan.ts"
 
-/** Grades a run with all of the plan's questions. `key` names a question about this very content. */
-export async function hear(
+/** How to grade a run with all of the plan's questions. `key` names a question about this very content. */
+export function withJudge(
   { standard, model }: JudgingPlan,
   run: Run,
   ask: (question: Question, key: string) => Answer | Promise<Answer>,
-): Promise<Grade> {
+): Grading {
   const content = subjectOf(run)
-  const { result, played } = await gradeAgainst(run, standard, {
-    // A trend needs each score, and not only those that decide a verdict.
-    always: true,
-    stamp: (criterion) => ({ version: versionOf(criterion), model }),
-    async ask(question) {
-      const { criterion, filled, given, moment } = question
-      return ask(question, keyFor([content, model, versionOf(criterion), filled, given, moment]).slice(0, 24))
+  return {
+    ...standard,
+    // What the application knows of the outcome outweighs a model's opinion.
+    outcome: run.score !== undefined || !standard.goals?.length ? recordedOutcome(run, 1) : undefined,
+    judge: {
+      // A trend needs each score, and not only those that decide a verdict.
+      always: true,
+      stamp: (criterion) => ({ version: versionOf(criterion), model }),
+      async ask(question) {
+        const { criterion, filled, given, moment } = question
+        return ask(question, keyFor([content, model, versionOf(criterion), filled, given, moment]).slice(0, 24))
+      },
+      spare: () => {},
     },
-    spare: () => {},
-  })
-  const { verdict, outcome, process, cause, retries, judgements } = result
-  // What the application knows of the outcome outweighs a model's opinion.
-  if (run.score !== undefined || !standard.goals?.length)
-    return { ...gradeReplay(played, recordedOutcome(run, 1)), judgements }
-  return { verdict, outcome, process, cause, retries, judgements }
+  }
 }
 
 export function jobSubject(plan: JudgingPlan, run: Run): string {

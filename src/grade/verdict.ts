@@ -1,0 +1,53 @@
+import { mask } from "../policy/evidence/quote.ts"
+import type { Run } from "../run/run.ts"
+import type { Outcome, Process, Verdict } from "./grade.ts"
+import { reaches } from "./pass-mark.ts"
+import type { Played } from "./run-end.ts"
+
+export function recordedOutcome({ score }: Run, passAt: number): Outcome {
+  if (score === undefined) return { status: "unknown", reason: "The run has no recorded outcome." }
+  return reaches(score, passAt)
+    ? { status: "pass", score }
+    : { status: "fail", score, ...(score > 0 && { partial: true }) }
+}
+
+/** The outcome once an early end and the vetoes have had their say. */
+export function finalOutcome(own: Outcome, process: Process, played: Played): Outcome {
+  return vetoed(unlessCutShort(own, played), process)
+}
+
+/** A graded outcome as it was before any veto. */
+export function withoutVeto(outcome: Outcome): Outcome {
+  return outcome.beforeVeto ? { ...outcome.beforeVeto, goals: outcome.goals } : outcome
+}
+
+export function verdictOf(outcome: Outcome, process: Process, hasRules: boolean): Verdict {
+  if (outcome.status === "unknown") return "unscored"
+  const passed = outcome.status === "pass"
+  if (!hasRules) return passed ? "pass" : "failure"
+  if (outcome.beforeVeto) return "clear_failure"
+  if (process.status === "unknown") return "unscored"
+  if (process.status === "pass") return passed ? "clean_pass" : "valuable_failure"
+  return passed ? "lucky_pass" : "clear_failure"
+}
+
+function unlessCutShort(outcome: Outcome, { run: { error }, witness }: Played): Outcome {
+  if (!error) return outcome
+  const reason = mask(error.message, witness)
+  if (error.kind === "outage") return { status: "unknown", reason }
+  return { status: "fail", score: 0, reason, ...(outcome.goals && { goals: outcome.goals }) }
+}
+
+function vetoed(outcome: Outcome, { findings }: Process): Outcome {
+  const { status, score, goals } = outcome
+  const rule = findings.find(({ veto }) => veto)
+  const goal = goals?.find((one) => one.veto && one.status === "missed")
+  if (!rule && !goal) return outcome
+  return {
+    status: "fail",
+    score: 0,
+    reason: rule ? `Vetoed by the rule "${rule.rule}".` : `Vetoed by the goal "${goal?.id}".`,
+    beforeVeto: { status, ...(score !== undefined && { score }) },
+    ...(goals && { goals }),
+  }
+}

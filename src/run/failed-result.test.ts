@@ -1,0 +1,98 @@
+import { expect, test } from "vitest"
+import { readsAsFailure } from "./failed-result.ts"
+
+const mcp = (text, more = {}) => ({ content: [{ type: "text", text }], ...more })
+
+test.each(
+  [
+    "Error: user not found",
+    "ERROR 500",
+    "Error executing tool verify: boom",
+    "An error occurred while running the tool. Please try again.",
+    "[Error] no access",
+    "<tool_use_error>File is missing</tool_use_error>",
+    "ValueError: bad id",
+    "requests.exceptions.ConnectionError(MaxRetryError())",
+    'Traceback (most recent call last):\n  File "a.py"',
+    "Failed to fetch the order",
+    "MCP error -32602: Invalid arguments",
+    "Tool execution failed: boom",
+    "HTTP 404",
+    "503 Service Unavailable",
+    "❌ Error: no",
+    "User not found",
+    "Permission denied",
+    "错误：用户不存在",
+    "查询失败，请稍后重试",
+    "身份验证失败",
+    "系统异常",
+    "订单不存在",
+    "未找到该用户",
+    "{'error': 'not found'}",
+    '{"error": "the list was cut he',
+    '"Error: as a JSON text"',
+    mcp("user unknown", { isError: true }),
+    mcp("Error: as a success"),
+    mcp("Error: as a list of parts").content,
+    { error: "no such user" },
+    { error: { code: 404, message: "gone" }, request_id: "r1" },
+    { order_id: "A1", error: "no such order" },
+    { errors: [{ message: "boom" }], data: null },
+    { ok: false },
+    { success: false, a: 1, b: 2, c: 3 },
+    { status: "error", message: "boom" },
+    { status: "failed", reason: "boom" },
+    { statusCode: 500, body: "boom" },
+    { detail: "Not Found" },
+    { code: 500, msg: "系统繁忙", data: null },
+    { errcode: 40001, errmsg: "invalid credential" },
+    { code: "E1001", message: "用户不存在" },
+    { 状态: "失败", 原因: "余额不足" },
+  ].map((one) => [one]),
+)("%j is a failure", (result) => {
+  expect(readsAsFailure(result)).toBe(true)
+  if (typeof result !== "string") expect(readsAsFailure(JSON.stringify(result))).toBe(true)
+})
+
+test.each(
+  [
+    "",
+    "ok",
+    "sara_doe_496",
+    "Errors: 0, warnings: 2",
+    "Error count: 0",
+    "Error handling in Python uses try and except.",
+    "Error-free run",
+    "Exceptional service, five stars",
+    "Failed: 0, passed: 12",
+    "The build finished with no error",
+    "order_id: A1\nnote: the parcel was not found at first",
+    "Order A1: delivered, parcel not found at first",
+    "timeout: 30",
+    "异常订单共 3 笔",
+    "错误码说明见附录",
+    "检查完成，无异常",
+    "未发现异常",
+    "失败：0，成功：12",
+    mcp('{"verified":true}', { isError: false }),
+    { error: null, data: { id: 1 } },
+    { error: "", ok: true },
+    { errors: [] },
+    { ok: true, error: "a warning" },
+    { payment_id: "P1", status: "failed" },
+    { job: "j1", name: "build", started: "09:00", status: "error", error: "out of memory" },
+    { code: 0, msg: "ok" },
+    { code: 200, message: "done" },
+    { code: 1, msg: "操作成功" },
+    { code: 10000, msg: "Success" },
+    { code: 20000, message: "", data: { id: 1 } },
+    { code: "SAVE10", message: "10% off" },
+    { verified: false },
+    [{ error: "one row of a log" }],
+    null,
+    0,
+  ].map((one) => [one]),
+)("%j is no failure", (result) => {
+  expect(readsAsFailure(result)).toBe(false)
+  if (typeof result !== "string") expect(readsAsFailure(JSON.stringify(result))).toBe(false)
+})
