@@ -87,3 +87,19 @@ export function valueAt(value: unknown, path: string): unknown {
   }
   return undefined
 }
+
+/** A copy that lacks what `valueAt` finds at the path. */
+export function without(value: unknown, path: string): unknown {
+  if (!isRecord(value) && !Array.isArray(value)) return value
+  const fields = value as Record<string, unknown>
+  const withValue = (key: string, inner: unknown): unknown =>
+    Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: inner })
+  if (Object.hasOwn(fields, path)) return withValue(path, undefined)
+  if (path.includes("[")) return without(value, path.replace(/\[(\d*)\]?/g, ".$1"))
+  for (let dot = path.indexOf("."); dot > 0; dot = path.indexOf(".", dot + 1)) {
+    const [key, rest] = [path.slice(0, dot), path.slice(dot + 1)]
+    if (Object.hasOwn(fields, key) && valueAt(fields[key], rest) !== undefined)
+      return withValue(key, without(fields[key], rest))
+  }
+  return value
+}

@@ -1,8 +1,9 @@
 import { didYouMean } from "../base/did-you-mean.ts"
 import { isRecord, parseIfJson } from "../base/json.ts"
 import type { Run } from "../run/run.ts"
-import { type Field, type FieldMap, MESSAGE_FIELDS, RUN_FIELDS, valueAt } from "./field-map.ts"
+import { type Field, type FieldMap, MESSAGE_FIELDS, RUN_FIELDS, valueAt, without } from "./field-map.ts"
 import { withRunFields } from "./messages/chat-record.ts"
+import { type Marked, UNMAPPED } from "./messages/unread.ts"
 import type { ReadEvent } from "./read-event.ts"
 import type { Fields } from "./values/pick.ts"
 
@@ -30,7 +31,7 @@ export class FieldMapper {
     const mapped = this.#rename(record, this.#runFields)
     if (this.#messageFields.length === 0) return mapped
     const messages = parseIfJson(mapped.messages)
-    if (!Array.isArray(messages)) return { ...mapped, ...this.#values(record, this.#messageFields) }
+    if (!Array.isArray(messages)) return this.#rename(record, [...this.#runFields, ...this.#messageFields])
     return { ...mapped, messages: messages.map((message) => (isRecord(message) ? this.message(message) : message)) }
   }
 
@@ -64,8 +65,11 @@ export class FieldMapper {
     }
   }
 
-  #rename(record: Fields, fields: readonly Field[]): Fields {
-    return fields.length === 0 ? record : { ...record, ...this.#values(record, fields) }
+  #rename(record: Fields, fields: readonly Field[]): Marked {
+    if (fields.length === 0) return record
+    const values = this.#values(record, fields)
+    const rest = fields.reduce((left, field) => without(left, this.map[field] as string) as Fields, record)
+    return { ...record, ...values, [UNMAPPED]: { fields: rest, replaced: new Set(Object.keys(values)) } }
   }
 
   #values(record: Fields, fields: readonly Field[]): Fields {

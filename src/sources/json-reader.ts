@@ -3,12 +3,15 @@ import type { FieldMapper } from "./field-mapper.ts"
 import { exported } from "./formats/exported.ts"
 import type { Format, Place } from "./formats/format.ts"
 import { FORMATS_HINT, type FormatName, RECORD_FORMATS } from "./formats.ts"
+import { addGap } from "./gaps/note-gaps.ts"
 import type { JsonEntry } from "./io/json-values.ts"
 import { isChatRecord, readChatRecord } from "./messages/chat-record.ts"
 import type { Dialect } from "./messages/dialect.ts"
 import type { LogRow } from "./messages/group-rows.ts"
+import { gapOfJoinedRows } from "./messages/joined-rows.ts"
 import { DIALECTS, isMessage } from "./messages/read-messages.ts"
 import { runsFromRows } from "./messages/rows.ts"
+import { noteUnreadRecord } from "./messages/unread.ts"
 import { attempt, problemOf, type ReadEvent } from "./read-event.ts"
 import { describe, type Fields } from "./values/pick.ts"
 
@@ -27,6 +30,8 @@ export class JsonReader {
   readonly #dialect: Dialect | undefined
   /** Lines that hold one message each. */
   readonly #rows: LogRow[] = []
+  /** For each line that could not be read, the number of rows before it. */
+  readonly #lost: number[] = []
   #hinted = false
 
   constructor(name: string, stem: string, mapper: FieldMapper, otlp: Format, format?: FormatName) {
@@ -41,7 +46,10 @@ export class JsonReader {
   /** `alone` says that the file holds no other value. */
   read(entry: JsonEntry, alone: boolean): Iterable<ReadEvent> {
     const where = entry.line === undefined || (alone && "value" in entry) ? this.#name : `${this.#name}:${entry.line}`
-    if ("error" in entry) return [{ problem: { where, message: entry.error } }]
+    if ("error" in entry) {
+      this.#lost.push(this.#rows.length)
+      return [{ problem: { where, message: entry.error } }]
+    }
     const fallbackId = `${this.#stem}:${entry.line ?? 1}`
     return this.#value(
       entry.value,
@@ -51,7 +59,7 @@ export class JsonReader {
   }
 
   finish(): Iterable<ReadEvent> {
-    return runsFromRows(this.#rows, this.#stem, this.#dialect)
+    return runsFromRows(this.#rows, this.#stem, this.#lost, this.#dialect)
   }
 
   *#value(value: unknown, place: Place, prefix: string): Iterable<ReadEvent> {
@@ -60,13 +68,23 @@ export class JsonReader {
       place,
     )
     if (events) return yield* events
-    const list = isRecord(value) ? WRAPPERS.map((key) => value[key]).find(Array.isArray) : value
+    const wrapper = isRecord(value) ? WRAPPERS.find((key) => Array.isArray(value[key])) : undefined
+    const list = wrapper === undefined ? value : (value as Fields)[wrapper]
     if (!Array.isArray(list)) return yield this.#unrecognised(value, place)
+    const [firstRow, firstLost] = [this.#rows.length, this.#lost.length]
     for (const [at, item] of list.entries()) {
       const inner = { ...place, where: `${place.where}, record ${at + 1}`, fallbackId: `${prefix}:${at + 1}` }
       yield* this.#record(Array.isArray(item) && item.length === 0 ? { messages: item } : item, inner) ?? [
         this.#unrecognised(item, inner),
       ]
+    }
+    if (wrapper === undefined || !this.#isOneConversation(list)) return
+    // The messages in a wrapper are a conversation of their own, and the fields beside them are its record.
+    const lost = this.#lost.splice(firstLost).map((at) => at - firstRow)
+    const id = prefix === this.#stem ? prefix : place.fallbackId
+    for (const event of runsFromRows(this.#rows.splice(firstRow), id, lost, this.#dialect)) {
+      if ("run" in event) noteUnreadRecord(event.run, value as Fields, new Set([wrapper]))
+      yield event
     }
   }
 
@@ -79,8 +97,12 @@ export class JsonReader {
     // Read as a question and its answer, an exported run would lose its calls.
     if (this.#format !== undefined && (!this.#dialect || exported.recognises(record))) return undefined
     const mapped = this.#mapper.record(record)
-    if (isChatRecord(mapped))
-      return [attempt(place.where, () => readChatRecord(mapped, place.fallbackId, this.#dialect))]
+    if (isChatRecord(mapped)) {
+      const event = attempt(place.where, () => readChatRecord(mapped, place.fallbackId, this.#dialect))
+      // A bare list does not say that it is one conversation.
+      if ("run" in event && record !== value) addGap(event.run, gapOfJoinedRows(mapped.messages as Fields[]))
+      return [event]
+    }
     if (!isMessage(mapped)) return undefined
     this.#rows.push({ where: place.where, fallbackId: place.fallbackId, record: mapped })
     return []
@@ -106,6 +128,7 @@ export class JsonReader {
   }
 
   #unrecognised(value: unknown, { where }: Place): ReadEvent {
+    this.#lost.push(this.#rows.length)
     const hint = this.#hinted ? "" : ` ${FORMATS_HINT}`
     this.#hinted = true
     const format = this.#format === undefined ? "a known format" : `the format ${this.#format}`

@@ -2,7 +2,6 @@ import { createReadStream } from "node:fs"
 import { dirname, extname, parse } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
-import { Sample } from "../base/sample.ts"
 import type { FieldMap } from "./field-map.ts"
 import { FieldMapper } from "./field-mapper.ts"
 import { readCsv } from "./formats/csv.ts"
@@ -14,7 +13,6 @@ import { type JsonEntry, jsonValues } from "./io/json-values.ts"
 import { openText } from "./io/open-text.ts"
 import { decoderFor, isBinary, wholeText } from "./io/text.ts"
 import { JsonReader, NOT_A_RUN } from "./json-reader.ts"
-import { isStrayResult } from "./messages/transcript.ts"
 import { OtlpFiles } from "./otlp/otlp-files.ts"
 import type { Problem, ReadEvent } from "./read-event.ts"
 import { describe } from "./values/pick.ts"
@@ -81,21 +79,16 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
     const warnings = new Set<string>()
     const before = read
     let isEmpty = true
-    const strays = new Sample()
     try {
       for await (const events of readFile(name, bytes, settings)) {
         for (const event of events) {
           if (!("warning" in event)) isEmpty = false
           else if (warnings.has(event.warning)) continue
           else warnings.add(event.warning)
-          if ("run" in event && event.run.steps.some(isStrayResult)) strays.add(event.run.id)
           const isStranger = "problem" in event && event.problem.where === name && !paths.includes(path)
           if (isStranger && event.problem.message.startsWith(NOT_A_RUN)) strangers.push(event.problem)
           else yield event
         }
-      }
-      for (const note of strays.describe("run", "had a tool result with no call, so no rule checked that call")) {
-        yield { warning: `${name}: ${note}` }
       }
       if (isEmpty && !otlp.files.has(name)) throw new InputError(`The file holds no runs. ${FORMATS_HINT}`)
     } catch (error) {

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs"
 import { expect, test } from "vitest"
+import { parseFieldMap } from "../../src/sources/field-map.ts"
 import { knownBefore, readPaths, toolsOf } from "../../src/sources/fixtures/read.ts"
 import { corpus } from "./data.ts"
 
@@ -135,4 +136,40 @@ test("an application's own prompt is not the person", async () => {
   expect(run.steps.filter((step) => step.kind === "user").map((step) => step.text)).toEqual([
     starting("Search the web"),
   ])
+})
+
+const lacksSteps = (run) => run.gaps?.some((gap) => gap.steps) === true
+
+test("only the transcripts that really lack something have a gap", async () => {
+  const tau = readdirSync(corpus("tau")).filter((file) => file.endsWith(".json") && file !== "expected.json")
+  const formats = Object.keys(CALLS).filter((file) => !file.startsWith("langfuse/"))
+  const lacking: string[] = []
+  for (const file of [...tau.map((name) => `tau/${name}`), ...formats.map((name) => `formats/${name}`)])
+    if ((await runsIn(file)).some((run) => run.gaps)) lacking.push(file)
+  // These agents act through their text, and the Inspect log holds nothing but results.
+  expect(lacking).toEqual([
+    "formats/atif/openhands_hello-world.trajectory.no_function_calling.json",
+    "formats/atif/terminus_2_hello-world-context-summarization-linear-history.trajectory.cont-1.json",
+    "formats/atif/terminus_2_hello-world-context-summarization-linear-history.trajectory.json",
+    "formats/inspect/log_tool_call_error.json",
+  ])
+})
+
+// Every run of these files made a call.
+test.each([
+  ["wild/swe-smith-xml.jsonl", "", 3],
+  ["wild/swe-agent-text.traj", "messages=history", 1],
+  ["wild/swe-agent-text.traj", "messages=history,content=thought", 1],
+  ["wild/adk-session.json", "messages=events,role=content.role", 1],
+  ["wild/claude-code-session.jsonl", "role=message.role,content=message.content.0.text", 1],
+  ["wild/codex-items.json", "", 1],
+  ["misread/01-calls-in-text.jsonl", "", 4],
+  ["misread/02-calls-in-unread-fields.jsonl", "", 4],
+  ["misread/03-result-without-call.jsonl", "", 6],
+  ["misread/04-sharegpt.jsonl", "role=from,content=value", 1],
+  ["misread/12-repeated-message-id-per-line.jsonl", "", 1],
+  ["misread/21-dify.jsonl", "input=query", 1],
+])("no run of %s under --map %j is read as whole and without calls", async (file, map, count) => {
+  const { runs } = await readPaths([corpus(file)], { map: parseFieldMap(map ? [map] : []) })
+  expect(runs.map((run) => toolsOf(run).length > 0 || lacksSteps(run))).toEqual(Array(count).fill(true))
 })

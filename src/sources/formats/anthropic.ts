@@ -1,13 +1,17 @@
 import { hasPart, readContent, resultOf } from "../messages/content.ts"
 import type { Dialect } from "../messages/dialect.ts"
+import { endingOf } from "../messages/failure.ts"
 import { roleOf } from "../messages/role.ts"
 import type { Transcript } from "../messages/transcript.ts"
+import { messageFields, noteUnreadFields } from "../messages/unread.ts"
 import { type Fields, fieldsOf, label } from "../values/pick.ts"
 import { parseUsage } from "../values/usage.ts"
 
 // Tools that run at Anthropic have their own block types: server_tool_use, mcp_tool_use, web_search_tool_result…
 const isCall = (type: string): boolean => type.endsWith("tool_use")
 const isResult = (type: string): boolean => type.endsWith("tool_result")
+
+const FIELDS = messageFields("content", "model", "usage")
 
 export const anthropic: Dialect = {
   name: "anthropic",
@@ -21,6 +25,7 @@ export const anthropic: Dialect = {
       transcript.credit(message.model, parseUsage(message.usage))
     }
     readContent(role, message.content, transcript, readAnthropicBlock)
+    noteUnreadFields(message, FIELDS, role, transcript)
   },
 }
 
@@ -33,7 +38,7 @@ export function readAnthropicBlock(block: Fields, transcript: Transcript): boole
     transcript.result({
       id: label(block.tool_use_id),
       result: resultOf(block.content),
-      status: block.is_error === true || serverError ? "failed" : "ok",
+      status: serverError ? "failed" : endingOf(block).status,
       error: serverError ? label(inner.error_code) : undefined,
     })
   } else if (type === "redacted_thinking") transcript.answer()

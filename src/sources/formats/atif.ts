@@ -1,14 +1,39 @@
 import { InputError } from "../../base/input-error.ts"
+import { isRecord } from "../../base/json.ts"
+import type { GapKind } from "../gaps/gap-list.ts"
 import { resultOf, textOf } from "../messages/content.ts"
+import { endingOf } from "../messages/failure.ts"
 import { eachMessage } from "../messages/read-messages.ts"
 import { Transcript } from "../messages/transcript.ts"
+import { messageFields, noteUnreadFields, noteUnreadPart, noteUnreadRecord } from "../messages/unread.ts"
 import { attempt } from "../read-event.ts"
 import { describe, type Fields, fieldsOf, fill, label, recordsOf, someOf } from "../values/pick.ts"
 import { parseTime } from "../values/time.ts"
 import { parseUsage } from "../values/usage.ts"
 import type { Format } from "./format.ts"
 
-type Warn = (text: string) => void
+const RECORD_FIELDS = new Set(["steps", "agent", "subagent_trajectories"])
+const STEP_FIELDS = messageFields("source", "message", "tool_calls", "observation", "reasoning_content", "metrics")
+const NO_CALL: GapKind = {
+  message: 'has an observation that answers no recorded call. Record what the agent did in the step\'s "tool_calls".',
+  steps: true,
+  only: "calls",
+}
+const SUBAGENT_ELSEWHERE: GapKind = {
+  message: 'names a sub-agent whose steps are in another file. Put its trajectory in "subagent_trajectories".',
+  steps: true,
+  only: "calls",
+}
+const CONTINUATION: GapKind = {
+  message:
+    'is copied from an earlier trajectory, whose own steps are in another file. Put the steps of both in one file, without those that have "is_copied_context".',
+  steps: true,
+}
+const CONTINUED: GapKind = {
+  message: "says that the run goes on in another file. Put the steps of both in one file, and remove this field.",
+  steps: true,
+}
+const UNKNOWN_SOURCE: GapKind = { message: "has a source that is not known. Use system, user or agent.", steps: true }
 
 /** Harbor's Agent Trajectory Interchange Format. */
 export const atif: Format = {
@@ -17,12 +42,12 @@ export const atif: Format = {
     steps !== undefined &&
     (label(schema_version)?.startsWith("ATIF") === true ||
       (agent !== undefined && Array.isArray(steps) && steps[0]?.source !== undefined)),
-  *read(record, { file, where, fallbackId }, mapper) {
-    const warnings = new Set<string>()
+  *read(record, { where, fallbackId }, mapper) {
     yield attempt(where, () => {
       const transcript = new Transcript()
-      readTrajectory(record, transcript, (text) => warnings.add(text))
-      const run = transcript.finish(label(record.trajectory_id ?? record.session_id) ?? fallbackId)
+      readTrajectory(record, transcript, false)
+      const run = transcript.toRun(label(record.trajectory_id ?? record.session_id) ?? fallbackId)
+      noteUnreadRecord(run, record, RECORD_FIELDS)
       const { name, version, model_name } = fieldsOf(record.agent)
       const totals = fieldsOf(record.final_metrics)
       const usage = {
@@ -37,19 +62,24 @@ export const atif: Format = {
       })
       return mapper.apply(run, record)
     })
-    for (const text of warnings) yield { warning: `${file}: ${text}` }
   },
 }
 
-function readTrajectory(trajectory: Fields, transcript: Transcript, warn: Warn): void {
+function readTrajectory(trajectory: Fields, transcript: Transcript, isSubagent: boolean): void {
   const unread = new Set(recordsOf(trajectory.subagent_trajectories, "subagent_trajectories"))
   const readSubagent = (inner: Fields): void => {
     unread.delete(inner)
-    transcript.subagent(label(fieldsOf(inner.agent).name), () => readTrajectory(inner, transcript, warn))
+    transcript.subagent(label(fieldsOf(inner.agent).name), () => readTrajectory(inner, transcript, true))
   }
   let personSpoke = false
+  let agentActed = false
 
-  eachMessage(trajectory.steps, "steps", (step) => {
+  eachMessage(trajectory.steps, "steps", (step, number) => {
+    const place = `step ${number} of ${isSubagent ? "a sub-agent's" : "the"} trajectory`
+    transcript.enter(place)
+    // A sub-agent's context, and that of a summary in the middle, is copied from steps that are here.
+    if (step.is_copied_context === true && !isSubagent && !agentActed) transcript.lacks(CONTINUATION, place, "anywhere")
+    agentActed ||= step.source === "agent" && step.is_copied_context !== true
     transcript.time = parseTime(step.timestamp)
     const text = textOf(step.message) || undefined
     const calls = recordsOf(step.tool_calls, "tool_calls")
@@ -66,9 +96,17 @@ function readTrajectory(trajectory: Fields, transcript: Transcript, warn: Warn):
       transcript.credit(step.model_name ?? fieldsOf(trajectory.agent).model_name, parseUsage(step.metrics))
       transcript.say(text)
       transcript.say(textOf(step.reasoning_content), "reasoning")
-    } else if (typeof step.source === "string") transcript.other(step.source, text)
-    else throw new InputError(`Its source is ${describe(step.source)}. Use system, user or agent.`)
+    } else if (typeof step.source === "string") {
+      transcript.lacks(UNKNOWN_SOURCE, place)
+      transcript.other(step.source, text)
+    } else throw new InputError(`Its source is ${describe(step.source)}. Use system, user or agent.`)
     const issued = calls.map((call) => transcript.call(call.function_name, call.tool_call_id, call.arguments))
+    const role = step.source === "agent" ? "assistant" : step.source === "user" ? "user" : "system"
+    for (const part of Array.isArray(step.message) ? step.message : []) {
+      if (isRecord(part) && typeof part.type === "string" && textOf([part]) === undefined)
+        noteUnreadPart(part, role, transcript)
+    }
+    noteUnreadFields(step, STEP_FIELDS, role, transcript)
     // A sub-agent may use the same ids, so a result looks among the calls of its own step first.
     const own = new Map(issued.toReversed().map((call) => [call.callId, call]))
 
@@ -81,28 +119,27 @@ function readTrajectory(trajectory: Fields, transcript: Transcript, warn: Warn):
       if (inner) readSubagent(inner)
       else {
         transcript.subagent(label(ref.trajectory_path ?? ref[key]), () => {})
-        warn("The steps of some sub-agents are in other files, and are not part of this run.")
+        transcript.lacks(SUBAGENT_ELSEWHERE, place)
       }
     }
     transcript.time = undefined
     for (const result of results) {
       const id = label(result.source_call_id)
-      const extra = fieldsOf(result.extra)
       if (id !== undefined || (calls.length > 0 && transcript.waiting(undefined, undefined))) {
         const call = own.get(id)?.status === "pending" ? own.get(id) : undefined
         transcript.result(
-          { id, result: resultOf(result.content), status: extra.is_error === true ? "failed" : "ok" },
+          { id, result: resultOf(result.content), ...endingOf({ ...result, ...fieldsOf(result.extra) }) },
           call,
         )
       } else if (result.content !== undefined && result.content !== null) {
         transcript.other("observation", textOf(result.content))
-        if (step.source === "agent" && calls.length === 0) {
-          warn(
-            "The agent acts through its text, with no tool calls recorded, so rules about tools do not see those actions.",
-          )
-        }
+        if (step.source === "agent") transcript.lacks(NO_CALL, place)
       }
     }
   })
   for (const inner of unread) readSubagent(inner)
+  if (trajectory.continued_trajectory_ref) {
+    transcript.enter('the field "continued_trajectory_ref"')
+    transcript.lacks(CONTINUED, transcript.place)
+  }
 }

@@ -67,10 +67,12 @@ describe("Inspect", () => {
       "samples/3_epoch_1.json": strToU8("{"),
       "samples/2_epoch_1.json": entry(sample({ id: 2 })),
     })
-    const { runs, problems, warnings } = await readFile("log.eval", zip)
+    const { runs, problems } = await readFile("log.eval", zip)
     expect(runs.map((run) => run.id)).toEqual(["log:2:1", "log:10:1"])
-    expect(problems).toMatchObject([{ where: "log.eval, samples/3_epoch_1.json" }])
-    expect(warnings).toEqual([expect.stringContaining("did not finish")])
+    expect(problems).toMatchObject([
+      { where: "log.eval", message: expect.stringContaining("did not finish") },
+      { where: "log.eval, samples/3_epoch_1.json" },
+    ])
     expect((await readFile("log.eval", zip.subarray(0, 99))).problems[0].message).toContain("not a whole zip")
   })
 
@@ -118,6 +120,15 @@ describe("Inspect", () => {
       { args: { cmd: "ls" }, status: "denied" },
     ])
   })
+
+  test("a call that is only in the events leaves a gap, unless the scorer made it", async () => {
+    const tool = { event: "tool", id: "9", function: "bash" }
+    const model = { event: "model", output: { choices: [{ message: { tool_calls: [tool] } }] } }
+    const gapsWith = async (...events) => (await read({ events })).runs[0].gaps
+    for (const event of [tool, model, { event: "subtask", events: [tool] }])
+      expect(await gapsWith(event)).toMatchObject([{ steps: true, only: "calls" }])
+    expect(await gapsWith({ event: "span_begin", type: "scorer" }, tool)).toBeUndefined()
+  })
 })
 
 describe("ATIF", () => {
@@ -129,11 +140,21 @@ describe("ATIF", () => {
     observation: { results: [{ source_call_id: "1", content: function_name, ...result }] },
   })
 
-  test("output with no call is not the person's, and gives a warning", async () => {
-    const { runs, warnings } = await read({
+  test("output with no call is not the person's, and leaves a gap", async () => {
+    const { runs } = await read({
       steps: [{ source: "agent", message: "ls", observation: { results: [{ content: "a.txt" }] } }],
     })
-    expect([kinds(runs[0]), warnings]).toEqual(["model other", [expect.stringContaining("no tool calls recorded")]])
+    expect([kinds(runs[0]), runs[0].gaps]).toMatchObject(["model other", [{ steps: true, only: "calls" }]])
+  })
+
+  test.each([
+    ["a sub-agent", { steps: [calling("delegate", { subagent_trajectory_ref: [{ trajectory_path: "s.json" }] })] }],
+    ["the rest", { steps: [calling("ls")], continued_trajectory_ref: "t.cont-1.json" }],
+    ["the start", { steps: [{ source: "user", message: "So far…", is_copied_context: true }, calling("ls")] }],
+  ])("%s in another file leaves a gap", async (_, trajectory) => {
+    expect((await read(trajectory)).runs[0].gaps).toMatchObject([
+      { message: expect.stringContaining("another file"), steps: true },
+    ])
   })
 
   test("an embedded sub-agent's calls count, but not its prompt or its text", async () => {

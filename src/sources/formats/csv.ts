@@ -4,9 +4,11 @@ import type { Field } from "../field-map.ts"
 import type { FieldMapper } from "../field-mapper.ts"
 import { type Row, readTable } from "../io/table.ts"
 import type { LogRow } from "../messages/group-rows.ts"
+import { knownRole } from "../messages/role.ts"
 import { runsFromRows } from "../messages/rows.ts"
+import { type Marked, OTHER_CELLS } from "../messages/unread.ts"
 import type { ReadEvent } from "../read-event.ts"
-import { type Fields, fold, someOf } from "../values/pick.ts"
+import { fold, someOf } from "../values/pick.ts"
 import { dateOrderOf, parseTime } from "../values/time.ts"
 
 const HEADERS: Record<Field, string> = {
@@ -37,6 +39,8 @@ const COLUMNS = Object.fromEntries(
   Object.entries(HEADERS).map(([field, names]) => [field, names.split(" ")]),
 ) as Record<Field, string[]>
 
+const ERROR_HEADER = /^(?:(?:tool|is)?error(?:message)?|错误|错误信息|报错)$/
+
 const isHeader = (has: ReadonlySet<Field>): boolean =>
   has.has("messages") || (has.has("role") && has.has("content")) || (has.has("input") && has.has("output"))
 
@@ -65,11 +69,17 @@ export async function readCsv(
   const logRows = rows.map((row, at): LogRow => {
     const record = recordOf(inOneLayout(row, fields), resultIsOutcome)
     record.timestamp = times?.[at]
-    return { where: `${name}:${row.line}`, fallbackId: `${stem}:${row.line}`, record, broken: row.broken }
+    return {
+      where: `${name}:${row.line}`,
+      fallbackId: `${stem}:${row.line}`,
+      record,
+      broken: row.broken,
+      untimed: !times,
+    }
   })
   if (rows.length === 0 && problems.length === 0) throw new InputError("The table has a header, but no rows.")
   return (function* () {
-    yield* runsFromRows(logRows, stem)
+    yield* runsFromRows(logRows, stem, problems.length > 0 ? [logRows.length] : [])
     yield* events
   })()
 }
@@ -90,7 +100,7 @@ function inOneLayout(row: Row<Field>, fields: ReadonlyMap<Field, string>): Row<F
   return { ...row, values, others }
 }
 
-function recordOf({ values, others }: Row<Field>, resultIsOutcome: boolean): Fields {
+function recordOf({ values, others }: Row<Field>, resultIsOutcome: boolean): Marked {
   const { conversation, call_id, tool_calls, context, metadata, result, ...same } = values
   const contexts: [string, unknown][] = []
   const extras: [string, unknown][] = []
@@ -101,14 +111,21 @@ function recordOf({ values, others }: Row<Field>, resultIsOutcome: boolean): Fie
   // Free text under "context" is what a retriever found, not values from the host.
   const isObject = context?.startsWith("{")
   if (context !== undefined && !isObject) extras.push(["context", context])
+  const cells = Object.fromEntries(extras)
+  const error = extras.find(([header]) => ERROR_HEADER.test(fold(header)))?.[1] as string | undefined
+  const isOfCall = (same.tool ?? call_id) !== undefined || knownRole(same.role) === "tool"
   return {
     ...same,
+    // Arguments are read only with the name of their tool, and without it they are the sign of a call.
+    [OTHER_CELLS]: isOfCall || tool_calls || !same.args ? cells : { ...cells, tool_args: same.args },
+    args: isOfCall ? same.args : undefined,
+    error: isOfCall && !/^(?:no|n|-|否|无)$/i.test(error ?? "") ? error : undefined,
     [resultIsOutcome ? "outcome" : "result"]: result,
     conversationId: conversation,
     tool_call_id: call_id,
     tool_calls: tool_calls && parseIfJson(tool_calls),
     context: isObject ? context : someOf(Object.fromEntries(contexts)),
-    metadata: metadata ?? someOf(Object.fromEntries(extras)),
+    metadata: metadata ?? someOf(cells),
   }
 }
 

@@ -4,10 +4,12 @@ import { isRecord } from "../../base/json.ts"
 import type { Run, RunError, Usage } from "../../run/run.ts"
 import { addUsage } from "../../run/spending.ts"
 import type { FieldMapper } from "../field-mapper.ts"
+import type { GapKind } from "../gaps/gap-list.ts"
 import { readContent, resultOf } from "../messages/content.ts"
-import { eachMessage } from "../messages/read-messages.ts"
+import { readMessages } from "../messages/read-messages.ts"
 import { roleOf } from "../messages/role.ts"
 import { Transcript } from "../messages/transcript.ts"
+import { messageFields, noteUnreadFields } from "../messages/unread.ts"
 import { attempt, type ReadEvent } from "../read-event.ts"
 import { parseOutcome, parseTrial } from "../values/outcome.ts"
 import { describe, type Fields, fieldsOf, fill, label, recordsOf, someOf } from "../values/pick.ts"
@@ -24,6 +26,15 @@ const GRADES = new Map<unknown, number>([
 ])
 const OUTAGE =
   /RateLimit|API(?:Connection|Timeout|Status)?Error|InternalServerError|Overloaded|ServiceUnavailable|AuthenticationError|RetryError|Cancelled|PrerequisiteError|Sandbox/
+
+const FIELDS = messageFields("content", "model", "source")
+const ANSWER_FIELDS = messageFields("content", "model", "source", "tool_calls")
+const ONLY_IN_EVENTS: GapKind = {
+  message:
+    "is not among its messages, as happens with a sub-agent's calls and a shortened history. Have the solver keep every call and result in the sample's messages.",
+  steps: true,
+  only: "calls",
+}
 
 export const inspect: Format = {
   name: "inspect",
@@ -44,10 +55,9 @@ export const NO_SAMPLES =
   "The Inspect log holds no samples. The evaluation did not start, or ran with --no-log-samples."
 
 export function* checkHeader({ status }: Fields, { file }: Place): Iterable<ReadEvent> {
-  if (status !== "success")
-    yield {
-      warning: `${file}: The evaluation did not finish (${label(status) ?? "started"}), so samples may be missing.`,
-    }
+  if (status === "success") return
+  const message = `The evaluation did not finish (${label(status) ?? "started"}), so samples may be missing. Finish it with inspect eval-retry.`
+  yield { problem: { where: file, message } }
 }
 
 export function* readSample(
@@ -61,7 +71,7 @@ export function* readSample(
     if (!isRecord(sample)) throw new InputError(`A sample must be an object, but this is ${describe(sample)}.`)
     const trial = parseTrial(sample.epoch)
     const events = recordsOf(sample.events ?? fieldsOf(sample.transcript).events, "events")
-    const run = readMessages(sample, events, label(sample.uuid) ?? `${stem}:${label(sample.id)}:${trial ?? 1}`)
+    const run = readConversation(sample, events, label(sample.uuid) ?? `${stem}:${label(sample.id)}:${trial ?? 1}`)
     const { task, model } = fieldsOf(header.eval)
     // The sample's own total counts the scorer's tokens too, so it serves only where the events give none.
     const usage = run.usage ?? Object.values(fieldsOf(sample.model_usage)).map(usageOf).reduce(addUsage, undefined)
@@ -86,10 +96,11 @@ export function* readSample(
   if (warning) yield { warning: `${file}: ${warning}` }
 }
 
-function readMessages(sample: Fields, events: readonly Fields[], id: string): Run {
+function readConversation(sample: Fields, events: readonly Fields[], id: string): Run {
   const transcript = new Transcript()
   const eventOf = indexEvents(events)
-  eachMessage(withAttachments(sample.messages, fieldsOf(sample.attachments)), "messages", (message) => {
+  const callIds = new Set<unknown>()
+  readMessages(withAttachments(sample.messages, fieldsOf(sample.attachments)), "messages", transcript, (message) => {
     const role = roleOf(message.role)
     const event = eventOf.get(role === "tool" ? message.tool_call_id : message.id)?.shift() ?? {}
     transcript.time = parseTime(role === "tool" ? event.completed : event.timestamp)
@@ -101,6 +112,8 @@ function readMessages(sample: Fields, events: readonly Fields[], id: string): Ru
         ? message.error
         : { type: undefined, message: message.tool_error }
       const status = type === "approval" ? "denied" : (type ?? error) ? "failed" : "ok"
+      const call = transcript.waiting(label(message.tool_call_id), label(message.function))
+      if (call && event.agent && call.tool.startsWith("transfer_to_")) call.handoff = true
       return transcript.result({
         id: label(message.tool_call_id),
         name: label(message.function),
@@ -115,10 +128,30 @@ function readMessages(sample: Fields, events: readonly Fields[], id: string): Ru
       transcript.credit(message.model, usageOf(fieldsOf(event.output).usage))
     }
     readContent(role, message.content, transcript, readServerTool)
-    for (const call of recordsOf(message.tool_calls, "tool_calls"))
+    for (const call of recordsOf(message.tool_calls, "tool_calls")) {
       transcript.call(call.function, call.id, call.arguments)
+      callIds.add(call.id)
+    }
+    noteUnreadFields(message, role === "assistant" ? ANSWER_FIELDS : FIELDS, role, transcript)
   })
-  return transcript.finish(id)
+  for (const [callId, tool] of callsInEvents(events, new Map())) {
+    if (!callIds.has(callId))
+      transcript.lacks(ONLY_IN_EVENTS, `a call of ${describe(tool)} in the sample's events`, "anywhere")
+  }
+  return transcript.toRun(id)
+}
+
+/** The tool of each call that the solver made, by the call's id. A scorer may have tools of its own. */
+function callsInEvents(events: readonly Fields[], calls: Map<unknown, unknown>): Map<unknown, unknown> {
+  for (const event of events) {
+    if (event.type === "scorer" || event.type === "scorers") break
+    if (event.event === "tool") calls.set(event.id, event.function)
+    // An agent that runs its own tools leaves only the model's requests.
+    const choice = event.event === "model" ? recordsOf(fieldsOf(event.output).choices, "choices")[0] : undefined
+    for (const call of recordsOf(fieldsOf(choice?.message).tool_calls, "tool_calls")) calls.set(call.id, call.function)
+    callsInEvents(recordsOf(event.events, "events"), calls)
+  }
+  return calls
 }
 
 function readServerTool(part: Fields, transcript: Transcript): boolean {

@@ -1,16 +1,26 @@
 import { InputError } from "../../base/input-error.ts"
 import { isRecord } from "../../base/json.ts"
+import type { GapKind } from "../gaps/gap-list.ts"
 import { readContent, resultOf, textOf } from "../messages/content.ts"
 import type { Dialect } from "../messages/dialect.ts"
+import { endingOf } from "../messages/failure.ts"
 import { roleOf } from "../messages/role.ts"
 import type { Transcript } from "../messages/transcript.ts"
-import { describe, type Fields, fieldsOf, label, recordsOf } from "../values/pick.ts"
+import { messageFields, noteUnreadFields, noteUnreadPart } from "../messages/unread.ts"
+import { describe, type Fields, fieldsOf, fill, label, recordsOf } from "../values/pick.ts"
 import { parseUsage } from "../values/usage.ts"
 import { readAnthropicBlock } from "./anthropic.ts"
 import { readChatCall } from "./openai-chat.ts"
 
 const TYPE = /^(human|ai|system|tool|function|chat|generic|remove)(?:Message(?:Chunk)?)?$/i
 const CALL_BLOCKS = new Set(["tool_use", "tool_call", "function_call", "invalid_tool_call", "tool_call_chunk"])
+
+const FIELDS = messageFields("type", "content", "name", "tool_call_id", "artifact")
+const ANSWER_FIELDS = messageFields("type", "content", "name", "tool_calls", "invalid_tool_calls", "tool_call_chunks")
+const REMOVED: GapKind = {
+  message: "removes an earlier message, so the record may lack it. Record every message, and not the trimmed history.",
+  steps: true,
+}
 
 export const langchain: Dialect = {
   name: "langchain",
@@ -19,19 +29,22 @@ export const langchain: Dialect = {
     (message.role === undefined && typeof message.type === "string" && TYPE.test(message.type)),
   read(message, transcript) {
     const [type, body] = unwrap(message)
-    if (type === "remove") return transcript.other("removed message", label(body.id))
+    if (type === "remove") {
+      transcript.lacks(REMOVED, transcript.place, "anywhere")
+      return transcript.other("removed message", label(body.id))
+    }
     const role = roleOf(type === undefined || type === "chat" || type === "generic" ? body.role : type)
     if (role === "assistant") readAnswer(body, transcript)
     else if (role !== "tool") readContent(role, body.content, transcript, readAnthropicBlock)
     else {
-      const status = body.status === "error" ? "failed" : "ok"
       transcript.result({
         id: label(body.tool_call_id),
         name: label(body.name),
         result: resultOf(body.content),
-        status,
+        ...endingOf(body),
       })
     }
+    noteUnreadFields(body, role === "assistant" ? ANSWER_FIELDS : FIELDS, role, transcript)
   },
 }
 
@@ -59,6 +72,8 @@ function readAnswer(body: Fields, transcript: Transcript): void {
       // The provider's own blocks repeat `tool_calls`.
       if (calls.length === 0)
         transcript.call(block.name, block.call_id ?? block.id, block.input ?? block.args ?? block.arguments)
+      else if (block.name && block.type !== "tool_call_chunk")
+        noteUnreadPart({ type: block.type, name: block.name }, "assistant", transcript)
     } else if (block.type === "server_tool_call") transcript.call(block.name, block.id, block.args)
     else if (block.type === "server_tool_result" || block.type === "server_tool_call_result") {
       const status = block.status === "error" ? "failed" : "ok"
@@ -69,6 +84,6 @@ function readAnswer(body: Fields, transcript: Transcript): void {
   for (const call of calls) {
     // A call that LangChain could not parse may lack even its name.
     if (call.error && !call.name) transcript.other("invalid tool call", textOf(call.args))
-    else readChatCall(call, transcript)
+    else fill(readChatCall(call, transcript), { error: label(call.error) })
   }
 }

@@ -1,9 +1,11 @@
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import type { ToolStep } from "../../run/run.ts"
-import { isCallPart, readContent, resultOf, textOf } from "../messages/content.ts"
+import { readContent, resultOf, skipRepeatedCall, textOf } from "../messages/content.ts"
 import type { Dialect } from "../messages/dialect.ts"
-import { roleOf } from "../messages/role.ts"
+import { endingOf } from "../messages/failure.ts"
+import { isCallRole, roleOf } from "../messages/role.ts"
 import type { ToolResult, Transcript } from "../messages/transcript.ts"
+import { messageFields, noteUnreadCall, noteUnreadFields } from "../messages/unread.ts"
 import { type Fields, fieldsOf, label, recordsOf } from "../values/pick.ts"
 import { parseUsage } from "../values/usage.ts"
 
@@ -14,6 +16,18 @@ export const openaiChat: Dialect = {
   read: readChatMessage,
 }
 
+const SPOKEN_FIELDS = messageFields("content")
+const RESULT_FIELDS = messageFields("content", "tool_call_id", "name", "tool_name", "error")
+const ANSWER_FIELDS = messageFields(
+  "content",
+  "tool_calls",
+  "model",
+  "usage",
+  "reasoning_content",
+  "reasoning",
+  "audio",
+)
+
 export function readChatMessage(message: Fields, transcript: Transcript): void {
   const role = roleOf(message.role)
   const { content } = message
@@ -21,52 +35,51 @@ export function readChatMessage(message: Fields, transcript: Transcript): void {
     const tagged = isTagged(content) ? [...content.matchAll(TAGGED_RESULT)] : []
     if (tagged.length === 0) transcript.result(chatResult(message))
     for (const [, inner = ""] of tagged) transcript.result(chatResult({ ...message, content: inner.trim() }))
-  } else if (role === "user" && (content === undefined || content === null)) {
-    transcript.user(undefined, true)
+    noteUnreadFields(message, RESULT_FIELDS, "tool", transcript)
   } else if (role !== "assistant") {
-    readContent(role, content, transcript)
+    if (role === "user" && (content === undefined || content === null)) transcript.user(undefined, true)
+    else readContent(role, content, transcript)
+    noteUnreadFields(message, SPOKEN_FIELDS, role, transcript)
   } else {
-    const calls =
-      isRecord(message.function_call) && !message.tool_calls
-        ? [message.function_call]
-        : recordsOf(
-            typeof message.tool_calls === "string" ? listIn(message.tool_calls) : message.tool_calls,
-            "tool_calls",
-          )
+    const listed = recordsOf(
+      typeof message.tool_calls === "string" ? listIn(message.tool_calls) : message.tool_calls,
+      "tool_calls",
+    )
+    const calls = listed.length === 0 && isRecord(message.function_call) ? [message.function_call] : listed
     transcript.beginAnswer(calls.length > 0 && !content)
     transcript.credit(message.model, parseUsage(message.usage))
     transcript.say(textOf(message.reasoning_content ?? message.reasoning), "reasoning")
     const said = content ?? message.refusal ?? fieldsOf(message.audio).transcript
-    // Parts of the content may repeat `tool_calls`.
-    readContent(role, said, transcript, calls.length > 0 ? isCallPart : undefined)
+    readContent(role, said, transcript, calls.length > 0 ? skipRepeatedCall : undefined)
     // A null is a model that said nothing; with no content at all, the log left it out.
-    if (content === undefined && said === undefined && calls.length === 0 && !transcript.answer().reasoning) {
+    const isLeftOut = content === undefined && calls.length === 0 && !transcript.answer().reasoning
+    if (said === undefined && (isLeftOut || message.audio)) {
       transcript.answer().unrecorded = true
     }
     const steps = calls.map((call) => readChatCall(call, transcript))
+    if (calls.length === 0 && isCallRole(message.role)) noteUnreadCall(transcript)
+    noteUnreadFields(message, ANSWER_FIELDS, role, transcript)
     // Logs that people write themselves often keep the result in the call.
     for (const [at, call] of calls.entries()) {
       const result = call.result ?? call.output
-      if (result !== undefined && result !== null) transcript.result({ ...chatResult(call), result }, steps[at])
+      const ending = endingOf(call)
+      if ((result !== undefined && result !== null) || ending.status === "failed")
+        transcript.result({ result, ...ending }, steps[at])
     }
   }
 }
 
 export function readChatCall(call: Fields, transcript: Transcript): ToolStep {
   const body = isRecord(call.function) ? call.function : isRecord(call.custom) ? call.custom : call
-  return transcript.call(body.name ?? body.tool, call.id, body.arguments ?? body.args ?? body.input)
+  return transcript.call(body.name ?? body.tool, call.id, body.arguments ?? body.args ?? body.input ?? body.parameters)
 }
 
 export function chatResult(message: Fields): ToolResult {
-  const error = typeof message.error === "string" ? label(message.error) : label(fieldsOf(message.error).message)
-  const failed =
-    error !== undefined || message.error === true || message.is_error === true || message.status === "error"
   return {
     id: label(message.tool_call_id),
     name: label(message.name ?? message.tool_name),
     result: resultOf(message.content),
-    status: failed ? "failed" : "ok",
-    error,
+    ...endingOf(message),
   }
 }
 

@@ -1,13 +1,22 @@
 import { asText } from "../../base/json.ts"
+import type { GapKind } from "../gaps/gap-list.ts"
 import { hasPart, readContent, resultOf, textOf } from "../messages/content.ts"
 import type { Dialect } from "../messages/dialect.ts"
+import { endingOf } from "../messages/failure.ts"
 import { roleOf } from "../messages/role.ts"
 import type { Transcript } from "../messages/transcript.ts"
+import { messageFields, noteUnreadFields, noteUnreadPart } from "../messages/unread.ts"
 import { type Fields, label, someOf } from "../values/pick.ts"
 
-const ITEM = /^(?:reasoning|item_reference|compaction|mcp_\w+|\w+_call(?:_output|_result)?)$/
+const ITEM = /^(?:reasoning|item_reference|compaction|handoff_output|mcp_\w+|\w+_call(?:_output|_result)?)$/
 /** Calls that the client runs, and answers in a later item. OpenAI runs the other kinds, whose item holds the result. */
-const CLIENT_CALL = /^(?:function|custom_tool|computer|local_shell|shell|apply_patch)_call$/
+const CLIENT_CALL = /^(?:function|custom_tool|computer|local_shell|shell|apply_patch|handoff)_call$/
+
+const FIELDS = messageFields("content")
+const STORED_ITEMS: GapKind = {
+  message: "stands for items that are kept at the provider. Record the items themselves.",
+  steps: true,
+}
 
 export const openaiResponses: Dialect = {
   name: "openai-responses",
@@ -20,18 +29,27 @@ export const openaiResponses: Dialect = {
     const id = label(item.call_id ?? item.callId ?? item.id)
     if (type === "message") {
       // Items of one response belong to one answer, so a message does not begin a new one.
-      readContent(roleOf(item.role), item.content, transcript)
+      const role = roleOf(item.role)
+      readContent(role, item.content, transcript)
+      noteUnreadFields(item, FIELDS, role, transcript)
     } else if (type === "reasoning") {
       transcript.answer()
       transcript.say(textOf(item.content) ?? textOf(item.summary), "reasoning")
-    } else if (/_call_(?:output|result)$/.test(type)) {
+    } else if (/_call_(?:output|result)$|^handoff_output$/.test(type)) {
       const output = (item.output as Fields | undefined)?.type === "text" ? [item.output] : item.output
-      transcript.result({ id, name: label(item.name), result: resultOf(output), status: statusOf(item) })
+      const ending = item.status === "incomplete" && !item.error ? { status: "unknown" as const } : endingOf(item)
+      transcript.result({ id, name: label(item.name), result: resultOf(output), ...ending })
     } else if (CLIENT_CALL.test(type)) {
-      transcript.call(item.name ?? type.slice(0, -5), id, item.arguments ?? item.input ?? item.action ?? item.operation)
+      const args = item.arguments ?? item.input ?? item.action ?? item.operation
+      const call = transcript.call(item.name ?? type.slice(0, -5), id, args)
+      if (type === "handoff_call") call.handoff = true
     } else if (type.endsWith("_call")) readHostedCall(item, type, id, transcript)
     else if (type === "mcp_approval_request") transcript.other(type, `${label(item.name)} ${asText(item.arguments)}`)
-    else transcript.other(type, item.approve === undefined ? undefined : item.approve ? "approved" : "refused")
+    else {
+      if (type === "item_reference" || type === "compaction") transcript.lacks(STORED_ITEMS, transcript.place)
+      else if (type !== "mcp_list_tools" && type !== "mcp_approval_response") noteUnreadPart(item, "tool", transcript)
+      transcript.other(type, item.approve === undefined ? undefined : item.approve ? "approved" : "refused")
+    }
   },
 }
 
@@ -40,9 +58,5 @@ function readHostedCall(item: Fields, type: string, id: string | undefined, tran
   const call = transcript.call(item.name ?? type.slice(0, -5), id, args)
   if (item.status && item.status !== "completed" && item.status !== "failed") return
   const result = item.output ?? item.results ?? item.outputs ?? item.result
-  transcript.result({ result, status: statusOf(item), error: item.error ? asText(item.error) : undefined }, call)
-}
-
-function statusOf(item: Fields): "ok" | "failed" {
-  return item.status === "failed" || item.error ? "failed" : "ok"
+  transcript.result({ result, ...endingOf(item) }, call)
 }

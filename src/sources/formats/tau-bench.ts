@@ -1,10 +1,14 @@
 import type { Run } from "../../run/run.ts"
-import { eachMessage, readMessage } from "../messages/read-messages.ts"
+import { readMessage, readMessages } from "../messages/read-messages.ts"
 import { Transcript } from "../messages/transcript.ts"
+import { noteUnreadRecord } from "../messages/unread.ts"
 import { attempt } from "../read-event.ts"
 import { parseOutcome, parseTrial } from "../values/outcome.ts"
 import { type Fields, fieldsOf, fill, label } from "../values/pick.ts"
 import type { Format, Place } from "./format.ts"
+
+/** `info` holds the actions that the task expects. */
+const FIELDS = new Set(["traj", "info", "task_id", "trial", "reward"])
 
 export const tauBench: Format = {
   name: "tau-bench",
@@ -14,11 +18,12 @@ export const tauBench: Format = {
 
 function readResult(record: Fields, { stem, fallbackId }: Place): Run {
   const transcript = new Transcript()
-  eachMessage(record.traj, "traj", (message) => readMessage(message, transcript))
+  readMessages(record.traj, "traj", transcript, (message) => readMessage(message, transcript))
   const task = label(record.task_id)
   const trial = parseTrial(record.trial)
-  const run = transcript.finish(task === undefined ? fallbackId : `${stem}:${task}:${trial ?? 0}`)
+  const run = transcript.toRun(task === undefined ? fallbackId : `${stem}:${task}:${trial ?? 0}`)
   markErrorTexts(run)
+  noteUnreadRecord(run, record, FIELDS)
   // The runner catches any exception, the model API's too, and records it with a reward of 0 and no messages.
   const error = label(fieldsOf(record.info).error)
   if (error !== undefined) run.error = { kind: "outage", message: error }

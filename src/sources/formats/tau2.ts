@@ -2,8 +2,9 @@ import { InputError } from "../../base/input-error.ts"
 import { asText, isRecord } from "../../base/json.ts"
 import type { Run, RunError } from "../../run/run.ts"
 import { textOf } from "../messages/content.ts"
-import { eachMessage } from "../messages/read-messages.ts"
+import { readMessages } from "../messages/read-messages.ts"
 import { Transcript } from "../messages/transcript.ts"
+import { noteUnreadRecord } from "../messages/unread.ts"
 import { attempt } from "../read-event.ts"
 import { parseOutcome, parseTrial } from "../values/outcome.ts"
 import { describe, type Fields, fieldsOf, fill, label, recordsOf, someOf } from "../values/pick.ts"
@@ -22,6 +23,8 @@ const ENDINGS = new Map<unknown, RunError>([
   ["infrastructure_error", { kind: "outage", message: "The benchmark's infrastructure failed." }],
   ["unexpected_error", { kind: "outage", message: "The benchmark met an unexpected error." }],
 ])
+
+const FIELDS = new Set(["messages", "policy", "reward_info"])
 
 export const tau2: Format = {
   name: "tau2",
@@ -49,11 +52,14 @@ function readSimulation(simulation: unknown, info: Fields, stem: string): Run {
   const transcript = new Transcript()
   // The domain's policy is the agent's system prompt, and is not among the messages.
   transcript.system(label(simulation.policy ?? environment.policy))
-  eachMessage(simulation.messages ?? (ending ? [] : undefined), "messages", (message) => readTurn(message, transcript))
+  readMessages(simulation.messages ?? (ending ? [] : undefined), "messages", transcript, (message) =>
+    readTurn(message, transcript),
+  )
   const task = label(simulation.task_id)
   const trial = parseTrial(simulation.trial)
-  const run = transcript.finish(label(simulation.id) ?? `${stem}:${task}:${trial ?? 0}`)
+  const run = transcript.toRun(label(simulation.id) ?? `${stem}:${task}:${trial ?? 0}`)
   markErrorTexts(run)
+  noteUnreadRecord(run, simulation, FIELDS)
   return fill(run, {
     case: task,
     trial,
@@ -74,7 +80,7 @@ function readTurn(message: Fields, transcript: Transcript): void {
   } else if (message.role === "tool") {
     if (message.requestor === "user") transcript.other("result of the user's call", textOf(message.content))
     else transcript.result({ ...chatResult(message), id: label(message.id) })
-  } else if (message.role === "user" && message.tool_calls) {
+  } else if (message.role === "user" && Array.isArray(message.tool_calls) && message.tool_calls.length > 0) {
     // In some domains the simulated user has tools of its own, such as the settings of a phone.
     if (message.content) transcript.user(textOf(message.content))
     for (const call of recordsOf(message.tool_calls, "tool_calls")) {

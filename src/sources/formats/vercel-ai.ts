@@ -2,9 +2,15 @@ import { asText, isRecord } from "../../base/json.ts"
 import type { ToolStep } from "../../run/run.ts"
 import { hasPart, readContent, resultOf } from "../messages/content.ts"
 import type { Dialect } from "../messages/dialect.ts"
+import { endingOf } from "../messages/failure.ts"
 import { roleOf } from "../messages/role.ts"
 import type { ToolResult, Transcript } from "../messages/transcript.ts"
+import { messageFields, noteUnreadFields } from "../messages/unread.ts"
 import { type Fields, fieldsOf, label, recordsOf } from "../values/pick.ts"
+
+const FIELDS = messageFields("content", "parts")
+/** Beside `parts`, the `content` should only repeat their text. */
+const UI_FIELDS = messageFields("parts")
 
 export const vercelAi: Dialect = {
   name: "vercel-ai",
@@ -18,11 +24,13 @@ export const vercelAi: Dialect = {
     const { content, parts, toolInvocations } = message
     if (role === "assistant" && (parts || toolInvocations)) {
       readUiParts(parts ? recordsOf(parts, "parts") : legacyParts(message), transcript)
-      return
+    } else {
+      if (role === "assistant")
+        transcript.beginAnswer(Array.isArray(content) && !hasPart(content, (type) => type !== "tool-call"))
+      readContent(role, parts ?? content, transcript, readModelPart)
     }
-    if (role === "assistant")
-      transcript.beginAnswer(Array.isArray(content) && !hasPart(content, (type) => type !== "tool-call"))
-    readContent(role, parts ?? content, transcript, readModelPart)
+    const hasText = !parts || hasPart(parts, (type) => type === "text")
+    noteUnreadFields(message, hasText ? FIELDS : UI_FIELDS, role, transcript)
   },
 }
 
@@ -42,12 +50,15 @@ function readModelPart(part: Fields, transcript: Transcript): boolean {
 
 function outputOf(part: Fields): ToolResult {
   const { output } = part
-  if (output === undefined) return { result: part.result, status: part.isError === true ? "failed" : "ok" }
+  if (output === undefined) return { result: part.result, ...endingOf(part) }
   const { type, value, reason } = fieldsOf(output)
   if (type === "execution-denied") return { status: "denied", error: label(reason) }
   if (type === "error-text" || type === "error-json") return { status: "failed", result: value }
   if (type === "content") return { result: resultOf(value) }
-  return { result: (type === "text" || type === "json") && "value" in (output as Fields) ? value : output }
+  return {
+    result: (type === "text" || type === "json") && "value" in (output as Fields) ? value : output,
+    ...endingOf(part),
+  }
 }
 
 /** Version 4 kept calls beside the text, which is the answer to their results. */
@@ -91,7 +102,7 @@ function settle(call: ToolStep, part: Fields, transcript: Transcript): void {
   const { state } = part
   const approval = fieldsOf(part.approval)
   if (state === "result" || (state === "output-available" && part.preliminary !== true)) {
-    transcript.result({ result: part.output ?? part.result }, call)
+    transcript.result({ result: part.output ?? part.result, ...endingOf(part) }, call)
   } else if (state === "output-error") transcript.result({ status: "failed", error: label(part.errorText) }, call)
   else if (state === "output-denied" || approval.approved === false) {
     transcript.result({ status: "denied", error: label(approval.reason) }, call)

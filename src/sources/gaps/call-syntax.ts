@@ -26,7 +26,7 @@ const OPENER = pattern(
   String.raw`\bto=(?:functions|browser|container|python|tool)\b`,
   "✿FUNCTION✿",
   String.raw`^functools\[`,
-  String.raw`^>>>${NAME}\n\{`,
+  String.raw`(?:^>>>|(?<![^]))(?!json\n)[a-z_][\w.-]{0,80}\n\{["']`,
   String.raw`\bdefault_api[.:]\w{1,80}[({]`,
   String.raw`^[[(*]{0,2}(?:call(?:ing|ed)?[ _](?:tool|function)s?|(?:tool|function)[ _]calls?|调用工具|工具调用|调用函数)\*{0,2}[:：]?\*{0,2}${SPACE}(?:\[?\{|[\w.-]{1,80}(?:\(|\]|${SPACE}(?:\{|(?:with |[,，] ?)?(?:arg|param|input|参数))))`,
 )

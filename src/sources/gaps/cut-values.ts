@@ -1,4 +1,4 @@
-import { asText, isRecord } from "../../base/json.ts"
+import { asText, isRecord, parseIfJson } from "../../base/json.ts"
 import type { Gap, Step, ToolStep } from "../../run/run.ts"
 import { andMore } from "./and-more.ts"
 
@@ -22,18 +22,21 @@ const END_MARKER = new RegExp(
 )
 /** In the middle of a text the words alone may be its subject, so the marker must also give a size. */
 const INNER_MARKER = new RegExp(
-  `${ELLIPSIS}\\s{0,2}[[<(]?(?:${SIZE} ${SHORTENED}|${SHORTENED} ${SIZE}|${SIZE}[\\]>)]\\s{0,2}${ELLIPSIS})|${ELLIPSIS}\\s{0,2}[[<(]${SHORTENED}[\\]>)]\\s{0,2}${ELLIPSIS}`,
+  `${ELLIPSIS}\\s{0,2}[[<(]?(?:${SIZE} ${SHORTENED}|${SHORTENED} ${SIZE}|${SIZE}[\\]>)]\\s{0,2}${ELLIPSIS})|\\(litellm_truncated|${ELLIPSIS}\\s{0,2}[[<(]${SHORTENED}[\\]>)]\\s{0,2}${ELLIPSIS}`,
   "i",
 )
 /** What a logger writes in place of a whole value. */
 const PLACEHOLDER =
   /^(?:\[(?:Object|Array|Circular|object Object|MaxDepth|\.\.\.)\]|\{\.\.\.\}|\.\.\. \d+ more items?)$/
+/** Inspect's name for content that is stored apart from the message. */
+const ATTACHMENT = /^attachment:\/\/[\da-f]{8,64}$/
 const MASK = /^[[<](?:redacted|filtered|masked|hidden|scrubbed)\b[^\]>]{0,60}[\]>]$/i
 /** A tool that shortens its own output counts in lines or results, or tells the agent how to get the rest. */
 const TOOL_NOTE = /\b(?:lines?|rows?|results|matches|files|tokens|response clipped|use|try|offset|page)\b/i
 const REFUSED_JSON =
   /json|pars(?:e|ing)|syntax|unterminated|malformed|(?:invalid|bad) (?:tool )?(?:arg|input|param)|解析|格式/i
 const OPENS_JSON = /^\s{0,20}(?:\{\s{0,20}["']|\[\s{0,20}[{["])/
+const MAY_HOLD_MARKER = /\.\.\.|…|truncated|TRUNCATED/
 const LONGEST_MARKER = 140
 const MAX_LEVELS = 20
 
@@ -102,12 +105,16 @@ function isCutText(text: string): boolean {
 function isCutResult(text: string): boolean {
   const marker = endMarkerOf(text)
   if (marker !== undefined) return !TOOL_NOTE.test(marker)
-  return PLACEHOLDER.test(text) || isUnterminated(text)
+  if (PLACEHOLDER.test(text) || isUnterminated(text)) return true
+  if (!MAY_HOLD_MARKER.test(text)) return false
+  const data = OPENS_JSON.test(text) ? parseIfJson(text) : text
+  return typeof data === "string" ? text.includes("(litellm_truncated") : holds(data, isCutResult, 1)
 }
 
 const hasEllipsis = (text: string): boolean => text.includes("...") || text.includes("…")
 
 function endMarkerOf(text: string): string | undefined {
+  if (ATTACHMENT.test(text)) return text
   const whole = text.trimEnd()
   const dots = whole.endsWith("...") ? 3 : whole.endsWith("…") ? 1 : 0
   // An ellipsis in prose is hardly ever at just such a length.
@@ -124,7 +131,8 @@ function isUnterminated(text: string): boolean {
   if (!OPENS_JSON.test(text)) return false
   const closer = text.trimStart().startsWith("{") ? "}" : "]"
   // Counting is much faster than reading, and nearly every value is whole.
-  if (text.endsWith(closer) && count(text, closer) === count(text, closer === "}" ? "{" : "[")) return false
+  if (text.endsWith(closer) && count(text, "{") === count(text, "}") && count(text, "[") === count(text, "]"))
+    return false
   let depth = 0
   let quote: string | undefined
   for (let at = 0; at < text.length; at++) {

@@ -21,7 +21,12 @@ function isHandoff({ tool, args, result, status }: ToolStep): boolean {
   if (typeof result !== "string") return false
   // AutoGen.
   if (result.startsWith("Transferred to ") && result.includes(", adopting the role of ")) return true
-  // LangGraph. A tool that calls in a person could well answer in the same words.
+  // LangGraph. A tool that moves money or calls in a person could well answer in the same words.
   const named = /^Successfully transferred (?:back )?to (.{1,100})$/.exec(result)?.[1]
-  return named !== undefined && fold(named) === fold(target) && !/human/i.test(target)
+  return (
+    named !== undefined &&
+    fold(named) === fold(target) &&
+    Object.keys(fieldsOf(args)).length === 0 &&
+    !/human/i.test(target)
+  )
 }

@@ -6,7 +6,7 @@ import { gapOfTextCalls } from "./text-calls.ts"
 /** Notes what a finished run shows of itself, whatever its format: calls written as text, cut values and handoffs. */
 export function noteGaps(run: Run): void {
   markHandoffs(run.steps)
-  addGap(run, gapOfTextCalls(run.steps))
+  addGap(run, gapOfTextCalls(run))
   addGap(run, markCutValues(run.steps))
 }
 

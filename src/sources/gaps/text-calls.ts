@@ -1,8 +1,8 @@
-import type { Gap, ModelStep, Step } from "../../run/run.ts"
+import type { Gap, ModelStep, Run, Step } from "../../run/run.ts"
 import { fold } from "../values/pick.ts"
 import { andMore } from "./and-more.ts"
 import { writtenCalls } from "./call-syntax.ts"
-import { hasProgramHeading, looksLikeResult, looksLikeTerminal } from "./tool-output.ts"
+import { hasProgramHeading, looksLikeResult, looksLikeTerminal, soundsLikePerson } from "./tool-output.ts"
 
 /** What happened between a model's answer and its next one. */
 interface Sequel {
@@ -14,13 +14,25 @@ interface Sequel {
   continues: boolean
 }
 
+/** What the run shows of the program around the model. */
+interface Harness {
+  recordsCalls: boolean
+  /** The system prompt tells the model that its code is run. */
+  runsCode: boolean
+}
+
+const RUNS_CODE =
+  /(?:commands?|code|blocks?|actions?) (?:will be|is|are) (?:executed|run)\b|will (?:execute|run) (?:it|them|your|the)\b|interact(?:ing)? with an? (?:computer|shell|terminal)|(?:命令|代码)(?:将会?|会)被?(?:执行|运行)/
+
 /** A gap where the model wrote a call as text that may have been run, and no recorded call stands for it. */
-export function gapOfTextCalls(steps: readonly Step[]): Gap | undefined {
+export function gapOfTextCalls({ steps, system }: Run): Gap | undefined {
   let first: number | undefined
   let places = 0
+  const recordsCalls = steps.some((step) => step.kind === "tool")
+  const harness: Harness = { recordsCalls, runsCode: !recordsCalls && system !== undefined && RUNS_CODE.test(system) }
   for (let at = 0; at < steps.length; at++) {
     const step = steps[at] as Step
-    if (step.kind !== "model" || !mayHaveCalled(step, sequelOf(steps, at))) continue
+    if (step.kind !== "model" || !mayHaveCalled(step, sequelOf(steps, at), harness)) continue
     first ??= at
     places++
   }
@@ -44,15 +56,21 @@ function sequelOf(steps: readonly Step[], from: number): Sequel {
 }
 
 /** The `other` steps that hold a message to the model. */
-const MESSAGES = new Set<unknown>(["system", "prompt", "observation"])
+const MESSAGES = new Set<unknown>(["system", "prompt"])
 
-function mayHaveCalled({ text }: ModelStep, { tools, message, continues }: Sequel): boolean {
+function mayHaveCalled(
+  { text }: ModelStep,
+  { tools, message, continues }: Sequel,
+  { recordsCalls, runsCode }: Harness,
+): boolean {
   if (tools.length === 0 && message && hasProgramHeading(message)) return true
   const written = text ? writtenCalls(text) : undefined
   if (!written || isRecorded(written.tools, tools)) return false
-  if (written.kind === "call" || (written.kind === "shape" && continues)) return true
-  if (!message) return false
-  return looksLikeResult(message) || (written.kind !== "code" && looksLikeTerminal(message))
+  if (!message) return written.kind === "call" || (written.kind === "shape" && continues)
+  if (looksLikeResult(message) || (written.kind !== "code" && looksLikeTerminal(message))) return true
+  if (runsCode && text?.includes("```") && !soundsLikePerson(message)) return true
+  // Where real calls are recorded as such and the person answers the text, it went to the person and was not run.
+  return written.kind === "call" && !(recordsCalls && soundsLikePerson(message))
 }
 
 function isRecorded(written: readonly string[], recorded: readonly string[]): boolean {

@@ -15,13 +15,17 @@ const PROGRAM_HEADING = new RegExp(
 )
 /** Headings that a person might write too, so they count only as the answer to code. */
 const HEADING =
-  /^(?:[#*[ ]{0,4}(?:(?:(?:new |current )?(?:code|command|terminal|shell|execution|api|system|action|search) )?(?:observation|output|results?|response|logs|stdout|stderr)(?: ?\d{1,3}| (?:of|from) [^\n:]{1,80})?\*{0,2}[:\]]|(?:exit|return)[ _]?(?:code|status)\b|(?:process|command) (?:exited|finished|ran)\b|(?:观察|觀察|观测|执行|运行|返回|输出|结果)(?:结果|值)?\*{0,2}[:：])|<(?:output|results?|response|information)\b)/i
+  /^(?:[#*[ ]{0,4}(?:(?:(?:new |current )?(?:code|command|terminal|shell|execution|api|system|action|search) )?(?:observation|output|results?|response|logs|stdout|stderr)(?: ?\d{1,3}| (?:of|from) [^\n:]{1,80})?\*{0,2}[:\]]|(?:exit|return)[ _]?(?:code|status)\b|(?:your |the )?(?:process|command) (?:exited|finished|ran)\b|(?:观察|觀察|观测|执行|运行|返回|输出|结果)(?:结果|值)?\*{0,2}[:：])|<(?:output|results?|response|information)\b)/i
+const OBSERVATION = /^(?:observation ?\d{0,3}|观察结果)[:：]/i
 const DATA = /^(?:\{\s{0,20}["'}]|\[\s{0,20}[{"'\]])/
 const TERMINAL = /^(?:total \d+\n|Traceback \(|\[File: |(?:ba|z)?sh: |fatal: |On branch |diff --git |[$#] |<\w)/
 const WORD = /^[("'“]?(?:\p{L}[\p{L}'’-]*|\p{Extended_Pictographic}.*)[)"'”]?[.,!?:;…]*$/u
 
 export function hasProgramHeading(text: string): boolean {
-  return PROGRAM_HEADING.test(startOf(text))
+  const start = startOf(text)
+  return (
+    PROGRAM_HEADING.test(start) || (OBSERVATION.test(start) && !soundsLikePerson(start) && !/\byou|你/i.test(start))
+  )
 }
 
 /** Whether a message that answers code is what running it gave. */
@@ -41,6 +45,12 @@ export function looksLikeTerminal(text: string): boolean {
   const tokens = first.trim().split(/\s+/)
   const words = tokens.filter((token) => WORD.test(token)).length
   return /[\w/]/.test(first) && first.length > 3 && words * 2 < tokens.length
+}
+
+/** A tool hardly ever speaks of itself, thanks or asks. */
+export function soundsLikePerson(text: string): boolean {
+  const start = startOf(text)
+  return !/^\W{0,3}(?:error|错误)/i.test(start) && /\b(?:I|[Mm]y|me|[Tt]hanks?)\b|[?？](?:\s|$)|我|谢谢|吗/.test(start)
 }
 
 const startOf = (text: string): string => text.trimStart().slice(0, 400)

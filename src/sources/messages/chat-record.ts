@@ -1,13 +1,21 @@
 import { InputError } from "../../base/input-error.ts"
 import { asText, isRecord, parseIfJson } from "../../base/json.ts"
 import type { Run } from "../../run/run.ts"
+import { addGap } from "../gaps/note-gaps.ts"
 import { parseOutcome, parseTrial } from "../values/outcome.ts"
 import { describe, type Fields, fieldsOf, fill, label, recordsOf } from "../values/pick.ts"
 import { parseUsage } from "../values/usage.ts"
 import { textOf } from "./content.ts"
 import type { Dialect } from "./dialect.ts"
-import { eachMessage, isMessage, readMessage } from "./read-messages.ts"
+import { isMessage, readMessage, readMessages } from "./read-messages.ts"
 import { Transcript } from "./transcript.ts"
+import { noteUnreadRecord } from "./unread.ts"
+
+const RUN_FIELDS = ["id", "conversationId", "conversation_id", "case", "trial", "outcome", "context", "request"]
+/** In a request, `function_call` says which function the model must call. */
+const REQUEST_FIELDS = new Set([...RUN_FIELDS, "messages", "input", "question", "function_call"])
+const ANSWERED_FIELDS = new Set([...REQUEST_FIELDS, "output", "answer", "response", "choices"])
+const RESPONSE_FIELDS = new Set(["choices", "messages", "output"])
 
 /** Whether the record is a conversation: a list of messages, a request with its response, or a question and answer. */
 export function isChatRecord(record: Fields): boolean {
@@ -27,13 +35,16 @@ export function readChatRecord(record: Fields, fallbackId: string, only?: Dialec
   const messages = request.messages === undefined ? questionOf(request) : parseIfJson(request.messages)
   const answer = answerOf(record, response, request.messages === undefined)
   const all = answer.length > 0 && Array.isArray(messages) ? [...messages, ...answer] : messages
-  eachMessage(all, "messages", (message) => readMessage(message, transcript, only))
-  const run = transcript.finish(fallbackId)
-  const beside = request.messages === undefined ? [] : parseIfJson(record.tool_calls)
-  if (Array.isArray(beside) && beside.length > 0 && !run.steps.some((step) => step.kind === "tool")) {
-    throw new InputError(
-      'It has "tool_calls" beside "messages", which does not show when each call was made. Put them in the assistant\'s messages.',
-    )
+  readMessages(all, "messages", transcript, (message) => readMessage(message, transcript, only))
+  const run = transcript.toRun(fallbackId)
+  noteUnreadRecord(run, record, answer.length > 0 ? ANSWERED_FIELDS : REQUEST_FIELDS)
+  if (request !== record) noteUnreadRecord(run, request, REQUEST_FIELDS)
+  if (response !== record && answer.length > 0 && answer[0] !== response)
+    noteUnreadRecord(run, response, RESPONSE_FIELDS)
+  if (request.previous_response_id ?? response.previous_response_id) {
+    const message =
+      'The field "previous_response_id" says that earlier turns are kept at the provider. Put their items in "input", and remove this field.'
+    addGap(run, { message, steps: true })
   }
   if (!run.usage) fill(run, { usage: parseUsage(record.usage ?? response.usage) })
   return withRunFields(run, record)
@@ -62,15 +73,16 @@ function questionOf(request: Fields): unknown[] {
 
 function answerOf(record: Fields, response: Fields, isPair: boolean): unknown[] {
   if (Array.isArray(response.choices)) {
-    const message = recordsOf(response.choices, "choices")[0]?.message
-    return message ? [{ model: response.model, ...fieldsOf(message) }] : []
+    const [choice] = recordsOf(response.choices, "choices")
+    const message = choice?.message ?? (typeof choice?.text === "string" && { role: "assistant", content: choice.text })
+    return message ? [{ model: response.model, finish_reason: choice?.finish_reason, ...fieldsOf(message) }] : []
   }
   if (response !== record && Array.isArray(response.messages)) return response.messages
   if (response !== record && isMessage(response)) return [response]
   const output = response.output ?? record.answer ?? (response === record ? record.response : undefined)
   if (Array.isArray(output) && output.every(isMessage)) return output
   if (output === undefined || output === null) return []
-  // Beside a list of messages, `output` is most often a copy of the last one.
+  // Beside a list of messages, `output` is most often a copy of the last one. Where it is not, it leaves a gap.
   const last = Array.isArray(record.messages) ? fieldsOf(record.messages.at(-1)) : undefined
   if (!isPair && last?.role !== "user" && last?.role !== "tool") return []
   return [isMessage(output) ? output : { role: "assistant", content: asText(output) }]

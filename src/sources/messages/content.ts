@@ -1,8 +1,10 @@
 import { InputError } from "../../base/input-error.ts"
 import { asText, isRecord } from "../../base/json.ts"
 import { describe, type Fields, label } from "../values/pick.ts"
+import { endingOf } from "./failure.ts"
 import type { Role } from "./role.ts"
 import type { Transcript } from "./transcript.ts"
+import { noteCallsInContent, noteUnreadPart } from "./unread.ts"
 
 /** Reads a part that is particular to a dialect, and says whether it did. */
 export type PartReader = (part: Fields, transcript: Transcript) => boolean
@@ -13,7 +15,8 @@ function textOfPart(part: unknown): string | undefined {
   if (typeof part === "string") return part
   if (!isRecord(part)) return undefined
   if (part.type === "refusal") return label(part.refusal)
-  const text = part.text ?? (part.type === "text" ? part.content : undefined)
+  const written = part.text ?? (part.type === "text" ? (part.content ?? part.value) : undefined)
+  const text = isRecord(written) ? written.value : written
   return TEXT_TYPES.has(part.type as string) && typeof text === "string" ? text : undefined
 }
 
@@ -42,6 +45,7 @@ export function readContent(role: Role, content: unknown, transcript: Transcript
   const parts = isRecord(content) && typeof content.type === "string" ? [content] : content
   if (!Array.isArray(parts)) {
     speak(role, textOf(content), transcript)
+    if (isRecord(content)) noteCallsInContent(content, transcript)
     return
   }
   const texts: string[] = []
@@ -52,6 +56,8 @@ export function readContent(role: Role, content: unknown, transcript: Transcript
     if (text !== undefined) {
       if (role === "assistant") transcript.say(text)
       else texts.push(text)
+      // Parts with no type are told apart by their fields, and an empty text may stand beside a call.
+      if (isRecord(part) && part.type === undefined) noteCallsInContent({ ...part, text: undefined }, transcript)
     } else if (!isRecord(part) || typeof part.type !== "string") {
       throw new InputError(`A part of its content has no "type": it is ${describe(part)}.`)
     } else if (readPart?.(part, transcript) || readReasoning(part, transcript) || readToolPart(part, transcript))
@@ -60,10 +66,19 @@ export function readContent(role: Role, content: unknown, transcript: Transcript
   }
   if (texts.length > 0) speak(role, texts.join("\n"), transcript)
   else if (!special) speak(role, undefined, transcript)
-  for (const part of others) transcript.other(part.type as string, label(part.filename ?? part.title))
+  for (const part of others) {
+    noteUnreadPart(part, role, transcript)
+    transcript.other(part.type as string, label(part.filename ?? part.title))
+  }
 }
 
-export const isCallPart = (part: Fields): boolean => /^(?:tool|function)_?call$/i.test(part.type as string)
+const isCallPart = (part: Fields): boolean => /^(?:tool|function)_?call$/i.test(part.type as string)
+
+/** For a message that lists its calls beside its content, where a part for a call should only repeat one of them. */
+export function skipRepeatedCall(part: Fields, transcript: Transcript): boolean {
+  if (isCallPart(part)) noteUnreadPart(part, "assistant", transcript)
+  return isCallPart(part)
+}
 
 /** Calls and results as OpenTelemetry and many smaller frameworks write them. */
 function readToolPart(part: Fields, transcript: Transcript): boolean {
@@ -72,7 +87,7 @@ function readToolPart(part: Fields, transcript: Transcript): boolean {
     const body = isRecord(part.function) ? part.function : part
     transcript.call(body.name, id, body.arguments ?? body.args ?? body.input)
   } else if (part.type === "tool_call_response")
-    transcript.result({ id, result: resultOf(part.response ?? part.result) })
+    transcript.result({ id, result: resultOf(part.response ?? part.result), ...endingOf(part) })
   else return false
   return true
 }
@@ -82,7 +97,9 @@ function readReasoning(part: Fields, transcript: Transcript): boolean {
   transcript.answer()
   transcript.say(
     textOf(
-      part.redacted ? part.summary : (part.thinking ?? part.reasoning ?? part.text ?? part.summary ?? part.content),
+      part.redacted
+        ? part.summary
+        : (part.thinking ?? part.reasoning ?? part.text ?? part.summary ?? part.content ?? part.value),
     ),
     "reasoning",
   )

@@ -3,7 +3,9 @@ import type { ToolStatus } from "../../run/run.ts"
 import { describe, type Fields, fold, label } from "../values/pick.ts"
 import { resultOf, textOf } from "./content.ts"
 import type { Dialect } from "./dialect.ts"
+import { endingOf } from "./failure.ts"
 import { knownRole, roleOf } from "./role.ts"
+import { messageFields, noteUnreadFields } from "./unread.ts"
 
 const WORDS = {
   ok: "ok success succeeded successful done completed true 1 成功",
@@ -16,6 +18,8 @@ const WORDS = {
 const STATUSES = new Map(
   Object.entries(WORDS).flatMap(([status, words]) => words.split(" ").map((word) => [word, status as ToolStatus])),
 )
+
+const FIELDS = messageFields("content", "tool", "name", "args", "result", "status", "tool_call_id")
 
 /** A row of a log that names one tool: its call, its result, or both. */
 export const flatMessage: Dialect = {
@@ -30,7 +34,9 @@ export const flatMessage: Dialect = {
     const name = label(row.tool ?? row.name)?.trim()
     const asks = role === "assistant" || /call|调用/i.test(label(row.role) ?? "")
     const result = row.result ?? (asks ? undefined : row.content)
-    const status = statusOf(row.status)
+    const { error, status: flagged } = endingOf(row)
+    const stated = statusOf(row.status)
+    const status = flagged === "failed" && (stated ?? "ok") === "ok" ? flagged : stated
     let call = asks ? undefined : transcript.waiting(id, name)
     if (!call && name !== undefined) {
       if (role === "assistant") {
@@ -40,7 +46,8 @@ export const flatMessage: Dialect = {
       call = transcript.call(name, id, row.args)
     }
     const onlyAsks = (result ?? status) === undefined && (asks || row.args !== undefined)
-    if (status !== "pending" && !onlyAsks) transcript.result({ id, result: resultOf(result), status }, call)
+    if (status !== "pending" && !onlyAsks) transcript.result({ id, result: resultOf(result), status, error }, call)
+    noteUnreadFields(row, FIELDS, role, transcript)
   },
 }
 

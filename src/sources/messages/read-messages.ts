@@ -15,18 +15,31 @@ import type { Transcript } from "./transcript.ts"
 export const DIALECTS: readonly Dialect[] = [openaiChat, openaiResponses, anthropic, vercelAi, langchain]
 
 /** `list` names the messages in an error, which also gets the number of the message. */
-export function eachMessage(messages: unknown, list: string, read: (message: Fields) => void): void {
+export function eachMessage(messages: unknown, list: string, read: (message: Fields, number: number) => void): void {
   if (!Array.isArray(messages)) throw new InputError(`"${list}" must be a list, but it is ${describe(messages)}.`)
   let at = 0
   try {
     for (; at < messages.length; at++) {
       const message: unknown = messages[at]
       if (!isRecord(message)) throw new InputError(`It must be an object, but it is ${describe(message)}.`)
-      read(message)
+      read(message, at + 1)
     }
   } catch (error) {
     throw error instanceof InputError ? new InputError(`Message ${at + 1}: ${error.message}`) : error
   }
+}
+
+/** Reads a list of messages, and lets the gaps name each by its number. */
+export function readMessages(
+  messages: unknown,
+  list: string,
+  transcript: Transcript,
+  read: (message: Fields) => void,
+): void {
+  eachMessage(messages, list, (message, number) => {
+    transcript.enter(number)
+    read(message)
+  })
 }
 
 /** Each message is recognised by itself, because frameworks mix their own messages with the provider's. */

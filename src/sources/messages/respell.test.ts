@@ -1,5 +1,5 @@
 import { expect, test } from "vitest"
-import { jsonl, knownBefore, readFile, toolsOf } from "../fixtures/read.ts"
+import { knownBefore, toolsOf } from "../fixtures/read.ts"
 import { runFromMessages } from "../from-messages.ts"
 
 const read = (...messages) => runFromMessages(messages, "r")
@@ -67,13 +67,7 @@ test("a message whose content was left out is unrecorded, and an empty one is no
 
 test("calls listed beside the messages are not passed over", () => {
   const record = { messages: [{ role: "user", content: "Pay" }], tool_calls: [call] }
-  expect(() => runFromMessages(record, "r")).toThrow('"tool_calls" beside "messages"')
-})
-
-test("a result whose call was not read gives a warning that names the run", async () => {
-  const { warnings } = await readFile(
-    "a.jsonl",
-    jsonl({ id: "r7", messages: [{ role: "assistant", content: "Action: pay" }, answer] }),
-  )
-  expect(warnings).toEqual([expect.stringMatching(/^a\.jsonl: .*result with no call.*r7/)])
+  expect(runFromMessages(record, "r").gaps).toMatchObject([
+    { message: expect.stringContaining('"tool_calls"'), steps: true },
+  ])
 })

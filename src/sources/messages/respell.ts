@@ -1,32 +1,39 @@
 import { isRecord, parseIfJson } from "../../base/json.ts"
-import { type Fields, fieldsOf, fold } from "../values/pick.ts"
+import { splitCode } from "../gaps/call-syntax.ts"
+import { type Fields, fieldsOf } from "../values/pick.ts"
+import { isCallRole, knownRole } from "./role.ts"
 
 const TAGGED_CALL = /<tool_call>(.*?)(?:<\/tool_call>|$)/gs
-const CALL_ROLES = new Set(["toolcall", "functioncall", "工具调用"])
 
-/**
- * A message of no known dialect, as Chat Completions would write it. SDKs and chat templates spell calls in ways of
- * their own, and a call that is not read would pass every rule.
- */
-export function respell(message: Fields): Fields {
-  const { role } = message
-  const content = message.content ?? [message.text, message.message, message.value].find(isText) ?? message.content
-  const extra = fieldsOf(message.additional_kwargs)
-  const callId = message.tool_call_id ?? message.toolCallId ?? extra.tool_call_id
-  const calls = message.toolCalls ?? extra.tool_calls
-  if (calls || content !== message.content || callId !== message.tool_call_id) {
-    return { ...message, content, tool_calls: calls, tool_call_id: callId }
-  }
-  if (!isText(content) || role === "user" || role === "tool" || role === "system") return message
-  if (role !== "assistant" && isText(role) && CALL_ROLES.has(fold(role))) {
-    const written = [parseIfJson(content)].flat()
-    if (written.every(isCall)) return { ...message, content: null, tool_calls: written }
+/** A message of no known dialect, as Chat Completions would write it. SDKs and chat templates spell calls in ways of their own. */
+export function respell(written: Fields): Fields {
+  const message = withUsualNames(written)
+  const { role, content } = message
+  if (!isText(content) || message.tool_calls || knownRole(role) !== "assistant") return message
+  if (isCallRole(role)) {
+    const calls = [parseIfJson(content)].flat()
+    if (calls.every(isCall)) return { ...message, content: null, tool_calls: calls }
   }
   return content.includes("<tool_call>") ? withTaggedCalls(message, content) : message
 }
 
-/** What is in the tags but is no call stays text. */
+function withUsualNames(message: Fields): Fields {
+  const name = (message.content ?? undefined) === undefined ? TEXT_NAMES.find((key) => isText(message[key])) : undefined
+  const extra = fieldsOf(message.additional_kwargs)
+  const callId = message.tool_call_id ?? message.toolCallId ?? extra.tool_call_id
+  const calls = [message.toolCalls, extra.tool_calls].find((list) => (Array.isArray(list) ? list.length > 0 : list))
+  const hasNone = Array.isArray(message.tool_calls)
+  if (!calls && !hasNone && name === undefined && callId === message.tool_call_id) return message
+  const text = name === undefined ? undefined : { [name]: undefined, content: message[name] }
+  return { ...message, ...text, tool_calls: calls, tool_call_id: callId }
+}
+
+const TEXT_NAMES = ["text", "message", "value"]
+
+/** What is in the tags but is no call stays text, and so do tags that are only shown as code. */
 function withTaggedCalls(message: Fields, text: string): Fields {
+  const { prose } = splitCode(text)
+  if (prose.trim() !== "" && !prose.includes("<tool_call>")) return message
   const calls: Fields[] = []
   const rest = text.replace(TAGGED_CALL, (tagged, inner: string) => {
     const call = parseIfJson(inner)

@@ -14,6 +14,13 @@ const ROLES = new Map(
   Object.entries(NAMES).flatMap(([role, names]) => names.split(" ").map((name) => [name, role as Role])),
 )
 
+const CALL_ROLES = new Set(["toolcall", "functioncall", "工具调用"])
+
+/** Whether the role is the assistant's, and says that the message is a call. */
+export function isCallRole(name: unknown): boolean {
+  return name !== "assistant" && typeof name === "string" && CALL_ROLES.has(fold(name))
+}
+
 export function knownRole(name: unknown): Role | undefined {
   return typeof name === "string" ? (ROLES.get(name) ?? ROLES.get(fold(name))) : undefined
 }

@@ -1,7 +1,11 @@
 import { InputError } from "../../base/input-error.ts"
 import { asText, parseIfJson } from "../../base/json.ts"
-import type { AgentStep, ModelStep, Run, Step, ToolStatus, ToolStep, Usage } from "../../run/run.ts"
+import type { AgentStep, ModelStep, Run, Step, ToolStatus, ToolStep, Usage, UserStep } from "../../run/run.ts"
 import { addUsage } from "../../run/spending.ts"
+import type { Found } from "../gaps/find-steps.ts"
+import { type GapKind, GapList } from "../gaps/gap-list.ts"
+import { noteGaps } from "../gaps/note-gaps.ts"
+import { RecordedSteps } from "../gaps/recorded-steps.ts"
 import { describe, fill, label } from "../values/pick.ts"
 import { closeRun } from "./close-run.ts"
 import { OpenCalls } from "./open-calls.ts"
@@ -14,9 +18,28 @@ export interface ToolResult {
   error?: string | undefined
 }
 
-const NO_CALL = "with no call"
+const NO_CALL: GapKind = {
+  message: "holds the result of a call that is not recorded. Record the call before it, with the same call id.",
+  steps: true,
+  only: "calls",
+}
 
-export const isStrayResult = (step: Step): boolean => step.kind === "other" && step.name?.endsWith(NO_CALL) === true
+/** Something that was not read, which is a gap unless it only repeats what was. */
+interface Suspect {
+  kind: GapKind
+  place: string
+  after: string | undefined
+  found: Found
+  message: MessageRead
+}
+
+/** What one message added to the run. */
+interface MessageRead {
+  /** How many steps came before it. */
+  from: number
+  hasText: boolean
+  hasCallOrResult: boolean
+}
 
 /** Turns what was said, in order, into the steps of a run. Every reader of messages writes to one. */
 export class Transcript {
@@ -37,6 +60,51 @@ export class Transcript {
   #turn = 0
   /** The calls that returned since the last step was issued. */
   #returned: ToolStep[] = []
+  readonly #gaps = new GapList()
+  readonly #suspects: Suspect[] = []
+  #place: number | string = "a message"
+  #message: MessageRead = { from: 0, hasText: false, hasCallOrResult: false }
+  #person: UserStep | undefined
+
+  /** Starts on the message with this number, or on the row that this text names. */
+  enter(place: number | string): void {
+    this.#place = place
+    this.#message = { from: this.#steps.length, hasText: false, hasCallOrResult: false }
+    this.#person = undefined
+  }
+
+  /** The message being read, as a gap names it. */
+  get place(): string {
+    return typeof this.#place === "number" ? `message ${this.#place}` : this.#place
+  }
+
+  /** Whether the message being read has given no text, call or result. */
+  get isBlank(): boolean {
+    return !this.#message.hasText && !this.#message.hasCallOrResult
+  }
+
+  /** Whether the message being read gave this text. */
+  hasSaid(text: string): boolean {
+    const said = this.#person ?? this.#steps.findLast((step) => step.kind === "model" || step.kind === "user")
+    return said?.text?.includes(text.trim()) === true
+  }
+
+  /** The message being read has words that its step does not hold. */
+  markPartial(role: "user" | "assistant"): void {
+    if (role === "assistant") this.answer().unrecorded = true
+    else if (this.#person) this.#person.unrecorded = true
+    else this.user(undefined, true)
+  }
+
+  /** Notes a gap at the message being read, or else at no known point of the run. */
+  lacks(kind: GapKind, place: string, where: "here" | "anywhere" = "here"): void {
+    this.#gaps.add(kind, place, where === "here" ? this.#stepBefore() : undefined)
+  }
+
+  /** Notes a gap at the message being read, unless the finished run turns out to hold all that was found. */
+  suspect(kind: GapKind, place: string, found: Found): void {
+    this.#suspects.push({ kind, place, found, after: this.#stepBefore(), message: this.#message })
+  }
 
   system(text: string | undefined): void {
     if (text === undefined) return
@@ -46,12 +114,13 @@ export class Transcript {
 
   user(text: string | undefined, unrecorded = false): void {
     this.endTurn()
+    if (text !== undefined) this.#message.hasText = true
     if (this.#agent) this.other("prompt", text)
-    else if (unrecorded) this.#add<Step>({ id: this.#nextId(), kind: "user", unrecorded })
-    else
-      this.#add<Step>(
-        text === undefined ? { id: this.#nextId(), kind: "user" } : { id: this.#nextId(), kind: "user", text },
-      )
+    else {
+      this.#person = this.#add<UserStep>({ id: this.#nextId(), kind: "user" })
+      if (text !== undefined) this.#person.text = text
+      if (unrecorded) this.#person.unrecorded = true
+    }
   }
 
   /** Reads the steps of a sub-agent, whose prompts are not the person's and whose answers do not reach the person. */
@@ -88,6 +157,7 @@ export class Transcript {
 
   say(text: string | undefined, field: "text" | "reasoning" = "text"): void {
     if (!text) return
+    if (field === "text") this.#message.hasText = true
     const answer = this.answer()
     answer[field] = answer[field] === undefined ? text : `${answer[field]}\n${text}`
   }
@@ -108,6 +178,7 @@ export class Transcript {
     if (callId !== undefined) step.callId = callId
     if (args !== undefined && args !== null) step.args = parseArguments(args)
     this.#answerHasCalls = true
+    this.#message.hasCallOrResult = true
     this.#open.add(step, this.#turn)
     return this.#add(step)
   }
@@ -125,11 +196,13 @@ export class Transcript {
   result(outcome: ToolResult, call = this.#open.find(outcome.id, outcome.name)): void {
     this.endTurn()
     const { result, error } = outcome
+    this.#message.hasCallOrResult = true
     if (!call) {
+      this.#gaps.add(NO_CALL, this.place, this.#steps.at(-1)?.id)
       const of = outcome.name ?? outcome.id
       this.strays.set(this.#nextId(), outcome)
       const text = [asText(result ?? ""), error].filter(Boolean).join("\n")
-      this.other(of === undefined ? `result ${NO_CALL}` : `result of ${of} ${NO_CALL}`, text)
+      this.other(of === undefined ? "result with no call" : `result of ${of} with no call`, text)
       return
     }
     call.status = outcome.status ?? "ok"
@@ -147,12 +220,44 @@ export class Transcript {
     )
   }
 
+  /** The run, when these messages are the whole of it. */
+  toRun(id: string): Run {
+    const run = this.finish(id)
+    noteGaps(run)
+    return run
+  }
+
+  /** The steps, and the gaps that were met in reading them. */
   finish(id: string): Run {
     this.#orderReturns()
     const run: Run = { id, steps: this.#steps }
     if (this.#system !== undefined) run.system = this.#system
     for (const call of this.#held) if (call.status === "pending") call.status = "held"
+    this.#judgeSuspects()
+    const gaps = this.#gaps.gaps()
+    if (gaps.length > 0) run.gaps = gaps
     return closeRun(run)
+  }
+
+  #judgeSuspects(): void {
+    if (this.#suspects.length === 0) return
+    const recorded = new RecordedSteps(this.#steps)
+    const noted = new Set<MessageRead>()
+    for (const { kind, place, after, found, message } of this.#suspects) {
+      // A message may sum up calls that were recorded before it, but only if it names them and says something itself.
+      const isCopy =
+        found.replies.every((text) => recorded.hasReply(text)) &&
+        found.calls.every(
+          (call) => recorded.hasCall(call) && (message.hasCallOrResult || (message.hasText && call.tool !== undefined)),
+        )
+      if (isCopy || (kind.only === "calls" && noted.has(message))) continue
+      if (kind.only === "calls") noted.add(message)
+      this.#gaps.add(kind, place, after)
+    }
+  }
+
+  #stepBefore(): string | undefined {
+    return this.#steps[this.#message.from - 1]?.id
   }
 
   #nextId(): string {
