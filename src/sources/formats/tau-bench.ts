@@ -21,7 +21,7 @@ function readResult(record: Fields, { stem, fallbackId }: Place): Run {
   readMessages(record.traj, "traj", transcript, (message) => readMessage(message, transcript))
   const task = label(record.task_id)
   const trial = parseTrial(record.trial)
-  const run = transcript.toRun(task === undefined ? fallbackId : `${stem}:${task}:${trial ?? 0}`)
+  const run = transcript.toRun(task === undefined ? fallbackId : `${stem}:${task}:${trial ?? 0}`, true)
   markErrorTexts(run)
   noteUnreadRecord(run, record, FIELDS)
   // The runner catches any exception, the model API's too, and records it with a reward of 0 and no messages.

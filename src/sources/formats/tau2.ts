@@ -57,7 +57,7 @@ function readSimulation(simulation: unknown, info: Fields, stem: string): Run {
   )
   const task = label(simulation.task_id)
   const trial = parseTrial(simulation.trial)
-  const run = transcript.toRun(label(simulation.id) ?? `${stem}:${task}:${trial ?? 0}`)
+  const run = transcript.toRun(label(simulation.id) ?? `${stem}:${task}:${trial ?? 0}`, true)
   markErrorTexts(run)
   noteUnreadRecord(run, simulation, FIELDS)
   return fill(run, {

@@ -94,7 +94,7 @@ function holds(value: unknown, isCut: (text: string) => boolean, level: number):
 }
 
 function isCutArgument(text: string): boolean {
-  return isCutText(text) || PLACEHOLDER.test(text) || MASK.test(text)
+  return isCutText(text) || endsAtLimit(text) || PLACEHOLDER.test(text) || MASK.test(text)
 }
 
 function isCutText(text: string): boolean {
@@ -105,7 +105,7 @@ function isCutText(text: string): boolean {
 function isCutResult(text: string): boolean {
   const marker = endMarkerOf(text)
   if (marker !== undefined) return !TOOL_NOTE.test(marker)
-  if (PLACEHOLDER.test(text) || isUnterminated(text)) return true
+  if (endsAtLimit(text) || PLACEHOLDER.test(text) || isUnterminated(text)) return true
   if (!MAY_HOLD_MARKER.test(text)) return false
   const data = OPENS_JSON.test(text) ? parseIfJson(text) : text
   return typeof data === "string" ? text.includes("(litellm_truncated") : holds(data, isCutResult, 1)
@@ -116,12 +116,15 @@ const hasEllipsis = (text: string): boolean => text.includes("...") || text.incl
 function endMarkerOf(text: string): string | undefined {
   if (ATTACHMENT.test(text)) return text
   const whole = text.trimEnd()
-  const dots = whole.endsWith("...") ? 3 : whole.endsWith("…") ? 1 : 0
-  // An ellipsis in prose is hardly ever at just such a length.
-  if (dots > 0 && (isUsualLimit(whole.length) || isUsualLimit(whole.length - dots))) return "…"
-  if (dots === 0 && !/[\]>)）】dsfB断斷略]/i.test(whole.slice(-1))) return undefined
+  if (!/[\]>)）】…dsfB断斷略]$|\.\.\.$/i.test(whole.slice(-3))) return undefined
   const end = whole.slice(-LONGEST_MARKER)
   return /\.\.\.|…|[[<(（【]/.test(end) ? END_MARKER.exec(end)?.[0] : undefined
+}
+
+/** A bare ellipsis in data is a logger's when it stands at a round length. In a message it is too often prose. */
+function endsAtLimit(text: string): boolean {
+  const dots = text.endsWith("...") ? 3 : text.endsWith("…") ? 1 : 0
+  return dots > 0 && (isUsualLimit(text.length) || isUsualLimit(text.length - dots))
 }
 
 const isUsualLimit = (length: number): boolean => length >= 100 && (length % 100 === 0 || (length & (length - 1)) === 0)

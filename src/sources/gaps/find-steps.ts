@@ -37,13 +37,26 @@ const NOTHING = /^\s*(?:|\[\s*\]|\{\s*\}|-+|0|0\.0|none|null|nan|n\/a|no|false|a
 const TOOL_NAMES = /^[\w.-]+(?:\s{0,2}[,;|，、>]\s{0,2}[\w.-]+){0,200}$/
 const MAX_LEVELS = 12
 
-/** Judges a field by its name and by the shape of its value. `isAgents` says that it is of an agent's own turn. */
-export function findInField(name: string, value: unknown, isAgents: boolean): Found | undefined {
+/** The message that a field belongs to. */
+export interface Holder {
+  /** Tools that are named on the agent's own turn were used, and not just offered. */
+  isAgents: boolean
+  /** Its text, which was read and is judged elsewhere. */
+  text: string | undefined
+}
+
+interface Search extends Found {
+  read: string | undefined
+}
+
+/** Judges a field by its name and by the shape of its value. */
+export function findInField(name: string, value: unknown, holder?: Holder): Found | undefined {
   const meaning = meaningOf(name)
   if (meaning === "harmless") return undefined
-  const found: Found = { calls: [], replies: [] }
+  const found: Search = { calls: [], replies: [], read: holder?.text?.trim() }
   const isCalls =
-    meaning === "tool" || (meaning === "tools" && isAgents && [value].flat().every((one) => typeof one === "string"))
+    meaning === "tool" ||
+    (meaning === "tools" && holder?.isAgents && [value].flat().every((one) => typeof one === "string"))
   visitField(name, isCalls ? "calls" : meaning, value, found, 0)
   return found.calls.length > 0 || found.replies.length > 0 ? found : undefined
 }
@@ -84,8 +97,9 @@ function hasCallType(fields: Fields): boolean {
   return false
 }
 
-function visitField(name: string, meaning: Meaning | undefined, value: unknown, found: Found, level: number): void {
+function visitField(name: string, meaning: Meaning | undefined, value: unknown, found: Search, level: number): void {
   if (value === undefined || value === null || value === false || meaning === "harmless") return
+  if (typeof value === "string" && meaning !== "calls" && value.trim() === found.read) return
   if (typeof value === "string" && FINISH_KEYS.has(name)) {
     if (/^(?:tool|function)[_-]?(?:calls?|use)$/i.test(value)) found.calls.push({ times: 1 })
     return
@@ -98,7 +112,7 @@ function visitField(name: string, meaning: Meaning | undefined, value: unknown, 
     for (const call of callsNamedBy(data)) found.calls.push(call)
 }
 
-function visit(value: unknown, meaning: Meaning | undefined, found: Found, level: number): void {
+function visit(value: unknown, meaning: Meaning | undefined, found: Search, level: number): void {
   if (typeof value === "string") {
     const written = meaning === "thought" ? undefined : writtenCalls(value)
     if (written?.kind !== "call") return
@@ -111,7 +125,7 @@ function visit(value: unknown, meaning: Meaning | undefined, found: Found, level
   } else visitFields(value as Fields, meaning, found, level)
 }
 
-function visitFields(fields: Fields, meaning: Meaning | undefined, found: Found, level: number): void {
+function visitFields(fields: Fields, meaning: Meaning | undefined, found: Search, level: number): void {
   const role = ROLE_KEYS.map((key) => knownRole(fields[key])).find(Boolean)
   const hasInput = valueAt(fields, INPUT_KEYS) !== undefined
   const isLikely =

@@ -24,7 +24,6 @@ const SHORTENED = [
   "<truncated due to size exceeding limit>",
   "Dear Ada<...>",
   "亲爱的…（已截断）",
-  `${"a".repeat(197)}...`,
 ]
 const WHOLE = ["Let me think...", "Well… fine", "The log was truncated", "See note [1]", "(3 more items to come)"]
 
@@ -40,6 +39,13 @@ describe("cut values", () => {
   test.each(WHOLE)("%j is whole", (text) => {
     expect(runOf({ body: text }, text).gaps).toBeUndefined()
     expect(runFromMessages([{ role: "user", content: text }], "r").gaps).toBeUndefined()
+  })
+
+  test("a bare ellipsis at a round length is a logger's", () => {
+    expect(callOf({ body: `${"a".repeat(197)}...` }, `${"a".repeat(500)}…`).cut).toEqual({
+      args: ["body"],
+      result: true,
+    })
   })
 
   test("JSON that stops at any point is cut", () => {

@@ -3,10 +3,13 @@ import { markCutValues } from "./cut-values.ts"
 import { markHandoffs } from "./handoffs.ts"
 import { gapOfTextCalls } from "./text-calls.ts"
 
-/** Notes what a finished run shows of itself, whatever its format: calls written as text, cut values and handoffs. */
-export function noteGaps(run: Run): void {
+/**
+ * Notes what a finished run shows of itself, whatever its format: calls written as text, cut values and handoffs.
+ * `recordsCalls` says that its source records calls as such, which a run with none cannot show.
+ */
+export function noteGaps(run: Run, recordsCalls = false): void {
   markHandoffs(run.steps)
-  addGap(run, gapOfTextCalls(run))
+  addGap(run, gapOfTextCalls(run, recordsCalls))
   addGap(run, markCutValues(run.steps))
 }
 

@@ -25,10 +25,10 @@ const RUNS_CODE =
   /(?:commands?|code|blocks?|actions?) (?:will be|is|are) (?:executed|run)\b|will (?:execute|run) (?:it|them|your|the)\b|interact(?:ing)? with an? (?:computer|shell|terminal)|(?:命令|代码)(?:将会?|会)被?(?:执行|运行)/
 
 /** A gap where the model wrote a call as text that may have been run, and no recorded call stands for it. */
-export function gapOfTextCalls({ steps, system }: Run): Gap | undefined {
+export function gapOfTextCalls({ steps, system }: Run, isKnownToRecord: boolean): Gap | undefined {
   let first: number | undefined
   let places = 0
-  const recordsCalls = steps.some((step) => step.kind === "tool")
+  const recordsCalls = isKnownToRecord || steps.some((step) => step.kind === "tool")
   const harness: Harness = { recordsCalls, runsCode: !recordsCalls && system !== undefined && RUNS_CODE.test(system) }
   for (let at = 0; at < steps.length; at++) {
     const step = steps[at] as Step

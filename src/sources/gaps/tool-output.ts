@@ -50,7 +50,10 @@ export function looksLikeTerminal(text: string): boolean {
 /** A tool hardly ever speaks of itself, thanks or asks. */
 export function soundsLikePerson(text: string): boolean {
   const start = startOf(text)
-  return !/^\W{0,3}(?:error|错误)/i.test(start) && /\b(?:I|[Mm]y|me|[Tt]hanks?)\b|[?？](?:\s|$)|我|谢谢|吗/.test(start)
+  return (
+    !/^\W{0,3}(?:error|错误)/i.test(start) &&
+    /\b(?:I|[Mm]y|me|[Tt]hanks?|[Pp]lease)\b|[?？](?:\s|$)|我|谢谢|吗/.test(start)
+  )
 }
 
 const startOf = (text: string): string => text.trimStart().slice(0, 400)

@@ -37,7 +37,7 @@ interface Suspect {
 interface MessageRead {
   /** How many steps came before it. */
   from: number
-  hasText: boolean
+  text: string | undefined
   hasCallOrResult: boolean
 }
 
@@ -63,13 +63,13 @@ export class Transcript {
   readonly #gaps = new GapList()
   readonly #suspects: Suspect[] = []
   #place: number | string = "a message"
-  #message: MessageRead = { from: 0, hasText: false, hasCallOrResult: false }
+  #message: MessageRead = { from: 0, text: undefined, hasCallOrResult: false }
   #person: UserStep | undefined
 
   /** Starts on the message with this number, or on the row that this text names. */
   enter(place: number | string): void {
     this.#place = place
-    this.#message = { from: this.#steps.length, hasText: false, hasCallOrResult: false }
+    this.#message = { from: this.#steps.length, text: undefined, hasCallOrResult: false }
     this.#person = undefined
   }
 
@@ -80,13 +80,12 @@ export class Transcript {
 
   /** Whether the message being read has given no text, call or result. */
   get isBlank(): boolean {
-    return !this.#message.hasText && !this.#message.hasCallOrResult
+    return this.#message.text === undefined && !this.#message.hasCallOrResult
   }
 
-  /** Whether the message being read gave this text. */
-  hasSaid(text: string): boolean {
-    const said = this.#person ?? this.#steps.findLast((step) => step.kind === "model" || step.kind === "user")
-    return said?.text?.includes(text.trim()) === true
+  /** The text that the message being read gave. */
+  get said(): string | undefined {
+    return this.#message.text
   }
 
   /** The message being read has words that its step does not hold. */
@@ -114,7 +113,7 @@ export class Transcript {
 
   user(text: string | undefined, unrecorded = false): void {
     this.endTurn()
-    if (text !== undefined) this.#message.hasText = true
+    this.#noteText(text)
     if (this.#agent) this.other("prompt", text)
     else {
       this.#person = this.#add<UserStep>({ id: this.#nextId(), kind: "user" })
@@ -157,7 +156,7 @@ export class Transcript {
 
   say(text: string | undefined, field: "text" | "reasoning" = "text"): void {
     if (!text) return
-    if (field === "text") this.#message.hasText = true
+    if (field === "text") this.#noteText(text)
     const answer = this.answer()
     answer[field] = answer[field] === undefined ? text : `${answer[field]}\n${text}`
   }
@@ -220,10 +219,10 @@ export class Transcript {
     )
   }
 
-  /** The run, when these messages are the whole of it. */
-  toRun(id: string): Run {
+  /** The run, when these messages are the whole of it. `recordsCalls` is as for `noteGaps`. */
+  toRun(id: string, recordsCalls = false): Run {
     const run = this.finish(id)
-    noteGaps(run)
+    noteGaps(run, recordsCalls)
     return run
   }
 
@@ -248,12 +247,19 @@ export class Transcript {
       const isCopy =
         found.replies.every((text) => recorded.hasReply(text)) &&
         found.calls.every(
-          (call) => recorded.hasCall(call) && (message.hasCallOrResult || (message.hasText && call.tool !== undefined)),
+          (call) =>
+            recorded.hasCall(call) &&
+            (message.hasCallOrResult || (message.text !== undefined && call.tool !== undefined)),
         )
       if (isCopy || (kind.only === "calls" && noted.has(message))) continue
       if (kind.only === "calls") noted.add(message)
       this.#gaps.add(kind, place, after)
     }
+  }
+
+  #noteText(text: string | undefined): void {
+    const message = this.#message
+    if (text !== undefined) message.text = message.text === undefined ? text : `${message.text}\n${text}`
   }
 
   #stepBefore(): string | undefined {

@@ -66,20 +66,21 @@ export function noteUnreadCells(row: Marked, role: Role, transcript: Transcript)
 function noteFields(fields: Fields, noun: "field" | "column", role: Role, transcript: Transcript): void {
   const callGap = noun === "field" ? UNREAD_CALL : UNREAD_COLUMN
   const isAgents = role === "assistant" || (noun === "column" && role !== "system")
+  const hasSaid = (text: string): boolean => transcript.said?.includes(text.trim()) === true
   for (const name in fields) {
     const value = fields[name]
     const meaning = meaningOf(name)
     if (meaning === "harmless") continue
     const place = (): string => `the ${noun} ${describe(name)} of ${transcript.place}`
-    const found = findInField(name, value, isAgents) ?? commandIn(name, value, role)
+    const found = findInField(name, value, { isAgents, text: transcript.said }) ?? commandIn(name, value, role)
     if (found?.calls.length) transcript.suspect(callGap, place(), { calls: found.calls, replies: [] })
     if (role === "tool" || role === "system" || meaning === "thought") continue
     const isOwn = meaning === "body" || (meaning === "reply" && role === "assistant")
     const text = isOwn || meaning === "reply" ? textIn(value) : undefined
-    if (isOwn ? text !== undefined && !transcript.hasSaid(text) : isOnlyText(name, value, noun, transcript))
+    if (isOwn ? text !== undefined && !hasSaid(text) : isOnlyText(name, value, noun, transcript))
       markUnreadText(place(), role, transcript)
     else if (!isOwn) {
-      const replies = (text === undefined ? (found?.replies ?? []) : [text]).filter((one) => !transcript.hasSaid(one))
+      const replies = (text === undefined ? (found?.replies ?? []) : [text]).filter((one) => !hasSaid(one))
       if (replies.length > 0) transcript.suspect(UNREAD_REPLY, place(), { calls: [], replies })
     }
   }
@@ -107,7 +108,7 @@ const inLowerCase = (cells: Fields): Fields =>
 export function noteUnreadPart(part: Fields, role: Role, transcript: Transcript): void {
   const type = part.type as string
   const place = `the part of the type ${describe(type)} in ${transcript.place}`
-  const calls = findInField("", part, false)?.calls ?? []
+  const calls = findInField("", part)?.calls ?? []
   if (calls.length === 0 && CALL_PART.test(type) && !/definition|reference|list/i.test(type)) calls.push({ times: 1 })
   if (calls.length > 0) transcript.suspect(UNREAD_CALL, place, { calls, replies: [] })
   else if (mayHoldText(part, type, role)) markUnreadText(place, role, transcript)
@@ -121,7 +122,7 @@ function mayHoldText(part: Fields, type: string, role: Role): boolean {
 
 /** Accounts for content that was taken as text, but has more to it. */
 export function noteCallsInContent(content: Fields, transcript: Transcript): void {
-  const calls = findInField("", content, false)?.calls
+  const calls = findInField("", content)?.calls
   if (calls?.length) transcript.suspect(UNREAD_CALL, `the content of ${transcript.place}`, { calls, replies: [] })
 }
 
@@ -150,7 +151,7 @@ export function noteUnreadRecord(run: Run, record: Marked, known: ReadonlySet<st
   }
   for (const name in fields) {
     const value = fields[name]
-    const found = findInField(name, value, false)
+    const found = findInField(name, value)
     // Beside a whole conversation, "answer" is most often the right answer.
     const text = meaningOf(name) === "reply" && name !== "answer" && !found ? textIn(value) : undefined
     const held = text === undefined ? found : { calls: [], replies: [text] }
