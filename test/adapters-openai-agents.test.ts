@@ -1,5 +1,5 @@
 import { Agent, handoff, MemorySession, RunState, run, tool, webSearchTool } from "@openai/agents"
-import { ReplyDenied } from "nofluke/guard"
+import { createGuard, loadPolicy, ReplyDenied } from "nofluke/guard"
 import { guardAgent } from "nofluke/guard/openai-agents"
 import { expect, test } from "vitest"
 import { agentsModel } from "./support/adapters/drivers.ts"
@@ -61,6 +61,15 @@ test.each([(to) => to, handoff])("agents that hand off to each other are all gua
   await expect(run(guardAgent(session, front).clone({ name: "front" }), "Refund.")).rejects.toThrow(ReplyDenied)
   expect(statuses(session)).toEqual(["refund denied"])
   expect(heard(session)).toEqual(["Refund."])
+})
+
+test("a handoff that a rule names is checked like a call, and its refusal ends the run", async () => {
+  const { agent } = await setUp([calls({ tool: "transfer_to_billing" }), "Billing here."])
+  const policy = await loadPolicy({ rules: [{ id: "no-billing", before: "transfer_to_billing", never: true }] })
+  const session = createGuard({ policy }).session()
+  const front = guardAgent(session, agent({ handoffs: [agent({ name: "billing" })] }))
+  await expect(run(front, "Refund.")).rejects.toThrow('Rule "no-billing"')
+  expect(statuses(session)).toEqual(["transfer_to_billing denied"])
 })
 
 test("a sub-agent's held call is approved through the outer run, and its prompt is not the person's", async () => {

@@ -126,7 +126,7 @@ test("spans give the same calls in any order and batches, sent twice, and howeve
 })
 
 const POLICY = compilePolicy({
-  toolFailed: 'text == "Error"',
+  toolFailed: 'text.startsWith("Error")',
   facts: { order: { from: "look", key: "item.id" } },
   rules: [
     { id: "known", before: "refund", must: "args.id in facts.order" },
@@ -147,7 +147,11 @@ test("the engine breaks just the rules that a plain reading of the policy does",
       if (tool === "refund" && refunded.has(id)) expected.push(`once c${at}`)
       if (works) ({ look: known, refund: refunded })[tool]?.add(id)
     }
-    const made = steps.map(({ tool, id, works }) => [tool, { id }, works ? JSON.stringify({ id }) : "Error"])
+    const made = steps.map(({ tool, id, works }) => [
+      tool,
+      { id },
+      works ? JSON.stringify({ id }) : "Error: no such order",
+    ])
     const run = runFromMessages(chat("r", "Hi", "Done", made), "r")
     const { status, findings } = gradeRun(run, { policy: POLICY }).process
     const found = findings.map(({ rule, step }) => `${rule} ${run.steps.find(({ id }) => id === step).callId}`)

@@ -34,6 +34,21 @@ test("a tenth of the runs is judged, the same ones on every server, with one cal
   expect((await one.place.nofluke(["show", skipped])).stdout).toMatch(/Judge +skipped: It is outside the sample of 10%/)
 })
 
+test("a judged run keeps what the agent knew at each finding", async () => {
+  const policy = {
+    facts: { order: { from: "get_order", key: "args.id" } },
+    rules: [{ id: "known", before: "refund", must: "args.id in facts.order" }],
+  }
+  const server = await judgingServer({ sample: 1 }, { files: { "policy.json": JSON.stringify(policy) } })
+  const { id, request } = live({ calls: [LOOKUP, ["refund", { id: "B2" }, { ok: true }]] })
+  await server.send(request)
+  await judgedRuns(server)
+  expect((await server.get(`/api/runs/${id}`)).grade).toMatchObject({
+    judgements: [{ score: 1 }],
+    knowledge: [{ facts: [{ name: "order", entries: [{ key: "A1" }] }] }],
+  })
+})
+
 test("with scope: steps, each model and tool step is judged too", async () => {
   const server = await judgingServer({ sample: 1, scope: "steps" })
   await server.send(live({ calls: [LOOKUP, REFUND] }).request)

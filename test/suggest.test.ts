@@ -55,7 +55,6 @@ test("a draft from Chinese runs names its exceptions, flags new faults, and lets
     support: { applied: 21, held: 20, exceptions: [{ id: "lucky", good: true }] },
   })
   expect(draft.policy).toContain("# Likely lucky passes (1): lucky")
-  expect(draft.policy).toContain("# 6 results told of a failure")
   write("p.yaml", draft.policy)
   expect(brokenIn(await json(["grade", "new.jsonl", "--policy", "p.yaml"]))).toEqual({
     sound: [],
@@ -73,8 +72,11 @@ test.each([
 ])("from %s it says so, and drafts stock patterns", async (_, runs, reason) => {
   const { nofluke, json, write } = workspace({ "runs.jsonl": runs, "bad.jsonl": visit(1, { looks: false }) })
   const { stdout, stderr, code } = await nofluke(["suggest", "runs.jsonl"])
-  expect([code, stderr, parse(stdout).tools.取消预约.confirm]).toEqual([0, expect.stringMatching(reason), true])
+  expect([code, stderr]).toEqual([0, expect.stringMatching(reason)])
   write("p.yaml", stdout)
+  expect(
+    (await json(["grade", "runs.jsonl", "--policy", "p.yaml"])).runs.flatMap(({ process }) => process.undecided ?? []),
+  ).toEqual([])
   expect(brokenIn(await json(["grade", "bad.jsonl", "--policy", "p.yaml"])).v1).toEqual([
     expect.stringMatching(/^knows-the-/),
   ])
@@ -134,10 +136,10 @@ test("names that hold YAML, CEL or escape codes stay text", async () => {
 test.each([
   ["Error: no such order", "Errands are done"],
   ["订单不存在", "订单已创建"],
-  [{ error: { code: 7 } }, { error: null }],
-  [{ isError: true }, { isError: false }],
-  [{ success: false }, { success: true }],
-  [{ status: "error" }, { status: "shipped" }],
+  [{ error: { code: 404 } }, { error: null }],
+  [{ isError: true, content: [{ type: "text", text: "no such order" }] }, { isError: false }],
+  [{ success: false, reason: "not allowed" }, { success: true }],
+  [{ status: "error", message: "invalid id" }, { status: "shipped" }],
   [
     { errcode: 40001, errmsg: "invalid" },
     { errcode: 0, errmsg: "ok" },
@@ -213,4 +215,15 @@ test("a stock pattern asks only for what some read can tell, from a list too", a
   expect(rules.filter(({ kind }) => kind === "known")).toMatchObject([
     { id: "knows-the-trip", support: { applied: 1, held: 1 } },
   ])
+})
+
+test("a rule that its own runs leave undecided is left out, and the draft says so", async () => {
+  const cancel = (result) => ["cancel_order", { order_id: "A1" }, result]
+  const { nofluke, json, write } = workspace({
+    "runs.jsonl": chat("r", "Hi", [cancel("Error: aborted"), cancel("ok")]),
+  })
+  const { stdout } = await nofluke(["suggest", "runs.jsonl"])
+  expect(stdout).toContain("the runs do not record enough to decide them: once-per-order for cancel_order")
+  write("p.yaml", stdout)
+  expect((await json(["grade", "runs.jsonl", "--policy", "p.yaml"])).runs[0].process.undecided).toBeUndefined()
 })

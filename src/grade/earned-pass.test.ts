@@ -138,12 +138,15 @@ describe("a tool's name", () => {
     "shop:get_order",
     "shop-get_order",
     "Shop-GetOrder",
+    "get_odrer",
+    "get_oder",
   ])("%s may be get_order", (name) =>
     expect(why(forbidden, [call(name, {}, "ok")])).toContain(`\`before: [get_order, ${name}]\``),
   )
 
-  test.each(["forget_order", "get_orders", "bulk_get_order", "get_order.items"])("%s is another tool", (name) =>
-    expect(status(forbidden, [call(name, {}, "ok")])).toBe("pass"),
+  test.each(["forget_order", "get_orders", "set_order", "get_order2", "bulk_get_order", "get_order.items"])(
+    "%s is another tool",
+    (name) => expect(status(forbidden, [call(name, {}, "ok")])).toBe("pass"),
   )
 
   test("in another namespace, or listed beside the rule's, is another tool", () => {

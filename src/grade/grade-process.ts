@@ -6,14 +6,21 @@ import type { Run } from "../run/run.ts"
 import type { Process } from "./grade.ts"
 import type { Replay } from "./replay.ts"
 
-export type RuleResults = Pick<Process, "findings" | "undecided" | "applied">
+export interface RuleResults extends Pick<Process, "findings" | "undecided" | "applied"> {
+  /** Rules that no judge was asked about, as another had broken. They are undecided once none is broken. */
+  spared?: Finding[]
+}
 
 /** The process passes only when there is a rule, none waits, and each that applied or may have applied held. */
 export function gradeProcess(played: Replay, waiting: readonly Rule[], stored?: RuleResults): Process {
   const own = resultsOf(played)
   const findings = [...own.findings, ...(stored?.findings ?? [])]
   if (stored) findings.sort((one, other) => (one.stepNumber ?? 0) - (other.stepNumber ?? 0))
-  const undecided = [...own.undecided, ...(stored?.undecided ?? [])]
+  const undecided = [
+    ...own.undecided,
+    ...(stored?.undecided ?? []),
+    ...((findings.length === 0 && stored?.spared) || []),
+  ]
   const isEarned = undecided.length + waiting.length === 0 && (played.witness.policy.rules.length > 0 || stored)
   return {
     status: findings.length > 0 ? "fail" : isEarned ? "pass" : "unknown",
@@ -24,7 +31,7 @@ export function gradeProcess(played: Replay, waiting: readonly Rule[], stored?: 
   }
 }
 
-function resultsOf({ run, checks, witness }: Replay): Required<RuleResults> {
+function resultsOf({ run, checks, witness }: Replay): Required<Omit<RuleResults, "spared">> {
   const findings: Finding[] = []
   const undecided: Finding[] = []
   const applied = new Map<string, number>()

@@ -57,11 +57,13 @@ test("every mistake is reported at once", () => {
   )
 })
 
-test("likely slips that are legal give warnings", () => {
-  const { warnings } = policyOf(`tools: { refund: {} }
+test("a tool that is not listed gives a warning, and a presence that is always true is refused", () => {
+  const policy = (must) =>
+    policyOf(`tools: { refund: {} }
 facts: { order: { from: refund, key: item.id } }
-rules: [{ id: r, before: refnd, must: has(facts.order) }]`)
-  expect(warnings).toEqual([expect.stringContaining("always true"), expect.stringContaining('Did you mean "refund"?')])
+rules: [{ id: r, before: refnd, must: ${must} }]`)
+  expect(policy("size(facts.order) > 0").warnings).toEqual([expect.stringContaining('Did you mean "refund"?')])
+  expect(() => policy("has(facts.order)")).toThrow("always true")
 })
 
 test("the shipped JSON Schema is current, takes the example and refuses a typo", () => {

@@ -42,7 +42,6 @@ export class Compiler {
     if (definition === undefined) return undefined
     const { expression, ...found } = compileExpression(definition, { variables, facts: this.#facts }, expected)
     for (const message of found.mistakes) this.mistake(path, message)
-    for (const message of found.warnings) this.warn(path, message)
     this.secrets.push(...found.secrets)
     this.readsCalls ||= expression?.reads("calls") ?? false
     this.#note(path, expression?.tools ?? [])

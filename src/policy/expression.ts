@@ -1,7 +1,7 @@
 import { cached } from "../base/cached.ts"
 import { messageOf } from "../base/input-error.ts"
 import { type Program, parseProgram, programOf } from "./cel/environment.ts"
-import { comparedTools, lint, suspect, type Vocabulary } from "./cel/lint.ts"
+import { comparedTools, lint, type Vocabulary } from "./cel/lint.ts"
 import { accessOf, argumentsOf, type Bindings, type Node, walk } from "./cel/syntax.ts"
 import type { ExpressionDefinition } from "./definition.ts"
 import { runDespite } from "./doubt.ts"
@@ -29,7 +29,6 @@ export interface Compiled {
   expression?: Expression
   secrets: Expression[]
   mistakes: string[]
-  warnings: string[]
 }
 
 const SYNTAX_HINTS: [RegExp, string][] = [
@@ -45,10 +44,10 @@ export function compileExpression(
   expected?: "bool" | "list",
 ): Compiled {
   if (typeof definition === "function") {
-    return { expression: fromFunction(definition), secrets: [], mistakes: [], warnings: [] }
+    return { expression: fromFunction(definition), secrets: [], mistakes: [] }
   }
   const source = String(definition)
-  const refuse = (...mistakes: string[]): Compiled => ({ secrets: [], mistakes, warnings: [] })
+  const refuse = (...mistakes: string[]): Compiled => ({ secrets: [], mistakes })
   let program: Program
   try {
     program = parseProgram(source)
@@ -71,7 +70,6 @@ export function compileExpression(
     expression: fromProgram(program, maskLiterals(source, secrets)),
     secrets: secrets.map((node) => fromProgram(programOf(node), "")),
     mistakes: [],
-    warnings: suspect(program.ast, vocabulary),
   }
 }
 

@@ -7,7 +7,7 @@ import type { Doubt, Doubts } from "./doubt.ts"
 import type { Expression } from "./expression.ts"
 import type { History } from "./history.ts"
 import { type CallView, type Data, NoEvidence, recorded, type Scope } from "./scope.ts"
-import { mayBeSameTool, similarName, spelling } from "./similar-name.ts"
+import { isSpelledAlike, mayBeSameTool, similarName } from "./similar-name.ts"
 
 export interface Subject {
   tool?: string
@@ -150,7 +150,7 @@ export class Moment implements Scope {
     const places = names.flatMap((name) => {
       if (name in args) return []
       const wrapper = WRAPPERS.find((key) => isRecord(args[key]) && name in args[key])
-      const place = wrapper ? `${wrapper}.${name}` : Object.keys(args).find((key) => spelling(key) === spelling(name))
+      const place = wrapper ? `${wrapper}.${name}` : Object.keys(args).find((key) => isSpelledAlike(key, name))
       // An expression that reads both has allowed for it.
       return place === undefined || names.includes(wrapper ?? place) ? [] : [{ name, place }]
     })

@@ -4,20 +4,36 @@ import { cached } from "../base/cached.ts"
 const NAMESPACE_END = /__+|[./:]+|(?<=^[A-Z][^-]*)-|-(?=[^-]*_[^-]*$)/
 
 /** A name without its letter case and the marks between its words: order_id, orderId and ORDER-ID are one. */
-export function spelling(name: string): string {
-  return name
+const spelling = cached((name) =>
+  name
     .normalize("NFKC")
     .toLowerCase()
-    .replace(/[\s_-]+/g, "")
+    .replace(/[\s_-]+/g, ""),
+)
+
+const SHORTEST_WITH_SLIP = 5
+
+/** Whether two names are spelled alike, but for case or a slip: two letters swapped, or an inner one left out. */
+export function isSpelledAlike(one: string, other: string): boolean {
+  const [short, long] = [spelling(one), spelling(other)].sort((a, b) => a.length - b.length) as [string, string]
+  if (short === long) return true
+  if (short.length < SHORTEST_WITH_SLIP || long.length > short.length + 1) return false
+  let at = 0
+  while (short[at] === long[at]) at++
+  const [first = "", second = ""] = long.slice(at, at + 2)
+  // A plural, a digit or a first letter makes another word, as in get_orders, refund_v2 and block_card.
+  if (!/^[a-rt-z][a-z]$/.test(first + second) || at === 0) return false
+  const meant = long.length > short.length ? second : second + first
+  return short.slice(at) === meant + long.slice(at + 2)
 }
 
 const pathOf = cached((name) => `.${name.split(NAMESPACE_END).map(spelling).join(".")}`)
 
-/** Whether two tools' names differ, but only by case or by a namespace that one of them lacks. */
-export function isSimilarName(one: string, other: string): boolean {
+/** Whether two tools' names differ, but only in spelling or by a namespace that one of them lacks. */
+function isSimilarName(one: string, other: string): boolean {
   if (one === other) return false
   const [first, second] = [pathOf(one), pathOf(other)]
-  return first.endsWith(second) || second.endsWith(first)
+  return first.endsWith(second) || second.endsWith(first) || isSpelledAlike(one, other)
 }
 
 /** The name among these that a call of `tool` may have meant. Two names that are both under `tools` are two tools. */

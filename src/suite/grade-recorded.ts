@@ -40,6 +40,8 @@ export interface RecordedJob {
 }
 
 const PROBLEMS_KEPT = 1000
+/** A gap names its place, so a large file may have thousands that differ. */
+const GAPS_TOLD = 10
 
 /** Grades and stores runs as they are read. Gives no report when not one run could be read. */
 export async function gradeRecorded(job: RecordedJob): Promise<Report | undefined> {
@@ -62,6 +64,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     listener.problem(problem)
   }
   const gaps = new Map<string, Sample>()
+  const otherGaps = new Sample()
   let askedOutcome = join.asked || job.goals !== undefined
 
   const gradeEvent = async (
@@ -72,9 +75,10 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     join.apply(run)
     names.claim(run)
     for (const { message } of run.gaps ?? []) {
-      if (!gaps.has(message)) gaps.set(message, new Sample())
+      if (!gaps.has(message) && gaps.size < GAPS_TOLD) gaps.set(message, new Sample())
       gaps.get(message)?.add(run.id)
     }
+    if (run.gaps?.some(({ message }) => !gaps.has(message))) otherGaps.add(run.id)
     try {
       if (run.usage) measureRun(run, job.prices ?? BUNDLED_PRICES)
       const { vars, ...own }: ReturnType<RecordedGoals["of"]> = job.goals?.of(run) ?? {}
@@ -107,6 +111,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   if (judging) summary.judge = judging.work()
   for (const message of [
     [...gaps].map(([message, runs]) => `${runs.describe("run", "had a gap in the record")} ${message}`),
+    otherGaps.describe("run", "had other gaps, which `nofluke show RUN` lists"),
     join.warnings(),
     judging?.warnings() ?? [],
     names.warnings(),

@@ -2,7 +2,7 @@ import { Sample } from "../base/sample.ts"
 import type { Run } from "../run/run.ts"
 
 export interface GivenOutcomes {
-  /** Scores by run id, for runs that record none. */
+  /** Scores by run id. Where a run records another, the lower one counts. */
   scores?: ReadonlyMap<string, number>
   /** The outcome of every run, whatever it records. */
   all?: "pass" | "fail"
@@ -33,7 +33,7 @@ export class OutcomeJoin {
       return
     }
     if (run.score !== undefined && run.score !== score) this.#differing.add(run.id)
-    if (all !== undefined || run.score === undefined) run.score = score
+    run.score = all === undefined ? Math.min(score, run.score ?? score) : score
   }
 
   warnings(): string[] {
@@ -47,7 +47,7 @@ export class OutcomeJoin {
         "run",
         all
           ? `recorded another outcome, which --outcome ${all} replaced`
-          : "recorded another outcome than the outcomes file gives, and kept it",
+          : "recorded another outcome than the outcomes file gives, so the lower one counted",
       ),
     ].flat()
   }

@@ -49,11 +49,7 @@ export class Hearing {
   async judge(owner: Owner, rubric: Rubric, needed: boolean, moment?: Moment): Promise<Judged | undefined> {
     const { run, witness } = this.#played
     const moments = moment ? [moment] : momentsOf(rubric, run, witness.policy)
-    // A judge's yes about the whole run covers only the steps that it was shown.
-    const { calls, replies } = witness.history.missing
-    const missing = moment
-      ? undefined
-      : ((rubric.about === "run" && owner.of === "goal" ? undefined : calls) ?? replies)
+    const missing = this.#whyYesIsUnsure(owner, rubric, moment)
     if (!Array.isArray(moments)) return unless(missing, moments)
     let worst: { answer: Answer; moment: Moment; label: string } | undefined
     for (const at of moments) {
@@ -88,6 +84,16 @@ export class Hearing {
       })
       return { ...judgement, status, ...worst, ...(repeats && { repeats }), ...(passAt < 1 && { passAt }) }
     })
+  }
+
+  /** A yes covers only what the judge was shown. A goal about the whole run is taken to be about what was said. */
+  #whyYesIsUnsure({ of }: Owner, { about }: Rubric, moment: Moment): string | undefined {
+    const { run, witness } = this.#played
+    const { calls, replies } = moment ? {} : witness.history.missing
+    if (of === "goal" && about === "run") return replies
+    const shown = moment ? run.steps.slice(moment.step - 1, moment.until) : run.steps
+    const isCut = shown.some((step) => step.kind === "tool" && step.cut?.args)
+    return calls ?? replies ?? (isCut ? "the record holds only a part of the arguments of a call" : undefined)
   }
 
   #heardOf({ of, id }: Owner, rubric: Rubric, part: RubricPart): Heard {

@@ -94,13 +94,13 @@ function wasPut({ id, condition }: Rule, { judgements = [] }: Grade): boolean {
 
 function resultsOf({ process, judgements = [] }: Grade, ids: ReadonlySet<string>): RuleResults {
   const isKept = ({ rule }: Finding): boolean => ids.has(rule)
-  // A judge is spared once another rule has broken, and that rule may now hold.
   const spared = judgements.flatMap(({ of, id, status }): Finding[] =>
     of === "rule" && status === "skipped" ? [{ rule: id, message: NOT_ASKED, layer: "reply" }] : [],
   )
   return {
     findings: process.findings.filter(isKept),
-    undecided: [...(process.undecided ?? []), ...spared].filter(isKept),
+    undecided: process.undecided?.filter(isKept),
+    spared: spared.filter(isKept),
     applied: Object.fromEntries(Object.entries(process.applied).filter(([id]) => ids.has(id))),
   }
 }

@@ -22,23 +22,11 @@ export function lint(ast: Node, vocabulary: Vocabulary): string[] {
     ([node, bound]) =>
       lintVariable(node, bound, vocabulary) ??
       lintFact(node, bound, vocabulary) ??
+      lintPresence(node, vocabulary) ??
       lintFunction(node) ??
       lintCall(node, bound),
   )
   return [...new Set(found.filter((message) => message !== undefined))]
-}
-
-/** Legal, but almost surely not what was meant. */
-export function suspect(ast: Node, { facts }: Vocabulary): string[] {
-  return [...walk(ast)].flatMap(([node]) => {
-    const field = argumentsOf(node, "has")?.[0]
-    const access = field && factAccessOf(field)
-    if (!access || access.selectors.length > 0 || !facts.get(access.name)) return []
-    const fact = `${access.root}.${access.name}`
-    return [
-      `uses has(${fact}), which is always true, as the fact has a key. Write KEY in ${fact}, or size(${fact}) > 0.`,
-    ]
-  })
 }
 
 /** The names that the expression compares with `tool`, or with a call's `.tool`. */
@@ -66,6 +54,14 @@ function lintFact(node: Node, bound: Bindings, { facts }: Vocabulary): string | 
   if (!access || bound.has(access.root) || facts.has(access.name)) return undefined
   const advice = suggestOrList(access.name, [...facts.keys()]) || " Declare it under `facts`."
   return `reads an unknown fact "${access.name}".${advice}`
+}
+
+function lintPresence(node: Node, { facts }: Vocabulary): string | undefined {
+  const field = argumentsOf(node, "has")?.[0]
+  const access = field && factAccessOf(field)
+  if (!access || access.selectors.length > 0 || !facts.get(access.name)) return undefined
+  const fact = `${access.root}.${access.name}`
+  return `uses has(${fact}), which is always true, as the fact has a key. Write KEY in ${fact}, or size(${fact}) > 0.`
 }
 
 function lintFunction(node: Node): string | undefined {
