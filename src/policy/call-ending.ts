@@ -1,7 +1,8 @@
 import { readsAsFailure } from "../run/failed-result.ts"
 import type { ToolStatus, ToolStep } from "../run/run.ts"
 import { isTrue, reasonOf } from "./expression.ts"
-import { CUT_RESULT, type Moment } from "./moment.ts"
+import { CUT_RESULT } from "./find-doubts.ts"
+import type { Moment } from "./moment.ts"
 import type { Policy } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
 

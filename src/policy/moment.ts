@@ -1,13 +1,13 @@
-import { composed } from "../base/composed.ts"
-import { asText, isRecord } from "../base/json.ts"
+import { composed, isComposed } from "../base/composed.ts"
+import { asText } from "../base/json.ts"
 import { isGuarded } from "../run/is-guarded.ts"
 import { resultData } from "../run/result-data.ts"
 import type { ToolStep } from "../run/run.ts"
 import type { Doubt, Doubts } from "./doubt.ts"
 import type { Expression } from "./expression.ts"
+import { findDoubts } from "./find-doubts.ts"
 import type { History } from "./history.ts"
 import { type CallView, type Data, NoEvidence, recorded, type Scope } from "./scope.ts"
-import { isSpelledAlike, mayBeSameTool, similarName } from "./similar-name.ts"
 
 export interface Subject {
   tool?: string
@@ -19,12 +19,6 @@ export interface Subject {
   /** Why `reply` may not be the whole reply. */
   replyDoubt?: Doubt
 }
-
-const CUT_ARGUMENTS = "the record holds only a part of the call's arguments. Record them whole"
-export const CUT_RESULT = "the record holds only a part of the call's result. Record it whole"
-
-/** Where some frameworks put a call's real arguments. */
-const WRAPPERS = ["kwargs", "args", "arguments", "input", "params", "parameters"]
 
 /** The scope at one moment of a run: its history, and the call or reply in hand. */
 export class Moment implements Scope {
@@ -53,7 +47,11 @@ export class Moment implements Scope {
   }
 
   get result(): Data {
-    if (this.#parsed === undefined) this.#parsed = composed(resultData(this.#rawResult))
+    if (this.#parsed !== undefined) return this.#parsed
+    const raw = this.#rawResult
+    // Looking through the text is much quicker than through what it parses to.
+    const isPlain = typeof raw === "string" && !raw.includes("\\u") && isComposed(raw)
+    this.#parsed = isPlain ? resultData(raw) : composed(resultData(raw))
     return this.#parsed
   }
 
@@ -112,52 +110,8 @@ export class Moment implements Scope {
     return this.#history.leaks
   }
 
-  /** What the expression may read here that the record does not show for certain. Nothing, in a whole record. */
-  doubts(expression?: Pick<Expression, "tools" | "fields">): Doubts | undefined {
-    const { cut, replyDoubt, tool } = this.#subject
-    const { missing, called, policy } = this.#history
-    const found: [keyof Doubts, Doubt][] = []
-    const note = (doubt: Doubt, ...variables: (keyof Doubts)[]): void => {
-      for (const variable of variables) found.push([variable, doubt])
-    }
-    const names = expression?.tools ?? []
-    for (const one of names.length > 0 ? [...called, ...(tool === undefined ? [] : [tool])] : []) {
-      const name = similarName(one, names, policy.tools)
-      if (name === undefined) continue
-      const reason = mayBeSameTool(one, name, `in ["${name}", "${one}"]`)
-      if (called.has(one)) note({ reason, isPart: true }, "calls")
-      if (one === tool) note({ reason }, "tool")
-    }
-    const misplaced = this.#misplacedArguments(expression?.fields("args") ?? [])
-    if (misplaced) note(misplaced, "args")
-    if (cut?.args)
-      note(
-        { reason: CUT_ARGUMENTS, isPart: true, ...(cut.args !== true && !misplaced && { fields: cut.args }) },
-        "args",
-      )
-    if (cut?.result) note({ reason: CUT_RESULT, isPart: true }, "result", "text", "item")
-    if (replyDoubt) note(replyDoubt, "reply", "output")
-    if (missing.calls) note({ reason: missing.calls, isPart: true }, "facts", "seen", "calls", "unsettled")
-    const steps = missing.calls ?? missing.replies
-    if (steps) note({ reason: steps, fields: ["steps", "output"] }, "run")
-    return found.length === 0 ? undefined : Object.fromEntries(found)
-  }
-
-  /** has(args.order_id) would be false of `orderId`, and of `kwargs.order_id`. */
-  #misplacedArguments(names: readonly string[]): Doubt | undefined {
-    const { args } = this.#subject
-    if (!isRecord(args)) return undefined
-    const places = names.flatMap((name) => {
-      if (name in args) return []
-      const wrapper = WRAPPERS.find((key) => isRecord(args[key]) && name in args[key])
-      const place = wrapper ? `${wrapper}.${name}` : Object.keys(args).find((key) => isSpelledAlike(key, name))
-      // An expression that reads both has allowed for it.
-      return place === undefined || names.includes(wrapper ?? place) ? [] : [{ name, place }]
-    })
-    const [first] = places
-    const reason =
-      first && `the call has no argument ${first.name}, but has ${first.place}. Read \`args.${first.place}\` too`
-    return reason ? { reason, fields: places.map(({ name }) => name) } : undefined
+  doubts(expression?: Expression): Doubts | undefined {
+    return findDoubts(this.#history, this.#subject, expression)
   }
 
   get #rawResult(): unknown {

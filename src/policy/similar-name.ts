@@ -15,7 +15,9 @@ const SHORTEST_WITH_SLIP = 5
 
 /** Whether two names are spelled alike, but for case or a slip: two letters swapped, or an inner one left out. */
 export function isSpelledAlike(one: string, other: string): boolean {
-  const [short, long] = [spelling(one), spelling(other)].sort((a, b) => a.length - b.length) as [string, string]
+  const short = spelling(one)
+  const long = spelling(other)
+  if (short.length > long.length) return isSpelledAlike(other, one)
   if (short === long) return true
   if (short.length < SHORTEST_WITH_SLIP || long.length > short.length + 1) return false
   let at = 0
@@ -32,7 +34,8 @@ const pathOf = cached((name) => `.${name.split(NAMESPACE_END).map(spelling).join
 /** Whether two tools' names differ, but only in spelling or by a namespace that one of them lacks. */
 function isSimilarName(one: string, other: string): boolean {
   if (one === other) return false
-  const [first, second] = [pathOf(one), pathOf(other)]
+  const first = pathOf(one)
+  const second = pathOf(other)
   return first.endsWith(second) || second.endsWith(first) || isSpelledAlike(one, other)
 }
 

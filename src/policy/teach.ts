@@ -78,7 +78,7 @@ function read(source: FactSource, moment: Moment): Reading {
       if (source.when && !isTrue(source.when, moment)) {
         // has(item.id) is false of any text.
         if (typeof item === "string" && item === moment.result && readsFields(source.when))
-          throw new TypeError("it is not JSON")
+          reading.failure ??= { error: "it is not JSON" }
         continue
       }
       // A lookup that answers null has found nothing.
