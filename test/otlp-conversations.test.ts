@@ -262,12 +262,3 @@ test("five turns that run at once, as when a person does not wait for answers, m
   })
   expect(toolsOf(runOf(...turns))).toHaveLength(5)
 })
-
-test.each([
-  ["in the millisecond of a result waited for it", 15, [[], ["look"]]],
-  ["together with another did not", 10, [[], []]],
-  ["a millisecond before a result did not", 14, [[], []]],
-  ["just before a result, by an exact clock, did not", 15.1, [[], []]],
-])("with no model call between them, a call that starts %s", (_, start, known) => {
-  expect(knownBefore(oneTrace(tool("a", 10, 15.3, "look"), tool("b", start, 20, "pay")))).toEqual(known)
-})

@@ -7,6 +7,7 @@ import { folderOf, readFile, readPaths } from "../src/sources/fixtures/read.ts"
 import { runFromPieces } from "../src/sources/otlp/run-from-pieces.ts"
 import { workspace } from "./support/cli.ts"
 import { CAPTURE_NAMES, CAPTURES, capture, toolsOf } from "./support/otlp-pieces.ts"
+import { traces, turn } from "./support/spans.ts"
 
 const bytesOf = (name, files) => files.map((file) => readFileSync(join(CAPTURES, name, file)))
 const PROTOBUF = bytesOf("vercel-ai-7", ["01.pb", "02.pb", "03.pb"])
@@ -47,6 +48,17 @@ test("another conversation is another run", async () => {
     ["conv-refund-001", 5],
     ["conv-2", 5],
   ])
+})
+
+test.each([
+  [[undefined, "ann"], [["ann", 2, false]]],
+  [["ann", undefined], [["ann", 2, false]]],
+  [["ann", "bob"], ["ann", "bob"].map((user) => [user, 1, false])],
+  [["ann", undefined, "bob"], ["ann", undefined, "bob"].map((user) => [user, 1, true])],
+])("turns that name no user are those of their conversation's only user: %j", async (users, expected) => {
+  const turns = users.flatMap((user) => turn({ conversation: "c1", user, calls: [["refund", {}, {}]] }))
+  const { runs } = await readFile("a.json", traces(turns))
+  expect(runs.map((run) => [run.user, toolsOf(run).length, run.gaps !== undefined])).toEqual(expected)
 })
 
 test.each([

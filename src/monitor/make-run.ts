@@ -5,6 +5,7 @@ import type { Run } from "../run/run.ts"
 import { identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
 import { runFromPieces } from "../sources/otlp/run-from-pieces.ts"
+import { SHARED_ID } from "../sources/otlp/shared-id.ts"
 import { digest } from "../store/codec.ts"
 import type { PublishedRun } from "../store/traffic/traffic.ts"
 import type { JudgeJob } from "../store/watching/judge-jobs.ts"
@@ -15,13 +16,11 @@ import type { Monitor } from "./monitor.ts"
 import type { Group } from "./regroup.ts"
 import { searchText, summarise } from "./summarise.ts"
 
-const NO_ROOT =
-  "A root span never came, so only the spans that did were graded. If the root is the agent's own, flush its exporter before it exits."
-
 interface State {
   isOver: boolean
   isCut: boolean
-  lacksRoot: boolean
+  /** Several users have its conversation id, and some turns name none. */
+  isShared: boolean
   receivedAt: number
   /** Why its telemetry could not be read before. */
   failure?: string
@@ -43,11 +42,11 @@ export async function makeRun(
   }
   if (state.failure !== undefined) return unread(state.failure)
   try {
-    const run = runFromPieces(id, pieces)
+    const run = runFromPieces(id, pieces, { checksParents: true })
     if (!run) return undefined
     const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
     if (state.isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true }]
-    if (state.lacksRoot) run.gaps = [...(run.gaps ?? []), { message: NO_ROOT }]
+    if (state.isShared) run.gaps = [...(run.gaps ?? []), SHARED_ID]
     return await graded(monitor, measureRun(run, monitor.prices), group, pieces, state)
   } catch (error) {
     // One run that cannot be read must not hold up the others.

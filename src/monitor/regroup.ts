@@ -26,14 +26,16 @@ export function regroup(
     if (group.key !== undefined) byKey.set(group.key, group)
   }
   const touched = new Set<Group>()
+  const wanted = new Set(keys.values())
+  wanted.delete(undefined)
+  for (const { id, run } of due) byId.get(run ?? "")?.traces.delete(id)
   for (const trace of due) {
     const key = keys.get(trace.id)
     const old = byId.get(trace.run ?? "")
-    old?.traces.delete(trace.id)
     let group = key === undefined ? undefined : byKey.get(key)
     if (!group) {
       const id = byId.has(trace.id) ? randomBytes(16).toString("hex") : trace.id
-      group = old?.traces.size === 0 ? old : { id, traces: new Map() }
+      group = old?.traces.size === 0 && !wanted.has(old.key) ? old : { id, traces: new Map() }
       if (group.key !== undefined) byKey.delete(group.key)
       group.key = key
       byId.set(group.id, group)

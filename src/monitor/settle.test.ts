@@ -145,7 +145,75 @@ test("a run says that its root never came", async () => {
   const spans = turn().slice(0, -1)
   await send(spans)
   await settle()
-  expect((await traffic.get(spans[0].traceId)).gaps).toEqual([{ message: expect.stringContaining("never came") }])
+  expect((await traffic.get(spans[0].traceId)).gaps).toMatchObject([
+    { message: expect.stringContaining("root span"), steps: true },
+  ])
+})
+
+const ONE_REFUND = { policy: { rules: [{ id: "once", before: "refund", once: "true" }] } }
+const refundBy = (user, say) => turn({ conversation: "c1", user, say, calls: [REFUND] })
+
+test.each([
+  ["one by one", [[undefined], [undefined], ["ann"]]],
+  ["with the user's first", [["ann"], [undefined], [undefined]]],
+  ["together", [[undefined, "ann", undefined]]],
+])("turns of which only some name the user are one run, when they settle %s", async (_, rounds) => {
+  const { send, settle, runs, traffic } = await opened(fresh(), ONE_REFUND)
+  const sent = []
+  for (const users of rounds) {
+    for (const user of users) sent.push(refundBy(user, `Turn ${sent.length}`))
+    await send(sent.slice(-users.length).flat())
+    await settle()
+  }
+  const [run, ...others] = await runs()
+  expect([run, others]).toMatchObject([{ user: "ann", process: { broken: ["once"] } }, []])
+  if (rounds.length > 1) expect(run.id).toBe(sent[0][0].traceId)
+  expect((await traffic.get(run.id)).steps.filter(({ kind }) => kind === "tool")).toHaveLength(3)
+  expect([await traffic.forget({ user: "ann" }), await traffic.latestTrace("c1")]).toEqual([1, undefined])
+})
+
+test.each([
+  [["ann", "bob"], { ann: "pass", bob: "pass" }],
+  ...[
+    [undefined, "ann", "bob"],
+    ["ann", undefined, "bob"],
+    ["ann", "bob", undefined],
+  ].map((users) => [users, { ann: "unknown", bob: "unknown", undefined: "unknown" }]),
+])("two users with one conversation id stay apart, and a turn of neither is a gap: %j", async (users, statuses) => {
+  const { send, settle, runs } = await opened(fresh(), ONE_REFUND)
+  for (const user of users) {
+    await send(refundBy(user, `I am ${user}`))
+    await settle()
+  }
+  expect(Object.fromEntries((await runs()).map(({ user, process }) => [user, process.status]))).toEqual(statuses)
+})
+
+test("two processes that settle a turn with the user and one without make one run", async () => {
+  const store = fresh()
+  const [one, other] = [await opened(store), await opened(store)]
+  const named = refundBy("ann", "Second")
+  await one.send(refundBy(undefined, "First"))
+  one.meanwhile(async () => {
+    await other.send(named)
+    await settleSome(other.monitor, Date.now() + 7 * HOUR, [named[0].traceId])
+  })
+  await one.settle()
+  await one.settle()
+  expect(await one.runs()).toMatchObject([{ input: "Second", user: "ann" }])
+  expect((await one.traffic.get(named[0].traceId)).steps.filter(({ kind }) => kind === "user")).toHaveLength(2)
+})
+
+test.each([
+  [undefined, "ann"],
+  ["ann", undefined],
+])("deleting a user deletes the turns that have yet to join their run: %s, then %s", async (first, second) => {
+  const { send, settle, runs, traffic } = await opened()
+  await send([...refundBy(first, "First"), ...turn({ conversation: "c2" })])
+  await settle()
+  await send(refundBy(second, "Second"))
+  await traffic.forget({ user: "ann" })
+  await settle()
+  expect(await runs()).toMatchObject([{ conversationId: "c2" }])
 })
 
 test("a start that no store can hold gives way to the time of arrival", async () => {

@@ -1,7 +1,7 @@
 import { identityOf } from "../sources/otlp/identity.ts"
-import type { Piece } from "../sources/otlp/piece.ts"
-import { digest } from "../store/codec.ts"
+import type { Identity, Piece } from "../sources/otlp/piece.ts"
 import type { Claim, Publication, Size, TraceState } from "../store/traffic/traffic.ts"
+import { Conversations } from "./conversations.ts"
 import { RUN_LIMIT } from "./limits.ts"
 import { makeRun } from "./make-run.ts"
 import type { Monitor } from "./monitor.ts"
@@ -30,8 +30,23 @@ export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alon
   const due = await dueTraces(monitor, now, among)
   if (due.length === 0) return 0
   const pieces = alone?.unopened ? new Map([[alone.trace, []]]) : await traffic.pieces<Piece>(due)
-  const keys = new Map([...pieces].map(([trace, own]) => [trace, conversationKey(own)]))
-  const ids = new Set(due.flatMap(({ id, run }) => [id, run ?? id]))
+  const identities = new Map([...pieces].map(([trace, own]) => [trace, identityOf(own)]))
+  const names = [...new Set([...identities.values()].flatMap(({ conversation }) => conversation ?? []))]
+  const namesakes = await traffic.namesakes(names)
+  const conversations = new Conversations([...identities.values()], namesakes)
+  const affected = alone?.failure === undefined ? conversations.affected() : []
+  const revisited = (affected.length > 0 ? await traffic.claims(affected, []) : [])
+    .flatMap(({ traces }) => traces.filter(({ id }) => !pieces.has(id)))
+    .sort((a, b) => a.seq - b.seq)
+  for (const [trace, own] of revisited.length > 0 ? await traffic.pieces<Piece>(revisited) : []) {
+    pieces.set(trace, own)
+    identities.set(trace, identityOf(own))
+    conversations.add(identities.get(trace) as Identity)
+  }
+  const moving = [...revisited, ...due]
+  const keys = new Map([...identities].map(([trace, identity]) => [trace, conversations.keyOf(identity)]))
+  const shared = conversations.shared()
+  const ids = new Set(moving.flatMap(({ id, run }) => [id, run ?? id]))
   const claims = await traffic.claims(
     [...ids],
     [...new Set(keys.values())].filter((key) => key !== undefined),
@@ -39,8 +54,8 @@ export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alon
   if (alone?.unopened) keys.set(alone.trace, claims.find(({ id }) => id === due[0]?.run)?.key)
   const jobs = await monitor.store.judgeJobs.of(monitor.plan ? claims.map(({ id }) => id) : [])
 
-  const publication: Publication = { now, replaces: [], runs: [], traces: [] }
-  for (const group of regroup(due, keys, claims)) {
+  const publication: Publication = { now, namesakes: { names, runs: namesakes }, replaces: [], runs: [], traces: [] }
+  for (const group of regroup(moving, keys, claims)) {
     const traces = [...group.traces.values()].sort((a, b) => a.seq - b.seq)
     const graded = within(traces, RUN_LIMIT)
     const earlier = await traffic.pieces<Piece>(
@@ -48,8 +63,8 @@ export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alon
     )
     const all = graded.flatMap(({ id }) => pieces.get(id) ?? earlier.get(id) ?? [])
     const { receivedAt, idleAt, isOver, isCut } = progressOf(monitor, { key: group.key, traces }, now)
-    const lacksRoot = isOver && traces.some(({ hasRoot }) => !hasRoot)
-    const state = { isOver, isCut, lacksRoot, receivedAt, failure: alone?.failure, job: jobs.get(group.id) }
+    const isShared = shared.has(group.key)
+    const state = { isOver, isCut, isShared, receivedAt, failure: alone?.failure, job: jobs.get(group.id) }
     const run = await makeRun(monitor, group, all, state)
     if (group.was) publication.replaces.push(group.was)
     if (run) publication.runs.push(run)
@@ -86,9 +101,4 @@ function within(traces: readonly TraceState[], limit: Size): TraceState[] {
     bytes += trace.bytes
     return at === 0 || (records <= limit.records && bytes <= limit.bytes)
   })
-}
-
-function conversationKey(pieces: readonly Piece[]): string | undefined {
-  const { service, user, conversation } = identityOf(pieces)
-  return conversation === undefined ? undefined : digest(JSON.stringify([service, user, conversation]))
 }

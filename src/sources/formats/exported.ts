@@ -11,13 +11,24 @@ const optionalText = z.string().optional()
 const time = z.number().optional()
 const common = { id: z.string(), parent: optionalText, start: time, end: time, text: optionalText }
 
+const gap = z.looseObject({
+  message: z.string(),
+  steps: z.boolean().optional(),
+  only: z.enum(["calls", "replies"]).optional(),
+  after: optionalText,
+})
+const cut = z.looseObject({
+  args: z.union([z.literal(true), z.array(z.string())]).optional(),
+  result: z.literal(true).optional(),
+})
+
 const runShape = z.looseObject({
   id: z.string().min(1),
   system: optionalText,
   input: optionalText,
   output: optionalText,
   score: z.number().min(0).max(1).optional(),
-  gaps: z.array(z.looseObject({ message: z.string(), steps: z.boolean().optional() })).optional(),
+  gaps: z.array(gap).optional(),
   steps: z
     .array(
       z.discriminatedUnion("kind", [
@@ -26,6 +37,8 @@ const runShape = z.looseObject({
           ...common,
           kind: z.literal("tool"),
           tool: z.string(),
+          cut: cut.optional(),
+          unordered: z.looseObject({ from: z.string(), to: z.string() }).optional(),
           status: z.enum(["ok", "failed", "denied", "held", "pending", "unknown"]),
         }),
       ]),

@@ -140,3 +140,31 @@ test("a score is the outcome only when its name says so, or --map does", async (
 test("a trace that lists only the ids of its observations is a problem", async () => {
   expect((await read(["a", "b"])).problems[0].message).toContain("only the ids")
 })
+
+const chat = (more) => span("GENERATION", "g", 1, 2, { input: [user("Hi")], output: say("Hello"), ...more })
+const agent = (more) => span("AGENT", "shop", 0, 9, more)
+const under = (parentObservationId) => ({ parentObservationId })
+
+test.each([
+  ["a root that is missing", [chat(under("shop"))], "The root span"],
+  ["a root that is missing above an agent", [{ ...agent(under("app")), name: "helper" }, chat(under("shop"))], "root"],
+  ["a parent that is missing", [agent(), chat(under("shop")), span("SPAN", "ledger", 3, 4, under("x"))], '"ledger"'],
+  ["a span that is named as a tool call", [chat(), span("SPAN", "tool-call-refund", 3, 4)], "looks like a tool"],
+  ["an answer that is cut short", [chat({ output: JSON.stringify(ask("1", "refund")).slice(0, 50) })], "cut short"],
+  ["a result with no call", [chat({ input: [{ role: "tool", tool_call_id: "1", content: "ok" }] })], "tool's result"],
+  ["a call written as text", [chat({ output: say("<function=refund></function>") })], "in its text"],
+  ["a generation with no content, and no tools", [chat({ output: undefined })], "may be missing"],
+  ["no generation and no tool", [span("SPAN", "refund", 0, 1)], "known dialect"],
+])("%s may hide steps", async (_, observations, words) => {
+  const { gaps } = await runOf(observations, { name: "shop" })
+  expect(gaps).toContainEqual(expect.objectContaining({ message: expect.stringContaining(words), steps: true }))
+})
+
+test("a root may have its caller's span as its parent", async () => {
+  expect((await runOf([agent(under("caller")), chat(under("shop"))], { name: "shop" })).gaps).toBeUndefined()
+})
+
+test("a handoff's observation is the call that the model made", async () => {
+  const run = await runOf([chat({ output: ask("1", "transfer_to_billing") }), span("TOOL", "handoff to Billing", 3, 4)])
+  expect(toolsOf(run)).toMatchObject([{ tool: "transfer_to_billing", handoff: true }])
+})

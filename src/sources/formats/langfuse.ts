@@ -2,6 +2,9 @@ import { InputError } from "../../base/input-error.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import type { Usage } from "../../run/run.ts"
 import { attempt } from "../read-event.ts"
+import { marksOf } from "../spans/call-marks.ts"
+import { clockOf } from "../spans/clock-of.ts"
+import { handoffTool } from "../spans/handoff-tool.ts"
 import { runFromTrace } from "../spans/run-from-trace.ts"
 import type { Span } from "../spans/span.ts"
 import { parseOutcome } from "../values/outcome.ts"
@@ -19,6 +22,8 @@ const KINDS = new Map<unknown, Span["kind"]>([
 /** Most scores measure something else, and for some, such as toxicity, 1 is the worst. */
 const OUTCOME_NAMES = new Set(["outcome", "success", "tasksuccess", "pass", "passed", "reward"])
 
+const YEAR_MS = 365 * 86_400_000
+
 /** A trace with its observations, as the trace page downloads it or the API returns it. */
 export const langfuse: Format = {
   name: "langfuse",
@@ -35,7 +40,8 @@ export const langfuse: Format = {
         )
       }
       const spans = recordsOf(observations, "observations").map(spanOf)
-      const root = spans.find((span) => span.parent === undefined)
+      markMissingParents(spans, observations as Fields[], trace)
+      const root = spans.find((span) => span.parent === undefined && !span.missingParent)
       const run = runFromTrace({
         id: label(trace.id) ?? fallbackId,
         input: unquote(trace.input) ?? root?.input,
@@ -71,14 +77,23 @@ function spanOf(observation: Fields, at: number): Span {
   const kind = KINDS.get(observation.type) ?? "other"
   const tool = label(attributes["gen_ai.tool.name"] ?? attributes["ai.toolCall.name"] ?? attributes["tool.name"])
   const output = unquote(observation.output)
+  const name = label(observation.name)
+  const handoff = kind === "tool" ? handoffTool(name ?? "", tool) : undefined
+  const [began, end] = [parseTime(observation.startTime), parseTime(observation.endTime)]
+  // A start in 1970 was never set, unless the end is counted from it too.
+  const start = began === 0 && !(end && end < YEAR_MS) ? undefined : began
   return fill<Span>(
     { id: label(observation.id) ?? `#${at}`, kind: kind === "other" && tool ? "tool" : kind },
     {
       parent: label(observation.parentObservationId),
-      name: tool ?? label(observation.name),
-      start: parseTime(observation.startTime),
-      end: parseTime(observation.endTime),
-      input: unquote(observation.input),
+      name: handoff ?? tool ?? name,
+      handoff: handoff === undefined ? undefined : true,
+      clock: clockOf(fieldsOf(structured(metadata.resourceAttributes))),
+      mark: marksOf(kind === "other" ? undefined : kind, name ?? "", { ...metadata, ...attributes, attributes: 0 }, []),
+      start,
+      // An observation that was logged in one go, with its output, has no end.
+      end: end ?? (output === undefined || kind === "model" ? undefined : start),
+      input: handoff ? {} : unquote(observation.input),
       // Google's ADK leaves "{}" as a tool's output.
       output: attributes["gcp.vertex.agent.tool_response"] ?? output,
       error: observation.level === "ERROR" ? (label(observation.statusMessage) ?? "") : undefined,
@@ -92,6 +107,24 @@ function spanOf(observation: Fields, at: number): Span {
       ),
     },
   )
+}
+
+/** A root may name its caller's span. It is then the one observation at the top, and the trace bears its name. */
+function markMissingParents(spans: readonly Span[], observations: readonly Fields[], trace: Fields): void {
+  const ids = new Set<string | undefined>(spans.map(({ id }) => id))
+  const tops = spans.filter(({ parent }) => !ids.has(parent))
+  for (const [at, span] of spans.entries()) {
+    if (span.parent === undefined || ids.has(span.parent)) continue
+    const { name, metadata } = observations[at] as Fields
+    const attributes = fieldsOf(structured(fieldsOf(structured(metadata)).attributes))
+    const isNamesake = label(trace.name) === undefined ? span.kind === "agent" : name === trace.name
+    const isRoot =
+      span.parent === trace.id ||
+      attributes["langfuse.internal.as_root"] !== undefined ||
+      (tops.length === 1 && isNamesake)
+    if (!isRoot) span.missingParent = { id: span.parent, isRemote: false }
+    span.parent = undefined
+  }
 }
 
 /** Downloads hold a value as JSON text, and sometimes that text as JSON again. */

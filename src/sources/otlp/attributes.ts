@@ -69,6 +69,18 @@ export function indexed(attributes: Attributes, prefix: string): Attributes[] {
   return [...items].sort(([a], [b]) => a - b).map(([, item]) => item)
 }
 
+/** The plain fields of a flattened message that its dialect does not read, so that the reader of messages sees them. */
+export function otherFields(message: Attributes, prefix: string, read: RegExp): Fields | undefined {
+  let others: Fields | undefined
+  for (const key in message) {
+    const name = key.slice(prefix.length)
+    if (name.includes(".") || read.test(name) || name === "__proto__") continue
+    others ??= {}
+    others[name] = contentOf(message[key])
+  }
+  return others
+}
+
 /** A model's answer as a list of one message. With no text and no calls, it says that the model said nothing. */
 export function answerOf(text?: unknown, calls: readonly Fields[] = [], reasoning?: unknown): Fields[] {
   return [{ role: "assistant", content: label(text) ?? null, tool_calls: calls, reasoning: label(reasoning) }]

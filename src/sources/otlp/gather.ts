@@ -29,12 +29,12 @@ export interface Received {
 export interface Gathered {
   /** By start. */
   spans: Received[]
-  /** The events that some dialect reads, by time. */
+  /** The events that some dialect reads, or that may tell of a call, by time. */
   logs: Logged[]
   find(trace: string, span: string | undefined): Received | undefined
 }
 
-const EVENTS = /^(?:gen_ai|claude_code|codex)\./
+const EVENTS = /^(?:gen_ai|claude_code|codex)\.|(?:tool|function)[._]?(?:call|use)/
 const MESSAGES = ["system", "user", "assistant", "tool"].map((role) => `gen_ai.${role}.message`)
 
 export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0)

@@ -71,10 +71,20 @@ export function identityOf(pieces: readonly Piece[]): Identity {
   return identity
 }
 
+const SERVER = 2
+const CONSUMER = 5
+
+/** Older SDKs do not say whether a parent is in another process, but the caller of a server is. */
+export function isParentRemote({ remoteParent, localParent, kind }: SpanRecord): boolean | undefined {
+  if (remoteParent || localParent) return remoteParent === true
+  return kind === SERVER || kind === CONSUMER || undefined
+}
+
 /** Whether the piece holds the top of its trace. Agents that send only log events have no root to wait for. */
 export function hasRoot({ batches }: Piece): boolean {
   return batches.some(
-    ({ spans, logs }) => spans.some((span) => span.parent === undefined || span.remoteParent) || logs.some(hasNoRoot),
+    ({ spans, logs }) =>
+      spans.some((span) => span.parent === undefined || isParentRemote(span)) || logs.some(hasNoRoot),
   )
 }
 

@@ -1,14 +1,17 @@
 import { dirname } from "node:path"
+import { groupBy } from "../../base/group-by.ts"
 import { InputError } from "../../base/input-error.ts"
 import { plural } from "../../base/plural.ts"
 import { Sample } from "../../base/sample.ts"
 import type { FieldMapper } from "../field-mapper.ts"
 import type { Format } from "../formats/format.ts"
+import { addGap } from "../gaps/note-gaps.ts"
 import { MAX_TEXT, TOO_LARGE } from "../limits.ts"
 import { attempt, type ReadEvent } from "../read-event.ts"
 import { identityOf } from "./identity.ts"
 import type { LogRecord, Piece } from "./piece.ts"
 import { runFromPieces } from "./run-from-pieces.ts"
+import { SHARED_ID } from "./shared-id.ts"
 import { placeUntraced } from "./untraced.ts"
 import { type Decoded, decodeRequest, piecesOf } from "./wire/decode.ts"
 
@@ -65,25 +68,35 @@ export class OtlpFiles implements Format {
 
   /** Traces of one service, user and conversation are one run, and a trace of no conversation is its own. */
   *runs(mapper: FieldMapper): Iterable<ReadEvent> {
-    const runs = new Map<string, Kept & { id: string }>()
-    for (const [trace, { pieces, file }] of this.#traces) {
-      const { service, user, conversation } = identityOf(pieces)
-      const key = conversation === undefined ? trace : JSON.stringify([service, user, conversation])
-      const kept = runs.get(key) ?? { id: conversation ?? trace, pieces: [], file }
-      for (const piece of pieces) kept.pieces.push(piece)
-      runs.set(key, kept)
-    }
+    const traces = [...this.#traces].map(([trace, kept]) => {
+      const { service, user, conversation } = identityOf(kept.pieces)
+      const key = conversation === undefined ? trace : JSON.stringify([service, conversation])
+      return { ...kept, key, id: conversation ?? trace, user }
+    })
     const stepless = new Sample()
-    for (const { id, pieces, file } of runs.values()) {
-      const run = runFromPieces(id, pieces)
-      if (run) yield attempt(file, () => mapper.apply(run, { ...run }))
-      else stepless.add(id)
+    let count = 0
+    for (const conversation of groupBy(traces, ({ key }) => key).values()) {
+      const byUser = groupBy(conversation, ({ user }) => user)
+      // Turns that name no user are those of their conversation's only user.
+      const isShared = byUser.size - Number(byUser.has(undefined)) > 1
+      for (const turns of isShared ? byUser.values() : [conversation]) {
+        const [{ id, file }] = turns
+        const pieces = turns.flatMap((turn) => turn.pieces)
+        const run = runFromPieces(id, pieces, { checksParents: true })
+        if (!run) {
+          stepless.add(id)
+          continue
+        }
+        count++
+        if (isShared && byUser.has(undefined)) addGap(run, SHARED_ID)
+        yield attempt(file, () => mapper.apply(run, { ...run }))
+      }
     }
     for (const warning of stepless.describe("trace", "had no span and no event of an agent, and gave no run"))
       yield { warning }
     if (this.#untraced > 0) yield { warning: `Skipped ${plural(this.#untraced, "log record")} of no trace or session.` }
     const [where] = this.files
-    if (where !== undefined && runs.size === stepless.count)
+    if (where !== undefined && count === 0)
       yield { problem: { where, message: "The telemetry holds no span, and no log event of an agent." } }
   }
 

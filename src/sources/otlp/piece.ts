@@ -26,6 +26,8 @@ export interface SpanRecord {
   parent?: string
   /** The parent is in another process. */
   remoteParent?: true
+  /** The parent is in the same process. Older SDKs say neither. */
+  localParent?: true
   name: string
   kind?: number
   start?: string
@@ -53,7 +55,7 @@ export interface LogRecord {
   droppedAttributes?: number
 }
 
-/** Whose conversation a trace is part of. Traces that agree on all three form one run. */
+/** Whose conversation a trace is part of. */
 export interface Identity {
   service?: string
   user?: string

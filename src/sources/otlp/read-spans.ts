@@ -1,5 +1,8 @@
+import { marksOf } from "../spans/call-marks.ts"
+import { clockOf } from "../spans/clock-of.ts"
 import { label } from "../values/pick.ts"
 import { millisecondsOf } from "./attributes.ts"
+import { ANSWERS, hasCutList } from "./content-gaps.ts"
 import { claudeCode } from "./dialects/claude-code.ts"
 import { codex } from "./dialects/codex.ts"
 import type { Dialect, ReadSpan } from "./dialects/dialect.ts"
@@ -11,6 +14,7 @@ import { openInference } from "./dialects/openinference.ts"
 import { openLlmetry } from "./dialects/openllmetry.ts"
 import { vercelAi } from "./dialects/vercel-ai.ts"
 import type { Gathered, Received } from "./gather.ts"
+import { isParentRemote } from "./identity.ts"
 import type { SpanRecord } from "./piece.ts"
 import { mergeModelCalls, mergeToolCalls } from "./same-call.ts"
 
@@ -52,9 +56,20 @@ function readSpan(received: Received): ReadSpan {
     break
   }
   read.name ??= label(span.name)
+  read.clock = clockOf(received.resource)
+  if (span.parent !== undefined && !parent) read.missingParent = { id: span.parent, isRemote: isParentRemote(span) }
+  const isKnown = read.dialect !== undefined && !(read.kind === "other" && namesTool(span))
+  const events = received.logs.length > 0 ? [...received.logs, ...(span.events ?? [])] : (span.events ?? [])
+  read.mark = marksOf(isKnown ? read.kind : undefined, span.name, span.attributes, events)
+  if (read.kind === "model" && read.output === undefined)
+    read.lostAnswer = (span.droppedAttributes ?? span.droppedEvents) !== undefined || hasCutList(span, ANSWERS)
   read.error = read.error || (errorOf(span) ?? read.error)
   return read
 }
+
+/** A dialect's span of a kind that its reader does not know may still be a call. */
+const namesTool = ({ attributes }: SpanRecord): boolean =>
+  attributes["tool.name"] !== undefined || /^(?:llm|tool)$/.test(label(attributes["openinference.span.kind"]) ?? "")
 
 function errorOf({ status, statusMessage, attributes, events }: SpanRecord): string | undefined {
   const type = label(attributes["error.type"])

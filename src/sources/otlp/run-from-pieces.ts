@@ -1,14 +1,15 @@
 import { InputError } from "../../base/input-error.ts"
 import { parseIfJson } from "../../base/json.ts"
 import type { Run, Step } from "../../run/run.ts"
+import { noteGaps } from "../gaps/note-gaps.ts"
 import { checkNesting, MAX_DEPTH } from "../limits.ts"
+import { markUnheard, missingSteps } from "../spans/missing-steps.ts"
 import { type Joined, joinTurns } from "../spans/run-from-trace.ts"
-import { Sayings } from "../spans/sayings.ts"
 import { fill } from "../values/pick.ts"
 import { parsePythonRepr } from "../values/python-repr.ts"
+import { contentGaps } from "./content-gaps.ts"
 import type { ReadSpan } from "./dialects/dialect.ts"
 import { openInference } from "./dialects/openinference.ts"
-import { gapsOf } from "./gaps.ts"
 import { gather } from "./gather.ts"
 import { identityOf } from "./identity.ts"
 import type { Piece } from "./piece.ts"
@@ -18,15 +19,20 @@ import { survivorOf } from "./same-call.ts"
 import { outcomeIn, scoresOf } from "./scores.ts"
 import { turnsOf } from "./turns.ts"
 
-/** The run that the traces of one conversation tell, or nothing when they hold no step. */
-export function runFromPieces(id: string, pieces: readonly Piece[]): Run | undefined {
+const MOST_REFUSALS = 3
+
+/**
+ * The run that the traces of one conversation tell, or nothing when they hold no step. `checksParents` leaves a gap
+ * where a span's parent is missing. A suite checks that by itself, since it gives the agent a parent that never comes.
+ */
+export function runFromPieces(id: string, pieces: readonly Piece[], { checksParents = false } = {}): Run | undefined {
   try {
-    return readRun(id, pieces)
+    return readRun(id, pieces, checksParents)
   } catch (error) {
     if (!(error instanceof RangeError || error instanceof InputError)) throw error
     // Only JSON within text can be nested so deep, and it is too rare to look for first.
     const shallow = JSON.stringify(pieces, (_, value) => (typeof value === "string" && isTooDeep(value) ? null : value))
-    const run = readRun(id, JSON.parse(shallow))
+    const run = readRun(id, JSON.parse(shallow), checksParents)
     const message = `A value nested more than ${MAX_DEPTH} levels deep was left out.`
     return run && { ...run, gaps: [...(run.gaps ?? []), { message, steps: true }] }
   }
@@ -46,19 +52,18 @@ function isTooDeep(text: string): boolean {
   return false
 }
 
-function readRun(id: string, pieces: readonly Piece[]): Run | undefined {
+function readRun(id: string, pieces: readonly Piece[], checksParents: boolean): Run | undefined {
   const gathered = gather(pieces)
   const all = readSpans(gathered)
   if (all.length === 0) return undefined
-  const unreadable = new Set<unknown>()
-  const joined = joinTurns(id, turnsOf(all), new Sayings((holder) => unreadable.add(holder)))
+  const joined = joinTurns(id, turnsOf(all))
   const { run, stepOf } = joined
-  const spans = all.filter((span) => !span.mergedInto)
-  const gaps = gapsOf({ steps: run.steps, sources: joined.sources as ReadSpan[], spans, unreadable })
-  for (const why of new Set(pieces.flatMap(({ refused }) => refused ?? []).sort()))
-    gaps.push({ message: `Some records were refused, so steps may be missing. ${why}`, steps: true })
   readPythonResults(joined)
   nameSteps(joined)
+  const gaps = [...missingSteps(joined, checksParents), ...contentGaps(joined, gathered.spans)]
+  const refusals = [...new Set(pieces.flatMap(({ refused }) => refused ?? []))].sort().slice(0, MOST_REFUSALS)
+  for (const why of refusals)
+    gaps.push({ message: `Some records were refused, so steps may be missing. ${why}`, steps: true })
   markUnheard(run)
   const merged = new Map<string | undefined, string>()
   for (const span of all) if (span.mergedInto) merged.set(span.id, survivorOf(span).id)
@@ -75,6 +80,7 @@ function readRun(id: string, pieces: readonly Piece[]): Run | undefined {
     score: outcomeIn(scores),
   })
   checkNesting(run)
+  noteGaps(run)
   return run
 }
 
@@ -104,14 +110,7 @@ function nameSteps({ run: { steps }, stepOf, sources }: Joined): void {
     step.id = renamed(step.id)
     if (step.parent !== undefined) step.parent = renamed(step.parent)
     if (step.kind === "tool" && step.returnedAfter !== undefined) step.returnedAfter = renamed(step.returnedAfter)
+    if (step.kind === "tool" && step.unordered)
+      step.unordered = { from: renamed(step.unordered.from), to: renamed(step.unordered.to) }
   }
-}
-
-/** With only spans of tools, both sides did speak, and a rule about their words must not find that they did not. */
-function markUnheard({ steps }: Run): void {
-  const call = steps.find(({ kind }) => kind === "tool")
-  if (!call) return
-  const lacks = (wanted: Step["kind"]): boolean => steps.every(({ kind }) => kind !== wanted)
-  if (lacks("user")) steps.unshift({ id: `${call.id}.user`, kind: "user", unrecorded: true })
-  if (lacks("model")) steps.push({ id: `${call.id}.reply`, kind: "model", unrecorded: true })
 }

@@ -27,7 +27,7 @@ export function mergeToolCalls(spans: readonly ReadSpan[], byId: ById): void {
     const running = (open.get(span.name) ?? []).filter(([{ end = Infinity }]) => end >= Math.floor(span.start ?? 0))
     const fits = (group: Group | undefined): group is Group => group !== undefined && mayJoin(group, span)
     const byCallId = span.callId === undefined ? undefined : named.get(span.callId)
-    const isEvent = span.side === "event" || byCallId?.[0].side === "event"
+    const isEvent = span.isEvent ?? byCallId?.[0].isEvent
     const group =
       (around && (around.length === 1 ? hasNoOtherId(around[0], span) : agree(around.at(-1) as ReadSpan, span))
         ? around
@@ -45,7 +45,8 @@ export function mergeToolCalls(spans: readonly ReadSpan[], byId: ById): void {
   for (const group of new Set(groups.values())) if (group.length > 1) merge(group)
 }
 
-const isSameLayer = (a: ReadSpan, b: ReadSpan): boolean => a.dialect === b.dialect && a.side === b.side
+const isSameLayer = (a: ReadSpan, b: ReadSpan): boolean =>
+  a.dialect === b.dialect && a.side === b.side && a.isEvent === b.isEvent
 const hasNoOtherId = (a: ReadSpan, b: ReadSpan): boolean => !a.callId || !b.callId || a.callId === b.callId
 
 function agree(a: ReadSpan, b: ReadSpan): boolean {
@@ -69,7 +70,8 @@ function merge(group: Group): void {
   const errors = (guarded?.end === undefined ? lasts : [guarded]).flatMap(({ error }) => error ?? [])
   const fields = {
     // A log event knows the name of an MCP tool, where the span may not.
-    name: group.find(({ side }) => side === "event")?.name ?? call.name,
+    name: group.find(({ isEvent }) => isEvent)?.name ?? call.name,
+    handoff: group.find(({ handoff }) => handoff)?.handoff,
     callId: group.find(({ callId }) => callId)?.callId,
     input: group.find(({ input }) => input !== undefined)?.input,
     output: lasts.find(({ output }) => output !== undefined)?.output,

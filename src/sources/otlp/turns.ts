@@ -45,7 +45,7 @@ export function turnsOf(all: readonly ReadSpan[]): Trace[] {
   for (const turn of turns) {
     const entry = entryOf(turn, byId)
     turn.input = entry?.input
-    turn.output = entry?.output
+    turn.output = (entry ?? turn.spans.find(({ kind, parent }) => kind === "agent" && parent === undefined))?.output
   }
   return turns
 }

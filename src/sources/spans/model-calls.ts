@@ -20,6 +20,8 @@ export interface ModelCalls {
   calls: ModelCall[]
   /** The person's words, where the trace's own input gives them. */
   asked: string[]
+  /** The reply that only the trace's own output tells, as the last model call on record asked for tools. */
+  closing?: string
 }
 
 export const userTexts = ({ steps }: Said): string[] =>
@@ -72,5 +74,7 @@ export function readModelCalls(trace: Trace, spans: readonly Span[], sayings: Sa
   const isText = typeof trace.output === "string" ? !/^\s*[[{]/.test(trace.output) : Array.isArray(trace.output)
   if (last && !answering && isText && final && !sayings.isRecorded(last.output) && last.span.error === undefined)
     last.output = { ...last.output, steps: [{ id: "1", kind: "model", text: final }] }
-  return { calls, asked }
+  if (!last || answering || !isText || !final) return { calls, asked }
+  const asksForTools = last.output.steps.some((step) => step.kind === "tool")
+  return asksForTools ? { calls, asked, closing: final } : { calls, asked }
 }

@@ -1,52 +1,68 @@
+import { groupBy } from "../../base/group-by.ts"
 import type { ModelStep, OtherStep, Run, Step, ToolStep } from "../../run/run.ts"
+import { addGap, noteGaps } from "../gaps/note-gaps.ts"
 import { closeRun } from "../messages/close-run.ts"
 import { fill } from "../values/pick.ts"
-import { inOrder } from "./in-order.ts"
+import { inOrder, type Order } from "./in-order.ts"
+import { markUnheard, missingSteps } from "./missing-steps.ts"
 import { MAIN, type ModelCall, type ModelCalls, readModelCalls } from "./model-calls.ts"
 import { Sayings } from "./sayings.ts"
 import type { Span, Trace } from "./span.ts"
 import { plainStep, recordRun, toolStep } from "./span-steps.ts"
 import { StepList } from "./step-list.ts"
+import type { Timing } from "./timing.ts"
+import { markUnordered, type Placed } from "./unordered.ts"
 
 export interface Joined {
   /** Its steps are numbered from 1. */
   run: Run
+  /** In the order in which they took place. */
+  spans: readonly Span[]
   /** The step that each span became, by the span's id. */
   stepOf: ReadonlyMap<string | undefined, Step>
   /** The span in which each step was first found, by the step's place. */
   sources: readonly Span[]
+  /** The steps that keep a result whose call is not recorded. */
+  strays: readonly Step[]
+  sayings: Sayings
 }
 
 export function runFromTrace(trace: Trace): Run {
-  return joinTurns(trace.id, [trace], new Sayings()).run
+  const joined = joinTurns(trace.id, [trace])
+  const { run } = joined
+  for (const gap of missingSteps(joined)) addGap(run, gap)
+  markUnheard(run)
+  noteGaps(run)
+  return run
 }
 
 /** Joins what the spans did with what their prompts tell, so that each call and message is one step. */
-export function joinTurns(id: string, traces: readonly Trace[], sayings: Sayings): Joined {
-  const spans = inOrder(
-    traces.flatMap((trace) => trace.spans),
-    sayings,
-  )
+export function joinTurns(id: string, traces: readonly Trace[]): Joined {
+  const sayings = new Sayings()
+  const order = inOrder(traces, sayings)
+  const { spans } = order
   const calls = new Map<Span, ModelCall>()
   const openings = new Map<Span | undefined, [Trace, ModelCalls]>()
-  const places = new Map(spans.map((span, at) => [span, at]))
+  const closings = new Map<Span | undefined, string | undefined>()
+  const byTurn = groupBy(spans, (span) => order.turnOf.get(span))
   for (const trace of traces) {
-    const own = trace.spans.filter((span) => places.has(span))
-    own.sort((a, b) => (places.get(a) as number) - (places.get(b) as number))
+    const own: Span[] = byTurn.get(trace) ?? []
     const read = readModelCalls(trace, own, sayings)
     for (const call of read.calls) calls.set(call.span, call)
     openings.set(own[0], [trace, read])
+    closings.set(own.at(-1), read.closing)
   }
 
   const list = new StepList()
   const stepOf = new Map<string | undefined, Step>()
+  const placed: Placed[] = []
   const withToolInside = new Set(spans.filter((span) => span.kind === "tool").map((span) => span.parent))
   let running: ToolStep[] = []
   const empty = openings.get(undefined)
   if (empty) open(list, ...empty, undefined)
   for (const span of spans) {
     list.source = span
-    if (running.length > 0) running = stillRunning(list, running, span)
+    if (running.length > 0) running = stillRunning(list, running, span, order)
     const opening = openings.get(span)
     if (opening) open(list, ...opening, span.start)
     list.source = span
@@ -55,10 +71,15 @@ export function joinTurns(id: string, traces: readonly Trace[], sayings: Sayings
     // Older integrations record a tool as a plain span that bears its name.
     const isPlain = span.kind === "other" && !withToolInside.has(span.id) && parent?.kind !== "tool"
     const requested = span.kind === "tool" || isPlain ? list.claim(span) : undefined
-    if (call) stepOf.set(span.id, addModelCall(list, call, parent, sayings))
-    else if (requested || span.kind === "tool") {
+    if (call) {
+      const step = addModelCall(list, call, parent, sayings)
+      const asked = list.steps.slice(Number(step.id)).filter((one) => one.kind === "tool")
+      placed.push({ span, step, last: list.steps.length, calls: asked })
+      stepOf.set(span.id, step)
+    } else if (requested || span.kind === "tool") {
       const step = requested ?? list.add(toolStep(span), parent)
-      list.ran(step, span)
+      if (!requested) placed.push({ span, step, last: list.steps.length, calls: [step] })
+      list.ran.set(step, span)
       if (recordRun(step, span)) running.push(step)
       stepOf.set(span.id, step)
     } else {
@@ -66,22 +87,32 @@ export function joinTurns(id: string, traces: readonly Trace[], sayings: Sayings
       const step = fill(plainStep(span, sayings), { start: span.start, end: span.end })
       stepOf.set(span.id, list.add(step, step.kind === "user" ? undefined : parent))
     }
+    const text = closings.get(span)
+    if (text === undefined) continue
+    for (const step of running.splice(0)) list.returned(step)
+    list.answer = list.add<ModelStep>({ id: "", kind: "model", text }, undefined, MAIN)
   }
   for (const call of running) list.returned(call)
+  markUnordered(list.steps, placed, list.ran, order)
   const prompts = [...calls.values()].filter((call) => call.thread === MAIN)
   const system = [
     ...prompts.map(({ input, output }) => input.system ?? output.system),
     ...traces.map((trace) => sayings.input(trace).system),
   ].find(Boolean)
-  return { run: closeRun(fill<Run>({ id, steps: list.steps }, { system })), stepOf, sources: list.sources }
+  const run = closeRun(fill<Run>({ id, steps: list.steps }, { system }))
+  return { run, spans, stepOf, sources: list.sources, strays: list.strays, sayings }
 }
 
-function stillRunning(list: StepList, running: readonly ToolStep[], { kind, start }: Span): ToolStep[] {
+function stillRunning(list: StepList, running: readonly ToolStep[], span: Span, order: Order): ToolStep[] {
+  const { start } = order.timings.get(span) as Timing
+  const waitedFor = new Set(order.precedence.before.get(span))
+  // A start may be cut to the millisecond, so what starts in a result's millisecond is placed after it.
+  const mayHaveWaited = span.kind === "model" || Number.isInteger(span.start)
   return running.filter((call) => {
-    // A start may be cut to the millisecond. What starts in a result's millisecond waited for it, unless both calls began then.
-    const mayHaveWaited = kind === "model" || (Number.isInteger(start) && start !== call.start)
-    const end = mayHaveWaited ? Math.floor(call.end ?? 0) : (call.end ?? 0)
-    const goesOn = start !== undefined && end > start
+    const own = list.ran.get(call) as Span
+    const { end } = order.timings.get(own) as Timing
+    const goesOn =
+      !waitedFor.has(own) && end < Infinity && (start === Infinity || (mayHaveWaited ? Math.floor(end) : end) > start)
     if (!goesOn) list.returned(call)
     return goesOn
   })
@@ -136,6 +167,7 @@ function addModelCall(list: StepList, call: ModelCall, parent: Step | undefined,
   for (const step of steps) {
     if (step.kind === "tool") list.request(step, models.at(-1) as Step, thread)
     else if (step.kind === "model") models.push(list.add(internal ? { ...step, internal } : step, parent, thread))
+    else if (output.strays.has(step.id)) list.strays.push(list.add(step, parent, thread))
     else list.add(asPrompt(step), parent, thread)
   }
   const { start, end, model, usage, error } = span

@@ -9,16 +9,14 @@ interface Holder {
 type Side = keyof Holder
 
 const NOTHING: Said = { system: undefined, steps: [], strays: new Map() }
+const UNREADABLE: Said = {
+  ...NOTHING,
+  unread: { what: "messages that are cut short or of an unknown form", steps: true },
+}
 
-/** Reads the input and output of spans as messages, once each. */
+/** Reads the input and output of spans as messages, once each. Bad messages count as not recorded. */
 export class Sayings {
   readonly #read = { input: new Map<unknown, Said>(), output: new Map<unknown, Said>() }
-  readonly #unreadable: ((holder: Holder) => void) | undefined
-
-  /** With `unreadable`, bad messages are reported to it and count as not recorded. Without, they throw. */
-  constructor(unreadable?: (holder: Holder) => void) {
-    this.#unreadable = unreadable
-  }
 
   input(holder: Holder): Said {
     return this.#side(holder, "input", readModelInput)
@@ -29,7 +27,7 @@ export class Sayings {
   }
 
   isRecorded(said: Said): boolean {
-    return said !== NOTHING
+    return said !== NOTHING && said !== UNREADABLE
   }
 
   #side(holder: Holder, side: Side, read: (recorded: unknown) => Said): Said {
@@ -42,9 +40,8 @@ export class Sayings {
     try {
       said = read(recorded)
     } catch (error) {
-      if (!this.#unreadable || !(error instanceof InputError)) throw error
-      this.#unreadable(holder)
-      said = NOTHING
+      if (!(error instanceof InputError)) throw error
+      said = UNREADABLE
     }
     this.#read[side].set(key, said)
     return said

@@ -25,7 +25,10 @@ export function toolStep({ name = "tool", callId, input }: Span): ToolStep {
 /** Says whether the call ended. */
 export function recordRun(call: ToolStep, span: Span): boolean {
   fill(call, { start: span.start, end: span.end, error: span.error || undefined, ...span.verdict })
-  fill(call, { args: call.args ?? parseArguments(span.input) })
+  const args = parseArguments(span.input)
+  // The request may be cut where the span's copy is whole.
+  const isBetter = typeof call.args === "string" && /^\s*\{/.test(call.args) && isRecord(args)
+  fill(call, { args: isBetter ? args : (call.args ?? args), handoff: span.handoff })
   if (span.verdict?.status) return true
   if (span.end === undefined && span.output === undefined && span.error === undefined) return false
   // LangChain records the message that holds the result, and MCP a list of blocks.

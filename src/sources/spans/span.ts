@@ -4,6 +4,14 @@ import type { ToolStep, Usage } from "../../run/run.ts"
 export interface Span {
   id: string
   parent?: string
+  /** It names a parent that is not on record. `isRemote` is absent where the source does not say whose that is. */
+  missingParent?: { id: string; isRemote?: boolean | undefined } | undefined
+  /** Absent where all the spans are of one trace. */
+  trace?: string
+  /** Names the machine that gave its times. */
+  clock?: string | undefined
+  /** It was made from an event of an agent that logs each of its calls. */
+  isEvent?: true
   kind: "user" | "model" | "tool" | "retrieval" | "agent" | "guard" | "other"
   name?: string
   start?: number
@@ -17,10 +25,26 @@ export interface Span {
   callId?: string
   /** The source says that this model call does not talk to the person. */
   internal?: true
+  /** A model call ended by asking for tools. */
+  wantsTools?: boolean
+  /** A tool call passes the conversation to another agent. */
+  handoff?: true
+  /** A model's answer was recorded, and then cut short or dropped. */
+  lostAnswer?: boolean
+  mark?: Mark | undefined
   /** What the source says of a call outright. A status here stands, whatever the model was shown. */
   verdict?: Partial<Pick<ToolStep, "status" | "guard" | "failure">>
   /** A guard stopped the latest reply. */
   withholds?: true
+}
+
+/** A sign of a call that no reader understood: a whole span of a model or a tool, or a request within a span. */
+export interface Mark {
+  of: "model" | "tool" | "request"
+  /** Such as `The span "refund"`. */
+  place: string
+  /** The names that it may give the tools. */
+  tools: string[]
 }
 
 /** One turn of a conversation. The ids of spans are unique over all its turns. */

@@ -7,6 +7,7 @@ import type { Said } from "./model-io.ts"
 import { Requests } from "./requests.ts"
 import type { Span } from "./span.ts"
 import { Told } from "./told.ts"
+import { returnsAfter } from "./unordered.ts"
 
 const placeOf = (step: Step | undefined): number => (step ? Number(step.id) : 0)
 
@@ -15,13 +16,16 @@ export class StepList {
   readonly steps: Step[] = []
   /** The span in which each step was found, by the step's place. */
   readonly sources: Span[] = []
+  /** The steps that keep a result whose call no span and no prompt holds. */
+  readonly strays: Step[] = []
   /** The span being read. */
   source!: Span
   readonly told = new Told()
   readonly #requests = new Requests()
   readonly #returned = new Set<ToolStep>()
   readonly #shown = new Set<ToolStep>()
-  readonly #ran = new Map<ToolStep, Span>()
+  /** The span of each call that has one. */
+  readonly ran = new Map<ToolStep, Span>()
   /** The latest answer to the person, and the place of that which ended the turn before. */
   answer: ModelStep | undefined
   #answeredAt = 0
@@ -60,10 +64,6 @@ export class StepList {
     return call
   }
 
-  ran(call: ToolStep, span: Span): void {
-    this.#ran.set(call, span)
-  }
-
   returned(call: ToolStep): void {
     if (this.#returned.has(call)) return
     this.#returned.add(call)
@@ -95,6 +95,7 @@ export class StepList {
         const above = cast.kind === "user" ? undefined : (known[Number(step.parent) - 1] ?? parent)
         const added = this.add(cast, above, thread, step)
         known[at] = added
+        if (strays.has(step.id)) this.strays.push(added)
         if (added.kind === "tool" && added.callId !== undefined && at > lastUser) this.#requests.addRetold(added)
       }
       const own = known[at]
@@ -103,8 +104,19 @@ export class StepList {
       else if (own?.kind === "tool" && step.kind === "tool" && step.status !== "pending" && step.status !== "unknown") {
         addToGroup(results, step.returnedAfter ?? step.id, [own, step])
       }
-      for (const [call, shown] of results.get(step.id) ?? []) this.#show(call, shown as ToolResult)
+      for (const [call, shown] of results.get(step.id) ?? []) {
+        const isNew = !this.#shown.has(call)
+        this.#show(call, shown as ToolResult)
+        // Calls that the prompt shows in one answer were asked for together, whatever their times.
+        if (isNew && own?.kind === "tool" && step.parent === shown.parent) this.#together(call, own)
+      }
     }
+  }
+
+  #together(call: ToolStep, last: ToolStep): void {
+    if (this.ran.get(call) !== this.sources[placeOf(call) - 1]) return
+    returnsAfter(call, last)
+    returnsAfter(last, call)
   }
 
   /** The messages that end a prompt follow the last answer, so the same words from before it are another message. */
@@ -123,7 +135,7 @@ export class StepList {
 
   /** What the model was shown is what the agent knew, so it goes before what the span recorded. */
   #show(call: ToolStep, { result, error, status = "ok" }: ToolResult): void {
-    const span = this.#ran.get(call)
+    const span = this.ran.get(call)
     if (!this.#shown.has(call)) {
       const stands = span?.verdict?.status !== undefined || (span && status !== "failed" && call.status !== "pending")
       if (!stands) call.status = status === "ok" && result === undefined ? "unknown" : status

@@ -13,8 +13,11 @@ export async function deleteSome(
   partitions?: Partitions,
 ): Promise<number | undefined> {
   const { runs, traces, sessions } = named(transaction, what)
-  const loose = await traces.limit(AT_ONCE).execute()
-  const ids = [...(await runs.limit(AT_ONCE).execute()).map(({ id }) => id), ...loose.flatMap(({ run }) => run ?? [])]
+  // These go first, since only the user's own rows lead to them.
+  const anonymous = "user" in what ? await anonymousTurns(transaction, what.user).limit(AT_ONCE).execute() : []
+  const loose = anonymous.length > 0 ? anonymous : await traces.limit(AT_ONCE).execute()
+  const own = anonymous.length > 0 ? [] : await runs.limit(AT_ONCE).execute()
+  const ids = [...own.map(({ id }) => id), ...loose.flatMap(({ run }) => run ?? [])]
   if (ids.length + loose.length === 0) {
     await sessions.execute()
     return undefined
@@ -36,6 +39,39 @@ export async function deleteSome(
 }
 
 const seqsOf = (rows: readonly { seq: number }[]): number[] => rows.map(({ seq }) => seq)
+
+/**
+ * The turns with no user that have yet to join a user's run, because they or the user's own have not settled. A trace
+ * that has not settled has no service on record, so a conversation id that any other user has is left alone.
+ */
+function anonymousTurns(transaction: Queries, user: string) {
+  const person = keyOf(user)
+  const conversations = transaction.selectFrom("traces").select("conversation").where("conversation", "is not", null)
+  const own = conversations.where("person", "=", person)
+  return transaction
+    .selectFrom("traces")
+    .leftJoin("live_runs", "live_runs.id", "traces.run")
+    .select(["traces.seq", "traces.run"])
+    .where("traces.person", "is", null)
+    .where("live_runs.person", "is", null)
+    .where("traces.conversation", "in", own)
+    .where(
+      "traces.conversation",
+      "not in",
+      conversations.where("person", "!=", person).where("conversation", "in", own),
+    )
+    .where(({ not, exists, selectFrom }) =>
+      not(
+        exists(
+          selectFrom("live_runs as named")
+            .select("named.id")
+            .whereRef("named.conversation", "=", "live_runs.conversation")
+            .where("named.person", "=", person)
+            .whereRef("named.service", "is distinct from", "live_runs.service"),
+        ),
+      ),
+    )
+}
 
 function named(transaction: Queries, what: Forgetting) {
   const runs = transaction.selectFrom("live_runs").select("id")

@@ -3,7 +3,7 @@ import type { Partitions, Queries } from "../database.ts"
 import { keepJudgements } from "../judging/judgements.ts"
 import { inSlices } from "../slices.ts"
 import { orderJobs } from "../watching/judge-jobs.ts"
-import { selectHolders } from "./read-traces.ts"
+import { selectHolders, selectNamesakes } from "./read-traces.ts"
 import type { Publication, PublishedRun } from "./traffic.ts"
 
 type Encoded = ReturnType<typeof encodeRun>
@@ -114,7 +114,12 @@ export async function writePublication(
 }
 
 /** Whether no run was written, and no trace settled or deleted, since they were read. */
-async function isCurrent(transaction: Queries, { replaces, runs, traces }: Publication): Promise<boolean> {
+async function isCurrent(transaction: Queries, { replaces, runs, traces, namesakes }: Publication): Promise<boolean> {
+  // Another process may have begun a run of the same conversation under another key, with or without the user.
+  for (const [name, found] of await selectNamesakes(transaction, namesakes?.names ?? [])) {
+    const known = new Set(namesakes?.runs.get(name)?.map(({ key }) => key))
+    if (found.some(({ key }) => !known.has(key))) return false
+  }
   const ids = [...replaces.map(({ id }) => id), ...runs.map(({ summary }) => summary.id)]
   const holders = await selectHolders(
     transaction,

@@ -1,9 +1,10 @@
 import type { Selectable } from "kysely"
+import { groupBy } from "../../base/group-by.ts"
 import { keyOf, unpack } from "../codec.ts"
 import type { Queries } from "../database.ts"
 import { inSlices } from "../slices.ts"
 import type { TrafficSchema } from "./schema.ts"
-import type { Claim, TraceState } from "./traffic.ts"
+import type { Claim, Namesake, TraceState } from "./traffic.ts"
 
 function stateOf(row: Selectable<TrafficSchema["traces"]>): TraceState {
   const { seq, id, run, records, bytes, arrived, settled } = row
@@ -62,6 +63,16 @@ export async function selectHolders(
     ...(await inSlices(keys, (slice) => runs.where("key", "in", slice))),
   ]
   return new Map(rows.map((row) => [row.id, { ...row, key: row.key ?? undefined }]))
+}
+
+export async function selectNamesakes(
+  queries: Queries,
+  conversations: readonly string[],
+): Promise<Map<string, Namesake[]>> {
+  const rows = await inSlices(conversations.map(keyOf), (slice) =>
+    queries.selectFrom("live_runs").select(["id", "key", "service", "conversation"]).where("conversation", "in", slice),
+  )
+  return groupBy(rows, ({ conversation }) => conversation as string)
 }
 
 export async function selectClaims(

@@ -3,7 +3,15 @@ import type { Access } from "../database.ts"
 import { deleteSome } from "./forget.ts"
 import { listRuns, selectLiveRun } from "./list-runs.ts"
 import { encodeRun, writePublication } from "./publish.ts"
-import { countPending, selectBacklog, selectClaims, selectDue, selectLatestTrace, selectPieces } from "./read-traces.ts"
+import {
+  countPending,
+  selectBacklog,
+  selectClaims,
+  selectDue,
+  selectLatestTrace,
+  selectNamesakes,
+  selectPieces,
+} from "./read-traces.ts"
 import { encodeArrivals, insertArrivals } from "./receive.ts"
 import type { Traffic } from "./traffic.ts"
 
@@ -21,6 +29,7 @@ export function sqlTraffic({ read, write, scrub, partitions, holdTraces }: Acces
     backlog: (now, count) => read((queries) => selectBacklog(queries, now, count)),
     pieces: (traces) => read((queries) => selectPieces(queries, traces)),
     claims: (ids, keys) => read((queries) => selectClaims(queries, ids, keys)),
+    namesakes: (conversations) => read((queries) => selectNamesakes(queries, conversations)),
     async publish(publication) {
       const runs = publication.runs.map(encodeRun)
       await partitions?.prepare()

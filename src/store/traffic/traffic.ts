@@ -15,6 +15,8 @@ export interface Traffic {
   pieces<Piece>(traces: readonly TraceState[]): Promise<Map<string, Piece[]>>
   /** The runs that have one of these ids or keys, with their traces. */
   claims(ids: readonly string[], keys: readonly string[]): Promise<Claim[]>
+  /** The runs that have these conversation ids, by the `keyOf` of each id. */
+  namesakes(conversations: readonly string[]): Promise<Map<string, Namesake[]>>
   /** All or nothing. False when another process has changed what it was made from. */
   publish(publication: Publication): Promise<boolean>
   /** Makes every trace due, and lets the judge try each question again that has no verdict. */
@@ -79,8 +81,17 @@ export interface Claim {
   traces: TraceState[]
 }
 
+/** One of the runs that have a conversation id. Its `service` is a `keyOf`. */
+export interface Namesake {
+  id: string
+  key: string | null
+  service: string | null
+}
+
 export interface Publication {
   now: number
+  /** The conversation ids that were looked up, and what was found. */
+  namesakes?: { names: readonly string[]; runs: ReadonlyMap<string, readonly Namesake[]> }
   /** Each is removed, unless `runs` has its id. */
   replaces: Claim[]
   runs: PublishedRun[]

@@ -8,7 +8,7 @@ import type { Dialect, Reading, ReadSpan } from "./dialect.ts"
 export function spanOfEvent(log: Logged, dialect: Dialect, reading: Reading): ReadSpan {
   const id = hash("sha256", log.key, "hex").slice(0, 16)
   const start = log.at === undefined ? undefined : log.at - (countOf(log.attributes.duration_ms) ?? 0)
-  return { id, trace: log.trace, dialect, side: "event", start, end: log.at, ...reading }
+  return { id, trace: log.trace, dialect, isEvent: true, start, end: log.at, ...reading }
 }
 
 export const isFalse = (value: unknown): boolean => value === false || value === "false"

@@ -5,8 +5,6 @@ import type { Gathered, Received } from "../gather.ts"
 export interface Reading extends Omit<Span, "id"> {
   /** The agent that the span names. */
   agent?: string
-  /** A model call ended by asking for tools. */
-  wantsTools?: boolean
   /** Dropped attributes may have held some of the calls that a model asked for. */
   partial?: boolean
   /** Tells apart two spans of one dialect that stand for one call. */

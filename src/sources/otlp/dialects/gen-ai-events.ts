@@ -1,5 +1,5 @@
 import { type Fields, fieldsOf, label } from "../../values/pick.ts"
-import { listOf, numberOf, structureOf } from "../attributes.ts"
+import { listOf, numberOf, otherFields, structureOf } from "../attributes.ts"
 import type { Attributes } from "../piece.ts"
 
 interface Event {
@@ -13,6 +13,7 @@ interface Content {
   output?: unknown[] | undefined
 }
 
+const READ_FIELDS = /^(?:role|content|tool_calls|id)$/
 const ROLES = new Map(["system", "user", "assistant", "tool"].map((role) => [`gen_ai.${role}.message`, role]))
 
 /** The messages of a model call, from log records or else span events, in any generation of the conventions. */
@@ -44,10 +45,18 @@ function contentIn(events: readonly Event[]): Content {
   return content
 }
 
-function messageOf(role: string, { content, tool_calls, id }: Fields): Fields {
+function messageOf(role: string, fields: Fields): Fields {
+  const { content, tool_calls, id } = fields
   const parts = typeof content === "string" && content.startsWith('[{"') ? listOf(content) : undefined
   const isParts = role !== "tool" && parts?.every((part) => typeof fieldsOf(part).type === "string")
-  return { role, content: isParts ? parts : content, tool_calls, tool_call_id: role === "tool" ? id : undefined }
+  const others = otherFields(fields, "", READ_FIELDS)
+  return {
+    ...others,
+    role,
+    content: isParts ? parts : content,
+    tool_calls,
+    tool_call_id: role === "tool" ? id : undefined,
+  }
 }
 
 function textOrList(value: unknown, role: string): unknown[] | undefined {

@@ -18,6 +18,7 @@ export const genAi: Dialect = {
   /** Messages may come before their span, or with no exporter of spans at all. */
   complete(_, { logs, spans, find }) {
     const parents = new Set(spans.map(({ span }) => span.parent))
+    const traces = new Set(spans.map(({ trace }) => trace))
     const bySpan = new Map<string, typeof logs>()
     for (const log of logs) {
       const { span, trace, name } = log
@@ -30,7 +31,9 @@ export const genAi: Dialect = {
       if (!input && !output) return []
       const attributes = Object.fromEntries(own.flatMap((log) => Object.entries(log.attributes)))
       const times = { start: own[0]?.at, end: output && own.at(-1)?.at }
-      return [{ ...modelCall(attributes), ...times, id, trace: own[0]?.trace ?? "", dialect: genAi, input, output }]
+      const trace = own[0]?.trace ?? ""
+      const missingParent = traces.has(trace) ? undefined : { id: "", isRemote: false }
+      return [{ ...modelCall(attributes), ...times, id, trace, missingParent, dialect: genAi, input, output }]
     })
   },
 }
@@ -42,6 +45,7 @@ export function readGenAi({ span, logs }: Received): Reading | undefined {
   if (operation === "execute_tool" || (operation === undefined && tool)) {
     return {
       kind: "tool",
+      handoff: (tool === "transfer_to_agent" && "gcp.vertex.agent.tool_call_args" in attributes) || undefined,
       name: tool ?? span.name.replace(/^execute_tool /, ""),
       callId: label(attributes["gen_ai.tool.call.id"]),
       input: contentOf(attributes["gen_ai.tool.call.arguments"] ?? attributes.tool_arguments),
@@ -84,7 +88,8 @@ export function modelCall(attributes: Attributes): Reading {
   }
 }
 
-export const meansTools = (reason: unknown): boolean => typeof reason === "string" && /tool|function/i.test(reason)
+export const meansTools = (reason: unknown): boolean =>
+  typeof reason === "string" && /tool|function/i.test(reason) && !/malformed|unexpected|many/i.test(reason)
 
 function usageIn(attributes: Attributes): Usage | undefined {
   const usage = usageOf(

@@ -1,12 +1,14 @@
+import { handoffTool } from "../../spans/handoff-tool.ts"
 import { type Fields, fieldsOf, label } from "../../values/pick.ts"
 import { parseUsage } from "../../values/usage.ts"
-import { answerOf, contentOf, indexed, listOf, structureOf, usageOf } from "../attributes.ts"
+import { answerOf, contentOf, indexed, listOf, otherFields, structureOf, usageOf } from "../attributes.ts"
 import type { Received } from "../gather.ts"
 import type { Attributes, SpanRecord } from "../piece.ts"
 import type { Dialect, Reading } from "./dialect.ts"
 import { meansTools, withCache } from "./gen-ai.ts"
 
 const KIND = "openinference.span.kind"
+const READ_FIELDS = /^(?:role|content|name|tool_call_id|function_call_\w+)$/
 const LANGCHAIN_RESULT = /^\{"generations": ?\[/
 
 export const openInference: Dialect = {
@@ -61,9 +63,8 @@ function readChain({ span, parent }: Received, input: unknown, output: unknown):
 
 function readTool({ name, attributes }: SpanRecord, input: unknown, output: unknown): Reading {
   const tool = label(attributes["tool.name"]) ?? name
-  // The Agents SDK has a handoff's span under another name than the call that the model made.
-  if (name.startsWith("handoff to ") && tool.startsWith("handoff_to_"))
-    return { kind: "tool", name: `transfer_to_${tool.slice(11).replace(/[^a-zA-Z0-9]/g, "_")}`, input: {}, output }
+  const handoff = handoffTool(name, tool)
+  if (handoff) return { kind: "tool", name: handoff, handoff: true, input: {}, output }
   const wrapped = typeof output === "string" && output.includes('"tool_call_id"') ? fieldsOf(structureOf(output)) : {}
   const message = fieldsOf(wrapped.output ?? wrapped)
   const fields = fieldsOf(message.kwargs ?? message.data ?? message)
@@ -72,9 +73,15 @@ function readTool({ name, attributes }: SpanRecord, input: unknown, output: unkn
     kind: "tool",
     name: tool,
     callId: label(attributes["tool.id"]) ?? callId,
-    input,
+    input: keywordsIn(input) ?? input,
     output: callId ? fields : output,
   }
+}
+
+/** smolagents records the arguments of its own wrapper, which hold the tool's. */
+function keywordsIn(input: unknown): unknown {
+  if (typeof input !== "string" || !input.startsWith('{"args": [], ')) return undefined
+  return fieldsOf(structureOf(input)).kwargs
 }
 
 /** The numbered attributes are the standard form, but they are the first to be dropped, and LangChain's lack ids. */
@@ -120,6 +127,7 @@ function messageOf(message: Attributes): Fields {
   const older = message["message.function_call_name"]
   if (older) tool_calls.push({ id: undefined, name: older, arguments: message["message.function_call_arguments_json"] })
   return {
+    ...otherFields(message, "message.", READ_FIELDS),
     role: message["message.role"],
     content: hasText ? texts.map(label).filter(Boolean).join("\n") : contentOf(message["message.content"]),
     tool_call_id: message["message.tool_call_id"],

@@ -1,9 +1,11 @@
 import { type Fields, fieldsOf, label } from "../../values/pick.ts"
-import { answerOf, indexed, listOf, structureOf, unquoted } from "../attributes.ts"
+import { answerOf, indexed, listOf, otherFields, structureOf, unquoted } from "../attributes.ts"
 import type { Received } from "../gather.ts"
 import type { Attributes } from "../piece.ts"
 import type { Dialect, Reading } from "./dialect.ts"
 import { meansTools, modelCall, readGenAi } from "./gen-ai.ts"
+
+const READ_FIELDS = /^(?:role|content|tool_call_id|finish_reason)$/
 
 /** Traceloop's wrappers, and its older model calls, whose messages are numbered attributes. */
 export const openLlmetry: Dialect = {
@@ -60,5 +62,6 @@ function messageOf(message: Attributes, usualRole: string): Fields {
   const parts = listOf(content)
   const isParts = parts?.length && parts.every((part) => typeof fieldsOf(part).type === "string")
   // An answer with no text is written as the word "null".
-  return { role, content: isParts ? parts : role === "assistant" && content === "null" ? null : content, tool_calls }
+  const said = isParts ? parts : role === "assistant" && content === "null" ? null : content
+  return { ...otherFields(message, "", READ_FIELDS), role, content: said, tool_calls }
 }

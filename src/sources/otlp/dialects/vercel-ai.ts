@@ -48,7 +48,8 @@ function readCall(attributes: Attributes): Reading {
         attributes["ai.usage.inputTokenDetails.cacheReadTokens"] ?? attributes["ai.usage.cachedInputTokens"],
         attributes["ai.usage.outputTokenDetails.reasoningTokens"] ?? attributes["ai.usage.reasoningTokens"],
       ) ?? usage,
-    wantsTools: meansTools(attributes["ai.response.finishReason"]),
+    // An object may be asked for as a call, which nothing runs.
+    wantsTools: attributes["ai.response.object"] === undefined && meansTools(attributes["ai.response.finishReason"]),
     input: listOf(attributes["ai.prompt.messages"]),
     output: isRecorded ? answerOf(text, calls?.map(callOf), attributes["ai.response.reasoning"]) : undefined,
   }

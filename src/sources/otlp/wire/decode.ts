@@ -34,6 +34,7 @@ const FIELDS = {
 /** More than real spans have in the largest body. */
 const MOST_BRACKETS = 5_000_000
 const REMOTE_PARENT = 0x300
+const LOCAL_PARENT = 0x100
 
 /** Reads the body of an export request. Throws an `InputError` when it is not one. */
 export function decodeRequest(signal: Signal, encoding: Encoding, body: Uint8Array): Decoded {
@@ -119,6 +120,7 @@ function spanOf(span: Message): SpanRecord {
   const id = idIn(span, "spanId", 8)
   const parent = idIn(span, "parentSpanId", 8)
   if (!id || parent === null) throw badId(id ? "parentSpanId" : "spanId", 8)
+  const whose = (countIn(span, "flags") ?? 0) & REMOTE_PARENT
   const status = messageIn(span, "status")
   const events = listIn(span, "events").map((event) => ({
     name: textIn(event, "name") ?? "",
@@ -134,7 +136,8 @@ function spanOf(span: Message): SpanRecord {
   return {
     id,
     parent,
-    remoteParent: ((countIn(span, "flags") ?? 0) & REMOTE_PARENT) === REMOTE_PARENT || undefined,
+    remoteParent: whose === REMOTE_PARENT || undefined,
+    localParent: (whose === LOCAL_PARENT && parent !== undefined) || undefined,
     name: textIn(span, "name") ?? "",
     kind: countIn(span, "kind"),
     start: timeIn(span, "startTimeUnixNano"),

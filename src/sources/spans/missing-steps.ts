@@ -1,0 +1,93 @@
+import type { Gap, Run, Step } from "../../run/run.ts"
+import { describe } from "../values/pick.ts"
+import { gapOfLostSpans } from "./lost-spans.ts"
+import type { Joined } from "./run-from-trace.ts"
+import type { Span } from "./span.ts"
+import { gapsOfUnreadCalls } from "./unread-calls.ts"
+
+const NOTHING_KNOWN =
+  "No span is a model call or a tool call in a known dialect. Add an instrumentation for the agent's framework."
+const NO_MODEL =
+  "No model call was recorded, so rules about replies cannot be decided. Instrument the model's client too."
+const CALLS_UNSEEN =
+  "Tool calls may be missing, as neither the model's answers nor spans of the tools were recorded. Record the content, or give each tool an execute_tool span."
+
+/** Where the spans show that calls or replies may be missing. `checksParents` is false where the caller has done so. */
+export function missingSteps(joined: Joined, checksParents = true): Gap[] {
+  const lost = checksParents ? gapOfLostSpans(joined) : undefined
+  const gaps = [lost, gapOfNoModel(joined), gapOfUnseenCalls(joined), gapOfStrays(joined)]
+  return [...gaps.filter((gap) => gap !== undefined), ...gapsOfMessages(joined), ...gapsOfUnreadCalls(joined)]
+}
+
+const nameOf = ({ name, kind }: Span): string => describe(name ?? kind)
+const following = (gap: Gap, step: Step | undefined): Gap => (step ? { ...gap, after: step.id } : gap)
+
+function gapOfNoModel({ run: { steps }, spans }: Joined): Gap | undefined {
+  if (spans.some(({ kind }) => kind === "model")) return undefined
+  return steps.some(({ kind }) => kind === "tool") ? { message: NO_MODEL } : { message: NOTHING_KNOWN, steps: true }
+}
+
+function gapOfUnseenCalls({ run: { steps }, spans, sources, stepOf, sayings }: Joined): Gap | undefined {
+  const has = (wanted: Span["kind"]): boolean => spans.some(({ kind }) => kind === wanted)
+  // Coding agents and frameworks report their own calls. A model's client alone knows of none.
+  const tracesTools = has("tool") || spans.some(({ isEvent }) => isEvent)
+  const mayTraceTools = has("agent") && steps.every(({ kind }) => kind !== "tool")
+  let asker: [Step, Span] | undefined
+  for (const [at, step] of steps.entries()) {
+    const span = sources[at] as Span
+    if (step.kind === "tool") asker = undefined
+    if (step.kind !== "model") continue
+    if (asker && asker[1] !== span) break
+    if (stepOf.get(span.id) !== step || span.kind !== "model") continue
+    const isUnseen = step.unrecorded && !sayings.isRecorded(sayings.output(span)) && !span.internal
+    if (span.wantsTools) asker = [step, span]
+    if (!isUnseen || tracesTools || (mayTraceTools && !span.lostAnswer)) continue
+    asker = [step, span]
+    break
+  }
+  if (!asker) return undefined
+  const [step, span] = asker
+  const message =
+    step.kind === "model" && step.unrecorded
+      ? CALLS_UNSEEN
+      : `The answer in the span ${nameOf(span)} ended by asking for tools, and no call is recorded. Record the calls in its messages, or give each tool an execute_tool span.`
+  return following({ message, steps: true, only: "calls" }, step)
+}
+
+/** One gap for each kind of step that the messages of model calls may hide. */
+function gapsOfMessages({ run: { steps }, spans, sources, sayings }: Joined): Gap[] {
+  const gaps = new Map<string, Gap>()
+  for (const span of spans.filter(({ kind }) => kind === "model")) {
+    for (const [side, { unread }] of [
+      ["prompt", sayings.input(span)],
+      ["answer", sayings.output(span)],
+    ] as const) {
+      if (!unread) continue
+      const { what, ...lack } = unread
+      const kind = `${lack.steps} ${lack.only}`
+      if (gaps.has(kind)) continue
+      const message = `The ${side} in the span ${nameOf(span)} was not read in full: it holds ${what}. Record whole messages, in the form of gen_ai.input.messages and gen_ai.output.messages.`
+      // What a prompt retells may have happened at any time before it.
+      const before = lack.steps && side === "answer" ? steps[sources.indexOf(span) - 1] : undefined
+      gaps.set(kind, following({ message, ...lack }, before))
+    }
+  }
+  return [...gaps.values()]
+}
+
+function gapOfStrays({ run: { steps }, sources, strays: [stray] }: Joined): Gap | undefined {
+  if (!stray) return undefined
+  const at = steps.indexOf(stray)
+  const message = `The span ${nameOf(sources[at] as Span)} holds a tool's result whose call is not recorded. Export the spans of every turn, or keep each call in the prompt with its result.`
+  const asker = steps.findLast((step, place) => place < at && step.kind === "model")
+  return following({ message, steps: true, only: "calls" }, asker)
+}
+
+/** With only spans of tools, both sides did speak, and a rule about their words must not find that they did not. */
+export function markUnheard({ steps }: Run): void {
+  const call = steps.find(({ kind }) => kind === "tool")
+  if (!call) return
+  const lacks = (wanted: Step["kind"]): boolean => steps.every(({ kind }) => kind !== wanted)
+  if (lacks("user")) steps.unshift({ id: `${call.id}.user`, kind: "user", unrecorded: true })
+  if (lacks("model")) steps.push({ id: `${call.id}.reply`, kind: "model", unrecorded: true })
+}
