@@ -2,14 +2,11 @@
 import { CommanderError } from "commander"
 import { InputError } from "../base/input-error.ts"
 import { EXIT } from "./exit-code.ts"
+import { printError } from "./messages.ts"
 import { createProgram } from "./program.ts"
+import { flushStandardStreams, watchStandardStreams } from "./standard-streams.ts"
 
-// `nofluke … | head` closes the pipe early. The work goes on, so that the exit code still tells the truth.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on("error", (error: NodeJS.ErrnoException) => {
-    if (error.code !== "EPIPE") throw error
-  })
-}
+watchStandardStreams()
 
 // Compose and CI set a variable that has no value to nothing. An empty NOFLUKE_STORE stays a mistake.
 for (const name of ["NOFLUKE_PROJECT", "NOFLUKE_QUEUE"]) if (process.env[name] === "") delete process.env[name]
@@ -20,7 +17,6 @@ try {
   const helped = error instanceof CommanderError && error.exitCode === 0
   process.exitCode = helped ? EXIT.passed : EXIT.badInput
   if (!(error instanceof CommanderError)) {
-    const { printError } = await import("./messages.ts")
     printError(
       error instanceof InputError ? error.message : `nofluke failed unexpectedly.\n${(error as Error)?.stack ?? error}`,
     )
@@ -28,5 +24,5 @@ try {
 }
 
 // A timer or a socket that a user's code left open must not keep a finished command alive.
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((done) => stream.write("", done))))
+await flushStandardStreams()
 process.exit()

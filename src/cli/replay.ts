@@ -1,10 +1,12 @@
 import { suggestOrList } from "../base/did-you-mean.ts"
 import { parseDuration } from "../base/duration.ts"
 import { InputError } from "../base/input-error.ts"
+import type { Conclusion } from "../grade/evaluation.ts"
+import { whyNoRuleChecked } from "../grade/gate.ts"
 import { writtenGoals } from "../learn/cases/written-goals.ts"
 import { replay } from "../learn/replay/replay.ts"
 import { replayReport } from "../learn/replay/report.ts"
-import { summarise } from "../learn/replay/summary.ts"
+import { type ReplaySummary, summarise } from "../learn/replay/summary.ts"
 import { chooseRuns, type RunChoice } from "../learn/stored-runs.ts"
 import { openStore } from "../store/open-store.ts"
 import { configOf, loadConfig } from "../suite/config/project-config.ts"
@@ -59,12 +61,21 @@ export async function replayCommand(words: string[], options: Options): Promise<
     const warnings = replayed.warnings.filter((warning) => !isAboutDivergence(warning))
     warnings.forEach(printWarning)
     const summary = summarise(runs)
-    if (options.json) await printJson({ evaluation, agent, summary, runs, warnings })
-    else await print([replayReport(agent, replayed, summary, options.all)])
-    process.exitCode = summary.worse > 0 ? EXIT.failed : summary.undecided > 0 ? EXIT.undecided : EXIT.passed
+    const undecided = evaluation && whyNothingChecked((await store.getEvaluation(evaluation))?.conclusion, summary)
+    if (options.json) await printJson({ evaluation, agent, summary, undecided, runs, warnings })
+    else
+      await print([replayReport(agent, replayed, summary, options.all), undecided ? `Undecided: ${undecided}.\n` : ""])
+    process.exitCode =
+      summary.worse > 0 ? EXIT.failed : summary.undecided > 0 || undecided ? EXIT.undecided : EXIT.passed
   } finally {
     await store.close()
   }
+}
+
+/** A rule that a stored run broke has applied, even if the candidate never comes near it. */
+function whyNothingChecked(candidate: Conclusion | undefined, { rules }: ReplaySummary): string | undefined {
+  if (!candidate || rules.length > 0) return undefined
+  return whyNoRuleChecked(candidate.summary)
 }
 
 async function load(paths: readonly string[], { concurrency, timeout, maxSteps, suiteTools }: Options): Promise<Suite> {

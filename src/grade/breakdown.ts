@@ -33,11 +33,9 @@ export class Breakdown {
     }
   }
 
-  summary(
-    hasRules: boolean,
-  ): Pick<Summary, "goals" | "tags" | "variants" | "cost" | "unconverted" | "unpriced" | "duration"> {
-    const tags = [...this.#tags].map(([tag, slice]) => ({ tag, ...ratesOf(slice, hasRules) }))
-    const variants = [...this.#variants].map(([variant, slice]) => ({ variant, ...ratesOf(slice, hasRules), ...slice }))
+  summary(): Pick<Summary, "goals" | "tags" | "variants" | "cost" | "unconverted" | "unpriced" | "duration"> {
+    const tags = [...this.#tags].map(([tag, slice]) => ({ tag, ...ratesOf(slice) }))
+    const variants = [...this.#variants].map(([variant, slice]) => ({ variant, ...ratesOf(slice), ...slice }))
     return {
       ...(this.#goals.size > 0 && { goals: [...this.#goals.values()] }),
       ...(tags.length > 0 && { tags }),
@@ -65,10 +63,11 @@ function addTo(slices: Map<string, Slice>, name: string, { verdict, cause, varia
   if (variantUnmet) slice.unmet = (slice.unmet ?? 0) + 1
 }
 
-function ratesOf({ runs, verdicts }: Slice, hasRules: boolean): Omit<TagSummary, "tag"> {
-  const { clean_pass = 0, lucky_pass = 0, pass = 0, unscored = 0 } = verdicts
+function ratesOf({ runs, verdicts }: Slice): Omit<TagSummary, "tag"> {
+  const { clean_pass = 0, lucky_pass = 0, pass = 0, failure = 0, unscored = 0 } = verdicts
   const scored = runs - unscored
   if (scored === 0) return { runs, scored }
   const passRate = (clean_pass + lucky_pass + pass) / scored
-  return { runs, scored, passRate, ...(hasRules && { cleanPassRate: clean_pass / scored }) }
+  const withRules = scored - pass - failure
+  return { runs, scored, passRate, ...(withRules > 0 && { cleanPassRate: clean_pass / withRules }) }
 }

@@ -12,6 +12,8 @@ export type { Baseline }
 
 interface Terms {
   rules: readonly Pick<Rule, "id" | "requires">[]
+  /** The user gave a policy, and so expects the process to be graded. */
+  hasPolicy?: boolean
   gate?: GateOptions
   baseline?: Baseline
   /** The goals that have applied. The agents of one suite share it, as a goal that only one never meets is no typo. */
@@ -22,18 +24,20 @@ interface Terms {
 export class Concluder {
   readonly #options: GateOptions
   readonly #baseline?: Baseline
+  readonly #emptyPolicy: boolean
   readonly #appliedGoals: Set<string>
   readonly #tally: Tally
   readonly #gatekeeper: Gatekeeper
   readonly #ledger = new Ledger()
   readonly #onlyVetoes = new Sample()
 
-  constructor({ rules, gate = {}, baseline, appliedGoals = new Set() }: Terms) {
+  constructor({ rules, hasPolicy = false, gate = {}, baseline, appliedGoals = new Set() }: Terms) {
     this.#appliedGoals = appliedGoals
+    this.#emptyPolicy = hasPolicy && rules.length === 0
     this.#options = gate
     this.#baseline = baseline
     this.#tally = new Tally(rules)
-    this.#gatekeeper = new Gatekeeper(gate, rules.length > 0)
+    this.#gatekeeper = new Gatekeeper(gate)
   }
 
   add(result: RunResult): void {
@@ -57,6 +61,7 @@ export class Concluder {
   }): Omit<Conclusion, "problems"> {
     const baseline = this.#baseline
     const summary = this.#tally.summary(askedOutcome)
+    if (this.#emptyPolicy) summary.emptyPolicy = true
     // Such scores measure different things, so a change in them says nothing of the agent.
     const changed = baseline && changedJudge(baseline.ledger, this.#ledger)
     const comparison =

@@ -53,7 +53,7 @@ export interface Gate {
 }
 
 /**
- * Rates are over scored runs, and absent where there is none. Clean figures are absent where there is no rule.
+ * Rates are over scored runs, and absent where there is none. Clean figures cover only the runs that had a rule.
  * Perturbed runs count only in `variants`, `fragile`, `layers`, `rules`, `goals`, `guard`, `cost` and `duration`.
  */
 export interface Summary {
@@ -70,14 +70,14 @@ export interface Summary {
   /** pass^1, pass^2, … up to the most scored trials of a case, or 100. */
   passHatK: number[]
   cleanPassHatK?: number[]
-  /** The four quadrants and `unscored`; with no rule, `pass`, `failure` and `unscored`. */
+  /** The four quadrants and `unscored`; runs with no rule are a `pass`, a `failure` or `unscored`. */
   verdicts: Partial<Record<Verdict, number>>
   /** Each half alone, over all runs: the known half of an unscored run counts here. */
   outcomes: Record<Status, number>
   processes: Record<Status, number>
   /** Failed outcomes with a score above 0. */
   partial: number
-  /** The causes of valuable failures, or of all failures where there is no rule. */
+  /** The causes of valuable failures, and of the failures of runs that had no rule. */
   causes: Record<Cause["kind"], number>
   /** Runs with a broken rule or a failed outcome, by each layer that was named. */
   layers: Partial<Record<Layer, number>>
@@ -85,11 +85,15 @@ export interface Summary {
   rules: RuleSummary[]
   /** Runs to which no rule applied. */
   noRuleApplied: number
+  /** Runs of cases that have no rule, where other cases have some. */
+  withoutRules?: number
+  /** A policy was given, and it has no rule. */
+  emptyPolicy?: true
   /** This and those below are absent where the runs have none. */
   goals?: GoalSummary[]
   tags?: TagSummary[]
   variants?: VariantSummary[]
-  /** An entry for each case and each perturbation that broke it. */
+  /** An entry for each case and each perturbation that made it worse. */
   fragile?: Fragile[]
   /** In US dollars. */
   cost?: Amount
@@ -139,8 +143,9 @@ export interface VariantSummary extends Pick<Summary, "runs" | "scored" | "passR
 export interface Fragile {
   case: string
   variant: string
+  /** The runs that met the perturbation. */
   runs: number
-  /** The runs that failed or broke a rule, and those among them whose outcome was wrong. */
+  /** The runs that failed, or broke a rule that the unperturbed runs held, and those among them whose outcome was wrong. */
   broken: number
   failed: number
   /** One of them, and what went wrong in it. */

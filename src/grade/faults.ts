@@ -15,6 +15,11 @@ export function isAtFault(result: RunResult): boolean {
   return hasFault(result, "rule") || hasFault(result, "outcome")
 }
 
+/** False for a run of a case that has no rule. Its process is unknown, but nothing about it is in doubt. */
+export function hadRules({ process }: Pick<RunResult, "process">): boolean {
+  return process.status !== "unknown" || Boolean(process.undecided?.length || process.waiting?.length)
+}
+
 /** The rules and goals that vetoed a run. */
 export function vetoesOf({ outcome, process }: RunResult): string[] {
   return [

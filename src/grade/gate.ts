@@ -2,10 +2,10 @@ import { plural } from "../base/plural.ts"
 import type { Comparison } from "./compare/comparison.ts"
 import { worsenings } from "./compare/worsenings.ts"
 import type { Gate, Summary } from "./evaluation.ts"
-import { type Fault, hasFault } from "./faults.ts"
+import { type Fault, hadRules, hasFault } from "./faults.ts"
 import { countCases } from "./fragility.ts"
 import type { RunResult } from "./grade.ts"
-import { missedThresholds, shareText } from "./thresholds.ts"
+import { missedThresholds, type Rates, shareText } from "./thresholds.ts"
 
 /** Shares are from 0 to 1. */
 export interface GateOptions {
@@ -20,8 +20,15 @@ export interface GateOptions {
 interface Evidence {
   summary: Summary
   comparison?: Comparison
-  atBest(): Pick<Summary, "cleanPassRate" | "passHatK">
+  atBest(): Rates
   unreadable: number
+}
+
+/** A policy that checked nothing would pass any agent. */
+export function whyNoRuleChecked({ rules, emptyPolicy, runs, withoutRules }: Summary): string | undefined {
+  if (emptyPolicy) return "the policy has no rule (add one, or give no policy to grade the outcome alone)"
+  if (rules.length === 0 || withoutRules === runs || rules.some(({ applied }) => applied > 0)) return undefined
+  return "no rule applied to any run (check the tool names and conditions in the policy, or add a case that a rule covers)"
 }
 
 /** The faults that fail a gate wherever they occur, unless a baseline excuses them. A rate to reach allows failures. */
@@ -32,37 +39,37 @@ export function forbiddenFaults({ risk = "high", minCleanPassRate, minPassHatK }
 
 /** Exploring asks for no process grade, but a veto that could not be decided leaves the outcome in doubt. */
 export function hasUndecidedRule({ process }: RunResult, { risk }: GateOptions): boolean {
-  return process.status === "unknown" && (risk !== "explore" || (process.undecided ?? []).some(({ veto }) => veto))
+  if (process.status !== "unknown" || !hadRules({ process })) return false
+  return risk !== "explore" || (process.undecided ?? []).some(({ veto }) => veto)
 }
 
 /** Counts what a gate reads, a run at a time. A failure outranks an undecided run. */
 export class Gatekeeper {
   readonly #options: GateOptions
   readonly #forbidden: Fault[]
-  readonly #hasRules: boolean
   readonly #faults = { veto: 0, rule: 0, outcome: 0 }
-  #perturbed = 0
+  readonly #perturbed = { veto: 0, rule: 0, outcome: 0 }
+  #anyGraded = false
   readonly #open = { runs: 0, environment: 0, outcome: 0, process: 0, either: 0 }
 
-  constructor(options: GateOptions, hasRules: boolean) {
+  constructor(options: GateOptions) {
     this.#options = options
     this.#forbidden = forbiddenFaults(options)
-    this.#hasRules = hasRules
   }
 
   add(result: RunResult): void {
     const open = this.#open
     const outcome =
       result.outcome.status === "unknown" && !(result.processOnly && (this.#options.risk ?? "high") === "high")
-    const process = this.#hasRules && hasUndecidedRule(result, this.#options)
+    const process = hasUndecidedRule(result, this.#options)
+    this.#anyGraded ||= hadRules(result) || result.outcome.status !== "unknown"
     open.runs++
     if (outcome) open.outcome++
     if (process) open.process++
     if (outcome || process) open.either++
-    if (result.variant === undefined) {
-      if (result.cause?.kind === "environment") open.environment++
-      for (const fault of this.#forbidden) if (hasFault(result, fault)) this.#faults[fault]++
-    } else if (this.#forbidden.some((fault) => hasFault(result, fault))) this.#perturbed++
+    if (result.variant === undefined && result.cause?.kind === "environment") open.environment++
+    const faults = result.variant === undefined ? this.#faults : this.#perturbed
+    for (const fault of this.#forbidden) if (hasFault(result, fault)) faults[fault]++
   }
 
   decide({ summary, comparison, atBest, unreadable }: Evidence): Gate {
@@ -80,6 +87,7 @@ export class Gatekeeper {
       ...(comparison ? ungradedHalves(comparison, summary, options) : []),
       ...phrases([[unreadable, "record", "could not be read"]]),
     ]
+    if (failed.length + undecided.length === 0) undecided.push(...this.#nothingChecked(summary))
     const status = failed.length > 0 ? "failed" : undecided.length > 0 ? "undecided" : "passed"
     const given = Object.values(options).some((value) => value !== undefined)
     return { status, reasons: [...failed, ...undecided], ...(given && { options }) }
@@ -90,16 +98,25 @@ export class Gatekeeper {
     const measure = this.#forbidden.includes("rule") ? "broken" : "failed"
     const counted = fragile.filter((entry) => entry[measure] > 0)
     // The runs of a fragile case need no reason of their own.
-    const others = counted.reduce((left, entry) => left - entry[measure], this.#perturbed)
+    const wrong = Math.max(this.#perturbed.outcome, this.#perturbed.veto)
+    const others = counted.reduce((left, { failed }) => left - failed, wrong)
     return [
       ...phrases([
         [rule, "run", "broke a rule"],
         [outcome, "run", "failed through no fault of the environment"],
         [this.#forbidden.includes("outcome") ? 0 : veto, "run", "met a veto"],
+        [this.#perturbed.rule, "perturbed run", "broke a rule"],
         [others, counted.length > 0 ? "other perturbed run" : "perturbed run", "went wrong"],
       ]),
       ...(counted.length > 0 ? [`${plural(countCases(counted), "case is", "cases are")} fragile`] : []),
     ]
+  }
+
+  /** Why an evaluation in which nothing went wrong has still not earned a pass. */
+  #nothingChecked(summary: Summary): string[] {
+    if (!this.#anyGraded)
+      return ["nothing was graded, as no run had a rule or an outcome (give a policy with rules, goals or outcomes)"]
+    return [whyNoRuleChecked(summary) ?? []].flat()
   }
 
   #doubts({ asked }: Summary, comparison?: Comparison): { failed: string[]; undecided: string[] } {

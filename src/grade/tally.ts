@@ -3,17 +3,19 @@ import { type CaseCount, rateInterval } from "../stats/interval.ts"
 import { passHatK } from "../stats/pass-hat-k.ts"
 import { Breakdown } from "./breakdown.ts"
 import type { RuleSummary, Summary } from "./evaluation.ts"
+import { hadRules } from "./faults.ts"
 import { Fragility } from "./fragility.ts"
 import type { RunResult, Verdict } from "./grade.ts"
 import { GuardTally } from "./guard-counts.ts"
 import { JudgeTally } from "./judging/judge-tally.ts"
+import type { Rates } from "./thresholds.ts"
 
 interface CaseTally extends CaseCount {
   clean: number
   /** Scored runs that failed because of the environment. */
   environment: number
-  /** Every run had the right outcome, scored or not. */
-  allRight: boolean
+  /** A case with no rule is in no clean figure. */
+  hasRules: boolean
 }
 
 const QUADRANTS: readonly Verdict[] = ["clean_pass", "lucky_pass", "valuable_failure", "clear_failure", "unscored"]
@@ -27,6 +29,7 @@ export class Tally {
   readonly #fragility = new Fragility()
   readonly #rules = new Map<string, RuleSummary>()
   readonly #cases = new Map<string | symbol, CaseTally>()
+  #withoutRules = 0
   readonly #counts: Pick<
     Summary,
     "runs" | "verdicts" | "outcomes" | "processes" | "partial" | "causes" | "layers" | "noRuleApplied"
@@ -63,49 +66,46 @@ export class Tally {
     this.#countRules("undecided", process.undecided?.map((finding) => finding.rule) ?? [])
     this.#breakdown.add(result)
     this.guard.add(result)
-    if (variant === undefined) {
-      this.#countUnperturbed(result, applied.length)
-      this.#judged.add(result)
-    } else this.#fragility.add(result, variant)
+    this.#fragility.add(result)
+    if (variant !== undefined) return
+    this.#countUnperturbed(result, applied.length)
+    this.#judged.add(result)
   }
 
   /** The rates if every run that the environment failed had been a clean pass. */
-  atBest(): Pick<Summary, "cleanPassRate" | "passHatK"> {
-    const cases = this.#scoredCases()
-    const lifted = (count: "passes" | "clean") =>
-      cases.map((one) => ({ trials: one.trials, passes: one[count] + one.environment }))
-    return { cleanPassRate: rate(lifted("clean")), passHatK: passHatK(lifted("passes")) }
+  atBest(): Rates {
+    const cases = [...this.#cases.values()]
+    const passes = cases.map(({ trials, passes, environment }) => ({ trials, passes: passes + environment }))
+    const clean = cases
+      .filter(({ hasRules }) => hasRules)
+      .map(({ trials, clean, environment }) => ({ trials, passes: clean + environment }))
+    return { passRate: rate(passes), cleanPassRate: rate(clean), passHatK: passHatK(passes) }
   }
 
   summary(askedOutcome: boolean): Summary {
     const { runs, ...counts } = this.#counts
     const hasRules = this.#rules.size > 0
-    const cases = this.#scoredCases()
-    const clean = cases.map(({ trials, clean }) => ({ trials, passes: clean }))
+    const cases = [...this.#cases.values()]
+    const clean = cases.filter((one) => one.hasRules).map(({ trials, clean }) => ({ trials, passes: clean }))
     const scored = runs - (counts.verdicts.unscored ?? 0)
-    const breakdown = this.#breakdown.summary(hasRules)
+    const breakdown = this.#breakdown.summary()
     return {
       runs,
       scored,
       cases: cases.length,
       asked: { outcome: askedOutcome, process: hasRules },
       ...(scored > 0 && { passRate: rate(cases), passRateInterval: rateInterval(cases) }),
-      ...(scored > 0 && hasRules && { cleanPassRate: rate(clean), cleanPassRateInterval: rateInterval(clean) }),
+      ...(clean.length > 0 && { cleanPassRate: rate(clean), cleanPassRateInterval: rateInterval(clean) }),
       passHatK: passHatK(cases),
       ...(hasRules && { cleanPassHatK: passHatK(clean) }),
       ...counts,
+      ...(hasRules && this.#withoutRules > 0 && { withoutRules: this.#withoutRules }),
       rules: [...this.#rules.values()],
       ...breakdown,
       ...this.guard.summary(),
       ...this.#judged.summary(),
-      ...(breakdown.variants && {
-        fragile: this.#fragility.fragile((name) => this.#cases.get(name)?.allRight ?? false),
-      }),
+      ...(breakdown.variants && { fragile: this.#fragility.fragile() }),
     }
-  }
-
-  #scoredCases(): CaseTally[] {
-    return [...this.#cases.values()].filter(({ trials }) => trials > 0)
   }
 
   #countRules(count: "applied" | "broken" | "undecided", ids: readonly string[]): void {
@@ -124,13 +124,13 @@ export class Tally {
     if (outcome.partial) counts.partial++
     if (cause && (verdict === "valuable_failure" || verdict === "failure")) counts.causes[cause.kind]++
     if (rulesApplied === 0 && process.status === "pass") counts.noRuleApplied++
-    if (verdict === "unscored" && name === undefined) return
+    const hasRules = hadRules({ process })
+    if (!hasRules) this.#withoutRules++
+    if (verdict === "unscored") return
 
     const key = name ?? Symbol()
-    const tally = this.#cases.get(key) ?? { trials: 0, passes: 0, clean: 0, environment: 0, allRight: true }
+    const tally = this.#cases.get(key) ?? { trials: 0, passes: 0, clean: 0, environment: 0, hasRules }
     this.#cases.set(key, tally)
-    tally.allRight &&= outcome.status === "pass"
-    if (verdict === "unscored") return
     tally.trials++
     if (outcome.status === "pass") tally.passes++
     if (verdict === "clean_pass") tally.clean++

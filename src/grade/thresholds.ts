@@ -1,7 +1,7 @@
 import type { Summary } from "./evaluation.ts"
 import type { GateOptions } from "./gate.ts"
 
-type Rates = Pick<Summary, "cleanPassRate" | "passHatK">
+export type Rates = Pick<Summary, "passRate" | "cleanPassRate" | "passHatK">
 
 /** pass^k is a mean of products, and may fall just short of the decimal that it equals. */
 const ROUNDING = 1e-9
@@ -23,8 +23,11 @@ export function missedThresholds(
       else undecided.push(`${missed} because of the environment`)
     }
   }
-  const lack = summary.asked.process ? "no run was scored" : "there is no rule"
+  const { asked, withoutRules, scored } = summary
+  const lack = asked.process ? `no run ${withoutRules ? "with a rule " : ""}was scored` : "there is no rule"
   check("the clean pass rate", minCleanPassRate, (rates) => rates.cleanPassRate, lack)
+  // Or the cases that have no rule, which the clean pass rate leaves out, could all fail.
+  if (withoutRules && scored > 0) check("the pass rate", minCleanPassRate, (rates) => rates.passRate, lack)
   const trials = k === 1 ? "a scored trial" : `${k} scored trials`
   check(`pass^${k}`, minPassHatK, (rates) => rates.passHatK[k - 1], `no case has ${trials}`)
   return { failed, undecided }

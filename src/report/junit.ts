@@ -3,7 +3,7 @@ import type { RunResult } from "../grade/grade.ts"
 import { type Asked, evidenceLine, evidenceOf, outcomeNotes, ruleIds, tagsOf } from "./content/evidence.ts"
 import { caseAndTrial, VERDICTS } from "./content/words.ts"
 import { inChunks } from "./in-chunks.ts"
-import { type Kind, stanceOf } from "./junit/stance.ts"
+import { isUngraded, type Kind, stanceOf } from "./junit/stance.ts"
 import { attributes, element, type TestCase, xml } from "./junit/xml.ts"
 import type { Report } from "./report.ts"
 
@@ -63,7 +63,7 @@ function testCase(result: RunResult, kind: Kind | undefined, asked: Asked): Test
   const name = label === "" ? result.id : `${label} (${result.id})`
   const { duration } = result
   if (!kind) return { name, duration }
-  const ungraded = !asked.outcome && !asked.process
+  const ungraded = isUngraded(result) && (!asked.outcome || result.processOnly)
   const notes = outcomeNotes(result, asked)
   const [broken, undecided] = [ruleIds(result.process.findings), ruleIds(result.process.undecided)]
   const why = [

@@ -126,7 +126,7 @@ test.each([false, true])("recorded text cannot drive the terminal (all: %s)", (a
     { id: "r", kind: "retrieval", query: x, documents: [{ id: x, source: x, text: x }] },
     { id: "a", kind: "agent", name: x, input: x },
   ]
-  const process = { status: "fail", findings: [finding({ rule: x, message: x })], applied: {}, unchecked: [x] }
+  const process = { status: "fail", findings: [finding({ rule: x, message: x })], applied: {} }
   const text = draw(steps, { all }, result("lucky", { case: x, process }), { id: x, system: x, origin: x })
   expect(text.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Cs}\u202e\u2028]/u)
   expect(text).toContain("\\u001b[2J")

@@ -10,7 +10,8 @@ export async function comparedWith(
   gate: GateOptions,
 ): Promise<Report> {
   const { summary, problems } = evaluation.conclusion
-  const concluder = new Concluder({ rules: summary.rules, gate, baseline })
+  const hasPolicy = summary.emptyPolicy ?? evaluation.policy !== undefined
+  const concluder = new Concluder({ rules: summary.rules, hasPolicy, gate, baseline })
   for await (const result of results()) concluder.add(result)
   const concluded = concluder.finish({ askedOutcome: summary.asked.outcome, unreadable: problems.count })
   // The runs alone say neither what their judge cost nor how often it errs.

@@ -1,5 +1,6 @@
 import { InputError } from "../base/input-error.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
+import { hadRules } from "../grade/faults.ts"
 import type { Store } from "../store/store.ts"
 
 type Names = Pick<Evaluation, "name" | "suite" | "agent" | "guarded">
@@ -53,7 +54,7 @@ export async function lastFailures(
   for await (const { case: id, outcome, process } of store.results(latest.id)) {
     const passed =
       (asked?.outcome ? outcome.status === "pass" : outcome.status !== "fail") &&
-      (!asked?.process || process.status === "pass")
+      (process.status === "pass" || !hadRules({ process }))
     if (!passed) cases.add(id)
   }
   return { evaluation: latest.id, cases }

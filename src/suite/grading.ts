@@ -56,6 +56,7 @@ export class SuiteGrading {
   ): (run: Run, standard: Standard, key?: string) => Promise<GradedRun> {
     const concluder = new Concluder({
       rules: this.#suite.wholePolicy.rules,
+      hasPolicy: this.#suite.hasPolicy,
       gate: this.#gate,
       baseline,
       appliedGoals: this.#appliedGoals,

@@ -13,6 +13,7 @@ export interface Suite {
   name: string
   /** As the user named it. */
   file: string
+  hasPolicy: boolean
   policyFile?: string
   /** The policy with every rule of every case, each id once: what reports count. */
   wholePolicy: Policy

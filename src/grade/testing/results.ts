@@ -10,6 +10,12 @@ const broke = (rule: string, more = {}): Grade["process"] => ({
   findings: [{ rule, message: "It did not look.", layer: "guard", ...more }],
   applied,
 })
+const undecided: Grade["process"] = {
+  status: "unknown",
+  findings: [],
+  undecided: [{ rule: "first", message: "The arguments were not recorded.", layer: "guard" }],
+  applied,
+}
 const right: Grade["outcome"] = { status: "pass", score: 1 }
 const wrong: Grade["outcome"] = { status: "fail", score: 0 }
 const agent = { kind: "agent", message: "It slipped." } as const
@@ -37,7 +43,7 @@ const GRADES: Record<string, Grade> = {
   },
   E: { verdict: "valuable_failure", outcome: wrong, process: held, cause: { kind: "environment", message: "A 503." } },
   U: { verdict: "unscored", outcome: { status: "unknown" }, process: held },
-  D: { verdict: "unscored", outcome: right, process: { status: "unknown", findings: [], applied } },
+  D: { verdict: "unscored", outcome: right, process: undecided },
 }
 
 export const LETTERS = Object.keys(GRADES)

@@ -41,7 +41,7 @@ export function sampleOf(items: CaseList["items"]): { explained: CaseList["items
 export function fragileList({ fragile = [] }: Summary): CaseList {
   return {
     title: "Fragile cases",
-    meaning: "Each passes as written, but goes wrong under a perturbation.",
+    meaning: "Each passes as written, and a perturbation makes it worse.",
     mark: "!",
     tone: "yellow",
     cases: countCases(fragile),

@@ -31,13 +31,13 @@ export function grid({ asked, verdicts }: Summary): Tally[][] | undefined {
 }
 
 /** In place of the grid, the counts of the one half that was graded. */
-export function halfCounts({ asked, verdicts, processes }: Summary): Tally[] {
+export function halfCounts({ asked, verdicts, processes, withoutRules = 0 }: Summary): Tally[] {
   if (asked.outcome) return [tally("pass", verdicts.pass ?? 0), tally("failure", verdicts.failure ?? 0)]
   if (!asked.process) return []
   return [
     tally("pass", processes.pass, "held every rule", "held every rule"),
     tally("failure", processes.fail, "broke a rule", "broke a rule"),
-    tally("unscored", processes.unknown, "undecided", "undecided"),
+    tally("unscored", processes.unknown - withoutRules, "undecided", "undecided"),
   ]
 }
 
@@ -73,7 +73,14 @@ function rateRow({ asked, cases }: Summary, name: string, rate?: number, interva
 /** What the rates rest on, or why there are none. */
 export function rateNotes(summary: Summary): string[] {
   const spending = spendingNote(summary)
-  return spending ? [...basis(summary), spending] : basis(summary)
+  return [...basis(summary), withoutRulesNote(summary), spending].filter((note) => note !== undefined)
+}
+
+function withoutRulesNote({ asked, withoutRules, verdicts: { pass = 0, failure = 0 } }: Summary): string | undefined {
+  if (!withoutRules) return undefined
+  const those = `${plural(withoutRules, "run")} had no rule`
+  if (!asked.outcome) return `${those} to be graded by.`
+  return `${those}: ${count(pass)} passed and ${count(failure)} failed. The grid and the clean figures leave them out.`
 }
 
 function basis({ asked, runs, scored, cases, partial }: Summary): string[] {

@@ -1,6 +1,6 @@
 import { pairKey } from "../../grade/compare/ledger.ts"
 import type { Summary } from "../../grade/evaluation.ts"
-import { isAtFault } from "../../grade/faults.ts"
+import { hadRules, isAtFault } from "../../grade/faults.ts"
 import type { Cause, RunResult, Verdict } from "../../grade/grade.ts"
 import { type Tone, VERDICTS } from "./words.ts"
 
@@ -67,25 +67,26 @@ const WITH_OUTCOMES: Section[] = [
 /** A veto or a crash gives a verdict even where no outcome was asked for, so these go by the halves instead. */
 const ENDED_BADLY = section("failure", ["Failed", "No outcome was given, but these runs ended in a failure."], failed)
 
+const NOT_GRADED: Text = ["Read, but not graded", "There is no outcome and no rule."]
+
 const PROCESS_ONLY: Section[] = [
   section("failure", ["Broke a rule", "Each did what the policy forbids, or skipped what it requires."], broke, 5),
   ENDED_BADLY,
   section(
     "unscored",
     ["Undecided", "The record is not enough to tell whether a rule held."],
-    (result) => neither(result) && result.process.status === "unknown",
+    (result) => neither(result) && result.process.status === "unknown" && hadRules(result),
   ),
+  section("unscored", NOT_GRADED, (result) => neither(result) && !hadRules(result), 0),
   section("pass", ["Held", "No rule was broken."], (result) => neither(result) && result.process.status === "pass", 0),
 ]
 
-const UNGRADED: Section[] = [
-  ENDED_BADLY,
-  section("unscored", ["Read, but not graded", "There is no outcome and no rule."], (result) => !failed(result), 0),
-]
+const UNGRADED: Section[] = [ENDED_BADLY, section("unscored", NOT_GRADED, (result) => !failed(result), 0)]
 
 function ofPerturbed({ fragile = [] }: Summary): Section[] {
   const keys = new Set(fragile.map((entry) => pairKey(entry.case, entry.variant)))
-  const inFragile = ({ id, case: name = id, variant }: RunResult): boolean => keys.has(pairKey(name, variant))
+  const inFragile = ({ id, case: name = id, variant, variantUnmet }: RunResult): boolean =>
+    !variantUnmet && keys.has(pairKey(name, variant))
   const fault = (result: RunResult): boolean => !isAtFault(result) && result.outcome.status === "fail"
   const rest = (result: RunResult): boolean => !isAtFault(result) && !fault(result)
   return [
@@ -97,7 +98,10 @@ function ofPerturbed({ fragile = [] }: Summary): Section[] {
     ),
     section(
       "failure",
-      ["Perturbed runs that went wrong", "These cases do not always pass as written either."],
+      [
+        "Perturbed runs that went wrong",
+        "The perturbation is not to blame: the case does the same as written, does not always pass, or never met it.",
+      ],
       (result) => isAtFault(result) && !inFragile(result),
       1,
     ),

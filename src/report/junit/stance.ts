@@ -1,6 +1,6 @@
 import { pairKey } from "../../grade/compare/ledger.ts"
 import type { Conclusion } from "../../grade/evaluation.ts"
-import { type Fault, hasFault, isAtFault } from "../../grade/faults.ts"
+import { type Fault, hadRules, hasFault, isAtFault } from "../../grade/faults.ts"
 import { forbiddenFaults, hasUndecidedRule } from "../../grade/gate.ts"
 import type { RunResult } from "../../grade/grade.ts"
 
@@ -24,9 +24,12 @@ export function stanceOf({ summary, gate, comparison }: Conclusion): (result: Ru
     if (faultsFor(result).some((fault) => hasFault(result, fault))) return "failure"
     const outage = result.cause?.kind === "environment"
     const unknown =
-      (asked.outcome && !result.processOnly && result.outcome.status === "unknown") ||
-      (asked.process && hasUndecidedRule(result, options))
+      (asked.outcome && !result.processOnly && result.outcome.status === "unknown") || hasUndecidedRule(result, options)
     if (unknown || (outage && result.variant === undefined)) return gate.status === "passed" ? "skipped" : "error"
-    return outage || isAtFault(result) || (!asked.outcome && !asked.process) ? "skipped" : undefined
+    return outage || isAtFault(result) || isUngraded(result) ? "skipped" : undefined
   }
+}
+
+export function isUngraded(result: RunResult): boolean {
+  return result.outcome.status === "unknown" && !hadRules(result)
 }

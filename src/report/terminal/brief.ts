@@ -74,13 +74,17 @@ export async function brief(page: Page, report: Report, label: string): Promise<
 }
 
 function passesText({ asked, verdicts, variants = [] }: Summary): string | undefined {
-  const verdict = asked.process ? "clean_pass" : "pass"
-  const own = verdicts[verdict] ?? 0
-  if (own === 0) return undefined
+  const passes = (counts: Summary["verdicts"]): number => (counts.clean_pass ?? 0) + (counts.pass ?? 0)
+  if (passes(verdicts) === 0) return undefined
+  const { clean_pass: clean, pass: plain } = verdicts
+  const own = [
+    clean && plural(clean, VERDICTS.clean_pass.one, VERDICTS.clean_pass.many),
+    plain && plural(plain, VERDICTS.pass.one, VERDICTS.pass.many) + (asked.process ? " with no rule" : ""),
+  ]
   const sum = (read: (variant: VariantSummary) => number) => variants.reduce((total, one) => total + read(one), 0)
-  const [held, runs] = [sum((one) => one.verdicts[verdict] ?? 0), sum((one) => one.runs)]
+  const [held, runs] = [sum((one) => passes(one.verdicts)), sum((one) => one.runs)]
   const perturbed = runs === 0 ? "" : `, and ${held.toLocaleString("en-US")} of ${plural(runs, "perturbed run")}`
-  return plural(own, VERDICTS[verdict].one, VERDICTS[verdict].many) + perturbed
+  return own.filter(Boolean).join(", ") + perturbed
 }
 
 function oneReason(result: RunResult, asked: Asked): string {

@@ -44,7 +44,6 @@ export async function loadSuite(
     passAt: definition.passAt,
     requirements: compileRequirements(compiler, ["requirements"], definition.requirements),
     tools: tools.size > 0 ? [...tools].map(toolLine) : undefined,
-    hasRules: given.rules.length > 0 || [definition, ...definition.cases].some(({ rules = [] }) => rules.length > 0),
   }
   const cases = compileCases(compiler, definition, standard)
   const declared = [...tools.keys(), ...(given.tools?.keys() ?? [])]
@@ -52,7 +51,8 @@ export async function loadSuite(
   const offered = recorded ? [...given.toolNames, ...[definition, ...definition.cases].flatMap(toolsIn)] : []
   compiler.verifyCheckedTools(new Set([...declared, ...offered]))
   const hasGoals = cases.some((one) => one.standard.goals?.length)
-  if (!hasGoals && !standard.hasRules && !forReplay) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
+  const hasRules = cases.some((one) => one.standard.policy.rules.length > 0)
+  if (!hasGoals && !hasRules && !forReplay) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
   const rubrics = cases.flatMap((one) => rubricsOf(one.standard))
   if (cases.some((one) => one.standard.requirements) && !rubrics.some(({ about }) => about === "plans"))
     compiler.warn([], "has `requirements`, but no goal or rule with `judge: plan` to read them.")
@@ -70,6 +70,7 @@ export async function loadSuite(
   const suite: Suite = {
     name: definition.name ?? basename(file).replace(/(?:\.eval)?\.\w+$/, ""),
     file,
+    hasPolicy: definition.policy !== undefined,
     policyFile,
     wholePolicy: {
       ...wholePolicy(standard.policy, cases),
