@@ -1,7 +1,7 @@
 import { Console } from "node:console"
 import { messageOf } from "../base/input-error.ts"
 import { runErrorOf } from "../suite/trial/run-error.ts"
-import { currentTrial } from "../suite/trial/run-trial.ts"
+import { currentTrial } from "../suite/trial/trial.ts"
 import { EXIT } from "./exit-code.ts"
 import { printError, printWarning } from "./messages.ts"
 

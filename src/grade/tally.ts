@@ -86,7 +86,9 @@ export class Tally {
     const { runs, ...counts } = this.#counts
     const hasRules = this.#rules.size > 0
     const cases = [...this.#cases.values()]
-    const clean = cases.filter((one) => one.hasRules).map(({ trials, clean }) => ({ trials, passes: clean }))
+    const clean = cases
+      .filter((one) => hasRules && one.hasRules)
+      .map(({ trials, clean }) => ({ trials, passes: clean }))
     const scored = runs - (counts.verdicts.unscored ?? 0)
     const breakdown = this.#breakdown.summary()
     return {

@@ -32,6 +32,23 @@ export async function setConclusion(queries: Queries, id: string, conclusion: Co
     .execute()
 }
 
+type Heading = Evaluation & { files?: object }
+
+export async function setFiles(queries: Queries, id: string, files: object): Promise<void> {
+  const seq = await evaluationSeq(queries, id)
+  const { heading } = await evaluations(queries).where("seq", "=", seq).executeTakeFirstOrThrow()
+  await queries
+    .updateTable("evaluations")
+    .set({ heading: JSON.stringify({ ...parse<Heading>(heading), files }) })
+    .where("seq", "=", seq)
+    .execute()
+}
+
+export async function selectFiles(queries: Queries, id: string): Promise<object | undefined> {
+  const row = await evaluations(queries).where("id", "=", keyOf(id)).executeTakeFirst()
+  return row && parse<Heading>(row.heading).files
+}
+
 export async function selectEvaluation(queries: Queries, id: string): Promise<Evaluation | undefined> {
   const row = await evaluations(queries).where("id", "=", keyOf(id)).executeTakeFirst()
   return row && toEvaluation(row)
@@ -47,6 +64,6 @@ function evaluations(queries: Queries) {
 }
 
 function toEvaluation(row: { heading: string; conclusion: string | null }): Evaluation {
-  const heading = parse<Evaluation>(row.heading)
+  const { files, ...heading } = parse<Heading>(row.heading)
   return row.conclusion === null ? heading : { ...heading, conclusion: parse<Conclusion>(row.conclusion) }
 }

@@ -4,8 +4,10 @@ import {
   evaluationSeq,
   insertEvaluation,
   selectEvaluation,
+  selectFiles,
   selectNewestEvaluations,
   setConclusion,
+  setFiles,
 } from "./evaluations.ts"
 import { sqlJudgeMemory, sqlLabels } from "./judging/labels.ts"
 import { selectResults, selectRun } from "./read-runs.ts"
@@ -22,7 +24,7 @@ import { sqlJudgeJobs } from "./watching/judge-jobs.ts"
 import { sqlJudgeSpending } from "./watching/judge-spending.ts"
 import { sqlMeasures } from "./watching/measures.ts"
 import { sqlOutbox } from "./watching/outbox.ts"
-import { encodeRuns, insertRuns } from "./write-runs.ts"
+import { encodeRuns, insertRuns, updateRuns } from "./write-runs.ts"
 
 /** The store over any database, which it brings up to date and from then on owns. */
 export async function sqlStore(database: Database): Promise<Store> {
@@ -36,6 +38,12 @@ export async function sqlStore(database: Database): Promise<Store> {
       const batch = encodeRuns(evaluation, runs)
       await write(async (transaction) => insertRuns(transaction, await evaluationSeq(transaction, evaluation), batch))
     },
+    async replaceRuns(evaluation, runs) {
+      const batch = encodeRuns(evaluation, runs)
+      await write(async (transaction) => updateRuns(transaction, await evaluationSeq(transaction, evaluation), batch))
+    },
+    setEvaluationFiles: (id, files) => write((transaction) => setFiles(transaction, id, files)),
+    getEvaluationFiles: (id) => selectFiles(queries, id).catch(fail),
     concludeEvaluation: (id, conclusion) => write((transaction) => setConclusion(transaction, id, conclusion)),
     getEvaluation: (id) => selectEvaluation(queries, id).catch(fail),
     listEvaluations: (limit) => selectNewestEvaluations(queries, limit).catch(fail),

@@ -38,8 +38,13 @@ export interface Store {
   createEvaluation(evaluation: Omit<Evaluation, "conclusion">): Promise<void>
   /** Stores all of the runs or none. A run's id is unique in its evaluation. */
   addRuns(evaluation: string, runs: readonly GradedRun[]): Promise<void>
+  /** Puts runs in the place of those of the same ids, which had no judgements. */
+  replaceRuns(evaluation: string, runs: readonly GradedRun[]): Promise<void>
   concludeEvaluation(id: string, conclusion: Conclusion): Promise<void>
   getEvaluation(id: string): Promise<Evaluation | undefined>
+  /** The state of the project's files, which only `--resume` reads. It is no part of the evaluation as that is shown. */
+  setEvaluationFiles(id: string, files: object): Promise<void>
+  getEvaluationFiles(id: string): Promise<object | undefined>
   /** Newest first. */
   listEvaluations(limit: number): Promise<Evaluation[]>
   /** In the order added, a page at a time, without loading the runs themselves. */

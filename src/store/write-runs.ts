@@ -51,7 +51,7 @@ export function encodeRuns(evaluation: string, graded: readonly GradedRun[]): Ba
   }
 }
 
-export async function insertRuns(transaction: Queries, evaluation: number, batch: Batch): Promise<void> {
+async function insertShared(transaction: Queries, batch: Batch): Promise<void> {
   for (const prompts of slices(batch.prompts)) {
     await transaction
       .insertInto("prompts")
@@ -60,6 +60,24 @@ export async function insertRuns(transaction: Queries, evaluation: number, batch
       .execute()
   }
   for (const rows of slices(batch.judgements)) await transaction.insertInto("judgements").values(rows).execute()
+}
+
+export async function updateRuns(transaction: Queries, evaluation: number, batch: Batch): Promise<void> {
+  await insertShared(transaction, batch)
+  for (const { row, body } of batch.runs) {
+    const { seq } = await transaction
+      .updateTable("runs")
+      .set({ verdict: row.verdict, result: row.result })
+      .where("evaluation", "=", evaluation)
+      .where("id", "=", row.id)
+      .returning("seq")
+      .executeTakeFirstOrThrow()
+    await transaction.updateTable("run_bodies").set(body).where("run", "=", seq).execute()
+  }
+}
+
+export async function insertRuns(transaction: Queries, evaluation: number, batch: Batch): Promise<void> {
+  await insertShared(transaction, batch)
   for (const runs of slices(batch.runs)) {
     // A repeated id is found by its missing row, which names it and needs no database's error codes.
     const inserted = await transaction

@@ -82,6 +82,14 @@ export interface TurnSpans {
   answeredAt?: number
 }
 
+/** The spans that no trial took. */
+export interface SpanLosses {
+  /** The `conversationId` of each trial for which some came too late. */
+  late: string[]
+  /** Some were refused or in no trial's trace, so the agent is known to export. */
+  stray: boolean
+}
+
 /** What an agent in another process sends of its own work. */
 export interface Telemetry {
   /** The suite says that the agent exports spans. */
@@ -90,11 +98,15 @@ export interface Telemetry {
   warnings: string[]
   /** Ends a trial's intake, after a wait for what is still due. Gives an entry for each turn. */
   collect(conversationId: string): Promise<TurnSpans[]>
+  /** Gives the losses since the last call. */
+  takeLosses(): Promise<SpanLosses>
 }
 
 /** Any kind of agent, ready to run. */
 export interface Agent {
   run: AgentFunction
   telemetry?: Telemetry
+  /** Whether it connected to the tools of this trial over MCP. Asked once, when the trial is over. */
+  usedMcp?(conversationId: string): boolean
   close?(): Promise<void>
 }

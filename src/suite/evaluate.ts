@@ -1,14 +1,16 @@
 import { relative, sep } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
+import type { Evaluation } from "../grade/evaluation.ts"
 import type { GateOptions } from "../grade/gate.ts"
 import type { Prices } from "../judge/price.ts"
-import { warn } from "../judge/warn.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { Store } from "../store/store.ts"
 import { type Baseline, loadBaseline } from "./baseline.ts"
 import { finishedTrials, lastFailures, latestOf } from "./earlier-runs.ts"
+import { FileRecord } from "./files/file-record.ts"
+import { ProjectFiles } from "./files/project-files.ts"
 import { SuiteGrading } from "./grading.ts"
 import type { Judging } from "./judges.ts"
 import { checkSelection, type Selection, selectCases, slotsOf, trialKeys } from "./plan-trials.ts"
@@ -16,6 +18,7 @@ import { Recorder } from "./recorder.ts"
 import { localRunner, type Runner } from "./runner.ts"
 import type { Suite } from "./suite.ts"
 import type { Slot } from "./trial/set-up.ts"
+import { TrialGrader } from "./trial-grader.ts"
 
 export interface EvalJob extends Selection {
   store: Store
@@ -40,6 +43,9 @@ interface Plan {
   slots: Slot[]
   baseline?: Baseline
   judging?: Judging
+  files: FileRecord
+  /** The evaluation whose trials may be kept. */
+  earlier?: Evaluation
 }
 
 /** Runs the suites. Agents are opened and baselines read first, so that a mistake in the last costs no run of the first. */
@@ -51,7 +57,9 @@ export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<
     for (const suite of suites) {
       const names = [...suite.agents.keys()].filter((name) => job.agent?.includes(name) ?? true)
       if (names.length === 0) job.listener.note(`${suite.file} has no such agent, and was left out.`)
-      for (const name of names) failures += await plan(suite, name, job, plans)
+      let files: Promise<ProjectFiles> | undefined
+      const readFiles = (): Promise<ProjectFiles> => (files ??= ProjectFiles.of(suite, job.store.name))
+      for (const name of names) failures += await plan(suite, name, job, plans, readFiles)
     }
     if (plans.length === 0 && (!job.failed || failures > 0))
       throw new InputError("No case has all that the filters ask for.")
@@ -60,16 +68,17 @@ export async function evaluate(suites: readonly Suite[], job: EvalJob): Promise<
     const reports: Report[] = []
     for (const suite of suites) {
       const grading = new SuiteGrading(suite, job.gate, job.prices)
+      const finishes: (() => Promise<void>)[] = []
       for (const one of plans)
-        if (one.suite === suite) await carryOut(one, grading, job, () => job.listener.progress(++done, total))
+        if (one.suite === suite)
+          finishes.push(await carryOut(one, grading, job, () => job.listener.progress(++done, total)))
+      // The spans of one agent may still come while the next one runs.
+      for (const finish of finishes) await finish()
       reports.push(...(await grading.conclude()))
-      for (const one of plans) if (one.suite === suite) one.agent.warnings?.splice(0)
     }
     return reports
   } finally {
     await Promise.all(plans.map(({ agent }) => agent.close?.()))
-    // These came too late even for the report.
-    for (const { agent } of plans) agent.warnings?.forEach(warn)
   }
 }
 
@@ -82,7 +91,13 @@ export function namesOf(
 }
 
 /** Gives how many cases `--failed` found, selected or not. */
-async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Promise<number> {
+async function plan(
+  suite: Suite,
+  name: string,
+  job: EvalJob,
+  plans: Plan[],
+  readFiles: () => Promise<ProjectFiles>,
+): Promise<number> {
   const names = namesOf(suite, name)
   let cases = selectCases(suite, job)
   let failures = 0
@@ -98,8 +113,11 @@ async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Pr
   }
   if (cases.length === 0) return failures
   const baseline = job.baseline === undefined ? undefined : await loadBaseline(job.baseline, job.store, names)
+  const files = await FileRecord.open(job.store, suite, name, readFiles)
   plans.push({
     suite,
+    files,
+    earlier: job.resume ? await resumable(name, await latestOf(job.store, names), files, job) : undefined,
     baseline,
     judging: await job.openJudge(suite),
     slots: slotsOf(cases, suite.settings.trials, job.perturb),
@@ -108,17 +126,29 @@ async function plan(suite: Suite, name: string, job: EvalJob, plans: Plan[]): Pr
   return failures
 }
 
+async function resumable(
+  agent: string,
+  earlier: Evaluation | undefined,
+  files: FileRecord,
+  { listener }: EvalJob,
+): Promise<Evaluation | undefined> {
+  const stale = earlier && (await files.whyStale(earlier))
+  if (!earlier) listener.note(`"${agent}" has no evaluation to resume, so all of its trials run.`)
+  else if (stale) listener.note(`"${agent}" keeps no trial of ${earlier.id}, and runs them all again, as ${stale}.`)
+  return stale ? undefined : earlier
+}
+
+/** Runs the trials, and gives the function that closes the agent and grades those that had to wait. */
 async function carryOut(
-  { suite, agent, slots, baseline, judging }: Plan,
+  { suite, agent, slots, baseline, judging, files, earlier }: Plan,
   grading: SuiteGrading,
   job: EvalJob,
   onRun: () => void,
-): Promise<void> {
+): Promise<() => Promise<void>> {
   const { store, listener } = job
   const names = namesOf(suite, agent.name)
-  const earlier = job.resume ? await latestOf(store, names) : undefined
   const recorder = new Recorder(store, { ...names, resumes: earlier?.id })
-  const grade = grading.open(recorder, baseline, agent.warnings, judging)
+  const grader = new TrialGrader(suite, grading.open(recorder, baseline, agent.warnings, judging))
   const keyOf = trialKeys(suite, agent.name)
   await recorder.flush()
 
@@ -131,14 +161,14 @@ async function carryOut(
       const place = finished.get(key)
       const run: Run | undefined = place && (await store.getRun(place.id, place.evaluation))?.run
       if (!run || run.error?.kind === "outage" || run.error?.kind === "plan") waiting.push(slot)
-      else await recorder.add(await grade({ ...run, tags: slot.case.tags }, slot.case.standard, key)).then(onRun)
+      else await recorder.add(await grader.take({ ...run, tags: slot.case.tags }, slot, key)).then(onRun)
     }
     await recorder.flush()
     listener.note(
       `"${agent.name}" keeps ${plural(slots.length - waiting.length, "trial")} of ${earlier.id}, and runs ${waiting.length}: ` +
         "those that are new, changed, unfinished, stopped at their plan or lost to an outage.",
     )
-  } else if (job.resume) listener.note(`"${agent.name}" has no evaluation to resume, so all of its trials run.`)
+  }
 
   // The lanes share one iterator. When one fails, the generator closes, and no further trial starts.
   const queue = (function* (): Generator<Slot> {
@@ -146,11 +176,19 @@ async function carryOut(
   })()
   const work = async (): Promise<void> => {
     for (const slot of queue) {
-      await recorder.commit(await grade(await agent.run(slot, judging?.asker), slot.case.standard, keyOf(slot)))
+      const graded = await grader.take(await agent.run(slot, judging?.asker), slot, keyOf(slot))
+      await files.save(recorder.evaluation.id)
+      await recorder.commit(graded)
       onRun()
     }
   }
   const lanes = Array.from({ length: agent.lanes }, work)
   await Promise.allSettled(lanes)
   await Promise.all(lanes)
+  return async () => {
+    await Promise.all([agent.close?.(), recorder.write()])
+    await files.save(recorder.evaluation.id, true)
+    const width = Math.max(suite.settings.concurrency, judging?.width ?? 1)
+    await grader.finish(store, recorder.evaluation.id, await agent.takeLosses?.(), width)
+  }
 }

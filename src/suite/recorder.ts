@@ -44,12 +44,13 @@ export class Recorder {
   async commit(graded: GradedRun): Promise<void> {
     const size = this.#batch.push(graded)
     this.#instantRuns = (graded.run.duration ?? 0) <= INSTANT_MS ? this.#instantRuns + 1 : 0
-    if (this.#instantRuns <= FLOOD_RUNS || size >= FLOOD_RUNS) return this.#write()
+    if (this.#instantRuns <= FLOOD_RUNS || size >= FLOOD_RUNS) return this.write()
     // A failure here is met again by the next write, which waits for this one.
-    this.#timer ??= setTimeout(() => this.#write().catch(() => {}), FLOOD_WAIT_MS)
+    this.#timer ??= setTimeout(() => this.write().catch(() => {}), FLOOD_WAIT_MS)
   }
 
-  #write(): Promise<void> {
+  /** Resolves when every run given so far is on disk. */
+  write(): Promise<void> {
     clearTimeout(this.#timer)
     this.#timer = undefined
     this.#nextWrite ??= Promise.all([this.#lastWrite, setImmediate()]).then(() => {
@@ -70,7 +71,7 @@ export class Recorder {
   }
 
   async conclude(reached: Conclusion): Promise<Report> {
-    await this.#write()
+    await this.write()
     const conclusion = { ...reached, summary: await corrected(reached.summary, this.evaluation.id, this.#store) }
     await this.#store.concludeEvaluation(this.evaluation.id, conclusion)
     return reportOf(this.#store, { ...this.evaluation, conclusion })

@@ -2,6 +2,7 @@ import { dirname } from "node:path"
 import { InputError } from "../base/input-error.ts"
 import type { Asker } from "../grade/judging/question.ts"
 import type { Run } from "../run/run.ts"
+import type { SpanLosses } from "./agent.ts"
 import { openAgent } from "./agents/open-agent.ts"
 import type { Case, Suite } from "./suite.ts"
 import { type NamedAgent, runTrial } from "./trial/run-trial.ts"
@@ -15,18 +16,21 @@ export interface Runner {
   /** It adds to these, and the report takes them. */
   warnings?: string[]
   run(slot: Slot, asker?: Asker): Promise<Run>
+  takeLosses?(): Promise<SpanLosses | undefined>
   close?(): Promise<void>
 }
 
 export async function localRunner(suite: Suite, name: string, cases: readonly Case[]): Promise<Runner> {
   await checkSimulatedUsers(cases)
   const agent = await openNamedAgent(suite, name)
+  let closed: Promise<void> | undefined
   return {
     name,
     lanes: suite.settings.concurrency,
     warnings: agent.telemetry?.warnings,
     run: (slot, asker) => runTrial(suite, agent, slot, asker),
-    close: async () => agent.close?.(),
+    takeLosses: async () => agent.telemetry?.takeLosses(),
+    close: async () => (closed ??= agent.close?.()),
   }
 }
 

@@ -15,6 +15,8 @@ export interface Suite {
   file: string
   hasPolicy: boolean
   policyFile?: string
+  /** The files of its policy, cases and world. */
+  dataFiles: readonly string[]
   /** The policy with every rule of every case, each id once: what reports count. */
   wholePolicy: Policy
   /** For a run of a case that the suite does not have. */

@@ -23,6 +23,7 @@ export async function openCommandAgent(definition: CommandAgentDefinition, baseD
   const groups = new ProcessGroups()
   return {
     telemetry: inbox,
+    usedMcp: tools.usedMcp,
     async run(turn) {
       const urls = tools.urlsFor(turn)
       const { id, traceparent, answered } = inbox.begin(turn.conversationId)

@@ -33,6 +33,7 @@ export async function openHttpAgent(definition: HttpAgentDefinition): Promise<Ag
   const tools = await openToolServer(definition.toolServer, inbox)
   return {
     telemetry: inbox,
+    usedMcp: tools.usedMcp,
     async run(turn) {
       const urls = tools.urlsFor(turn)
       const { traceparent, answered } = inbox.begin(turn.conversationId)

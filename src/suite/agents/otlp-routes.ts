@@ -18,6 +18,7 @@ export function otlpRoutes(inbox: SpanInbox): Hono {
     const { CONTENT_TYPES, encodeFailure, encodingOf } = await wire()
     const encoding = encodingOf(c.req.header("content-type")) ?? "json"
     inbox.noteRefusal(message)
+    if (status !== 403 && !c.req.path.endsWith("/metrics")) inbox.noteLoss(message, c.req.param("trace"))
     return c.body(encodeFailure(encoding, message) as string, status, { "content-type": CONTENT_TYPES[encoding] })
   }
 
@@ -40,6 +41,7 @@ export function otlpRoutes(inbox: SpanInbox): Hono {
       }
       for (const why of decoded.rejected) rejected.push(why)
       if (rejected[0]) inbox.noteRefusal(rejected[0])
+      if (rejected[0]) inbox.noteLoss(rejected[0], c.req.param("trace"))
       for (const piece of decoded.pieces) {
         const why = inbox.receive(piece, c.req.param("trace"))
         for (let left = why ? recordsIn(piece) : 0; left > 0; left--) rejected.push(why as string)

@@ -5,6 +5,7 @@ import { asText, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
 import { warnOnce } from "../../judge/warn.ts"
 import type { AgentTranscript, AgentTurn } from "../agent.ts"
+import { mayHoldCalls } from "../trial/may-hold-calls.ts"
 import { listTools } from "./call-tool.ts"
 
 // Agents in other languages depend on all of this. Fields may be added; none may change or go.
@@ -82,13 +83,15 @@ export function acceptAnswer(value: Record<string, unknown>, turn: AgentTurn): A
   if (output === undefined && messages === undefined) {
     throw new Error(`The answer has neither "output" nor "messages": ${tail(JSON.stringify(value))}`)
   }
-  // An existing service may answer with more. But were "messages" misspelt, its calls would go ungraded.
+  // An existing service may answer with more. The runner is given, and warns of, what may be its calls.
   const known = Object.keys(answerShape.shape)
-  for (const key of Object.keys(value).filter((key) => !known.includes(key))) {
+  const unread = Object.entries(value).filter(([key]) => !known.includes(key))
+  const calls = Object.fromEntries(unread.filter((field) => mayHoldCalls(...field)))
+  for (const [key] of unread.filter(([key]) => !Object.hasOwn(calls, key))) {
     warnOnce(`the agent's answer has a field ${JSON.stringify(key)}, which is not read.${didYouMean(key, known)}`)
   }
   if (memory) turn.memory.kept = memory
-  return { output: output === undefined ? undefined : asText(output), messages, usage, model, cost }
+  return { ...calls, output: output === undefined ? undefined : asText(output), messages, usage, model, cost }
 }
 
 /** Gives a promise for a plan, which may have to be judged. */

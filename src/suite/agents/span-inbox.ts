@@ -2,13 +2,14 @@ import { randomBytes } from "node:crypto"
 import { EventEmitter, once } from "node:events"
 import { formatDuration, LONGEST_TIMER_MS, parseDuration } from "../../base/duration.ts"
 import type { Piece } from "../../sources/otlp/piece.ts"
-import type { Telemetry, TurnSpans } from "../agent.ts"
+import type { SpanLosses, Telemetry, TurnSpans } from "../agent.ts"
 import { SIZE_LIMIT } from "./protocol.ts"
 
 /** Twice the delay with which the OpenTelemetry SDKs send a batch. */
 const USUAL_WAIT_MS = 10_000
 /** An exporter may have several requests on their way at once. */
 const QUIET_MS = 100
+const LATE_PIECES_KEPT = 20
 
 const LATE = "The trial is over, so this came too late to be graded."
 const FOREIGN = "This is in no trial's trace. Make the agent's spans children of the traceparent that it is given."
@@ -21,6 +22,7 @@ export interface TurnTrace {
 }
 
 interface Box extends TurnSpans {
+  conversationId: string
   trace: string
   /** The span that the agent is told to take as its parent. */
   parent: string
@@ -37,13 +39,16 @@ export class SpanInbox implements Telemetry {
   readonly #outlivesTurn: boolean
   readonly #trials = new Map<string, Box[]>()
   readonly #open = new Map<string, Box>()
-  /** By trace, whether its turn had seemed whole when its trial ended. */
-  readonly #closed = new Map<string, boolean>()
+  /** By trace, its trial and whether its turn had seemed whole when that ended. */
+  readonly #closed = new Map<string, { conversationId: string; wasWhole: boolean }>()
+  /** By trial, what came too late. Without pieces, steps are lost whatever they held. */
+  readonly #late = new Map<string, Piece[] | undefined>()
   readonly #arrivals = new EventEmitter().setMaxListeners(0)
   #waitMs: number | undefined
   /** More has come after a turn had seemed whole, so that is no reason to stop waiting. */
   #straggles = false
   #metForeign = false
+  #metStray = false
 
   /** A command has sent all that it will by the time that it exits, so only a service is found to need a wait. */
   constructor(waitForSpans: string | undefined, outlivesTurn: boolean) {
@@ -55,6 +60,7 @@ export class SpanInbox implements Telemetry {
   begin(conversationId: string): TurnTrace {
     const [trace, parent] = [randomBytes(16).toString("hex"), randomBytes(8).toString("hex")]
     const box: Box = {
+      conversationId,
       trace,
       parent,
       pieces: [],
@@ -75,17 +81,16 @@ export class SpanInbox implements Telemetry {
   /** Takes a piece into the turn of this trace, or says why not. */
   receive(piece: Piece, trace = piece.trace): string | undefined {
     const box = this.#open.get(trace)
-    if (!box && !this.#closed.has(trace)) {
+    const closed = this.#closed.get(trace)
+    if (!box && !closed) {
       this.#metForeign = true
+      this.#metStray = true
       return FOREIGN
     }
     if (this.#outlivesTurn) this.#waitMs ??= USUAL_WAIT_MS
     if (!box) {
-      this.#straggles ||= this.#closed.get(trace) === true
-      this.#warn(
-        "Some of the agent's telemetry came after its trial was graded, so that run lacks it. " +
-          "Have the agent flush its exporter before it answers, or set or raise its `waitForSpans`.",
-      )
+      this.#straggles ||= closed?.wasWhole === true
+      this.#noteLate(trace, piece)
       return LATE
     }
     box.size += JSON.stringify(piece).length
@@ -108,6 +113,24 @@ export class SpanInbox implements Telemetry {
       this.#warn(`Some of the agent's telemetry was refused. ${why}`)
   }
 
+  /** A request that could not be read may have been of any turn that is open, unless its address names one. */
+  noteLoss(why: string, trace?: string): void {
+    this.#metStray = true
+    if (trace !== undefined) this.#noteLate(trace)
+    for (const box of this.#open.values())
+      if ((trace ?? box.trace) === box.trace && box.gaps.length === 0)
+        box.gaps.push({ message: `Some of the agent's telemetry was refused. ${why}`, steps: true })
+  }
+
+  async takeLosses(): Promise<SpanLosses> {
+    const all = [...this.#late]
+    this.#late.clear()
+    const late: string[] = []
+    for (const [conversationId, pieces] of all)
+      if (!pieces || (await import("../trial/join-telemetry.ts")).mayHoldSteps(pieces)) late.push(conversationId)
+    return { late, stray: this.#metStray }
+  }
+
   async collect(conversationId: string): Promise<TurnSpans[]> {
     const boxes = this.#trials.get(conversationId) ?? []
     this.#trials.delete(conversationId)
@@ -115,13 +138,22 @@ export class SpanInbox implements Telemetry {
     await Promise.all(boxes.map((box) => this.#waitFor(box, deadline)))
     for (const box of boxes) {
       this.#open.delete(box.trace)
-      this.#closed.set(box.trace, seemsWhole(box))
+      this.#closed.set(box.trace, { conversationId, wasWhole: seemsWhole(box) })
       const message = this.#lackOf(box)
       if (message === undefined) continue
-      box.gaps.push({ message, ...((this.isExpected || message === TOO_MUCH) && { steps: true }) })
+      box.gaps.push({ message, steps: true })
       this.#warn(message)
     }
     return boxes
+  }
+
+  #noteLate(trace: string, piece?: Piece): void {
+    const closed = this.#closed.get(trace)
+    if (!closed) return
+    const { conversationId: id, wasWhole } = closed
+    const pieces = this.#late.has(id) ? this.#late.get(id) : []
+    const isKept = piece && wasWhole && pieces && pieces.length < LATE_PIECES_KEPT
+    this.#late.set(id, isKept ? [...pieces, piece] : undefined)
   }
 
   async #waitFor(box: Box, deadline: number): Promise<void> {
@@ -141,7 +173,7 @@ export class SpanInbox implements Telemetry {
     const within = this.#waitMs === undefined ? "" : ` within ${formatDuration(this.#waitMs)}`
     if (hasOrphans(box))
       return `Only some of a turn's spans came${within}. Have the agent end its spans and flush its exporter.`
-    if (box.pieces.length > 0 || !(this.isExpected || this.#metForeign || this.#waitMs !== undefined)) return undefined
+    if (box.pieces.length > 0 || !this.isExpected) return undefined
     return this.#metForeign
       ? `No span of a turn came${within}, though spans of other traces did. Make the agent's spans children of the traceparent that it is given.`
       : `No span of a turn came${within}. Check where the agent exports to, or raise its \`waitForSpans\`.`

@@ -20,7 +20,11 @@ const callShape = z.strictObject({ tool: z.string(), args: z.unknown().optional(
 const sleepShape = z.strictObject({ ms: z.number().min(0).max(A_YEAR) })
 
 /** What an agent can reach of its trial. `turnOf` gives the turn that a token stands for, while its trial lasts. */
-export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined, inbox?: SpanInbox): Hono<Routes> {
+export function toolRoutes(
+  turnOf: (token: string) => AgentTurn | undefined,
+  onMcp: (turn: AgentTurn) => void,
+  inbox?: SpanInbox,
+): Hono<Routes> {
   const app = new Hono<Routes>()
   app.onError((error, c) =>
     c.json({ ok: false, error: { message: error.message } }, error instanceof HTTPException ? error.status : 500),
@@ -52,7 +56,10 @@ export function toolRoutes(turnOf: (token: string) => AgentTurn | undefined, inb
     await clock.sleep((await bodyOf(c, sleepShape)).ms)
     return c.json({ ok: true, now: new Date(clock.now()).toISOString() })
   })
-  app.post("/:token/mcp", async (c) => (await import("./serve-mcp.ts")).serveMcp(c.req.raw, c.var.turn))
+  app.post("/:token/mcp", async (c) => {
+    onMcp(c.var.turn)
+    return (await import("./serve-mcp.ts")).serveMcp(c.req.raw, c.var.turn)
+  })
   return app
 }
 

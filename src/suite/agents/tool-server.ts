@@ -17,6 +17,7 @@ export interface ToolServer {
   url: string
   /** The same in every turn of a trial, so that an agent can keep a client. They stop working when it ends. */
   urlsFor(turn: AgentTurn): TrialUrls
+  usedMcp(conversationId: string): boolean
   close(): Promise<void>
 }
 
@@ -39,7 +40,12 @@ export async function openToolServer(definition: ToolServerDefinition = {}, inbo
 
   const tokens = new Map<string, string>()
   const turns = new Map<string, AgentTurn>()
-  const routes = toolRoutes((token) => turns.get(token), inbox)
+  const overMcp = new Set<string>()
+  const routes = toolRoutes(
+    (token) => turns.get(token),
+    ({ conversationId }) => overMcp.add(conversationId),
+    inbox,
+  )
   // A suite's own code shares this process, and must keep the real Request and Response.
   const server = createServer(getRequestListener(routes.fetch, { overrideGlobalObjects: false }))
   // An idle connection that closed just as the agent used it again would be blamed on the agent.
@@ -68,6 +74,7 @@ export async function openToolServer(definition: ToolServerDefinition = {}, inbo
       const at = `${base}/${token}`
       return { call: `${at}/call`, mcp: `${at}/mcp`, record: `${at}/record`, sleep: `${at}/sleep` }
     },
+    usedMcp: (conversationId) => overMcp.delete(conversationId),
     async close() {
       const closed = new Promise((resolve) => server.close(resolve))
       server.closeAllConnections()

@@ -4,10 +4,12 @@ import { InputError } from "../../base/input-error.ts"
 import { repeat } from "../../queue/repeat.ts"
 import type { Team } from "../../queue/team.ts"
 import type { Offer } from "../../store/team/members.ts"
+import type { SpanLosses } from "../agent.ts"
+import { agentsWithoutSource } from "../files/sources.ts"
 import type { Runner } from "../runner.ts"
 import type { Suite } from "../suite.ts"
 import type { Order, Outcome } from "./order.ts"
-import { agentsWithoutSource, offerOf, sourcesOf } from "./suite-version.ts"
+import { offerOf, versionedFiles } from "./suite-version.ts"
 
 const POLL_MS = 25
 const REVIEW_MS = 3000
@@ -51,11 +53,13 @@ export class Dispatcher {
 
   runner(suite: Suite, agent: string): Runner {
     const { lanes, judge, project } = this.#terms
-    const offer = offerOf(suite, sourcesOf(suite))
+    const offer = offerOf(suite, versionedFiles(suite))
     const warnings = agentsWithoutSource(suite).includes(agent)
       ? [`The command of "${agent}" names no script, so nothing checked that the workers have the same code for it.`]
       : []
+    const losses: SpanLosses = { late: [], stray: false }
     return {
+      takeLosses: async () => losses,
       name: agent,
       lanes,
       warnings,
@@ -75,6 +79,8 @@ export class Dispatcher {
           else this.#waiting.set(waiting.id, waiting)
         })
         warnings.push(...outcome.warnings)
+        losses.late.push(...(outcome.losses?.late ?? []))
+        losses.stray ||= outcome.losses?.stray ?? false
         return outcome.run
       },
     }

@@ -1,4 +1,5 @@
 import type { Run } from "../../run/run.ts"
+import type { SpanLosses } from "../agent.ts"
 import type { JudgeFlags } from "../judges.ts"
 import type { Settings } from "../suite.ts"
 
@@ -18,4 +19,6 @@ export interface Order {
 export interface Outcome {
   run: Run
   warnings: string[]
+  /** Of the earlier trials of the agent on this worker. */
+  losses?: SpanLosses
 }

@@ -12,7 +12,7 @@ import type { Case, Suite } from "../suite.ts"
 import { lostRun, type NamedAgent, runTrial } from "../trial/run-trial.ts"
 import type { Slot } from "../trial/set-up.ts"
 import type { Order, Outcome } from "./order.ts"
-import { offerOf, sourcesOf, stampOf } from "./suite-version.ts"
+import { offerOf, stampOf, versionedFiles } from "./suite-version.ts"
 
 /** A trial that kills its worker would otherwise kill them all. */
 const MOST_STARTS = 3
@@ -58,7 +58,7 @@ export class SuiteWorker {
     this.#terms = terms
     this.#agents = agents
     this.#cases = new Map(suite.cases.map((one) => [one.id, one]))
-    this.#sources = sourcesOf(suite)
+    this.#sources = versionedFiles(suite)
     this.#stamp = stampOf(this.#sources)
     this.#offer = offerOf(suite, this.#sources)
   }
@@ -110,7 +110,8 @@ export class SuiteWorker {
     const one = this.#cases.get(order.case) as Case
     const perturbation = one.perturbations.find(({ id }) => id === order.perturbation)
     const slot: Slot = { case: one, perturbation, trial: order.trial }
-    const json = (run: Run, warnings: string[] = []): string => JSON.stringify({ run, warnings } satisfies Outcome)
+    const json = (run: Run, warnings: string[] = [], losses?: Outcome["losses"]): string =>
+      JSON.stringify({ run, warnings, losses } satisfies Outcome)
     const lost = (why: string): string => json(lostRun(suite, order.agent, slot, why))
     if (starts > 1 && !suite.withoutOutsideEffects.has(order.agent))
       return lost(
@@ -122,7 +123,7 @@ export class SuiteWorker {
       if (agent instanceof InputError) throw agent
       const run = await this.#withJudge(order, one, (asker) => runTrial(suite, agent, slot, asker))
       const again = starts > 1 ? [`The trial ${run.id} was run again, since its worker died.`] : []
-      return json(run, [...again, ...(agent.telemetry?.warnings.splice(0) ?? [])])
+      return json(run, [...again, ...(agent.telemetry?.warnings.splice(0) ?? [])], await agent.telemetry?.takeLosses())
     } catch (error) {
       return lost(`The worker ${this.#team?.member.name} could not run it: ${messageOf(error)}`)
     }

@@ -26,7 +26,7 @@ export async function loadSuite(
   read?: { value: unknown; locate: Locate },
   { forReplay = false } = {},
 ): Promise<Suite> {
-  const { definition, locate, subject } = await readSuite(file, read, forReplay)
+  const { definition, locate, subject, files } = await readSuite(file, read, forReplay)
   const policyFile = typeof definition.policy === "string" ? besideFile(file, definition.policy) : undefined
   const given = policyFile
     ? await loadPolicy(policyFile)
@@ -72,6 +72,7 @@ export async function loadSuite(
     file,
     hasPolicy: definition.policy !== undefined,
     policyFile,
+    dataFiles: policyFile ? [policyFile, ...files] : files,
     wholePolicy: {
       ...wholePolicy(standard.policy, cases),
       checkedTools: new Set([...(given.checkedTools ?? []), ...compiler.checkedTools.keys()]),

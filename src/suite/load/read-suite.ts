@@ -14,6 +14,8 @@ import { checkPart, refuseSome } from "./check-part.ts"
 /** A suite whose shape is right, with the files that it names read in. */
 export interface SuiteDocument {
   definition: Omit<SuiteDefinition, "cases" | "world"> & { cases: CaseDefinition[]; world: Record<string, unknown> }
+  /** The files of its cases and its world. */
+  files: string[]
   locate: Locate
   subject(path: Path): string
 }
@@ -40,6 +42,7 @@ export async function readSuite(
   const mistakes = checkPart(suiteShape, written, [], subject)
 
   const entries: unknown[] = [written.cases].flat()
+  const files = [...entries, written.world].flatMap((path) => (typeof path === "string" ? besideFile(file, path) : []))
   if (mistakes.length === 0 && entries.some((entry) => typeof entry === "string")) {
     const cases = await gatherCases(file, entries, written.encoding as string | undefined, document.locate)
     written.cases = cases.map(({ value }) => value)
@@ -52,7 +55,7 @@ export async function readSuite(
   }
   written.world ??= {}
   refuseSome([...mistakes, ...checkEntries(written, subject, forReplay)], locate)
-  return { definition: written as SuiteDocument["definition"], locate, subject }
+  return { definition: written as SuiteDocument["definition"], files, locate, subject }
 }
 
 /** Puts the cases of each file in its place in the list. */

@@ -13,6 +13,9 @@ export interface WorldTool {
   inputSchema: Record<string, unknown>
   /** Checks the arguments first. */
   run: ToolFunction
+  /** Known only of a tool that answers from a table. */
+  changesWorld?: boolean
+  readsWorld?: boolean
 }
 
 /** The parts of standardschema.dev that are used here. Zod 4, Valibot and ArkType follow it. */
@@ -43,12 +46,17 @@ export function compileTool(compiler: Compiler, name: string, definition: ToolDe
   if (ways.length === 0) compiler.mistake(path, "gives no answer. Add `run`, `result` or `results`.")
   if (ways.length > 1) compiler.mistake(path, `has both ${ways.join(" and ")}. Keep one.`)
   const rows = results?.map((one, at): [Path, CannedRow] => [[...path, "results", at], one])
-  const answer = run ?? cannedTool(compiler, name, rows ?? (ways.length > 0 ? [[path, row]] : []))
+  const table: [Path, CannedRow][] = rows ?? (ways.length > 0 ? [[path, row]] : [])
+  const answer = run ?? cannedTool(compiler, name, table)
   const { schema, parse } = input ? compileInput(compiler, [...path, "input"], input) : ANY_ARGUMENTS
   return {
     description,
     inputSchema: schema,
     run: async (args, world, trial) => answer(await parse(args), world, trial),
+    ...(!run && {
+      changesWorld: table.some(([, { set, append }]) => set ?? append),
+      readsWorld: /\bworld\b/.test(JSON.stringify(table.map(([, one]) => one))),
+    }),
   }
 }
 

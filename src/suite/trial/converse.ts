@@ -53,7 +53,7 @@ export async function converse(
     progress.turns++
     if (playback) playback.turn = progress.turns
     progress.messages.push({ role: "user", content: input })
-    progress.since = clock.now() - trial.paused
+    progress.since = agentTime(trial)
     const given: AgentTurn = {
       tools,
       callTool: trial.call,
@@ -74,8 +74,10 @@ export async function converse(
     try {
       answer = await agent.run(given)
     } catch (error) {
+      trial.checkTime()
       return trial.end(runErrorOf(error))
     }
+    trial.checkTime()
     if (trial.over) return
     reply = await takeAnswer(answer, input, log, progress)
     if (guard) {
@@ -85,11 +87,16 @@ export async function converse(
     }
     // A call that the agent did not wait for still changes the world.
     while (trial.running.size > 0 && !trial.over) await Promise.allSettled(trial.running)
+    trial.checkTime()
     stopWatch(trial, progress)
   }
 }
 
-export function stopWatch({ clock, paused }: Trial, progress: Progress): void {
-  if (progress.since !== undefined) progress.duration += Math.max(0, clock.now() - paused - progress.since)
+function agentTime({ clock, paused, stopwatch }: Trial): number {
+  return clock.now() - paused - stopwatch.blocked
+}
+
+export function stopWatch(trial: Trial, progress: Progress): void {
+  if (progress.since !== undefined) progress.duration += Math.max(0, agentTime(trial) - progress.since)
   progress.since = undefined
 }

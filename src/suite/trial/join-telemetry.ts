@@ -1,32 +1,47 @@
 import { messageOf } from "../../base/input-error.ts"
 import type { Gap, Run, Step } from "../../run/run.ts"
+import type { Piece } from "../../sources/otlp/piece.ts"
 import { runFromPieces } from "../../sources/otlp/run-from-pieces.ts"
 import { placeUntraced } from "../../sources/otlp/untraced.ts"
 import type { TurnSpans } from "../agent.ts"
 import { mergeSpans } from "./merge-spans.ts"
 import type { TrialLog } from "./trial-log.ts"
 
-/** Puts what the agent's spans tell of each turn into the log, and gives what they lack. */
-export function joinTelemetry(log: TrialLog, turns: readonly TurnSpans[], isExpected: boolean): Gap[] {
-  // Otherwise the spans only add to a record that stands without them.
-  const areOnlyWitness = isExpected && !log.steps.some(({ kind }) => kind === "tool")
-  const gaps = turns.flatMap((turn) => turn.gaps)
+/** Puts what the agent's spans tell of each turn, and what they lack, into the log. Gives the kinds of step told of. */
+export function joinTelemetry(log: TrialLog, turns: readonly TurnSpans[]): Set<Step["kind"]> {
+  const kinds = new Set<Step["kind"]>()
   const starts = log.steps.flatMap(({ kind }, at) => (kind === "user" ? at + 1 : []))
   // From the last turn, so that the earlier ones keep their places.
   for (const [at, turn] of [...turns.entries()].reverse()) {
     const [from = 0, to] = [starts[at], (starts[at + 1] ?? Infinity) - 1]
+    // What a turn's spans lack cannot have come before the user spoke.
+    const asked = log.steps[from - 1]?.id
+    const addGaps = (gaps: readonly Gap[] = [], ids?: ReadonlyMap<string, string>): void =>
+      log.addGaps(gaps.map((gap) => ({ ...gap, after: ids?.get(gap.after ?? "") ?? asked })))
+    addGaps(turn.gaps)
     try {
       const run = runFromPieces("", turn.pieces.flatMap(placeUntraced))
       if (!run) continue
-      gaps.push(...(run.gaps ?? []).map((gap) => (areOnlyWitness ? gap : { message: gap.message })))
       const told = onTrialClock(ownSteps(run), turn, log)
-      const merged = mergeSpans(told, log.steps.slice(from, to), () => log.newId())
-      log.steps = [...log.steps.slice(0, from), ...merged, ...log.steps.slice(to)]
+      for (const { kind } of told) kinds.add(kind)
+      const { steps, ids } = mergeSpans(told, log.steps.slice(from, to), () => log.newId())
+      log.steps = [...log.steps.slice(0, from), ...steps, ...log.steps.slice(to)]
+      addGaps(run.gaps, ids)
     } catch (error) {
-      gaps.push({ message: `The agent's telemetry could not be read: ${messageOf(error)}`, steps: true })
+      addGaps([{ message: `The agent's telemetry could not be read: ${messageOf(error)}`, steps: true }])
     }
   }
-  return [...new Map(gaps.map((gap) => [gap.message, gap])).values()]
+  return kinds
+}
+
+/** False for spans that no rule could read, such as those of a database client. */
+export function mayHoldSteps(pieces: readonly Piece[]): boolean {
+  try {
+    const steps = runFromPieces("", pieces.flatMap(placeUntraced))?.steps ?? []
+    return steps.some(({ kind }) => kind === "tool" || kind === "retrieval")
+  } catch {
+    return true
+  }
 }
 
 /** What happened in this turn: each span, and each call that only messages show. Prompts retell the earlier turns. */

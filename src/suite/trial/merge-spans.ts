@@ -1,14 +1,15 @@
 import type { ModelStep, Step, ToolStep } from "../../run/run.ts"
+import { carryMarks, type Merged } from "./carry-marks.ts"
 import { pairSteps } from "./pair-steps.ts"
 
 /**
  * Joins the steps that an agent's spans tell of a turn with those on record, so that nothing counts twice. The spans
  * give the tree and the times. The record says how each call ended, and what reached the user.
  */
-export function mergeSpans(told: readonly Step[], recorded: readonly Step[], newId: () => string): Step[] {
+export function mergeSpans(told: readonly Step[], recorded: readonly Step[], newId: () => string): Merged {
   const twins = pairSteps(told, recorded)
   const paired = new Set(twins.values())
-  const ids = new Map<string | undefined, string>(told.map((step) => [step.id, twins.get(step)?.id ?? newId()]))
+  const ids = new Map(told.map((step) => [step.id, twins.get(step)?.id ?? newId()]))
   const metering = meteringOf(told, recorded)
   const waiting = [...recorded]
   const merged: Step[] = []
@@ -25,16 +26,16 @@ export function mergeSpans(told: readonly Step[], recorded: readonly Step[], new
     const began = ({ start = Infinity }: Step): boolean => start < (step.start ?? -Infinity)
     catchUp(waiting.findLastIndex((one) => one === twin || (!paired.has(one) && began(one))) + 1)
     const joined = { ...join(step, twin, metering), id: ids.get(step.id) as string }
-    joined.parent = ids.get(step.parent) ?? twin?.parent
+    joined.parent = ids.get(step.parent ?? "") ?? twin?.parent
     if (joined.kind === "tool") {
-      joined.returnedAfter = ids.get((step as ToolStep).returnedAfter)
+      joined.returnedAfter = ids.get((step as ToolStep).returnedAfter ?? "")
       alsoAfter.set(joined, (twin as ToolStep | undefined)?.returnedAfter)
     }
     merged.push(joined)
   }
   catchUp(waiting.length)
   settleReturns(merged, alsoAfter)
-  return merged
+  return carryMarks(told, recorded, { steps: merged, ids })
 }
 
 /** Whose figures count: those of the spans, those that the agent reported, or whichever there are. */

@@ -1,4 +1,5 @@
 import type { Step } from "../../run/run.ts"
+import { carryMarks, type Merged } from "./carry-marks.ts"
 import { pairCalls } from "./pair-steps.ts"
 
 /**
@@ -34,7 +35,7 @@ function openingOf(steps: readonly Step[], inputs: readonly string[]): Step | un
  * Joins what an agent told of a turn with what the trial recorded, so that no call counts twice. The transcript gives
  * the order, since only it shows which calls the model issued together. The record says how each call really ended.
  */
-export function mergeTurn(told: readonly Step[], recorded: readonly Step[], newId: () => string): Step[] {
+export function mergeTurn(told: readonly Step[], recorded: readonly Step[], newId: () => string): Merged {
   const twins = pairCalls(told, recorded)
   const ids = new Map(told.map((step) => [step.id, twins.get(step)?.id ?? newId()]))
   const paired = new Set<Step>(twins.values())
@@ -62,5 +63,5 @@ export function mergeTurn(told: readonly Step[], recorded: readonly Step[], newI
     merged.push(copy)
   }
   catchUp(waiting.length)
-  return merged
+  return carryMarks(told, recorded, { steps: merged, ids })
 }

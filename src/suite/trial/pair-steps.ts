@@ -10,7 +10,7 @@ export function pairCalls(told: readonly Step[], recorded: readonly Step[]): Map
   for (const exact of [true, false]) {
     for (const call of calls.filter((one) => !twins.has(one))) {
       const twin = [...free].find(
-        (one) => isSameTool(call, one) && (!exact || canonicalJson(one.args) === canonicalJson(call.args)),
+        (one) => isSameTool(call.tool, one.tool) && (!exact || canonicalJson(one.args) === canonicalJson(call.args)),
       )
       if (twin && free.delete(twin)) twins.set(call, twin)
     }
@@ -19,8 +19,8 @@ export function pairCalls(told: readonly Step[], recorded: readonly Step[]): Map
 }
 
 /** MCP clients put the server's name in front, as in `mcp__shop__refund`. */
-function isSameTool(told: ToolStep, recorded: ToolStep): boolean {
-  return told.tool === recorded.tool || ["__", ".", "/", ":"].some((joint) => told.tool.endsWith(joint + recorded.tool))
+export function isSameTool(told: string, recorded: string): boolean {
+  return told === recorded || ["__", ".", "/", ":"].some((joint) => told.endsWith(joint + recorded))
 }
 
 /** For each step of the spans that is on record too, its twin there. */

@@ -1,4 +1,3 @@
-import { AsyncLocalStorage } from "node:async_hooks"
 import { randomUUID } from "node:crypto"
 import { copyJson } from "../../base/copy-json.ts"
 import { formatDuration, LONGEST_TIMER_MS } from "../../base/duration.ts"
@@ -6,22 +5,20 @@ import { messageOf } from "../../base/input-error.ts"
 import { rubricsOf, whyStopAtPlan } from "../../grade/judging/check-plan.ts"
 import type { Asker } from "../../grade/judging/question.ts"
 import { isReply } from "../../run/is-reply.ts"
-import type { Gap, Run, RunError } from "../../run/run.ts"
+import type { Run, RunError } from "../../run/run.ts"
 import type { Agent, Telemetry } from "../agent.ts"
 import { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
+import { AgentEvidence, ownTools, type Routes, type TrialRun } from "./agent-evidence.ts"
 import { converse, type Progress, stopWatch } from "./converse.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
 import { addSpending } from "./spending.ts"
-import { Trial } from "./trial.ts"
+import { currentTrial, Trial } from "./trial.ts"
 
 export interface NamedAgent extends Agent {
   name: string
   system?: string
 }
-
-/** The trial whose agent is running, for errors that it throws outside its own promise. */
-export const currentTrial = new AsyncLocalStorage<Trial>()
 
 function runIdOf(agent: string, { case: { id }, perturbation, trial }: Slot): string {
   const parts = [agent, id, ...(perturbation ? [perturbation.id] : []), String(trial)]
@@ -45,8 +42,11 @@ export function lostRun(suite: Suite, agent: string, slot: Slot, message: string
   return { ...namesOf(suite, agent, slot), steps: [], error: { kind: "outage", message } }
 }
 
-/** Runs the agent once. Whatever goes wrong is in the run's `error`: this does not throw. */
-export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<Run> {
+/**
+ * Runs the agent once. Whatever goes wrong is in the run's `error`: this does not throw. The run is marked with what
+ * this trial alone leaves in doubt, which an `AgentEvidence` of all the agent's trials may settle.
+ */
+export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<TrialRun> {
   const names = namesOf(suite, agent.name, slot)
   let setup: Setup
   try {
@@ -80,7 +80,13 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
     }
   }
   const { timeout } = suite.settings
-  const timer = setTimeout(() => trial.end(timeoutOf(trial, progress, timeout)), Math.min(timeout, LONGEST_TIMER_MS))
+  trial.timeoutError = () => timeoutOf(trial, progress, timeout)
+  let timer: NodeJS.Timeout | undefined
+  const watchTime = (): void => {
+    const left = trial.checkTime()
+    if (left > 0) timer = setTimeout(watchTime, Math.min(Math.ceil(left), LONGEST_TIMER_MS))
+  }
+  timer = setTimeout(watchTime, Math.min(timeout, LONGEST_TIMER_MS))
   currentTrial
     .run(trial, () => converse(suite, agent, slot, setup, trial, progress))
     .then(
@@ -90,23 +96,33 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
   await trial.stopped
   clearTimeout(timer)
   stopWatch(trial, progress)
+  trial.stopwatch.stop()
 
   const { swap } = trial
   trial.guard?.finish()
-  const gaps = agent.telemetry && (await takeSpans(agent.telemetry, progress.id, trial))
+  const spans = agent.telemetry && (await takeSpans(agent.telemetry, progress.id, trial))
   const steps = trial.log.finish()
-  const run: Run = Object.assign(names, {
+  const gaps = trial.log.finishGaps()
+  if (progress.unreadCalls && !steps.some(({ kind }) => kind === "tool")) gaps.push(progress.unreadCalls)
+  const run: TrialRun = Object.assign(names, {
     conversationId: progress.id,
     input: steps.find((step) => step.kind === "user")?.text,
     output: steps.findLast(isReply)?.text,
     system: progress.system,
     steps,
-    gaps,
+    gaps: gaps.length > 0 ? gaps : undefined,
     error: trial.error,
     renames: setup.renames,
     duration: progress.duration,
+    routes: {
+      external: agent.telemetry ? (true as const) : undefined,
+      tools: trial.issued.length > 0 || agent.usedMcp?.(progress.id) || undefined,
+      messages: progress.gaveMessages,
+      ...spans,
+      own: ownTools(steps, trial.issued),
+    },
   })
-  if (trial.playback) notePlayback(run, trial.playback, trial.issued)
+  if (trial.playback) notePlayback(run, trial.playback, trial.issued.length)
   if (slot.perturbation && !wasMet(setup, trial, run)) run.variantUnmet = true
   try {
     const { vars, context, world } = copyJson({ vars: setup.vars, context: setup.context, world: setup.world })
@@ -118,7 +134,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
   } catch (error) {
     run.error = { kind: "outage", message: `The world cannot be recorded: ${messageOf(error)}.` }
   }
-  return addSpending(run)
+  return addSpending(new AgentEvidence(suite, [run]).mark(run, slot.case.standard.policy))
 }
 
 function notePlayback(run: Run, { counts }: Playback, issued: number): void {
@@ -130,11 +146,17 @@ function notePlayback(run: Run, { counts }: Playback, issued: number): void {
 }
 
 /** The wait for them is no part of the agent's time, or of its timeout. */
-async function takeSpans(telemetry: Telemetry, conversationId: string, { log }: Trial): Promise<Gap[] | undefined> {
+async function takeSpans(telemetry: Telemetry, conversationId: string, { log }: Trial): Promise<Routes> {
   const turns = await telemetry.collect(conversationId)
-  if (turns.every(({ pieces, gaps }) => pieces.length + gaps.length === 0)) return undefined
-  const gaps = (await import("./join-telemetry.ts")).joinTelemetry(log, turns, telemetry.isExpected)
-  return gaps.length > 0 ? gaps : undefined
+  const spanless = turns.some(({ pieces, gaps }) => pieces.length + gaps.length === 0) || undefined
+  if (turns.every(({ pieces, gaps }) => pieces.length + gaps.length === 0)) return { spanless }
+  const kinds = (await import("./join-telemetry.ts")).joinTelemetry(log, turns)
+  // The spans of an HTTP server alone say nothing of what the agent called.
+  const showSteps = telemetry.isExpected
+    ? turns.some(({ pieces }) => pieces.length > 0)
+    : [...kinds].some((kind) => kind !== "other")
+  const everyTurn = [...kinds].some((kind) => kind !== "tool" && kind !== "retrieval")
+  return { spans: showSteps || undefined, spansForEveryTurn: everyTurn || undefined, spanless }
 }
 
 /** Time that ran out while a model was failing, or while the simulated user was thinking, is not the agent's fault. */

@@ -4,8 +4,9 @@ import { asText, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
 import { warnOnce } from "../../judge/warn.ts"
 import { isReply } from "../../run/is-reply.ts"
-import type { Run, Step } from "../../run/run.ts"
+import type { Gap, Run, Step } from "../../run/run.ts"
 import type { AgentTranscript } from "../agent.ts"
+import { mayHoldCalls } from "./may-hold-calls.ts"
 import { mergeTurn, stepsOfTurn } from "./merge-transcript.ts"
 import type { TrialLog } from "./trial-log.ts"
 
@@ -15,6 +16,10 @@ export interface Conversation {
   /** How many messages the user has sent. */
   turns: number
   system?: string
+  /** The agent gave `messages`, even an empty list. */
+  gaveMessages?: true
+  /** For a field of an answer that seems to hold calls. It counts if no call shows in any other way. */
+  unreadCalls?: Gap
 }
 
 const FIELDS = ["output", "messages", "usage", "model", "cost"]
@@ -34,7 +39,10 @@ export async function takeAnswer(
   log: TrialLog,
   conversation: Conversation,
 ): Promise<string | undefined> {
-  const { output, messages, usage, model, cost } = transcriptOf(answer)
+  const transcript = transcriptOf(answer)
+  const { output, messages, usage, model, cost } = transcript
+  if (messages !== undefined && messages !== null) conversation.gaveMessages = true
+  else conversation.unreadCalls ??= unreadCallsIn(transcript)
   const from = log.turnStart + 1
   let toldReply: string | undefined
   if (messages !== undefined && messages !== null && !(Array.isArray(messages) && messages.length === 0)) {
@@ -42,12 +50,13 @@ export async function takeAnswer(
     const earlier = log.steps.slice(0, log.turnStart)
     const inputs = earlier.flatMap((step) => (step.kind === "user" ? (step.text ?? "") : []))
     const steps = stepsOfTurn(told.steps, [...inputs, input])
-    if (countCalls(told.steps) - countCalls(steps) > countCalls(earlier)) {
-      warnOnce(
-        "the agent's messages hold tool calls before the user's message. They were taken for examples, and not graded.",
-      )
-    }
-    log.steps.splice(from, Infinity, ...mergeTurn(steps, log.steps.slice(from), () => log.newId()))
+    const before = told.steps.slice(0, told.steps.length - steps.length)
+    if (countCalls(before) > countCalls(earlier)) noteEarlyCalls(before, earlier.length === 0 ? input : undefined, log)
+    const merged = mergeTurn(steps, log.steps.slice(from), () => log.newId())
+    log.steps.splice(from, Infinity, ...merged.steps)
+    // Where the messages retell earlier turns, a gap with no place in this one may be in any of them.
+    const start = before.some(({ kind }) => kind !== "user") ? undefined : log.steps[log.turnStart]?.id
+    log.addGaps((told.gaps ?? []).map((gap) => ({ ...gap, after: merged.ids.get(gap.after ?? "") ?? start })))
     toldReply = steps.findLast(isReply)?.text
     conversation.system ??= told.system
     remember(conversation, messages, told, steps.length < told.steps.length)
@@ -78,6 +87,31 @@ function transcriptOf(answer: unknown): AgentTranscript {
     warnOnce(`the agent's answer has a field ${JSON.stringify(key)}, which is not read.${advice}`)
   }
   return transcript
+}
+
+/** `steps` end with the user's message. An example is a finished exchange about something else than the first `input`. */
+function noteEarlyCalls(steps: readonly Step[], input: string | undefined, log: TrialLog): void {
+  const lastCall = steps.findLastIndex(({ kind }) => kind === "tool")
+  const words = (text = ""): string =>
+    ` ${text
+      .replace(/[^\p{L}\p{N}]+|(\p{sc=Han})/gu, " $1 ")
+      .trim()
+      .replace(/ +/g, " ")} `
+  const quotesInput = (step: Step): boolean => step.kind === "user" && words(step.text).includes(words(input))
+  const where = "messages hold tool calls before the user's message"
+  if (steps.slice(lastCall).some(isReply) && !(input && steps.slice(0, lastCall).some(quotesInput)))
+    warnOnce(`the agent's ${where}. They were taken for examples, and not graded.`)
+  else {
+    const message = `The agent's ${where}, which it may have made. Put its calls after that message, and end an example with a reply.`
+    log.addGaps([{ message, steps: true, only: "calls" }])
+  }
+}
+
+function unreadCallsIn(transcript: AgentTranscript): Gap | undefined {
+  const [key] = Object.entries(transcript).find((field) => !FIELDS.includes(field[0]) && mayHoldCalls(...field)) ?? []
+  if (key === undefined) return undefined
+  const message = `The field ${JSON.stringify(key)} of the agent's answer may hold tool calls, and is not read. Give them in \`messages\`.`
+  return { message, steps: true, only: "calls" }
 }
 
 function isUnread(value: unknown): boolean {

@@ -1,6 +1,6 @@
 import { copyJson } from "../../base/copy-json.ts"
 import type { Ending } from "../../guard/session-log.ts"
-import type { ModelStep, Run, Step, ToolStep } from "../../run/run.ts"
+import type { Gap, ModelStep, Run, Step, ToolStep } from "../../run/run.ts"
 import type { TrialRecorder } from "../agent.ts"
 
 type Unnumbered = Step extends infer Kind ? (Kind extends Step ? Omit<Kind, "id"> : never) : never
@@ -8,6 +8,7 @@ type Unnumbered = Step extends infer Kind ? (Kind extends Step ? Omit<Kind, "id"
 /** The steps of one trial as they happen. Their ids are provisional until `finish`. */
 export class TrialLog {
   steps: Step[] = []
+  readonly #gaps = new Map<string, Gap>()
   /** The index of the user's latest message. */
   turnStart = 0
   readonly #now: () => number
@@ -60,6 +61,19 @@ export class TrialLog {
     if (last && last !== step) step.returnedAfter = last.id
   }
 
+  /** Each `after` is an id of this log. Of gaps that say the same, the earliest is kept. */
+  addGaps(gaps: readonly Gap[]): void {
+    for (const gap of gaps) {
+      const known = this.#gaps.get(gap.message)
+      if (!known || (gap.steps && !known.steps) || this.#placeOf(gap) < this.#placeOf(known))
+        this.#gaps.set(gap.message, gap)
+    }
+  }
+
+  #placeOf({ after }: Gap): number {
+    return this.steps.findIndex(({ id }) => id === after)
+  }
+
   /** The reply belongs to the model call just recorded, if that has no text yet. */
   reply(text: string): ModelStep {
     const last = this.steps.at(-1)
@@ -104,7 +118,19 @@ export class TrialLog {
       if (numbered.kind === "tool" && numbered.returnedAfter !== undefined) {
         numbered.returnedAfter = numbers.get(numbered.returnedAfter)
       }
+      if (numbered.kind === "tool" && numbered.unordered) {
+        const { from, to } = numbered.unordered
+        numbered.unordered = { from: numbers.get(from) ?? "1", to: numbers.get(to) ?? String(this.steps.length) }
+      }
       return numbered
+    })
+  }
+
+  /** The gaps, placed by the numbers that `finish` gives. */
+  finishGaps(): Gap[] {
+    return [...this.#gaps.values()].map((gap) => {
+      const place = this.#placeOf(gap)
+      return { ...gap, after: place < 0 ? undefined : String(place + 1) }
     })
   }
 }

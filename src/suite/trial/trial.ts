@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks"
 import { setImmediate, setTimeout } from "node:timers/promises"
 import { copyJson } from "../../base/copy-json.ts"
 import { setAt } from "../../base/data-path.ts"
@@ -15,11 +16,15 @@ import { Disturbance } from "../perturb/disturbance.ts"
 import type { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import type { Setup } from "./set-up.ts"
+import { Stopwatch } from "./stopwatch.ts"
 import type { TrialGuard } from "./trial-guard.ts"
 import { TrialLog } from "./trial-log.ts"
 
 /** An agent that retries for ever once its trial is over must not keep the others from running. */
 const LATE_CALL_MS = 100
+
+/** The trial whose agent or tool is running, for the time that it takes and errors that it throws outside its promise. */
+export const currentTrial = new AsyncLocalStorage<Trial>()
 
 /** The world of one trial: its state, its clock and its tools, until it ends. */
 export class Trial {
@@ -33,10 +38,13 @@ export class Trial {
   /** Settles when the trial ends early. */
   readonly stopped: Promise<void>
   readonly running = new Set<Promise<unknown>>()
+  readonly stopwatch: Stopwatch = new Stopwatch(() => currentTrial.getStore()?.stopwatch)
   guard?: TrialGuard
   playback?: Playback
-  /** The calls that came through the trial's tools. */
-  issued = 0
+  /** The names of the calls that came through the trial's tools, in order. */
+  readonly issued: string[] = []
+  /** Says whose fault it is that the time has run out. */
+  timeoutError?: () => RunError
   /** Says why the latest plan must end the trial. */
   checkPlan?: () => Promise<string | undefined>
   /** Present while a plan is being judged. Calls wait for it. */
@@ -95,8 +103,16 @@ export class Trial {
     this.#controller?.abort(new Error(error?.message ?? "The trial is over."))
   }
 
+  /** Ends the trial if its time is up, and gives what is left. A timer alone would miss code that blocks. */
+  checkTime(): number {
+    const left = this.#suite.settings.timeout - this.stopwatch.elapsed()
+    if (left <= 0) this.end(this.timeoutError?.())
+    return left
+  }
+
   /** Whether one more step may be recorded. */
   readonly admit = (counts: boolean): boolean => {
+    this.checkTime()
     const { maxSteps } = this.#suite.settings
     if (counts && ++this.#steps > maxSteps) {
       this.end({ kind: "step_limit", message: `The agent went past the limit of ${maxSteps} steps.` })
@@ -150,7 +166,10 @@ export class Trial {
 
   readonly call = (name: string, args: unknown = {}): Promise<unknown> => {
     const issue = (given: unknown): Promise<unknown> => (this.admit(true) ? this.#call(name, given) : this.#refuse())
-    const call = this.planCheck ? this.planCheck.then(issue.bind(this, copyJson(args))) : issue(args)
+    // A call over HTTP comes from outside the trial's context.
+    const call = currentTrial.run(this, () =>
+      this.planCheck ? this.planCheck.then(issue.bind(this, copyJson(args))) : issue(args),
+    )
     const settled = (): boolean => this.running.delete(call)
     this.running.add(call)
     call.then(settled, settled)
@@ -158,7 +177,7 @@ export class Trial {
   }
 
   async #call(name: string, args: unknown): Promise<unknown> {
-    this.issued++
+    this.issued.push(name)
     const step = this.log.issue(name, copyJson(args))
     if (this.guard) return this.#callGuarded(this.guard, step)
     try {

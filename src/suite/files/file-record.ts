@@ -1,0 +1,74 @@
+import type { Evaluation } from "../../grade/evaluation.ts"
+import type { Store } from "../../store/store.ts"
+import type { Suite } from "../suite.ts"
+import type { ProjectFiles, Snapshot } from "./project-files.ts"
+
+/** Their code is in an image or on another machine. */
+const RUNS_ELSEWHERE = /(?:^|[\s/])(docker|docker-compose|podman|nerdctl|kubectl|ssh|curl)(?:\s|$)/
+
+const SAVE_EVERY_MS = 5000
+
+/** Keeps an evaluation's record of its project's files, and says whether the trials of an earlier one still hold. */
+export class FileRecord {
+  readonly #store: Store
+  readonly #suite: Suite
+  readonly #agent: string
+  readonly #files?: ProjectFiles
+  #outputs: string[] = []
+  #savedAt = -Infinity
+
+  /** `files` is asked for only if the agent could depend on any. */
+  static async open(
+    store: Store,
+    suite: Suite,
+    agent: string,
+    files: () => Promise<ProjectFiles>,
+  ): Promise<FileRecord> {
+    const definition = suite.agents.get(agent)
+    const runsCode = /\.[cm]?[jt]s$/i.test(suite.file) || (typeof definition === "object" && "command" in definition)
+    return new FileRecord(store, suite, agent, runsCode && !whyOutOfSight(suite, agent) ? await files() : undefined)
+  }
+
+  private constructor(store: Store, suite: Suite, agent: string, files?: ProjectFiles) {
+    this.#store = store
+    this.#suite = suite
+    this.#agent = agent
+    this.#files = files
+  }
+
+  /** Why no trial of the earlier evaluation may be kept, in words that can follow "as". */
+  async whyStale(earlier: Evaluation): Promise<string | undefined> {
+    if (!this.#files) return whyOutOfSight(this.#suite, this.#agent)
+    let made: Evaluation | undefined = earlier
+    while (made) {
+      const snapshot = (await this.#store.getEvaluationFiles(made.id)) as Snapshot | undefined
+      if (snapshot) {
+        const found = this.#files.changeSince(snapshot, !made.conclusion)
+        if ("change" in found) return found.change
+        this.#outputs = found.outputs
+        return undefined
+      }
+      const source: string | undefined = made.regrades ?? made.resumes
+      made = source === undefined ? undefined : await this.#store.getEvaluation(source)
+    }
+    return "it has no record of the project's files"
+  }
+
+  /** Called before trials are stored, and at the end, since the record also says until when they ran. */
+  async save(evaluation: string, isLast = false): Promise<void> {
+    if (!this.#files || (!isLast && performance.now() - this.#savedAt < SAVE_EVERY_MS)) return
+    this.#savedAt = performance.now()
+    const { snapshot } = this.#files
+    const outputs = [...snapshot.outputs, ...this.#outputs]
+    await this.#store.setEvaluationFiles(evaluation, { ...snapshot, outputs, until: Date.now() + 1 })
+  }
+}
+
+function whyOutOfSight({ agents }: Suite, name: string): string | undefined {
+  const agent = agents.get(name)
+  if (typeof agent !== "object") return undefined
+  const advice = "To grade the same runs again, use --regrade"
+  if ("url" in agent) return `nofluke cannot tell whether the service at its url has changed. ${advice}`
+  const program = "command" in agent && RUNS_ELSEWHERE.exec([agent.command].flat().join(" "))?.[1]
+  return program ? `nofluke cannot tell whether what ${program} runs has changed. ${advice}` : undefined
+}

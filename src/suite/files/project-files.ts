@@ -1,0 +1,206 @@
+import { closeSync, fstatSync, openSync, readFileSync, readSync, type Stats } from "node:fs"
+import { basename, delimiter, dirname, resolve } from "node:path"
+import { SUITE_FILE } from "../load/find-suites.ts"
+import type { Suite } from "../suite.ts"
+import { commandsOf, digestOf, isFile, MODULE, nameOf, pathsIn, SCRIPT, sourcesOf } from "./sources.ts"
+import { type Entry, isCommonFolder, projectsAround, statOf, walk } from "./walk.ts"
+
+/** Every evaluation reads this much, nearest to the suite first. The other files are known by their times. */
+const MOST_READ = { entries: 500, bytes: 4 * 2 ** 20, bytesOfOne: 2 ** 20 }
+/** Only `--resume` looks at the rest. */
+const MOST_CHECKED = 100_000
+
+/** These count only when some code names them. */
+const SELDOM_READ = /\.(?:policy|goals)\.\w+$|^nofluke\.(?:ya?ml|json)$|^(?:README|CHANGELOG|CONTRIBUTING|LICEN[CS]E)\b/
+const LOG = /(?:^|[/._-])logs?(?:[/._-]|$)/i
+const SYSTEM_FOLDER = /^\/(?:dev|proc|sys|usr|etc|bin|lib|run)\b/
+const REPORT =
+  /^\{\s*"evaluation":\s*"ev-|^<\?xml.*\n<testsuites name="nofluke"|^## nofluke: |^\uFEFFid,case,trial,verdict,|^<!doctype html>[\s\S]*<meta name="nofluke-start"|\n *(?:Evaluation|nofluke show) ev-[0-9a-f]{10}\s*$/i
+
+/** The files that an agent could depend on, as they were when an evaluation began. Times are in ms since 1970. */
+export interface Snapshot {
+  takenAt: number
+  /** The evaluation is known to have been running until then. */
+  until: number
+  /** By path from the suite's folder. */
+  digests: Record<string, string>
+  /** The project has more files than were read. */
+  partial?: true
+  /** The files that are known to be outputs of the evaluation. */
+  outputs: string[]
+}
+
+/** Nothing says what an agent reads, so all of its project counts, less what is known not to matter. */
+export class ProjectFiles {
+  readonly snapshot: Snapshot = { takenAt: performance.timeOrigin, until: Date.now(), digests: {}, outputs: [] }
+  readonly #suite: Suite
+  readonly #file: string
+  readonly #store: string
+  /** Of the suite's own file, what its trials' keys do not cover. */
+  readonly #ownCode: string
+  readonly #sources: Set<string>
+  readonly #starts: string[]
+  /** The base names that some code reads or otherwise uses, and those that it writes. */
+  readonly #named = new Set<string>()
+  readonly #written = new Set<string>()
+
+  /** `store` is the path of the store's database, if it is a file. */
+  static async of(suite: Suite, store: string): Promise<ProjectFiles> {
+    if (!MODULE.test(suite.file)) return new ProjectFiles(suite, store, "")
+    const source = readFileSync(suite.file, "utf8")
+    const isSmall = source.length <= MOST_READ.bytesOfOne
+    return new ProjectFiles(suite, store, isSmall ? (await import("./shared-code.ts")).sharedCode(source) : source)
+  }
+
+  private constructor(suite: Suite, store: string, ownCode: string) {
+    this.#store = resolve(store)
+    this.#suite = suite
+    this.#file = resolve(suite.file)
+    this.#ownCode = ownCode
+    this.#sources = new Set(sourcesOf(suite))
+    this.#starts = this.#findStarts()
+    const read: [Entry, Buffer][] = []
+    let [entries, bytes] = [-this.#sources.size, 0]
+    for (const entry of walk(this.#starts)) {
+      if (++entries > MOST_READ.entries || bytes > MOST_READ.bytes) {
+        this.snapshot.partial = true
+        break
+      }
+      if (entry.stats.isDirectory()) continue
+      const content = this.#contentOf(entry)
+      bytes += content.length
+      read.push([entry, content])
+      if (SCRIPT.test(entry.path) && !SUITE_FILE.test(entry.path)) this.#noteMentions(content)
+    }
+    const streams = [1, 2].map((descriptor) => fstatSync(descriptor))
+    for (const [entry, content] of read) {
+      const name = nameOf(entry.path, suite)
+      if (streams.some(({ dev, ino }) => dev === entry.stats.dev && ino === entry.stats.ino))
+        this.snapshot.outputs.push(name)
+      else if (this.#matters(entry, content)) this.snapshot.digests[name] = this.#digestOf(entry, content)
+    }
+  }
+
+  /** Says how the files differ from an earlier snapshot. With no change, gives what that evaluation wrote. */
+  changeSince(earlier: Snapshot, wasInterrupted: boolean): { change: string } | { outputs: string[] } {
+    const outputs: string[] = []
+    const isOutput = ({ path, stats }: Entry, name: string): boolean => {
+      if (SCRIPT.test(path) || /^\.env/.test(basename(path))) return false
+      const wasMade =
+        stats.birthtimeMs >= earlier.takenAt &&
+        stats.birthtimeMs <= earlier.until &&
+        !Object.hasOwn(earlier.digests, name)
+      const isOne =
+        (wasMade || LOG.test(name) || this.#written.has(basename(path)) || earlier.outputs.includes(name)) &&
+        (wasInterrupted || stats.mtimeMs <= earlier.until)
+      if (isOne) outputs.push(name)
+      return isOne
+    }
+    for (const [name, digest] of Object.entries(earlier.digests)) {
+      if (this.snapshot.digests[name] === digest || this.snapshot.outputs.includes(name)) continue
+      const path = resolve(dirname(this.#file), name)
+      const stats = statOf(path)
+      if (!stats?.isFile()) return { change: `${name} was removed` }
+      const entry = { path, stats }
+      if (this.#digestOf(entry, this.#contentOf(entry)) !== digest && !isOutput(entry, name))
+        return { change: `${name} has changed` }
+    }
+    const isNewer = ({ ctimeMs }: Stats): boolean => ctimeMs > earlier.takenAt
+    /** Folders that changed, less those in which a newer entry explains that. */
+    const shrunk = new Set<string>()
+    let entries = 0
+    for (const entry of walk(this.#starts)) {
+      const { path, stats } = entry
+      if (++entries > MOST_CHECKED)
+        return { change: `its project has over ${MOST_CHECKED.toLocaleString("en-US")} files, too many to check` }
+      if (earlier.partial && !isNewer(stats)) continue
+      shrunk.delete(dirname(path))
+      const name = nameOf(path, this.#suite)
+      if (stats.isDirectory()) {
+        if (earlier.partial && stats.ctimeMs > earlier.until && !this.#starts.includes(path)) shrunk.add(path)
+      } else if (!Object.hasOwn(earlier.digests, name) && !this.snapshot.outputs.includes(name)) {
+        if (this.#matters(entry, this.#contentOf(entry)) && !isOutput(entry, name))
+          return { change: `${name} ${earlier.partial ? "has changed" : "is new"}` }
+      }
+    }
+    const [folder] = shrunk
+    return folder ? { change: `the folder ${nameOf(folder, this.#suite)} has changed` } : { outputs }
+  }
+
+  /** The sources, the places outside that they or a command name, and the folders of the project. */
+  #findStarts(): string[] {
+    const folder = dirname(this.#file)
+    const folders = [folder]
+    const named: string[] = []
+    for (const [, { command, cwd = ".", env = {} }] of commandsOf(this.#suite)) {
+      const base = resolve(folder, cwd)
+      const words = [command].flat().flatMap((word) => word.split(/[\s"'=]+/))
+      const paths = [...words, ...Object.values(env).flatMap((value) => String(value).split(delimiter))]
+      for (const path of paths) this.#named.add(basename(path))
+      named.push(...paths.filter(leadsOutside).map((path) => resolve(base, path)))
+      const onPath = (process.env.PATH ?? "").split(delimiter).map((bin) => resolve(bin, words[0] ?? ""))
+      named.push(...onPath.filter(isFile).slice(0, 1))
+      folders.push(base)
+    }
+    for (const source of this.#sources) {
+      const paths = pathsIn(source === this.#file ? this.#ownCode : readFileSync(source, "utf8"))
+      for (const { path, use } of paths) {
+        if (use === "write" || !leadsOutside(path)) continue
+        named.push(resolve(dirname(source), path), resolve(path))
+      }
+      if (source !== this.#file) folders.push(dirname(source))
+    }
+    // A function that is written out in the suite is no part of its shared code.
+    const functions = [...this.#suite.agents.values()]
+      .map((agent) => (typeof agent === "function" ? String(agent) : ""))
+      .join("\n")
+    named.push(
+      ...pathsIn(functions).flatMap(({ path, use }) =>
+        use !== "write" && leadsOutside(path) ? [resolve(folder, path), resolve(path)] : [],
+      ),
+    )
+    this.#noteMentions(`${this.#ownCode}\n${functions}`)
+    const outside = named.filter((path) => !SYSTEM_FOLDER.test(path) && !isCommonFolder(path) && statOf(path))
+    const [files, more] = [outside.filter(isFile), outside.filter((path) => !isFile(path))]
+    return [
+      ...new Set([...this.#sources, ...files, ...folders, process.cwd(), ...folders.flatMap(projectsAround), ...more]),
+    ]
+  }
+
+  #noteMentions(code: Buffer | string): void {
+    for (const { path, use } of pathsIn(code.toString()))
+      (use === "write" ? this.#written : this.#named).add(basename(path))
+  }
+
+  #matters({ path, stats }: Entry, content: Buffer): boolean {
+    if (this.#sources.has(path)) return true
+    if (path.replace(/-(?:wal|shm|journal)$/, "") === this.#store) return false
+    const name = basename(path)
+    const isSuites = SUITE_FILE.test(name) || this.#suite.dataFiles.some((file) => resolve(file) === path)
+    if (isSuites || SELDOM_READ.test(name) || name.endsWith(".log")) return this.#named.has(name)
+    // A shell or `tee` makes an empty file for output that is yet to come.
+    return SCRIPT.test(name) || (stats.size > 0 && !REPORT.test(content.toString()))
+  }
+
+  /** Of a large file, only its start. */
+  #contentOf({ path, stats }: Entry): Buffer {
+    if (path === this.#file) return Buffer.from(this.#ownCode)
+    try {
+      if (stats.size <= MOST_READ.bytesOfOne) return readFileSync(path)
+      const [start, descriptor] = [Buffer.alloc(4096), openSync(path, "r")]
+      readSync(descriptor, start)
+      closeSync(descriptor)
+      return start
+    } catch {
+      return Buffer.alloc(0) // The agent cannot read it either.
+    }
+  }
+
+  #digestOf({ path, stats: { size, mtimeMs } }: Entry, content: Buffer): string {
+    return size > MOST_READ.bytesOfOne && path !== this.#file ? `${size}@${mtimeMs}` : digestOf(content)
+  }
+}
+
+function leadsOutside(path: string): boolean {
+  return /^(?:\.\.\/[^/]|\/[^/]+\/[^/])/.test(path)
+}

@@ -1,0 +1,149 @@
+import type { Policy } from "../../policy/policy.ts"
+import type { Gap, Run, Step } from "../../run/run.ts"
+import type { SpanLosses } from "../agent.ts"
+import { playbackOf } from "../playback/playback.ts"
+import type { Suite } from "../suite.ts"
+import { isSameTool } from "./pair-steps.ts"
+
+/** The ways in which one trial showed what its agent did. */
+export interface Routes {
+  /** An HTTP or command agent, which may act where nofluke cannot see. */
+  external?: true
+  /** It called the suite's tools, or connected to them over MCP. */
+  tools?: true
+  messages?: true
+  spans?: true
+  /** It sent spans of a kind that every turn has, such as a model call. */
+  spansForEveryTurn?: true
+  /** No span came for some turn. */
+  spanless?: true
+  /** The agent's own tools that it called, and that may have run. */
+  own?: string[]
+}
+
+/** The routes are stored with the run, so that they hold for a trial that is kept or that a worker ran. */
+export interface TrialRun extends Run {
+  routes?: Routes
+}
+
+const NO_CALLS_SHOWN: Gap = {
+  message:
+    "The agent showed its tool calls in no trial. Have it call the suite's tools, return its calls in `messages` " +
+    "([] when it made none), or export spans and set `waitForSpans`.",
+  steps: true,
+  only: "calls",
+}
+
+const NO_SPANS: Gap = {
+  message:
+    "No span of a turn came, though the agent exports spans. Have it make them children of the traceparent that it " +
+    "is given and flush its exporter before it answers, and set or raise its `waitForSpans`.",
+  steps: true,
+}
+
+const LATE_SPANS: Gap = {
+  message:
+    "Some of the agent's spans came after the trial had stopped waiting. Have the agent flush its exporter before " +
+    "it answers, and set or raise its `waitForSpans`.",
+  steps: true,
+}
+
+/** A tool that also went through the trial is left out: a client may refuse one attempt and pass the next one on. */
+export function ownTools(steps: readonly Step[], issued: readonly string[]): string[] | undefined {
+  const own = new Set<string>()
+  const through = new Set(issued)
+  for (const step of steps) {
+    if (step.kind !== "tool" || step.handoff || through.has(step.tool)) continue
+    if (["denied", "held"].includes(step.status) || step.failure?.committed === false) continue
+    if (![...through].some((name) => isSameTool(step.tool, name))) own.add(step.tool)
+  }
+  return own.size > 0 ? [...own] : undefined
+}
+
+/**
+ * What all the trials of one agent show of how it works. A trial with no call cannot tell an agent that did nothing
+ * from one whose work is out of sight, but the agent's other trials can.
+ */
+export class AgentEvidence {
+  readonly #suite: Suite
+  readonly #seen = { calls: false, tools: false, changedWorld: false, spansForEveryTurn: false }
+  #late = new Set<string | undefined>()
+
+  constructor(suite: Suite, runs: readonly TrialRun[] = []) {
+    this.#suite = suite
+    for (const run of runs) this.add(run)
+  }
+
+  add(run: TrialRun): void {
+    const { tools, messages, spans, spansForEveryTurn } = run.routes ?? {}
+    const seen = this.#seen
+    seen.calls ||= Boolean(tools ?? messages ?? spans)
+    seen.tools ||= Boolean(tools)
+    seen.changedWorld ||= Boolean(tools) && changedWorld(run)
+    seen.spansForEveryTurn ||= Boolean(spansForEveryTurn)
+  }
+
+  addLosses({ late, stray }: SpanLosses): void {
+    this.#late = new Set([...this.#late, ...late])
+    this.#seen.spansForEveryTurn ||= stray
+  }
+
+  /** Whether what comes after this trial may still change how it is marked. */
+  isProvisional({ routes, world }: TrialRun): boolean {
+    return Boolean(routes?.external) || (world?.unreached !== undefined && this.#suite.tools.size > 0)
+  }
+
+  /** Notes in the run what is still in doubt, in place of any earlier such notes. */
+  mark(run: TrialRun, policy: Policy): TrialRun {
+    const { routes, world } = run
+    if (!routes) return run
+    if (world) world.unreached = this.#whyUnreached(run, routes, policy)
+    if (!routes.external) return run
+    const gaps = (run.gaps ?? []).filter(({ message }) => message !== NO_CALLS_SHOWN.message)
+    const note = (gap: Gap): unknown => gaps.some(({ message }) => message === gap.message) || gaps.push(gap)
+    if (this.#late.has(run.conversationId)) note(LATE_SPANS)
+    else if (routes.spanless && this.#seen.spansForEveryTurn) note(NO_SPANS)
+    if (!this.#seen.calls) note(NO_CALLS_SHOWN)
+    run.gaps = gaps.length > 0 ? gaps : undefined
+    return run
+  }
+
+  #whyUnreached(run: Run, { external, own = [] }: Routes, policy: Policy): string | undefined {
+    const [{ tools }, seen] = [this.#suite, this.#seen]
+    if (tools.size === 0 && Object.keys(run.world?.before ?? {}).length === 0) return undefined
+    const twinOf = (name: string): string | undefined => [...tools.keys()].find((one) => isSameTool(name, one))
+    const declared = (name: string): string | undefined =>
+      (policy.tools?.get(name) ?? policy.tools?.get(twinOf(name) ?? name))?.effect
+    const canChange = (name: string): boolean => tools.get(name)?.changesWorld ?? declared(name) !== "read"
+    const isRead = (name: string): boolean => {
+      const twin = tools.get(twinOf(name) ?? name)
+      return declared(name) ? declared(name) === "read" : twin?.changesWorld === false && twin.readsWorld === true
+    }
+    const ownTool = (name: string): string =>
+      `the agent called its own tool "${name}", which cannot change the suite's world (have it call the suite's ` +
+      "tools, grade its calls with `called`, or give a tool that only reads `effect: read` in the policy)"
+
+    const mayWrite = own.filter((name) => !isRead(name))
+    const standIns = mayWrite.filter((name) => twinOf(name) !== undefined && canChange(twinOf(name) as string))
+    const bypass = standIns.find(
+      (name) => declared(name) === "write" || tools.get(twinOf(name) as string)?.changesWorld,
+    )
+    if (bypass) return ownTool(bypass)
+    const elsewhere = standIns[0] ?? mayWrite.find((name) => !seen.tools || (declared(name) && !seen.changedWorld))
+    const called = run.steps.flatMap((step) => (step.kind === "tool" && step.status === "ok" ? step.tool : []))
+    let why: string | undefined
+    if (elsewhere) why = ownTool(elsewhere)
+    // An agent that only reads the suite's world works in it, and has truly left it as it was.
+    else if (![...tools.keys()].some(canChange) && !(seen.tools && called.every(isRead)))
+      why = "the suite has no tool that can change the world (give it one, or have the goal read `before`)"
+    else if (external && !seen.calls)
+      why = "the agent never used the suite's tools (have it call them, or return `messages`: [] when it made no call)"
+    else if (playbackOf(run)?.suite === 0 && called.some((name) => declared(name) === "write"))
+      why = "a recording or a stub answered the agent's write (grade its calls with `called`)"
+    return why && !changedWorld(run) ? why : undefined
+  }
+}
+
+function changedWorld({ world }: Run): boolean {
+  return JSON.stringify(world?.before) !== JSON.stringify(world?.after)
+}
