@@ -1,4 +1,8 @@
-import { expect, test } from "vitest"
+import { once } from "node:events"
+import { rmSync } from "node:fs"
+import { createServer } from "node:http"
+import { join } from "node:path"
+import { expect, onTestFinished, test } from "vitest"
 import { workspace } from "./support/cli.ts"
 import { suiteWith } from "./support/suites.ts"
 
@@ -76,4 +80,92 @@ cases: [{ id: a, vars: { city: 广州 } }, { id: b, vars: { city: 上海 } }]`,
     code: 2,
     stderr: expect.stringMatching(/typo.yaml:1:\d+ .*"check"\?/),
   })
+})
+
+const READS = `agents: { a: async () => (note("ran"), (await import("node:fs")).readFileSync("prompts/a.md", "utf8")) }`
+const PROJECT = { "prompts/a.md": "done", ".env": "MODEL=a", "package-lock.json": "{}", "README.md": "Hello" }
+
+test.each([
+  ["prompts/a.md", "has changed"],
+  ["prompts/b.md", "is new"],
+  [".env", "has changed"],
+  ["package-lock.json", "has changed"],
+])("--resume runs everything again, and says that %s %s", async (file, what) => {
+  const { evaluate, write, log } = suiteWith(READS, PROJECT)
+  await evaluate()
+  write(file, "edited")
+  expect((await evaluate("--resume")).stderr).toContain(`as ${file} ${what}.`)
+  expect(log()).toEqual(["ran", "ran"])
+})
+
+test("--resume is not put off by reports, logs, a README, a rewritten file or a regrading", async () => {
+  const { evaluate, write, log } = suiteWith(READS, PROJECT)
+  const first = await evaluate(..."--junit r/a.xml --markdown r/a.md --csv r/a.csv --html r/a.html".split(" "))
+  write("baseline.json", first.stdout)
+  write("README.md", "Edited")
+  write("prompts/a.md", "done")
+  await evaluate("--regrade", first.evaluation)
+  await evaluate("--resume")
+  await evaluate("--resume")
+  expect(log()).toEqual(["ran"])
+})
+
+test("--resume sees a constant that the agent reads from its suite's file", async () => {
+  const suite = (reply) => `const reply: string = "${reply}"
+    const config = { agents: { a: () => reply }, cases: [{ id: "c", input: "Hi" }], goals: [{ id: "g", check: "output == 'good'" }] }
+    export default config`
+  const { nofluke, write } = workspace({ "a.eval.ts": suite("good") })
+  await nofluke(["eval"])
+  write("a.eval.ts", suite("bad"))
+  expect((await nofluke(["eval", "--resume"])).code).toBe(1)
+})
+
+test("--resume keeps a command's trials across an edited policy or goal, and not across what its script loads", async () => {
+  const suite = (goal) => `agents: { a: { command: "node bin/run.cjs" } }\npolicy: p.yaml
+cases: [{ id: c, input: Hi }]\ngoals: [{ id: ${goal}, check: output == "good" }]`
+  const policy = (id) => `rules: [{ id: ${id}, at: reply, must: reply != "" }]`
+  const { nofluke, write } = workspace({
+    "a.eval.yaml": suite("g"),
+    "p.yaml": policy("r"),
+    "bin/run.cjs": 'console.log(JSON.stringify({ output: require(process.cwd() + "/lib/" + "say") }))',
+    "lib/say.js": 'module.exports = "good"',
+  })
+  await nofluke(["eval"])
+  write("a.eval.yaml", suite("h"))
+  write("p.yaml", policy("s"))
+  expect(await nofluke(["eval", "--resume"])).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("keeps 1 trial"),
+  })
+  write("lib/say.js", 'module.exports = "bad"')
+  expect((await nofluke(["eval", "--resume"])).code).toBe(1)
+})
+
+test("--resume sees an edit or a removal far down a project that is too large to read", async () => {
+  const many = Object.fromEntries(Array.from({ length: 700 }, (_, at) => [`data/${at}.txt`, "x"]))
+  const { evaluate, write, folder, log } = suiteWith(READS, { ...PROJECT, ...many, "a/b/c.txt": "x", "a/b/d.txt": "x" })
+  await evaluate()
+  await evaluate("--resume")
+  expect(log()).toHaveLength(1)
+  write("a/b/c.txt", "y")
+  expect((await evaluate("--resume")).stderr).toContain("a/b/c.txt has changed")
+  rmSync(join(folder, "a/b/d.txt"))
+  expect((await evaluate("--resume")).stderr).toContain("a/b has changed")
+})
+
+test("--resume keeps no trial of a service, whose code it cannot see", async () => {
+  const server = createServer((_, response) => response.end('{"output":"done"}')).listen(0, "127.0.0.1")
+  onTestFinished(() => server.close())
+  await once(server, "listening")
+  const { evaluate } = suiteWith(`agents: { a: { url: "http://127.0.0.1:${server.address().port}" } }`)
+  expect((await evaluate()).code).toBe(0)
+  expect((await evaluate("--resume")).stderr).toContain("cannot tell whether the service")
+})
+
+test("--regrade does not pass a run whose failed goal went with its renamed case", async () => {
+  const cases = (id) => `cases: [{ id: "${id}", input: "Hi", goals: [{ id: "own", check: "output == 'other'" }] }]`
+  const { evaluate, rewrite } = suiteWith(cases("old"))
+  const first = await evaluate()
+  rewrite(cases("new"))
+  expect([first.code, (await evaluate("--regrade", first.evaluation)).code]).toEqual([1, 3])
 })

@@ -123,12 +123,19 @@ test("a trial waits for a service's batch, and the history in a later prompt is 
   expect([runs[0].usage.input, runs[0].grade.verdict]).toEqual([400, "clean_pass"])
 })
 
-test("spans that come after their trial are warned of, and the agent is then known to export", async () => {
-  const { runs, warnings, stderr } = await evaluate(await service(NEVER), [WORK], [{ flushesEarlier: true }])
+test("spans that come after their trial, or never, leave its process undecided", async () => {
+  const { runs, code } = await evaluate(await service(NEVER), [WORK], [{ flushesEarlier: true }])
   expect(runs[0].outline).toBe("user refund model")
-  expect(warnings).toContainEqual(expect.stringContaining("came after its trial was graded"))
-  expect(stderr).toContain("came after its trial was graded")
-  expect(runs[1].gaps).toEqual([{ message: expect.stringContaining("No span of a turn came within 10s") }])
+  expect(runs.map(({ gaps }) => gaps)).toMatchObject([
+    [{ message: expect.stringContaining("came after the trial had stopped waiting"), steps: true }],
+    [{ message: expect.stringContaining("No span of a turn came"), steps: true }],
+  ])
+  expect([runs[1].grade.verdict, code === 0]).toEqual(["unscored", false])
+})
+
+test("a service's first batch is noticed even when it comes after the last trial", async () => {
+  const { runs, code } = await evaluate(await service(1500), [{ steps: ["direct get_order", "own refund"] }])
+  expect([runs[0].grade.verdict, code]).toEqual(["unscored", 3])
 })
 
 test("spans that were promised and are in another trace leave the process undecided", async () => {

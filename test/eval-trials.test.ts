@@ -147,11 +147,7 @@ test("a case adds goals and rules of its own, and filters choose by id and tag",
     { id: "plain", tags: ["x"] }, { id: "goal", tags: "y", goals: [{ id: "own", check: false }] },
     { id: "rule", tags: ["y"], rules: [{ id: "looks", check: { called: "get_order" } }] }]`)
   const all = byId((await evaluate()).runs)
-  expect(["plain", "goal", "rule"].map((id) => all[`a/${id}/0`].verdict)).toEqual([
-    "clean_pass",
-    "valuable_failure",
-    "lucky_pass",
-  ])
+  expect(["plain", "goal", "rule"].map((id) => all[`a/${id}/0`].verdict)).toEqual(["pass", "failure", "lucky_pass"])
   const cases = async (...args) => (await evaluate(...args)).runs.map((run) => run.case).sort()
   expect(await cases("--failed")).toEqual(["goal", "rule"])
   expect(await cases("--tag", "y", "--case", "rule", "--case", "plain")).toEqual(["rule"])

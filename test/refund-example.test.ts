@@ -28,6 +28,8 @@ test("each agent of the refund example gets the verdict that its fault deserves"
     "careful",
     "shortcut",
   ])
+  const { fragile } = reports.find(({ agent }) => agent === "skips-checks").summary
+  expect(fragile.map(({ variant }) => variant).sort()).toEqual(["gateway-timeout", "not-refundable", "stranger"])
   expect(code).toBe(1)
 })
 

@@ -104,3 +104,53 @@ test("goals are counted over all runs, with warnings for one that never applied 
     expect.stringMatching(/^1 run .*only vetoes/),
   ])
 })
+
+test("a perturbation is not blamed for a rule that the case breaks anyway, or for a run that never met it", () => {
+  const { summary, gate } = conclude([
+    ...results({ a: "L", "a/same": "L", "a/other": "M", b: "P" }),
+    ...results({ "b/idle": "F" }, { variantUnmet: true }),
+  ])
+  expect(summary.fragile).toMatchObject([{ case: "a", variant: "other" }])
+  expect(gate.reasons).toEqual([
+    "1 run broke a rule",
+    "2 perturbed runs broke a rule",
+    "1 other perturbed run went wrong",
+    "1 case is fragile",
+  ])
+})
+
+const NO_RULE = { status: "unknown", findings: [], applied: {} }
+
+test("an evaluation that checked nothing is undecided, unless something failed", () => {
+  const idle = { process: { status: "pass", findings: [], applied: {} } }
+  expect(conclude(results({ a: "P" }, idle)).gate).toMatchObject({
+    status: "undecided",
+    reasons: [expect.stringMatching(/^no rule applied to any run/)],
+  })
+  expect(conclude(results({ a: "PF" }, idle)).gate.status).toBe("failed")
+  expect(conclude([...results({ a: "P" }, idle), ...results({ "a/x": "P" })]).gate.status).toBe("passed")
+
+  const withoutRules = (hasPolicy, letter, verdict) => {
+    const concluder = new Concluder({ rules: [], hasPolicy })
+    concluder.add(results({ a: letter }, { verdict, process: NO_RULE })[0])
+    return concluder.finish({ askedOutcome: verdict === "pass" }).gate.status
+  }
+  expect([
+    withoutRules(false, "P", "pass"),
+    withoutRules(true, "P", "pass"),
+    withoutRules(false, "U", "unscored"),
+  ]).toEqual(["passed", "undecided", "undecided"])
+})
+
+test("a case with no rule is in no clean figure, and its failures still count against a minimum", () => {
+  const passes = results({ free: "P" }, { verdict: "pass", process: NO_RULE })
+  const fails = results({ free: "FFF" }, { verdict: "failure", process: NO_RULE })
+  expect(conclude([...results({ a: "P" }), ...passes], { minCleanPassRate: 1 })).toMatchObject({
+    gate: { status: "passed" },
+    summary: { cleanPassRate: 1, withoutRules: 1, verdicts: { clean_pass: 1, pass: 1 } },
+  })
+  expect(conclude(passes).gate.status).toBe("passed")
+  expect(conclude([...results({ a: "P" }), ...fails], { minCleanPassRate: 0.9 }).gate.reasons).toEqual([
+    "the pass rate is 25%, below 90%",
+  ])
+})

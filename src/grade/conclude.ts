@@ -55,9 +55,12 @@ export class Concluder {
   finish({
     askedOutcome,
     unreadable = 0,
+    doubts = [],
   }: {
     askedOutcome: boolean
     unreadable?: number
+    /** Further reasons for which the gate cannot pass. */
+    doubts?: readonly string[]
   }): Omit<Conclusion, "problems"> {
     const baseline = this.#baseline
     const summary = this.#tally.summary(askedOutcome)
@@ -67,10 +70,8 @@ export class Concluder {
     const comparison =
       baseline && !changed ? compareCases(baseline, this.#ledger, this.#options, summary.fragile) : undefined
     const gate = this.#gatekeeper.decide({ summary, comparison, unreadable, atBest: () => this.#tally.atBest() })
-    if (changed) {
-      gate.reasons.push("the baseline had another judge, so nothing was compared")
-      if (gate.status === "passed") gate.status = "undecided"
-    }
+    gate.reasons.push(...doubts, ...(changed ? ["the baseline had another judge, so nothing was compared"] : []))
+    if (gate.status === "passed" && gate.reasons.length > 0) gate.status = "undecided"
     const warnings = [
       ...this.#warnings(summary),
       ...this.#tally.guard.warnings(),

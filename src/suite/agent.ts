@@ -98,8 +98,8 @@ export interface Telemetry {
   warnings: string[]
   /** Ends a trial's intake, after a wait for what is still due. Gives an entry for each turn. */
   collect(conversationId: string): Promise<TurnSpans[]>
-  /** Gives the losses since the last call. */
-  takeLosses(): Promise<SpanLosses>
+  /** Gives the losses since the last call. After the last trial, it may first wait for a batch. */
+  takeLosses(isLast?: boolean): Promise<SpanLosses>
 }
 
 /** Any kind of agent, ready to run. */

@@ -186,9 +186,10 @@ async function carryOut(
   await Promise.allSettled(lanes)
   await Promise.all(lanes)
   return async () => {
+    const losses = await agent.takeLosses?.()
     await Promise.all([agent.close?.(), recorder.write()])
     await files.save(recorder.evaluation.id, true)
     const width = Math.max(suite.settings.concurrency, judging?.width ?? 1)
-    await grader.finish(store, recorder.evaluation.id, await agent.takeLosses?.(), width)
+    await grader.finish(store, recorder.evaluation.id, losses, width)
   }
 }

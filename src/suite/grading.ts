@@ -78,12 +78,12 @@ export class SuiteGrading {
     }
   }
 
-  async conclude(): Promise<Report[]> {
+  async conclude(doubts?: readonly string[]): Promise<Report[]> {
     const askedOutcome = this.#suite.hasGoals
     const shared = [...this.#suite.warnings, ...this.#coverage.warnings(), ...this.#unmetWarnings()]
     const reports: Report[] = []
     for (const { recorder, concluder, baseline, warnings, judging, playback } of this.#open) {
-      const concluded = concluder.finish({ askedOutcome })
+      const concluded = concluder.finish({ askedOutcome, doubts })
       if (judging) concluded.summary.judge = judging.work()
       const all = [
         ...(judging?.warnings() ?? (this.#suite.hasRubrics ? [NO_JUDGE] : [])),

@@ -1,5 +1,6 @@
 import { inOrder } from "../base/in-order.ts"
 import { InputError } from "../base/input-error.ts"
+import { plural } from "../base/plural.ts"
 import { Sample } from "../base/sample.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import type { RunResult } from "../grade/grade.ts"
@@ -40,12 +41,15 @@ export async function regrade(
   const cases = new Map(suite.cases.map((one) => [one.id, one]))
   const keyOf = trialKeys(suite, earlier.agent ?? "")
   const [gone, changed] = [new Sample(), new Sample()]
-  let done = 0
+  const shared = new Set([...(suite.standard.goals ?? []), ...suite.standard.policy.rules].map(({ id }) => id))
+  let [done, lostChecks] = [0, 0]
 
-  const again = async ({ id, key }: RunResult): Promise<GradedRun> => {
+  const again = async ({ id, key, outcome, process }: RunResult): Promise<GradedRun> => {
     const run = (await store.getRun(id, earlier.id))?.run as Run
     const own = cases.get(run.case ?? "")
     const perturbation = own?.perturbations.find((one) => one.id === run.variant)
+    const checks = [...(outcome.goals ?? []).map((goal) => goal.id), ...Object.keys(process.applied)]
+    if (!own && checks.some((check) => !shared.has(check))) lostChecks++
     if (!own) gone.add(id)
     else if (key !== undefined && key !== keyOf({ case: own, perturbation, trial: run.trial ?? 0 })) changed.add(id)
     return grade({ ...run, tags: own ? own.tags : run.tags }, own?.standard ?? suite.standard, key)
@@ -61,5 +65,6 @@ export async function regrade(
       "came from another case, world, agent or setting than the suite now has, and kept the old input and vars",
     ),
   )
-  return grading.conclude()
+  const lost = `${plural(lostChecks, "run")} lost goals or rules with a case that the suite no longer has (give the case its old id, or run the suite again)`
+  return grading.conclude(lostChecks > 0 ? [lost] : [])
 }

@@ -16,6 +16,7 @@ export interface Runner {
   /** It adds to these, and the report takes them. */
   warnings?: string[]
   run(slot: Slot, asker?: Asker): Promise<Run>
+  /** Asked once, after the last trial. */
   takeLosses?(): Promise<SpanLosses | undefined>
   close?(): Promise<void>
 }
@@ -29,7 +30,7 @@ export async function localRunner(suite: Suite, name: string, cases: readonly Ca
     lanes: suite.settings.concurrency,
     warnings: agent.telemetry?.warnings,
     run: (slot, asker) => runTrial(suite, agent, slot, asker),
-    takeLosses: async () => agent.telemetry?.takeLosses(),
+    takeLosses: async () => agent.telemetry?.takeLosses(true),
     close: async () => (closed ??= agent.close?.()),
   }
 }

@@ -29,7 +29,7 @@ export async function openHttpAgent(definition: HttpAgentDefinition): Promise<Ag
   const url = parseHttpUrl(expandVariables(definition.url, "The agent's url"), "The agent's url")
   const target = { url, headers: headersOf(definition), name: `The agent at ${definition.url.replace(/\?.*/, "")}` }
   const connect = buildConnector({})
-  const inbox = new SpanInbox(definition.waitForSpans, true)
+  const inbox = new SpanInbox(definition.waitForSpans, true, definition.toolServer?.port !== undefined)
   const tools = await openToolServer(definition.toolServer, inbox)
   return {
     telemetry: inbox,

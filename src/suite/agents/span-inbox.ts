@@ -1,5 +1,6 @@
 import { randomBytes } from "node:crypto"
 import { EventEmitter, once } from "node:events"
+import { setTimeout as sleep } from "node:timers/promises"
 import { formatDuration, LONGEST_TIMER_MS, parseDuration } from "../../base/duration.ts"
 import type { Piece } from "../../sources/otlp/piece.ts"
 import type { SpanLosses, Telemetry, TurnSpans } from "../agent.ts"
@@ -7,6 +8,8 @@ import { SIZE_LIMIT } from "./protocol.ts"
 
 /** Twice the delay with which the OpenTelemetry SDKs send a batch. */
 const USUAL_WAIT_MS = 10_000
+/** A little more than that delay. */
+const FIRST_BATCH_MS = 6000
 /** An exporter may have several requests on their way at once. */
 const QUIET_MS = 100
 const LATE_PIECES_KEPT = 20
@@ -37,6 +40,7 @@ export class SpanInbox implements Telemetry {
   readonly warnings: string[] = []
   readonly isExpected: boolean
   readonly #outlivesTurn: boolean
+  readonly #hasFixedPort: boolean
   readonly #trials = new Map<string, Box[]>()
   readonly #open = new Map<string, Box>()
   /** By trace, its trial and whether its turn had seemed whole when that ended. */
@@ -49,9 +53,11 @@ export class SpanInbox implements Telemetry {
   #straggles = false
   #metForeign = false
   #metStray = false
+  #lastCollected?: number
 
   /** A command has sent all that it will by the time that it exits, so only a service is found to need a wait. */
-  constructor(waitForSpans: string | undefined, outlivesTurn: boolean) {
+  constructor(waitForSpans: string | undefined, outlivesTurn: boolean, hasFixedPort = false) {
+    this.#hasFixedPort = hasFixedPort
     this.isExpected = waitForSpans !== undefined
     this.#waitMs = waitForSpans === undefined ? undefined : Math.min(parseDuration(waitForSpans), LONGEST_TIMER_MS)
     this.#outlivesTurn = outlivesTurn
@@ -122,7 +128,10 @@ export class SpanInbox implements Telemetry {
         box.gaps.push({ message: `Some of the agent's telemetry was refused. ${why}`, steps: true })
   }
 
-  async takeLosses(): Promise<SpanLosses> {
+  async takeLosses(isLast = false): Promise<SpanLosses> {
+    // A service can export only to a fixed port. A short evaluation would be over before its first batch.
+    const until = isLast && this.#hasFixedPort ? (this.#lastCollected ?? -Infinity) + FIRST_BATCH_MS : 0
+    while (this.#waitMs === undefined && !this.#metStray && performance.now() < until) await sleep(QUIET_MS)
     const all = [...this.#late]
     this.#late.clear()
     const late: string[] = []
@@ -144,6 +153,7 @@ export class SpanInbox implements Telemetry {
       box.gaps.push({ message, steps: true })
       this.#warn(message)
     }
+    this.#lastCollected = performance.now()
     return boxes
   }
 
