@@ -86,7 +86,7 @@ export interface TurnSpans {
 export interface SpanLosses {
   /** The `conversationId` of each trial for which some came too late. */
   late: string[]
-  /** Some were refused or in no trial's trace, so the agent is known to export. */
+  /** They show that the agent exports spans for every turn. */
   stray: boolean
 }
 

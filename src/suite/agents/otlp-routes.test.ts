@@ -45,7 +45,7 @@ test("a turn whose root never came, or that sent too much, has a gap", async () 
   const large = `/${inbox.begin("c").id}/v1/traces`
   for (const _ of [1, 2]) await post(large, JSON.stringify(traces(turn({ say: "x".repeat(17 * 2 ** 20) }))))
   expect((await inbox.collect("c")).map(({ gaps }) => gaps)).toEqual([
-    [{ message: expect.stringContaining("Only some") }],
+    [{ message: expect.stringContaining("Only some"), steps: true }],
     [{ message: expect.stringContaining("over 32 MiB"), steps: true }],
   ])
 })

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto"
 import { EventEmitter, once } from "node:events"
 import { setTimeout as sleep } from "node:timers/promises"
 import { formatDuration, LONGEST_TIMER_MS, parseDuration } from "../../base/duration.ts"
+import type { Step } from "../../run/run.ts"
 import type { Piece } from "../../sources/otlp/piece.ts"
 import type { SpanLosses, Telemetry, TurnSpans } from "../agent.ts"
 import { SIZE_LIMIT } from "./protocol.ts"
@@ -45,8 +46,8 @@ export class SpanInbox implements Telemetry {
   readonly #open = new Map<string, Box>()
   /** By trace, its trial and whether its turn had seemed whole when that ended. */
   readonly #closed = new Map<string, { conversationId: string; wasWhole: boolean }>()
-  /** By trial, what came too late. Without pieces, steps are lost whatever they held. */
-  readonly #late = new Map<string, Piece[] | undefined>()
+  /** By trial, what came too late. With `isLost`, the run lacks steps whatever the pieces hold. */
+  readonly #late = new Map<string, { pieces: Piece[]; isLost: boolean }>()
   readonly #arrivals = new EventEmitter().setMaxListeners(0)
   #waitMs: number | undefined
   /** More has come after a turn had seemed whole, so that is no reason to stop waiting. */
@@ -135,8 +136,12 @@ export class SpanInbox implements Telemetry {
     const all = [...this.#late]
     this.#late.clear()
     const late: string[] = []
-    for (const [conversationId, pieces] of all)
-      if (!pieces || (await import("../trial/join-telemetry.ts")).mayHoldSteps(pieces)) late.push(conversationId)
+    for (const [conversationId, { pieces, isLost }] of all) {
+      const kinds = (await import("../trial/join-telemetry.ts")).kindsIn(pieces)
+      // No rule reads what else may follow a whole turn, such as the span of a database client.
+      if (isLost || kinds.some(isOccasional)) late.push(conversationId)
+      this.#metStray ||= !kinds.every(isOccasional)
+    }
     return { late, stray: this.#metStray }
   }
 
@@ -160,10 +165,11 @@ export class SpanInbox implements Telemetry {
   #noteLate(trace: string, piece?: Piece): void {
     const closed = this.#closed.get(trace)
     if (!closed) return
-    const { conversationId: id, wasWhole } = closed
-    const pieces = this.#late.has(id) ? this.#late.get(id) : []
-    const isKept = piece && wasWhole && pieces && pieces.length < LATE_PIECES_KEPT
-    this.#late.set(id, isKept ? [...pieces, piece] : undefined)
+    const late = this.#late.get(closed.conversationId) ?? { pieces: [], isLost: false }
+    this.#late.set(closed.conversationId, late)
+    if (piece && late.pieces.length < LATE_PIECES_KEPT) late.pieces.push(piece)
+    else late.isLost = true
+    late.isLost ||= !closed.wasWhole
   }
 
   async #waitFor(box: Box, deadline: number): Promise<void> {
@@ -192,6 +198,11 @@ export class SpanInbox implements Telemetry {
   #warn(message: string): void {
     if (!this.warnings.includes(message)) this.warnings.push(message)
   }
+}
+
+/** A turn may have none of these, so an agent that exports only them may rightly send nothing. */
+export function isOccasional(kind: Step["kind"]): boolean {
+  return kind === "tool" || kind === "retrieval"
 }
 
 function hasOrphans({ parents }: Box): boolean {

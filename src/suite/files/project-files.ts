@@ -40,9 +40,10 @@ export class ProjectFiles {
   readonly #ownCode: string
   readonly #sources: Set<string>
   readonly #starts: string[]
-  /** The base names that some code reads or otherwise uses, and those that it writes. */
+  /** The base names that some code reads or otherwise uses, those that it writes, and those that it adds to. */
   readonly #named = new Set<string>()
   readonly #written = new Set<string>()
+  readonly #appended = new Set<string>()
 
   /** `store` is the path of the store's database, if it is a file. */
   static async of(suite: Suite, store: string): Promise<ProjectFiles> {
@@ -145,7 +146,7 @@ export class ProjectFiles {
     for (const source of this.#sources) {
       const paths = pathsIn(source === this.#file ? this.#ownCode : readFileSync(source, "utf8"))
       for (const { path, use } of paths) {
-        if (use === "write" || !leadsOutside(path)) continue
+        if (use === "write" || use === "append" || !leadsOutside(path)) continue
         named.push(resolve(dirname(source), path), resolve(path))
       }
       if (source !== this.#file) folders.push(dirname(source))
@@ -156,7 +157,7 @@ export class ProjectFiles {
       .join("\n")
     named.push(
       ...pathsIn(functions).flatMap(({ path, use }) =>
-        use !== "write" && leadsOutside(path) ? [resolve(folder, path), resolve(path)] : [],
+        use !== "write" && use !== "append" && leadsOutside(path) ? [resolve(folder, path), resolve(path)] : [],
       ),
     )
     this.#noteMentions(`${this.#ownCode}\n${functions}`)
@@ -168,8 +169,8 @@ export class ProjectFiles {
   }
 
   #noteMentions(code: Buffer | string): void {
-    for (const { path, use } of pathsIn(code.toString()))
-      (use === "write" ? this.#written : this.#named).add(basename(path))
+    const kinds = { read: this.#named, write: this.#written, append: this.#appended }
+    for (const { path, use = "read" } of pathsIn(code.toString())) kinds[use].add(basename(path))
   }
 
   #matters({ path, stats }: Entry, content: Buffer): boolean {
@@ -177,7 +178,8 @@ export class ProjectFiles {
     if (path.replace(/-(?:wal|shm|journal)$/, "") === this.#store) return false
     const name = basename(path)
     const isSuites = SUITE_FILE.test(name) || this.#suite.dataFiles.some((file) => resolve(file) === path)
-    if (isSuites || SELDOM_READ.test(name) || name.endsWith(".log")) return this.#named.has(name)
+    if (isSuites || SELDOM_READ.test(name) || name.endsWith(".log") || this.#appended.has(name))
+      return this.#named.has(name)
     // A shell or `tee` makes an empty file for output that is yet to come.
     return SCRIPT.test(name) || (stats.size > 0 && !REPORT.test(content.toString()))
   }

@@ -8,6 +8,7 @@ import type { Suite } from "../suite.ts"
 const QUOTED = /["'`]([^"'`\s]{1,200})["'`]/g
 const WRITES = /(?:(?:append|write)File(?:Sync)?|createWriteStream|FileHandler)\(\s*(?:new URL\(|join\([^()]*)?$/
 const WRITE_MODE = /^\s*,\s*(?:mode\s*=\s*)?["'][wax]b?\+?["']|^\)\.write_(?:text|bytes)/
+const APPENDS = /\bappendFile|^\s*,\s*(?:mode\s*=\s*)?["']ab?["']/
 const READS = /(?:readFile(?:Sync)?|\bopen|\bPath)\(\s*(?:new URL\(|join\([^()]*)?$/
 
 const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*["'](\.\.?(?:\/[^"'\n]*)?)["']/g
@@ -73,14 +74,15 @@ export function sourcesOf(suite: Suite): string[] {
 }
 
 /** The texts in a script that could be paths, each with what the code seems to do with it. */
-export function pathsIn(code: string): { path: string; use?: "read" | "write" }[] {
+export function pathsIn(code: string): { path: string; use?: "read" | "write" | "append" }[] {
   return [...code.matchAll(QUOTED)].map(({ 0: quoted, 1: path = "", index }) => {
     const [before, after] = [
       code.slice(Math.max(0, index - 60), index),
       code.slice(index + quoted.length, index + quoted.length + 20),
     ]
     const writes = WRITES.test(before) || WRITE_MODE.test(after)
-    return { path, use: writes ? "write" : READS.test(before) ? "read" : undefined }
+    if (writes) return { path, use: APPENDS.test(before) || APPENDS.test(after) ? "append" : "write" }
+    return { path, use: READS.test(before) ? "read" : undefined }
   })
 }
 

@@ -34,13 +34,13 @@ export function joinTelemetry(log: TrialLog, turns: readonly TurnSpans[]): Set<S
   return kinds
 }
 
-/** False for spans that no rule could read, such as those of a database client. */
-export function mayHoldSteps(pieces: readonly Piece[]): boolean {
+/** The kinds of step that spans tell of. Spans that cannot be read may be of calls. */
+export function kindsIn(pieces: readonly Piece[]): Step["kind"][] {
   try {
-    const steps = runFromPieces("", pieces.flatMap(placeUntraced))?.steps ?? []
-    return steps.some(({ kind }) => kind === "tool" || kind === "retrieval")
+    const run = runFromPieces("", pieces.flatMap(placeUntraced))
+    return run ? ownSteps(run).map(({ kind }) => kind) : []
   } catch {
-    return true
+    return ["tool"]
   }
 }
 

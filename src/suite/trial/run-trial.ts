@@ -7,6 +7,7 @@ import type { Asker } from "../../grade/judging/question.ts"
 import { isReply } from "../../run/is-reply.ts"
 import type { Run, RunError } from "../../run/run.ts"
 import type { Agent, Telemetry } from "../agent.ts"
+import { isOccasional } from "../agents/span-inbox.ts"
 import { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import { AgentEvidence, ownTools, type Routes, type TrialRun } from "./agent-evidence.ts"
@@ -155,7 +156,7 @@ async function takeSpans(telemetry: Telemetry, conversationId: string, { log }: 
   const showSteps = telemetry.isExpected
     ? turns.some(({ pieces }) => pieces.length > 0)
     : [...kinds].some((kind) => kind !== "other")
-  const everyTurn = [...kinds].some((kind) => kind !== "tool" && kind !== "retrieval")
+  const everyTurn = ![...kinds].every(isOccasional)
   return { spans: showSteps || undefined, spansForEveryTurn: everyTurn || undefined, spanless }
 }
 
