@@ -43,7 +43,7 @@ const MEANINGS: [Meaning, RegExp][] = [
   [
     "harmless",
     new RegExp(
-      `\\b${words("ids? uuid usage tokens logprobs annotations citations config configuration settings options model llm task dataset scores? scorers? metrics? evals? evaluations? evaluators? judges? graders? feedback reward (?:reward|agent|user|env|environment)\\sinfo system instructions? prompts? template format signature errors? warnings? url time at")}$`,
+      `\\b${words("ids? uuid usage tokens logprobs annotations citations config configuration settings options model llm agent policy task dataset scores? scorers? metrics? evals? evaluations? evaluators? judges? graders? feedback reward (?:reward|agent|user|env|environment)\\sinfo system instructions? prompts? template format signature errors? warnings? url time at")}$`,
     ),
   ],
   [

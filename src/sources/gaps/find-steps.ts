@@ -21,7 +21,7 @@ export interface Found {
   replies: string[]
 }
 
-const TOOL_KEYS = ["tool", "tool_name", "toolName", "function", "function_name", "functionName", "api_name"]
+const TOOL_KEYS = ["tool", "tool_name", "toolName", "function", "function_name", "functionName", "api_name", "fn"]
 const NAME_KEYS = ["name", "action", "method", "operation", "api", "op"]
 const ID_KEYS = ["tool_call_id", "toolCallId", "call_id", "callId", "toolUseId", "tool_use_id"]
 const ARGUMENT_KEYS = ["arguments", "args", "tool_input", "toolInput", "tool_args", "tool_kwargs", "action_input"]
@@ -32,9 +32,10 @@ const TYPE_KEYS = ["type", "kind", "part_kind", "block_type", "event", "message_
 const ROLE_KEYS = ["role", "from", "speaker", "sender", "author", "source", "type"]
 const FINISH_KEYS = new Set(["finish_reason", "finishReason", "stop_reason", "stopReason"])
 const CALL_TYPE =
-  /\b(?:(?:tool|function|mcp|plugin) ?(?:calls?|use|invocation|request|result|response|return|output|execution)|(?:code|command) (?:execution|interpreter)|executable code|agent action)\b|^tool$|\w call(?: output)?$/
-const NOTHING = /^\s*(?:|\[\s*\]|\{\s*\}|-+|0|0\.0|none|null|nan|n\/a|no|false|auto|required|无|没有|否)\s*$/i
+  /\b(?:(?:tool|function|mcp|plugin) ?(?:calls?|use|invocation|request|result|response|return|output|execution)|(?:code|command) (?:execution|interpreter)|executable code|agent action)\b|^(?:tool|action)$|(?:search|computer|shell|patch|generation) call(?: output)?$/
+const NOTHING = /^(?:|\[\s*\]|\{\s*\}|-+|0|0\.0|none|null|nan|n\/a|no|false|auto|required|无|没有|否)$/i
 const TOOL_NAMES = /^[\w.-]+(?:\s{0,2}[,;|，、>]\s{0,2}[\w.-]+){0,200}$/
+const LISTS_TOOLS = /actions|calls|traj/i
 const MAX_LEVELS = 12
 
 /** The message that a field belongs to. */
@@ -56,7 +57,9 @@ export function findInField(name: string, value: unknown, holder?: Holder): Foun
   const found: Search = { calls: [], replies: [], read: holder?.text?.trim() }
   const isCalls =
     meaning === "tool" ||
-    (meaning === "tools" && holder?.isAgents && [value].flat().every((one) => typeof one === "string"))
+    (meaning === "tools" &&
+      holder?.isAgents &&
+      (!Array.isArray(value) || value.every((one) => typeof one === "string")))
   visitField(name, isCalls ? "calls" : meaning, value, found, 0)
   return found.calls.length > 0 || found.replies.length > 0 ? found : undefined
 }
@@ -85,7 +88,7 @@ export function callIn(fields: Fields, isLikely = false): FoundCall | undefined 
     return undefined
   }
   const isCommand = isLikely && label(fields.command ?? fields.cmd ?? fields.code) !== undefined
-  const isAddressed = /^(?:functions\.|browser\b|python$|web\.)/.test(label(fields.recipient) ?? "")
+  const isAddressed = /^(?:[\w-]+\.\w+|browser|python)$/.test(label(fields.recipient) ?? "")
   return isCommand || isAddressed || hasCallType(fields) ? { id, times: 1 } : undefined
 }
 
@@ -108,8 +111,8 @@ function visitField(name: string, meaning: Meaning | undefined, value: unknown, 
     typeof value === "string" && /^\s?[[{]/.test(value) ? (parsePythonRepr(value) ?? parseIfJson(value)) : value
   const before = found.calls.length
   visit(data, meaning, found, level)
-  if (meaning === "calls" && found.calls.length === before)
-    for (const call of callsNamedBy(data)) found.calls.push(call)
+  const namesTools = meaning === "calls" || (meaning === "actions" && LISTS_TOOLS.test(name) && isListOfNames(data))
+  if (namesTools && found.calls.length === before) for (const call of callsNamedBy(data)) found.calls.push(call)
 }
 
 function visit(value: unknown, meaning: Meaning | undefined, found: Search, level: number): void {
@@ -128,12 +131,22 @@ function visit(value: unknown, meaning: Meaning | undefined, found: Search, leve
 function visitFields(fields: Fields, meaning: Meaning | undefined, found: Search, level: number): void {
   const role = ROLE_KEYS.map((key) => knownRole(fields[key])).find(Boolean)
   const hasInput = valueAt(fields, INPUT_KEYS) !== undefined
+  const hasResult = valueAt(fields, RESULT_KEYS) !== undefined
+  // A list of the tools on offer gives each a type too.
+  if (
+    meaning === "tools" &&
+    !hasInput &&
+    !hasResult &&
+    fields.function === undefined &&
+    valueAt(fields, ARGUMENT_KEYS) === undefined
+  )
+    return
   const isLikely =
     role !== "assistant" &&
     role !== "user" &&
     (meaning === "calls" ||
       (meaning === "tools" && hasInput && fields.parameters === undefined) ||
-      (meaning === "actions" && (hasInput || typeof fields.name !== "string")))
+      (meaning === "actions" && (hasInput || hasResult || typeof fields.name !== "string")))
   const call = callIn(fields, isLikely)
   // The arguments and the result of a call are data, whatever they look like.
   if (call?.tool !== undefined) return void found.calls.push(call)
@@ -146,7 +159,8 @@ function visitFields(fields: Fields, meaning: Meaning | undefined, found: Search
     visitField(name, inner === "tool" && name !== "tool" ? "calls" : inner, value, found, level + 1)
   }
   if (found.calls.length > before) return
-  if (call) found.calls.push(call)
+  // A type alone may be the category of a whole run.
+  if (call && (level > 0 || meaning !== undefined)) found.calls.push(call)
   else if (role === "tool" && fields.type !== "function") found.calls.push({ times: 1 })
   else if (role === "assistant") {
     const text = textIn(fields)
@@ -157,20 +171,23 @@ function visitFields(fields: Fields, meaning: Meaning | undefined, found: Search
 /** For a field whose name says that it holds calls, and in which none could be made out. */
 function callsNamedBy(value: unknown): FoundCall[] {
   if (typeof value === "string") {
-    if (NOTHING.test(value)) return []
+    if (NOTHING.test(value.trim())) return []
     if (/^\d{1,9}$/.test(value)) return [{ times: Number(value) }]
     if (/^(?:true|yes)$/i.test(value) || !TOOL_NAMES.test(value)) return [{ times: 1 }]
     return callsNamedBy(value.split(/[\s,;|，、>]+/))
   }
   if (typeof value === "number") return Number.isInteger(value) && value > 0 ? [{ times: value }] : []
-  if (Array.isArray(value) && value.every((item) => typeof item === "string" && /^[\w.-]+$/.test(item)))
-    return countRepeats(value.map((tool) => ({ tool, times: 1 })))
+  if (isListOfNames(value)) return countRepeats(value.map((tool) => ({ tool, times: 1 })))
   const items = isRecord(value) ? Object.values(value) : [value].flat()
   const isSomething = (item: unknown): boolean =>
     typeof item === "object" && item !== null
       ? Object.keys(item).length > 0 && !isDefinition(item as Fields)
       : Boolean(item)
   return items.some(isSomething) ? [{ times: 1 }] : []
+}
+
+function isListOfNames(value: unknown): value is string[] {
+  return Array.isArray(value) && value.every((item) => typeof item === "string" && /^[\w.-]+$/.test(item))
 }
 
 /** A list that holds one call twice is not a copy of a run that made it once. */
@@ -214,7 +231,12 @@ export function holdsProse(value: unknown, level = 0): boolean {
   if (typeof value !== "object" || value === null || level > MAX_LEVELS) return false
   return Object.entries(value).some(([name, item]) => {
     const meaning = meaningOf(name)
-    return meaning !== "harmless" && meaning !== "thought" && name !== "name" && holdsProse(item, level + 1)
+    return (
+      meaning !== "harmless" &&
+      meaning !== "thought" &&
+      !/name$|^(?:metadata|author|sender)$/i.test(name) &&
+      holdsProse(item, level + 1)
+    )
   })
 }
 

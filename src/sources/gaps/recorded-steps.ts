@@ -26,7 +26,10 @@ export class RecordedSteps {
   }
 
   hasReply(text: string): boolean {
-    return this.#replies.has(text.trim()) || this.#lastReply.includes(text.trim())
+    const words = text.trim()
+    // A structured answer is recorded as JSON.
+    const quoted = JSON.stringify(words).slice(1, -1)
+    return this.#replies.has(words) || this.#lastReply.includes(words) || this.#lastReply.includes(quoted)
   }
 }
 

@@ -6,6 +6,7 @@ const PROGRAM_HEADING = new RegExp(
     String.raw`\[[\w.-]{1,80}(?: for [^\n]{1,300})?\] Result:`,
     String.raw`\x60{3}tool_(?:outputs?|results?)`,
     String.raw`[#* ]{0,4}(?:(?:tool|function)[ _](?:call )?(?:results?|responses?|outputs?)|execution result)\b[^\n:]{0,80}:`,
+    String.raw`(?:tool|function) [\w.\x60'"-]{1,80} (?:returned|result|output)(?::|\s{1,9}[{[])`,
     String.raw`exitcode: -?\d`,
     "✿RESULT✿",
     String.raw`observation ?\d{0,3}:\s{0,9}[{[]`,

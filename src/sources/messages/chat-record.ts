@@ -41,6 +41,8 @@ export function readChatRecord(record: Fields, fallbackId: string, only?: Dialec
   if (request !== record) noteUnreadRecord(run, request, REQUEST_FIELDS)
   if (response !== record && answer.length > 0 && answer[0] !== response)
     noteUnreadRecord(run, response, RESPONSE_FIELDS)
+  if (answer.length > 0 && isRecord(record.output) && !isMessage(record.output))
+    noteUnreadRecord(run, record.output, new Set())
   if (request.previous_response_id ?? response.previous_response_id) {
     const message =
       'The field "previous_response_id" says that earlier turns are kept at the provider. Put their items in "input", and remove this field.'

@@ -47,11 +47,14 @@ const HOLD_CALLS = [
   { x1: [{ role: "tool", content: "ok" }] },
   { scratchpad: 'Action: refund\nAction Input: {"order_id": "A1"}' },
   { action: "refund", action_input: args },
+  { trajectory: ["get_order", "refund"] },
+  { steps: [{ name: "refund", result: "ok" }] },
   { tool_call_count: 2 },
   { finish_reason: "tool_calls" },
   { 工具调用记录: "退款 A1" },
 ]
 const HARMLESS = [
+  { tools: [{ type: "code_interpreter" }], metadata: { type: "tool_use", agent: { name: "a", args: {} } } },
   { tools: [{ type: "function", function: { name: "refund", parameters: { type: "object", properties: {} } } }] },
   { tools: [{ name: "refund", description: "Refunds", input_schema: {} }, { type: "web_search" }] },
   { tools: JSON.stringify([{ name: "refund", description: "Refunds", parameters: { order_id: "str" } }]) },

@@ -91,6 +91,7 @@ function noteFields(fields: Fields, noun: "field" | "column", role: Role, transc
 /** A label such as "greet" is no call, but `refund("A1")` and a command that the message itself spells out are. */
 function commandIn(name: string, value: unknown, role: Role): Found | undefined {
   if (role !== "assistant" || meaningOf(name) !== "actions" || typeof value !== "string") return undefined
+  if (/^observation$/i.test(name) && value !== "") return { calls: [{ times: 1 }], replies: [] }
   return /\w[({]|\s-{1,2}\w|\w[./]\w|\n/.test(value) && /action|动作|操作/i.test(name)
     ? { calls: [{ times: 1 }], replies: [] }
     : undefined
@@ -117,7 +118,7 @@ export function noteUnreadPart(part: Fields, role: Role, transcript: Transcript)
 function mayHoldText(part: Fields, type: string, role: Role): boolean {
   if (role === "assistant" && /audio/i.test(type)) return true
   if (MEDIA.test(type) || THOUGHT.test(type)) return false
-  return /text/i.test(type) || textIn(part) !== undefined || holdsProse(part)
+  return /text/i.test(type) || textIn(part) !== undefined || (!type.startsWith("data-") && holdsProse(part))
 }
 
 /** Accounts for content that was taken as text, but has more to it. */
@@ -158,7 +159,7 @@ export function noteUnreadRecord(run: Run, record: Marked, known: ReadonlySet<st
     if (held) note(`the ${cells ? "column" : "field"} ${describe(name)}`, held)
   }
   const call = gaps.gaps().length === 0 && fields.name === undefined ? callIn(fields) : undefined
-  if (call) note("the record", { calls: [call], replies: [] })
+  if (call?.tool !== undefined) note("the record", { calls: [call], replies: [] })
   for (const gap of gaps.gaps()) addGap(run, gap)
 }
 
