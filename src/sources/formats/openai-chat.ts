@@ -35,6 +35,9 @@ export function readChatMessage(message: Fields, transcript: Transcript): void {
     const tagged = isTagged(content) ? [...content.matchAll(TAGGED_RESULT)] : []
     if (tagged.length === 0) transcript.result(chatResult(message))
     for (const [, inner = ""] of tagged) transcript.result(chatResult({ ...message, content: inner.trim() }))
+    // Words outside the tags may be the person's or the harness's.
+    if (role === "user" && isTagged(content) && content.replace(TAGGED_RESULT, "").trim() !== "")
+      transcript.user(undefined, true)
     noteUnreadFields(message, RESULT_FIELDS, "tool", transcript)
   } else if (role !== "assistant") {
     if (role === "user" && (content === undefined || content === null)) transcript.user(undefined, true)

@@ -198,6 +198,11 @@ describe("text that was not read", () => {
   })
 })
 
+test("words after a tagged result are not dropped in silence", () => {
+  const { steps } = read([CALLED[0], { role: "user", content: "<tool_response>ok</tool_response> Now stop." }])
+  expect(steps.at(-1)).toMatchObject({ kind: "user", unrecorded: true })
+})
+
 test("turns that the provider keeps are missing", () => {
   expect(lacksCalls(read({ input: [ASK], output: [REPLY], previous_response_id: "resp_1" }))).toBe(true)
   expect(read({ input: [ASK], output: [REPLY], previous_response_id: null }).gaps).toBeUndefined()
