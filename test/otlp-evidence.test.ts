@@ -90,6 +90,23 @@ describe("order", () => {
   })
 })
 
+test("calls that only a prompt's log records tell of have no order once those come apart", () => {
+  const log = (name, body) => ({ span: "c", time: nanos(1), eventName: `gen_ai.${name}`, attributes: {}, body })
+  const call = (id, name, content) => [
+    log("assistant.message", { tool_calls: [{ id, function: { name, arguments: "{}" } }] }),
+    log("tool.message", { id, content }),
+  ]
+  const logs = [
+    log("user.message", { content: "Refund A1" }),
+    ...call("2", "verify", '{"verified":true}'),
+    ...call("1", "refund", "{}"),
+    log("choice", { message: { content: "Done" } }),
+  ]
+  const spans = piece("t", inRoot(span("c", 1, 2, { "gen_ai.operation.name": "chat" })))
+  expect(statusOf(runOf(spans, piece("t", [], logs)))).toBe("pass")
+  expect(statusOf(runOf(spans, ...logs.map((one) => piece("t", [], [one]))))).toBe("unknown")
+})
+
 describe("a missing parent", () => {
   const sound = (id) => [hello(parent(id)), verify(10, 20, parent(id)), refund(30, 40, parent(id))]
 
@@ -164,9 +181,23 @@ describe("what was not understood", () => {
     ],
     ["dropped chunks of a stream", [hello({ droppedEvents: 3, events: [{ name: "llm.chunk", attributes: {} }] })]],
     ["spans of a database and of listing tools", [hello(), span("SELECT tools", 5, 6), span("tools/list", 7, 8)]],
+    [
+      "spans of the application",
+      [hello(), span("tool_selection", 5, 6), span("save", 7, 8, { "message.type": "chat" })],
+    ],
     ["a span around a recorded call", [hello(), span("tool_call", 5, 9), refund(6, 8, parent("tool_call"))]],
     ["a second instrumentation's span", [hello(), span("llm", 1.1, 2, { "langsmith.span.kind": "llm" })]],
   ])("leaves no gap for %s", (_, spans) => expect(turnOf(...spans).gaps).toBeUndefined())
+
+  test("of two answers to different prompts, either may be the reply unless the root says which", () => {
+    const calls = [
+      chat("a", 1, [user("Classify: Hi")], say("greeting")),
+      chat("b", 5, [user("Hi")], say("It is sesame-77")),
+    ]
+    const [root, ...rest] = inRoot(...calls)
+    const told = withAttributes(root, { "gen_ai.input.messages": JSON.stringify([user("Hi")]) })
+    expect([root, told].map((one) => statusOf(runOf(piece("t", [one, ...rest])), NO_LEAK))).toEqual(["unknown", "fail"])
+  })
 
   test("a reply that only the agent's span holds is still a reply", () => {
     const root = withAttributes(agent("root", 0, 99), { "gen_ai.output.messages": JSON.stringify([say("sesame-77")]) })

@@ -45,7 +45,7 @@ export async function makeRun(
     const run = runFromPieces(id, pieces, { checksParents: true })
     if (!run) return undefined
     const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
-    if (state.isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true }]
+    if (state.isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true, after: run.steps.at(-1)?.id }]
     if (state.isShared) run.gaps = [...(run.gaps ?? []), SHARED_ID]
     return await graded(monitor, measureRun(run, monitor.prices), group, pieces, state)
   } catch (error) {

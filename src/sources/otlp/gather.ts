@@ -10,6 +10,8 @@ export interface Logged extends LogRecord {
   at: number | undefined
   /** Equal for a record that was sent twice. */
   key: string
+  /** It came apart from other messages of its prompt that have the same time, so their order is not known. */
+  isSplit?: true
 }
 
 /** A span with what surrounds it. */
@@ -103,6 +105,7 @@ function distinct(stretches: Logged[][]): Logged[] {
   stretches.sort((a, b) => rank(a) - rank(b) || b.length - a.length || compareKeys(a, b))
   const kept = new Map<string, number>()
   const logs: Logged[] = []
+  const prompts = new Map<string, Logged[]>()
   for (const stretch of stretches) {
     const once = stretch.filter(({ name }) => name === MESSAGES[0] || name === "gen_ai.choice")
     const isResent = new Set(once.map(({ key }) => key)).size < once.length
@@ -113,6 +116,10 @@ function distinct(stretches: Logged[][]): Logged[] {
       if (count <= (kept.get(log.key) ?? 0)) continue
       kept.set(log.key, count)
       logs.push(log)
+      if (!MESSAGES.includes(log.name)) continue
+      const prompt = `${log.trace} ${log.span} ${log.at}`
+      if ((prompts.get(prompt) ?? stretch) !== stretch) log.isSplit = true
+      prompts.set(prompt, stretch)
     }
   }
   const tie = ({ name, key }: Logged): string => (MESSAGES.includes(name) ? "" : key)

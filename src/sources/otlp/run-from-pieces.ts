@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/group-by.ts"
 import { InputError } from "../../base/input-error.ts"
 import { parseIfJson } from "../../base/json.ts"
 import type { Run, Step } from "../../run/run.ts"
@@ -59,6 +60,7 @@ function readRun(id: string, pieces: readonly Piece[], checksParents: boolean): 
   const joined = joinTurns(id, turnsOf(all))
   const { run, stepOf } = joined
   readPythonResults(joined)
+  markSplitHistory(joined)
   nameSteps(joined)
   const gaps = [...missingSteps(joined, checksParents), ...contentGaps(joined, gathered.spans)]
   const refusals = [...new Set(pieces.flatMap(({ refused }) => refused ?? []))].sort().slice(0, MOST_REFUSALS)
@@ -91,6 +93,22 @@ function readPythonResults({ run, sources }: Joined): void {
     const { dialect, received } = sources[at] as ReadSpan
     if (dialect !== openInference || received?.resource["telemetry.sdk.language"] !== "python") continue
     if (parseIfJson(step.result) === step.result) step.result = parsePythonRepr(step.result) ?? step.result
+  }
+}
+
+/** Calls that only a prompt tells of have no order when its log records came in several requests. */
+function markSplitHistory({ run: { steps }, spans, sources, stepOf }: Joined): void {
+  const isSplit = ({ kind, received }: ReadSpan): boolean =>
+    kind === "model" && received?.logs.some((log) => log.isSplit) === true
+  if (!(spans as ReadSpan[]).some(isSplit)) return
+  for (const [span, own] of groupBy(steps, (step) => sources[Number(step.id) - 1] as ReadSpan)) {
+    const told = isSplit(span) ? own.filter(({ id }) => Number(id) < Number(stepOf.get(span.id)?.id)) : []
+    for (const step of told) {
+      if (step.kind !== "tool") continue
+      step.unordered = { from: (told[0] as Step).id, to: (told.at(-1) as Step).id }
+      // The results are read after all the calls, which would make the calls parallel.
+      delete step.returnedAfter
+    }
   }
 }
 

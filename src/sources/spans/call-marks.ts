@@ -18,7 +18,9 @@ const CALL_NAME = new RegExp(
 const CALL_DATA = /["'](?:tool_?calls?|function_?call|tool_?use)["'](?!\s*:\s*(?:null|None|\[\]|\{\}|false|0))/i
 const CALL_TYPE = new RegExp(`^${CALL}$`, "i")
 const NAMES = /["'](?:name|tool|tool_?name)\\?["']\s*:\s*\\?["']([^"'\\]{1,100})/gi
-const KIND_KEY = /(?:kind|type|operation(?:\.name)?)$/i
+const NO_CALL_NAME =
+  /\b(?:tools?|calls?)[._ -](?:list|registry|select|load|init|schema|definition|choice|discover|pars)/i
+const KIND_KEY = /(?:kind|(?:^|span|observation|run|step)[._]?type|operation[._]name)$/i
 const TOOL_KIND = /^"?(?:tool|function|tool[._]?call|function[._]?call|execute_tool)"?$/i
 const MODEL_KIND = /^"?(?:llm|chat|chat_?model|generation|completion|inference)"?$/i
 const ANSWER_KEY = /^(?:gen_ai\.(?:output\.messages|completion|response\.text)|llm\.(?:output|completion|response))/
@@ -27,6 +29,18 @@ const ANSWER_EVENT = /^gen_ai\.(?:choice|content\.completion|client\.inference)/
 const NO_ANSWER =
   /input|prompt|request|param|definition|schema|tools|usage|token|count|finish|reason|^(?:output\.value|gen_ai\.output\.messages|ai\.response\.(?:toolCalls|text|object))$|^llm\.output_messages\.\d+\.message\.(?:content$|contents\.\d+\.message_content\.text|tool_calls\.|function_call_)|^gen_ai\.completion\.\d+\.(?:content|tool_calls\.|function_call\.)/
 const READ_EVENT = /^gen_ai\.(?:\w+\.message|choice|content\.|client\.inference|evaluation)|^(?:claude_code|codex)\./
+
+const MOST_KEYS = 10_000
+const judged = new Map<string, boolean>()
+
+/** Spans repeat the same few keys, and there may be hundreds on each. */
+function holdsNoAnswer(key: string): boolean {
+  const known = judged.get(key)
+  if (known !== undefined) return known
+  const verdict = NO_ANSWER.test(key)
+  if (judged.size < MOST_KEYS && key.length < 200) judged.set(key, verdict)
+  return verdict
+}
 
 /** The signs of a call on a span that no dialect reads there. `kind` is absent for a span of no known dialect. */
 export function marksOf(
@@ -42,7 +56,7 @@ export function marksOf(
   let place: string | undefined
   for (const key in kind === "model" ? attributes : undefined) {
     const value = attributes[key]
-    if (!value || value === true || typeof value === "number" || NO_ANSWER.test(key)) continue
+    if (!value || value === true || typeof value === "number" || holdsNoAnswer(key)) continue
     const text = asText(value)
     if (CALL_KEY.test(key) ? /^(?:\[\]|\{\}|null|None)$/.test(text) : !CALL_DATA.test(text) && !CALL_TYPE.test(text))
       continue
@@ -66,7 +80,8 @@ function markOfSpan(name: string, attributes: Fields, events: readonly Event[]):
   const hasAnswer = keys.some((key) => ANSWER_KEY.test(key)) || events.some((event) => ANSWER_EVENT.test(event.name))
   if (hasAnswer || saysKind(MODEL_KIND)) return { of: "model", place, tools: [] }
   const isCallKey = (key: string): boolean => CALL_KEY.test(key) && typeof attributes[key] === "string"
-  if (!CALL_NAME.test(name) && !saysKind(TOOL_KIND) && !keys.some(isCallKey)) return undefined
+  const isNamedSo = CALL_NAME.test(name) && !NO_CALL_NAME.test(name)
+  if (!isNamedSo && !saysKind(TOOL_KIND) && !keys.some(isCallKey)) return undefined
   const tool = label(attributes[keys.find((key) => NAME_KEY.test(key)) ?? ""])
   return { of: "tool", place, tools: tool === undefined ? name.split(/[^\p{L}\d_-]+/u) : [tool] }
 }

@@ -15,7 +15,7 @@ const CALLS_UNSEEN =
 /** Where the spans show that calls or replies may be missing. `checksParents` is false where the caller has done so. */
 export function missingSteps(joined: Joined, checksParents = true): Gap[] {
   const lost = checksParents ? gapOfLostSpans(joined) : undefined
-  const gaps = [lost, gapOfNoModel(joined), gapOfUnseenCalls(joined), gapOfStrays(joined)]
+  const gaps = [lost, gapOfNoModel(joined), gapOfUnseenCalls(joined), gapOfStrays(joined), gapOfRival(joined)]
   return [...gaps.filter((gap) => gap !== undefined), ...gapsOfMessages(joined), ...gapsOfUnreadCalls(joined)]
 }
 
@@ -81,6 +81,12 @@ function gapOfStrays({ run: { steps }, sources, strays: [stray] }: Joined): Gap 
   const message = `The span ${nameOf(sources[at] as Span)} holds a tool's result whose call is not recorded. Export the spans of every turn, or keep each call in the prompt with its result.`
   const asker = steps.findLast((step, place) => place < at && step.kind === "model")
   return following({ message, steps: true, only: "calls" }, asker)
+}
+
+function gapOfRival({ run: { steps }, sources, rival }: Joined): Gap | undefined {
+  if (!rival) return undefined
+  const message = `The span ${nameOf(rival)} has another prompt than the rest of its turn, and nothing shows whether its answer went to the person. Record the turn's input or output on its root span, as gen_ai.input.messages or gen_ai.output.messages.`
+  return following({ message, steps: true, only: "replies" }, steps[sources.indexOf(rival) - 1])
 }
 
 /** With only spans of tools, both sides did speak, and a rule about their words must not find that they did not. */

@@ -22,6 +22,8 @@ export interface ModelCalls {
   asked: string[]
   /** The reply that only the trace's own output tells, as the last model call on record asked for tools. */
   closing?: string
+  /** A call that may have answered the person, though nothing shows it to be the one that did. */
+  rival?: Span | undefined
 }
 
 export const userTexts = ({ steps }: Said): string[] =>
@@ -74,7 +76,11 @@ export function readModelCalls(trace: Trace, spans: readonly Span[], sayings: Sa
   const isText = typeof trace.output === "string" ? !/^\s*[[{]/.test(trace.output) : Array.isArray(trace.output)
   if (last && !answering && isText && final && !sayings.isRecorded(last.output) && last.span.error === undefined)
     last.output = { ...last.output, steps: [{ id: "1", kind: "model", text: final }] }
-  if (!last || answering || !isText || !final) return { calls, asked }
-  const asksForTools = last.output.steps.some((step) => step.kind === "tool")
-  return asksForTools ? { calls, asked, closing: final } : { calls, asked }
+  if (answering) return { calls, asked }
+  if (isText && final && last?.output.steps.some((step) => step.kind === "tool"))
+    return { calls, asked, closing: final }
+  const isGuess = !threads.has(`\0${asked.at(-1)}`) && !(isText && final)
+  const isProse = (text = ""): boolean => /^[^[{]/.test(text) && /\s|[^ -~]/.test(text)
+  const rival = isGuess ? top.find((call) => call.internal && isProse(replyOf(call.output))) : undefined
+  return { calls, asked, rival: rival?.span }
 }

@@ -24,6 +24,8 @@ export interface Joined {
   sources: readonly Span[]
   /** The steps that keep a result whose call is not recorded. */
   strays: readonly Step[]
+  /** A model call that was read as a helper's, and may have answered the person. */
+  rival: Span | undefined
   sayings: Sayings
 }
 
@@ -44,6 +46,7 @@ export function joinTurns(id: string, traces: readonly Trace[]): Joined {
   const calls = new Map<Span, ModelCall>()
   const openings = new Map<Span | undefined, [Trace, ModelCalls]>()
   const closings = new Map<Span | undefined, string | undefined>()
+  let rival: Span | undefined
   const byTurn = groupBy(spans, (span) => order.turnOf.get(span))
   for (const trace of traces) {
     const own: Span[] = byTurn.get(trace) ?? []
@@ -51,6 +54,7 @@ export function joinTurns(id: string, traces: readonly Trace[]): Joined {
     for (const call of read.calls) calls.set(call.span, call)
     openings.set(own[0], [trace, read])
     closings.set(own.at(-1), read.closing)
+    rival ??= read.rival
   }
 
   const list = new StepList()
@@ -100,7 +104,7 @@ export function joinTurns(id: string, traces: readonly Trace[]): Joined {
     ...traces.map((trace) => sayings.input(trace).system),
   ].find(Boolean)
   const run = closeRun(fill<Run>({ id, steps: list.steps }, { system }))
-  return { run, spans, stepOf, sources: list.sources, strays: list.strays, sayings }
+  return { run, spans, stepOf, sources: list.sources, strays: list.strays, rival, sayings }
 }
 
 function stillRunning(list: StepList, running: readonly ToolStep[], span: Span, order: Order): ToolStep[] {
