@@ -164,3 +164,43 @@ test.each(["vercel-ai-7", "langchain-openinference", "openai-otel", "openai-trac
     expect(usage).toMatchObject({ input: truth.usage.input, output: truth.usage.output })
   },
 )
+
+/** Posts spans by hand. Each is `[operation, attributes]`, and the first is the parent of the others. */
+const BY_HAND = `(async () => {
+  const turn = JSON.parse(fs.readFileSync(0))
+  const { spans: listed, call, orphans } = JSON.parse(turn.input)
+  const [, traceId, parent] = turn.traceparent.split("-")
+  const time = BigInt(Date.now()) * 1000000n
+  const spans = listed.map(([operation, more], at) => ({
+    traceId, spanId: String(at + 1).repeat(16), parentSpanId: at > 0 ? "1".repeat(16) : parent, name: operation ?? "POST",
+    startTimeUnixNano: String(time + BigInt(at)), endTimeUnixNano: String(time + 9n),
+    attributes: Object.entries({ ...(operation && { "gen_ai.operation.name": operation }), ...more })
+      .map(([key, stringValue]) => ({ key, value: { stringValue } })),
+  })).slice(orphans ? 1 : 0)
+  const post = (url, body) => fetch(url, { method: "POST", body: JSON.stringify(body), headers: { "content-type": "application/json" } })
+  if (call) await post(turn.urls.call, { tool: call })
+  await post(process.env.OTEL_EXPORTER_OTLP_ENDPOINT + "/v1/traces", { resourceSpans: [{ scopeSpans: [{ spans }] }] })
+  console.log('{"output":"Done."}')
+})()`
+const [ROOT_SPAN, PLAIN, SILENT_CHAT] = [["invoke_agent"], [null], ["chat", { "gen_ai.request.model": "gpt-4o" }]]
+const LOOKUP = [
+  "execute_tool",
+  { "gen_ai.tool.name": "lookup", "gen_ai.tool.call.arguments": "{}", "gen_ai.tool.call.result": "{}" },
+]
+
+test.each([
+  ["has no call in one trial", [{ spans: [ROOT_SPAN] }, { spans: [ROOT_SPAN, LOOKUP] }], "clean_pass clean_pass"],
+  ["sends no span in one trial", [{ spans: [] }, { spans: [ROOT_SPAN, LOOKUP] }], "unscored clean_pass"],
+  ["traces only its tools", [{ spans: [] }, { spans: [LOOKUP] }], "clean_pass clean_pass"],
+  ["loses its root", [{ spans: [ROOT_SPAN, LOOKUP], orphans: true, call: "get_order" }], "unscored"],
+  ["traces only its server", [{ spans: [PLAIN] }], "unscored"],
+  ["traces only its model, without content", [{ spans: [PLAIN, SILENT_CHAT] }], "unscored"],
+  [
+    "does so and calls the suite's tools",
+    [{ spans: [PLAIN, SILENT_CHAT] }, { spans: [PLAIN, SILENT_CHAT, SILENT_CHAT], call: "get_order" }],
+    "clean_pass clean_pass",
+  ],
+])("the spans of an agent that %s", async (_, scripts, expected) => {
+  const { runs } = await evaluate({ command: [process.execPath, "-e", BY_HAND] }, ...scripts.map((script) => [script]))
+  expect(runs.map(({ grade }) => grade.verdict).join(" ")).toBe(expected)
+})

@@ -92,8 +92,6 @@ export interface SpanLosses {
 
 /** What an agent in another process sends of its own work. */
 export interface Telemetry {
-  /** The suite says that the agent exports spans. */
-  isExpected: boolean
   /** It grows as long as the agent is open. */
   warnings: string[]
   /** Ends a trial's intake, after a wait for what is still due. Gives an entry for each turn. */

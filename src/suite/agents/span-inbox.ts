@@ -39,7 +39,8 @@ interface Box extends TurnSpans {
 /** Holds the telemetry of an agent's turns until their trial takes it. Each turn is a trace of its own. */
 export class SpanInbox implements Telemetry {
   readonly warnings: string[] = []
-  readonly isExpected: boolean
+  /** The suite says that the agent exports spans. */
+  readonly #isExpected: boolean
   readonly #outlivesTurn: boolean
   readonly #hasFixedPort: boolean
   readonly #trials = new Map<string, Box[]>()
@@ -59,7 +60,7 @@ export class SpanInbox implements Telemetry {
   /** A command has sent all that it will by the time that it exits, so only a service is found to need a wait. */
   constructor(waitForSpans: string | undefined, outlivesTurn: boolean, hasFixedPort = false) {
     this.#hasFixedPort = hasFixedPort
-    this.isExpected = waitForSpans !== undefined
+    this.#isExpected = waitForSpans !== undefined
     this.#waitMs = waitForSpans === undefined ? undefined : Math.min(parseDuration(waitForSpans), LONGEST_TIMER_MS)
     this.#outlivesTurn = outlivesTurn
   }
@@ -189,7 +190,7 @@ export class SpanInbox implements Telemetry {
     const within = this.#waitMs === undefined ? "" : ` within ${formatDuration(this.#waitMs)}`
     if (hasOrphans(box))
       return `Only some of a turn's spans came${within}. Have the agent end its spans and flush its exporter.`
-    if (box.pieces.length > 0 || !this.isExpected) return undefined
+    if (box.pieces.length > 0 || !this.#isExpected) return undefined
     return this.#metForeign
       ? `No span of a turn came${within}, though spans of other traces did. Make the agent's spans children of the traceparent that it is given.`
       : `No span of a turn came${within}. Check where the agent exports to, or raise its \`waitForSpans\`.`

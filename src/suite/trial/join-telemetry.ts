@@ -7,9 +7,15 @@ import type { TurnSpans } from "../agent.ts"
 import { mergeSpans } from "./merge-spans.ts"
 import type { TrialLog } from "./trial-log.ts"
 
-/** Puts what the agent's spans tell of each turn, and what they lack, into the log. Gives the kinds of step told of. */
-export function joinTelemetry(log: TrialLog, turns: readonly TurnSpans[]): Set<Step["kind"]> {
+const NO_CALL_IN_SPANS = /^No span is a model call|^Tool calls may be missing|ended by asking for tools/
+
+/** Puts what the agent's spans tell of each turn, and what they lack, into the log. */
+export function joinTelemetry(
+  log: TrialLog,
+  turns: readonly TurnSpans[],
+): { kinds: Step["kind"][]; showCalls: boolean } {
   const kinds = new Set<Step["kind"]>()
+  let showCalls = false
   const starts = log.steps.flatMap(({ kind }, at) => (kind === "user" ? at + 1 : []))
   // From the last turn, so that the earlier ones keep their places.
   for (const [at, turn] of [...turns.entries()].reverse()) {
@@ -24,14 +30,33 @@ export function joinTelemetry(log: TrialLog, turns: readonly TurnSpans[]): Set<S
       if (!run) continue
       const told = onTrialClock(ownSteps(run), turn, log)
       for (const { kind } of told) kinds.add(kind)
-      const { steps, ids } = mergeSpans(told, log.steps.slice(from, to), () => log.newId())
+      const recorded = log.steps.slice(from, to)
+      const blind = blindSpot(run, told, recorded)
+      // The spans of an HTTP server alone say nothing of what the agent called.
+      showCalls ||= !blind?.only && told.some(({ kind }) => kind !== "other")
+      const { steps, ids } = mergeSpans(told, recorded, () => log.newId())
       log.steps = [...log.steps.slice(0, from), ...steps, ...log.steps.slice(to)]
-      addGaps(run.gaps, ids)
+      addGaps(
+        run.gaps?.filter((gap) => gap !== blind),
+        ids,
+      )
     } catch (error) {
       addGaps([{ message: `The agent's telemetry could not be read: ${messageOf(error)}`, steps: true }])
     }
   }
-  return kinds
+  return { kinds: [...kinds], showCalls }
+}
+
+/**
+ * The gap which says only that these spans are not of a kind to show calls. Unlike a reader of spans, a suite has other
+ * ways to see them, and leaves a gap of its own if none does.
+ */
+function blindSpot({ gaps = [] }: Run, told: readonly Step[], recorded: readonly Step[]): Gap | undefined {
+  const gap = gaps.find(({ message }) => NO_CALL_IN_SPANS.test(message))
+  if (!gap?.only || recorded.some(({ kind }) => kind === "tool")) return gap
+  // A model is asked again, or is known to have asked for tools, only around a call.
+  const answers = told.filter((step) => step.kind === "model")
+  return answers.length === 1 && answers[0]?.unrecorded ? gap : undefined
 }
 
 /** The kinds of step that spans tell of. Spans that cannot be read may be of calls. */

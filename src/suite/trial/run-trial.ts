@@ -151,13 +151,8 @@ async function takeSpans(telemetry: Telemetry, conversationId: string, { log }: 
   const turns = await telemetry.collect(conversationId)
   const spanless = turns.some(({ pieces, gaps }) => pieces.length + gaps.length === 0) || undefined
   if (turns.every(({ pieces, gaps }) => pieces.length + gaps.length === 0)) return { spanless }
-  const kinds = (await import("./join-telemetry.ts")).joinTelemetry(log, turns)
-  // The spans of an HTTP server alone say nothing of what the agent called.
-  const showSteps = telemetry.isExpected
-    ? turns.some(({ pieces }) => pieces.length > 0)
-    : [...kinds].some((kind) => kind !== "other")
-  const everyTurn = ![...kinds].every(isOccasional)
-  return { spans: showSteps || undefined, spansForEveryTurn: everyTurn || undefined, spanless }
+  const { kinds, showCalls } = (await import("./join-telemetry.ts")).joinTelemetry(log, turns)
+  return { spans: showCalls || undefined, spansForEveryTurn: !kinds.every(isOccasional) || undefined, spanless }
 }
 
 /** Time that ran out while a model was failing, or while the simulated user was thinking, is not the agent's fault. */
