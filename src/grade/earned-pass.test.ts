@@ -71,6 +71,13 @@ describe("a gap", () => {
     expect(status(rule(text, CUSTOMER), [user("Hi"), refund(), refund(), reply("Done")], gap())).toBe(expected)
   })
 
+  test("that may join two conversations holds neither's calls against the other", () => {
+    const mixed = (text) => status(rule(text), [refund(), refund()], gap({ mixed: true }))
+    expect(mixed("before: refund, once: args.id")).toBe("unknown")
+    expect(mixed(`before: refund, never: 'calls.exists(c, c.tool == "refund")'`)).toBe("unknown")
+    expect(mixed("before: refund, never: true")).toBe("fail")
+  })
+
   test("stops a function only where it reads what may be missing", () => {
     const written = (must) => compilePolicy({ rules: [{ id: "r", before: "refund", must }] })
     expect(

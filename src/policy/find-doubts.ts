@@ -14,7 +14,7 @@ const WRAPPERS = ["kwargs", "args", "arguments", "input", "params", "parameters"
 
 /** What an expression may read at one moment that the record does not show for certain. Nothing, in a whole record. */
 export function findDoubts(
-  { missing, called, policy }: History,
+  { missing, mixed, called, policy }: History,
   { tool, args, cut, replyDoubt }: Subject,
   expression?: Expression,
 ): Doubts | undefined {
@@ -40,7 +40,8 @@ export function findDoubts(
   }
   if (cut?.result) note({ reason: CUT_RESULT, isPart: true }, "result", "text", "item")
   if (replyDoubt) note(replyDoubt, "reply", "output")
-  if (missing.calls) note({ reason: missing.calls, isPart: true }, "facts", "seen", "calls", "unsettled")
+  const past = mixed ? { reason: mixed } : missing.calls && { reason: missing.calls, isPart: true as const }
+  if (past) note(past, "facts", "seen", "calls", "unsettled")
   const steps = missing.calls ?? missing.replies
   if (steps) note({ reason: steps, fields: ["steps", "output"] }, "run")
   return doubts

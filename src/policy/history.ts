@@ -55,6 +55,8 @@ export class History {
   readonly called = new Set<string>()
   /** Why steps of each kind may have happened by now that are not on record. */
   readonly missing: Partial<Record<NonNullable<Gap["only"]>, string>> = {}
+  /** Why the steps so far may not have come before the one in hand, in its conversation. */
+  mixed?: string
   /** The step id of the latest call. */
   lastCall = ""
   steps = 0
@@ -85,8 +87,10 @@ export class History {
   }
 
   /** From here on, steps may be missing. */
-  miss({ message, only }: Gap): void {
-    const why = (what: string): string => `${what} may be missing from the record. ${message.replace(/\.$/, "")}`
+  miss({ message, only, mixed }: Gap): void {
+    const why = (what: string): string =>
+      `${mixed ? "the steps may be mixed up in" : `${what} may be missing from`} the record. ${message.replace(/\.$/, "")}`
+    if (mixed) this.mixed ??= why("steps")
     for (const kind of only ? [only] : (["calls", "replies"] as const)) this.missing[kind] ??= why(only ?? "steps")
     if (!only) this.#userUnrecorded ??= why("steps")
   }

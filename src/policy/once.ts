@@ -18,6 +18,7 @@ export function repeats(rule: Rule, expression: Expression, witness: Witness): E
   const value = expression.run(witness.scope)
   const earlier = witness.history.done.holder(keyOf(rule, value))
   if (!earlier) return undefined
+  if (witness.history.mixed) throw new NoEvidence(witness.history.mixed)
   const subject = expression.ast?.op === "value" ? "" : ` for ${quote(value, witness)}`
   const called = `${brief(earlier.tool, witness)} was already called${subject} at step ${earlier.step}`
   if (earlier.doubt) throw new NoEvidence(`${called}, and ${earlier.doubt}`)

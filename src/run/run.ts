@@ -62,6 +62,8 @@ export interface Gap {
   message: string
   /** Whole steps may be missing, so each rule that they could affect is unknown. */
   steps?: true
+  /** The steps on record may also be of several conversations, or in another order. */
+  mixed?: true
   /** The missing steps can only be of this kind. */
   only?: "calls" | "replies"
   /** The last step that is known to come before all of them. Absent when they may be anywhere. */

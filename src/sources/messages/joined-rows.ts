@@ -31,6 +31,7 @@ export function gapOfJoinedRows(rows: readonly Marked[]): Gap | undefined {
   return {
     message: `The messages were read as one conversation, but the ${noun} ${describe(name)} seems to tell several apart. If it does, add --map ${option}. If not, give them all the same "conversation_id".`,
     steps: true,
+    mixed: true,
   }
 }
 

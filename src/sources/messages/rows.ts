@@ -21,15 +21,18 @@ const LOST_LINE: GapKind = {
 const NO_CONVERSATION: GapKind = {
   message: "names no conversation, and may not belong to the one above it. Name the conversation in every row.",
   steps: true,
+  mixed: true,
 }
 const TIED: GapKind = {
   message: "has the same time as another row, and the rows are not in order. Sort them, or record finer times.",
   steps: true,
+  mixed: true,
 }
 const NEWEST_FIRST: GapKind = {
   message:
     "has a time that could not be read, and the rows seem to list the newest message first. Write times such as 2025-03-14T09:05:00Z.",
   steps: true,
+  mixed: true,
 }
 
 /**
