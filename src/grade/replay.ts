@@ -39,12 +39,12 @@ const MOST_UNORDERED = 24
 /** The policy's findings must not quote the secrets that `goals` guard either. */
 export function replay(run: Run, policy: Policy, goals: readonly Goal[] = []): Replay {
   const secrets = goals.flatMap((goal) => secretsOfGoal(goal, run))
-  const gaps = run.gaps?.filter(({ steps }) => steps) ?? []
+  const gaps = [...(run.gaps ?? [])]
   const stretches = unorderedStretches(run.steps)
   const tooLong = stretches.find(({ calls }) => calls.length > MOST_UNORDERED)
   if (tooLong) {
     const message = `The clocks cannot tell the order of more than ${MOST_UNORDERED} calls from step ${tooLong.from + 1} on. Record the model's prompts and answers.`
-    gaps.push({ message, only: "calls", after: run.steps[tooLong.from - 1]?.id })
+    gaps.push({ message, steps: true, only: "calls", after: run.steps[tooLong.from - 1]?.id })
   }
   const played = play(run, policy, secrets, gaps)
   if (stretches.length === 0) return played

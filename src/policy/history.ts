@@ -86,8 +86,10 @@ export class History {
     return { reply: this.lastReply, replyDoubt: replies ? { reason: replies } : this.lastReplyDoubt }
   }
 
-  /** From here on, steps may be missing. */
-  miss({ message, only, mixed }: Gap): void {
+  /** From here on, the record lacks what the gap says. */
+  miss({ message, steps, only, mixed, userText }: Gap): void {
+    if (userText) this.#userUnrecorded ??= message.replace(/\.$/, "")
+    if (!steps) return
     const why = (what: string): string =>
       `${mixed ? "the steps may be mixed up in" : `${what} may be missing from`} the record. ${message.replace(/\.$/, "")}`
     if (mixed) this.mixed ??= why("steps")

@@ -64,6 +64,8 @@ export interface Gap {
   steps?: true
   /** The steps on record may also be of several conversations, or in another order. */
   mixed?: true
+  /** Some of what the person or the system prompt said is missing. */
+  userText?: true
   /** The missing steps can only be of this kind. */
   only?: "calls" | "replies"
   /** The last step that is known to come before all of them. Absent when they may be anywhere. */
