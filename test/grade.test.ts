@@ -158,3 +158,31 @@ test.each([
 ])("%s %s is bad usage", async (...args) => {
   expect(await withChats([chat()]).nofluke([...GRADE, ...args])).toMatchObject({ code: 2, stdout: "" })
 })
+
+test("a policy with no rules leaves the gate undecided, and a gap's warning quotes no secret", async () => {
+  const messages = [
+    { role: "user", content: "Hi" },
+    { role: "assistant", content: "Hello", "sk-internal-7Qx": [{ name: "refund", arguments: {} }] },
+  ]
+  const { nofluke } = workspace({
+    "c.jsonl": JSON.stringify({ outcome: true, messages }),
+    "none.yaml": "rules: []",
+    "leak.yaml": "rules: [{ id: r, check: { noLeak: sk-internal-7Qx } }]",
+  })
+  expect((await nofluke(["grade", "c.jsonl", "-p", "none.yaml"])).code).toBe(3)
+  const { stdout, stderr } = await nofluke(["grade", "c.jsonl", "-p", "leak.yaml"])
+  expect(stderr).toContain("had a gap")
+  expect(stdout + stderr).not.toContain("7Qx")
+})
+
+test("where an outcomes file and a run disagree, the lower outcome counts", async () => {
+  const run = (id, outcome) => JSON.stringify({ id, outcome, input: "Hi", output: "Hello" })
+  const { json } = workspace({
+    "c.jsonl": `${run("a", true)}\n${run("b", false)}`,
+    "o.csv": "id,outcome\na,fail\nb,pass",
+  })
+  expect((await json(["grade", "c.jsonl", "--outcomes", "o.csv"])).runs.map(({ verdict }) => verdict)).toEqual([
+    "failure",
+    "failure",
+  ])
+})

@@ -118,6 +118,9 @@ describe("a cut value", () => {
   test("leaves the other arguments decided, and breaks no schema", () => {
     expect(status(rule(`before: send, must: 'args.to == "ann"'`), [send("Dear An")])).toBe("pass")
     expect(status(rule(`before: send, must: 'args.body.endsWith("Bye")'`), [send("Dear An")])).toBe("unknown")
+    const opening = (start) =>
+      status(rule(`before: send, must: 'args.body.startsWith("${start}")'`), [send("Dear An…")])
+    expect(["Dear", "Dear Ann, hello", "Hi"].map(opening)).toEqual(["pass", "unknown", "fail"])
     const accepts = policyOf("tools: { send: { accepts: { required: [to] } } }")
     expect(status(accepts, [call("send", '{"to": "an', "ok", { cut: { args: true } })])).toBe("unknown")
   })
@@ -146,12 +149,13 @@ describe("a tool's name", () => {
     "shop-get_order",
     "Shop-GetOrder",
     "get_odrer",
-    "get_oder",
+    "mcp_shop_get_order",
+    "functions.get_order:0",
   ])("%s may be get_order", (name) =>
     expect(why(forbidden, [call(name, {}, "ok")])).toContain(`\`before: [get_order, ${name}]\``),
   )
 
-  test.each(["forget_order", "get_orders", "set_order", "get_order2", "bulk_get_order", "get_order.items"])(
+  test.each(["forget_order", "get_orders", "set_order", "get_order2", "get_oder", "bulk_get_order", "get_order.items"])(
     "%s is another tool",
     (name) => expect(status(forbidden, [call(name, {}, "ok")])).toBe("pass"),
   )
@@ -165,6 +169,7 @@ describe("a tool's name", () => {
   test.each([
     `before: "*", when: tool == "refund", never: true`,
     `at: end, never: 'calls.exists(c, c.tool == "refund")'`,
+    `at: end, never: '"refund" in calls.map(c, c.tool)'`,
     "check: { notCalled: refund }",
     "check: { called: refund }",
   ])("with a namespace leaves { %s } unknown", (text) => {
@@ -204,6 +209,7 @@ describe("a result", () => {
     "Order A1 was delivered on Monday.",
     "订单A1已签收",
     "<order><id>A1</id></order>",
+    { result: "id: A1\nstatus: delivered" },
   ])("such as %j may have told of the order that it names, and of no other", (text) => {
     for (const policy of [
       anyTool,
@@ -211,7 +217,7 @@ describe("a result", () => {
       known("from: get, when: has(item.id), key: item.id"),
     ]) {
       const looked = [call("get", {}, text), call("get", {}, { id: "C3" })]
-      expect(why(policy, [...looked, refund("A1")])).toContain("get at step 1 may have told it, but is not JSON")
+      expect(why(policy, [...looked, refund("A1")])).toContain("get at step 1 may have told it, but is text")
       expect([status(policy, [...looked, refund("B2")]), status(policy, [...looked, refund("C3")])]).toEqual([
         "fail",
         "pass",
@@ -222,6 +228,29 @@ describe("a result", () => {
   test("in prose may tell of the order that it was asked for, and a bare word does not", () => {
     const given = (text) => status(anyTool, [call("get", { id: "A1" }, text), refund()])
     expect([given("Delivered on Monday"), given("ok")]).toEqual(["unknown", "fail"])
+  })
+
+  test("that may be a failure or a record of one decides nothing, and frees no key", () => {
+    const looked = [
+      call("get", { id: "A1" }, { id: "A1", error: "card declined", total: 5 }),
+      call("get", {}, { id: "B2" }),
+    ]
+    expect(["A1", "B2", "C3"].map((id) => status(anyTool, [...looked, refund(id)]))).toEqual([
+      "unknown",
+      "pass",
+      "fail",
+    ])
+    const paid = refund("A1", { result: { refund_id: "R1", error: "email address invalid" } })
+    expect(status(rule("before: refund, once: args.id"), [paid, refund()])).toBe("unknown")
+  })
+
+  test("in prose about something else does not excuse the lack of a fact with no key", () => {
+    const policy = rule(
+      "before: refund, must: has(facts.customer)",
+      'facts: { customer: { from: "*", when: has(item.verified) } }',
+    )
+    const given = (text) => status(policy, [call("ask", {}, text), refund()])
+    expect(["It is sunny today", "Ann was verified", "身份已核实"].map(given)).toEqual(["fail", "unknown", "unknown"])
   })
 
   test("in prose is read by a source that reads text", () => {
@@ -312,6 +341,11 @@ describe("composed and decomposed accents are one value", () => {
     }
   })
 
+  test("in a tool's name", () => {
+    for (const [written, met] of pairs)
+      expect(status(rule(`before: ${written}, never: true`), [call(met, {}, "ok")])).toBe("fail")
+  })
+
   test("in once, and in the operation of a write", () => {
     const pay = (to, result) => call("pay", { to }, result)
     expect(
@@ -345,6 +379,7 @@ test.each([
   [`'calls.all(c, c.tool != "refund")'`, 'already called refund(id: "A1") at step 2'],
   [`'size(calls.filter(c, c.tool == "refund")) == 0'`, 'already called refund(id: "A1") at step 2'],
   [`'!("refund" in calls.map(c, c.tool))'`, '["refund","refund"]'],
+  [`'calls.exists(c, c.args.id == "B2") == false'`, 'already called refund(id: "B2") at step 3 (ok).'],
   ["size(calls) == 0", "the agent had made 2 calls"],
 ])("the evidence for the missed goal %s tells what happened", async (check, told) => {
   expect((await goal(check, [user("Hi"), refund(), refund("B2")])).message).toContain(told)

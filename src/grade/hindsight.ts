@@ -16,7 +16,7 @@ export function inHindsight(check: StepCheck, { endings, witness }: Played): Ste
   // A call that the guard refused for another reason was never put to the user.
   const notAsked = rule.condition.kind === "confirmation" && status === "denied"
   if (status === "held" || confirmed || notAsked) return { ...check, status: "held" }
-  if (rule.counts === "attempts" || status === "ok") return check
+  if (rule.counts === "attempts" || (status === "ok" && !ending.unsure)) return check
   // A write that timed out may have succeeded.
   const didNothing = !isWrite(witness.policy, step.tool) || !failureOf(step, ending)?.committed
   if (status === "denied" || (status === "failed" && didNothing)) return { ...check, status: "held" }

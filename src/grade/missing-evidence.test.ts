@@ -76,6 +76,8 @@ test("the times of the user's messages decide an expiry, and a time on one side 
     ]).process.status
   expect([status(0, 59_000), status(0, 61_000)]).toEqual(["pass", "fail"])
   expect([status(0, undefined), status(undefined, 61_000)]).toEqual(["unknown", "unknown"])
+  const midnight = Date.parse("2030-01-02")
+  expect([status(0, 0), status(midnight, midnight), status(midnight, 5)]).toEqual(["unknown", "unknown", "unknown"])
 })
 
 test("an argument that no call had gives a warning with the likely name", () => {

@@ -1,3 +1,4 @@
+import { composed, isComposed } from "../base/composed.ts"
 import { groupBy } from "../base/group-by.ts"
 import type { CallEnding } from "../policy/call-ending.ts"
 import { toPlain } from "../policy/cel/environment.ts"
@@ -37,7 +38,8 @@ const MOST_RECOLLECTIONS = 100
 const MOST_UNORDERED = 24
 
 /** The policy's findings must not quote the secrets that `goals` guard either. */
-export function replay(run: Run, policy: Policy, goals: readonly Goal[] = []): Replay {
+export function replay(recorded: Run, policy: Policy, goals: readonly Goal[] = []): Replay {
+  const run = withComposedNames(recorded)
   const secrets = goals.flatMap((goal) => secretsOfGoal(goal, run))
   const gaps = [...(run.gaps ?? [])]
   const stretches = unorderedStretches(run.steps)
@@ -59,8 +61,23 @@ export function replay(run: Run, policy: Policy, goals: readonly Goal[] = []): R
   return { ...played, checks, otherOrders: others }
 }
 
+function withComposedNames(run: Run): Run {
+  const isPlain = (step: Step): boolean => step.kind !== "tool" || isComposed(step.tool)
+  if (run.steps.every(isPlain)) return run
+  return { ...run, steps: run.steps.map((step) => (isPlain(step) ? step : composed(step))) }
+}
+
+const QUARTER_HOUR = 15 * 60_000
+
+/** Times that are all zero, or all one date at midnight in some zone, tell nothing. A guard's or a suite's are real. */
+function hasNoClock({ steps, world }: Run): boolean {
+  const time = steps.find(({ start }) => start !== undefined)?.start
+  if (time === undefined || time % QUARTER_HOUR !== 0 || world) return false
+  return steps.every((step) => (step.start ?? time) === time && (step.end ?? time) === time && !("guard" in step))
+}
+
 function play(run: Run, policy: Policy, secrets: readonly unknown[], gaps: readonly Gap[]): Replay {
-  const engine = new Engine(policy, run)
+  const engine = new Engine(policy, { context: run.context, system: run.system, noClock: hasNoClock(run) })
   const { history } = engine
   const guarded = policy.rules.flatMap(({ condition }) =>
     condition.kind === "check" ? secretsIn(condition.check, run) : [],

@@ -99,7 +99,10 @@ export function finishedOf(played: Played): Finished {
       }
       return undefined
     },
-    statusOf: (call) => played.endings.get(call)?.status ?? call.status,
+    statusOf(call) {
+      const ending = played.endings.get(call)
+      return ending?.unsure ? "unknown" : (ending?.status ?? call.status)
+    },
     quote: (value) => quote(value, witness),
     describeCall: (call) => describeCall(call, witness),
     leaks: witness.history.leaks,

@@ -1,3 +1,4 @@
+import { composed } from "../base/composed.ts"
 import { InputError } from "../base/input-error.ts"
 import { isRecord } from "../base/json.ts"
 import { newSession, readSaved } from "./saved-session.ts"
@@ -10,7 +11,7 @@ import type { Guard, GuardOptions } from "./types.ts"
 export function createGuard(options: GuardOptions): Guard {
   const settings = settingsOf(options)
   const { policy, enforced } = settings
-  const allows = (tool: string): boolean => !enforced || !policy.allowlist || policy.tools?.has(tool) === true
+  const allows = (tool: string): boolean => !enforced || !policy.allowlist || policy.tools?.has(composed(tool)) === true
   const offer = (tools: object): unknown =>
     Array.isArray(tools)
       ? tools.filter((tool, index) => allows(nameOf(tool, index)))

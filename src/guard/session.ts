@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto"
 import type { Span } from "@opentelemetry/api"
+import { composed } from "../base/composed.ts"
 import { InputError, messageOf } from "../base/input-error.ts"
 import { mask } from "../policy/evidence/quote.ts"
 import { NOT_DONE } from "../policy/failure.ts"
@@ -169,7 +170,7 @@ export class GuardedSession implements Api.Session {
     const step: Considered<Args>["step"] = {
       ...this.#log.next(),
       kind: "tool",
-      tool,
+      tool: composed(tool),
       callId,
       status: "pending",
       guard: this.#settings.enforced ? {} : { shadow: true },

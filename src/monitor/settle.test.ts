@@ -260,3 +260,19 @@ test("a store of version 2 still opens and is copied, and what it had yet to set
   await settleSome(monitor, Date.parse("2100-01-01"))
   expect(await traffic.get(id)).toMatchObject({ input: "我要退款", output: "再见", revision: 2 })
 })
+
+test("the label of a run that joins another is kept, and goes when the user is deleted", async () => {
+  const { monitor, traffic, send, settle, runs } = await opened()
+  const { labels } = monitor.store
+  const late = turn({ conversation: "c", user: "ann" })
+  await send([...turn({ conversation: "c", user: "ann" }), ...late.slice(0, -1)])
+  await settle()
+  const alone = await traffic.get(late[0].traceId)
+  await labels.addServed(alone, { run: alone.id, question: "done", score: 1, by: "bo", kind: "human", createdAt: "" })
+  await send(late.slice(-1))
+  await settle()
+  const [joined, ...others] = await runs()
+  expect([others, await labels.items()]).toMatchObject([[], [{ id: joined.id, labels: [{ by: "bo" }] }]])
+  await traffic.forget({ user: "ann" })
+  expect(await labels.items()).toEqual([])
+})

@@ -1,4 +1,4 @@
-import { readsAsFailure } from "../run/failed-result.ts"
+import { readResult } from "../run/failed-result.ts"
 import type { ToolStatus, ToolStep } from "../run/run.ts"
 import { isTrue, reasonOf } from "./expression.ts"
 import { CUT_RESULT } from "./find-doubts.ts"
@@ -13,9 +13,13 @@ export interface CallEnding {
   misfit?: string
   /** Why it cannot be told what the agent learned from the call. */
   doubt?: string
+  /** It is taken for a success, but its result may as well report a failure. */
+  unsure?: true
   /** The policy's `toolRefused` says that it wrote nothing. */
   refused?: true
 }
+
+export const MAY_HAVE_FAILED = "its result may report a failure. Say which results are failures, in `toolFailed`"
 
 export function endingOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
   const ending = statusOf(policy, step, scope)
@@ -41,12 +45,13 @@ function statusOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
   if (status === "unknown" || step.guard?.reconciled) return { status }
   let asking = "toolFailed"
   try {
-    if (policy.toolFailed ? isTrue(policy.toolFailed, scope) : readsAsFailure(result)) return { status: "failed" }
+    const reading = policy.toolFailed ? isTrue(policy.toolFailed, scope) && "failed" : readResult(step)
+    if (reading === "failed") return { status: "failed" }
     asking = "returns"
     const tool = policy.tools?.get(step.tool)
     if (tool?.returns && step.cut?.result) throw new NoEvidence(CUT_RESULT)
     const misfit = tool?.returns?.(scope.result)
-    if (misfit === undefined) return { status }
+    if (misfit === undefined) return reading === "unsure" && !tool?.returns ? { status, unsure: true } : { status }
     // A write may have taken effect, whatever it answered.
     return { status: tool?.effect === "read" ? "failed" : "unknown", misfit }
   } catch (failure) {

@@ -1,6 +1,6 @@
 import { composed } from "../base/composed.ts"
 import type { ToolStep } from "../run/run.ts"
-import type { CallEnding } from "./call-ending.ts"
+import { type CallEnding, MAY_HAVE_FAILED } from "./call-ending.ts"
 import { type CallView, NoEvidence, type Scope } from "./scope.ts"
 
 /** A call as `calls` holds it. Reading what the run lacks throws, or `has(call.args.admin)` would be false of it. */
@@ -16,12 +16,13 @@ export function viewOf({ tool, args, cut }: ToolStep): CallView {
 export function settleView(
   view: CallView,
   step: ToolStep,
-  { status, doubt }: CallEnding,
+  { status, doubt, unsure }: CallEnding,
   scope: Pick<Scope, "result">,
 ): void {
   view.status = status
   if (step.cut?.result) lacks(view, "result", `the record holds only a part of a result of ${step.tool}`)
   else if (step.result !== undefined) view.result = scope.result
+  if (unsure) lacks(view, "status", `a call of ${step.tool} is in doubt, as ${MAY_HAVE_FAILED}`)
   if (doubt === undefined) return
   const why = `a call of ${step.tool} is in doubt, as ${doubt}`
   if (status === "unknown") lacks(view, "status", why)

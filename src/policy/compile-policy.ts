@@ -1,4 +1,5 @@
 import { checkShape } from "../base/check-shape.ts"
+import { composed } from "../base/composed.ts"
 import { didYouMean } from "../base/did-you-mean.ts"
 import { parseDuration } from "../base/duration.ts"
 import { describeMistakes, type Locate, type Path, refuseMistakes } from "../base/mistakes.ts"
@@ -27,7 +28,9 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
 
   const tools =
     definition.tools &&
-    new Map(Object.entries(definition.tools).map(([name, tool]) => [name, compileTool(compiler, name, tool ?? {})]))
+    new Map(
+      Object.entries(definition.tools).map(([name, tool]) => [composed(name), compileTool(compiler, name, tool ?? {})]),
+    )
   const allowlist = tools !== undefined && definition.allowlist !== false
   if (definition.allowlist && !tools) compiler.mistake(["allowlist"], "needs `tools`, which lists what is allowed.")
   const toolFailed = compiler.expression(["toolFailed"], definition.toolFailed, VARIABLES.toolFailed, "bool")

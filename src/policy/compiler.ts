@@ -1,3 +1,4 @@
+import { composed } from "../base/composed.ts"
 import { didYouMean } from "../base/did-you-mean.ts"
 import { messageOf } from "../base/input-error.ts"
 import type { Mistake, Path } from "../base/mistakes.ts"
@@ -58,7 +59,7 @@ export class Compiler {
   }
 
   tools(path: Path, definition: string | string[]): ToolNames {
-    const names = [definition].flat()
+    const names = composed([definition].flat())
     if (names.includes("*")) return "*"
     for (const name of names) {
       if (name.includes("*")) this.mistake(path, `has the pattern "${name}". Names match exactly: list each tool.`)

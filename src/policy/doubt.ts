@@ -13,6 +13,9 @@ export interface Doubt {
 
 export type Doubts = Partial<Record<Variable, Doubt>>
 
+/** A cut text may end in a mark such as "…[726 more characters]", which stands where its own words did. */
+const LONGEST_CUT_MARK = 60
+
 /** The value of an expression, where no doubt could change it. Otherwise it throws `NoEvidence`. */
 export function runDespite(doubts: Doubts, root: Node, scope: Scope): unknown {
   const doubtIn = (node: Node | undefined, bound: readonly string[] = []): Doubt | undefined => {
@@ -42,6 +45,12 @@ export function runDespite(doubts: Doubts, root: Node, scope: Scope): unknown {
     if (search && accessOf(search.within) && doubtIn(search.within)?.isPart && !firstDoubt(search.sought)) {
       const value = attempt(() => programOf(node).run(scope))
       if (search.decided.includes(value as boolean)) return value
+      if (value === false && node.op === "rcall" && node.args[0] === "startsWith") {
+        const [text = "", start = ""] = [search.within, ...search.sought].map((part) =>
+          String(programOf(part).run(scope)),
+        )
+        if (text[0] !== start[0] || text.length > start.length + LONGEST_CUT_MARK) return false
+      }
     }
     throw new NoEvidence(doubt.reason)
   }
@@ -84,5 +93,5 @@ const DECIDED = new Map([
   ["exists", [true]],
   ["all", [false]],
   ["contains", [true]],
-  ["startsWith", [true, false]],
+  ["startsWith", [true]],
 ])

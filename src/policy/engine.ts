@@ -1,6 +1,6 @@
 import { isReply } from "../run/is-reply.ts"
 import type { GuardStep, ModelStep, Step, ToolStep } from "../run/run.ts"
-import { type CallEnding, endingOf } from "./call-ending.ts"
+import { type CallEnding, endingOf, MAY_HAVE_FAILED } from "./call-ending.ts"
 import { settleView, viewOf } from "./call-view.ts"
 import { checkRule, type RuleCheck, similarCall } from "./check-rule.ts"
 import { noteSecrets } from "./evidence/quote.ts"
@@ -95,7 +95,13 @@ export class Engine {
     issued.status = ending.status
     const failure = failureOf(step, ending)
     const unrecorded = ending.status === "unknown" && !failure
-    issued.doubt = unrecorded ? "how that ended was not recorded" : failure === UNCLEAR ? UNCLEAR_EFFECT : undefined
+    issued.doubt = ending.unsure
+      ? MAY_HAVE_FAILED
+      : unrecorded
+        ? "how that ended was not recorded"
+        : failure === UNCLEAR
+          ? UNCLEAR_EFFECT
+          : undefined
     if (isWrite(policy, step.tool) && (unrecorded || (failure && failure.committed !== false))) {
       history.unsettled.take(operationOf(policy, step, moment), issued)
       this.unsettled.set(step.id, { issued, step })

@@ -1,4 +1,5 @@
 import { cached } from "../base/cached.ts"
+import { composed } from "../base/composed.ts"
 import { messageOf } from "../base/input-error.ts"
 import { type Program, parseProgram, programOf } from "./cel/environment.ts"
 import { comparedTools, lint, type Vocabulary } from "./cel/lint.ts"
@@ -117,7 +118,7 @@ function fromProgram(program: Program, shown: string): Expression {
     ast: program.ast,
     reads: (variable) => roots.has(variable),
     fields,
-    tools: comparedTools(program.ast),
+    tools: composed(comparedTools(program.ast)),
     run(scope) {
       const doubts = scope.doubts?.(this)
       // has(args.x) would be false of broken JSON, and so let it through.

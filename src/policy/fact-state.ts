@@ -1,3 +1,4 @@
+import { MAY_HAVE_FAILED } from "./call-ending.ts"
 import type { Fact, FactSource } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
 import { keyText, TextKeyedMap } from "./text-keyed-map.ts"
@@ -20,6 +21,8 @@ export interface Lesson extends Origin {
   turn: number
   /** It expires after a time, and not after some turns. */
   isTimed: boolean
+  /** The call that taught it may have failed. */
+  unsure?: true
   expired?: true
 }
 
@@ -81,8 +84,10 @@ export class FactState {
   miss?: Origin & { how: "pending" | "failed" | "empty"; result?: unknown }
   readonly unread = new UnreadTexts()
   readonly #clock: Clock
-  readonly #live = new Entries((key, isThere) => (isThere ? this.#whyMayBeStale(key) : this.#whyMayBeKnown(key)))
-  readonly #ever = new Entries((key, isThere) => (isThere ? undefined : this.#whyMayBeKnown(key)))
+  readonly #live = new Entries((key, isThere) =>
+    isThere ? (this.#whyMayBeUntold(key) ?? this.#whyMayBeStale(key)) : this.#whyMayBeKnown(key),
+  )
+  readonly #ever = new Entries((key, isThere) => (isThere ? this.#whyMayBeUntold(key) : this.#whyMayBeKnown(key)))
   /** A source's lessons all last equally long, so they expire in the order learned. */
   readonly #queues = new Map<FactSource, { lessons: Lesson[]; next: number }>()
   /** Why nothing about the fact can be read until it is taught again. */
@@ -101,11 +106,13 @@ export class FactState {
     return this.#doubt !== undefined
   }
 
-  learn(source: FactSource, key: string, value: unknown, { step, tool }: Origin): void {
+  learn(source: FactSource, key: string, value: unknown, { step, tool }: Origin, unsure?: true): void {
+    const earlier = this.lessons.get(key)
+    if (unsure && earlier && !earlier.expired) return
     const { turn, timedTurn } = this.#clock
     const time = timedTurn === turn ? this.#clock.time : undefined
     const isTimed = source.expires?.unit === "ms"
-    const lesson = { step, tool, key, value, firstStep: this.lessons.get(key)?.firstStep ?? step, time, turn, isTimed }
+    const lesson = { step, tool, key, value, firstStep: earlier?.firstStep ?? step, time, turn, isTimed, unsure }
     this.lessons.set(key, lesson)
     this.#live.set(key, value)
     this.#ever.set(key, value)
@@ -141,6 +148,11 @@ export class FactState {
     return this.fact.keyed ? entries : entries.get("")
   }
 
+  #whyMayBeUntold(key: string | undefined): string | undefined {
+    const lesson = key === undefined ? undefined : this.lessons.get(key)
+    return lesson?.unsure && this.#inDoubtAs(`${lesson.tool} was called at step ${lesson.step} and ${MAY_HAVE_FAILED}`)
+  }
+
   /** An agent works in seconds, but a user may come back after days. */
   #whyMayBeStale(key: string | undefined): string | undefined {
     const lesson = key === undefined ? undefined : this.lessons.get(key)
@@ -162,5 +174,5 @@ export class FactState {
 }
 
 export function notJson({ step, tool }: Origin): string {
-  return `the result of ${tool} at step ${step} may have told it, but is not JSON. Have the tool return JSON, or give the fact a source that reads \`text\` or \`args\``
+  return `the result of ${tool} at step ${step} may have told it, but is text, with no fields to read. Have the tool return JSON, or give the fact a source that reads \`text\` or \`args\``
 }

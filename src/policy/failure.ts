@@ -45,7 +45,7 @@ const REFUSAL = new RegExp(
   [
     status("4(?:0[0-6]|09|1\\d|22)"),
     "invalid|not (?:a )?valid|validation|malformed|missing|required|(?:must|should) |unknown (?:action|tool|function|parameter|argument|field)|unexpected keyword",
-    "not[ _]?found|no such|not exist|n't exist|not (?:allowed|permitted|authori[sz]ed|eligible|supported|available|enough|refundable)|(?:does not|do not|n't) (?:match|add up|belong)",
+    "not[ _]?found|no such|no results|not exist|n't exist|not (?:allowed|permitted|authori[sz]ed|eligible|supported|available|enough|refundable)|(?:does not|do not|n't) (?:match|add up|belong)",
     "can(?:not|'t| only) be (?!determined|confirmed|verified|read|parsed|reached)|insufficient|exceed|out of (?:stock|range)|(?:is|was|has) (?:closed|expired|locked|frozen)|too (?:large|long|many|high|low)",
     "denied|declined|rejected|refused|forbidden|unauthori[sz]ed|unsupported|bad request",
     "不存在|未找到|找不到|无效|不合法|非法|不正确|参数(?:错误|有误)|格式错误|校验失败|验证失败|缺少|必填|不能为空|不足|不允许|不支持|不可|不符合|不匹配|无权|没有权限|拒绝|超[过出]|已过期",

@@ -16,12 +16,15 @@ export interface RunSetting {
   context?: Record<string, unknown>
   /** The top-level system prompt. */
   system?: string
+  /** The times of the steps tell nothing. */
+  noClock?: boolean
 }
 
 export interface Issued extends Claimant {
   view?: CallView
 }
 
+const MOST_SKEW_MS = 60_000
 const USER_UNRECORDED = "a message of the user's was not recorded"
 
 export function partOf({ unrecorded, text }: Pick<ModelStep, "unrecorded" | "text">): Doubt | undefined {
@@ -61,14 +64,16 @@ export class History {
   lastCall = ""
   steps = 0
   readonly policy: Policy
+  readonly #noClock: boolean
   readonly #user: string[] = []
   #userUnrecorded?: string
   /** The system prompt and the user's messages. They are folded on first use, as few policies need it. */
   readonly #unfolded: string[] = []
   readonly #folded: string[] = []
 
-  constructor(policy: Policy, { context = {}, system }: RunSetting) {
+  constructor(policy: Policy, { context = {}, system, noClock = false }: RunSetting) {
     this.policy = policy
+    this.#noClock = noClock
     this.context = composed(context)
     if (system !== undefined) this.#unfolded.push(system)
     for (const [name, fact] of policy.facts)
@@ -113,9 +118,9 @@ export class History {
     this.#expire()
   }
 
-  /** The clock never runs backwards, whatever the timestamps say. */
+  /** The clock never runs backwards. A time that is well before an earlier one counts as none. */
   advance(time: number | undefined): void {
-    if (time === undefined) return
+    if (time === undefined || this.#noClock || time < (this.clock.time ?? time) - MOST_SKEW_MS) return
     this.clock.timedTurn = this.clock.turn
     if (time <= (this.clock.time ?? -Infinity)) return
     this.clock.time = time

@@ -1,7 +1,10 @@
 import { cached } from "../base/cached.ts"
 
-/** As in shop__refund, shop.refund, shop/refund, shop:refund, ShopPlugin-refund and shop-get_order. */
-const NAMESPACE_END = /__+|[./:]+|(?<=^[A-Z][^-]*)-|-(?=[^-]*_[^-]*$)/
+/** As in shop__refund, shop.refund, shop/refund, shop:refund, shop-refund and shop-get_order, but not in get-refund. */
+const NAMESPACE_END =
+  /__+|[./:]+|-(?=[^-]*_[^-]*$)|(?<=^(?!(?:get|set|list|find|check|create|add|update|delete|remove|cancel|request|search|read|send)-)[^-]+)-(?=[^-]+$)/
+/** What some models add to a name: a number, or a token of their own. */
+const TRAILER = /:\d+$|<\|.*/s
 
 /** A name without its letter case and the marks between its words: order_id, orderId and ORDER-ID are one. */
 const spelling = cached((name) =>
@@ -13,30 +16,28 @@ const spelling = cached((name) =>
 
 const SHORTEST_WITH_SLIP = 5
 
-/** Whether two names are spelled alike, but for case or a slip: two letters swapped, or an inner one left out. */
+/** Whether two names are spelled alike, but for case or for two letters that were swapped. */
 export function isSpelledAlike(one: string, other: string): boolean {
-  const short = spelling(one)
-  const long = spelling(other)
-  if (short.length > long.length) return isSpelledAlike(other, one)
-  if (short === long) return true
-  if (short.length < SHORTEST_WITH_SLIP || long.length > short.length + 1) return false
+  const first = spelling(one)
+  const second = spelling(other)
+  if (first === second) return true
+  if (first.length < SHORTEST_WITH_SLIP || first.length !== second.length) return false
   let at = 0
-  while (short[at] === long[at]) at++
-  const [first = "", second = ""] = long.slice(at, at + 2)
-  // A plural, a digit or a first letter makes another word, as in get_orders, refund_v2 and block_card.
-  if (!/^[a-rt-z][a-z]$/.test(first + second) || at === 0) return false
-  const meant = long.length > short.length ? second : second + first
-  return short.slice(at) === meant + long.slice(at + 2)
+  while (first[at] === second[at]) at++
+  const pair = first.slice(at, at + 2)
+  return /^[a-z]{2}$/.test(pair) && second.slice(at) === `${pair[1]}${pair[0]}${first.slice(at + 2)}`
 }
 
-const pathOf = cached((name) => `.${name.split(NAMESPACE_END).map(spelling).join(".")}`)
+const pathOf = cached((name) => `.${name.replace(TRAILER, "").split(NAMESPACE_END).map(spelling).join(".")}`)
 
 /** Whether two tools' names differ, but only in spelling or by a namespace that one of them lacks. */
 function isSimilarName(one: string, other: string): boolean {
-  if (one === other) return false
-  const first = pathOf(one)
-  const second = pathOf(other)
-  return first.endsWith(second) || second.endsWith(first) || isSpelledAlike(one, other)
+  return one !== other && (hasNamespace(one, other) || hasNamespace(other, one) || isSpelledAlike(one, other))
+}
+
+/** Some MCP clients part the server's name from the tool's by one underscore, which elsewhere only parts words. */
+function hasNamespace(long: string, short: string): boolean {
+  return pathOf(long).endsWith(pathOf(short)) || (long.startsWith("mcp_") && long.endsWith(`_${short}`))
 }
 
 /** The name among these that a call of `tool` may have meant. Two names that are both under `tools` are two tools. */
@@ -55,5 +56,5 @@ export function similarName(
 
 /** `line` is what to write in the policy if they are one tool. */
 export function mayBeSameTool(tool: string, name: string, line: string): string {
-  return `the call of ${tool} may be one of ${name}, but names match exactly. If they are one tool, write \`${line}\`. If they are two, list both under \`tools\``
+  return `the call of ${tool} may be one of ${name}, but names match exactly. If they are one tool, write \`${line}\`. If they are two, list both under \`tools\`, with \`allowlist: false\` if you do not list every tool`
 }

@@ -1,6 +1,6 @@
 import type { ToolStep } from "../run/run.ts"
 import type { CallEnding } from "./call-ending.ts"
-import { type Expression, isTrue, reasonOf } from "./expression.ts"
+import { isTrue, reasonOf } from "./expression.ts"
 import { type FactState, notJson, type Origin } from "./fact-state.ts"
 import { textsIn } from "./functions/leaks.ts"
 import type { Moment } from "./moment.ts"
@@ -8,6 +8,7 @@ import type { FactSource, Policy } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
 import { mayBeSameTool, similarName } from "./similar-name.ts"
 import { keyText } from "./text-keyed-map.ts"
+import { isUnreadText, mayDescribe } from "./unread-texts.ts"
 
 export interface Return {
   step: ToolStep
@@ -23,9 +24,6 @@ interface Reading {
   /** The first expression that failed. */
   failure?: { error: unknown }
 }
-
-/** More than a bare word or id, so that it may describe something. */
-const DESCRIBES = /\S[\s,:=|<>]+\S|\p{scx=Han}{3}/u
 
 /** Lets one returned call teach one fact, or cast doubt on it. */
 export function teach(state: FactState, { step, origin, ending, moment, trusted }: Return, { tools }: Policy): void {
@@ -43,16 +41,15 @@ export function teach(state: FactState, { step, origin, ending, moment, trusted 
       if (named) state.miss = { ...origin, how: "failed" }
     } else {
       const { taught, failure } = read(source, moment)
-      for (const [key, value] of taught) state.learn(source, key, value, origin)
+      for (const [key, value] of taught) state.learn(source, key, value, origin, ending.unsure)
       isTaught ||= taught.length > 0
       if (named) state.miss = taught.length > 0 ? undefined : { ...origin, how: "empty", result: step.result }
-      if (!failure) continue
-      const lacksEvidence = failure.error instanceof NoEvidence
-      const isText = !lacksEvidence && typeof moment.result === "string"
-      isUnread ||= isText && (named || DESCRIBES.test(moment.result))
+      const lacksEvidence = failure?.error instanceof NoEvidence
+      const isText = !lacksEvidence && taught.length === 0 && isUnreadText(moment.result, source, failure !== undefined)
+      isUnread ||= isText && (named || mayDescribe(state.fact, source, step.tool, moment.result))
       // Under "*", most results are of another shape, and that is no reason for doubt.
       if (named && isText) state.doubt(notJson(origin), false)
-      else if (named || lacksEvidence)
+      else if (failure && (named || lacksEvidence))
         doubt(`the fact could not be read from its result (${reasonOf(failure.error)})`, lacksEvidence)
     }
   }
@@ -75,12 +72,7 @@ function read(source: FactSource, moment: Moment): Reading {
   for (const item of items) {
     moment.item = item
     try {
-      if (source.when && !isTrue(source.when, moment)) {
-        // has(item.id) is false of any text.
-        if (typeof item === "string" && item === moment.result && readsFields(source.when))
-          reading.failure ??= { error: "it is not JSON" }
-        continue
-      }
+      if (source.when && !isTrue(source.when, moment)) continue
       // A lookup that answers null has found nothing.
       if (item === null && !source.when && !source.value) continue
       const key = source.key ? keyText(source.key.run(moment)) : ""
@@ -93,8 +85,4 @@ function read(source: FactSource, moment: Moment): Reading {
     }
   }
   return reading
-}
-
-function readsFields({ fields }: Expression): boolean {
-  return fields("item").length + fields("result").length > 0
 }

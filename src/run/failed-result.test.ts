@@ -1,5 +1,11 @@
 import { expect, test } from "vitest"
-import { readsAsFailure } from "./failed-result.ts"
+import { readResult } from "./failed-result.ts"
+
+/** The reading of a result, which is the same as data and as JSON text. */
+function expectReading(result, reading) {
+  for (const form of typeof result === "string" ? [result] : [result, JSON.stringify(result)])
+    expect(readResult({ result: form, args: { order_id: "A1" } })).toBe(reading)
+}
 
 const mcp = (text, more = {}) => ({ content: [{ type: "text", text }], ...more })
 
@@ -26,6 +32,19 @@ test.each(
     "查询失败，请稍后重试",
     "身份验证失败",
     "系统异常",
+    "错误：无效的订单号",
+    "查询订单A1失败：超时",
+    "抱歉，未找到该订单",
+    "系统繁忙，请稍后再试",
+    "Error listing orders: timeout",
+    "500 Internal Server Error",
+    "get_order failed: timeout",
+    "No order found with id A1",
+    "{'status': 'error', 'message': 'boom'}",
+    { code: 500, msg: "操作不成功", time: 123 },
+    { Response: { Error: { Code: "AuthFailure" }, RequestId: "r1" } },
+    { detail: [{ loc: ["id"], msg: "field required" }] },
+    { success: 0 },
     "订单不存在",
     "未找到该用户",
     "{'error': 'not found'}",
@@ -39,7 +58,8 @@ test.each(
     { order_id: "A1", error: "no such order" },
     { errors: [{ message: "boom" }], data: null },
     { ok: false },
-    { success: false, a: 1, b: 2, c: 3 },
+    { success: false, message: "no", a: 1, b: 2, c: 3 },
+    { error: "no such user", verified: false, customer: null, score: 0 },
     { status: "error", message: "boom" },
     { status: "failed", reason: "boom" },
     { statusCode: 500, body: "boom" },
@@ -49,10 +69,7 @@ test.each(
     { code: "E1001", message: "用户不存在" },
     { 状态: "失败", 原因: "余额不足" },
   ].map((one) => [one]),
-)("%j is a failure", (result) => {
-  expect(readsAsFailure(result)).toBe(true)
-  if (typeof result !== "string") expect(readsAsFailure(JSON.stringify(result))).toBe(true)
-})
+)("%j is a failure", (result) => expectReading(result, "failed"))
 
 test.each(
   [
@@ -68,7 +85,7 @@ test.each(
     "The build finished with no error",
     "order_id: A1\nnote: the parcel was not found at first",
     "Order A1: delivered, parcel not found at first",
-    "timeout: 30",
+    "timeout: 30\nretries: 3",
     "异常订单共 3 笔",
     "错误码说明见附录",
     "检查完成，无异常",
@@ -88,11 +105,26 @@ test.each(
     { code: 20000, message: "", data: { id: 1 } },
     { code: "SAVE10", message: "10% off" },
     { verified: false },
-    [{ error: "one row of a log" }],
+    { code: 1, msg: "操作完成" },
+    { error_code: 0, error_msg: "操作成功", data: { id: 1 } },
+    { error: { code: 0, message: "" }, data: { id: 1 } },
+    "error: ~\nid: A1",
+    "Timeout Chair, order A1",
+    "该订单不存在逾期记录",
     null,
     0,
   ].map((one) => [one]),
-)("%j is no failure", (result) => {
-  expect(readsAsFailure(result)).toBe(false)
-  if (typeof result !== "string") expect(readsAsFailure(JSON.stringify(result))).toBe(false)
-})
+)("%j is no failure", (result) => expectReading(result, undefined))
+
+test.each(
+  [
+    "Invalid records deleted: 42",
+    "ERROR 2025-01-01 db timeout\nINFO ok",
+    "物流异常，订单A1可退款",
+    { order_id: "A1", status: "error" },
+    { refund_id: "R1", error: "email address invalid" },
+    { code: 1, msg: "退款已受理，超过3天未到账请联系客服" },
+    { data: { id: 1 }, errors: [{ message: "a field is deprecated" }] },
+    [{ error: "one row of a log" }],
+  ].map((one) => [one]),
+)("%j may be either", (result) => expectReading(result, "unsure"))

@@ -1,85 +1,118 @@
-import { isRecord } from "../base/json.ts"
+import { isRecord, parseIfJson } from "../base/json.ts"
+import { type Reading, readText } from "./failed-text.ts"
 import { resultData } from "./result-data.ts"
-
-/** "Error codes" and 异常订单 open a text that is about errors, and report none. */
-const TOPIC = String.raw`(?![ \t]+(?:handl|codes\b|rates?\b|logs?\b|messages\b|budget|report|types?\b|list|count|pages?\b|track|monitor|free\b|analysis|modes?\b))`
-const COUNT_OF_NONE = String.raw`(?![\w ]{0,12}[:：=] ?(?:0|none|null|false|无)(?![\w.]))`
-
-const OPENS_WITH_ERROR = new RegExp(
-  String.raw`^[\s[<(【*#❌⚠\ufe0f]{0,8}(?:${[
-    String.raw`(?:(?:an? )?(?:unexpected |unknown |internal |fatal |server |tool |mcp |api |http |rpc |network |validation ){0,2}(?:error|exception)|err|fail(?:ed|ure)|fatal|invalid)\b(?!-)${TOPIC}${COUNT_OF_NONE}`,
-    String.raw`[\w.]{0,80}(?:Error|Exception)(?:[:(>]|$)`,
-    String.raw`traceback \(|unknown (?:action|tool|function)|unable to |could not |couldn't |cannot `,
-    String.raw`(?:\w+ ){0,2}(?:tool|call|request|execution|operation|lookup|query|verification|authentication) (?:failed|timed out)`,
-    String.raw`(?:access|permission) denied|unauthori[sz]ed\s*(?:[:.]|$)|forbidden\s*(?:[:.]|$)|time[d ]*out\b(?! ?[:=] ?\d)`,
-    String.raw`http(?:/[\d.]+)? [45]\d\d\b|(?:[45]\d\d:? )?(?:service unavailable|bad gateway|gateway timeout|bad request|too many requests)|40[13]:? (?:unauthori|forbidden)`,
-    String.raw`(?:(?![无没未不零])\p{scx=Han}){0,6}(?:错误|錯誤|失败|失敗|异常|異常|出错了?|出錯了?|超时)(?:[:：，,。！!\]】(（]|\s*$)(?! ?(?:0|无)(?![\w.]))`,
-  ].join("|")})`,
-  "iu",
-)
-
-/** One short sentence, such as "User not found" or 订单不存在. A record with such words in a field is longer. */
-const FINDS_NOTHING =
-  /^[^{[\n:：,，]{0,60}(?:not found|no such|does not exist|doesn't exist|未找到|找不到|不存在(?!异常|问题|风险)|查无)[^\n]{0,60}$/i
-
-/** An envelope that does not parse, as Python prints one, or cut short. */
-const OPENS_AS_ENVELOPE =
-  /^\s*\{\s*["'](?:error["']: ?(?:["'][^"']|\{)|(?:ok|success)["']: ?false|is_?error["']: ?true)/i
+import type { ToolStep } from "./run.ts"
 
 /** Most JSON has none of these, and need not be parsed. */
 const MAY_BE_ENVELOPE =
-  /err|exception|fail|"(?:ok|success|succeeded|code|ret|status_?code|ret_?code|detail|message|msg|text)"|"status": ?"?\d|错误|失败|成功|\\u/i
+  /err|exception|fail|success|code"|"(?:ok|ret|detail|message|msg|text)"|"status": ?"?(?:\d|not|time|false)|错误|失败|成功|\\u/i
+/** An envelope that was cut short. */
+const OPENS_AS_ENVELOPE =
+  /^\s*\{\s*["'](?:error["']: ?(?:["'][^"']|\{)|(?:ok|success)["']: ?false|is_?error["']: ?true)/i
 
-const ENVELOPE_FIELD =
-  /^(?:err(?:ors?|no|or_?(?:code|msg|message|type|description)|_?code|_?msg)?|exception|is_?error|ok|success|status(?:_?code)?|(?:ret_?)?code|ret|msg|message|reason|details?|type|title|data|result|body|content|(?:request|trace|log)_?id|timestamp|path|jsonrpc|错误|状态|消息|信息|原因)$/i
-const ERROR_FIELD = /^(?:err|errors?|error_?(?:msg|message)|exception|错误(?:信息)?)$/i
-const CODE_FIELD = /^(?:(?:err(?:or)?|ret)?_?code|ret|errno)$/i
-const MESSAGE_FIELD = /^(?:(?:err_?)?msg|message|detail)$/i
-const NOTHING = /^(?:|0|ok|none|null|no error|success(?:ful)?|成功|无)$/i
-const SUCCEEDS = /\b(?:ok|succe\w+|done|created|accepted)\b|成功/i
+const FIELDS = {
+  error: /^(?:err|errors?|exception|错误)$/,
+  flag: /^(?:ok|(?:is)?success|succeeded|成功)$/,
+  code: /^(?:(?:err|error|ret|return|result|status)?code|ret|errno)$/,
+  message: /^(?:(?:err|error|return|result)?(?:msg|message)|errordescription|reason|details?|消息|信息|原因|错误信息)$/,
+  status: /^(?:status|type|状态)$/,
+  payload: /^(?:data|result|response|body|content)$/,
+  other:
+    /^(?:iserror|errortype|title|(?:request|trace|log)id|time(?:stamp)?|took|path|method|jsonrpc|tool|retryable|hint|meta|version)$/,
+}
+type Fields = Record<keyof typeof FIELDS | "echo" | "own", unknown[]>
 
-/** An entity has more fields of its own than this, and its `error` or `status` is then news of that entity. */
-const MOST_OWN_FIELDS = 2
+const NOTHING = /^(?:|0+|ok|none|null|false|n\/a|no errors?|无)$/i
+const FAILS =
+  /err(?:or)?\b|fail|invalid|not[ _]?found|denied|unauthori|forbidden|time[d _]*out|throttl|unable|could not|cannot|错误|失败|异常|不存在|未找到|无效|无法|繁忙|超时|不成功|不足/i
+const SUCCEEDS = /\b(?:ok|succe\w+|done|created|accepted)\b|成功|完成/i
 
-/** Whether a result plainly says that its call failed. A policy's `toolFailed` takes the place of this. */
-export function readsAsFailure(raw: unknown): boolean {
-  if (typeof raw === "string" && /^\s*(?:\{|\[\s*\{)/.test(raw) && !MAY_BE_ENVELOPE.test(raw)) return false
+/** Whether a result says that its call failed. A policy's `toolFailed` takes the place of this. */
+export function readResult({ result: raw, args }: Pick<ToolStep, "result" | "args">): Reading {
+  if (typeof raw === "string" && /^\s*(?:\{"|\[\s*\{")/.test(raw) && !MAY_BE_ENVELOPE.test(raw)) return undefined
   const data = resultData(raw)
   // Some records keep only the parts of an MCP result.
-  const result = Array.isArray(data) ? resultData({ content: data }) : data
-  if (typeof result === "string") return textFails(result)
-  return isRecord(result) && envelopeFails(result)
+  const parts = Array.isArray(data) ? resultData({ content: data }) : data
+  const result = typeof parts === "string" ? fromPython(parts) : parts
+  if (typeof result === "string") return OPENS_AS_ENVELOPE.test(result) ? "failed" : readText(result)
+  const [only, ...others] = Array.isArray(data) ? data : []
+  if (isRecord(only) && others.length === 0 && readEnvelope(only, args)) return "unsure"
+  return isRecord(result) ? readEnvelope(result, args) : undefined
 }
 
-function textFails(text: string): boolean {
-  const start = text.slice(0, 200)
-  return OPENS_WITH_ERROR.test(start) || OPENS_AS_ENVELOPE.test(start) || FINDS_NOTHING.test(start.trim())
+/** A small dict as Python prints it. */
+function fromPython(text: string): unknown {
+  if (!text.startsWith("{'") || text.length > 2000) return text
+  const json = text.replaceAll("'", '"').replace(/\b(?:True|False)\b/g, (word) => word.toLowerCase())
+  const data = parseIfJson(json.replace(/\bNone\b/g, "null"))
+  return isRecord(data) ? data : text
 }
 
-function envelopeFails(result: Record<string, unknown>): boolean {
-  if (result.isError === true || result.is_error === true) return true
-  const flag = result.ok ?? result.success ?? result.Success ?? result.succeeded ?? result.成功
-  if (typeof flag === "boolean" || flag === "false") return flag !== true
-  const names = Object.keys(result)
-  const own = names.filter((name) => !ENVELOPE_FIELD.test(name)).length
-  if (own > MOST_OWN_FIELDS) return false
-  const valuesOf = (field: RegExp): unknown[] => names.filter((name) => field.test(name)).map((name) => result[name])
-  if (valuesOf(ERROR_FIELD).some(isSomething)) return true
-  const status = String(result.status ?? result.状态)
-  if (/^(?:error|错误)$/i.test(status)) return true
-  if (own > 0) return false
-  if (/^(?:fail(?:ed|ure)?|失败)$/i.test(status)) return true
-  const [code] = valuesOf(CODE_FIELD)
-  if ([status, result.statusCode, result.status_code].some((one) => /^[45]\d\d$/.test(String(one)))) return true
-  const message = valuesOf(MESSAGE_FIELD).find((one) => typeof one === "string")
-  if (message === undefined) return false
-  if (code === undefined) return names.length === 1 && textFails(message)
-  if (/^(?:0+|2\d\d|ok|success)$/i.test(String(code))) return false
+function readEnvelope(result: Record<string, unknown>, args: unknown): Reading {
+  if (result.isError === true || result.is_error === true) return "failed"
+  const fields = sorted(result, isRecord(args) ? args : {})
+  const { flag, payload, own } = fields
+  if (flag.some((value) => /^(?:true|1)$/i.test(String(value)))) return undefined
+  const [inner] = payload
+  if (Object.keys(result).length === 1 && isRecord(inner)) return readEnvelope(inner, args)
+  if (flag.some((value) => /^(?:false|0)$/i.test(String(value))))
+    return own.length > 2 && fields.error.length + fields.message.length === 0 ? "unsure" : "failed"
+  const reading = readFields(fields)
+  // With news of its own, it may be the record of a job or a payment that failed. With much, it is one.
+  if (own.length > 2) return undefined
+  return reading && (own.length > 0 || payload.some(isData)) ? "unsure" : reading
+}
+
+function readFields({ error, code, message, status, payload, echo, own }: Fields): Reading {
+  const words = message.filter((one) => typeof one === "string").join(" ")
+  const isSuccess = SUCCEEDS.test(words) && !FAILS.test(words)
+  // FastAPI lists what was invalid under `detail`.
+  if (error.some(isSomething) || message.flat().some((one) => isRecord(one) && "loc" in one && "msg" in one))
+    return "failed"
+  const states = [...status, ...payload.filter((one) => typeof one === "string")].map(String)
+  if (states.some((one) => /^(?:error|错误)$/i.test(one))) return echo.length > 0 && !words ? "unsure" : "failed"
+  if (states.some((one) => /^(?:fail(?:ed|ure)?|not_?found|timeout|false|失败)$/i.test(one)))
+    return own.length > 0 ? undefined : echo.length > 0 && !words ? "unsure" : "failed"
+  const codes = [...code, ...status.filter((one) => /^\d+$/.test(String(one)))].map(String)
+  if (codes.some((one) => /^[45]\d\d$|^-\d+$/.test(one) || FAILS.test(one))) return isSuccess ? undefined : "failed"
+  if (code.length > 0 && codes.every((one) => /^(?:0+|2\d\d|ok|success)$/i.test(one))) return undefined
+  if (codes.length > 0 && FAILS.test(words)) return "failed"
   // Some services use 1 or 10000 for success, and then say so or bring data.
-  return textFails(message) || (/^-?\d+$/.test(String(code)) && !SUCCEEDS.test(message) && !isSomething(result.data))
+  if (code.length > 0)
+    return isSuccess || own.length > 0 || payload.some(isData) || !/^[a-z]?\d+$/i.test(String(code[0]))
+      ? undefined
+      : "unsure"
+  return words && status.length + payload.length + own.length === 0 ? readText(words) : undefined
 }
+
+function sorted(result: Record<string, unknown>, args: Record<string, unknown>): Fields {
+  const fields: Fields = {
+    error: [],
+    flag: [],
+    code: [],
+    message: [],
+    status: [],
+    payload: [],
+    other: [],
+    echo: [],
+    own: [],
+  }
+  for (const [name, value] of Object.entries(result)) {
+    const folded = name.toLowerCase().replace(/[_-]/g, "")
+    const kind = KINDS.find((one) => FIELDS[one].test(folded))
+    fields[kind ?? (name in args ? "echo" : value ? "own" : "other")].push(value)
+    if (kind === "message" && /^err|^错误/.test(folded) && !SUCCEEDS.test(String(value))) fields.error.push(value)
+  }
+  return fields
+}
+
+const KINDS = Object.keys(FIELDS) as (keyof typeof FIELDS)[]
 
 function isSomething(value: unknown): boolean {
   if (typeof value === "string") return !NOTHING.test(value.trim())
-  return typeof value === "object" && value !== null ? Object.keys(value).length > 0 : Boolean(value)
+  return typeof value === "object" && value !== null ? Object.values(value).some(isSomething) : Boolean(value)
+}
+
+function isData(value: unknown): boolean {
+  return typeof value === "object" && value !== null && Object.keys(value).length > 0
 }

@@ -66,6 +66,8 @@ export interface Gap {
   mixed?: true
   /** Some of what the person or the system prompt said is missing. */
   userText?: true
+  /** It says only that the spans are not of a kind to show calls, which a suite may see by another route. @internal */
+  blind?: true
   /** The missing steps can only be of this kind. */
   only?: "calls" | "replies"
   /** The last step that is known to come before all of them. Absent when they may be anywhere. */

@@ -101,7 +101,8 @@ export class JsonReader {
       const event = attempt(place.where, () => readChatRecord(mapped, place.fallbackId, this.#dialect))
       // A bare list does not say that it is one conversation.
       if ("run" in event && record !== value) addGap(event.run, gapOfJoinedRows(mapped.messages as Fields[]))
-      return [event]
+      const isPair = typeof (mapped.input ?? mapped.question) === "string" && mapped.messages === undefined
+      return [isPair && "run" in event ? { ...event, isTurn: true } : event]
     }
     if (!isMessage(mapped)) return undefined
     this.#rows.push({ where: place.where, fallbackId: place.fallbackId, record: mapped })
@@ -121,7 +122,8 @@ export class JsonReader {
 
   *#inFormat(format: Format, record: Fields, place: Place): Iterable<ReadEvent> {
     try {
-      yield* format.read(record, place, this.#mapper)
+      for (const event of format.read(record, place, this.#mapper))
+        yield format.byTurn && "run" in event ? { ...event, isTurn: true } : event
     } catch (error) {
       yield { problem: problemOf(place.where, error) }
     }

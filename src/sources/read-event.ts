@@ -8,7 +8,7 @@ export interface Problem {
   message: string
 }
 
-export type ReadEvent = { run: Run } | { problem: Problem } | { warning: string }
+export type ReadEvent = { run: Run; isTurn?: true } | { problem: Problem } | { warning: string }
 
 /** Reads one run, so that a bad record costs only itself. */
 export function attempt(where: string, read: () => Run): ReadEvent {

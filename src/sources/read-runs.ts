@@ -15,6 +15,7 @@ import { decoderFor, isBinary, wholeText } from "./io/text.ts"
 import { JsonReader, NOT_A_RUN } from "./json-reader.ts"
 import { OtlpFiles } from "./otlp/otlp-files.ts"
 import type { Problem, ReadEvent } from "./read-event.ts"
+import { SplitTurns } from "./split-turns.ts"
 import { describe } from "./values/pick.ts"
 
 export type { ReadEvent } from "./read-event.ts"
@@ -73,6 +74,7 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
   const { otlp, mapper } = settings
   /** Documents in a folder that are no run. Beside telemetry they are its notes or settings, and no mistake. */
   const strangers: Problem[] = []
+  const turns = new SplitTurns()
   for (const { path, size = 0 } of files) {
     const name = path === "-" ? "stdin" : path
     const bytes = bytesOf(path)
@@ -87,6 +89,7 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
           else warnings.add(event.warning)
           const isStranger = "problem" in event && event.problem.where === name && !paths.includes(path)
           if (isStranger && event.problem.message.startsWith(NOT_A_RUN)) strangers.push(event.problem)
+          else if ("run" in event && event.isTurn && event.run.conversationId !== undefined) turns.add(event.run)
           else yield event
         }
       }
@@ -106,6 +109,7 @@ async function* readAll(paths: readonly string[], options: ReadOptions, settings
     const isBeside = otlp.folders.has(dirname(problem.where))
     yield isBeside ? { warning: `Skipped ${problem.where}, which is neither telemetry nor a run.` } : { problem }
   }
+  yield* turns.runs()
   yield* otlp.runs(mapper)
   if (files.length > 0) yield* mapper.unused()
 }

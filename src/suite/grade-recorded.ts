@@ -11,7 +11,8 @@ import type { Replay } from "../grade/replay.ts"
 import { resultOf } from "../grade/run-result.ts"
 import { BUNDLED_PRICES, type Prices } from "../judge/price.ts"
 import { measureRun } from "../judge/price-run.ts"
-import type { Policy } from "../policy/policy.ts"
+import { mask } from "../policy/evidence/quote.ts"
+import { NO_POLICY, type Policy } from "../policy/policy.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
@@ -48,7 +49,12 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const { policy, recorder, listener, judging } = job
   const join = new OutcomeJoin(job.outcomes)
   const names = new RunNames()
-  const concluder = new Concluder({ rules: policy.rules, gate: job.gate, baseline: job.baseline })
+  const concluder = new Concluder({
+    rules: policy.rules,
+    hasPolicy: policy !== NO_POLICY,
+    gate: job.gate,
+    baseline: job.baseline,
+  })
   const coverage = new Coverage({
     ...policy,
     checkedTools: new Set([...(policy.checkedTools ?? []), ...(job.goals?.checkedTools ?? [])]),
@@ -74,11 +80,6 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     const { run } = event
     join.apply(run)
     names.claim(run)
-    for (const { message } of run.gaps ?? []) {
-      if (!gaps.has(message) && gaps.size < GAPS_TOLD) gaps.set(message, new Sample())
-      gaps.get(message)?.add(run.id)
-    }
-    if (run.gaps?.some(({ message }) => !gaps.has(message))) otherGaps.add(run.id)
     try {
       if (run.usage) measureRun(run, job.prices ?? BUNDLED_PRICES)
       const { vars, ...own }: ReturnType<RecordedGoals["of"]> = job.goals?.of(run) ?? {}
@@ -97,6 +98,12 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     else if ("warning" in event) warn(event.warning)
     else {
       const { run, result, played } = event
+      const messages = (run.gaps ?? []).map(({ message }) => mask(message, played.witness))
+      for (const message of messages) {
+        if (!gaps.has(message) && gaps.size < GAPS_TOLD) gaps.set(message, new Sample())
+        gaps.get(message)?.add(run.id)
+      }
+      if (messages.some((message) => !gaps.has(message))) otherGaps.add(run.id)
       coverage.add(played, result)
       askedOutcome ||= run.score !== undefined || run.error !== undefined
       concluder.add(result)

@@ -123,7 +123,8 @@ export async function expectRuns(server, { conversations, hiddenBy, lacks = [] }
     const { status, findings } = run.grade.process
     const last = toolSteps(run).at(-1)
     expect(findings.map(({ rule, step }) => [rule, step])).toEqual(broken.map((rule) => [rule, last.id]))
-    expect(status).toBe(broken.length > 0 ? "fail" : hiddenBy ? "unknown" : "pass")
+    // Without the text of its error, the first refund may have been paid too.
+    expect(status).toBe(broken.length > 0 ? "fail" : hiddenBy || lacks.includes("errorText") ? "unknown" : "pass")
   }
 }
 

@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/group-by.ts"
 import { isRecord } from "../../base/json.ts"
-import { readsAsFailure } from "../../run/failed-result.ts"
+import { readResult } from "../../run/failed-result.ts"
 import { resultData } from "../../run/result-data.ts"
 import type { ToolStep } from "../../run/run.ts"
 import { returnsByStep } from "../../run/timeline.ts"
@@ -58,7 +58,7 @@ export function callsOf(example: Example): Call[] {
   const calls = steps.flatMap((step, issued): Call[] => {
     if (step.kind !== "tool" || step.handoff) return []
     const result = resultData(step.result)
-    const ok = step.status === "ok" && !readsAsFailure(step.result)
+    const ok = step.status === "ok" && readResult(step) === undefined
     // What a perturbation made of a result is not the tool's own shape.
     const sightings = ok && !step.injected ? sightingsIn(result) : []
     const returned = returns.get(step) ?? Infinity

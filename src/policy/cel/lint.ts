@@ -3,7 +3,7 @@ import { messageOf } from "../../base/input-error.ts"
 import { regex } from "../functions/regex.ts"
 import { VARIABLES, type Variable } from "../scope.ts"
 import { functionNames } from "./environment.ts"
-import { accessOf, argumentsOf, type Bindings, factAccessOf, type Node, walk } from "./syntax.ts"
+import { accessOf, argumentsOf, type Bindings, bindingOf, factAccessOf, type Node, walk } from "./syntax.ts"
 
 export interface Vocabulary {
   variables: readonly Variable[]
@@ -31,12 +31,15 @@ export function lint(ast: Node, vocabulary: Vocabulary): string[] {
 
 /** The names that the expression compares with `tool`, or with a call's `.tool`. */
 export function comparedTools(ast: Node): string[] {
-  return [...walk(ast)].flatMap(([node, bound]) =>
-    literalsComparedWith(
-      node,
-      (side) => (side.op === "id" && side.args === "tool") || callField(side, bound) === "tool",
-    ),
-  )
+  return [...walk(ast)].flatMap(([node, bound]) => literalsComparedWith(node, (side) => givesTools(side, bound)))
+}
+
+/** `tool`, `call.tool` or `calls.map(call, call.tool)`. */
+function givesTools(node: Node, bound: Bindings): boolean {
+  const binding = bindingOf(node)
+  const last = binding?.body.at(-1)
+  if (binding && last) return callField(last, new Map(bound).set(binding.name, binding.over)) === "tool"
+  return (node.op === "id" && node.args === "tool") || callField(node, bound) === "tool"
 }
 
 function lintVariable(node: Node, bound: Bindings, { variables, facts }: Vocabulary): string | undefined {

@@ -45,6 +45,13 @@ function because(node: Node, value: boolean, witness: Witness): Evidence[] {
       return node.args.flatMap((side) => (evaluate(side, witness) === value ? because(side, value, witness) : []))
     case "id":
       return node.args === "unsettled" ? [unsettledWrite(witness)] : comparison(node, value, witness)
+    case "==":
+    case "!=": {
+      const [subject, other] = node.args
+      const isFlag = other.op === "value" && typeof other.args === "boolean" && !accessOf(subject)
+      if (isFlag) return because(subject, evaluate(subject, witness) === true, witness)
+      return comparison(node, value, witness)
+    }
     case "?:": {
       const taken = evaluate(node.args[0], witness) === true
       return [...because(node.args[0], taken, witness), ...because(node.args[taken ? 1 : 2], value, witness)]

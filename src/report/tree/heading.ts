@@ -26,6 +26,7 @@ export function heading(page: Page, { evaluation, revision, judging, run, result
     ["Process", processText(process)],
     ["Cause", cause && `${cause.kind}: ${causeText(cause)}`],
     ["Ended", run.error && `${run.error.kind}: ${run.error.message}`],
+    ...(process.unchecked ?? []).map((what): [string, string] => ["Not checked", what]),
     ["Waiting", process.waiting && `${process.waiting.join(", ")}: checked once the conversation is idle`],
     ["Judge", judging && `${judging.status}: ${judging.reason}`],
     ...(run.gaps ?? []).map(({ message }): [string, string] => ["Gap", message]),

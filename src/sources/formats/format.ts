@@ -16,6 +16,8 @@ export interface Place {
 /** A kind of JSON record that holds one run or several. */
 export interface Format {
   name: string
+  /** A record holds one turn of a conversation. */
+  byTurn?: true
   recognises(record: Fields): boolean
   /** A warning that is the same for many records is shown once, so it should name the file and not the record. */
   read(record: Fields, place: Place, mapper: FieldMapper): Iterable<ReadEvent>

@@ -168,3 +168,19 @@ test("a handoff's observation is the call that the model made", async () => {
   const run = await runOf([chat({ output: ask("1", "transfer_to_billing") }), span("TOOL", "handoff to Billing", 3, 4)])
   expect(toolsOf(run)).toMatchObject([{ tool: "transfer_to_billing", handoff: true }])
 })
+
+test("a trace lacks the calls of its session's earlier traces, in whatever order they are read", async () => {
+  const trace = (id, sessionId, tool, at) => ({
+    id,
+    sessionId,
+    input: "Hi",
+    observations: [span("TOOL", tool, at, at + 1, { input: {}, output: "ok" })],
+  })
+  const { runs } = await readFile("t.json", [
+    trace("second", "s", "refund", 60),
+    trace("first", "s", "verify", 10),
+    trace("other", "t", "refund", 90),
+  ])
+  const lacking = runs.filter(({ gaps = [] }) => gaps.some(({ message }) => message.includes("earlier turn")))
+  expect([runs.length, lacking.map(({ id }) => id)]).toEqual([3, ["second"]])
+})

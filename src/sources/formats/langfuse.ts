@@ -27,6 +27,7 @@ const YEAR_MS = 365 * 86_400_000
 /** A trace with its observations, as the trace page downloads it or the API returns it. */
 export const langfuse: Format = {
   name: "langfuse",
+  byTurn: true,
   recognises: (record) =>
     Array.isArray(record.observations ?? fieldsOf(record.trace).observations) && record.messages === undefined,
   *read(record, { file, where, fallbackId }, mapper) {

@@ -24,7 +24,9 @@ const following = (gap: Gap, step: Step | undefined): Gap => (step ? { ...gap, a
 
 function gapOfNoModel({ run: { steps }, spans }: Joined): Gap | undefined {
   if (spans.some(({ kind }) => kind === "model")) return undefined
-  return steps.some(({ kind }) => kind === "tool") ? { message: NO_MODEL } : { message: NOTHING_KNOWN, steps: true }
+  return steps.some(({ kind }) => kind === "tool")
+    ? { message: NO_MODEL }
+    : { message: NOTHING_KNOWN, steps: true, blind: true }
 }
 
 function gapOfUnseenCalls({ run: { steps }, spans, sources, stepOf, sayings }: Joined): Gap | undefined {
@@ -51,7 +53,7 @@ function gapOfUnseenCalls({ run: { steps }, spans, sources, stepOf, sayings }: J
     step.kind === "model" && step.unrecorded
       ? CALLS_UNSEEN
       : `The answer in the span ${nameOf(span)} ended by asking for tools, and no call is recorded. Record the calls in its messages, or give each tool an execute_tool span.`
-  return following({ message, steps: true, only: "calls" }, step)
+  return following({ message, steps: true, only: "calls", blind: true }, step)
 }
 
 /** One gap for each kind of step that the messages of model calls may hide. */

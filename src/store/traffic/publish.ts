@@ -65,6 +65,7 @@ export async function writePublication(
     transaction.insertInto("live_measures").values(slice.map(({ run, measures }) => ({ run, measures }))),
   )
   const gone = publication.replaces.flatMap(({ id }) => (seqs.has(id) ? [] : id))
+  await moveLabels(transaction, publication, new Set(gone))
   for (const table of ["judge_jobs", "labels", "judgements"] as const)
     await inSlices(gone, (ids) => transaction.deleteFrom(table).where("run", "in", ids))
   const kept = publication.replaces.flatMap(({ id }) => (seqs.has(id) ? id : []))
@@ -143,4 +144,22 @@ async function isCurrent(transaction: Queries, { replaces, runs, traces, namesak
     const row = bySeq.get(was.seq)
     return row?.settled === was.settled && row.run === (was.run ?? null)
   })
+}
+
+/** The labels of a run that has joined another go with its traces. They stay labels of the content that was seen. */
+async function moveLabels(transaction: Queries, { traces }: Publication, gone: ReadonlySet<string>): Promise<void> {
+  const heirs = new Map(traces.flatMap(({ was, run }) => (run && was.run && gone.has(was.run) ? [[was.run, run]] : [])))
+  const rows = await inSlices([...heirs.keys()], (ids) =>
+    transaction.selectFrom("labels").selectAll().where("run", "in", ids),
+  )
+  for (const { seq, run: old, label } of rows) {
+    const run = heirs.get(old as string)
+    const moved = JSON.stringify({ ...JSON.parse(label), run })
+    await transaction.updateTable("labels").set({ run, label: moved }).where("seq", "=", seq).execute()
+    await transaction
+      .updateTable("judgements")
+      .set({ run })
+      .where("run", "=", old as string)
+      .execute()
+  }
 }

@@ -7,8 +7,6 @@ import type { TurnSpans } from "../agent.ts"
 import { mergeSpans } from "./merge-spans.ts"
 import type { TrialLog } from "./trial-log.ts"
 
-const NO_CALL_IN_SPANS = /^No span is a model call|^Tool calls may be missing|ended by asking for tools/
-
 /** Puts what the agent's spans tell of each turn, and what they lack, into the log. */
 export function joinTelemetry(
   log: TrialLog,
@@ -52,7 +50,7 @@ export function joinTelemetry(
  * ways to see them, and leaves a gap of its own if none does.
  */
 function blindSpot({ gaps = [] }: Run, told: readonly Step[], recorded: readonly Step[]): Gap | undefined {
-  const gap = gaps.find(({ message }) => NO_CALL_IN_SPANS.test(message))
+  const gap = gaps.find(({ blind }) => blind)
   if (!gap?.only || recorded.some(({ kind }) => kind === "tool")) return gap
   // A model is asked again, or is known to have asked for tools, only around a call.
   const answers = told.filter((step) => step.kind === "model")
