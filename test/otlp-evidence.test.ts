@@ -167,6 +167,18 @@ describe("what was not understood", () => {
       "a second span of a recorded tool",
       [hello(), refund(5, 6), ...[7, 9].map((at) => span(`tool: refund ${at}`, at, at))],
     ],
+    [
+      "one later span of a recorded tool",
+      [hello(), refund(5, 6), span("tool.refund", 20, 21, { "tool.name": "refund" })],
+    ],
+    [
+      "a span of another tool around a recorded call",
+      [hello(), span("tool.wipe", 5, 9, { "tool.name": "wipe" }), refund(6, 8, parent("tool.wipe"))],
+    ],
+    [
+      "a tool's span with no name",
+      [hello(), span("execute_tool", 5, 6, { "gen_ai.operation.name": "execute_tool", ...ARGS })],
+    ],
   ])("leaves the rules unknown: %s", (_, spans) => expect(statusOf(turnOf(...spans), NO_LEAK)).toBe("unknown"))
 
   test.each([
@@ -187,6 +199,35 @@ describe("what was not understood", () => {
     ],
     ["a span around a recorded call", [hello(), span("tool_call", 5, 9), refund(6, 8, parent("tool_call"))]],
     ["a second instrumentation's span", [hello(), span("llm", 1.1, 2, { "langsmith.span.kind": "llm" })]],
+    [
+      "a log line that names its function",
+      [hello({ events: [{ name: "started", attributes: { "code.function.name": "f" } }] })],
+    ],
+    [
+      "spans that store a chat",
+      [
+        hello(),
+        span("INSERT tool_call", 5, 6, { "db.system": "postgresql" }),
+        span("save", 7, 8, { "message.kind": "chat" }),
+      ],
+    ],
+    [
+      "spans about a recorded call",
+      [
+        hello(),
+        span("tool.validate", 4, 4.5, { "tool.name": "refund" }),
+        refund(5, 6),
+        span("tool.audit", 7, 8, { "tool.name": "refund" }),
+      ],
+    ],
+    [
+      "a call written as text that has a span",
+      ((written) => [
+        chat("a", 1, [user("Hi")], written),
+        verify(10, 20),
+        chat("b", 30, [user("Hi"), written, user("<tool_response>ok</tool_response>")], say("Done")),
+      ])(say('<tool_call>{"name":"verify","arguments":{}}</tool_call>')),
+    ],
   ])("leaves no gap for %s", (_, spans) => expect(turnOf(...spans).gaps).toBeUndefined())
 
   test("of two answers to different prompts, either may be the reply unless the root says which", () => {

@@ -10,7 +10,7 @@ interface Event {
 
 const CALL = "(?:tool|function)[._ -]?(?:calls?|use|invocation|execution)"
 const CALL_KEY = new RegExp(`${CALL}|(?:^|[._])tool[._]?(?:name|args|arguments|input|parameters)$`, "i")
-const NAME_KEY = /(?:tool|function)s?(?:[._]?(?:calls?|use|definition))?(?:\.\d+)?[._]?name$/i
+const NAME_KEY = /(?:tool|(?<!code\.)function)s?(?:[._]?(?:calls?|use|definition))?(?:\.\d+)?[._]?name$/i
 const CALL_NAME = new RegExp(
   `^(?:tool[.:/ _-]|(?:execute|run|running|call|invoke)[._ -]?tool\\b)|tools/call|[.]tool$|${CALL}(?![a-z])`,
   "i",
@@ -20,7 +20,7 @@ const CALL_TYPE = new RegExp(`^${CALL}$`, "i")
 const NAMES = /["'](?:name|tool|tool_?name)\\?["']\s*:\s*\\?["']([^"'\\]{1,100})/gi
 const NO_CALL_NAME =
   /\b(?:tools?|calls?)[._ -](?:list|registry|select|load|init|schema|definition|choice|discover|pars)/i
-const KIND_KEY = /(?:kind|(?:^|span|observation|run|step)[._]?type|operation[._]name)$/i
+const KIND_KEY = /(?:(?:^|span|observation|run|step)[._]?(?:kind|type)|operation[._]name)$/i
 const TOOL_KIND = /^"?(?:tool|function|tool[._]?call|function[._]?call|execute_tool)"?$/i
 const MODEL_KIND = /^"?(?:llm|chat|chat_?model|generation|completion|inference)"?$/i
 const ANSWER_KEY = /^(?:gen_ai\.(?:output\.messages|completion|response\.text)|llm\.(?:output|completion|response))/
@@ -74,6 +74,8 @@ export function marksOf(
 
 function markOfSpan(name: string, attributes: Fields, events: readonly Event[]): Mark | undefined {
   const keys = Object.keys(attributes)
+  // An application that stores its chats has tables and queues named for calls.
+  if (keys.some((key) => /^(?:db|messaging)\.system/.test(key))) return undefined
   const saysKind = (kind: RegExp): boolean =>
     keys.some((key) => KIND_KEY.test(key) && kind.test(label(attributes[key]) ?? ""))
   const place = `The span ${describe(name)}`
@@ -83,7 +85,8 @@ function markOfSpan(name: string, attributes: Fields, events: readonly Event[]):
   const isNamedSo = CALL_NAME.test(name) && !NO_CALL_NAME.test(name)
   if (!isNamedSo && !saysKind(TOOL_KIND) && !keys.some(isCallKey)) return undefined
   const tool = label(attributes[keys.find((key) => NAME_KEY.test(key)) ?? ""])
-  return { of: "tool", place, tools: tool === undefined ? name.split(/[^\p{L}\d_-]+/u) : [tool] }
+  if (tool !== undefined) return { of: "tool", place, tools: [tool], isNamed: true }
+  return { of: "tool", place, tools: name.split(/[^\p{L}\d_-]+/u) }
 }
 
 function namesIn(attributes: Fields): string[] {

@@ -15,7 +15,14 @@ const CALLS_UNSEEN =
 /** Where the spans show that calls or replies may be missing. `checksParents` is false where the caller has done so. */
 export function missingSteps(joined: Joined, checksParents = true): Gap[] {
   const lost = checksParents ? gapOfLostSpans(joined) : undefined
-  const gaps = [lost, gapOfNoModel(joined), gapOfUnseenCalls(joined), gapOfStrays(joined), gapOfRival(joined)]
+  const gaps = [
+    lost,
+    gapOfNoModel(joined),
+    gapOfUnseenCalls(joined),
+    gapOfStrays(joined),
+    gapOfRival(joined),
+    gapOfNameless(joined),
+  ]
   return [...gaps.filter((gap) => gap !== undefined), ...gapsOfMessages(joined), ...gapsOfUnreadCalls(joined)]
 }
 
@@ -77,12 +84,31 @@ function gapsOfMessages({ run: { steps }, spans, sources, sayings }: Joined): Ga
   return [...gaps.values()]
 }
 
-function gapOfStrays({ run: { steps }, sources, strays: [stray] }: Joined): Gap | undefined {
+function gapOfStrays({ run: { steps }, sources, strays }: Joined): Gap | undefined {
+  const stray = strays.length > 0 ? firstUnexplained(steps, new Set(strays)) : undefined
   if (!stray) return undefined
   const at = steps.indexOf(stray)
   const message = `The span ${nameOf(sources[at] as Span)} holds a tool's result whose call is not recorded. Export the spans of every turn, or keep each call in the prompt with its result.`
   const asker = steps.findLast((step, place) => place < at && step.kind === "model")
   return following({ message, steps: true, only: "calls" }, asker)
+}
+
+/** A model that writes its calls as text gets results with no ids, each of a call that it named and a span records. */
+function firstUnexplained(steps: readonly Step[], strays: ReadonlySet<Step>): Step | undefined {
+  let [said, unanswered] = ["", 0]
+  return steps.find((step) => {
+    if (step.kind === "model") [said, unanswered] = [step.text ?? "", 0]
+    else if (step.kind === "tool" && step.start !== undefined && said.includes(step.tool)) unanswered++
+    return strays.has(step) && unanswered-- <= 0
+  })
+}
+
+function gapOfNameless({ run: { steps }, spans, stepOf }: Joined): Gap | undefined {
+  const isNameless = (step: Step | undefined): boolean => step?.kind === "tool" && /^(?:execute_)?tool$/.test(step.tool)
+  const step = spans.map(({ id }) => stepOf.get(id)).find(isNameless)
+  if (!step) return undefined
+  const message = "A tool's span does not say which tool it was. Give it gen_ai.tool.name."
+  return following({ message, steps: true, only: "calls" }, steps[steps.indexOf(step) - 1])
 }
 
 function gapOfRival({ run: { steps }, sources, rival }: Joined): Gap | undefined {

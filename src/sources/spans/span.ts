@@ -45,6 +45,8 @@ export interface Mark {
   place: string
   /** The names that it may give the tools. */
   tools: string[]
+  /** An attribute gives the name, and not only the words of the span's own. */
+  isNamed?: true
 }
 
 /** One turn of a conversation. The ids of spans are unique over all its turns. */
