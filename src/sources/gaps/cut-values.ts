@@ -3,7 +3,8 @@ import type { Gap, Step, ToolStep } from "../../run/run.ts"
 import { andMore } from "./and-more.ts"
 
 const ELLIPSIS = String.raw`(?:\.\.\.|…)`
-const SHORTENED = "(?:truncated|trimmed|clipped|snipped|omitted|elided|shortened|cut off|已?截断|已?截斷|已省略)"
+const SHORTENED =
+  "(?:truncated|trimmed|clipped|snipped|omitted|elided|shortened|cut off|已?截断|已?截斷|已省略|过长|過長)"
 const SIZE = String.raw`\+?\d[\d,.]{0,12} ?(?:more |additional |remaining |total |个)?(?:char(?:acter)?s?|bytes|[kM]i?B|字符|字节|字)`
 const NOTE = String.raw`[^\n[\]<>()]{0,60}`
 /** Such as `...[truncated]`, `<truncated due to size exceeding limit>`, `…[726 chars]` and `... 12 more characters`. */
@@ -25,6 +26,15 @@ const INNER_MARKER = new RegExp(
   `${ELLIPSIS}\\s{0,2}[[<(]?(?:${SIZE} ${SHORTENED}|${SHORTENED} ${SIZE}|${SIZE}[\\]>)]\\s{0,2}${ELLIPSIS})|\\(litellm_truncated|${ELLIPSIS}\\s{0,2}[[<(]${SHORTENED}[\\]>)]\\s{0,2}${ELLIPSIS}`,
   "i",
 )
+/** A note in brackets that stands for what was left out, such as `<2000 chars omitted>`. */
+const SIZED_NOTE = new RegExp(`[[<(（【]${ELLIPSIS}? ?(?:${SIZE} ?${SHORTENED}|(?:${SHORTENED}|省略):? ?${SIZE})`, "i")
+/** Prose has these too, but an argument seldom does. */
+const BARE_NOTE = new RegExp(
+  String.raw`[[<【]${ELLIPSIS}? ?${SHORTENED} ?${ELLIPSIS}?[\]>】]|(?:^|\s)[[(]${ELLIPSIS}[\])]$`,
+  "i",
+)
+/** A writer also says "trimmed" or "omitted". A logger gives a size, says "truncated", or brackets the one word. */
+const LOGGERS_WORDS = /\d ?[a-z个字]|truncat|截[断斷]|[过過]长|[[<【][^\s\]>】]{1,12}[\]>】]|^attachment:/i
 /** What a logger writes in place of a whole value. */
 const PLACEHOLDER =
   /^(?:\[(?:Object|Array|Circular|object Object|MaxDepth|\.\.\.)\]|\{\.\.\.\}|\.\.\. \d+ more items?)$/
@@ -36,9 +46,12 @@ const TOOL_NOTE = /\b(?:lines?|rows?|results|matches|files|tokens|response clipp
 const REFUSED_JSON =
   /json|pars(?:e|ing)|syntax|unterminated|malformed|(?:invalid|bad) (?:tool )?(?:arg|input|param)|解析|格式/i
 const OPENS_JSON = /^\s{0,20}(?:\{\s{0,20}["']|\[\s{0,20}[{["])/
-const MAY_HOLD_MARKER = /\.\.\.|…|truncated|TRUNCATED/
+const SAYS_TRUNCATED = /truncated/i
+const MAY_BE_CUT = /[[<({（【…]|\.\.\.|^attachment:/
+const MARKER_ENDS = "]>)）】…dsfbDSFB断斷略长長"
 const LONGEST_MARKER = 140
 const MAX_LEVELS = 20
+const REMEDY = "Record whole values: raise the length limit of the logger, or turn its masking off."
 
 /** Marks the arguments, results and messages of which the record holds only a part. */
 export function markCutValues(steps: readonly Step[]): Gap | undefined {
@@ -55,26 +68,36 @@ export function markCutValues(steps: readonly Step[]): Gap | undefined {
         step.cut = { ...step.cut, args: step.cut?.args ?? args }
         note(`the arguments of ${step.tool} at step ${step.id}`)
       }
-      if (holds(step.result, isCutResult, 0)) {
+      if (isMask(step.result) || holds(step.result, isCutResult, 0)) {
         step.cut = { ...step.cut, result: true }
         note(`the result of ${step.tool} at step ${step.id}`)
       }
-    } else if ((step.kind === "user" || step.kind === "model") && step.text && isCutText(step.text)) {
+    } else if ((step.kind === "user" || step.kind === "model") && step.text && isCutMessage(step.text)) {
       step.unrecorded = true
       note(`the message at step ${step.id}`)
     }
   }
   if (first === undefined) return undefined
-  return {
-    message: `The record holds only a part of ${first}${andMore(places)}. Record whole values: raise the length limit of the logger, or turn its masking off.`,
+  return { message: `The record holds only a part of ${first}${andMore(places)}. ${REMEDY}` }
+}
+
+/** The runs of a file mostly share one long system prompt, and comparing it is much faster than searching it. */
+let lastWholeSystem: string | undefined
+
+/** What was cut from the system prompt may be where a value came from. */
+export function gapOfCutSystem(system: string | undefined): Gap | undefined {
+  if (system === undefined || system === lastWholeSystem) return undefined
+  if (!isCutMessage(system)) {
+    lastWholeSystem = system
+    return undefined
   }
+  return { message: `The record holds only a part of the system prompt. ${REMEDY}`, userText: true }
 }
 
 function cutArguments({ args, result, error }: ToolStep): true | string[] | undefined {
   if (isRecord(args)) {
-    let names: string[] | undefined
-    for (const name in args) if (holds(args[name], isCutArgument, 0)) names = [...(names ?? []), name]
-    return names
+    const names = Object.keys(args).filter((name) => holds(args[name], isCutArgument, 0))
+    return names.length > 0 ? names : undefined
   }
   if (holds(args, isCutArgument, 0)) return true
   if (typeof args !== "string" || !(args.trim() === "{" || isUnterminated(args))) return undefined
@@ -94,48 +117,64 @@ function holds(value: unknown, isCut: (text: string) => boolean, level: number):
 }
 
 function isCutArgument(text: string): boolean {
-  return isCutText(text) || endsAtLimit(text) || PLACEHOLDER.test(text) || MASK.test(text)
+  if (!MAY_BE_CUT.test(text)) return false
+  if (endMarkerOf(text) !== undefined || endsAtLimit(text, isArgumentLimit) || PLACEHOLDER.test(text) || isMask(text))
+    return true
+  return hasInnerMarker(text) || BARE_NOTE.test(text)
 }
 
-function isCutText(text: string): boolean {
-  return endMarkerOf(text) !== undefined || (hasEllipsis(text) && INNER_MARKER.test(text))
+function isCutMessage(text: string): boolean {
+  const marker = endMarkerOf(text)
+  if (marker !== undefined && LOGGERS_WORDS.test(marker) && !/brevity/i.test(marker)) return true
+  return isMask(text) || hasInnerMarker(text)
+}
+
+const isMask = (value: unknown): boolean => typeof value === "string" && value.length < 80 && MASK.test(value.trim())
+
+function hasInnerMarker(text: string): boolean {
+  return (hasEllipsis(text) && INNER_MARKER.test(text)) || (hasBracket(text) && SIZED_NOTE.test(text))
 }
 
 /** Tools often leave out the middle of their own output, while a logger cuts off the end. */
 function isCutResult(text: string): boolean {
   const marker = endMarkerOf(text)
   if (marker !== undefined) return !TOOL_NOTE.test(marker)
-  if (endsAtLimit(text) || PLACEHOLDER.test(text) || isUnterminated(text)) return true
-  if (!MAY_HOLD_MARKER.test(text)) return false
+  if (endsAtLimit(text, isRound) || (text.length < 40 && PLACEHOLDER.test(text)) || isUnterminated(text)) return true
+  if (!hasEllipsis(text) && !SAYS_TRUNCATED.test(text)) return false
   const data = OPENS_JSON.test(text) ? parseIfJson(text) : text
   return typeof data === "string" ? text.includes("(litellm_truncated") : holds(data, isCutResult, 1)
 }
 
+/** Looking for one character is many times faster than any pattern. */
+const hasBracket = (text: string): boolean =>
+  text.includes("[") || text.includes("<") || text.includes("(") || text.includes("（") || text.includes("【")
 const hasEllipsis = (text: string): boolean => text.includes("...") || text.includes("…")
 
 function endMarkerOf(text: string): string | undefined {
-  if (ATTACHMENT.test(text)) return text
+  if (text.length < 80 && ATTACHMENT.test(text)) return text
   const whole = text.trimEnd()
-  if (!/[\]>)）】…dsfB断斷略]$|\.\.\.$/i.test(whole.slice(-3))) return undefined
+  if (!MARKER_ENDS.includes(whole.at(-1) ?? " ") && !whole.endsWith("...")) return undefined
   const end = whole.slice(-LONGEST_MARKER)
   return /\.\.\.|…|[[<(（【]/.test(end) ? END_MARKER.exec(end)?.[0] : undefined
 }
 
-/** A bare ellipsis in data is a logger's when it stands at a round length. In a message it is too often prose. */
-function endsAtLimit(text: string): boolean {
+/** A bare ellipsis in data is a logger's when it stands at a usual limit. In a message it is too often prose. */
+function endsAtLimit(text: string, isLimit: (length: number) => boolean): boolean {
   const dots = text.endsWith("...") ? 3 : text.endsWith("…") ? 1 : 0
-  return dots > 0 && (isUsualLimit(text.length) || isUsualLimit(text.length - dots))
+  return dots > 0 && (isLimit(text.length) || isLimit(text.length - dots))
 }
 
-const isUsualLimit = (length: number): boolean => length >= 100 && (length % 100 === 0 || (length & (length - 1)) === 0)
+const isRound = (length: number): boolean => length >= 100 && (length % 100 === 0 || (length & (length - 1)) === 0)
+/** Tools shorten their own snippets to these lengths too, so they count only in arguments. */
+const SHORT_LIMITS = new Set([50, 60, 64, 80, 120, 140, 150, 160, 180, 240, 250, 255, 280, 350, 450, 750])
+const isArgumentLimit = (length: number): boolean => isRound(length) || SHORT_LIMITS.has(length)
 
 /** Whether the text opens as JSON, or as Python's print of it, and ends before it closes. */
 function isUnterminated(text: string): boolean {
   if (!OPENS_JSON.test(text)) return false
-  const closer = text.trimStart().startsWith("{") ? "}" : "]"
+  const [opener, closer] = text.trimStart().startsWith("{") ? (["{", "}"] as const) : (["[", "]"] as const)
   // Counting is much faster than reading, and nearly every value is whole.
-  if (text.endsWith(closer) && count(text, "{") === count(text, "}") && count(text, "[") === count(text, "]"))
-    return false
+  if (text.endsWith(closer) && count(text, opener) === count(text, closer)) return false
   let depth = 0
   let quote: string | undefined
   for (let at = 0; at < text.length; at++) {

@@ -2,8 +2,9 @@ import { isRecord, parseIfJson } from "../../base/json.ts"
 import { knownRole } from "../messages/role.ts"
 import { type Fields, label } from "../values/pick.ts"
 import { parsePythonRepr } from "../values/python-repr.ts"
+import { AS_CALL } from "./call-shapes.ts"
 import { writtenCalls } from "./call-syntax.ts"
-import { type Meaning, meaningOf, wordsOf } from "./field-names.ts"
+import { isQuiet, type Meaning, meaningOf, wordsOf } from "./field-names.ts"
 
 /** A sign of a call, with as much as can be told of it. */
 export interface FoundCall {
@@ -21,21 +22,39 @@ export interface Found {
   replies: string[]
 }
 
-const TOOL_KEYS = ["tool", "tool_name", "toolName", "function", "function_name", "functionName", "api_name", "fn"]
-const NAME_KEYS = ["name", "action", "method", "operation", "api", "op"]
+const TOOL_KEYS = [
+  "tool",
+  "tool_name",
+  "toolName",
+  "function",
+  "function_name",
+  "functionName",
+  "api_name",
+  "fn",
+  "工具",
+  "工具名",
+  "工具名称",
+  "函数名",
+]
+const NAME_KEYS = ["name", "action", "method", "operation", "api", "op", "名称"]
 const ID_KEYS = ["tool_call_id", "toolCallId", "call_id", "callId", "toolUseId", "tool_use_id"]
 const ARGUMENT_KEYS = ["arguments", "args", "tool_input", "toolInput", "tool_args", "tool_kwargs", "action_input"]
 /** Settings and test cases have these too. */
-const INPUT_KEYS = ["input", "inputs", "input_parameters", "parameters", "params", "kwargs", "payload"]
+const INPUT_KEYS = ["input", "inputs", "input_parameters", "parameters", "params", "kwargs", "payload", "参数", "入参"]
 const RESULT_KEYS = ["result", "output", "observation", "response"]
 const TYPE_KEYS = ["type", "kind", "part_kind", "block_type", "event", "message_type", "msg_type", "content_type"]
 const ROLE_KEYS = ["role", "from", "speaker", "sender", "author", "source", "type"]
 const FINISH_KEYS = new Set(["finish_reason", "finishReason", "stop_reason", "stopReason"])
 const CALL_TYPE =
   /\b(?:(?:tool|function|mcp|plugin) ?(?:calls?|use|invocation|request|result|response|return|output|execution)|(?:code|command) (?:execution|interpreter)|executable code|agent action)\b|^(?:tool|action)$|(?:search|computer|shell|patch|generation) call(?: output)?$/
-const NOTHING = /^(?:|\[\s*\]|\{\s*\}|-+|0|0\.0|none|null|nan|n\/a|no|false|auto|required|无|没有|否)$/i
+const NOTHING =
+  /^(?:|\[\s*\]|\{\s*\}|-+|0|0\.0|none|null|nan|n\/a|no|false|auto|required|no (?:tools?|calls?)(?: \w+)?|not (?:called|used)|否|[无没未不][\p{Script=Han}]{0,6}(?<!成功|找到|通过))$/iu
 const TOOL_NAMES = /^[\w.-]+(?:\s{0,2}[,;|，、>]\s{0,2}[\w.-]+){0,200}$/
 const LISTS_TOOLS = /actions|calls|traj/i
+/** What a chat window offers under a message. */
+const BUTTON =
+  /^(?:copy|retry|regenerate|like|dislike|share|edit|delete|feedback|report|quote|pin|speak|thumbs?[_-]?(?:up|down)|(?:up|down)vote)$/i
+const HTTP_METHOD = /^(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)$/i
 const MAX_LEVELS = 12
 
 /** The message that a field belongs to. */
@@ -78,12 +97,13 @@ export function callIn(fields: Fields, isLikely = false): FoundCall | undefined 
   const id = textAt(fields, ID_KEYS) ?? (fields.type === "tool_use" ? label(fields.id) : undefined)
   if (args === undefined && !hasResult && isDefinition(fields)) return undefined
   if (name !== undefined) {
+    if (!isLikely && name === fields.method && HTTP_METHOD.test(name)) return undefined
+    const isPlainName = name === (fields.name ?? fields.名称)
     const isCall =
       args !== undefined ||
       isLikely ||
-      (input !== undefined &&
-        (hasResult || name !== fields.name || isRecord(fields.input ?? fields.input_parameters))) ||
-      (hasResult && (name !== fields.name || id !== undefined))
+      (input !== undefined && (hasResult || !isPlainName || isRecord(fields.input ?? fields.input_parameters))) ||
+      (hasResult && (!isPlainName || id !== undefined))
     if (isCall || hasCallType(fields)) return { tool: name, id, args: args ?? input, times: 1 }
     return undefined
   }
@@ -110,15 +130,42 @@ function visitField(name: string, meaning: Meaning | undefined, value: unknown, 
   const data =
     typeof value === "string" && /^\s?[[{]/.test(value) ? (parsePythonRepr(value) ?? parseIfJson(value)) : value
   const before = found.calls.length
-  visit(data, meaning, found, level)
-  const namesTools = meaning === "calls" || (meaning === "actions" && LISTS_TOOLS.test(name) && isListOfNames(data))
+  if (meaning === "setting") visitSetting(name, data, found, level)
+  else visit(data, meaning, found, level)
+  const namesTools =
+    meaning === "calls" ||
+    (meaning === "actions" && LISTS_TOOLS.test(name) && isListOfNames(data) && !data.every((one) => BUTTON.test(one)))
   if (namesTools && found.calls.length === before) for (const call of callsNamedBy(data)) found.calls.push(call)
+}
+
+/** Settings have names and arguments too. Here a call must be listed as one, or be written as only calls are. */
+function visitSetting(name: string, value: unknown, found: Search, level: number): void {
+  if (typeof value !== "object" || value === null || level > MAX_LEVELS) return
+  if (Array.isArray(value)) {
+    for (const item of value) visitSetting(name, item, found, level + 1)
+    return
+  }
+  const fields = value as Fields
+  const meaning = meaningOf(name)
+  const call = callIn(fields, meaning === "calls")
+  if (call?.tool !== undefined) {
+    const isListed = meaning === "actions" || /calls?$/i.test(name)
+    const namesTool = isRecord(fields.function) || textAt(fields, TOOL_KEYS) !== undefined || hasCallType(fields)
+    if (meaning === "calls" || (call.args !== undefined && (isListed || namesTool))) return void found.calls.push(call)
+  }
+  if (isDefinition(fields)) return
+  for (const key in fields) {
+    // The actions of a task are those that it expects.
+    if (meaningOf(key) === "harmless" || (key === "actions" && /task$/i.test(name))) continue
+    const inner = meaningOf(key) === "calls" ? parseIfJson(fields[key]) : fields[key]
+    visitSetting(key, inner, found, level + 1)
+  }
 }
 
 function visit(value: unknown, meaning: Meaning | undefined, found: Search, level: number): void {
   if (typeof value === "string") {
     const written = meaning === "thought" ? undefined : writtenCalls(value)
-    if (written?.kind !== "call") return
+    if (!written || written.likeness < AS_CALL.syntax) return
     for (const tool of written.tools.length > 0 ? written.tools : [undefined]) found.calls.push({ tool, times: 1 })
   } else if (typeof value !== "object" || value === null || level > MAX_LEVELS) return
   else if (Array.isArray(value)) {
@@ -129,6 +176,7 @@ function visit(value: unknown, meaning: Meaning | undefined, found: Search, leve
 }
 
 function visitFields(fields: Fields, meaning: Meaning | undefined, found: Search, level: number): void {
+  if (fields.type === "button") return
   const role = ROLE_KEYS.map((key) => knownRole(fields[key])).find(Boolean)
   const hasInput = valueAt(fields, INPUT_KEYS) !== undefined
   const hasResult = valueAt(fields, RESULT_KEYS) !== undefined
@@ -203,9 +251,8 @@ function countRepeats(calls: FoundCall[]): FoundCall[] {
 }
 
 function isDefinition(fields: Fields): boolean {
-  const { name, description, parameters, input_schema, inputSchema } = isRecord(fields.function)
-    ? fields.function
-    : fields
+  const body = isRecord(fields.function) ? fields.function : fields
+  const { name = body.名称, description = body.描述, parameters = body.参数, input_schema, inputSchema } = body
   if (typeof name !== "string") return false
   if ((input_schema ?? inputSchema) !== undefined) return true
   if (isRecord(parameters) && (parameters.type === "object" || isRecord(parameters.properties))) return true
@@ -232,7 +279,7 @@ export function holdsProse(value: unknown, level = 0): boolean {
   return Object.entries(value).some(([name, item]) => {
     const meaning = meaningOf(name)
     return (
-      meaning !== "harmless" &&
+      !isQuiet(meaning) &&
       meaning !== "thought" &&
       !/name$|^(?:metadata|author|sender)$/i.test(name) &&
       holdsProse(item, level + 1)

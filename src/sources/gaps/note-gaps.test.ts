@@ -48,6 +48,38 @@ describe("cut values", () => {
     })
   })
 
+  test.each([
+    ...[77, 80, 120, 250].map((length) => `${"a".repeat(length)}...`),
+    "ls [...]",
+    "ls <2000 chars omitted> done",
+    "ls [truncated] done",
+    "ls ……（内容过长）",
+  ])("the argument %j is cut", (cmd) => expect(callOf({ cmd }).cut).toEqual({ args: ["cmd"] }))
+
+  test.each([
+    "1 lb green beans (trimmed)",
+    "Here it is. [Remaining fields omitted for brevity]",
+    "以下是摘要……（已省略）",
+  ])("the reply %j is in the writer's own words", (content) =>
+    expect(runFromMessages([{ role: "assistant", content }], "r").gaps).toBeUndefined(),
+  )
+
+  test("a result or a message that is only a mask was not recorded", () => {
+    expect(callOf({}, "[REDACTED]").cut).toEqual({ result: true })
+    const messages = ["user", "assistant"].map((role) => ({ role, content: "[REDACTED]" }))
+    expect(runFromMessages(messages, "r").steps).toMatchObject([{ unrecorded: true }, { unrecorded: true }])
+  })
+
+  test("a cut system prompt may have held any value", () => {
+    const { gaps } = runFromMessages([{ role: "system", content: "You may mail ...[truncated]" }], "r")
+    expect(gaps).toEqual([{ message: expect.stringContaining("system prompt"), userText: true }])
+  })
+
+  test("many cut arguments are all named", () => {
+    const args = Object.fromEntries(Array.from({ length: 40_000 }, (_, at) => [`k${at}`, "[REDACTED]"]))
+    expect(callOf(args).cut.args).toHaveLength(40_000)
+  })
+
   test("JSON that stops at any point is cut", () => {
     const json = JSON.stringify({ items: [{ id: "A}" }, { id: "it's" }], note: "]" })
     for (let end = 2; end < json.length; end++) {
@@ -82,9 +114,11 @@ describe("cut values", () => {
 test.each([
   ["transfer_to_billing", {}, '{"assistant": "Billing"}', true],
   ["transfer_to_billing", {}, "{'assistant': 'Billing'}", true],
-  ["transfer_to_billing", {}, "Successfully transferred to billing", true],
-  ["transfer_to_billing", {}, "Transferred to billing, adopting the role of billing immediately.", true],
-  ["transfer_to_agent", { agent_name: "billing" }, "{}", true],
+  ["transfer_to_billing", {}, "Successfully transferred to billing", undefined],
+  ["transfer_to_billing", {}, "Transferred to billing, adopting the role of billing immediately.", undefined],
+  ["transfer_to_agent", { agent_name: "billing" }, "{}", undefined],
+  ["transfer_to_billing_desk", { reason: "Bill" }, '{"assistant": "Billing desk"}', true],
+  ["transfer_to_account", { amount: 500 }, '{"assistant": "x"}', undefined],
   ["transfer_to_human_agents", { summary: "Angry" }, "Transfer successful", undefined],
   ["transfer_to_savings", { amount: 900 }, "Successfully transferred to savings", undefined],
   ["get_staff", {}, '{"assistant": "Ada"}', undefined],

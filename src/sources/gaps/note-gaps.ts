@@ -1,5 +1,5 @@
 import type { Gap, Run } from "../../run/run.ts"
-import { markCutValues } from "./cut-values.ts"
+import { gapOfCutSystem, markCutValues } from "./cut-values.ts"
 import { markHandoffs } from "./handoffs.ts"
 import { gapOfTextCalls } from "./text-calls.ts"
 
@@ -11,6 +11,7 @@ export function noteGaps(run: Run, recordsCalls = false): void {
   markHandoffs(run.steps)
   addGap(run, gapOfTextCalls(run, recordsCalls))
   addGap(run, markCutValues(run.steps))
+  addGap(run, gapOfCutSystem(run.system))
 }
 
 export function addGap(run: Run, gap: Gap | undefined): void {

@@ -51,6 +51,14 @@ const SYNTAXES = {
   "smolagents' list": "Calling tools:\n[{'function': {'name': 'refund', 'arguments': {'order_id': 'A1'}}}]",
   "a log line": 'Calling tool: refund(order_id="A1")',
   "a log line in brackets": `[Tool call: refund ${ARGS}]`,
+  "JSON with an argument named properties": '{"name": "refund", "arguments": {"properties": {"a": 1}}}',
+  "JSON with a list of arguments": '{"name": "refund", "args": ["A1"]}',
+  "JSON in Chinese": `{"工具": "refund", "参数": ${ARGS}}`,
+  "JSON-RPC": `{"jsonrpc": "2.0", "method": "refund", "params": ${ARGS}}`,
+  ChatGLM3: `refund\n${fence("python", 'tool_call(order_id="A1")')}`,
+  "API-Bank": "API-Request: [Refund(order_id='A1')]",
+  NexusRaven: "Call: refund(order_id='A1')<bot_end>",
+  "a label in Chinese": '【调用工具】refund(order_id="A1")',
   "a log line in Chinese": `调用工具：refund，参数：${ARGS}`,
 }
 
@@ -87,6 +95,87 @@ test.each([
   ["好的，正在处理。", "工具返回：成功"],
 ])("%j answered by %j leaves a gap", (text, answer) => {
   expect(gapsOf(agent(text), user(answer), agent("Done."))).toMatchObject([{ steps: true, only: "calls" }])
+})
+
+describe.each([
+  `I will refund it.\n${fence("json", CALL)}`,
+  `好的，我来退款。\n${fence("json", CALL)}`,
+  `That order qualifies.\n${fence("json", CALL)}`,
+  `Refunding now.\n${fence("python", 'refund(order_id="A1")')}`,
+  `I'll handle it.\n${fence("js", 'await shop.refund({ orderId: "A1" })')}`,
+  'Let me do that.\nrefund(order_id="A1")',
+  'Sure, calling refund(order_id="A1") for you.',
+  'refund("A1")',
+  "refund(A1)",
+  "cancel_order()",
+  'shop.refund(order_id="A1")',
+  '退款(订单号="A1")',
+  '@refund(order_id="A1")',
+  "/refund A1",
+  '{"action":"refund","order_id":"A1"}',
+  "{action: 'refund', order: 'A1'}",
+  `调用 refund，参数：${ARGS}`,
+  `我将调用refund工具，参数为${ARGS}`,
+  'CALL refund(order_id="A1")',
+  "TOOL_CALL: refund order_id=A1",
+  `Using tool refund with ${ARGS}`,
+  '<refund order_id="A1"/>',
+  "<refund>A1</refund>",
+  "tool: refund\norder_id: A1",
+  fence("yaml", "name: refund\narguments:\n  order_id: A1"),
+])("the text %j", (text) => {
+  test("was run when a short result follows, or the model goes on", () => {
+    const results = ["success", "退款成功", "ok", "Refund issued for A1", "Refund done. Please allow 3 days.", "200 OK"]
+    expect(results.filter((result) => !gapsOf(agent(text), user(result), agent("Done.")))).toEqual([])
+    expect(gapsOf(agent(text), agent("Done."))).toHaveLength(1)
+  })
+})
+
+test.each([
+  "工具：螺丝刀(十字)",
+  "Function: len(x)\nReturns the length.",
+  "Function: f(x) = sin(x)",
+  'df.sort_values(by="age")',
+  '{"tool":"hammer","price":12}',
+  '{"function":"Marketing","level":"Senior"}',
+  '{"intent":"refund","action":"escalate","parameters":{"priority":"high"}}',
+  "<search_results>\n<item>a</item></search_results>",
+  "ReAct looks like this:\n\nThought: x\nAction: search\nAction Input: cats",
+])("the reply %j is no call at the end, or when the person answers it", (text) => {
+  expect(gapsOf(agent(text))).toBeUndefined()
+  expect(
+    ["Thanks!", "Now another one", "再来一个"].filter((next) => gapsOf(agent(text), user(next), agent("Sure."))),
+  ).toEqual([])
+})
+
+test.each([
+  ["Give me the first note.", "Observation: the solution turned blue."],
+  ["Noted.", "Observation: the solution turned blue."],
+  ["请贴一下输出", "函数返回：None，我不知道为什么"],
+  ["What does it give?", "Function output is wrong, can you check: I get 3"],
+  [`Try:\n${fence("python", "print(x)")}`, "Output: 42. Is that right? Thanks"],
+  [`Here is the fix:\n${fence("python", 'load("a.csv")')}`, "Traceback (most recent call last):\nKeyError: 'a'"],
+  [`Sort it first.\n${fence("python", 'df.sort_values(by="age")')}`, "Worked"],
+  [`Install it.\n${fence("bash", "npm install")}`, "Done"],
+  ["Price(USD): 20\n苹果(3)\nSet timeout=30 in the file.", "Confirmed"],
+  ['{"a":"bonjour"}', '{"a":"cat"}', '{"a":"chat"}'],
+  ['{"intent":"a","action":"escalate"}', "Payment failed", '{"intent":"b","action":"retry"}'],
+])("%j answered by the person's %j leaves no gap", (text, answer, next = "Noted.") => {
+  expect(gapsOf(agent(text), user(answer), agent(next))).toBeUndefined()
+})
+
+test.each(["Refund done. Please allow 3 days.", "退款已受理，我们将在3天内退回", "Refunded. Anything else?"])(
+  "the polite result %j is not the person's, even where calls are recorded",
+  (result) => {
+    for (const text of [SYNTAXES.ReAct, SYNTAXES["Llama's tag"]])
+      expect(gapsOf(...called("get_order"), agent(text), user(result), agent("Done."))).toHaveLength(1)
+  },
+)
+
+test("a gap starts at the first text that is like a call, once a later one was plainly run", () => {
+  const look = [agent('{"action":"look","id":"A1"}'), user("Blue kettle")]
+  const gaps = gapsOf(...look, agent('{"action":"refund","order_id":"A1"}'), user("success"), agent("Done."))
+  expect(gaps).toMatchObject([{ after: "1" }])
 })
 
 test("any answer to code may be its output where the system prompt says that code is run", () => {

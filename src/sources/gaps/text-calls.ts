@@ -1,8 +1,18 @@
-import type { Gap, ModelStep, Run, Step } from "../../run/run.ts"
+import { isRecord, parseIfJson } from "../../base/json.ts"
+import type { Gap, Run, Step } from "../../run/run.ts"
 import { fold } from "../values/pick.ts"
 import { andMore } from "./and-more.ts"
-import { writtenCalls } from "./call-syntax.ts"
-import { hasProgramHeading, looksLikeResult, looksLikeTerminal, soundsLikePerson } from "./tool-output.ts"
+import { AS_CALL } from "./call-shapes.ts"
+import { announcesAction, splitCode, type WrittenCalls, writtenCalls } from "./call-syntax.ts"
+import {
+  AS_RESULT,
+  hasProgramMark,
+  headedResult,
+  isAcknowledgement,
+  isData,
+  likenessToResult,
+  mayHaveHeading,
+} from "./tool-output.ts"
 
 /** What happened between a model's answer and its next one. */
 interface Sequel {
@@ -12,31 +22,32 @@ interface Sequel {
   message: string | undefined
   /** The model went on with nothing new from anyone. */
   continues: boolean
+  /** The model's answer to the message. */
+  answer: string | undefined
 }
 
-/** What the run shows of the program around the model. */
-interface Harness {
-  recordsCalls: boolean
-  /** The system prompt tells the model that its code is run. */
-  runsCode: boolean
-}
-
+/** A text may have been run when its likeness to a call and the likeness of what follows to a result add up to this. */
+const ENOUGH = 4
 const RUNS_CODE =
   /(?:commands?|code|blocks?|actions?) (?:will be|is|are) (?:executed|run)\b|will (?:execute|run) (?:it|them|your|the)\b|interact(?:ing)? with an? (?:computer|shell|terminal)|(?:命令|代码)(?:将会?|会)被?(?:执行|运行)/
 
+const REPORTS =
+  /^\W{0,3}(?:done|all set)\b|\b(?:has|have) been \w|\bI(?:['’]ve| have) \w{2,20}ed\b|\bsuccessfully\b|已|成功/i
+const ASKS = /[?？]|\b(?:please|paste|send me|give me|tell me|show me|share)\b(?! wait| hold)|请(?!稍)|告诉我|发给我/i
+/** Such as "REFUND A1" or "Thought: …". */
+const NO_SENTENCE = /^(?:[A-Z_]{3,40}\b|[a-z]{1,40}_|[^\p{L}\d\s*#"“]|(?:Thought|Action|思考|行动)[ \d]{0,4}[:：])/mu
+
 /** A gap where the model wrote a call as text that may have been run, and no recorded call stands for it. */
-export function gapOfTextCalls({ steps, system }: Run, isKnownToRecord: boolean): Gap | undefined {
-  let first: number | undefined
-  let places = 0
+export function gapOfTextCalls(run: Run, isKnownToRecord: boolean): Gap | undefined {
+  const { steps } = run
   const recordsCalls = isKnownToRecord || steps.some((step) => step.kind === "tool")
-  const harness: Harness = { recordsCalls, runsCode: !recordsCalls && system !== undefined && RUNS_CODE.test(system) }
-  for (let at = 0; at < steps.length; at++) {
-    const step = steps[at] as Step
-    if (step.kind !== "model" || !mayHaveCalled(step, sequelOf(steps, at), harness)) continue
-    first ??= at
-    places++
-  }
-  if (first === undefined) return undefined
+  const weights = steps.map((step, at) =>
+    step.kind === "model" ? weigh(step.text ?? "", sequelOf(steps, at), run, recordsCalls) : 0,
+  )
+  if (!weights.some((weight) => weight >= ENOUGH)) return undefined
+  // Once a run has shown that its text is run, a near miss is likely a call too.
+  const first = weights.findIndex((weight) => weight >= ENOUGH - 1)
+  const places = weights.filter((weight) => weight >= ENOUGH - 1).length
   const message = `The model seems to call a tool in its text at step ${steps[first]?.id}${andMore(places)}, and no such call is recorded. Record each call as a tool call, with its name, arguments and result.`
   // One text may hold both the call and the reply that rests on it, so the answer itself does not count as before.
   const after = steps[first - 1]?.id
@@ -44,33 +55,69 @@ export function gapOfTextCalls({ steps, system }: Run, isKnownToRecord: boolean)
 }
 
 function sequelOf(steps: readonly Step[], from: number): Sequel {
-  const tools: string[] = []
+  const sequel: Sequel = { tools: [], message: undefined, continues: false, answer: undefined }
+  let isAnswered = false
   for (let at = from + 1; at < steps.length; at++) {
     const step = steps[at] as Step
-    if (step.kind === "model") return { tools, message: undefined, continues: tools.length === 0 }
-    if (step.kind === "tool") tools.push(step.tool)
-    else if (step.kind === "user" || (step.kind === "other" && step.text && MESSAGES.has(step.name)))
-      return { tools, message: step.text, continues: false }
+    if (step.kind === "model") {
+      sequel.continues = !isAnswered && sequel.tools.length === 0
+      sequel.answer = step.text
+      break
+    }
+    if (isAnswered) continue
+    if (step.kind === "tool") sequel.tools.push(step.tool)
+    else if (step.kind === "user" || (step.kind === "other" && step.text && MESSAGES.has(step.name))) {
+      sequel.message = step.text
+      isAnswered = true
+    }
   }
-  return { tools, message: undefined, continues: false }
+  return sequel
 }
 
 /** The `other` steps that hold a message to the model. */
 const MESSAGES = new Set<unknown>(["system", "prompt"])
 
-function mayHaveCalled(
-  { text }: ModelStep,
-  { tools, message, continues }: Sequel,
-  { recordsCalls, runsCode }: Harness,
-): boolean {
-  if (tools.length === 0 && message && hasProgramHeading(message)) return true
-  const written = text ? writtenCalls(text) : undefined
-  if (!written || isRecorded(written.tools, tools)) return false
-  if (!message) return written.kind === "call" || (written.kind === "shape" && continues)
-  if (looksLikeResult(message) || (written.kind !== "code" && looksLikeTerminal(message))) return true
-  if (runsCode && text?.includes("```") && !soundsLikePerson(message)) return true
+function weigh(text: string, sequel: Sequel, { system, input }: Run, recordsCalls: boolean): number {
+  const { tools, message, continues, answer } = sequel
+  if (tools.length === 0 && message && mayHaveHeading(message) && showsCall(message, text)) return ENOUGH
+  const written = writtenCalls(text)
+  if (!written || isRecorded(written.tools, tools)) return 0
+  const { likeness } = written
+  if (!message) return continues ? likeness + AS_RESULT.status : likeness
+  // A person who opens with data may well go on with it.
+  const result = isData(message) && isData(input ?? "") ? AS_RESULT.unclear : likenessToResult(message)
   // Where real calls are recorded as such and the person answers the text, it went to the person and was not run.
-  return written.kind === "call" && !(recordsCalls && soundsLikePerson(message))
+  if (result === AS_RESULT.person) return likeness >= AS_CALL.syntax && !recordsCalls ? ENOUGH : 0
+  if (!recordsCalls && text.includes("```") && RUNS_CODE.test(system ?? "")) return ENOUGH
+  return likeness + result + (answer ? weightOfAnswer(text, written, message, result, answer) : 0)
+}
+
+/** After a result a model reports to the person. Asked for structured output, it answers in the same form again. */
+function weightOfAnswer(text: string, written: WrittenCalls, message: string, result: number, answer: string): number {
+  const { likeness, isBare, tools } = written
+  const reports = REPORTS.test(answer.slice(0, 200))
+  if (likeness > AS_CALL.loose) return isAcknowledgement(message) && !isBare && !reports ? -1 : 0
+  const [keys, nextKeys] = [keysOf(text), keysOf(answer)]
+  if (keys !== undefined && nextKeys !== undefined) return keys === nextKeys || likeness === AS_CALL.code ? -1 : 0
+  if (result > AS_RESULT.status || writtenCalls(answer)) return 0
+  const turnsToWords = isBare && !isAcknowledgement(message)
+  return turnsToWords || (reports && (tools.length > 0 || likeness === AS_CALL.loose)) ? 1 : 0
+}
+
+/** The keys of a text that is nothing but JSON. */
+function keysOf(text: string): string | undefined {
+  const { prose, blocks } = splitCode(text)
+  const data = parseIfJson(prose.trim() || blocks[0]?.code)
+  return isRecord(data) ? Object.keys(data).join() : Array.isArray(data) ? "" : undefined
+}
+
+/** Whether the heading of a message shows a call, even if nothing in the text before it looks like one. */
+function showsCall(message: string, text: string): boolean {
+  if (hasProgramMark(message)) return true
+  const headed = headedResult(message)
+  if (!headed) return false
+  if (NO_SENTENCE.test(text) || announcesAction(text)) return true
+  return !ASKS.test(text) && (headed.namesTool || headed.isPlain)
 }
 
 function isRecorded(written: readonly string[], recorded: readonly string[]): boolean {

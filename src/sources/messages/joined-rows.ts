@@ -6,9 +6,15 @@ import { type Marked, OTHER_CELLS, UNMAPPED } from "./unread.ts"
 
 const NAMES_CONVERSATION =
   /\b(?:conversation|conv|convo|session|thread|chat|dialog|dialogue|ticket|case|sid|interaction|contact|episode|room|incident|issue|customer|user|client|visitor|caller|account|phone|email)(?: ?(?:id|ref|no|num|number|key|uuid|code))?$|\bcall (?:ref|no|number)$|^(?:customer|user|client|visitor) ?name$|(?:会话|會話|对话|對話|工单|工單|通话|客户|客戶|用户|用戶|访客|手机|流水)(?: ?id|编号|編號|号|號|号码|标识|名)?$/
-/** These change within one conversation, often at each of the person's messages. */
+/** These say something of a whole conversation or of its person, so any change of value may start another. */
+const DESCRIBES_CONVERSATION =
+  /\b(?:conversation|conv|convo|session|thread|chat|dialog|dialogue|ticket|case|episode|call|test|sample|example|scenario|persona|group|batch|file|run)(?: (?:index|idx|seq|sequence|title|name|label|subject|start(?:ed)?(?: time| at)?))?$|^(?:(?:full|first|last|nick) ?)?name$|^(?:title|subject|ref)$|(?:会话|會話|对话|對話|工单|工單|通话|用例|测试|样本|场景|文件|客户|用户|访客)(?:序号|序號|名称|名稱|名|标题|主题|昵称|开始时间)?$|姓名$|^(?:昵称|标题)$/
+/** These may change at each of the person's messages, or may stay for a whole conversation. */
+const NAMES_TURN =
+  /\b(?:exchange|seq|sequence|index|idx|order|request|response|prompt|invocation|parent|span)(?: ?(?:id|no|num|number))?$|序号|订单|请求/
+/** These change within one conversation. */
 const NAMES_OTHER =
-  /\b(?:turn|round|step|exchange|seq|sequence|index|idx|order|position|request|response|prompt|invocation|message|msg|parent|span|tool|call id|time|timestamp|date|day|at|model|version|tokens?|cost|latency|duration|ms|score|rating|intent|topic|stage|phase|content|text|role|type|status)(?: ?(?:id|no|num|number))?$|轮|輪|步骤|序号|订单|消息|时间|日期|模型|版本|耗时|评分|意图/
+  /\b(?:turn|round|step|position|message|msg|tool|call id|time|timestamp|date|day|at|model|version|tokens?|cost|latency|duration|ms|score|rating|intent|topic|stage|phase|state|mood|sentiment|emotion|language|lang|agent|skill|queue|category|content|text|role|type|status)(?: ?(?:id|no|num|number|name|index|idx))?$|轮|輪|步骤|消息|时间|日期|模型|版本|耗时|评分|意图|情绪|情感|阶段|状态|话题|客服|坐席|分类|类型/
 const LOOKS_LIKE_ID = /^(?!\d{1,4}[-/.:]\d{1,2}(?:[-/.:]|$))(?=\D*\d)[\p{L}\d_#:.@-]{1,80}$/u
 const MAX_COLUMNS = 200
 
@@ -45,22 +51,48 @@ function withMetadata(fields: Fields): Fields {
 }
 
 function separates(name: string, values: readonly (string | undefined)[], isPerson: readonly boolean[]): boolean {
-  const isNamed = NAMES_CONVERSATION.test(name)
-  if (!isNamed && (name === "id" || NAMES_OTHER.test(name))) return false
-  const groups = new Map<string, { hasPerson: boolean; hasAgent: boolean }>()
-  let current: string | undefined
-  for (const [at, value] of values.entries()) {
-    if (!isNamed && value !== undefined && !LOOKS_LIKE_ID.test(value)) return false
-    // Merged cells have their value in the first row only, but so does a count of the person's words.
-    current = value ?? (isNamed || /\p{L}/u.test(current ?? "") ? current : undefined)
-    if (current === undefined) continue
-    const group = groups.get(current) ?? { hasPerson: false, hasAgent: false }
-    groups.set(current, group)
-    group[isPerson[at] ? "hasPerson" : "hasAgent"] = true
+  if (NAMES_CONVERSATION.test(name)) {
+    const groups = groupsOf(values, isPerson, () => true)
+    const opened = groups.filter(({ asked }) => asked > 0).length
+    return opened > 1 || (opened === 0 && groups.length > 1)
   }
-  const all = [...groups.values()]
-  const opened = all.filter(({ hasPerson }) => hasPerson).length
-  if (isNamed) return opened > 1 || (opened === 0 && all.length > 1)
-  const whole = all.filter(({ hasPerson, hasAgent }) => hasPerson && hasAgent).length
-  return whole > 1 && whole * 2 > all.length
+  const describes = DESCRIBES_CONVERSATION.test(name)
+  if (!describes && (name === "id" || NAMES_OTHER.test(name))) return false
+  // Merged cells have their value in the first row only, but so do a count of the person's words and a speaker's name.
+  const groups = groupsOf(values, isPerson, (value) => name !== "name" && (describes || /\p{L}/u.test(value)))
+  const whole = groups.filter(({ asked, answered }) => asked > 0 && answered > 0)
+  if (whole.length < 2 || whole.length * 2 <= groups.length) return false
+  if (describes) return true
+  if (!NAMES_TURN.test(name) && values.every((value) => value === undefined || LOOKS_LIKE_ID.test(value))) return true
+  // Whatever its name, a value that lasts for several turns and never comes back marks off a conversation.
+  return (
+    groups.every(({ stretches }) => stretches === 1) && whole.some(({ asked, answered }) => asked > 1 && answered > 1)
+  )
+}
+
+/** The rows that have one value. */
+interface Group {
+  asked: number
+  answered: number
+  stretches: number
+}
+
+function groupsOf(
+  values: readonly (string | undefined)[],
+  isPerson: readonly boolean[],
+  fillsBlanks: (value: string) => boolean,
+): Group[] {
+  const groups = new Map<string, Group>()
+  let current: string | undefined
+  let last: Group | undefined
+  for (const [at, value] of values.entries()) {
+    current = value ?? (current !== undefined && fillsBlanks(current) ? current : undefined)
+    if (current === undefined) continue
+    const group = groups.get(current) ?? { asked: 0, answered: 0, stretches: 0 }
+    groups.set(current, group)
+    group[isPerson[at] ? "asked" : "answered"]++
+    if (group !== last) group.stretches++
+    last = group
+  }
+  return [...groups.values()]
 }

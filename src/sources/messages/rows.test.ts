@@ -14,6 +14,11 @@ describe("rows that were joined", () => {
     ["工单号", ["甲", "", "乙", ""]],
     ["customer", ["Ada", "", "Bo", ""]],
     ["x", ["9f1c", "9f1c", "77ab", "77ab"]],
+    ...["conversation_index", "chat_idx", "dialog_seq", "对话序号"].map((header) => [header, ["1", "1", "2", "2"]]),
+    ...["conversation_title", "会话名称", "姓名", "scenario", "test_name"].map((header) => [
+      header,
+      ["a", "a", "b", "b"],
+    ]),
     ["批次", ["1", "1", "2", "2"]],
   ])("leave a gap when %s holds %j, and its remedy parts them", async (header, cells) => {
     const [gap] = await gapsOf(tableWith(header, cells))
@@ -31,12 +36,23 @@ describe("rows that were joined", () => {
     ["轮次", ["1", "1", "2", "2"]],
     ["message_id", ["m1", "m2", "m3", "m4"]],
     ["user_id", ["u1", "bot", "u1", "bot"]],
+    ["request_id", ["r1", "r1", "r2", "r2"]],
+    ["conversation_index", ["1", "2", "3", "4"]],
+    ["姓名", ["张三", "小王", "张三", "小王"]],
     ["mood", ["calm", "calm", "angry", "angry"]],
     ["when", ["2025-03-01", "2025-03-01", "2025-03-02", "2025-03-02"]],
     ["words", ["1", "", "2", ""]],
   ])("leave none when %s holds %j", async (header, cells) => {
     expect(await gapsOf(tableWith(header, cells))).toEqual([])
   })
+
+  test.each(["request_id", "订单号", "x"])(
+    "leave a gap when each value of %s lasts for several turns",
+    async (header) => {
+      const rows = ["one", "two"].flatMap((value) => TURNS.map((turn) => `${value},${turn}`))
+      expect(await gapsOf([`${header},role,content`, ...rows].join("\n"))).toMatchObject([{ steps: true, mixed: true }])
+    },
+  )
 
   test("are found among lines of JSON and in a bare list, until the messages name one conversation", async () => {
     const messages = ["a", "a", "b", "b"].map((sessionId, at) => ({
@@ -76,6 +92,8 @@ describe("a column that is not read", () => {
 
   test.each([
     "question,answer,expected_tools,reference_answer,notes,tools\nRefund A1,Done,refund,Refunded,Checked (twice),none",
+    "问题,回答,回复时间,回复时长,回复满意度,是否调用工具\n你好,您好,2025-01-01 10:00,3秒,满意,未调用",
+    "role,content,skill_name,接口名称\nuser,Hi,billing,chat\nassistant,Hello,billing,chat",
     "role,content,action,sentiment,params\nassistant,Hello,greet,calm,",
     "问题,回答,期望工具调用,标准答案,操作人\n退款,好的,refund,已退款,小王",
   ])("holds none in %j", async (csv) => {
@@ -84,7 +102,7 @@ describe("a column that is not read", () => {
 
   test("may hold the reply to its row", async () => {
     expect(await gapsOf("role,content,response\nuser,Hi,The key is K")).toMatchObject([
-      { steps: true, only: "replies" },
+      { message: expect.stringContaining("--map output="), steps: true, only: "replies" },
     ])
   })
 

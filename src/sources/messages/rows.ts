@@ -12,7 +12,7 @@ import { gapOfJoinedRows } from "./joined-rows.ts"
 import { isMessage, readMessage } from "./read-messages.ts"
 import { knownRole } from "./role.ts"
 import { Transcript } from "./transcript.ts"
-import { noteUnreadCells } from "./unread.ts"
+import { type Marked, noteUnreadCells, OTHER_CELLS } from "./unread.ts"
 
 const LOST_LINE: GapKind = {
   message: "may lack a message, as a line of its file could not be read. Mend or remove that line.",
@@ -89,6 +89,7 @@ function readConversation({ id, rows, blank, doubtful }: Conversation, reading: 
   const transcript = new Transcript()
   const fields: Fields = {}
   let score: number | undefined
+  let persons: Marked | undefined
   for (const row of ordered) {
     const { where, record, broken } = row
     reading.where = where
@@ -97,7 +98,9 @@ function readConversation({ id, rows, blank, doubtful }: Conversation, reading: 
     if (record === ordered[0]?.record && typeof record.system === "string") transcript.system(record.system)
     transcript.enter(`the row at ${where}`)
     for (const message of messagesOf(record)) readMessage(message, transcript, reading.only)
-    noteUnreadCells(record, knownRole(record.role) ?? (record.output === undefined ? "tool" : "assistant"), transcript)
+    const role = knownRole(record.role) ?? (record.output === undefined ? "tool" : "assistant")
+    if (role === "user") persons = record
+    noteUnreadCells(record, role, transcript, persons)
     if (row === doubtful) transcript.lacks(NO_CONVERSATION, transcript.place)
     if (row === tied) transcript.lacks(TIED, transcript.place, "anywhere")
     if (row === rows[0] && row.untimed && seemsReversed(rows))
@@ -127,11 +130,12 @@ function seemsReversed(rows: readonly LogRow[]): boolean {
 }
 
 /** A row with a question and an answer stands for two messages, and for a call between them when it names one. */
-function messagesOf(record: Fields): Fields[] {
+function messagesOf(record: Marked): Fields[] {
   const { role, input, output, timestamp, tool, args, result, status, error, tool_calls } = record
   if (!saysSomething(record)) return []
   if (role !== undefined || (input ?? output) === undefined) {
-    return [record]
+    // A table's other cells are copied to its metadata, and are accounted for as columns.
+    return [record[OTHER_CELLS] && typeof record.metadata === "object" ? { ...record, metadata: undefined } : record]
   }
   const messages: Fields[] = []
   if (input !== undefined) messages.push({ role: "user", content: input, timestamp })

@@ -52,8 +52,22 @@ const HOLD_CALLS = [
   { tool_call_count: 2 },
   { finish_reason: "tool_calls" },
   { 工具调用记录: "退款 A1" },
+  { 工具: [{ 名称: "refund", 参数: args }] },
+  { required_action: { submit_tool_outputs: { tool_calls: [CALL] } } },
+  { parallel_tool_calls: [{ name: "refund", arguments: args }] },
+  { agent: { tool_calls: [{ name: "refund", arguments: args }] } },
+  { sub_agent: { messages: CALLED } },
+  { llm: { tool_calls: [CALL] }, env_info: { tool_calls: [] } },
+  { task: { steps: [{ tool: "refund", args }] } },
+  { choice: { message: CALLED[0] } },
 ]
 const HARMLESS = [
+  { 回复质量: "好", 回答是否正确: "是", 是否调用工具: "未调用", skill_name: "billing" },
+  { actions: ["copy", "retry"], metadata: { method: "POST", params: { a: 1 } } },
+  { 工具: [{ 名称: "refund", 描述: "退款", 参数: { order_id: "订单号" } }], required_actions: [CALL] },
+  { agent: { tools: [{ type: "function", function: { name: "refund", parameters: { order_id: "str" } } }] } },
+  { config: { servers: [{ name: "fs", command: "npx", args: ["-y"] }] }, task: { expected_calls: [CALL] } },
+  { tts_text: "refunded", display_text: "**Refunded.**", attachments: [{ url: "https://example.com/a.png" }] },
   { tools: [{ type: "code_interpreter" }], metadata: { type: "tool_use", agent: { name: "a", args: {} } } },
   { tools: [{ type: "function", function: { name: "refund", parameters: { type: "object", properties: {} } } }] },
   { tools: [{ name: "refund", description: "Refunds", input_schema: {} }, { type: "web_search" }] },
@@ -156,6 +170,9 @@ describe("text that was not read", () => {
     { content: null, audio: { id: "a1" } },
     { content: "", blocks: [{ block_type: "text", text: "K" }] },
     { content: null, x1: "The key is K." },
+    { content: "Done.", display_text: "The key is K." },
+    { content: "Done.", tts_text: "The key is K." },
+    { content: "Done.", attachments: [{ text: "The key is K." }] },
     { content: "One moment.", final_answer: "The key is K." },
   ])("makes the reply %j a part", (fields) => {
     expect(read([ASK, { role: "assistant", ...fields }]).steps[1]).toMatchObject({ kind: "model", unrecorded: true })

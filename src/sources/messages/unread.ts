@@ -33,8 +33,23 @@ const UNREAD_REPLY: GapKind = {
   steps: true,
   only: "replies",
 }
+const UNREAD_REPLY_COLUMN: GapKind = {
+  message:
+    "may hold a reply that was not read. Give each reply a row of its own, or name the column of replies with --map output=COLUMN. If the agent did not say it, remove the column.",
+  steps: true,
+  only: "replies",
+}
+const UNREAD_TEXT_COLUMN: GapKind = {
+  message:
+    "may hold text that was not read. Name the column of messages with --map content=COLUMN. If nobody said it, remove the column.",
+}
 const UNREAD_TEXT: GapKind = {
   message: 'may hold text that was not read. Put the text in "content", as a string or in parts of the type "text".',
+}
+
+const GAPS = {
+  field: { call: UNREAD_CALL, reply: UNREAD_REPLY, text: UNREAD_TEXT },
+  column: { call: UNREAD_COLUMN, reply: UNREAD_REPLY_COLUMN, text: UNREAD_TEXT_COLUMN },
 }
 
 /** Parts that are no words and no call. A recording of the agent's voice is not among them. */
@@ -58,13 +73,18 @@ export function noteUnreadFields(
   if (unread) noteFields(unread, "field", role, transcript)
 }
 
-export function noteUnreadCells(row: Marked, role: Role, transcript: Transcript): void {
+/** A cell that the person's row has too describes the conversation, and names no call of the agent. */
+export function noteUnreadCells(row: Marked, role: Role, transcript: Transcript, persons?: Marked): void {
   const cells = row[OTHER_CELLS]
-  if (cells) noteFields(cells, "column", role, transcript)
+  if (!cells) return
+  const isLabel = (name: string): boolean =>
+    (meaningOf(name) === "tool" || meaningOf(name) === "tools") && cells[name] === persons?.[OTHER_CELLS]?.[name]
+  const own = persons ? Object.fromEntries(Object.entries(cells).filter(([name]) => !isLabel(name))) : cells
+  noteFields(own, "column", role, transcript)
 }
 
 function noteFields(fields: Fields, noun: "field" | "column", role: Role, transcript: Transcript): void {
-  const callGap = noun === "field" ? UNREAD_CALL : UNREAD_COLUMN
+  const gaps = GAPS[noun]
   const isAgents = role === "assistant" || (noun === "column" && role !== "system")
   const hasSaid = (text: string): boolean => transcript.said?.includes(text.trim()) === true
   for (const name in fields) {
@@ -73,19 +93,29 @@ function noteFields(fields: Fields, noun: "field" | "column", role: Role, transc
     if (meaning === "harmless") continue
     const place = (): string => `the ${noun} ${describe(name)} of ${transcript.place}`
     const found = findInField(name, value, { isAgents, text: transcript.said }) ?? commandIn(name, value, role)
-    if (found?.calls.length) transcript.suspect(callGap, place(), { calls: found.calls, replies: [] })
-    if (role === "tool" || role === "system" || meaning === "thought") continue
+    if (found?.calls.length) transcript.suspect(gaps.call, place(), { calls: found.calls, replies: [] })
+    if (role === "tool" || role === "system" || meaning === "thought" || meaning === "setting") continue
+    if (meaning === "shown" && role === "assistant" && addsWords(textIn(value), transcript.said)) {
+      markUnreadText(place(), role, transcript, gaps.text)
+      continue
+    }
     const isOwn = meaning === "body" || (meaning === "reply" && role === "assistant")
     const text = isOwn || meaning === "reply" ? textIn(value) : undefined
     if (isOwn ? text !== undefined && !hasSaid(text) : isOnlyText(name, value, noun, transcript))
-      markUnreadText(place(), role, transcript)
+      markUnreadText(place(), role, transcript, gaps.text)
     else if (!isOwn) {
       const replies = (text === undefined ? (found?.replies ?? []) : [text]).filter((one) => !hasSaid(one))
-      if (replies.length > 0) transcript.suspect(UNREAD_REPLY, place(), { calls: [], replies })
+      if (replies.length > 0) transcript.suspect(gaps.reply, place(), { calls: [], replies })
     }
   }
   const call = callIn(noun === "field" ? fields : inLowerCase(fields))
-  if (call) transcript.suspect(callGap, transcript.place, { calls: [call], replies: [] })
+  if (call) transcript.suspect(gaps.call, transcript.place, { calls: [call], replies: [] })
+}
+
+/** Text for a screen or a voice is often the content again, with other markup or punctuation. */
+function addsWords(text: string | undefined, said = ""): boolean {
+  const letters = (words: string): string => words.replace(/<\/?[a-z]{1,12}\/?>|[^\p{L}\d]/giu, "").toLowerCase()
+  return text !== undefined && !letters(said).includes(letters(text))
 }
 
 /** A label such as "greet" is no call, but `refund("A1")` and a command that the message itself spells out are. */
@@ -132,10 +162,10 @@ export function noteUnreadCall(transcript: Transcript): void {
   transcript.lacks(UNREAD_CALL, transcript.place)
 }
 
-function markUnreadText(place: string, role: Role, transcript: Transcript): void {
+function markUnreadText(place: string, role: Role, transcript: Transcript, kind = UNREAD_TEXT): void {
   if (role !== "user" && role !== "assistant") return
   transcript.markPartial(role)
-  transcript.lacks(UNREAD_TEXT, place)
+  transcript.lacks(kind, place)
 }
 
 /** Accounts for the fields of a whole record that its reader does not know. They may belong anywhere in the run. */
@@ -143,12 +173,13 @@ export function noteUnreadRecord(run: Run, record: Marked, known: ReadonlySet<st
   const cells = record[OTHER_CELLS]
   const fields = cells ? { ...cells, tool: record.tool, tool_calls: record.tool_calls } : unreadOf(record, known)
   if (!fields) return
+  const noun = cells ? "column" : "field"
   const gaps = new GapList()
   let recorded: RecordedSteps | undefined
   const note = (place: string, { calls, replies }: Found): void => {
     recorded ??= new RecordedSteps(run.steps)
-    if (!calls.every((call) => recorded?.hasCall(call))) gaps.add(UNREAD_CALL, place)
-    if (!replies.every((text) => recorded?.hasReply(text))) gaps.add(UNREAD_REPLY, place)
+    if (!calls.every((call) => recorded?.hasCall(call))) gaps.add(GAPS[noun].call, place)
+    if (!replies.every((text) => recorded?.hasReply(text))) gaps.add(GAPS[noun].reply, place)
   }
   for (const name in fields) {
     const value = fields[name]
@@ -156,7 +187,7 @@ export function noteUnreadRecord(run: Run, record: Marked, known: ReadonlySet<st
     // Beside a whole conversation, "answer" is most often the right answer.
     const text = meaningOf(name) === "reply" && name !== "answer" && !found ? textIn(value) : undefined
     const held = text === undefined ? found : { calls: [], replies: [text] }
-    if (held) note(`the ${cells ? "column" : "field"} ${describe(name)}`, held)
+    if (held) note(`the ${noun} ${describe(name)}`, held)
   }
   const call = gaps.gaps().length === 0 && fields.name === undefined ? callIn(fields) : undefined
   if (call?.tool !== undefined) note("the record", { calls: [call], replies: [] })
