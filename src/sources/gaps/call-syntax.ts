@@ -62,13 +62,15 @@ const OWN_RESULT =
   /[)}\]`] ?(?:->|→) ?\S|[)}\]`]\s{1,4}(?:result|observation|(?:tool|api)[ -](?:result|response)|结果|返回)[:：]/i
 /** Each of these starts at a rare character, which is many times faster to look for. */
 const NAME_AND_BRACKET = /\((?<=[\w\u4e00-\u9fff]\()(?!s\))/
+const KEYWORD = /=(?<=\w=)\S/
 const LABEL =
   /[:：](?<=(?:action|input|args|arguments|parameters|params|tool|function|call|tool_name|[动動作具入数用])(?: ?\d{1,3})?\*{0,2} ?.)/i
-const MARKS = ["<", "{", "`", "[", "=", "✿"]
+const MARKS = ["<", "{", "`", "[", "✿"]
 
 /** Nearly all replies are plain words. */
-function mayHoldCalls(text: string): boolean {
+export function mayHoldCalls(text: string): boolean {
   if (text.startsWith("/") || MARKS.some((mark) => text.includes(mark))) return true
+  if (text.includes("=") && KEYWORD.test(text)) return true
   if (text.includes("(") && NAME_AND_BRACKET.test(text)) return true
   return (text.includes(":") || text.includes("：")) && LABEL.test(text)
 }

@@ -3,7 +3,7 @@ import type { Gap, Run, Step } from "../../run/run.ts"
 import { fold } from "../values/pick.ts"
 import { andMore } from "./and-more.ts"
 import { AS_CALL } from "./call-shapes.ts"
-import { announcesAction, splitCode, type WrittenCalls, writtenCalls } from "./call-syntax.ts"
+import { announcesAction, mayHoldCalls, splitCode, type WrittenCalls, writtenCalls } from "./call-syntax.ts"
 import {
   AS_RESULT,
   hasProgramMark,
@@ -80,16 +80,22 @@ const MESSAGES = new Set<unknown>(["system", "prompt"])
 function weigh(text: string, sequel: Sequel, { system, input }: Run, recordsCalls: boolean): number {
   const { tools, message, continues, answer } = sequel
   if (tools.length === 0 && message && mayHaveHeading(message) && showsCall(message, text)) return ENOUGH
+  if (!mayHoldCalls(text)) return 0
+  const result = message ? likenessOfMessage(message, input) : undefined
+  // Where real calls are recorded as such and the person answers the text, it went to the person and was not run.
+  if (result === AS_RESULT.person && recordsCalls) return 0
   const written = writtenCalls(text)
   if (!written || isRecorded(written.tools, tools)) return 0
   const { likeness } = written
-  if (!message) return continues ? likeness + AS_RESULT.status : likeness
-  // A person who opens with data may well go on with it.
-  const result = isData(message) && isData(input ?? "") ? AS_RESULT.unclear : likenessToResult(message)
-  // Where real calls are recorded as such and the person answers the text, it went to the person and was not run.
-  if (result === AS_RESULT.person) return likeness >= AS_CALL.syntax && !recordsCalls ? ENOUGH : 0
+  if (!message || result === undefined) return continues ? likeness + AS_RESULT.status : likeness
+  if (result === AS_RESULT.person) return likeness >= AS_CALL.syntax ? ENOUGH : 0
   if (!recordsCalls && text.includes("```") && RUNS_CODE.test(system ?? "")) return ENOUGH
   return likeness + result + (answer ? weightOfAnswer(text, written, message, result, answer) : 0)
+}
+
+/** A person who opens with data may well go on with it. */
+function likenessOfMessage(message: string, opening = ""): number {
+  return isData(message) && isData(opening) ? AS_RESULT.unclear : likenessToResult(message)
 }
 
 /** After a result a model reports to the person. Asked for structured output, it answers in the same form again. */
