@@ -172,9 +172,10 @@ const isArgumentLimit = (length: number): boolean => isRound(length) || SHORT_LI
 /** Whether the text opens as JSON, or as Python's print of it, and ends before it closes. */
 function isUnterminated(text: string): boolean {
   if (!OPENS_JSON.test(text)) return false
-  const [opener, closer] = text.trimStart().startsWith("{") ? (["{", "}"] as const) : (["[", "]"] as const)
+  const closer = text.trimStart().startsWith("{") ? "}" : "]"
   // Counting is much faster than reading, and nearly every value is whole.
-  if (text.endsWith(closer) && count(text, opener) === count(text, closer)) return false
+  if (text.endsWith(closer) && count(text, "{") === count(text, "}") && count(text, "[") === count(text, "]"))
+    return false
   let depth = 0
   let quote: string | undefined
   for (let at = 0; at < text.length; at++) {
