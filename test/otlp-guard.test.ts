@@ -5,6 +5,8 @@ import { generateText, jsonSchema, stepCountIs } from "ai"
 import { MockLanguageModelV3 } from "ai/test"
 import { beforeEach, expect, test } from "vitest"
 import { ToolError } from "../src/base/tool-error.ts"
+import { gradeRun } from "../src/grade/grade-run.ts"
+import { policyOf } from "../src/grade/testing/script.ts"
 import { guardOf, toolOf } from "../src/guard/testing/guard-of.ts"
 import { runFromPieces } from "../src/sources/otlp/run-from-pieces.ts"
 import { decodeRequest } from "../src/sources/otlp/wire/decode.ts"
@@ -123,4 +125,20 @@ test("a framework's span that is not the parent of the guard's is still the same
   }
   const call = { args: BOB, status: "ok", guard: { action: "deny", shadow: true, rules: ["no-wipe"] } }
   expect(toolsOf(exported())).toMatchObject([call, call])
+})
+
+test("calls that take no time keep their order in the guard's spans", async () => {
+  const text = `facts: { who: { from: verify } }
+rules: [{ id: first, before: pay, must: has(facts.who) }]`
+  const statusOf = async (play) => {
+    exporter.reset()
+    const { session } = guardOf(text, { recordContent: true, mode: "shadow" })
+    await play((tool) => session.call(tool, {}, () => "ok"))
+    return gradeRun(exported(), { policy: policyOf(text) }).process.status
+  }
+  for (let round = 0; round < 20; round++) {
+    expect(await statusOf((call) => call("verify").then(() => call("pay")))).toBe("pass")
+    expect(await statusOf((call) => call("pay").then(() => call("verify")))).toBe("fail")
+    expect(await statusOf((call) => Promise.all([call("verify"), call("pay")]))).toBe("fail")
+  }
 })

@@ -12,6 +12,16 @@ function tracer(): Tracer {
   return trace.getTracer("nofluke")
 }
 
+const MICROSECOND = 0.001
+let latest = 0
+
+/** The SDK starts spans on whole milliseconds, in which several quick calls would lose their order. */
+function stamp(): number {
+  const now = Date.now()
+  latest = (latest > now && latest < now + 1000 ? latest : now) + MICROSECOND
+  return latest
+}
+
 function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args">): Attributes {
   return {
     "gen_ai.conversation.id": log.state.id,
@@ -29,7 +39,7 @@ function content(log: SessionLog, value: unknown): string {
 }
 
 export function startDecision(tool = "reply"): Span {
-  return tracer().startSpan(`guard ${tool}`)
+  return tracer().startSpan(`guard ${tool}`, { startTime: stamp() })
 }
 
 export function endDecision(span: Span, log: SessionLog, decision: Decision, ruling: Ruling, call?: ToolStep): void {
@@ -44,7 +54,7 @@ export function endDecision(span: Span, log: SessionLog, decision: Decision, rul
       "nofluke.guard.reason": (log.settings.recordContent && ruling.why) || undefined,
     })
   }
-  span.end()
+  span.end(stamp())
 }
 
 /** Made when the wait ends, which may be in another process than the one that asked. */
@@ -65,7 +75,7 @@ export function traceAttempt(
   number: number,
   run: () => Promise<Attempt>,
 ): Promise<Attempt> {
-  return tracer().startActiveSpan(`execute_tool ${call.tool}`, async (span) => {
+  return tracer().startActiveSpan(`execute_tool ${call.tool}`, { startTime: stamp() }, async (span) => {
     const attempt = await run()
     if (span.isRecording()) {
       const { recordContent } = log.settings
@@ -86,7 +96,7 @@ export function traceAttempt(
         span.setStatus({ code: SpanStatusCode.ERROR, message: recordContent ? mask(text, log.witness()) : undefined })
       } else if (recordContent) span.setAttribute("gen_ai.tool.call.result", content(log, attempt.ending.result))
     }
-    span.end()
+    span.end(stamp())
     return attempt
   })
 }
