@@ -1,5 +1,5 @@
 import { once } from "node:events"
-import { rmSync } from "node:fs"
+import { mkdirSync, rmSync, symlinkSync } from "node:fs"
 import { createServer } from "node:http"
 import { join } from "node:path"
 import { expect, onTestFinished, test } from "vitest"
@@ -168,4 +168,50 @@ test("--regrade does not pass a run whose failed goal went with its renamed case
   const first = await evaluate()
   rewrite(cases("new"))
   expect([first.code, (await evaluate("--regrade", first.evaluation)).code]).toEqual([1, 3])
+})
+
+const reading = (code) => `import fs from "node:fs"
+  export default { concurrency: 1, cases: [{ id: "a", input: "a" }, { id: "b", input: "b" }],
+    goals: [{ id: "g", check: "output == 'good'" }],
+    agents: { async a({ input }) {
+      if (input === "b" && process.env.STOP) process.kill(process.pid, "SIGKILL")
+      return ${code} } } }`
+const listing = (folder) => `fs.readdirSync("${folder}").map((name) => fs.readFileSync("${folder}/" + name)).join("")`
+
+test.each([
+  ["log-triage.txt", 'fs.readFileSync("log-triage.txt", "utf8")', "1"],
+  ["prompt.txt", 'fs.readFileSync("prompt" + ".txt", "utf8")', "1"],
+  ["prompts/coverage/auto.txt", listing("prompts/coverage"), ""],
+  [".cache/auto.txt", 'fs.readFileSync(".cache/auto.txt", "utf8")', ""],
+  ["kb/LICENSE-FAQ.md", listing("kb"), ""],
+  ["kb/README.md", listing("kb"), ""],
+  ["kb/refund.policy.md", listing("kb"), ""],
+  ["kb/crash.log", listing("kb"), ""],
+])("--resume sees an edit to %s", async (file, code, STOP) => {
+  const { nofluke, write } = workspace({
+    "a.eval.mjs": reading(code),
+    "build.mjs": 'fs.writeFileSync("prompt.txt", "good")',
+    [file]: "good",
+  })
+  await nofluke(["eval"], { env: { STOP } })
+  write(file, "bad")
+  expect(await nofluke(["eval", "--resume"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(`${file} has changed`),
+  })
+})
+
+test("--resume sees an edit to a linked package, and not to a coverage report", async () => {
+  const library = workspace({ "index.js": 'exports.say = () => "good"' })
+  const { nofluke, write, folder } = workspace({ "a.eval.mjs": `import { say } from "@my/agent"\n${reading("say()")}` })
+  mkdirSync(join(folder, "node_modules/@my"), { recursive: true })
+  symlinkSync(library.folder, join(folder, "node_modules/@my/agent"), "junction")
+  await nofluke(["eval"])
+  write("coverage/lcov.info", "TN:")
+  expect((await nofluke(["eval", "--resume"])).stderr).toContain("keeps 2 trials")
+  library.write("index.js", 'exports.say = () => "bad"')
+  expect(await nofluke(["eval", "--resume"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("@my/agent/index.js has changed"),
+  })
 })

@@ -1,9 +1,9 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync, type Stats } from "node:fs"
-import { basename, delimiter, dirname, resolve } from "node:path"
+import { basename, delimiter, dirname, extname, resolve } from "node:path"
 import { SUITE_FILE } from "../load/find-suites.ts"
 import type { Suite } from "../suite.ts"
 import { commandsOf, digestOf, isFile, MODULE, nameOf, pathsIn, SCRIPT, sourcesOf } from "./sources.ts"
-import { type Entry, isCommonFolder, projectsAround, statOf, walk } from "./walk.ts"
+import { type Entry, isCommonFolder, isSkipped, projectsAround, statOf, walk } from "./walk.ts"
 
 /** Every evaluation reads this much, nearest to the suite first. The other files are known by their times. */
 const MOST_READ = { entries: 500, bytes: 4 * 2 ** 20, bytesOfOne: 2 ** 20 }
@@ -11,7 +11,9 @@ const MOST_READ = { entries: 500, bytes: 4 * 2 ** 20, bytesOfOne: 2 ** 20 }
 const MOST_CHECKED = 100_000
 
 /** These count only when some code names them. */
-const SELDOM_READ = /\.(?:policy|goals)\.\w+$|^nofluke\.(?:ya?ml|json)$|^(?:README|CHANGELOG|CONTRIBUTING|LICEN[CS]E)\b/
+const SETTINGS = /\.(?:policy|goals)\.(?:ya?ml|json|[cm]?[jt]s)$|^nofluke\.(?:ya?ml|json)$/
+/** So do these, at the top of a project. Further down they may be an agent's documents. */
+const FRONT_MATTER = /^(?:README|CHANGELOG|CONTRIBUTING|LICEN[CS]E)(?:\.(?:md|txt|rst))?$/
 const LOG = /(?:^|[/._-])logs?(?:[/._-]|$)/i
 const SYSTEM_FOLDER = /^\/(?:dev|proc|sys|usr|etc|bin|lib|run)\b/
 const REPORT =
@@ -40,8 +42,11 @@ export class ProjectFiles {
   readonly #ownCode: string
   readonly #sources: Set<string>
   readonly #starts: string[]
+  readonly #tops: Set<string>
   /** The base names that some code reads or otherwise uses, those that it writes, and those that it adds to. */
   readonly #named = new Set<string>()
+  /** Of the named ones, those that it plainly reads. */
+  readonly #read = new Set<string>()
   readonly #written = new Set<string>()
   readonly #appended = new Set<string>()
 
@@ -59,6 +64,7 @@ export class ProjectFiles {
     this.#file = resolve(suite.file)
     this.#ownCode = ownCode
     this.#sources = new Set(sourcesOf(suite))
+    this.#tops = new Set([dirname(this.#file), process.cwd(), ...projectsAround(dirname(this.#file))])
     this.#starts = this.#findStarts()
     const read: [Entry, Buffer][] = []
     let [entries, bytes] = [-this.#sources.size, 0]
@@ -91,9 +97,13 @@ export class ProjectFiles {
         stats.birthtimeMs >= earlier.takenAt &&
         stats.birthtimeMs <= earlier.until &&
         !Object.hasOwn(earlier.digests, name)
+      const isKnown = wasMade || earlier.outputs.includes(name)
+      const isRead = this.#read.has(basename(path))
+      // Nothing says when an interrupted evaluation last wrote, so a likely name is not enough for a later change.
       const isOne =
-        (wasMade || LOG.test(name) || this.#written.has(basename(path)) || earlier.outputs.includes(name)) &&
-        (wasInterrupted || stats.mtimeMs <= earlier.until)
+        stats.mtimeMs <= earlier.until
+          ? isKnown || (!isRead && (LOG.test(name) || this.#written.has(basename(path))))
+          : wasInterrupted && isKnown && !isRead
       if (isOne) outputs.push(name)
       return isOne
     }
@@ -146,7 +156,7 @@ export class ProjectFiles {
     for (const source of this.#sources) {
       const paths = pathsIn(source === this.#file ? this.#ownCode : readFileSync(source, "utf8"))
       for (const { path, use } of paths) {
-        if (use === "write" || use === "append" || !leadsOutside(path)) continue
+        if (use === "write" || use === "append" || !isOutOfTheWay(path)) continue
         named.push(resolve(dirname(source), path), resolve(path))
       }
       if (source !== this.#file) folders.push(dirname(source))
@@ -157,7 +167,7 @@ export class ProjectFiles {
       .join("\n")
     named.push(
       ...pathsIn(functions).flatMap(({ path, use }) =>
-        use !== "write" && use !== "append" && leadsOutside(path) ? [resolve(folder, path), resolve(path)] : [],
+        use !== "write" && use !== "append" && isOutOfTheWay(path) ? [resolve(folder, path), resolve(path)] : [],
       ),
     )
     this.#noteMentions(`${this.#ownCode}\n${functions}`)
@@ -170,7 +180,10 @@ export class ProjectFiles {
 
   #noteMentions(code: Buffer | string): void {
     const kinds = { read: this.#named, write: this.#written, append: this.#appended }
-    for (const { path, use = "read" } of pathsIn(code.toString())) kinds[use].add(basename(path))
+    for (const { path, use } of pathsIn(code.toString())) {
+      kinds[use ?? "read"].add(basename(path))
+      if (use === "read") this.#read.add(basename(path))
+    }
   }
 
   #matters({ path, stats }: Entry, content: Buffer): boolean {
@@ -178,7 +191,10 @@ export class ProjectFiles {
     if (path.replace(/-(?:wal|shm|journal)$/, "") === this.#store) return false
     const name = basename(path)
     const isSuites = SUITE_FILE.test(name) || this.#suite.dataFiles.some((file) => resolve(file) === path)
-    if (isSuites || SELDOM_READ.test(name) || name.endsWith(".log") || this.#appended.has(name))
+    const isAtTop = this.#tops.has(dirname(path))
+    // Code that names a folder may read all that is in it.
+    const isLog = name.endsWith(".log") && (isAtTop || !this.#named.has(basename(dirname(path))))
+    if (isSuites || SETTINGS.test(name) || (isAtTop && FRONT_MATTER.test(name)) || isLog || this.#appended.has(name))
       return this.#named.has(name)
     // A shell or `tee` makes an empty file for output that is yet to come.
     return SCRIPT.test(name) || (stats.size > 0 && !REPORT.test(content.toString()))
@@ -201,6 +217,11 @@ export class ProjectFiles {
   #digestOf({ path, stats: { size, mtimeMs } }: Entry, content: Buffer): string {
     return size > MOST_READ.bytesOfOne && path !== this.#file ? `${size}@${mtimeMs}` : digestOf(content)
   }
+}
+
+/** Whether a walk of the project would miss it. A skipped folder is never taken in whole. */
+function isOutOfTheWay(path: string): boolean {
+  return leadsOutside(path) || (isSkipped(dirname(path)) && extname(path) !== "")
 }
 
 function leadsOutside(path: string): boolean {

@@ -1,10 +1,12 @@
 import { type Dir, existsSync, opendirSync, realpathSync, type Stats, statSync } from "node:fs"
 import { homedir, tmpdir } from "node:os"
-import { dirname, join, resolve } from "node:path"
+import { basename, dirname, join, resolve, sep } from "node:path"
 
 /** Installed packages, which lock files stand for, and what tools keep for themselves. */
 const SKIPPED =
-  /^(?:\.(?:git|hg|svn|nofluke|venv|tox|cache|next|turbo|idea|vscode|DS_Store|\w+_cache|nyc_output)|node_modules|venv|__pycache__|coverage|.*(?:\.(?:sw[op]|pyc|tsbuildinfo)|~))$/
+  /^(?:\.(?:git|hg|svn|nofluke|venv|tox|cache|next|turbo|idea|vscode|DS_Store|\w+_cache|nyc_output)|node_modules|__pycache__|.*(?:\.(?:sw[op]|pyc|tsbuildinfo)|~))$/
+
+const COVERAGE_REPORTS = ["lcov.info", "coverage-final.json", "clover.xml"]
 
 const PROJECT_FILES = ["package.json", "pyproject.toml", "requirements.txt", "go.mod", "Cargo.toml"]
 
@@ -28,6 +30,11 @@ export function projectsAround(start: string): string[] {
   return found
 }
 
+/** Whether a walk from above would leave this path out. */
+export function isSkipped(path: string): boolean {
+  return path.split(/[\\/]/).some((name) => SKIPPED.test(name))
+}
+
 export function statOf(path: string): Stats | undefined {
   try {
     return statSync(path)
@@ -39,12 +46,13 @@ export function statOf(path: string): Stats | undefined {
 /** Each of these files, and each file and folder under these folders, once. The shallow ones of a folder come first. */
 export function* walk(starts: readonly string[]): Generator<Entry> {
   const [seen, opened] = [new Set<string>(), new Set<string>()]
-  for (const start of starts) {
+  const queue = [...starts]
+  for (const start of queue) {
     const folders: string[] = []
     function* visit(path: string, mayEnter: boolean): Generator<Entry> {
       const stats = seen.has(path) ? undefined : statOf(path)
       if (stats?.isDirectory()) {
-        if (!mayEnter || (path !== start && existsSync(join(path, "pyvenv.cfg")))) return
+        if (!mayEnter || (path !== start && isMadeByATool(path))) return
         const real = realpathSync(path)
         if (opened.has(real)) return
         opened.add(real)
@@ -55,9 +63,28 @@ export function* walk(starts: readonly string[]): Generator<Entry> {
     }
     yield* visit(start, true)
     for (const folder of folders)
-      for (const name of namesIn(folder))
-        if (!SKIPPED.test(name)) yield* visit(join(folder, name), !isCommonFolder(folder))
+      for (const name of namesIn(folder)) {
+        if (name === "node_modules") queue.push(...linkedPackages(join(folder, name)))
+        else if (!SKIPPED.test(name)) yield* visit(join(folder, name), !isCommonFolder(folder))
+      }
   }
+}
+
+/** A virtual environment and a coverage report are known by what they hold, as their usual names are plain words. */
+function isMadeByATool(folder: string): boolean {
+  return (basename(folder) === "coverage" ? COVERAGE_REPORTS : ["pyvenv.cfg"]).some((name) =>
+    existsSync(join(folder, name)),
+  )
+}
+
+/** No lock file stands for a package that is a link to its source. */
+function linkedPackages(folder: string): string[] {
+  return [...namesIn(folder)].flatMap((name) => {
+    const path = join(folder, name)
+    if (name.startsWith("@")) return linkedPackages(path)
+    if (name === "nofluke" || name.startsWith(".") || !statOf(path)) return []
+    return realpathSync(path).split(sep).includes("node_modules") ? [] : path
+  })
 }
 
 /** A few at a time, as a folder may hold millions. */
