@@ -28,7 +28,7 @@ interface Evidence {
 export function whyNoRuleChecked({ rules, emptyPolicy, runs, withoutRules }: Summary): string | undefined {
   if (emptyPolicy) return "the policy has no rule (add one, or give no policy to grade the outcome alone)"
   if (rules.length === 0 || withoutRules === runs || rules.some(({ applied }) => applied > 0)) return undefined
-  return "no rule applied to any run (check the tool names and conditions in the policy, or add a case that a rule covers)"
+  return "no rule applied to any run (check the tool names and conditions in the policy, add a case that a rule covers, or forbid a tool with `check: { notCalled: TOOL }`)"
 }
 
 /** The faults that fail a gate wherever they occur, unless a baseline excuses them. A rate to reach allows failures. */

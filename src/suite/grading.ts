@@ -13,6 +13,7 @@ import type { GradedRun } from "../store/store.ts"
 import type { Baseline } from "./baseline.ts"
 import type { Judging } from "./judges.ts"
 import { PlaybackWarnings } from "./playback/warnings.ts"
+import { creditProhibitions, withoutProhibitedTools } from "./prohibitions.ts"
 import type { Recorder } from "./recorder.ts"
 import type { Suite } from "./suite.ts"
 import { withSecrets } from "./with-secrets.ts"
@@ -44,7 +45,7 @@ export class SuiteGrading {
     this.#prices = prices
     this.#suite = suite
     this.#gate = { ...suite.gate, ...gate }
-    this.#coverage = new Coverage(suite.wholePolicy)
+    this.#coverage = new Coverage(withoutProhibitedTools(suite))
   }
 
   /** Gives the function that grades a run for this evaluation. `warnings` may grow until it is concluded. */
@@ -67,6 +68,7 @@ export class SuiteGrading {
     return async (run, standard, key) => {
       if (this.#prices) priceRun(run, this.#prices, Date.now())
       const { grade: own, played } = await grade(run, { ...standard, judge: await judging?.askerFor(run) })
+      if (run.error?.kind !== "outage") creditProhibitions(own.process, standard.policy, this.#suite)
       const result = resultOf(run, own)
       result.key = key
       if (processOnly.has(run.case ?? "") && !run.error) result.processOnly = true
