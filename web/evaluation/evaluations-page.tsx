@@ -91,6 +91,9 @@ function countsOf({
   asked,
   verdicts,
   processes,
+  withoutRules = 0,
 }: NonNullable<EvaluationHeading["summary"]>): Partial<Record<Standing, number>> {
-  return asked.outcome ? verdicts : { broke: processes.fail, held: processes.pass, unscored: processes.unknown }
+  return asked.outcome
+    ? verdicts
+    : { broke: processes.fail, held: processes.pass, unscored: processes.unknown - withoutRules }
 }

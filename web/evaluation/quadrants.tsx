@@ -12,7 +12,9 @@ import { meanings, w } from "./words.ts"
 
 /** The 2×2 grid, or the one half of it that was graded. */
 export function Quadrants({ summary }: { summary: Summary }): ReactNode {
-  const { asked, runs, scored } = summary
+  const { asked, runs, scored, withoutRules = 0 } = summary
+  const { pass = 0, failure = 0 } = summary.verdicts
+  const undecided = summary.processes.unknown - withoutRules
   const toggle = useToggle()
   const cell = (verdict: Verdict): ReactNode => {
     const perturbed = (summary.variants ?? []).reduce((sum, { verdicts }) => sum + (verdicts[verdict] ?? 0), 0)
@@ -22,7 +24,7 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
         standing={verdict}
         filter={{ verdict }}
         runs={summary.verdicts[verdict] ?? 0}
-        of={scored}
+        of={asked.process ? scored - pass - failure : scored}
       >
         {perturbed > 0 ? w.perturbed(perturbed) : meanings[verdict as Quadrant]}
       </Cell>
@@ -36,7 +38,7 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
   )
   if (asked.outcome && asked.process) {
     return (
-      <Card title={w.grid} aside={unscored}>
+      <Card title={w.grid} aside={unscored} note={withoutRules > 0 ? w.outsideGrid(pass, failure) : undefined}>
         <div className="quadrants">
           <span />
           <span className="note">{processes.pass}</span>
@@ -56,16 +58,17 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
       name={processes[process]}
       standing={standing}
       filter={{ process }}
-      runs={summary.processes[process]}
-      of={runs}
+      runs={process === "unknown" ? undecided : summary.processes[process]}
+      of={runs - withoutRules}
     />
   )
+  const noOutcomes = withoutRules > 0 ? `${w.noOutcomes} ${w.withoutRules(withoutRules)}` : w.noOutcomes
   return (
-    <Card title={w.verdicts} aside={unscored} note={asked.outcome ? w.noRules : w.noOutcomes}>
+    <Card title={w.verdicts} aside={unscored} note={asked.outcome ? w.noRules : noOutcomes}>
       <div className="halves">
         {asked.outcome ? cell("pass") : half("pass", "held")}
         {asked.outcome ? cell("failure") : half("fail", "broke")}
-        {!asked.outcome && summary.processes.unknown > 0 && half("unknown", "unscored")}
+        {!asked.outcome && undecided > 0 && half("unknown", "unscored")}
       </div>
     </Card>
   )

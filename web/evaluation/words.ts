@@ -30,6 +30,15 @@ export const w = bilingual({
     "There are no rules, so a pass may be luck. To find out, draft a policy with nofluke suggest.",
     "没有规则，因此通过可能只是侥幸。可用 nofluke suggest 起草策略来分辨。",
   ],
+  outsideGrid: [
+    (passed: number, failed: number) =>
+      `Runs with no rule are not in the grid or the clean figures: ${count(passed)} passed and ${count(failed)} failed.`,
+    (passed, failed) => `没有规则的运行不计入此表和干净通过率：${count(passed)} 次通过，${count(failed)} 次失败。`,
+  ],
+  withoutRules: [
+    (number: number) => `${plural(number, "run")} had no rule to be graded by.`,
+    (number) => `有 ${count(number)} 次运行没有可用于评分的规则。`,
+  ],
   noOutcomes: [
     "No outcomes were given. Add goals or outcomes to find the lucky passes.",
     "没有提供结果。添加目标或结果即可找出侥幸通过。",

@@ -7,7 +7,7 @@ export interface EvaluationHeading extends Omit<Evaluation, "conclusion"> {
   /** Perturbed ones too. */
   runs?: number
   gate?: Gate["status"]
-  summary?: Pick<Summary, "runs" | "asked" | "verdicts" | "processes" | "passRate" | "cleanPassRate">
+  summary?: Pick<Summary, "runs" | "asked" | "verdicts" | "processes" | "withoutRules" | "passRate" | "cleanPassRate">
   /** How many different questions a judge was asked. */
   questions?: number
   /** How many cases a perturbation broke. */
@@ -34,12 +34,13 @@ export function comparisonOf({ gate, comparison, warnings }: Conclusion): Compar
 
 export function headingOf({ conclusion, ...heading }: Evaluation): EvaluationHeading {
   if (!conclusion) return heading
-  const { runs, asked, verdicts, processes, passRate, cleanPassRate, questions, fragile } = conclusion.summary
+  const { runs, asked, verdicts, processes, withoutRules, passRate, cleanPassRate, questions, fragile } =
+    conclusion.summary
   return {
     ...heading,
     runs: allRuns(conclusion.summary),
     gate: conclusion.gate.status,
-    summary: { runs, asked, verdicts, processes, passRate, cleanPassRate },
+    summary: { runs, asked, verdicts, processes, withoutRules, passRate, cleanPassRate },
     questions: questions?.length,
     fragile: fragile && new Set(fragile.map((one) => one.case)).size,
   }
