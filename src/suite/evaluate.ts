@@ -18,6 +18,7 @@ import { Recorder } from "./recorder.ts"
 import { localRunner, type Runner } from "./runner.ts"
 import type { Suite } from "./suite.ts"
 import type { Slot } from "./trial/set-up.ts"
+import { asOwnWork } from "./trial/stopwatch.ts"
 import { TrialGrader } from "./trial-grader.ts"
 
 export interface EvalJob extends Selection {
@@ -182,7 +183,7 @@ async function carryOut(
       onRun()
     }
   }
-  const lanes = Array.from({ length: agent.lanes }, work)
+  const lanes = Array.from({ length: agent.lanes }, () => asOwnWork(work))
   await Promise.allSettled(lanes)
   await Promise.all(lanes)
   return async () => {

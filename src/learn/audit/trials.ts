@@ -4,6 +4,7 @@ import { grade as gradeTrial, type Standard } from "../../grade/grade-run.ts"
 import { NOT_ASKED } from "../../policy/check-rule.ts"
 import type { Run } from "../../run/run.ts"
 import type { Suite } from "../../suite/suite.ts"
+import { AgentEvidence } from "../../suite/trial/agent-evidence.ts"
 import { type NamedAgent, runTrial } from "../../suite/trial/run-trial.ts"
 import { type Setup, type Slot, setUp } from "../../suite/trial/set-up.ts"
 
@@ -52,13 +53,25 @@ export function isPassing({ ending }: Graded): boolean {
   return ending === "passed" || ending === "open"
 }
 
-export function tryAgent(suite: Suite, agent: NamedAgent, slots: readonly Slot[], onRun: () => void): Promise<Tried[]> {
-  return new PQueue({ concurrency: suite.settings.concurrency }).addAll(
-    slots.map((slot) => async (): Promise<Tried> => {
+export async function tryAgent(
+  suite: Suite,
+  agent: NamedAgent,
+  slots: readonly Slot[],
+  onRun: () => void,
+): Promise<Tried[]> {
+  const queue = new PQueue({ concurrency: suite.settings.concurrency })
+  const trials = await queue.addAll(
+    slots.map((slot) => async () => {
       const run = await runTrial(suite, agent, slot)
-      const graded = await gradeWithoutJudge(run, slot.case.standard)
       onRun()
-      return { slot, run, ...graded }
+      return { slot, run, policy: slot.case.standard.policy }
     }),
+  )
+  await AgentEvidence.settle(suite, agent, trials)
+  return queue.addAll(
+    trials.map(
+      ({ slot, run }) =>
+        async (): Promise<Tried> => ({ slot, run, ...(await gradeWithoutJudge(run, slot.case.standard)) }),
+    ),
   )
 }

@@ -4,6 +4,7 @@ import type { Grade } from "../../grade/grade.ts"
 import { grade as gradeAgain, gradeRun } from "../../grade/grade-run.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { replay as playThrough } from "../../grade/replay.ts"
+import type { Policy } from "../../policy/policy.ts"
 import type { Run } from "../../run/run.ts"
 import type { Store } from "../../store/store.ts"
 import { SuiteGrading } from "../../suite/grading.ts"
@@ -13,6 +14,7 @@ import { divergenceIn } from "../../suite/playback/warnings.ts"
 import { Recorder } from "../../suite/recorder.ts"
 import { openNamedAgent } from "../../suite/runner.ts"
 import type { Case, Suite } from "../../suite/suite.ts"
+import { AgentEvidence } from "../../suite/trial/agent-evidence.ts"
 import { runTrial } from "../../suite/trial/run-trial.ts"
 import { whyUnusable, withParsedResults } from "../cases/conversation.ts"
 import { draftCase } from "../cases/draft-case.ts"
@@ -59,6 +61,11 @@ interface Plan {
   played: Case
 }
 
+interface Tried extends Plan {
+  run: Run
+  policy: Policy
+}
+
 /** Plays each stored conversation to the candidate once, and grades both sides by the suite's policy. */
 export async function replay(job: ReplayJob): Promise<Replayed> {
   const { plans, refused } = await plan(job)
@@ -78,17 +85,18 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
     })
     const grading = new SuiteGrading(suite, {})
     const grade = grading.open(recorder, undefined, agent.telemetry?.warnings, judging)
-    const play = async ({ stored, drafted, played }: Plan): Promise<ReplayedRun> => {
+    const play = async (one: Plan): Promise<Tried> => {
+      const run = await runTrial(suite, agent, { case: one.played, trial: 0 }, judging?.asker)
+      return { ...one, run, policy: one.played.standard.policy }
+    }
+    const compare = async ({ stored, drafted, played, run }: Tried): Promise<ReplayedRun> => {
       const past = { ...stored, context: drafted.scenario.context }
       const standard = { ...drafted.standard, policy: played.standard.policy }
       const before = sideOf(
         (await gradeAgain(past, { ...standard, judge: await judging?.askerFor(past) })).grade,
         past.error,
       )
-      const graded = await grade(
-        await runTrial(suite, agent, { case: played, trial: 0 }, judging?.asker),
-        played.standard,
-      )
+      const graded = await grade(run, played.standard)
       await recorder.commit(graded)
       const calls = playbackOf(graded.run)
       const after = sideOf(graded.result, graded.run.error)
@@ -103,9 +111,12 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
         divergence: calls?.diverged && divergenceIn(graded.run, playThrough(graded.run, standard.policy).witness),
       }
     }
+    const { concurrency } = suite.settings
+    const trials: Tried[] = []
+    for await (const trial of inOrder(each(plans), concurrency, play)) job.progress(trials.push(trial), plans.length)
+    await AgentEvidence.settle(suite, agent, trials)
     const runs: ReplayedRun[] = []
-    for await (const run of inOrder(each(plans), suite.settings.concurrency, play))
-      job.progress(runs.push(run), plans.length)
+    for await (const run of inOrder(each(trials), concurrency, compare)) runs.push(run)
     const [report] = await grading.conclude()
     return {
       evaluation: recorder.evaluation.id,

@@ -5,7 +5,7 @@ import { asText, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
 import { warnOnce } from "../../judge/warn.ts"
 import type { AgentTranscript, AgentTurn } from "../agent.ts"
-import { mayHoldCalls } from "../trial/may-hold-calls.ts"
+import { unreadField } from "../trial/unread-calls.ts"
 import { listTools } from "./call-tool.ts"
 
 // Agents in other languages depend on all of this. Fields may be added; none may change or go.
@@ -86,7 +86,7 @@ export function acceptAnswer(value: Record<string, unknown>, turn: AgentTurn): A
   // An existing service may answer with more. The runner is given, and warns of, what may be its calls.
   const known = Object.keys(answerShape.shape)
   const unread = Object.entries(value).filter(([key]) => !known.includes(key))
-  const calls = Object.fromEntries(unread.filter((field) => mayHoldCalls(...field)))
+  const calls = Object.fromEntries(unread.filter((field) => unreadField(...field).length > 0))
   for (const [key] of unread.filter(([key]) => !Object.hasOwn(calls, key))) {
     warnOnce(`the agent's answer has a field ${JSON.stringify(key)}, which is not read.${didYouMean(key, known)}`)
   }

@@ -1,6 +1,7 @@
 import type { Policy } from "../../policy/policy.ts"
-import type { Gap, Run, Step } from "../../run/run.ts"
-import type { SpanLosses } from "../agent.ts"
+import { readResult } from "../../run/failed-result.ts"
+import type { Gap, Run, Step, ToolStep } from "../../run/run.ts"
+import type { Agent, SpanLosses } from "../agent.ts"
 import { playbackOf } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import { isSameTool } from "./pair-steps.ts"
@@ -48,16 +49,21 @@ const LATE_SPANS: Gap = {
   steps: true,
 }
 
-/** A tool that also went through the trial is left out: a client may refuse one attempt and pass the next one on. */
-export function ownTools(steps: readonly Step[], issued: readonly string[]): string[] | undefined {
+/** The ids of `steps` are the trial's own, as are those of `issued`. */
+export function ownTools(steps: readonly Step[], issued: readonly ToolStep[]): string[] | undefined {
   const own = new Set<string>()
-  const through = new Set(issued)
+  const through = new Set(issued.map(({ id }) => id))
   for (const step of steps) {
-    if (step.kind !== "tool" || step.handoff || through.has(step.tool)) continue
+    if (step.kind !== "tool" || step.handoff || through.has(step.id)) continue
     if (["denied", "held"].includes(step.status) || step.failure?.committed === false) continue
-    if (![...through].some((name) => isSameTool(step.tool, name))) own.add(step.tool)
+    // A client may refuse one attempt and pass the next one on.
+    if (!(hasFailed(step) && issued.some(({ tool }) => isSameTool(step.tool, tool)))) own.add(step.tool)
   }
   return own.size > 0 ? [...own] : undefined
+}
+
+function hasFailed(step: ToolStep): boolean {
+  return step.status === "failed" || (step.status === "ok" && readResult(step) === "failed")
 }
 
 /**
@@ -93,6 +99,21 @@ export class AgentEvidence {
     return Boolean(routes?.external) || (world?.unreached !== undefined && this.#suite.tools.size > 0)
   }
 
+  /** Marks all the runs of an agent that has finished. */
+  static async settle(
+    suite: Suite,
+    { telemetry }: Agent,
+    trials: readonly { run: TrialRun; policy: Policy }[],
+  ): Promise<void> {
+    const evidence = new AgentEvidence(
+      suite,
+      trials.map(({ run }) => run),
+    )
+    const losses = await telemetry?.takeLosses(true)
+    if (losses) evidence.addLosses(losses)
+    for (const { run, policy } of trials) evidence.mark(run, policy)
+  }
+
   /** Notes in the run what is still in doubt, in place of any earlier such notes. */
   mark(run: TrialRun, policy: Policy): TrialRun {
     const { routes, world } = run
@@ -124,12 +145,13 @@ export class AgentEvidence {
       "tools, grade its calls with `called`, or give a tool that only reads `effect: read` in the policy)"
 
     const mayWrite = own.filter((name) => !isRead(name))
-    const standIns = mayWrite.filter((name) => twinOf(name) !== undefined && canChange(twinOf(name) as string))
-    const bypass = standIns.find(
-      (name) => declared(name) === "write" || tools.get(twinOf(name) as string)?.changesWorld,
-    )
-    if (bypass) return ownTool(bypass)
-    const elsewhere = standIns[0] ?? mayWrite.find((name) => !seen.tools || (declared(name) && !seen.changedWorld))
+    const write = mayWrite.find((name) => {
+      const twin = twinOf(name)
+      return declared(name) === "write" || (twin !== undefined && canChange(twin))
+    })
+    if (write) return ownTool(write)
+    // Any other is taken for a helper, once the agent is seen to do its writing through the suite.
+    const elsewhere = seen.changedWorld ? undefined : mayWrite[0]
     const called = run.steps.flatMap((step) => (step.kind === "tool" && step.status === "ok" ? step.tool : []))
     let why: string | undefined
     if (elsewhere) why = ownTool(elsewhere)

@@ -14,7 +14,9 @@ import { AgentEvidence, ownTools, type Routes, type TrialRun } from "./agent-evi
 import { converse, type Progress, stopWatch } from "./converse.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
 import { addSpending } from "./spending.ts"
+import { asOwnWork } from "./stopwatch.ts"
 import { currentTrial, Trial } from "./trial.ts"
+import { unreadCalls } from "./unread-calls.ts"
 
 export interface NamedAgent extends Agent {
   name: string
@@ -47,7 +49,11 @@ export function lostRun(suite: Suite, agent: string, slot: Slot, message: string
  * Runs the agent once. Whatever goes wrong is in the run's `error`: this does not throw. The run is marked with what
  * this trial alone leaves in doubt, which an `AgentEvidence` of all the agent's trials may settle.
  */
-export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<TrialRun> {
+export function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<TrialRun> {
+  return asOwnWork(() => play(suite, agent, slot, asker))
+}
+
+async function play(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<TrialRun> {
   const names = namesOf(suite, agent.name, slot)
   let setup: Setup
   try {
@@ -62,7 +68,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
     const setting = { context: setup.context, system: agent.system }
     trial.guard = new guarding.TrialGuard(slot.case.standard.policy, trial, setting)
   }
-  const progress: Progress = { id: randomUUID(), messages: [], turns: 0, system: agent.system, duration: 0 }
+  const progress: Progress = { id: randomUUID(), messages: [], unread: [], turns: 0, system: agent.system, duration: 0 }
   const { standard } = slot.case
   if (asker && rubricsOf(standard).some(({ stop }) => stop)) {
     trial.checkPlan = () => {
@@ -91,7 +97,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
   currentTrial
     .run(trial, () => converse(suite, agent, slot, setup, trial, progress))
     .then(
-      () => trial.end(),
+      () => trial.end(doubtOverTime(trial, timeout)),
       (error) => trial.end({ kind: "outage", message: messageOf(error) }),
     )
   await trial.stopped
@@ -103,8 +109,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
   trial.guard?.finish()
   const spans = agent.telemetry && (await takeSpans(agent.telemetry, progress.id, trial))
   const steps = trial.log.finish()
-  const gaps = trial.log.finishGaps()
-  if (progress.unreadCalls && !steps.some(({ kind }) => kind === "tool")) gaps.push(progress.unreadCalls)
+  const gaps = [...trial.log.finishGaps(), ...unreadCalls(progress.unread, steps)]
   const run: TrialRun = Object.assign(names, {
     conversationId: progress.id,
     input: steps.find((step) => step.kind === "user")?.text,
@@ -120,7 +125,7 @@ export async function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, aske
       tools: trial.issued.length > 0 || agent.usedMcp?.(progress.id) || undefined,
       messages: progress.gaveMessages,
       ...spans,
-      own: ownTools(steps, trial.issued),
+      own: ownTools(trial.log.steps, trial.issued),
     },
   })
   if (trial.playback) notePlayback(run, trial.playback, trial.issued.length)
@@ -166,6 +171,13 @@ function timeoutOf({ log, planCheck }: Trial, progress: Progress, timeout: numbe
     return { kind: "outage", message: `The timeout of ${limit} came while the model was failing: ${last.error}` }
   }
   return { kind: "timeout", message: `The agent did not finish within ${limit}.` }
+}
+
+/** The trial finished in time only if a block that could have been its own was another's. */
+function doubtOverTime({ stopwatch }: Trial, timeout: number): RunError | undefined {
+  if (stopwatch.atMost() < timeout) return undefined
+  const message = `The trial overran ${formatDuration(timeout)} while code that several trials share blocked the event loop. To tell whose time that is, run with --concurrency 1.`
+  return { kind: "outage", message }
 }
 
 function wasMet({ changed, renames = {} }: Setup, trial: Trial, { steps }: Run): boolean {

@@ -4,11 +4,11 @@ import { asText, isRecord } from "../../base/json.ts"
 import { Outage } from "../../base/outage.ts"
 import { warnOnce } from "../../judge/warn.ts"
 import { isReply } from "../../run/is-reply.ts"
-import type { Gap, Run, Step } from "../../run/run.ts"
+import type { Run, Step } from "../../run/run.ts"
 import type { AgentTranscript } from "../agent.ts"
-import { mayHoldCalls } from "./may-hold-calls.ts"
 import { mergeTurn, stepsOfTurn } from "./merge-transcript.ts"
 import type { TrialLog } from "./trial-log.ts"
+import { type UnreadField, unreadField } from "./unread-calls.ts"
 
 /** The conversation as the agent is given it. */
 export interface Conversation {
@@ -18,8 +18,8 @@ export interface Conversation {
   system?: string
   /** The agent gave `messages`, even an empty list. */
   gaveMessages?: true
-  /** For a field of an answer that seems to hold calls. It counts if no call shows in any other way. */
-  unreadCalls?: Gap
+  /** They are checked at the end, since spans may yet show their calls. */
+  unread: UnreadField[]
 }
 
 const FIELDS = ["output", "messages", "usage", "model", "cost"]
@@ -42,7 +42,8 @@ export async function takeAnswer(
   const transcript = transcriptOf(answer)
   const { output, messages, usage, model, cost } = transcript
   if (messages !== undefined && messages !== null) conversation.gaveMessages = true
-  else conversation.unreadCalls ??= unreadCallsIn(transcript)
+  for (const [key, value] of Object.entries(transcript))
+    if (!FIELDS.includes(key)) conversation.unread.push(...unreadField(key, value))
   const from = log.turnStart + 1
   let toldReply: string | undefined
   if (messages !== undefined && messages !== null && !(Array.isArray(messages) && messages.length === 0)) {
@@ -105,13 +106,6 @@ function noteEarlyCalls(steps: readonly Step[], input: string | undefined, log: 
     const message = `The agent's ${where}, which it may have made. Put its calls after that message, and end an example with a reply.`
     log.addGaps([{ message, steps: true, only: "calls" }])
   }
-}
-
-function unreadCallsIn(transcript: AgentTranscript): Gap | undefined {
-  const [key] = Object.entries(transcript).find((field) => !FIELDS.includes(field[0]) && mayHoldCalls(...field)) ?? []
-  if (key === undefined) return undefined
-  const message = `The field ${JSON.stringify(key)} of the agent's answer may hold tool calls, and is not read. Give them in \`messages\`.`
-  return { message, steps: true, only: "calls" }
 }
 
 function isUnread(value: unknown): boolean {

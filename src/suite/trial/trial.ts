@@ -41,8 +41,8 @@ export class Trial {
   readonly stopwatch: Stopwatch = new Stopwatch(() => currentTrial.getStore()?.stopwatch)
   guard?: TrialGuard
   playback?: Playback
-  /** The names of the calls that came through the trial's tools, in order. */
-  readonly issued: string[] = []
+  /** The calls that came through the trial's tools, in order. */
+  readonly issued: ToolStep[] = []
   /** Says whose fault it is that the time has run out. */
   timeoutError?: () => RunError
   /** Says why the latest plan must end the trial. */
@@ -177,8 +177,8 @@ export class Trial {
   }
 
   async #call(name: string, args: unknown): Promise<unknown> {
-    this.issued.push(name)
     const step = this.log.issue(name, copyJson(args))
+    this.issued.push(step)
     if (this.guard) return this.#callGuarded(this.guard, step)
     try {
       // Calls that are issued together are all on record before the first one runs.
