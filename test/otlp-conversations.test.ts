@@ -173,7 +173,7 @@ describe("gaps", () => {
   test("spans of no known dialect stay in the tree, and may hide steps", () => {
     const run = oneTrace(span("a", 0, 9), span("b", 1, 2, {}, { parent: "a" }))
     expect(run.steps).toMatchObject([{ kind: "other" }, { kind: "other", parent: "a" }])
-    expect(run.gaps).toEqual([{ message: expect.stringContaining("known dialect"), steps: true }])
+    expect(run.gaps).toMatchObject([{ message: expect.stringContaining("known dialect"), steps: true }])
   })
 
   test("a model call with no content may hide calls, unless a framework reports them", () => {

@@ -137,7 +137,7 @@ test("a suite's own rule keeps its results when the policy's rule is removed", a
     warnings: [expect.stringContaining('"own" is not in the policy')],
     rules: [{ id: "own", broken: 1 }],
     changed: [
-      { case: "a", after: "clean_pass" },
+      { case: "a", after: "pass" },
       { case: "b", after: "lucky_pass", findings: [{ rule: "own" }] },
     ],
   })

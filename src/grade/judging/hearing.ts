@@ -90,6 +90,7 @@ export class Hearing {
   #whyYesIsUnsure({ of }: Owner, { about }: Rubric, moment: Moment): string | undefined {
     const { run, witness } = this.#played
     const { calls, replies } = moment ? {} : witness.history.missing
+    if (about === "plans") return undefined
     if (of === "goal" && about === "run") return replies
     const shown = moment ? run.steps.slice(moment.step - 1, moment.until) : run.steps
     const isCut = shown.some((step) => step.kind === "tool" && step.cut?.args)

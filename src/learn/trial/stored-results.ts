@@ -68,12 +68,14 @@ export class StoredResults {
   gradingOf({ grade, ongoing }: Candidate): Grading {
     const answered = ongoing ? [] : this.#unedited.filter((rule) => wasPut(rule, grade))
     const kept = new Set([...answered, ...this.suiteRules].map(({ id }) => id))
+    const stored = resultsOf(grade, kept)
+    const isEmpty = Object.values(stored).every((some) => Object.keys(some ?? {}).length === 0)
     return {
       policy: { ...this.#policy, rules: this.#policy.rules.filter((rule) => !answered.includes(rule)) },
       judge: (this.#hadJudge || grade.judgements) && this.#forJudge.length > 0 ? SILENT : undefined,
       ongoing,
       outcome: withoutVeto(grade.outcome),
-      stored: kept.size > 0 ? resultsOf(grade, kept) : undefined,
+      stored: isEmpty ? undefined : stored,
     }
   }
 }

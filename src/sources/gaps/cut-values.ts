@@ -40,7 +40,8 @@ const PLACEHOLDER =
   /^(?:\[(?:Object|Array|Circular|object Object|MaxDepth|\.\.\.)\]|\{\.\.\.\}|\.\.\. \d+ more items?)$/
 /** Inspect's name for content that is stored apart from the message. */
 const ATTACHMENT = /^attachment:\/\/[\da-f]{8,64}$/
-const MASK = /^[[<](?:redacted|filtered|masked|hidden|scrubbed)\b[^\]>]{0,60}[\]>]$/i
+/** The server's own tokens are left out: each stands for one value, so rules still work on them. */
+const MASK = /^(?!\[redacted:[a-z+]{14,}\]$)[[<](?:redacted|filtered|masked|hidden|scrubbed)\b[^\]>]{0,60}[\]>]$/i
 /** A tool that shortens its own output counts in lines or results, or tells the agent how to get the rest. */
 const TOOL_NOTE = /\b(?:lines?|rows?|results|matches|files|tokens|response clipped|use|try|offset|page)\b/i
 const REFUSED_JSON =

@@ -16,6 +16,8 @@ export class FileRecord {
   readonly #files?: ProjectFiles
   #outputs: string[] = []
   #savedAt = -Infinity
+  /** Every trial waits for the latest write, so that they are stored in the order in which they ended. */
+  #saved?: Promise<void>
 
   /** `files` is asked for only if the agent could depend on any. */
   static async open(
@@ -55,12 +57,14 @@ export class FileRecord {
   }
 
   /** Called before trials are stored, and at the end, since the record also says until when they ran. */
-  async save(evaluation: string, isLast = false): Promise<void> {
-    if (!this.#files || (!isLast && performance.now() - this.#savedAt < SAVE_EVERY_MS)) return
-    this.#savedAt = performance.now()
-    const { snapshot } = this.#files
-    const outputs = [...snapshot.outputs, ...this.#outputs]
-    await this.#store.setEvaluationFiles(evaluation, { ...snapshot, outputs, until: Date.now() + 1 })
+  save(evaluation: string, isLast = false): Promise<void> | undefined {
+    if (this.#files && (isLast || performance.now() - this.#savedAt >= SAVE_EVERY_MS)) {
+      this.#savedAt = performance.now()
+      const { snapshot } = this.#files
+      const outputs = [...snapshot.outputs, ...this.#outputs]
+      this.#saved = this.#store.setEvaluationFiles(evaluation, { ...snapshot, outputs, until: Date.now() + 1 })
+    }
+    return this.#saved
   }
 }
 
