@@ -136,7 +136,7 @@ rules: [{ id: first, before: pay, must: has(facts.who) }]`
     await play((tool) => session.call(tool, {}, () => "ok"))
     return gradeRun(exported(), { policy: policyOf(text) }).process.status
   }
-  for (let round = 0; round < 20; round++) {
+  for (let round = 0; round < 200; round++) {
     expect(await statusOf((call) => call("verify").then(() => call("pay")))).toBe("pass")
     expect(await statusOf((call) => call("pay").then(() => call("verify")))).toBe("fail")
     expect(await statusOf((call) => Promise.all([call("verify"), call("pay")]))).toBe("fail")

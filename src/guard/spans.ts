@@ -12,13 +12,14 @@ function tracer(): Tracer {
   return trace.getTracer("nofluke")
 }
 
-const MICROSECOND = 0.001
+/** About two microseconds. A finer step is lost when a time since 1970 is rounded. */
+const TICK_MS = 1 / 512
 let latest = 0
 
 /** The SDK starts spans on whole milliseconds, in which several quick calls would lose their order. */
 function stamp(): number {
   const now = Date.now()
-  latest = (latest > now && latest < now + 1000 ? latest : now) + MICROSECOND
+  latest = (latest > now && latest < now + 1000 ? latest : now) + TICK_MS
   return latest
 }
 
