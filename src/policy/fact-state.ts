@@ -1,3 +1,4 @@
+import { cached } from "../base/cached.ts"
 import { MAY_HAVE_FAILED } from "./call-ending.ts"
 import type { Fact, FactSource } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
@@ -75,7 +76,7 @@ class Entries extends TextKeyedMap {
 // The CEL library knows a map by `constructor === Map`.
 Entries.prototype.constructor = Map
 
-/** What the agent knows of one fact. Its entries of `facts` and of `seen` read from it. */
+/** What the agent knows of one fact. */
 export class FactState {
   readonly fact: Fact
   /** The latest lesson for each key, expired or not. */
@@ -95,11 +96,9 @@ export class FactState {
   /** A result that was lost may have held any key, so no key is known to be absent after it. */
   #lost?: string
 
-  constructor(fact: Fact, clock: Clock, facts: Record<string, unknown>, seen: Record<string, unknown>) {
+  constructor(fact: Fact, clock: Clock) {
     this.fact = fact
     this.#clock = clock
-    Object.defineProperty(facts, fact.name, { get: () => this.#read(this.#live), enumerable: true, configurable: true })
-    Object.defineProperty(seen, fact.name, { get: () => this.#read(this.#ever), enumerable: true, configurable: true })
   }
 
   get inDoubt(): boolean {
@@ -143,7 +142,8 @@ export class FactState {
     }
   }
 
-  #read(entries: Entries): unknown {
+  read(variable: FactVariable): unknown {
+    const entries = variable === "facts" ? this.#live : this.#ever
     if (this.#doubt !== undefined) throw new NoEvidence(this.#doubt)
     return this.fact.keyed ? entries : entries.get("")
   }
@@ -175,4 +175,27 @@ export class FactState {
 
 export function notJson({ step, tool }: Origin): string {
   return `the result of ${tool} at step ${step} may have told it, but is text, with no fields to read. Have the tool return JSON, or give the fact a source that reads \`text\` or \`args\``
+}
+
+type FactVariable = "facts" | "seen"
+
+const STATES = Symbol("states")
+
+/** Runs share these. V8 keeps a getter in its old heap, and one of a run's own would hold the whole run there. */
+const getterOf = (variable: FactVariable): ((name: string) => PropertyDescriptor) =>
+  cached((name) => ({
+    get(this: { [STATES]: ReadonlyMap<string, FactState> }): unknown {
+      return this[STATES].get(name)?.read(variable)
+    },
+    enumerable: true,
+    configurable: true,
+  }))
+const GETTERS = { facts: getterOf("facts"), seen: getterOf("seen") }
+
+/** The value of `facts` or of `seen`, which follows the states as they change. */
+export function viewOfFacts(variable: FactVariable, states: ReadonlyMap<string, FactState>): Record<string, unknown> {
+  const view = Object.create(null)
+  view[STATES] = states
+  for (const name of states.keys()) Object.defineProperty(view, name, GETTERS[variable](name))
+  return view
 }

@@ -3,7 +3,7 @@ import { isRecord } from "../base/json.ts"
 import type { Gap, ModelStep, Step } from "../run/run.ts"
 import { type Claimant, Claims } from "./claims.ts"
 import type { Doubt } from "./doubt.ts"
-import { type Clock, FactState } from "./fact-state.ts"
+import { type Clock, FactState, viewOfFacts } from "./fact-state.ts"
 import { leaks, textsIn } from "./functions/leaks.ts"
 import { regex } from "./functions/regex.ts"
 import { fold, states } from "./functions/states.ts"
@@ -35,8 +35,8 @@ export function partOf({ unrecorded, text }: Pick<ModelStep, "unrecorded" | "tex
 
 /** All that has happened in one run so far, as far as a policy can read it. */
 export class History {
-  readonly facts: Record<string, unknown> = Object.create(null)
-  readonly seen: Record<string, unknown> = Object.create(null)
+  readonly facts: Record<string, unknown>
+  readonly seen: Record<string, unknown>
   readonly factStates = new Map<string, FactState>()
   readonly calls: CallView[] = []
   /** The place in the run of each of `calls`. */
@@ -76,8 +76,9 @@ export class History {
     this.#noClock = noClock
     this.context = composed(context)
     if (system !== undefined) this.#unfolded.push(system)
-    for (const [name, fact] of policy.facts)
-      this.factStates.set(name, new FactState(fact, this.clock, this.facts, this.seen))
+    for (const [name, fact] of policy.facts) this.factStates.set(name, new FactState(fact, this.clock))
+    this.facts = viewOfFacts("facts", this.factStates)
+    this.seen = viewOfFacts("seen", this.factStates)
   }
 
   get user(): readonly string[] {
