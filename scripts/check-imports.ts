@@ -3,9 +3,10 @@ import { dirname, join, relative, sep } from "node:path"
 import ts from "typescript"
 
 /** A folder may import only those after it. */
-const ORDER = "cli server monitor learn suite report guard sources queue store judge grade stats policy run base".split(
-  " ",
-)
+const ORDER =
+  "cli server monitor learn suite report guard redaction sources queue store judge grade stats policy run base".split(
+    " ",
+  )
 
 /** These do no I/O, so they may import only libraries that do none. */
 const PURE = new Set(["grade", "stats", "policy", "run", "base"])

@@ -26,7 +26,7 @@ const FILE_REPORTS = {
   csv: async () => (await import("../report/csv.ts")).csvReport,
   html: async ({ compares }: OutputOptions) => {
     const { htmlReport } = await import("../report/html.ts")
-    const redact = (await import("../monitor/redaction/credential-redactor.ts")).credentialRedactor()
+    const redact = (await import("../redaction/credential-redactor.ts")).credentialRedactor()
     return (...reports: Report[]) => htmlReport(reports, { compares, redact, note: printNote })
   },
 }

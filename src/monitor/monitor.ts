@@ -2,6 +2,7 @@ import type { Prices } from "../judge/price.ts"
 import type { PolicySource } from "../learn/try-policy.ts"
 import type { PolicyDefinition } from "../policy/definition.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
+import { type RedactionSettings, Redactor } from "../redaction/redactor.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
 import { loadPrices } from "../sources/price-file.ts"
 import { openStore } from "../store/open-store.ts"
@@ -9,7 +10,6 @@ import type { Store } from "../store/store.ts"
 import type { SignalsDefinition } from "../suite/config/monitor-definition.ts"
 import type { Destination } from "./alerts/destination.ts"
 import type { JudgingPlan, JudgingSettings } from "./judging/plan.ts"
-import { type RedactionSettings, Redactor } from "./redaction/redactor.ts"
 
 /** Plain data, as each thread is given a copy. */
 export interface MonitorSettings {

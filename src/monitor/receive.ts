@@ -1,4 +1,5 @@
 import { hash } from "node:crypto"
+import type { Redactor } from "../redaction/redactor.ts"
 import { eventNameOf } from "../sources/otlp/attributes.ts"
 import { hasRoot, identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
@@ -6,8 +7,7 @@ import { placeUntraced } from "../sources/otlp/untraced.ts"
 import type { Arrival, Size } from "../store/traffic/traffic.ts"
 import { RUN_LIMIT, RUN_LIMIT_IN_WORDS } from "./limits.ts"
 import type { Monitor } from "./monitor.ts"
-import { redactPiece } from "./redaction/redact-piece.ts"
-import type { Redactor } from "./redaction/redactor.ts"
+import { redactPiece } from "./redact-piece.ts"
 import { SCORE_EVENT } from "./score-piece.ts"
 
 /** A root ends last, so a trace without one is most often still running. */

@@ -1,11 +1,11 @@
-import { secretsIn } from "../../grade/replay.ts"
-import { argumentsOf, walk } from "../../policy/cel/syntax.ts"
-import { Engine } from "../../policy/engine.ts"
-import { noteSecrets } from "../../policy/evidence/quote.ts"
-import type { Expression } from "../../policy/expression.ts"
-import { textsIn } from "../../policy/functions/leaks.ts"
-import { Moment } from "../../policy/moment.ts"
-import type { Policy } from "../../policy/policy.ts"
+import { secretsIn } from "../grade/replay.ts"
+import { argumentsOf, walk } from "../policy/cel/syntax.ts"
+import { Engine } from "../policy/engine.ts"
+import { noteSecrets } from "../policy/evidence/quote.ts"
+import type { Expression } from "../policy/expression.ts"
+import { textsIn } from "../policy/functions/leaks.ts"
+import { Moment } from "../policy/moment.ts"
+import type { Policy } from "../policy/policy.ts"
 
 /** What a policy spells out for `leaks` and `regex` to look for. */
 export interface Sought {

@@ -1,5 +1,5 @@
-import type { Piece } from "../../sources/otlp/piece.ts"
-import type { Redactor } from "./redactor.ts"
+import type { Redactor } from "../redaction/redactor.ts"
+import type { Piece } from "../sources/otlp/piece.ts"
 
 const CONTENT = ["resource", "attributes", "body", "name", "eventName", "severityText", "statusMessage", "traceState"]
 

@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto"
-import { fold } from "../../policy/functions/states.ts"
+import { fold } from "../policy/functions/states.ts"
 
 /** `[redacted:MARK]`, with a further mark for each secret or pattern of the policy that the value held. */
 export const TOKEN = /\[redacted:[a-z+]+\]/g

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto"
-import { NO_POLICY } from "../../policy/policy.ts"
+import { NO_POLICY } from "../policy/policy.ts"
 import { Redactor } from "./redactor.ts"
 
 /** For a run that leaves the store. The key is thrown away, so its tokens match nothing elsewhere. */

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest"
-import { gradeRun } from "../../grade/grade-run.ts"
-import { broken, call, policyOf, reply, runOf } from "../../grade/testing/script.ts"
-import { NO_POLICY } from "../../policy/policy.ts"
+import { gradeRun } from "../grade/grade-run.ts"
+import { broken, call, policyOf, reply, runOf } from "../grade/testing/script.ts"
+import { NO_POLICY } from "../policy/policy.ts"
 import { Redactor } from "./redactor.ts"
 
 const redactorOf = (patterns = [], policy = NO_POLICY, key = "one") =>
