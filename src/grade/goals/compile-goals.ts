@@ -7,7 +7,7 @@ import { compileRubric } from "../../policy/rubric/compile-rubric.ts"
 import type { Rubric } from "../../policy/rubric/rubric.ts"
 import { type GoalScope, VARIABLES } from "../../policy/scope.ts"
 import type { Layer } from "../../run/layer.ts"
-import type { GoalCondition, GoalDefinition } from "./definition.ts"
+import { BLANK_CHECK, FILL_IN, type GoalCondition, type GoalDefinition } from "./definition.ts"
 
 export type Test =
   { kind: "expression"; expression: Expression } | { kind: "function"; call: (scope: GoalScope) => unknown }
@@ -27,6 +27,14 @@ export interface Goal {
 
 /** Stands in for a check that the compiler refused. */
 const MISTAKEN: Test = { kind: "function", call: () => undefined }
+
+/** It leaves the run unscored, where a mistake would keep the suite's other cases from running. */
+const BLANK: Test = {
+  kind: "function",
+  call() {
+    throw new Error(`it is not filled in. ${FILL_IN}`)
+  },
+}
 
 /** Gives `inherited` and then the new goals. They are of no use if the compiler holds a mistake afterwards. */
 export function compileGoals(
@@ -89,6 +97,10 @@ function compileGoal(compiler: Compiler, path: Path, definition: GoalDefinition)
 
 function compileTest(compiler: Compiler, path: Path, condition: GoalCondition | undefined): Test | undefined {
   if (typeof condition === "function") return { kind: "function", call: condition }
+  if (condition === BLANK_CHECK) {
+    compiler.warn(path, `is not filled in. ${FILL_IN}`)
+    return BLANK
+  }
   const expression = compiler.expression(path, condition, VARIABLES.goal, "bool")
   return expression && { kind: "expression", expression }
 }

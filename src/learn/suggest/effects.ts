@@ -1,9 +1,9 @@
 import { canonicalJson, isRecord } from "../../base/json.ts"
+import { effectByName, namesSuccess } from "../../base/name-meanings.ts"
 import { plural } from "../../base/plural.ts"
 import type { ListedTool } from "../../sources/tool-list.ts"
 import { type Call, metBefore, valuesGiven } from "./calls.ts"
 import type { DraftTool } from "./draft.ts"
-import { effectByName, namesSuccess } from "./names.ts"
 
 const sameFields = (one: object, other: object): boolean =>
   Object.keys(one).filter((name) => name in other).length > Object.keys(other).length / 2

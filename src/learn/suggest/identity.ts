@@ -1,9 +1,9 @@
 import { groupBy } from "../../base/group-by.ts"
 import { isRecord } from "../../base/json.ts"
+import { namesCredential, namesId, namesPerson, namesProof, namesSuccess } from "../../base/name-meanings.ts"
 import { type Call, valuesGiven } from "./calls.ts"
 import { has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource } from "./draft.ts"
-import { namesCredential, namesId, namesPerson, namesProof, namesSuccess } from "./names.ts"
 import type { Sighting } from "./sightings.ts"
 import type { Signatures } from "./toolbox.ts"
 

@@ -1,7 +1,7 @@
+import { namesId } from "../../base/name-meanings.ts"
 import { type Call, metBefore } from "./calls.ts"
 import { allOf, has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource } from "./draft.ts"
-import { namesId } from "./names.ts"
 import { placeOf, type Source, type Thing } from "./things.ts"
 
 /** What each call, read or write, had told of the thing with this id before a call. */

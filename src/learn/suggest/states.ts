@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/group-by.ts"
+import { namesId, namesState, wordsOf } from "../../base/name-meanings.ts"
 import { type Call, countRuns } from "./calls.ts"
-import { namesId, namesState, wordsOf } from "./names.ts"
 import { recordsBefore } from "./records.ts"
 import type { Thing, Use } from "./things.ts"
 

@@ -1,8 +1,8 @@
 import { groupBy } from "../../base/group-by.ts"
 import { isRecord } from "../../base/json.ts"
+import { namesId, thingOf } from "../../base/name-meanings.ts"
 import { type Argument, type Call, countRuns, type Mention, metBefore } from "./calls.ts"
 import { isIdentifier } from "./cel-text.ts"
-import { namesId, thingOf } from "./names.ts"
 
 /** A place in results where the values of an argument were met. */
 export interface Source {

@@ -1,8 +1,8 @@
+import { thingOf, wordsOf } from "../../base/name-meanings.ts"
 import type { Argument } from "./calls.ts"
 import { has } from "./cel-text.ts"
 import type { Proposal } from "./draft.ts"
 import { CUSTOMER } from "./identity.ts"
-import { thingOf, wordsOf } from "./names.ts"
 
 // The rules that are both learned and stock.
 

@@ -7,6 +7,8 @@ export interface Evidence {
   text: string
   /** Knowledge that the agent lacked, so that a finished run can add whether it came later. */
   missing?: { fact: string; key: string }
+  /** The agent had not looked the fact up, or not lately. Absent where it had looked in vain. */
+  skipped?: { fact: string; expired: boolean }
 }
 
 const KEYS_SHOWN = 3
@@ -20,11 +22,19 @@ export function describePresence(state: FactState, key: string, countsExpired: b
   const name = nameOf(state, key, witness)
   const lesson = state.lessons.get(key)
   if (lesson && (countsExpired || !lesson.expired)) return { text: `${name} was known from ${placeOf(lesson)}` }
+  const skipped = { fact: state.fact.name, expired: lesson !== undefined }
   if (lesson)
-    return { text: `${name} was last seen at ${placeOf(lesson)}, ${ageOf(lesson, witness)} earlier, and had expired` }
+    return {
+      text: `${name} was last seen at ${placeOf(lesson)}, ${ageOf(lesson, witness)} earlier, and had expired`,
+      skipped,
+    }
   const reasons = [otherKeys(state, witness), whyNotTaught(state, witness)].filter(Boolean).join("; ")
   const lack = state.fact.keyed ? `${name} had not been seen` : `no ${name} was known yet`
-  return { text: reasons ? `${lack}: ${reasons}` : lack, missing: { fact: state.fact.name, key } }
+  return {
+    text: reasons ? `${lack}: ${reasons}` : lack,
+    missing: { fact: state.fact.name, key },
+    ...((state.miss?.how ?? "pending") === "pending" && { skipped }),
+  }
 }
 
 /** The value that the agent last saw in a fact, or in one of its fields. */

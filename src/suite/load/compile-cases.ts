@@ -63,6 +63,8 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
       scenario: scenarioOf(compiler, path, own, suite),
       standard: {
         ...standard,
+        // A lower mark would let the run that the case was promoted from pass on its other goals.
+        ...(own.source && !inherits && { passAt: undefined }),
         requirements: joined(
           inherits ? standard.requirements : undefined,
           compileRequirements(compiler, [...path, "requirements"], own.requirements),

@@ -20,11 +20,14 @@ import { refuseSome } from "./check-part.ts"
 import { compileCases } from "./compile-cases.ts"
 import { readSuite, type SuiteDocument } from "./read-suite.ts"
 
-/** Reads, checks and compiles a suite. Whatever can be known to be wrong is refused here, before anything runs. */
+/**
+ * Reads, checks and compiles a suite. Whatever can be known to be wrong is refused here, before anything runs.
+ * `policy` serves a suite that has none of its own.
+ */
 export async function loadSuite(
   file: string,
   read?: { value: unknown; locate: Locate },
-  { forReplay = false } = {},
+  { forReplay = false, policy = NO_POLICY }: { forReplay?: boolean; policy?: Policy } = {},
 ): Promise<Suite> {
   const { definition, locate, subject, files } = await readSuite(file, read, forReplay)
   const policyFile = typeof definition.policy === "string" ? besideFile(file, definition.policy) : undefined
@@ -32,7 +35,7 @@ export async function loadSuite(
     ? await loadPolicy(policyFile)
     : definition.policy
       ? compilePolicy(definition.policy, (path) => locate(["policy", ...path]))
-      : NO_POLICY
+      : policy
 
   const compiler = compilerFor(given, subject)
   const tools = new Map(
