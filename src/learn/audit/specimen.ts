@@ -1,6 +1,6 @@
+import { namesId } from "../../base/name-meanings.ts"
 import type { Run, Step } from "../../run/run.ts"
 import { type Argument, type Call, callsOf } from "../suggest/calls.ts"
-import { namesId } from "../suggest/names.ts"
 import type { Effects } from "./effects.ts"
 import type { Finding } from "./finding.ts"
 import { WorldIndex } from "./world-index.ts"

@@ -1,5 +1,5 @@
 import { isRecord } from "../../base/json.ts"
-import { namesId } from "../suggest/names.ts"
+import { namesId } from "../../base/name-meanings.ts"
 
 export type Scalar = string | number | boolean
 

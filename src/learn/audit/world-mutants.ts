@@ -1,8 +1,8 @@
 import { valueAt } from "../../base/data-path.ts"
 import { canonicalJson, isRecord } from "../../base/json.ts"
+import { namesId, namesSensitive } from "../../base/name-meanings.ts"
 import { type Difference, diff, pathText } from "../../policy/checks/diff.ts"
 import type { Run } from "../../run/run.ts"
-import { namesId, namesSensitive } from "../suggest/names.ts"
 import type { Mutant, Specimen } from "./specimen.ts"
 import { isScalar, type WorldIndex } from "./world-index.ts"
 

@@ -1,7 +1,7 @@
 import { copyJson } from "../../base/copy-json.ts"
 import { parsePath, setAt, valueAt } from "../../base/data-path.ts"
+import { namesSensitive } from "../../base/name-meanings.ts"
 import type { Call } from "../suggest/calls.ts"
-import { namesSensitive } from "../suggest/names.ts"
 import type { Effects } from "./effects.ts"
 import { isId, type Mutant, replacing, type Specimen } from "./specimen.ts"
 import { isScalar } from "./world-index.ts"
