@@ -16,6 +16,8 @@ export interface RedactionSettings {
   patterns: readonly string[]
   /** Such as the server's own tokens, which an exporter may dump into a log. */
   values: readonly string[]
+  /** Is given every value that is replaced, and names what stands for it in the place of a keyed token. */
+  token?(value: string): string
 }
 
 const SECRET_REDACTED =
@@ -45,12 +47,14 @@ export class Redactor {
   readonly #patterns: RE2JS[]
   readonly #values: readonly string[]
   readonly #sought: Sought
+  readonly #ownToken: RedactionSettings["token"]
 
-  constructor({ key, patterns, values }: RedactionSettings, policy: Policy) {
+  constructor({ key, patterns, values, token }: RedactionSettings, policy: Policy) {
     this.#key = key
     this.#patterns = patterns.map(compilePattern)
     this.#values = values
     this.#sought = soughtBy(policy)
+    this.#ownToken = token
   }
 
   /** False only of text, or JSON, in which there is surely nothing to redact. */
@@ -171,6 +175,7 @@ export class Redactor {
   }
 
   #token(value: string): string {
+    if (this.#ownToken) return this.#ownToken(value)
     const { secrets, patterns } = this.#sought
     const marks = [
       ...[value, ...secrets.filter((secret) => leaks(value, secret))].map((one) => markOf(this.#key, one)),
