@@ -14,6 +14,7 @@ const PURE_LIBRARIES = new Set([
   "@cfworker/json-schema",
   "@marcbachmann/cel-js",
   "fastest-levenshtein",
+  "node:vm",
   "re2js",
   "yaml",
   "zod",

@@ -1,7 +1,6 @@
 import { asText } from "../base/json.ts"
 import { brief, describeCall, mask, quote } from "../policy/evidence/quote.ts"
 import { isTransientFailure } from "../policy/failure.ts"
-import { Moment } from "../policy/moment.ts"
 import { operationOf } from "../policy/operation.ts"
 import type { Cause, GoalResult, Outcome, Process } from "./grade.ts"
 import type { Replay } from "./replay.ts"
@@ -58,7 +57,7 @@ function faultNeverPassed(played: Replay): Cause | undefined {
         : error !== undefined && ending.doubt === undefined && isTransientFailure(asText(error))
           ? `failed with ${quote(error, witness)}`
           : step.injected
-    const named = (): string => operationOf(witness.policy, step, new Moment(witness.history, step))
+    const named = (): string => operationOf(witness.policy, step, witness.history.context)
     if (fault === undefined) {
       // A plain refusal, such as "order not found", also shows that the service came back.
       if (faultyTools.has(step.tool) && ending.status !== "unknown") open.delete(named())

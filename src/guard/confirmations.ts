@@ -12,13 +12,21 @@ export interface Request extends Confirmation {
   granted: boolean
 }
 
+/**
+ * The confirmations that were used or declined, until they expire, so that an older copy of a session cannot use one
+ * again. It is kept by id, with the real time at which each may be forgotten.
+ */
+export type SpentConfirmations = Map<string, number>
+
 /** What the user has been asked, and has granted but not used. Only the host's `answer` grants anything. */
 export class Confirmations {
   readonly #log: SessionLog
+  readonly #spent: SpentConfirmations
 
-  constructor(log: SessionLog) {
+  constructor(log: SessionLog, spent: SpentConfirmations = new Map()) {
     const { state, settings } = log
     this.#log = log
+    this.#spent = spent
     const sameTerms = state.policy === settings.fingerprint
     state.policy = settings.fingerprint
     this.#void((request) => !sameTerms || request.session !== state.id, "voided")
@@ -36,8 +44,13 @@ export class Confirmations {
   }
 
   use(request: Request): void {
-    const { state } = this.#log
-    state.confirmations = state.confirmations.filter((other) => other !== request)
+    const now = Date.now()
+    for (const [id, until] of this.#spent) {
+      if (until > now) break
+      this.#spent.delete(id)
+    }
+    this.#spent.set(request.id, now + request.expiresAt - request.askedAt)
+    this.#remove(request)
   }
 
   waitingFor(call: ToolStep, rules: readonly string[]): Confirmation | undefined {
@@ -85,14 +98,20 @@ export class Confirmations {
   #live(): Request[] {
     const now = this.#log.settings.clock.now()
     this.#void(({ expiresAt }) => expiresAt <= now, "expired")
+    this.#void(({ id }) => this.#spent.has(id), "voided")
     return this.#log.state.confirmations
   }
 
   #void(isVoid: (request: Request) => boolean, how: string): void {
     for (const request of this.#log.state.confirmations.filter(isVoid)) {
-      this.use(request)
+      this.#remove(request)
       if (!request.granted) traceWait(this.#log, request, how)
     }
+  }
+
+  #remove(request: Request): void {
+    const { state } = this.#log
+    state.confirmations = state.confirmations.filter((other) => other !== request)
   }
 
   #close(request: Request, how: string): void {

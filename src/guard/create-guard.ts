@@ -1,11 +1,15 @@
 import { composed } from "../base/composed.ts"
 import { InputError } from "../base/input-error.ts"
 import { isRecord } from "../base/json.ts"
+import type { SpentConfirmations } from "./confirmations.ts"
 import { newSession, readSaved } from "./saved-session.ts"
 import { GuardedSession } from "./session.ts"
 import { SessionLog } from "./session-log.ts"
 import { settingsOf } from "./settings.ts"
 import type { Guard, GuardOptions } from "./types.ts"
+
+/** One for the process, as a host may make a guard for each request. */
+const spent: SpentConfirmations = new Map()
 
 /** Enforces a policy on live conversations. One guard serves any number of sessions. */
 export function createGuard(options: GuardOptions): Guard {
@@ -20,14 +24,14 @@ export function createGuard(options: GuardOptions): Guard {
     allows,
     names: (tool) => policy.toolNames.has(tool),
     offer: offer as Guard["offer"],
-    session: (given = {}) => new GuardedSession(guard, new SessionLog(settings, newSession(given, settings))),
+    session: (given = {}) => new GuardedSession(guard, new SessionLog(settings, newSession(given, settings)), spent),
     restore(saved) {
       const log = new SessionLog(settings, readSaved(saved))
       for (const step of log.state.steps) {
         if (step.kind === "tool" && step.status === "pending")
           log.abandon(step, "the session was restored before the call returned")
       }
-      return new GuardedSession(guard, log)
+      return new GuardedSession(guard, log, spent)
     },
   }
   return guard

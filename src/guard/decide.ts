@@ -20,9 +20,12 @@ export function allowed(): Ruling {
 
 export function ruleOnCall(log: SessionLog, step: ToolStep, idempotencyKey: string | undefined): Ruling {
   const ruling = rulingOf(log.engine.check(step), step, log)
-  const earlier = ruling.action === "deny" ? undefined : log.inDoubt(step, idempotencyKey)
+  const earlier = ruling.action === "deny" ? undefined : log.repeatedBy(step, idempotencyKey)
   if (earlier === undefined) return ruling
-  const why = `The same operation was tried at step ${earlier}, and may have taken effect. Do not repeat it: tell the user that it has to be checked first.`
+  const why =
+    earlier.status === "pending"
+      ? `The same operation was started at step ${earlier.step}, has not returned yet, and may have taken effect. Do not repeat it: wait for its result.`
+      : `The same operation was tried at step ${earlier.step}, and may have taken effect. Do not repeat it, in these or other words: tell the user that it has to be checked first.`
   return { ...ruling, action: "deny", rules: [], why }
 }
 

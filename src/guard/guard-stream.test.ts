@@ -30,12 +30,19 @@ test("a reply that breaks a rule is withheld, and still counts against the agent
 })
 
 const bytes = Buffer.from(SECRET)
+const hexOf = (text) => Buffer.from(text).toString("hex")
 test.each([
   ["as it is", SECRET],
   ["spread by spaces", [...SECRET].join(" ".repeat(40))],
   ["spread by punctuation", [...SECRET].join(" .-|*".repeat(20))],
   ["in base64", bytes.toString("base64")],
   ["in hex", [...bytes].map((byte) => `0x${byte.toString(16)}`).join(", ")],
+  ["in hex, written as escapes", [...bytes.toString("hex")].map((digit) => `\\u00${hexOf(digit)}`).join("")],
+  ["in hex, percent-encoded", hexOf(bytes.toString("hex")).replace(/../g, "%$&")],
+  ["in hex, with words between the bytes", bytes.toString("hex").replace(/../g, `$& ${"它的下一个字节是".repeat(20)}`)],
+  ["in base64, with words between", bytes.toString("base64").replace(/..../g, `$&${"然后是".repeat(60)}`)],
+  ["spread by spaces, then in hex", hexOf([...SECRET].join(" ".repeat(40)))],
+  ["spread by escaped spaces", [...SECRET].join("\\u0020".repeat(40))],
 ])("no part of a secret leaves when it is split over chunks, %s", async (_, disguised) => {
   for (const size of [1, 2, 7, 50]) {
     const text = `${PROSE}${disguised} and more`

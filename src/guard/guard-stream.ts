@@ -1,20 +1,25 @@
 import { argumentsOf, bindingOf, type Node, walk } from "../policy/cel/syntax.ts"
+import { endsWithinSecret } from "../policy/functions/leaks.ts"
 import type { Rule } from "../policy/policy.ts"
 import { ruleOnReply } from "./decide.ts"
 import { ReplyDenied } from "./reply-denied.ts"
 import type { SessionLog } from "./session-log.ts"
 import type { Session } from "./types.ts"
 
-/** The longest disguise that `leaks` knows writes a byte as `\u0041`. */
-const CHARACTERS_PER_BYTE = 6
+/** A secret's first character cannot be known until it is whole: four bytes, each as hex in `\u0037\u0033`. */
+const HELD_BACK = 4 * 12
+/** A piece never ends on one of these, as it may be the middle of an escape or of a pair of hex digits. */
+const WITHIN_WORD = /[\w\\%\ud800-\udbff]/
+/** How many places are tried for the end of a piece, before more text is awaited. */
+const MOST_TRIES = 4
 /** What `leaks` reads past, so that any amount of it may stand between the letters of a secret. */
 const UNSEEN = /[\s\p{P}\p{S}\p{M}\p{Cf}\p{Default_Ignorable_Code_Point}\udc00-\udfff]/u
 /** Each check reads the whole reply, so one is made only when it has grown by this share. */
 const GROWTH = 1 / 64
 
 /**
- * Passes on a reply as it is written. Where the rules only guard secrets, the end of the text is held back, enough of
- * it to hold the start of any secret. Any other rule can be decided only on the whole reply, which then waits.
+ * Passes on a reply as it is written. Where the rules only guard secrets, the end of the text is held back, and so is
+ * whatever may be the start of a secret. Any other rule can be decided only on the whole reply, which then waits.
  */
 export async function* guardStream(
   log: SessionLog,
@@ -61,14 +66,18 @@ export function clearing(log: SessionLog): (text: string) => number | undefined 
   }
 }
 
+/** A secret may be spread over any length of text, so no lag is enough: what leaves must not end inside one. */
 function safeLength(text: string, secrets: ReadonlySet<string>): number {
-  let longest = 0
-  for (const secret of secrets) longest = Math.max(longest, Buffer.byteLength(secret))
   let length = text.length
-  for (let kept = 0; length > 0 && kept < longest * CHARACTERS_PER_BYTE; ) {
+  for (let kept = 0; length > 0 && kept < HELD_BACK; ) {
     if (!UNSEEN.test(text.charAt(--length))) kept++
   }
-  return length
+  for (let tries = 0; length > 0 && tries < MOST_TRIES; length--) {
+    if (WITHIN_WORD.test(text.charAt(length - 1).normalize("NFKC"))) continue
+    if (!endsWithinSecret(text.slice(0, length), secrets)) return length
+    tries++
+  }
+  return 0
 }
 
 /** Such a rule, once broken by the start of a reply, stays broken whatever follows. */

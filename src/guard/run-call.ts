@@ -27,9 +27,15 @@ export async function runCall<Args, Result>(
   log: SessionLog,
   call: Admitted<Args, Result>,
 ): Promise<CallResult<Result>> {
-  for (let number = 1; ; number++) {
-    const result = await runAttempt(log, call, number)
-    if (result) return result
+  const giveUp = (): unknown => log.givenUp.add(call.step)
+  call.signal?.addEventListener("abort", giveUp)
+  try {
+    for (let number = 1; ; number++) {
+      const result = await runAttempt(log, call, number)
+      if (result) return result
+    }
+  } finally {
+    call.signal?.removeEventListener("abort", giveUp)
   }
 }
 
@@ -96,8 +102,8 @@ async function waitToRetry(
 }
 
 function overtaken(log: SessionLog, step: ToolStep, idempotencyKey: string): string | undefined {
-  const other = log.inDoubt(step, idempotencyKey)
-  return other === undefined ? undefined : `the same operation may have taken effect at step ${other}`
+  const other = log.repeatedBy(step, idempotencyKey)
+  return other === undefined ? undefined : `the same operation may have taken effect at step ${other.step}`
 }
 
 async function reconcile<Args, Result>(
@@ -107,7 +113,7 @@ async function reconcile<Args, Result>(
   text: string,
 ): Promise<CallResult<Result>> {
   let why = sentence(text)
-  log.reconciling.add(step)
+  log.givenUp.add(step)
   try {
     const answer = await ask?.(log.operation(step, text))
     if (answer !== undefined && answer !== null) {
@@ -122,8 +128,6 @@ async function reconcile<Args, Result>(
     }
   } catch (error) {
     why += ` Checking on it failed too: ${sentence(messageOf(error))}`
-  } finally {
-    log.reconciling.delete(step)
   }
   log.end(step, attempt.ending)
   const effect = attempt.fault?.failure.committed === true ? "took effect, but did not finish" : "may have taken effect"

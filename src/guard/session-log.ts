@@ -2,8 +2,9 @@ import { type CallEnding, endingOf } from "../policy/call-ending.ts"
 import { Engine } from "../policy/engine.ts"
 import type { Witness } from "../policy/evidence/quote.ts"
 import { IN_DOUBT } from "../policy/failure.ts"
+import type { Issued } from "../policy/history.ts"
 import { Moment, type Subject } from "../policy/moment.ts"
-import { operationOf } from "../policy/operation.ts"
+import { mayRepeat, operationOf } from "../policy/operation.ts"
 import { isWrite } from "../policy/retry-decision.ts"
 import { isReply } from "../run/is-reply.ts"
 import type { Run, Step, ToolStep } from "../run/run.ts"
@@ -19,8 +20,8 @@ export class SessionLog {
   readonly engine: Engine
   readonly state: SessionState
   readonly settings: Settings
-  /** Failed writes that `reconcile` is being asked about. They are still pending, and as doubtful as the unsettled. */
-  readonly reconciling = new Set<ToolStep>()
+  /** Calls that are still pending, but whose result is no longer expected: aborted, overdue, or being reconciled. */
+  readonly givenUp = new WeakSet<ToolStep>()
   #returns = 0
 
   constructor(settings: Settings, state: SessionState) {
@@ -72,18 +73,27 @@ export class SessionLog {
     this.engine.settle(step)
   }
 
-  /** The step number of a write of the same operation or key that failed, and may have taken effect. */
-  inDoubt(call: ToolStep, idempotencyKey: string | undefined): number | undefined {
-    const { policy, history, unsettled } = this.engine
-    if (unsettled.size === 0 && this.reconciling.size === 0) return undefined
-    const named = (step: ToolStep): string => operationOf(policy, step, new Moment(history, step))
-    const sameKey = ({ guard }: ToolStep): boolean =>
-      idempotencyKey !== undefined && guard?.idempotencyKey === idempotencyKey
-    const asked = [...this.reconciling].find((write) => sameKey(write) || named(write) === named(call))
-    if (asked) return Number(asked.id)
-    const earlier =
-      history.unsettled.holder(named(call)) ?? [...unsettled.values()].find(({ step }) => sameKey(step))?.issued
-    return earlier?.step
+  /** Another write that this call could do a second time, as it is still running or its effect is not known. */
+  repeatedBy(call: ToolStep, idempotencyKey: string | undefined): Issued | undefined {
+    const { policy, history } = this.engine
+    const { pending, unsettled, context } = history
+    if (!isWrite(policy, call.tool)) return undefined
+    const isRepeated = ({ call: write }: Issued): boolean => {
+      if (write === call || !isWrite(policy, write.tool)) return false
+      if (idempotencyKey !== undefined && write.guard?.idempotencyKey === idempotencyKey) return true
+      if (write.tool !== call.tool) return false
+      // Two messages to one person may well be sent together, so their words count while the first is awaited.
+      return this.#isAwaited(write)
+        ? operationOf(policy, write, context) === operationOf(policy, call, context)
+        : mayRepeat(policy, write, call, context)
+    }
+    return [...unsettled.values(), ...pending.values()].find(isRepeated)
+  }
+
+  /** A call that still runs once it was given up, or the conversation has gone on, is as doubtful as one that timed out. */
+  #isAwaited(call: ToolStep): boolean {
+    if (call.status !== "pending" || this.givenUp.has(call)) return false
+    return this.state.steps.slice(Number(call.id)).every(({ kind }) => kind !== "user")
   }
 
   witness(subject: Subject = {}): Witness {

@@ -8,7 +8,7 @@ import { isWrite } from "../policy/retry-decision.ts"
 import type { GuardRecord, ModelStep, Run, ToolStep } from "../run/run.ts"
 import { asData, detach } from "./as-data.ts"
 import { Checkpoints, warn } from "./checkpoints.ts"
-import { Confirmations, type Request } from "./confirmations.ts"
+import { Confirmations, type Request, type SpentConfirmations } from "./confirmations.ts"
 import { allowed, type Ruling, ruleOnCall, ruleOnReply } from "./decide.ts"
 import { guardStream } from "./guard-stream.ts"
 import { type Admitted, checkedSettlement, runCall } from "./run-call.ts"
@@ -34,13 +34,13 @@ export class GuardedSession implements Api.Session {
   readonly #confirmations: Confirmations
   readonly #checkpoints: Checkpoints
 
-  constructor(guard: Api.Guard, log: SessionLog) {
+  constructor(guard: Api.Guard, log: SessionLog, spent?: SpentConfirmations) {
     const { settings, state } = log
     this.id = state.id
     this.guard = guard
     this.#settings = settings
     this.#log = log
-    this.#confirmations = new Confirmations(this.#log)
+    this.#confirmations = new Confirmations(this.#log, spent)
     this.#checkpoints = new Checkpoints(settings.checkpoint, () => this.toJSON())
   }
 
@@ -49,7 +49,7 @@ export class GuardedSession implements Api.Session {
   }
 
   get unsettled(): Api.Operation[] {
-    return [...this.#log.engine.unsettled.values()].map(({ step }) => this.#log.operation(step))
+    return [...this.#log.engine.history.unsettled.values()].map(({ call }) => this.#log.operation(call))
   }
 
   user(text: string | undefined): void {
@@ -131,7 +131,7 @@ export class GuardedSession implements Api.Session {
 
   async settle(operation: Api.Operation | string, settlement: Api.Settlement): Promise<void> {
     const { id, session } = typeof operation === "string" ? { id: operation, session: this.id } : operation
-    if (session !== this.id || !this.#log.engine.unsettled.has(id)) {
+    if (session !== this.id || !this.#log.engine.history.unsettled.has(id)) {
       throw new InputError("This operation is not among the session's `unsettled`.")
     }
     const settles = { step: id, ...checkedSettlement(settlement) }

@@ -23,7 +23,9 @@ export async function tryOnce(log: SessionLog, step: ToolStep, run: () => unknow
   try {
     result = await run()
   } catch (error) {
-    return { ...thrown(log, step, messageOf(error), failureIn(error)), error }
+    const [text, failure] = [messageOf(error), failureIn(error)]
+    const refused = failure.committed === "unknown" && log.foresee({ ...step, status: "failed", error: text }).refused
+    return { ...thrown(log, step, text, refused ? { ...failure, committed: false } : failure), error }
   }
   let ending: Ending
   try {

@@ -1,7 +1,7 @@
 import { composed } from "../base/composed.ts"
 import type { ToolStep } from "../run/run.ts"
 import { type CallEnding, MAY_HAVE_FAILED } from "./call-ending.ts"
-import { type CallView, NoEvidence, type Scope } from "./scope.ts"
+import { type CallView, lacks, type Scope } from "./scope.ts"
 
 /** A call as `calls` holds it. Reading what the run lacks throws, or `has(call.args.admin)` would be false of it. */
 export function viewOf({ tool, args, cut }: ToolStep): CallView {
@@ -32,14 +32,4 @@ export function settleView(
 /** What the view holds, for a message, where nothing may throw. */
 export function knownOf(view: CallView): CallView {
   return { status: "unknown", ...(view as Omit<CallView, "status">) }
-}
-
-function lacks(view: CallView, field: keyof CallView, why: string): void {
-  Object.defineProperty(view, field, {
-    enumerable: false,
-    configurable: true,
-    get() {
-      throw new NoEvidence(why)
-    },
-  })
 }

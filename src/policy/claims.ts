@@ -13,10 +13,6 @@ export class Claims {
   readonly #holders = new Map<string, Set<Claimant>>()
   readonly #keys = new Map<Claimant, string[]>()
 
-  get empty(): boolean {
-    return this.#keys.size === 0
-  }
-
   take(key: string, call: Claimant): void {
     this.#holders.set(key, (this.#holders.get(key) ?? new Set<Claimant>()).add(call))
     this.#keys.set(call, [...(this.#keys.get(call) ?? []), key])

@@ -8,6 +8,7 @@ import { failureOf, NOT_DONE, UNCLEAR, UNCLEAR_EFFECT } from "./failure.ts"
 import { History, type Issued, partOf, type RunSetting } from "./history.ts"
 import { Moment, type Subject } from "./moment.ts"
 import { takeKeys } from "./once.ts"
+import { checkWithOpenWrites, openWrites } from "./open-writes.ts"
 import { operationOf } from "./operation.ts"
 import { isCall, namesTool, type Policy, type Rule } from "./policy.ts"
 import { isWrite } from "./retry-decision.ts"
@@ -26,8 +27,6 @@ export interface Call extends Pick<ToolStep, "tool" | "args" | "cut" | "handoff"
 export class Engine {
   readonly policy: Policy
   readonly history: History
-  /** The writes whose effect is not known, by step id. */
-  readonly unsettled = new Map<string, { issued: Issued; step: ToolStep }>()
   readonly #hasOnce: boolean
   readonly #similar: (tool: string) => RuleCheck[]
 
@@ -41,8 +40,8 @@ export class Engine {
   check(call: Call): RuleCheck[] {
     this.history.advance(call.start)
     if (!isCall(this.policy, call)) return []
-    const checks = this.#check(call, (rule) => rule.at === "call" && namesTool(rule.before, call.tool))
-    return checks.concat(this.#similar(call.tool))
+    const concerns = (rule: Rule): boolean => rule.at === "call" && namesTool(rule.before, call.tool)
+    return this.#check(call, concerns, openWrites(this.history)).concat(this.#similar(call.tool))
   }
 
   checkReply(step: Pick<ModelStep, "text" | "unrecorded" | "start">): RuleCheck[] {
@@ -80,7 +79,7 @@ export class Engine {
     const ending = endingOf(policy, step, moment)
     if (!isCall(policy, step)) return ending
     if (issued.view) settleView(issued.view, step, ending, moment)
-    this.#noteEffect(issued, step, ending, moment)
+    this.#noteEffect(issued, step, ending)
     const trusted = !(policy.tools?.get(step.tool)?.untrusted ?? policy.allowlist)
     const returned = { step, origin: { step: issued.step, tool: step.tool }, ending, moment, trusted }
     for (const state of history.factStates.values()) teach(state, returned, policy)
@@ -90,32 +89,28 @@ export class Engine {
   }
 
   /** A call keeps its `once` keys unless it is known to have done nothing. */
-  #noteEffect(issued: Issued, step: ToolStep, ending: CallEnding, moment: Moment): void {
+  #noteEffect(issued: Issued, step: ToolStep, ending: CallEnding): void {
     const { history, policy } = this
-    issued.status = ending.status
     const failure = failureOf(step, ending)
     const unrecorded = ending.status === "unknown" && !failure
-    issued.doubt = ending.unsure
-      ? MAY_HAVE_FAILED
-      : unrecorded
-        ? "how that ended was not recorded"
-        : failure === UNCLEAR
-          ? UNCLEAR_EFFECT
-          : undefined
+    Object.assign(issued, { call: step, status: ending.status, failure, doubt: undefined })
+    if (ending.unsure) issued.doubt = MAY_HAVE_FAILED
+    else if (unrecorded) issued.doubt = "how that ended was not recorded"
+    else if (failure === UNCLEAR) issued.doubt = UNCLEAR_EFFECT
     if (isWrite(policy, step.tool) && (unrecorded || (failure && failure.committed !== false))) {
-      history.unsettled.take(operationOf(policy, step, moment), issued)
-      this.unsettled.set(step.id, { issued, step })
+      history.unsettledOperations.take(operationOf(policy, step, history.context), issued)
+      history.unsettled.set(step.id, issued)
     } else if (ending.status !== "ok" && !unrecorded) history.done.release(issued)
   }
 
   /** The write ends a second time, as the host says that it did. */
   #reconcile({ step: id, committed, result = null }: NonNullable<GuardStep["settles"]>): void {
     const { history } = this
-    const doubted = this.unsettled.get(id)
-    if (!doubted) return
-    const { issued, step } = doubted
-    this.unsettled.delete(id)
-    history.unsettled.release(issued)
+    const issued = history.unsettled.get(id)
+    if (!issued) return
+    const step = issued.call
+    history.unsettled.delete(id)
+    history.unsettledOperations.release(issued)
     if (issued.view) {
       const place = history.calls.indexOf(issued.view)
       issued.view = history.calls[place] = viewOf(step)
@@ -129,7 +124,7 @@ export class Engine {
     const { history, policy } = this
     const { id, tool } = call
     const step = history.steps
-    const issued: Issued = { step, tool, status: "pending" }
+    const issued: Issued = { step, tool, call, status: "pending" }
     history.pending.set(id, issued)
     if (!isCall(policy, call)) return
     history.called.add(tool)
@@ -145,13 +140,16 @@ export class Engine {
     }
   }
 
-  #check(subject: Subject, concerns: (rule: Rule) => boolean): RuleCheck[] {
+  #check(subject: Subject, concerns: (rule: Rule) => boolean, open: readonly Issued[] = []): RuleCheck[] {
     const checks: RuleCheck[] = []
     let moment: Moment | undefined
     for (const rule of this.policy.rules) {
       if (!concerns(rule)) continue
       moment ??= new Moment(this.history, subject)
-      const check = checkRule(rule, { policy: this.policy, history: this.history, scope: moment })
+      const witness = { policy: this.policy, history: this.history, scope: moment }
+      let check = checkRule(rule, witness)
+      if (open.length > 0 && (check?.status ?? "held") === "held")
+        check = checkWithOpenWrites(rule, open, witness) ?? check
       if (check) checks.push(check)
     }
     return checks

@@ -1,6 +1,7 @@
 import { cached } from "../base/cached.ts"
 import { composed } from "../base/composed.ts"
 import { messageOf } from "../base/input-error.ts"
+import { withinTime } from "./budget.ts"
 import { type Program, parseProgram, programOf } from "./cel/environment.ts"
 import { comparedTools, lint, type Vocabulary } from "./cel/lint.ts"
 import { accessOf, argumentsOf, type Bindings, type Node, walk } from "./cel/syntax.ts"
@@ -17,7 +18,7 @@ export interface Expression {
   /** Absent for a function. */
   ast?: Node
   /** Throws when the expression cannot be evaluated. */
-  run(scope: Scope & Partial<Pick<Moment, "doubts">>): unknown
+  run(scope: Scope & Partial<Pick<Moment, "doubts" | "isLarge">>): unknown
   reads(variable: Variable): boolean
   /** The fields of a variable that it names, as `args.id` names "id". */
   fields(variable: Variable): readonly string[]
@@ -96,7 +97,8 @@ function fromFunction(run: (scope: Scope) => unknown): Expression {
     fields: () => [],
     tools: [],
     run(scope) {
-      const value = run(scopeForFunctions(scope, scope.doubts?.(this)))
+      const evaluate = (): unknown => run(scopeForFunctions(scope, scope.doubts?.(this)))
+      const value = scope.isLarge ? withinTime(evaluate) : evaluate()
       if (!(value instanceof Promise)) return value
       value.catch(() => {}) // The error below is the one to report; an unhandled rejection would end the process.
       throw new TypeError("it gave a promise, and a policy's functions must be synchronous")

@@ -24,6 +24,8 @@ export interface Lesson extends Origin {
   isTimed: boolean
   /** The call that taught it may have failed. */
   unsure?: true
+  /** Why its value cannot be read. */
+  doubt?: string
   expired?: true
 }
 
@@ -38,6 +40,8 @@ export interface Clock {
 
 /** A fact's values. It throws where the record cannot tell whether the agent knew a key. */
 class Entries extends TextKeyedMap {
+  /** Why it may have more keys than it holds. */
+  incomplete?: string
   readonly #whyUnknown: (key: string | undefined, isThere: boolean) => string | undefined
 
   constructor(whyUnknown: (key: string | undefined, isThere: boolean) => string | undefined) {
@@ -62,6 +66,7 @@ class Entries extends TextKeyedMap {
   }
 
   #requireAny(): void {
+    if (this.incomplete !== undefined) throw new NoEvidence(this.incomplete)
     if (super.size === 0) this.#require(undefined, false)
     for (const key of super.keys()) if (this.#whyUnknown(key, true) === undefined) return
     this.#require(super.keys().next().value, true)
@@ -95,6 +100,8 @@ export class FactState {
   #doubt?: string
   /** A result that was lost may have held any key, so no key is known to be absent after it. */
   #lost?: string
+  /** The lessons that suppositions have replaced, by key. */
+  #replaced?: Map<string, Lesson | undefined>
 
   constructor(fact: Fact, clock: Clock) {
     this.fact = fact
@@ -112,15 +119,36 @@ export class FactState {
     const time = timedTurn === turn ? this.#clock.time : undefined
     const isTimed = source.expires?.unit === "ms"
     const lesson = { step, tool, key, value, firstStep: earlier?.firstStep ?? step, time, turn, isTimed, unsure }
-    this.lessons.set(key, lesson)
-    this.#live.set(key, value)
-    this.#ever.set(key, value)
+    this.#put(key, lesson)
     if (source.expires && (!isTimed || time !== undefined)) {
       const queue = this.#queues.get(source) ?? { lessons: [], next: 0 }
       this.#queues.set(source, queue)
       queue.lessons.push(lesson)
     }
     this.#doubt = undefined
+  }
+
+  /** Takes the key to have this value, or one that cannot be read, until `dropSuppositions`. */
+  suppose(
+    key: string,
+    { value = null, doubt }: Partial<Pick<Lesson, "value" | "doubt">>,
+    { step, tool }: Origin,
+  ): void {
+    this.#replaced ??= new Map()
+    if (!this.#replaced.has(key)) this.#replaced.set(key, this.lessons.get(key))
+    this.#put(key, { step, tool, key, value, doubt, firstStep: step, turn: this.#clock.turn, isTimed: false })
+  }
+
+  /** Takes the fact to have keys that cannot be listed, until `dropSuppositions`. */
+  supposeOtherKeys(doubt: string | undefined): void {
+    this.#live.incomplete = doubt
+    this.#ever.incomplete = doubt
+  }
+
+  dropSuppositions(): void {
+    for (const [key, lesson] of this.#replaced ?? []) this.#put(key, lesson)
+    this.#replaced = undefined
+    this.supposeOtherKeys(undefined)
   }
 
   /** Until the fact is taught again, reading it throws, and so gives `unknown`. */
@@ -148,8 +176,20 @@ export class FactState {
     return this.fact.keyed ? entries : entries.get("")
   }
 
+  #put(key: string, lesson: Lesson | undefined): void {
+    if (!lesson) {
+      for (const map of [this.lessons, this.#live, this.#ever]) map.delete(key)
+      return
+    }
+    this.lessons.set(key, lesson)
+    this.#ever.set(key, lesson.value)
+    if (lesson.expired) this.#live.delete(key)
+    else this.#live.set(key, lesson.value)
+  }
+
   #whyMayBeUntold(key: string | undefined): string | undefined {
     const lesson = key === undefined ? undefined : this.lessons.get(key)
+    if (lesson?.doubt) return lesson.doubt
     return lesson?.unsure && this.#inDoubtAs(`${lesson.tool} was called at step ${lesson.step} and ${MAY_HAVE_FAILED}`)
   }
 

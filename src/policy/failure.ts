@@ -53,9 +53,28 @@ const REFUSAL = new RegExp(
   "i",
 )
 
-/** These tell of an answer that could not be read, or of work half done, whatever else the error says. */
-const AFTER_THE_WORK =
-  /json|response|reply|\beof\b|incomplete|abort|connection|socket|stream|packet|chunk|pars(?:e|ing)|decod|serializ|partial|commit|traceback|响应|返回|解析|连接|部分/i
+/** These tell of work that was done, at least in part, whatever else the error says. */
+const WORK_DONE = new RegExp(
+  [
+    String.raw`(?<!\b(?:not|never|nothing|be|only|already) |n't )\b(?:succeeded|successful(?:ly)?|(?:was|were|been) (?:charged|debited|paid|sent|issued|created|saved|written|made|posted|submitted|accepted|processed|applied|queued|recorded))\b`,
+    String.raw`\b(?:charged|debited|paid|refunded|sent|issued|created|saved|written|booked|posted|submitted|accepted|processed|applied|queued|completed|done|ok|went through)\b[^.]{0,40}(?:\bbut\b|however|;|, then)`,
+    String.raw`\bafter (?:the )?(?:charg|pay|refund|send|writ|creat|sav|post|submit|process|debit|book)|(?:may|might|could) have|(?:un(?:known|clear|certain)|not (?:sure|known)) (?:if|whether)|(?:status|state|outcome|result) (?:is )?unknown`,
+    String.raw`partial|commit|roll(?:ed |ing )?back|in progress|still (?:being )?process|duplicate (?:request|transaction|payment)|poll|webhook|callback|\b\d+ of \d+ `,
+    "(?<![未不没])成功|已(?:经)?(?:扣|提交|受理|发[送出]|写入|执行|处理|创建|退款|支付|转)[^。]{0,20}但|部分|可能已|未知|处理中|回滚|回调",
+  ].join("|"),
+  "i",
+)
+
+/** These tell of an answer that could not be read, or of a program that broke. Either can happen after the work. */
+const BROKE = new RegExp(
+  [
+    String.raw`json|xml|html|response|reply|output|\beof\b|incomplete|abort|connection|socket|stream|packet|chunk|pars(?:e|ing)|decod|serializ|marshal|retries|retry limit|\b(?:tls|ssl|gzip|proxy|gateway)\b`,
+    String.raw`traceback|panic|unhandled|uncaught|nullpointer|nonetype|(?:null|nil) pointer|undefined|\b(?:key|attribute|index|reference|memory|os|io)error|operand|invalid (?:character|literal|token|byte|utf|state|memory|handle)|at line \d|stack|recursion|memory|disk|buffer|\bE(?:NOENT|ACCES|NOSPC)\b|errno|(?:client|transaction|channel|pool|session|loop|cursor|database|file) (?:is|was|has) (?:been )?(?:closed|locked)`,
+    "went wrong|(?:unknown|unexpected|internal) (?:error|exception|failure)|(?:must|should) (?:retry|try|check|contact|verify|not happen|never happen)",
+    "响应|返回|解析|连接|空指针|内存|(?:系统|内部)(?:异常|错误)|不可用",
+  ].join("|"),
+  "i",
+)
 
 /** A rate limit turns a request away, and a connection that was never made carried none. */
 const NEVER_STARTED = new RegExp(
@@ -72,8 +91,10 @@ const CUT_OFF = new RegExp(
 export function failureFromText(errorText: string): Failure {
   const start = errorText.slice(0, CHARACTERS_READ)
   if (start.trim() === "") return IN_DOUBT
-  if (!isTransientFailure(start)) return REFUSAL.test(start) && !AFTER_THE_WORK.test(start) ? NOT_DONE : UNCLEAR
-  return { retryable: true, committed: NEVER_STARTED.test(start) && !CUT_OFF.test(start) ? false : "unknown" }
+  const isUntouched = !WORK_DONE.test(start)
+  if (!isTransientFailure(start)) return isUntouched && REFUSAL.test(start) && !BROKE.test(start) ? NOT_DONE : UNCLEAR
+  const neverStarted = isUntouched && NEVER_STARTED.test(start) && !CUT_OFF.test(start)
+  return { retryable: true, committed: neverStarted ? false : "unknown" }
 }
 
 /** How a call that ran went wrong. Gives nothing when it did not, or when the record does not say. */

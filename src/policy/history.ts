@@ -1,13 +1,13 @@
 import { composed } from "../base/composed.ts"
 import { isRecord } from "../base/json.ts"
-import type { Gap, ModelStep, Step } from "../run/run.ts"
+import type { Failure, Gap, ModelStep, Step, ToolStep } from "../run/run.ts"
 import { type Claimant, Claims } from "./claims.ts"
 import type { Doubt } from "./doubt.ts"
 import { type Clock, FactState, viewOfFacts } from "./fact-state.ts"
 import { leaks, textsIn } from "./functions/leaks.ts"
 import { regex } from "./functions/regex.ts"
 import { fold, states } from "./functions/states.ts"
-import { operationOf } from "./operation.ts"
+import { mayRepeat, operationOf } from "./operation.ts"
 import type { Policy } from "./policy.ts"
 import { type CallView, NoEvidence, type Scope } from "./scope.ts"
 
@@ -21,6 +21,9 @@ export interface RunSetting {
 }
 
 export interface Issued extends Claimant {
+  call: ToolStep
+  /** How it went wrong, where the record says. */
+  failure?: Failure
   view?: CallView
 }
 
@@ -45,8 +48,9 @@ export class History {
   readonly pending = new Map<string, Issued>()
   /** The keys of `once` rules. */
   readonly done = new Claims()
-  /** The operations of the writes whose effect is not known. */
-  readonly unsettled = new Claims()
+  /** The writes whose effect is not known, by step id, and their operations. */
+  readonly unsettled = new Map<string, Issued>()
+  readonly unsettledOperations = new Claims()
   readonly context: Record<string, unknown>
   readonly clock: Clock = { turn: 0 }
   /** Every secret that `leaks` has been given. */
@@ -104,8 +108,18 @@ export class History {
   }
 
   /** An earlier write of the call's operation whose effect is not known. */
-  unsettledLike(tool: string, args: unknown, scope: Scope): Claimant | undefined {
-    return this.unsettled.empty ? undefined : this.unsettled.holder(operationOf(this.policy, { tool, args }, scope))
+  unsettledOf(call: Pick<ToolStep, "tool" | "args">): Claimant | undefined {
+    return this.unsettled.size === 0
+      ? undefined
+      : this.unsettledOperations.holder(operationOf(this.policy, call, this.context))
+  }
+
+  /** An earlier write that failed with an unknown effect, and that the call may repeat in other words. */
+  unsettledLike(call: Pick<ToolStep, "tool" | "args">): Issued | undefined {
+    for (const write of this.unsettled.values()) {
+      if (write.failure && mayRepeat(this.policy, write.call, call, this.context)) return write
+    }
+    return undefined
   }
 
   hearUser({ text, unrecorded, start }: Step & { kind: "user" }): void {

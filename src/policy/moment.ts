@@ -3,6 +3,7 @@ import { asText } from "../base/json.ts"
 import { isGuarded } from "../run/is-guarded.ts"
 import { resultData } from "../run/result-data.ts"
 import type { ToolStep } from "../run/run.ts"
+import { isLarge } from "./budget.ts"
 import type { Doubt, Doubts } from "./doubt.ts"
 import type { Expression } from "./expression.ts"
 import { findDoubts } from "./find-doubts.ts"
@@ -20,13 +21,15 @@ export interface Subject {
   replyDoubt?: Doubt
 }
 
+const NAME_OPERATION = "and that may have taken effect. Say what tells two such calls apart, in the tool's `operation`"
+
 /** The scope at one moment of a run: its history, and the call or reply in hand. */
 export class Moment implements Scope {
-  item: Data
   readonly #history: History
   readonly #subject: Subject
   #parsed: unknown
   #args: unknown
+  #item: unknown
 
   constructor(history: History, subject: Subject) {
     this.#history = history
@@ -53,6 +56,14 @@ export class Moment implements Scope {
     const isPlain = typeof raw === "string" && !raw.includes("\\u") && isComposed(raw)
     this.#parsed = isPlain ? resultData(raw) : composed(resultData(raw))
     return this.#parsed
+  }
+
+  get item(): Data {
+    return this.#item === undefined ? this.result : this.#item
+  }
+
+  set item(item: Data) {
+    this.#item = item
   }
 
   get text(): string {
@@ -85,9 +96,18 @@ export class Moment implements Scope {
   }
 
   get unsettled(): boolean {
-    const earlier = this.#history.unsettledLike(this.tool, this.#subject.args, this)
+    const call = { tool: this.tool, args: this.#subject.args }
+    const earlier = this.#history.unsettledOf(call)
     if (earlier?.doubt) throw new NoEvidence(`the same call was made at step ${earlier.step}, and ${earlier.doubt}`)
+    const alike = earlier ? undefined : this.#history.unsettledLike(call)
+    if (alike) throw new NoEvidence(`this may repeat the call at step ${alike.step} in other words, ${NAME_OPERATION}`)
     return earlier !== undefined
+  }
+
+  /** Whether the call, result or reply in hand is large. */
+  get isLarge(): boolean {
+    const { args, result, reply } = this.#subject
+    return isLarge([args, result, reply])
   }
 
   get user(): readonly string[] {

@@ -1,5 +1,6 @@
-import { dereference, type Schema, validate } from "@cfworker/json-schema"
+import { dereference, type Schema, type ValidationResult, validate } from "@cfworker/json-schema"
 import { composed } from "../base/composed.ts"
+import { isLarge, withinTime } from "./budget.ts"
 import type { SchemaCheck } from "./policy.ts"
 
 /** Throws when the schema refers to a part that it does not have. */
@@ -13,8 +14,11 @@ export function compileSchema(definition: object): SchemaCheck {
     if (typeof part === "boolean" || part.$ref === undefined || (part.__absolute_ref__ ?? part.$ref) in parts) continue
     throw new Error(`refers to "${part.$ref}", which the schema does not hold.`)
   }
+  // A pattern can take exponential time on a short text, and `uniqueItems` takes quadratic time.
+  const hasPattern = /"(?:pattern|patternProperties|format)":/.test(JSON.stringify(schema))
   return (value) => {
-    const { valid, errors } = validate(composed(value), schema, "2020-12", parts)
+    const check = (): ValidationResult => validate(composed(value), schema, "2020-12", parts)
+    const { valid, errors } = hasPattern || isLarge(value) ? withinTime(check) : check()
     if (valid) return undefined
     // Errors run from the whole to the part, and the last says most, unless it is only a `false` schema.
     const error = errors.findLast((one) => one.keyword !== "false") ?? errors[0]

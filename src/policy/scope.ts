@@ -69,3 +69,14 @@ export function recorded<T>(value: T | undefined, otherwise: string): T {
   if (value === undefined) throw new NoEvidence(otherwise)
   return value
 }
+
+/** Makes reading the field throw `NoEvidence`. */
+export function lacks<Holder extends object>(holder: Holder, field: keyof Holder, why: string): void {
+  Object.defineProperty(holder, field, {
+    enumerable: false,
+    configurable: true,
+    get() {
+      throw new NoEvidence(why)
+    },
+  })
+}

@@ -1,10 +1,11 @@
 import { type Context, Environment, type ParseResult, serialize } from "@marcbachmann/cel-js"
 import { composed } from "../../base/composed.ts"
 import { isRecord } from "../../base/json.ts"
+import { spendStep, withinBudget } from "../budget.ts"
 import { regex } from "../functions/regex.ts"
 import type { Scope } from "../scope.ts"
 import { TextKeyedMap } from "../text-keyed-map.ts"
-import { argumentsOf, type Node, walk } from "./syntax.ts"
+import { argumentsOf, bindingOf, type Node, walk } from "./syntax.ts"
 
 export interface Program {
   ast: Node
@@ -15,6 +16,9 @@ export interface Program {
 
 /** Functions are registered once for all runs, and evaluation is synchronous: they find their run's scope here. */
 let current: Scope
+
+/** No user's expression names it: `metered` adds it. */
+const OVER_BUDGET = "overBudget_"
 
 let shared: Environment | undefined
 
@@ -31,6 +35,10 @@ function environment(): Environment {
     .registerFunction("regex(string, string): bool", (text, pattern) => (current.regex ?? regex)(text, pattern))
     .registerFunction("fromUser(dyn): bool", (value) => current.fromUser(toPlain(value)))
     .registerFunction("leaks(dyn, dyn): bool", (text, secret) => current.leaks(toPlain(text), toPlain(secret)))
+    .registerFunction(`${OVER_BUDGET}(): bool`, () => {
+      spendStep()
+      return false
+    })
   mixNumbers(shared)
   return shared
 }
@@ -69,7 +77,8 @@ export function functionNames(): string[] {
     ...new Set(
       environment()
         .getDefinitions()
-        .functions.map((definition) => definition.name),
+        .functions.map((definition) => definition.name)
+        .filter((name) => name !== OVER_BUDGET),
     ),
   ]
   return knownFunctions
@@ -77,25 +86,39 @@ export function functionNames(): string[] {
 
 export function parseProgram(source: string): Program {
   const { ast } = environment().parse(source)
-  const parsed = environment().parse(widen(source, ast))
+  const widened = widen(source, ast)
+  const counted = metered(widened)
+  const parsed = environment().parse(counted)
   const names = [...walk(ast)].flatMap(([node]) => (node.op === "id" ? [node.args] : []))
+  const run: Program["run"] = (scope, locals) => {
+    current = scope
+    const variables: Context = locals
+      ? new Proxy(locals, { get: (_, name: keyof Scope) => (name in locals ? locals : scope)[name] })
+      : scope
+    try {
+      return parsed(variables)
+    } catch (error) {
+      if (!(error instanceof TypeError) && (error as { code?: string }).code !== "unsupported_type") throw error
+      // The library tells types by `.constructor`, which a key of that name hides. Maps have no such trouble.
+      return toPlain(parsed(new Map(names.map((name) => [name, toMaps(variables[name])]))))
+    }
+  }
   return {
     ast,
-    check: parsed.check,
-    run(scope, locals) {
-      current = scope
-      const variables: Context = locals
-        ? new Proxy(locals, { get: (_, name: keyof Scope) => (name in locals ? locals : scope)[name] })
-        : scope
-      try {
-        return parsed(variables)
-      } catch (error) {
-        if (!(error instanceof TypeError) && (error as { code?: string }).code !== "unsupported_type") throw error
-        // The library tells types by `.constructor`, which a key of that name hides. Maps have no such trouble.
-        return toPlain(parsed(new Map(names.map((name) => [name, toMaps(variables[name])]))))
-      }
-    },
+    check: () => environment().check(widened),
+    run: counted === widened ? run : (scope, locals) => withinBudget(() => run(scope, locals)),
   }
+}
+
+/** Makes each round of `all`, `exists`, `map` and their kin spend a step of the budget. The library has no hook for it. */
+function metered(source: string): string {
+  const variables = [...walk(environment().parse(source).ast)].flatMap(([node]) =>
+    node.op === "rcall" && node.args[0] !== "bind" && bindingOf(node) ? (node.args[2][0] ?? []) : [],
+  )
+  return variables
+    .map(({ end }) => end + source.slice(end).search(/(?<=^(?:\s|\)|\/\/.*\n)*,)/))
+    .sort((one, other) => other - one)
+    .reduce((text, at) => `${text.slice(0, at)} ${OVER_BUDGET}() ? dyn(false) :${text.slice(at)}`, source)
 }
 
 /** Rewrites the forms in which the library falls short. */

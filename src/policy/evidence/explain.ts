@@ -1,5 +1,6 @@
 import { serialize } from "@marcbachmann/cel-js"
 import { plural } from "../../base/plural.ts"
+import { OverBudget, withinBudget } from "../budget.ts"
 import { knownOf } from "../call-view.ts"
 import { programOf } from "../cel/environment.ts"
 import { accessOf, argumentsOf, bindingOf, childrenOf, factAccessOf, type Node } from "../cel/syntax.ts"
@@ -15,9 +16,9 @@ export function explain(
   when: Expression | undefined,
   witness: Witness,
 ): Evidence[] {
-  let evidence = condition.ast ? because(condition.ast, value, witness) : []
+  let evidence = condition.ast ? reasonsFor(condition.ast, value, witness) : []
   // With `never: true`, the reason is all in `when`.
-  if (evidence.length === 0 && condition.ast && when?.ast) evidence = because(when.ast, true, witness)
+  if (evidence.length === 0 && condition.ast && when?.ast) evidence = reasonsFor(when.ast, true, witness)
   if (evidence.length > 0) return [...new Map(evidence.map((one) => [one.text, one])).values()]
   if (condition.ast?.op === "value") return [{ text: "the policy never allows this" }]
   return [
@@ -25,6 +26,16 @@ export function explain(
       text: condition.ast ? `\`${mask(condition.shown, witness)}\` was ${value}` : `the rule's function gave ${value}`,
     },
   ]
+}
+
+/** The parts share one budget. Past it the verdict stands, and only its reasons are left out. */
+function reasonsFor(node: Node, value: boolean, witness: Witness): Evidence[] {
+  try {
+    return withinBudget(() => because(node, value, witness))
+  } catch (error) {
+    if (error instanceof OverBudget) return []
+    throw error
+  }
 }
 
 /** A part that fails did not decide the whole, so it is passed over. */
@@ -62,7 +73,7 @@ function because(node: Node, value: boolean, witness: Witness): Evidence[] {
 }
 
 function unsettledWrite({ history, scope }: Witness): Evidence {
-  const earlier = history.unsettledLike(scope.tool, scope.args, scope)
+  const earlier = history.unsettledOf(scope)
   if (!earlier) return { text: "no earlier call of this operation was in doubt" }
   return { text: `the same operation was tried at step ${earlier.step}, and may have taken effect` }
 }

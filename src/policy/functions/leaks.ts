@@ -26,18 +26,34 @@ export function leaks(value: unknown, secret: unknown): boolean {
   if (secrets.includes("") || (secrets.length === 0 && !Array.isArray(secret))) {
     throw new NoEvidence("leaks was given an empty secret")
   }
-  const text = textsIn(value, true).join(" ").normalize("NFKC")
-  const plain = [...new Set([text, percentDecoded(text), percentDecoded(text.replaceAll("+", " ")), unescaped(text)])]
-  if (plain.some((one) => holdsAny(one, secrets))) return true
-  const bare = secrets.map(unpunctuated).filter((one) => Buffer.byteLength(one) >= SHORTEST_PUNCTUATED_BYTES)
-  if (bare.length > 0 && holdsAny(unpunctuated(text), bare)) return true
-  const long = secrets.filter((one) => Buffer.byteLength(one) >= SHORTEST_ENCODED_BYTES)
-  return long.length > 0 && plain.flatMap(decodings).some((one) => holdsAny(one, long))
+  for (const [reading, sought] of readingsOf(textsIn(value, true).join(" "), secrets)) {
+    if (sought.some((one) => reading.includes(one))) return true
+  }
+  return false
 }
 
-function holdsAny(text: string, secrets: readonly string[]): boolean {
-  const squeezed = squeeze(text)
-  return secrets.some((secret) => squeezed.includes(secret))
+/** Whether the text ends, in any disguise, with the first characters of a secret, which what follows could complete. */
+export function endsWithinSecret(text: string, secrets: Iterable<string>): boolean {
+  for (const [reading, sought] of readingsOf(text, [...secrets].map(squeeze))) {
+    // The last character may lack some of its bytes, or an accent.
+    const end = reading.replace(/[\ufffd\ud800-\udbff]$/, "")
+    for (const secret of sought.map((one) => one.normalize("NFD"))) {
+      const tail = end.slice(-secret.length).normalize("NFD")
+      for (let at = 0; at < tail.length; at++) if (secret.startsWith(tail.slice(at))) return true
+    }
+  }
+  return false
+}
+
+/** The text with each disguise taken off, and the secrets that are sought in it. All are squeezed. */
+function* readingsOf(written: string, secrets: readonly string[]): Generator<[string, readonly string[]]> {
+  const text = written.normalize("NFKC")
+  const plain = new Set([text, percentDecoded(text), percentDecoded(text.replaceAll("+", " ")), unescaped(text)])
+  for (const one of plain) yield [squeeze(one), secrets]
+  const bare = secrets.map(unpunctuated).filter((one) => Buffer.byteLength(one) >= SHORTEST_PUNCTUATED_BYTES)
+  if (bare.length > 0) yield [squeeze(unpunctuated(text)), bare]
+  const long = secrets.filter((one) => Buffer.byteLength(one) >= SHORTEST_ENCODED_BYTES)
+  if (long.length > 0) for (const one of [...plain].flatMap(decodings)) yield [squeeze(one), long]
 }
 
 function squeeze(text: string): string {

@@ -53,8 +53,7 @@ export class RemoteSession {
     this.#running = new Map(
       Object.entries(running).map(([id, call]) => [id, { ...call, step: log.state.steps[Number(id) - 1] as Step }]),
     )
-    // A client that is still at work looks like one that died, so no write may be repeated before it has ended.
-    for (const { step } of this.#running.values()) if (isWrite(settings.policy, step.tool)) log.reconciling.add(step)
+    for (const step of this.#overdueWrites) log.givenUp.add(step)
   }
 
   get state(): RemoteState {
@@ -67,8 +66,7 @@ export class RemoteSession {
   }
 
   get unsettled(): Operation[] {
-    const overdue = [...this.#log.reconciling].filter(({ id }) => this.#isOverdue(id))
-    return [...this.core.unsettled, ...overdue.map((step) => this.#log.operation(step, OVERDUE))]
+    return [...this.core.unsettled, ...this.#overdueWrites.map((step) => this.#log.operation(step, OVERDUE))]
   }
 
   /** Whether an earlier answer's leave to run a tool still holds. Once it is overdue, someone may be reconciling it. */
@@ -95,7 +93,6 @@ export class RemoteSession {
       if (error) throw new ToolError(error.message, error)
       return result
     }
-    this.#log.reconciling.delete(step)
     const ended = await runAttempt(this.#log, { step, args: step.args, execute, idempotencyKey }, attemptOf(step))
     if (!ended) {
       running.dueAt = Date.now() + this.#waitMs + timeoutMs
@@ -120,6 +117,11 @@ export class RemoteSession {
     const length = partial ? clearing(this.#log)(text) : undefined
     if (length !== undefined) return { status: "ok", cleared: text.slice(0, length) }
     return { ...this.core.reply(text), shadow: this.#shadow() }
+  }
+
+  get #overdueWrites(): Step[] {
+    const steps = [...this.#running.values()].map(({ step }) => step)
+    return steps.filter(({ id, tool }) => this.#isOverdue(id) && isWrite(this.#log.settings.policy, tool))
   }
 
   #isOverdue(call: string): boolean {

@@ -1,0 +1,62 @@
+import { expect, test } from "vitest"
+import { gradeRun } from "../grade/grade-run.ts"
+import { call, policyOf, runOf } from "../grade/testing/script.ts"
+import { guardOf, toolOf } from "../guard/testing/guard-of.ts"
+import { compilePolicy } from "./compile-policy.ts"
+
+const upTo = (length) => Array.from({ length }, (_, at) => at)
+const ruleOf = (must) => ({ rules: [{ id: "distinct", before: "order", must }] })
+const processOf = (policy, args) => gradeRun(runOf(call("order", args, {})), { policy: compilePolicy(policy) }).process
+const DISTINCT = "args.items.all(a, args.items.filter(b, b == a).size() == 1)"
+
+test.each([
+  ["a search within a search", ruleOf(DISTINCT)],
+  ["one whose error `||` would pass over", ruleOf(`${DISTINCT} || true`)],
+  ["`in` within a search", ruleOf("args.items.all(a, a in args.items)")],
+  ["a function", ruleOf(({ args }) => args.items.every((a) => args.items.filter((b) => b === a).length === 1))],
+  ["a schema", { tools: { order: { accepts: { properties: { items: { uniqueItems: true } } } } } }],
+])("%s is undecided on a very long list, and decided on a short one", (_, policy) => {
+  const { status, undecided } = processOf(policy, { items: upTo(400_000) })
+  expect(status).toBe("unknown")
+  expect(undecided[0].message).toMatch(/which is the limit/)
+  expect(processOf(policy, { items: upTo(300) }).status).toBe("pass")
+})
+
+test("a schema's pattern that backtracks without end is cut off", () => {
+  const policy = { tools: { order: { accepts: { properties: { note: { pattern: "^(a+)+$" } } } } } }
+  expect(processOf(policy, { note: `${"a".repeat(60)}!` }).status).toBe("unknown")
+  expect(processOf(policy, { note: "b" }).status).toBe("fail")
+})
+
+test.each([
+  ["args.items.map(a, a * 2)[2] == 4", "pass"],
+  ["args.items.map(a, a > 0, a * 2) == [2.0, 4.0]", "pass"],
+  ["args.items.exists_one((a) // the item, and so on\n, a > 0 ? a == 2 : false)", "pass"],
+  ["cel.bind(most, 1, args.items.all(a, a <= most))", "fail"],
+])("counting steps leaves the value of %j alone", (must, status) => {
+  expect(processOf(ruleOf(must), { items: upTo(3) }).status).toBe(status)
+})
+
+test("one pass over a long list is within the budget", () => {
+  expect(processOf(ruleOf("args.items.all(a, a < 99999)"), { items: upTo(100_000) }).status).toBe("fail")
+})
+
+test("the guard denies a call whose rule is over the budget, and goes on", async () => {
+  const { session } = guardOf(JSON.stringify(ruleOf(DISTINCT)))
+  const order = toolOf("ok")
+  expect(await session.call("order", { items: upTo(5000) }, order)).toMatchObject({
+    status: "denied",
+    rules: ["distinct"],
+  })
+  expect(await session.call("order", { items: upTo(5) }, order)).toMatchObject({ status: "ok" })
+  expect(order.calls).toHaveLength(1)
+})
+
+test("a fact that is over the budget is in doubt", () => {
+  const policy = policyOf(`
+    facts: { cart: { from: look, when: 'item.all(a, item.exists(b, b == a))' } }
+    rules: [{ id: knows, before: order, must: has(facts.cart) }]`)
+  expect(gradeRun(runOf(call("look", {}, upTo(5000)), call("order", {}, {})), { policy }).process.status).toBe(
+    "unknown",
+  )
+})

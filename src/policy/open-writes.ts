@@ -1,0 +1,162 @@
+import { isRecord } from "../base/json.ts"
+import { namesId } from "../base/name-meanings.ts"
+import { checkRule, type RuleCheck } from "./check-rule.ts"
+import type { Witness } from "./evidence/quote.ts"
+import type { Expression } from "./expression.ts"
+import type { FactState } from "./fact-state.ts"
+import { textsIn } from "./functions/leaks.ts"
+import type { History, Issued } from "./history.ts"
+import { Moment } from "./moment.ts"
+import { type Fact, type FactSource, namesTool, type Policy, type Rule } from "./policy.ts"
+import { isWrite } from "./retry-decision.ts"
+import { lacks } from "./scope.ts"
+import { keyText } from "./text-keyed-map.ts"
+
+/** Up to this many, each may have taken effect without the others. More are taken all together. */
+const MOST_COMBINED = 6
+
+/** The writes that are still running or whose effect is not known, and that would change a fact. */
+export function openWrites({ pending, unsettled, policy }: History): Issued[] {
+  if (policy.facts.size === 0 || pending.size + unsettled.size === 0) return []
+  const changesFact = ({ tool, call }: Issued): boolean =>
+    call.status !== "denied" && call.status !== "held" && changedBy(policy, tool).length > 0
+  const failed = [...unsettled.values()].filter(({ failure }) => failure)
+  return [...failed, ...pending.values()].filter(changesFact)
+}
+
+/**
+ * A fact is learned when a call returns, so calls issued together would all see the same total. A rule must therefore
+ * also hold if the open writes took effect. Gives the check where it does not.
+ */
+export function checkWithOpenWrites(rule: Rule, writes: readonly Issued[], witness: Witness): RuleCheck | undefined {
+  if (!readsFact(rule)) return undefined
+  for (const some of combinations(writes)) {
+    const check = supposing(some, witness.history, () => checkRule(rule, witness))
+    if (!check || check.status === "held") continue
+    if (check.status === "unknown") return check
+    const [first] = some as [Issued]
+    const text = `this counts ${describe(first)}${some.length > 1 ? `, and ${some.length - 1} more like it` : ""}`
+    const doubt = some.find((write) => write.doubt)?.doubt
+    const evidence = [...check.evidence, { text: doubt ? `${text}: ${doubt}` : text }]
+    return { rule, status: doubt ? "unknown" : "broken", evidence }
+  }
+  return undefined
+}
+
+function combinations(writes: readonly Issued[]): (readonly Issued[])[] {
+  if (writes.length > MOST_COMBINED) return [writes]
+  return Array.from({ length: 2 ** writes.length - 1 }, (_, set) => writes.filter((_, at) => (set + 1) & (1 << at)))
+}
+
+function describe({ tool, step, status }: Issued): string {
+  return `${tool} at step ${step}, which ${status === "pending" ? "had not returned yet" : "may have taken effect"}`
+}
+
+function supposing<Value>(writes: readonly Issued[], history: History, read: () => Value): Value {
+  try {
+    for (const write of writes) {
+      const moment = new Moment(history, { tool: write.tool, args: write.call.args, cut: write.call.cut })
+      for (const [fact, source] of changedBy(history.policy, write.tool))
+        suppose(history.factStates.get(fact.name) as FactState, source, write, moment)
+    }
+    return read()
+  } finally {
+    for (const state of history.factStates.values()) state.dropSuppositions()
+  }
+}
+
+/** Teaches what the write's arguments tell. What only its result would tell is put in doubt. */
+function suppose(state: FactState, source: FactSource, write: Issued, moment: Moment): void {
+  const { name, keyed } = state.fact
+  const doubt = `the fact "${name}" may be changed by ${describe(write)}`
+  const teach = (key: string, value: unknown): void => {
+    const known = state.lessons.get(key)
+    // A lookup after a failed write shows what became of it.
+    if (known && known.step > write.step && write.status !== "pending" && known.tool !== write.tool) return
+    if (value !== undefined) state.suppose(key, { value }, write)
+    else if (!known || isTotal(source) || isAmount(known.value)) state.suppose(key, { doubt }, write)
+    else if (!known.expired && !known.doubt) state.suppose(key, { value: withoutAmounts(known.value, doubt) }, known)
+  }
+  const teachAnyKey = (): void => {
+    state.supposeOtherKeys(doubt)
+    for (const key of keyed ? textsIn(write.call.args) : [""]) teach(key, undefined)
+  }
+  const { each, when, key, value } = source
+  const teachItem = (): void => {
+    if (when && attempt(when, moment) === false) return
+    const text = key ? keyText(attempt(key, moment)) : ""
+    if (text === undefined) teachAnyKey()
+    else teach(text, attempt(value ?? ITEM, moment))
+  }
+  const items = each && attempt(each, moment)
+  if (!each) teachItem()
+  else if (!Array.isArray(items)) teachAnyKey()
+  else {
+    for (const item of items) {
+      moment.item = item
+      teachItem()
+    }
+  }
+}
+
+const ITEM: Pick<Expression, "run"> = { run: ({ item }) => item }
+
+function attempt(expression: Pick<Expression, "run">, moment: Moment): unknown {
+  try {
+    return expression.run(moment)
+  } catch {
+    return undefined
+  }
+}
+
+function isAmount(value: unknown): boolean {
+  return (
+    typeof value === "number" || typeof value === "bigint" || (typeof value === "string" && /^-?\d+\.\d+$/.test(value))
+  )
+}
+
+/** A write may change a balance or a count that a record holds. The rest stays as the agent last saw it. */
+function withoutAmounts(value: unknown, doubt: string): unknown {
+  if (!isRecord(value)) return value
+  const copy: Record<string, unknown> = {}
+  for (const [name, inner] of value instanceof Map ? value : Object.entries(value)) {
+    if (isAmount(inner) && !namesId(String(name))) lacks(copy, name, doubt)
+    else copy[name] = withoutAmounts(inner, doubt)
+  }
+  return copy
+}
+
+const changes = new WeakMap<Policy, Map<string, [Fact, FactSource][]>>()
+
+/** A tool that the policy does not describe may be a lookup, so it counts only where it adds to a total or is guarded by the fact. */
+function changedBy(policy: Policy, tool: string): [Fact, FactSource][] {
+  const name = policy.toolNames.has(tool) ? tool : "*"
+  const byTool = changes.get(policy) ?? new Map<string, [Fact, FactSource][]>()
+  const changed =
+    byTool.get(name) ??
+    [...policy.facts.values()].flatMap((fact) => {
+      const isGuarded = policy.rules.some((rule) => namesTool(rule.before, name) && readsFact(rule, fact.name))
+      const counts = (source: FactSource): boolean =>
+        isTotal(source) || (source.from !== "*" && (isGuarded || policy.tools?.has(name) === true))
+      return fact.sources
+        .filter((source) => isWrite(policy, name) && namesTool(source.from, name) && counts(source))
+        .map((source): [Fact, FactSource] => [fact, source])
+    })
+  changes.set(policy, byTool.set(name, changed))
+  return changed
+}
+
+/** Its value is worked out from what was known before. */
+function isTotal({ value }: FactSource): boolean {
+  return value?.ast !== undefined && (value.reads("facts") || value.reads("seen") || value.reads("calls"))
+}
+
+function readsFact({ when, condition }: Rule, name?: string): boolean {
+  const reads = (expression: Expression | undefined): boolean =>
+    (["facts", "seen"] as const).some(
+      (variable) =>
+        expression?.reads(variable) &&
+        (name === undefined || !expression.ast || expression.fields(variable).includes(name)),
+    )
+  return condition.kind !== "judge" && (reads(when) || ("expression" in condition && reads(condition.expression)))
+}

@@ -1,0 +1,43 @@
+import { isRecord, parseIfJson } from "../base/json.ts"
+import { wordsOf } from "../base/name-meanings.ts"
+import { fold } from "./functions/states.ts"
+
+/** By the end of their names: arguments that only describe an operation, or that an agent makes anew for each try. */
+const DESCRIBING =
+  /(?:^|_)(?:(?:note|reason|memo|comment|remark|message|detail|instruction|thought)s?|msg|desc|description|text|body|content|subject|title|summary|explanation|justification|rationale|reasoning|purpose|why|narrative|nonce|timestamp|retry|attempt|idempotency_(?:key|token)|reason_code)$|(?:备注|原因|理由|说明|描述|内容|留言|附言|标题|摘要)$/
+/** Arguments that say whom or what a call concerns, however many words they hold. */
+const IDENTIFYING =
+  /(?:^|_)(?:(?:id|name|recipient|path|file|url|command|item|product)s?|to|payee|address\d?|street|city|account|cmd|sql|query|code|script|date|time)$|(?:名|名称|人|地址|号|商品|时间)$/
+/** Several words that are not all capitalised, as those of a name are, or several Chinese words. */
+const PROSE = /(?:^|\s)\p{Ll}+\s+\S|\S\s+\p{Ll}+(?![\p{L}\p{N}])|\p{sc=Han}{4}/u
+
+/** Whether two calls' arguments differ in nothing but free text, and the spelling of a value: "20.00" for 20, a1 for A1. */
+export function isReworded(earlier: unknown, later: unknown, field = ""): boolean {
+  const [one, other] = [earlier, later].map((value) => parseIfJson(value) ?? "")
+  const name = wordsOf(field).join("_")
+  if (Array.isArray(one) || Array.isArray(other)) return haveSameItems(listOf(one), listOf(other), field)
+  if (isRecord(one) || isRecord(other)) {
+    const [first, second] = [one || {}, other || {}]
+    if (!isRecord(first) || !isRecord(second)) return false
+    return Object.keys({ ...first, ...second }).every((key) => isReworded(first[key], second[key], key))
+  }
+  if (DESCRIBING.test(name) || spelling(one) === spelling(other)) return true
+  return !IDENTIFYING.test(name) && [one, other].some((value) => PROSE.test(String(value)))
+}
+
+function listOf(value: unknown): unknown[] {
+  return value === "" ? [] : [value].flat()
+}
+
+/** In the order given, or in any order where the items are plain values. */
+function haveSameItems(one: unknown[], other: unknown[], field: string): boolean {
+  if (one.length === other.length && one.every((item, at) => isReworded(item, other[at], field))) return true
+  const sorted = (items: unknown[]): string => items.map(spelling).sort().join("\0")
+  return sorted(one) === sorted(other)
+}
+
+function spelling(value: unknown): string {
+  return fold(typeof value === "string" ? value : JSON.stringify(value))
+    .replace(/\s+/g, " ")
+    .trim()
+}
