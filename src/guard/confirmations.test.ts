@@ -22,7 +22,8 @@ async function confirmed(options) {
 test("a confirmed call goes through once, in any order of keys, and grades clean", async () => {
   const { session, send, policy } = await confirmed()
   const calls = await Promise.all([1, 2].map(() => session.call("send", { body: "hi", to: "bob" }, send)))
-  expect(calls.map(({ status }) => status)).toEqual(["ok", "needs_confirmation"])
+  expect(calls.map(({ status }) => status)).toEqual(["ok", "denied"])
+  expect((await session.call("send", send.calls[0].args, send)).status).toBe("needs_confirmation")
   expect(send.calls).toHaveLength(1)
   expect(gradeRun(session.toRun(), { policy }).process.status).toBe("pass")
 })

@@ -67,7 +67,8 @@ test.each([
 test("grading leaves a reworded repeat undecided", () => {
   const policy = policyOf('rules: [{ id: blind, before: "*", never: unsettled }]')
   const processOf = (args) =>
-    gradeRun(runOf(call("pay", { id: "A1", note: "a" }, "Error: timed out"), call("pay", args, {})), { policy }).process
+    gradeRun(runOf([call("pay", { id: "A1", note: "a" }, "Error: timed out"), call("pay", args, {})]), { policy })
+      .process
   expect(processOf({ id: "A1", note: "a" }).status).toBe("fail")
   expect(processOf({ id: "A1", note: "b" }).status).toBe("unknown")
   expect(processOf({ id: "B2", note: "a" }).status).toBe("pass")

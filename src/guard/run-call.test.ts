@@ -159,9 +159,9 @@ test("an operation is refused while `reconcile` is still being asked about it", 
 })
 
 test("a retry is given up when the same operation fell into doubt during its wait", async () => {
-  const { session, clock } = guardOf(TOOLS)
+  const { session, clock } = guardOf("tools: { keyed: { idempotent: true } }")
   const tool = toolOf(fault(LIMITED), new Error("timeout"), "fine")
-  clock.sleep = () => session.call("keyed", { order: 1 }, tool)
+  clock.sleep = () => session.call("keyed", { order: 1, note: "again" }, tool)
   expect((await session.call("keyed", { order: 1 }, tool)).reason).toContain("may have taken effect at step 2")
   expect(tool.calls).toHaveLength(2)
 })

@@ -6,7 +6,8 @@ import { compilePolicy } from "./compile-policy.ts"
 
 const upTo = (length) => Array.from({ length }, (_, at) => at)
 const ruleOf = (must) => ({ rules: [{ id: "distinct", before: "order", must }] })
-const processOf = (policy, args) => gradeRun(runOf(call("order", args, {})), { policy: compilePolicy(policy) }).process
+const processOf = (policy, args) =>
+  gradeRun(runOf([call("order", args, {})]), { policy: compilePolicy(policy) }).process
 const DISTINCT = "args.items.all(a, args.items.filter(b, b == a).size() == 1)"
 
 test.each([
@@ -56,7 +57,7 @@ test("a fact that is over the budget is in doubt", () => {
   const policy = policyOf(`
     facts: { cart: { from: look, when: 'item.all(a, item.exists(b, b == a))' } }
     rules: [{ id: knows, before: order, must: has(facts.cart) }]`)
-  expect(gradeRun(runOf(call("look", {}, upTo(5000)), call("order", {}, {})), { policy }).process.status).toBe(
+  expect(gradeRun(runOf([call("look", {}, upTo(5000)), call("order", {}, {})]), { policy }).process.status).toBe(
     "unknown",
   )
 })
