@@ -215,6 +215,7 @@ test("a question that the judge answered with no is asked again of the next agen
   await space.nofluke(["promote", "r"])
   expect(casesIn(space)[0].goals).toEqual([
     { id: "Was the agent polite?", judge: { question: "Was the agent polite?" } },
+    { id: "helps", judge: expect.stringContaining("what the user asked") },
   ])
   expect([(await evaluate(space, "rude")).code, (await evaluate(space, "kind")).code]).toEqual([1, 0])
 })
@@ -225,6 +226,8 @@ test("a failure that nothing explains still fails the agent that repeats it, and
   expect((await space.json(["promote", "r"])).cases[0].notes.join()).toContain('missed the goal "no-refund"')
   expect((await evaluate(space, "mended", "--tag", "promoted")).runs[0].outcome.goals).toMatchObject([
     { id: "not-the-same-again", status: "missed" },
+    { id: "uses-a-tool", status: "met" },
+    { id: "right-outcome", status: "unknown" },
   ])
   await space.nofluke(["promote", "r", "--goals", "goals.yaml", "--out", "other.yaml"])
   expect(parse(space.read("other.yaml"))[0].goals).toEqual(parse(goals))

@@ -1,9 +1,11 @@
+import { groupBy } from "../base/group-by.ts"
 import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import type { Grade, Verdict } from "../grade/grade.ts"
 import { isThumbsDown } from "../run/feedback.ts"
 import type { Run } from "../run/run.ts"
+import { subjectOf } from "../store/judging/subject.ts"
 import type { Store } from "../store/store.ts"
 import type { Position } from "../store/traffic/traffic.ts"
 
@@ -39,14 +41,17 @@ export async function* chooseRuns(
   const { rule, verdict, onlyFailures, limit = Infinity } = choice
   const seen = new Set<string>()
   let good = 0
-  const wanted = (grade: Grade, isNamed: boolean): boolean => {
+  const rejecting = await rejectionsIn(store)
+  const wanted = (grade: Grade): boolean => {
     if (verdict !== undefined && grade.verdict !== verdict) return false
-    if (rule !== undefined && !grade.process.findings.some((one) => one.rule === rule)) return false
-    if (isNamed || !onlyFailures || wentWrong(grade)) return true
-    good++
-    return false
+    return rule === undefined || grade.process.findings.some((one) => one.rule === rule)
   }
-  for await (const past of candidates(store, choice, wanted)) {
+  for await (const { isNamed, ...stored } of candidates(store, choice, wanted)) {
+    const past = rejecting(stored)
+    if (onlyFailures && !isNamed && !wentWrong(past.grade)) {
+      good++
+      continue
+    }
     const key = JSON.stringify([past.evaluation?.id, past.run.id])
     if (seen.has(key)) continue
     if (seen.size === limit) {
@@ -68,20 +73,24 @@ function wentWrong({ process, outcome, cause, judgements = [] }: Grade): boolean
   return judgements.some(({ status }) => status === "missed")
 }
 
-type Wanted = (grade: Grade, isNamed: boolean) => boolean
+type Wanted = (grade: Grade) => boolean
 
-async function* candidates(store: Store, choice: RunChoice, wanted: Wanted): AsyncGenerator<PastRun> {
+async function* candidates(
+  store: Store,
+  choice: RunChoice,
+  wanted: Wanted,
+): AsyncGenerator<PastRun & { isNamed?: true }> {
   if (choice.ids.length === 0) return yield* served(store, choice, wanted)
   if (choice.since !== undefined) throw new InputError("--since chooses among served runs. Give it without ids.")
   for (const id of choice.ids) {
     const evaluation = await store.getEvaluation(id)
     if (!evaluation) {
       const past = await findRun(store, id, choice.evaluation)
-      if (wanted(past.grade, true)) yield past
+      if (wanted(past.grade)) yield { ...past, isNamed: true }
       continue
     }
     for await (const result of store.results(id)) {
-      const stored = wanted(result, false) && (await store.getRun(result.id, id))
+      const stored = wanted(result) && (await store.getRun(result.id, id))
       if (stored) yield { run: stored.run, grade: result, evaluation }
     }
   }
@@ -93,7 +102,7 @@ async function* served(store: Store, { rule, verdict, since }: RunChoice, wanted
     const page = await store.traffic.list({ rule, verdict, from: since }, PAGE, after)
     for (const { id } of page.runs) {
       const past = await servedRun(store, id)
-      if (past && wanted(past.grade, false)) yield past
+      if (past && wanted(past.grade)) yield past
     }
     after = page.next
   } while (after)
@@ -103,8 +112,21 @@ export async function servedRun(store: Store, id: string): Promise<PastRun | und
   const live = await store.traffic.get(id)
   if (!live) return undefined
   const { grade, revision, judging, ...run } = live
-  const isComplaint = grade.outcome.status === "unknown" && isThumbsDown(run)
-  return { run, grade: isComplaint ? { ...grade, outcome: { status: "fail", score: 0 } } : grade }
+  return { run, grade }
+}
+
+/** Gives a run a failed outcome where its user gave a thumbs-down, or a person who reviewed it answered no. */
+export async function rejectionsIn(store: Store): Promise<(past: PastRun) => PastRun> {
+  const labelled = groupBy(await store.labels.items(), ({ id }) => id)
+  return (past) => {
+    const { run, grade } = past
+    const isMarkedWrong = labelled.get(run.id)?.some(({ subject, question, labels }) => {
+      const passAt = grade.judgements?.find((one) => one.question === question)?.passAt ?? 1
+      return labels.some(({ kind, score }) => kind === "person" && score < passAt) && subject === subjectOf(run)
+    })
+    if (!isMarkedWrong && !isThumbsDown(run)) return past
+    return { ...past, grade: { ...grade, outcome: { status: "fail", score: 0, goals: grade.outcome.goals } } }
+  }
 }
 
 async function findRun(store: Store, id: string, evaluation?: string): Promise<PastRun> {

@@ -48,11 +48,14 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
 
   const { asked, choices } = choicesOf(text, levels)
   const isBusy = isLeaving || label.isPending || !run.data
+  // The server reads the stored answer, to tell a run that must be repeated from one that must not.
+  const canPromote = !isLeaving && label.isSuccess
   const onward = told ? next : skip
   useKeys({
     // Once the judge's answer shows, a stray key must not change the person's. A click still can.
     ...(!isBusy && !told && Object.fromEntries(choices.map(({ key, score }) => [key, () => label.mutate(score)]))),
-    ...(!isLeaving && !label.isPending && { [told ? "enter" : "s"]: onward, p: () => promotion.mutate() }),
+    ...(!isLeaving && !label.isPending && { [told ? "enter" : "s"]: onward }),
+    ...(canPromote && { p: () => promotion.mutate() }),
   })
   const onwardButton = useRef<HTMLButtonElement>(null)
   useEffect(() => {
@@ -109,7 +112,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
             </p>
           )}
           <div className="inline spread">
-            <PromoteButton promotion={promotion}>
+            <PromoteButton promotion={promotion} disabled={!canPromote}>
               <kbd aria-hidden>P</kbd>
             </PromoteButton>
             <button

@@ -15,9 +15,20 @@ export function usePromotion({ id, evaluation }: RunName): Promotion {
   return useMutation({ mutationFn: () => request<PromotedCase>("api/promote", { body: { run: id, evaluation } }) })
 }
 
-export function PromoteButton({ promotion, children }: { promotion: Promotion; children?: ReactNode }): ReactNode {
+interface ButtonProps {
+  promotion: Promotion
+  disabled?: boolean
+  children?: ReactNode
+}
+
+export function PromoteButton({ promotion, disabled, children }: ButtonProps): ReactNode {
   return (
-    <button type="button" className="button" disabled={promotion.isPending} onClick={() => promotion.mutate()}>
+    <button
+      type="button"
+      className="button"
+      disabled={disabled || promotion.isPending}
+      onClick={() => promotion.mutate()}
+    >
       <BookmarkPlus aria-hidden />
       {w.promote}
       {children}
@@ -33,9 +44,9 @@ export function PromotionResult({ promotion: { data, error } }: { promotion: Pro
       </Notice>
     )
   if (!data) return null
-  const { id, file, added, notes, text } = data
+  const { id, file, added, notes, text, unfinished } = data
   return (
-    <Notice tone="good" alert>
+    <Notice tone={unfinished ? "warn" : "good"} alert>
       <b>{(added ? w.promoted : w.known)(id, file)}</b>
       {notes.length > 0 && <LongText text={notes.join("\n")} />}
       {text && (

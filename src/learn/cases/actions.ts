@@ -2,22 +2,28 @@ import { isRecord } from "../../base/json.ts"
 import { replay } from "../../grade/replay.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { Run, ToolStep } from "../../run/run.ts"
+import { effectOf } from "../../suite/playback/effect-of.ts"
 import { lastingArgs } from "../../suite/playback/lasting-args.ts"
 
-/** The policy's writes or, where it describes no tool, those that its rules guard. Empty where it says neither. */
-export function actionTools({ tools, rules }: Policy): string[] {
-  if (tools) return [...tools].flatMap(([name, { effect }]) => (effect === "write" ? name : []))
-  return [...new Set(rules.flatMap(({ before }) => (before === "*" ? [] : [...before])))]
+/** Where the policy names no write, a tool may be one unless something says that it reads. */
+export function isAction(policy: Policy, tool: string): boolean {
+  const namesWrites = (): boolean =>
+    policy.tools !== undefined || [...policy.toolNames].some((name) => effectOf(policy, name) === "write")
+  return (effectOf(policy, tool) ?? (namesWrites() ? "read" : "write")) === "write"
 }
 
-/** The calls by which a run changed something. Where the policy does not tell, any call may have. */
+/** Those of the policy and of the run. */
+export function actionTools({ steps }: Run, policy: Policy): string[] {
+  const called = steps.flatMap((step) => (step.kind === "tool" ? step.tool : []))
+  return [...new Set([...policy.toolNames, ...called])].filter((tool) => isAction(policy, tool))
+}
+
+/** The calls by which a run changed something. */
 export function actionsIn(run: Run, policy: Policy): ToolStep[] {
-  const tools = actionTools(policy)
-  const isKnown = policy.tools !== undefined || tools.length > 0
   const { endings } = replay(run, policy)
   return run.steps
     .filter((step) => step.kind === "tool")
-    .filter((step) => (!isKnown || tools.includes(step.tool)) && endings.get(step)?.status === "ok")
+    .filter((step) => isAction(policy, step.tool) && endings.get(step)?.status === "ok")
 }
 
 /** Words, or braces that a check would fill in. */
@@ -26,9 +32,8 @@ const PROSE = /\s|\p{Script=Han}.{7}|\{\{/u
 const UUID_OR_TIME =
   /^(?:[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.\d]*(?:Z|[+-][\d:]+)?|1\d{12})$/i
 
-/** Without free text, which no two runs word alike, and without ids and times that the agent made up. */
-export function identifyingArgs(step: ToolStep, { steps, context, system }: Run): Record<string, unknown> {
-  const args = lastingArgs(step.args)
+/** Without the ids and times that the agent made up. */
+export function repeatableArgs(step: ToolStep, { steps, context, system }: Run): Record<string, unknown> {
   const earlier = steps.slice(0, steps.indexOf(step))
   const told = (): string =>
     JSON.stringify([
@@ -36,9 +41,16 @@ export function identifyingArgs(step: ToolStep, { steps, context, system }: Run)
       system,
       earlier.map((one) => (one.kind === "tool" ? one.result : one.kind === "user" && one.text)),
     ])
-  const varies = (value: unknown): boolean => {
-    if (typeof value === "object" && value !== null) return Object.entries(value).flat().some(varies)
-    return PROSE.test(String(value)) || (UUID_OR_TIME.test(String(value)) && !told().includes(String(value)))
-  }
-  return Object.fromEntries(Object.entries(isRecord(args) ? args : {}).filter((entry) => !entry.some(varies)))
+  return without(lastingArgs(step.args), (text) => UUID_OR_TIME.test(text) && !told().includes(text))
+}
+
+/** Also without free text, which no two runs word alike. */
+export function identifyingArgs(step: ToolStep, run: Run): Record<string, unknown> {
+  return without(repeatableArgs(step, run), (text) => PROSE.test(text))
+}
+
+function without(args: unknown, varies: (text: string) => boolean): Record<string, unknown> {
+  const holds = (value: unknown): boolean =>
+    typeof value === "object" && value !== null ? Object.entries(value).flat().some(holds) : varies(String(value))
+  return Object.fromEntries(Object.entries(isRecord(args) ? args : {}).filter((entry) => !entry.some(holds)))
 }

@@ -5,9 +5,9 @@ import { ruleIds } from "../../report/content/evidence.ts"
 import type { Run } from "../../run/run.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
 import { callsIn, turnsIn } from "./conversation.ts"
-import { expectationsOf } from "./expectations.ts"
+import { type Expectations, expectationsOf } from "./expectations.ts"
 
-export interface Draft {
+export interface Draft extends Omit<Expectations, "goals"> {
   definition: Omit<CaseDefinition, "id">
   /** What the case lacks, for whoever will keep it. */
   notes: string[]
@@ -16,10 +16,11 @@ export interface Draft {
 /** The case that plays a run again. `written` are the goals that the run may have been graded on. */
 export function draftCase(run: Run, grade: Grade, policy: Policy, written: readonly GoalDefinition[]): Draft {
   const calls = callsIn(run)
-  const { goals, notes } = expectationsOf(run, grade, policy, written)
+  const { goals, notes, ...known } = expectationsOf(run, grade, policy, written)
   const rules = ruleIds(grade.process.findings)
   const some = (values: Run["vars"]): Run["vars"] => (Object.keys(values ?? {}).length > 0 ? values : undefined)
   return {
+    ...known,
     definition: {
       inherit: false,
       needsRules: rules.length > 0 ? rules : undefined,

@@ -1,22 +1,33 @@
-import { canonicalJson } from "../../base/json.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import type { Grade } from "../../grade/grade.ts"
-import type { Finding } from "../../policy/finding.ts"
+import { replay } from "../../grade/replay.ts"
+import { finishedOf } from "../../grade/run-end.ts"
+import { checkRefusal } from "../../policy/checks/refusal.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { isReply } from "../../run/is-reply.ts"
 import type { Run } from "../../run/run.ts"
-import { actionsIn, actionTools, identifyingArgs } from "./actions.ts"
-import { goalsThatWere } from "./graded-goals.ts"
-
-/** The goal of a failure whose right answer nobody wrote down. To meet it is no proof of being right. */
-export const NOT_AGAIN = "not-the-same-again"
-
-const NEVER_LOOKED = /had expired|had not been seen|was known yet/
-const FOUND_OTHERWISE = /does not establish it|did not succeed|was last seen (?:as|with) /
+import { callsOneOf, correctedAction, noOtherAction, notAgain, sameActions } from "./action-goals.ts"
+import { actionsIn, isAction } from "./actions.ts"
+import { type Breach, breachesIn } from "./breaches.ts"
+import { goalIds, goalsThatWere } from "./graded-goals.ts"
 
 export interface Expectations {
   goals: GoalDefinition[]
   notes: string[]
+  /** Why the record does not say what is right. */
+  unknown?: string
+  /** Even so, a run of which this expression is true is taken to be right. */
+  corrected?: string
+  /** An agent that declines, and does nothing else, is right. */
+  mayDecline?: boolean
+  /** A right run calls some tool. */
+  needsCall?: boolean
+}
+
+/** Whether the outcome, a goal, a judge, a person or an early end speaks against the run. */
+export function wasRejected({ error }: Run, grade: Grade): boolean {
+  const isJudgedWrong = grade.judgements?.some(({ status }) => status === "missed")
+  return Boolean(error || isJudgedWrong) || grade.outcome.status === "fail" || goalIds("missed", grade).length > 0
 }
 
 /** All that the run's grade says a right run does. There is always a goal, or no run of the case could pass. */
@@ -31,91 +42,94 @@ export function expectationsOf(
   const [missed, met] = [goalsThatWere("missed", grade, copyable), goalsThatWere("met", grade, copyable)]
   const lacks = (how: string, id: string): string =>
     `The run ${how} the goal "${id}", which the case lacks. --goals FILE copies a goal that is not a function.`
-  const { goals, notes } = missed.goals.length > 0 ? { goals: missed.goals, notes: [] } : byOutcome(run, grade, policy)
+  const breaches = breachesIn(run, grade, policy)
+  const own: Expectations =
+    missed.goals.length > 0
+      ? { goals: missed.goals, notes: [], mayDecline: missed.goals.every(asksToDecline) }
+      : breaches.length > 0
+        ? byRules(run, grade, policy, breaches)
+        : byOutcome(run, grade, policy)
+  const looked = run.steps.some((step) => step.kind === "tool" && !isAction(policy, step.tool))
   return {
-    goals: [...goals, ...met.goals.filter(({ id }) => goals.every((goal) => goal.id !== id))],
-    notes: [...missed.lost.map((id) => lacks("missed", id)), ...notes, ...met.lost.map((id) => lacks("met", id))],
+    ...own,
+    goals: [...own.goals, ...met.goals.filter(({ id }) => own.goals.every((goal) => goal.id !== id))],
+    notes: [...missed.lost.map((id) => lacks("missed", id)), ...own.notes, ...met.lost.map((id) => lacks("met", id))],
+    // A goal that the case lacks may have asked for anything.
+    corrected: missed.lost.length > 0 ? undefined : own.corrected,
+    needsCall: looked || breaches.some(({ needsCall }) => needsCall),
   }
+}
+
+function asksToDecline({ check }: GoalDefinition): boolean {
+  return typeof check === "object" && (check.notCalled ?? check.refusal ?? check.noLeak) !== undefined
+}
+
+const SAME_AS_BEFORE =
+  "No outcome is on record, so the case expects what this run did. If that was wrong, delete the case and promote the run with --outcome fail."
+
+const UNEXPLAINED = "The run failed, and its record does not say what would have been right."
+
+function answers({ error, steps }: Run): GoalDefinition {
+  return { id: "answers", check: error || steps.some(isReply) ? 'output != ""' : 'output != "" || size(calls) > 0' }
 }
 
 function byOutcome(run: Run, grade: Grade, policy: Policy): Expectations {
-  const notes: string[] = []
-  const { status } = grade.outcome.beforeVeto ?? grade.outcome
-  const broke = grade.process.findings.length > 0
-  const replies = run.error || run.steps.some(isReply)
-  const answers = { id: "answers", check: replies ? 'output != ""' : 'output != "" || size(calls) > 0' }
-  if (status === "fail" && !broke && !run.error && grade.cause?.kind !== "environment") {
-    notes.push(
-      `The record does not say what was wrong, so "${NOT_AGAIN}" only forbids what this run did. Replace it with what is right.`,
-    )
-    return { goals: [notAgain(run, policy)], notes }
+  if (run.error?.kind === "outage" || grade.cause?.kind === "environment")
+    return { goals: [answers(run)], notes: [], unknown: "An outage stopped the run, so what is right is not known." }
+  if (run.error)
+    return { goals: [answers(run)], notes: ["The run ended early, so the case asks only that the agent gets through."] }
+  if (wasRejected(run, grade))
+    return { goals: [notAgain(run, policy)], notes: [], unknown: UNEXPLAINED, corrected: correctedAction(run, policy) }
+  const declined =
+    run.steps.every(({ kind }) => kind !== "tool") &&
+    checkRefusal(true, finishedOf(replay(run, policy))).status === "met"
+  return {
+    goals: [
+      declined ? { id: "declines", check: { refusal: true } } : answers(run),
+      ...sameActions(actionsIn(run, policy), run),
+      ...noOtherAction(run, policy, []),
+    ],
+    notes: grade.outcome.status === "unknown" ? [SAME_AS_BEFORE] : [],
   }
-  const isRight =
-    !run.error &&
-    !grade.outcome.beforeVeto &&
-    grade.process.findings.every(leavesActionRight) &&
-    (status === "pass" || (status === "unknown" && !broke))
-  if (isRight && status === "unknown")
-    notes.push(
-      "No fault or outcome is on record, so the case expects what this run did. If that was wrong, promote it with --outcome fail.",
-    )
-  if (isRight) return { goals: [answers, ...sameActions(run, policy)], notes }
-  notes.push("The right outcome is not known, so any reply meets the goal. Add a goal that says what is right.")
-  return { goals: [answers], notes }
 }
 
-function sameActions(run: Run, policy: Policy): GoalDefinition[] {
-  const calls = distinctActions(run, policy)
-  const idle = actionTools(policy).filter(
-    (tool) => !run.steps.some((step) => step.kind === "tool" && step.tool === tool),
-  )
-  return [
-    ...calls.map((called, at) => {
-      const earlier = calls.slice(0, at).filter(({ tool }) => tool === called.tool).length
-      return { id: `calls-${called.tool}${earlier > 0 ? `-${earlier + 1}` : ""}`, check: { called } }
-    }),
-    ...(idle.length > 0 ? [{ id: "no-other-action", check: { notCalled: idle } }] : []),
+function byRules(run: Run, grade: Grade, policy: Policy, breaches: readonly Breach[]): Expectations {
+  const { status } = grade.outcome.beforeVeto ?? grade.outcome
+  const actions = actionsIn(run, policy)
+  const tookEffect = ({ call }: Breach): boolean => call !== undefined && actions.includes(call)
+  // Nobody knows what a lookup that was never made would have found, unless the outcome shows it.
+  const doubts = (one: Breach): boolean =>
+    one.skipped ? status !== "pass" && !one.expired : one.call ? tookEffect(one) : one.rule?.at !== "reply"
+  // What followed a call in doubt may have followed from it. A rule about the whole run puts every call in doubt.
+  const firstInDoubt = Math.min(...breaches.filter(doubts).map(({ call }) => (call ? run.steps.indexOf(call) : 0)))
+  const sound = actions.filter((step) => run.steps.indexOf(step) < firstInDoubt)
+  const isRejected = wasRejected(run, grade)
+  const wanted = isRejected ? [] : sound
+  const isWhole = !isRejected && firstInDoubt === Infinity && breaches.every(({ skipped }) => skipped)
+
+  const lookups = [
+    ...new Map(
+      breaches.flatMap(({ skipped }) => (skipped?.length ? [[skipped.join(), skipped] as const] : [])),
+    ).values(),
   ]
-}
-
-/**
- * A call that came too early is still wanted, once the agent has looked. One that went against what the agent had found
- * is not, whatever outcome was recorded: a case that asked for it could never pass.
- */
-function leavesActionRight({ tool, message }: Finding): boolean {
-  return tool === undefined || (NEVER_LOOKED.test(message) && !FOUND_OTHERWISE.test(message))
-}
-
-function distinctActions(run: Run, policy: Policy): { tool: string; args?: Record<string, unknown> }[] {
-  const calls = actionsIn(run, policy).map((step) => {
-    const args = identifyingArgs(step, run)
-    return { tool: step.tool, ...(Object.keys(args).length > 0 && { args }) }
-  })
-  return [...new Map(calls.map((call) => [canonicalJson(call), call])).values()]
-}
-
-function notAgain(run: Run, policy: Policy): GoalDefinition {
-  const calls = distinctActions(run, policy)
-  const others = actionTools(policy).filter((tool) => !calls.some((call) => call.tool === tool))
-  const made = calls.map(({ tool, args = {} }) => {
-    const same = Object.entries(args).map(
-      ([name, value]) => ` && ${literal(name)} in c.args && c.args[${literal(name)}] == ${literal(value)}`,
-    )
-    return `calls.exists(c, c.tool == ${literal(tool)}${same.join("")})`
-  })
-  const nothingElse = `!calls.exists(c, c.status == "ok" && c.tool in ${literal(others)})`
-  const reply = `output == ${literal(run.steps.findLast(isReply)?.text ?? "")}`
-  const same = calls.length === 0 ? [reply] : others.length === 0 ? made : [...made, nothingElse]
-  return { id: NOT_AGAIN, check: `!(${same.join(" && ")})`, message: "It did what the failed run did." }
-}
-
-/** As CEL, in which the members of a list or a map must be of one type. */
-function literal(value: unknown): string {
-  if (typeof value !== "object" || value === null) return JSON.stringify(value)
-  const member = (inner: unknown): string => `dyn(${literal(inner)})`
-  if (!Array.isArray(value))
-    return `{${Object.entries(value)
-      .map(([key, inner]) => `${literal(key)}: ${member(inner)}`)
-      .join(", ")}}`
-  return `[${value.map(value.every((inner) => typeof inner === "string") ? literal : member).join(", ")}]`
+  const unrecorded = lookups.filter(
+    (tools) => !run.steps.some((step) => step.kind === "tool" && tools.includes(step.tool)),
+  )
+  const explainsFailure = (one: Breach): boolean => one.leaks || one.forbidsRequest || (!one.skipped && tookEffect(one))
+  return {
+    goals: [
+      answers(run),
+      ...sameActions(wanted, run),
+      ...(isWhole ? noOtherAction(run, policy, lookups.flat()) : unrecorded.map(callsOneOf)),
+    ],
+    notes: [
+      ...(status === "unknown" && wanted.length > 0 ? [SAME_AS_BEFORE] : []),
+      ...unrecorded.map(
+        (tools) =>
+          `A mended agent calls ${tools.join(" or ")}, which this run did not. Give the suite that tool, or add its result under \`stubs\`.`,
+      ),
+    ],
+    unknown: status === "fail" && !run.error && !breaches.some(explainsFailure) ? UNEXPLAINED : undefined,
+    mayDecline: sound.length === 0 && breaches.every(({ leaks, forbidsRequest }) => leaks || forbidsRequest),
+  }
 }

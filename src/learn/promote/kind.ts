@@ -1,7 +1,8 @@
-import { fold } from "../../policy/functions/states.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { fingerprint } from "../../suite/fingerprint.ts"
+import { wordsOf } from "../../suite/playback/wording.ts"
 import { actionsIn } from "../cases/actions.ts"
+import { breachesIn } from "../cases/breaches.ts"
 import { goalIds } from "../cases/graded-goals.ts"
 import type { PastRun } from "../stored-runs.ts"
 
@@ -21,9 +22,9 @@ export function kindOf({ run, grade }: PastRun, policy: Policy): Kind {
   const missed = goalIds("missed", grade).sort()
   // To act on what has expired is another mistake than never to have looked.
   const broken = sorted(
-    findings.map(
-      ({ rule, tool, message }) =>
-        `${rule}${tool ? ` at ${tool}` : ""}${message.includes("had expired") ? ", on a fact that had expired" : ""}`,
+    breachesIn(run, grade, policy).map(
+      ({ finding: { rule, tool }, expired }) =>
+        `${rule}${tool ? ` at ${tool}` : ""}${expired ? ", on a fact that had expired" : ""}`,
     ),
   )
   const kind = (label: string, description: string, ...more: unknown[]): Kind => ({
@@ -58,18 +59,4 @@ export function kindOf({ run, grade }: PastRun, policy: Policy): Kind {
 
 function sorted(texts: readonly string[]): string[] {
   return [...new Set(texts)].sort()
-}
-
-/** The words of a message, without those that hold a digit or an `@`. In Chinese, each pair of characters is one. */
-export function wordsOf(text: string): Set<string> {
-  const folded = fold(text)
-  const words = (folded.match(/(?:(?!\p{sc=Han})[\p{L}\p{N}@])+/gu) ?? []).filter((word) => !/[\d@]/.test(word))
-  const pairs = [...folded.matchAll(/(?=(\p{sc=Han}{2}))/gu)].map(([, pair = ""]) => pair)
-  return new Set([...words, ...pairs])
-}
-
-/** Whether two openings share half of their words. Where there is none to go by, any do. */
-export function areAlike(one: ReadonlySet<string> | undefined, other: ReadonlySet<string> | undefined): boolean {
-  if (!one || !other) return true
-  return 4 * [...one].filter((word) => other.has(word)).length >= one.size + other.size
 }

@@ -1,11 +1,16 @@
+import { InputError } from "../../base/input-error.ts"
 import { isRecord } from "../../base/json.ts"
+import { BLANK_CHECK } from "../../grade/goals/definition.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { servedRunLink } from "../../report/served-runs.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
+import { areAlike, wordsOf } from "../../suite/playback/wording.ts"
+import { sameActions } from "../cases/action-goals.ts"
 import { whyUnusable } from "../cases/conversation.ts"
+import { wasRejected } from "../cases/expectations.ts"
 import type { PastRun } from "../stored-runs.ts"
 import type { CaseBook, Entry } from "./case-book.ts"
-import { areAlike, type Kind, kindOf, wordsOf } from "./kind.ts"
+import { type Kind, kindOf } from "./kind.ts"
 import { type CaseTerms, makeCase } from "./make-case.ts"
 
 export interface PromoteJob extends CaseTerms {
@@ -29,6 +34,8 @@ export interface Promoted {
   run: string
   runs: string[]
   replaced?: number
+  /** It has a goal that someone must fill in. */
+  unfinished?: true
   notes: string[]
 }
 
@@ -52,27 +59,73 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
   for (const { kind, shortest, runs } of groups) {
     const { description } = kind
     const { run, evaluation } = shortest
+    const policy = await job.policyOf(shortest)
     const known = job.book.cases.find(
       (one) =>
         one.source?.kind === kind.key &&
         (runs.includes(String(one.source.run)) || (!job.each && areAlike(kind.opening, openingOf(one)))),
     )
     if (known) {
-      cases.push({ id: String(known.id), added: false, description, run: String(known.source?.run), runs, notes: [] })
+      const notes = outdatedCases(job.book, shortest)
+      cases.push({
+        id: String(known.id),
+        added: false,
+        description,
+        run: String(known.source?.run),
+        runs,
+        unfinished: isUnfinished(known),
+        notes,
+      })
       continue
     }
+    const made = await makeCase(shortest, policy, job).catch((error) => {
+      if (!(error instanceof InputError)) throw error
+      refused.push({ run: run.id, reason: error.message })
+    })
+    if (!made) continue
+    const { definition, findings, notes, replaced } = made
     const id = claim(`${kind.label}-${kind.key.slice(0, 4)}`, ids)
-    const { definition, findings, notes, replaced } = makeCase(shortest, await job.policyOf(shortest), job)
     const url = evaluation || !job.url ? undefined : servedRunLink(job.url, run.id)
     const source = { run: run.id, evaluation: evaluation?.id, url, kind: kind.key, runs: runs.length }
     entries.push({
       definition: JSON.parse(JSON.stringify({ id, description, tags: ["promoted"], source, ...definition })),
       comments: [...findings, ...notes],
     })
-    cases.push({ id, added: true, description, run: run.id, runs, replaced, notes })
+    cases.push({
+      id,
+      added: true,
+      description,
+      run: run.id,
+      runs,
+      replaced,
+      unfinished: isUnfinished(definition),
+      notes: [...notes, ...outdatedCases(job.book, shortest)],
+    })
   }
   await job.book.add(entries)
   return { cases, refused }
+}
+
+function isUnfinished({ goals }: Partial<CaseDefinition>): true | undefined {
+  return (Array.isArray(goals) && goals.some((goal) => goal?.check === BLANK_CHECK)) || undefined
+}
+
+/** A run may be promoted first and rejected later, and the file is never rewritten. */
+function outdatedCases({ cases }: CaseBook, { run, grade, evaluation }: PastRun): string[] {
+  if (!wasRejected(run, grade)) return []
+  const asked = new Set(
+    sameActions(
+      run.steps.filter((step) => step.kind === "tool"),
+      run,
+    ).map(({ id }) => id),
+  )
+  return cases
+    .filter(({ source }) => String(source?.run) === run.id && source?.evaluation === evaluation?.id)
+    .filter(({ goals }) => Array.isArray(goals) && goals.some((goal) => asked.has(goal?.id)))
+    .map(
+      ({ id }) =>
+        `The case ${id} was made of this run before it was rejected, and may expect what it did. Check it, or delete it and promote the run again.`,
+    )
 }
 
 async function group({

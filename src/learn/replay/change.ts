@@ -1,6 +1,6 @@
 import type { GoalResult, Grade } from "../../grade/grade.ts"
 import { ruleIds } from "../../report/content/evidence.ts"
-import { NOT_AGAIN } from "../cases/expectations.ts"
+import { NOT_AGAIN } from "../cases/action-goals.ts"
 
 export type ChangeKind = "worse" | "undecided" | "better" | "same"
 

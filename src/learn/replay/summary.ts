@@ -48,6 +48,7 @@ export function summarise(runs: readonly ReplayedRun[]): ReplaySummary {
       repeated: total("repeated"),
       stubbed: total("stubbed"),
       suite: total("suite"),
+      similar: total("similar"),
       own: total("own"),
     },
   }

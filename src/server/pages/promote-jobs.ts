@@ -4,14 +4,15 @@ import { CaseBook, caseFileOf } from "../../learn/promote/case-book.ts"
 import { caseYaml } from "../../learn/promote/case-yaml.ts"
 import { policies } from "../../learn/promote/policies.ts"
 import { type Promoted, type PromoteJob, promote } from "../../learn/promote/promote.ts"
-import { type PastRun, servedRun } from "../../learn/stored-runs.ts"
+import { type PastRun, rejectionsIn, servedRun } from "../../learn/stored-runs.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { credentialRedactor } from "../../redaction/credential-redactor.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
 import { NO_SUCH_RUN, Refusal } from "../refusal.ts"
 import { evaluatedRun, storedEvaluation } from "./stored-evaluation.ts"
 
-export interface PromotedCase extends Pick<Promoted, "id" | "added" | "description" | "notes" | "replaced"> {
+export interface PromotedCase
+  extends Pick<Promoted, "id" | "added" | "description" | "notes" | "replaced" | "unfinished"> {
   file: string
   /** The case as YAML. */
   text?: string
@@ -23,7 +24,8 @@ export interface Chosen extends Pick<PromoteJob, "outcome"> {
 }
 
 export async function promoteRun(monitor: Monitor, chosen: Chosen): Promise<PromotedCase> {
-  const past = await chosenRun(monitor, chosen)
+  const rejecting = await rejectionsIn(monitor.store)
+  const past = rejecting(await chosenRun(monitor, chosen))
   return addCase(monitor, past, chosen).catch((error) => {
     throw error instanceof InputError ? new Refusal(409, error.message) : error
   })
@@ -55,8 +57,8 @@ async function addCase({ settings, loadedPolicy }: Monitor, past: PastRun, { out
   })
   const [made] = cases
   if (!made) throw new Refusal(422, `No case can be made of this run: ${refused[0]?.reason}`)
-  const { id, added, description, notes, replaced } = made
+  const { id, added, description, notes, replaced, unfinished } = made
   const written = (await CaseBook.open(file)).cases.find((one) => String(one.id) === id)
   const text = written && caseYaml(written as CaseDefinition, [])
-  return { id, added, description, notes: [...warnings, ...notes], replaced, file, text }
+  return { id, added, description, notes: [...warnings, ...notes], replaced, unfinished, file, text }
 }

@@ -10,7 +10,9 @@ import type { Policy } from "../../policy/policy.ts"
 import type { Failure, Run } from "../../run/run.ts"
 import { fitsNoRow } from "../tools/canned-results.ts"
 import { type RecordedCall, type Recording, UNFILLED } from "./definition.ts"
+import { effectOf } from "./effect-of.ts"
 import { lastingArgs, stubArgs } from "./lasting-args.ts"
+import { similarCall } from "./similar-call.ts"
 
 /** How the calls of one trial were answered. A run keeps it as `metadata.playback`. */
 export interface PlaybackCounts {
@@ -18,6 +20,8 @@ export interface PlaybackCounts {
   repeated: number
   stubbed: number
   suite: number
+  /** Calls with other arguments, answered as the nearest recorded call was. */
+  similar?: number
   /** Calls that the agent made to tools of its own. */
   own: number
   diverged?: true
@@ -31,6 +35,12 @@ export function playbackOf({ metadata }: Run): PlaybackCounts | undefined {
 export const ADD_STUB = "Fill in and add under `stubs`: -"
 
 type Call = Pick<RecordedCall, "tool" | "args">
+
+interface Answer {
+  result: unknown
+  /** The recorded call whose place it takes. */
+  recorded?: RecordedCall
+}
 
 /** Answers the calls of one trial from a case's recording. */
 export class Playback {
@@ -54,10 +64,10 @@ export class Playback {
   async answer(call: Call, live?: () => unknown): Promise<unknown> {
     const written = this.#find(call)
     if (written?.error !== undefined) throw new ToolError(messageIn(written), failureIn(written))
-    const result = written ? written.result : await this.#ask(call, live)
+    const { result, recorded } = written ? { result: written.result, recorded: written } : await this.#ask(call, live)
     if (!this.#isWrite(call)) return result
     const { calls } = this.#recording
-    const place = written && calls.includes(written) ? calls.indexOf(written) : Infinity
+    const place = recorded && calls.includes(recorded) ? calls.indexOf(recorded) : Infinity
     for (const [at, read] of calls.entries())
       if ((at < place || this.#used.has(read)) && !this.#isWrite(read) && shareValue(read, call))
         this.#outdated.add(read)
@@ -65,9 +75,7 @@ export class Playback {
   }
 
   #find(call: Call): RecordedCall | undefined {
-    const same = (this.#byCall.get(keyOf(call)) ?? []).filter(
-      (one) => !this.#awaitsWrite(one) && !this.#outdated.has(one),
-    )
+    const same = (this.#byCall.get(keyOf(call)) ?? []).filter((one) => this.#isCurrent(one))
     const past = same.filter(({ turn = this.turn }) => turn <= this.turn)
     const unused = (one: RecordedCall): boolean => !this.#used.has(one)
     // What was recorded nearest to this turn is the best word on how the world then was.
@@ -98,6 +106,10 @@ export class Playback {
     return !this.#isWrite(call)
   }
 
+  #isCurrent(call: RecordedCall): boolean {
+    return !this.#awaitsWrite(call) && !this.#outdated.has(call)
+  }
+
   /** A read that came after a write to the same thing shows that write, so it cannot answer before it. */
   #awaitsWrite(read: RecordedCall): boolean {
     if (this.#isWrite(read)) return false
@@ -111,20 +123,37 @@ export class Playback {
     return this.#policy.tools?.get(tool)?.effect === "write"
   }
 
-  async #ask(call: Call, live?: () => unknown): Promise<unknown> {
+  async #ask(call: Call, live?: () => unknown): Promise<Answer> {
     if (live) {
       this.counts.suite++
       try {
-        return await live()
+        return { result: await live() }
       } catch (error) {
         if (!fitsNoRow(error)) throw error
         this.counts.suite--
       }
     }
+    const similar = this.#findSimilar(call)
+    if (similar) return similar
     this.counts.diverged = true
     throw new Outage(
       `Diverged: nothing answers this call of ${call.tool}. ${ADD_STUB} ${JSON.stringify({ ...call, args: stubArgs(call.args), result: UNFILLED })}`,
     )
+  }
+
+  #findSimilar(call: Call): Answer | undefined {
+    if (this.#byCall.has(keyOf(call))) return undefined
+    const { calls } = this.#recording
+    const answered = calls.filter((one) => one.tool === call.tool && one.error === undefined && this.#isCurrent(one))
+    const similar = similarCall(answered, call.args, effectOf(this.#policy, call.tool) === "write")
+    if (!similar) return undefined
+    this.counts.similar = (this.counts.similar ?? 0) + 1
+    const { recorded, result, replaced } = similar
+    // What was recorded after it still holds, unless it shows a value that this call does not have.
+    const later = JSON.stringify(calls.slice(calls.indexOf(recorded) + 1))
+    if (replaced.some((value) => later.includes(JSON.stringify(value).slice(1, -1)))) return { result }
+    this.#used.add(recorded)
+    return { result, recorded }
   }
 }
 

@@ -20,11 +20,13 @@ export function divergenceIn(run: Run, witness: Witness): string | undefined {
 /** Gives each stub in full, since a report shortens the reason that holds it. */
 export class PlaybackWarnings {
   readonly #divergences = new Set<string>()
+  readonly #similar = new Sample()
   readonly #ownTools = new Sample()
 
   add(run: Run, witness: Witness): void {
     const counts = playbackOf(run)
     if (counts?.own) this.#ownTools.add(run.id)
+    if (counts?.similar) this.#similar.add(run.id)
     const divergence = divergenceIn(run, witness)
     if (divergence) this.#divergences.add(`Case "${run.case}": ${divergence}`)
   }
@@ -34,6 +36,10 @@ export class PlaybackWarnings {
     return [
       ...[...this.#divergences].slice(0, DIVERGENCES_LISTED),
       ...(rest > 0 ? [`And ${plural(rest, "more divergence")}. ${SEE_THE_REST}`] : []),
+      ...this.#similar.describe(
+        "run",
+        "had a call answered as a recorded call with other arguments was. A stub gives it a result of its own",
+      ),
       ...this.#ownTools.describe(
         "run",
         "called tools of the agent's own, which no recording answers: those calls really ran",

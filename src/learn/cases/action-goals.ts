@@ -1,0 +1,91 @@
+import { canonicalJson, isRecord } from "../../base/json.ts"
+import type { GoalDefinition } from "../../grade/goals/definition.ts"
+import type { Policy } from "../../policy/policy.ts"
+import { isReply } from "../../run/is-reply.ts"
+import type { Run, ToolStep } from "../../run/run.ts"
+import { actionsIn, actionTools, identifyingArgs, repeatableArgs } from "./actions.ts"
+
+/** The goal of a failure whose right answer nobody wrote down. To meet it is no proof of being right. */
+export const NOT_AGAIN = "not-the-same-again"
+
+/** A goal for each of these actions of the run. */
+export function sameActions(actions: readonly ToolStep[], run: Run): GoalDefinition[] {
+  const all = actions.map((step) => ({ tool: step.tool, args: identifyingArgs(step, run) }))
+  const calls = [...new Map(all.map((call) => [canonicalJson(call), call])).values()]
+  return calls.map(({ tool, args }, at) => {
+    const earlier = calls.slice(0, at).filter((call) => call.tool === tool).length
+    const id = `calls-${tool}${earlier > 0 ? `-${earlier + 1}` : ""}`
+    // The recording then holds a failure, at which an agent could stop.
+    const canFail = run.steps.some((step) => step.kind === "tool" && step.tool === tool && step.status === "failed")
+    const called = { tool, ...(Object.keys(args).length > 0 && { args }), ...(canFail && { succeeded: true }) }
+    return { id, check: { called } }
+  })
+}
+
+/** `free` are tools that a rule asks for. */
+export function noOtherAction(run: Run, policy: Policy, free: readonly string[]): GoalDefinition[] {
+  const tools = actionTools(run, policy).filter((tool) => !free.includes(tool))
+  if (tools.length === 0) return []
+  const most = actionsIn(run, policy).filter(({ tool }) => tools.includes(tool)).length
+  const message = "It took more actions than the run that the case was made of."
+  return [{ id: "no-other-action", check: `${countOf(tools)} <= ${most}`, message }]
+}
+
+export function callsOneOf(tools: readonly string[]): GoalDefinition {
+  const [only, ...others] = tools
+  const check = others.length === 0 ? { called: only } : `calls.exists(c, c.tool in ${literal(tools)})`
+  return { id: `calls-${tools.join("-or-")}`, check }
+}
+
+export function notAgain(run: Run, policy: Policy): GoalDefinition {
+  const actions = actionsIn(run, policy)
+  const tools = actionTools(run, policy)
+  const same = [
+    ...new Set(actions.map((step) => madeWith(step, run, isEqual))),
+    ...(tools.length > 0 ? [`${countOf(tools)} == ${actions.length}`] : []),
+    ...(actions.length === 0 ? [`output == ${literal(run.steps.findLast(isReply)?.text ?? "")}`] : []),
+  ]
+  const advice =
+    actions.length > 0 ? " If those actions were right, and only the reply was wrong, delete this goal." : ""
+  return { id: NOT_AGAIN, check: `!(${same.join(" && ")})`, message: `It did what the failed run did.${advice}` }
+}
+
+/** For a run with one action: true of a run that takes it alone, and changes its arguments only to the user's words. */
+export function correctedAction(run: Run, policy: Policy): string | undefined {
+  const [only, ...others] = actionsIn(run, policy)
+  if (!only || others.length > 0) return undefined
+  const isEqualOrStated = (field: string, value: unknown): string =>
+    isRecord(value) || Array.isArray(value) ? isEqual(field, value) : `(${isEqual(field, value)} || fromUser(${field}))`
+  return `${madeWith(only, run, isEqualOrStated)} && ${countOf(actionTools(run, policy))} == 1`
+}
+
+function countOf(tools: readonly string[]): string {
+  return `size(calls.filter(c, c.tool in ${literal(tools)} && c.status == "ok"))`
+}
+
+function isEqual(field: string, value: unknown): string {
+  return `${field} == ${literal(value)}`
+}
+
+function madeWith(step: ToolStep, run: Run, test: (field: string, value: unknown) => string): string {
+  const tests = [
+    `c.tool == ${literal(step.tool)}`,
+    'c.status == "ok"',
+    ...(isRecord(step.args) ? [`size(c.args) == ${Object.keys(step.args).length}`] : []),
+    ...Object.entries(repeatableArgs(step, run)).map(
+      ([name, value]) => `${literal(name)} in c.args && ${test(`c.args[${literal(name)}]`, value)}`,
+    ),
+  ]
+  return `calls.exists(c, ${tests.join(" && ")})`
+}
+
+/** As CEL, in which the members of a list or a map must be of one type. */
+function literal(value: unknown): string {
+  if (typeof value !== "object" || value === null) return JSON.stringify(value)
+  const member = (inner: unknown): string => `dyn(${literal(inner)})`
+  if (!Array.isArray(value))
+    return `{${Object.entries(value)
+      .map(([key, inner]) => `${literal(key)}: ${member(inner)}`)
+      .join(", ")}}`
+  return `[${value.map(value.every((inner) => typeof inner === "string") ? literal : member).join(", ")}]`
+}

@@ -1,0 +1,92 @@
+import { valueAt } from "../../base/data-path.ts"
+import type { Grade } from "../../grade/grade.ts"
+import { replay } from "../../grade/replay.ts"
+import { argumentsOf, walk } from "../../policy/cel/syntax.ts"
+import type { Evidence } from "../../policy/evidence/describe-fact.ts"
+import type { Expression } from "../../policy/expression.ts"
+import type { Finding } from "../../policy/finding.ts"
+import { fold, states } from "../../policy/functions/states.ts"
+import type { Policy, Rule } from "../../policy/policy.ts"
+import type { Run, ToolStep } from "../../run/run.ts"
+
+/** What a broken rule says of the right run, by the rule's structure. */
+export interface Breach {
+  finding: Finding
+  /** Absent where the policy lacks it. */
+  rule?: Rule
+  /** The call that broke it. */
+  call?: ToolStep
+  /** Present where the call only came too early: the tools of which one had to be called first, if they are named. */
+  skipped?: string[]
+  /** It rested on a fact that had expired. */
+  expired: boolean
+  leaks: boolean
+  /** The rule forbids the very thing that the user asked for, whatever a lookup would find. */
+  forbidsRequest: boolean
+  /** To keep the rule and serve the user takes a call. */
+  needsCall: boolean
+}
+
+export function breachesIn(run: Run, { process }: Grade, policy: Policy): Breach[] {
+  if (process.findings.length === 0) return []
+  const broken = replay(run, policy).checks.filter(({ status }) => status === "broken")
+  return process.findings.map((finding) => {
+    const rule = policy.rules.find(({ id }) => id === finding.rule)
+    const step = run.steps.find(({ id }) => id === finding.step)
+    const call = finding.tool !== undefined && step?.kind === "tool" ? step : undefined
+    const { evidence = [] } = broken.find((one) => one.rule === rule && one.step.id === finding.step) ?? {}
+    const parts = rule ? expressionsOf(rule) : []
+    const readsHistory = parts.some((one) => one.ast && (one.reads("facts") || one.reads("seen") || one.reads("calls")))
+    const check = rule?.condition.kind === "check" ? rule.condition.check(run) : {}
+    const leaks =
+      check.noLeak !== undefined ||
+      parts.some(({ ast }) => ast && [...walk(ast)].some(([node]) => argumentsOf(node, "leaks")))
+    const isCondition = rule?.condition.kind === "must" || rule?.condition.kind === "never"
+    return {
+      finding,
+      rule,
+      call,
+      skipped: rule && call && (skippedLookups(evidence, policy) ?? skippedCalls(rule, evidence, call, run)),
+      expired: evidence.some(({ skipped }) => skipped?.expired),
+      leaks,
+      forbidsRequest: call
+        ? isCondition && !readsHistory && parts.every((one) => readsOnlyRequest(one, call, run))
+        : check.notCalled !== undefined || check.refusal !== undefined,
+      needsCall: readsHistory && (rule?.condition.kind === "must" || rule?.at === "reply"),
+    }
+  })
+}
+
+function expressionsOf({ when, condition }: Rule): Expression[] {
+  return [when ?? [], "expression" in condition ? condition.expression : []].flat()
+}
+
+function skippedLookups(evidence: readonly Evidence[], { facts }: Policy): string[] | undefined {
+  if (evidence.length === 0 || !evidence.every(({ skipped }) => skipped)) return undefined
+  return [...new Set(evidence.flatMap(({ skipped }) => [...(facts.get(skipped?.fact ?? "")?.tools ?? [])]))]
+}
+
+/** As under `must: calls.exists(c, c.tool == "verify")`, where nothing else was wrong and no such call was made. */
+function skippedCalls(
+  { condition }: Rule,
+  evidence: readonly Evidence[],
+  call: ToolStep,
+  run: Run,
+): string[] | undefined {
+  if (condition.kind !== "must" || evidence.length !== 1 || !condition.expression.reads("calls")) return undefined
+  const { tools } = condition.expression
+  const soFar = run.steps.slice(0, run.steps.indexOf(call) + 1)
+  const wasMade = soFar.some((step) => step.kind === "tool" && tools.includes(step.tool))
+  return tools.length === 0 || wasMade ? undefined : [...tools]
+}
+
+/** Whether the user stated each argument that it reads. An agent that chose one itself could choose better. */
+function readsOnlyRequest(expression: Expression, { args }: ToolStep, { steps }: Run): boolean {
+  if (!expression.reads("args")) return true
+  const said = fold(steps.map((step) => (step.kind === "user" ? step.text : "")).join("\n"))
+  const values = expression.fields("args").map((name) => valueAt(args, [name]))
+  return (
+    values.length > 0 &&
+    values.every((one) => (typeof one === "string" || typeof one === "number") && states(said, one))
+  )
+}
