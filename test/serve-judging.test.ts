@@ -157,6 +157,8 @@ test("a question that failed and a thumbs-down each become a case, and one that 
   await plain.post("/api/scores", { run: disliked.id, name: "feedback", value: 0 })
   await plain.settled()
   await server.place.nofluke(["promote", disliked.id])
+  const cases = server.place.read("regressions.yaml")
+  server.place.write("regressions.yaml", cases.replace("<what a right run does>", "{ reply: { excludes: Cannot } }"))
   const passRate = async (agent) => (await server.place.json(["eval", "--agent", agent])).summary
   expect([await passRate("same"), await passRate("better")]).toMatchObject([{ runs: 2, passRate: 0 }, { passRate: 1 }])
 })
