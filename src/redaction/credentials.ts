@@ -1,46 +1,231 @@
-const NAMES =
-  "(?:authorization|cookie|api[_-]?key|(?:access|refresh|auth|session)[_-]?token|(?:client|app)[_-]?secret|secret[_-]?(?:access[_-]?)?key|private[_-]?key|passw(?:or)?d|密码)"
+import { fits, isCommonWord, isWords, type Kind, kindOf } from "./names.ts"
+import { shapesIn } from "./shapes.ts"
+import { matchesOf, type Place } from "./tokens.ts"
 
-/** A field or an attribute whose value is a credential. */
-export const CREDENTIAL_NAME = new RegExp(`${NAMES}$`, "i")
+/** Some part of each name that `kindOf` knows. They are apart, since each skips through a text faster than all as one. */
+const STEMS = [
+  /pass(?:[ _-]?(?:word|wd|phrase|code)|(?![a-z]))|secret|credential|cookie|bearer|mnemonic|sessid/gi,
+  /token(?!s|iz|_?(?:count|usage|detail))|tokens(?<=(?:ss|sh|th|pi).?tokens)/gi,
+  /auth(?:orization|(?![a-z]))|creds|phrase(?<=(?:seed|recovery).?phrase)|answer(?<=security.?answer)/gi,
+  /key(?!word|board)|code(?<=(?:tion|verify?|sms|otp|fa|factor|time|security|access|login|recovery|backup|cator|unlock|pin|auth).?code)/gi,
+  /p(?:wd|sw|w\b|in(?![a-z])(?<![b-df-km-qsu-z]pin))|otp|cv[vcn]|jwt|_pat\b|\b[as]k(?=\\*["']? ?[:=：])/gi,
+  /密[码碼]|口令|[密秘私][钥鑰]|令牌|助记词|凭[证据]|(?:[证證验态全信权]|pin ?)[码碼]/gi,
+]
+/** Python writes Chinese in JSON as escapes. These are characters of the last stem. */
+const ESCAPED_STEM = /\\u(?:5bc6|4ee4|94a5|9470|7801|78bc|51ed|8bcd)/i
 
-/**
- * Keys that show what they are, by the prefixes that their issuers document. Here and below, `x{7}x+` stands for `x{8,}`,
- * which overflows V8's stack on a value of some megabytes.
- */
-export const SHAPED = new RegExp(
+const QUOTE = String.raw`\\{0,7}["'\x60]`
+/** What may follow a name: a sign of assignment, the end of a tag, the value of a pair, some words, or only a space. */
+const LINK = new RegExp(
   [
-    String.raw`(?<![\w-])(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|hf_|nfk_|AIza|LTAI)(?=[\w-]{0,200}\d)[\w-]{15}[\w-]+`,
-    String.raw`\b(?:AKIA|ASIA)[0-9A-Z]{16}\b`,
-    String.raw`(?<![\w-])eyJ[\w-]{7}[\w-]+\.eyJ[\w-]{7}[\w-]+\.[\w-]*`,
-    "-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----(?:[^-]|-(?!----)){0,20000}(?:-----END [A-Z ]{0,20}PRIVATE KEY-----)?",
+    String.raw`(?:${QUOTE})?(?:\s{1,20}|, ?)(?:${QUOTE})?value(?:${QUOTE})? ?[:=] ?(?<pair>)`,
+    String.raw`(?:${QUOTE}\]?|\*\*|[】）)])?[ \t]{0,20}(?<sign>=>|:=|=(?!=)|[:：＝]|\|(?= ))(?:\*\*(?= ))?[ \t]{0,20}`,
+    "(?<tag>>)(?:<!\\[CDATA\\[)?",
+    String.raw`(?<verb>(?: (?:for|of|on|to)(?: [\w@.'-]{1,40}){1,4}?)?(?: (?:is|was|are|to|as|be|now|still|should|will|has|been|set|reset|changed)\b|'s){1,4}:?\s{1,3}| ?(?:就|应该|已经?|被|还)?(?:是|为|為|(?:修改|更改|改|设置|设|重置|换)[成为為])[:：]? ?)`,
+    " ?",
   ].join("|"),
-  "g",
+  "iy",
 )
+const QUOTED = new RegExp(
+  String.raw`(?:[bru](?=["']))?(?<open>${QUOTE})(?<value>[^\n]{0,20000}?)(?:(?<!\\)\k<open>|$)|[“「‘【](?<wide>[^\n”」’】]{1,200})`,
+  "dy",
+)
+const LINE = /[^\n\r"'\\<]{0,4000}/y
+const BARE = /[!#-&(-;=?-[\]-_a-~]+/y
+const SCHEME = /(?:Bearer|Basic|Token|Bot|Digest|Negotiate|NTLM|OAuth|ApiKey|Api-Key|Key|SSWS|APPCODE)(?: +|%20)/iy
 
-/** Values that only what stands before them gives away. Each pattern's groups are that, and the value. */
-export const ANNOUNCED = [
-  /(\bBearer +)((?=[\w.~+/-]{0,200}[\d_.-][\w])[\w.~+/-]{5}[\w.~+/-]+[\w=]=*)/gi,
-  /(\bauthorization\W{1,8}Basic +)([\w+/]{7}[\w+/]+=*)/gi,
-  /(:\/\/[^\s:/@"]{0,100}:)([^\s/@"[]{1,200})(?=@)/g,
-  new RegExp(String.raw`(${NAMES}\\*["']? ?[:=：] ?\\*["'])(?!Bearer |Basic |\[redacted:)([^"'\\\n]{1,4000})`, "gi"),
-  new RegExp(
-    String.raw`(${NAMES}(?:=|[:：] ?(?=[!-~]{0,200}\d)))(?!Bearer |Basic )([\w.~+/!@#$%^*-]{3}[\w.~+/!@#$%^*-]+=*)`,
-    "gi",
-  ),
+/** Values that a command, a URL or a header gives away. The group is the value. */
+const ANNOUNCED: [Kind, RegExp][] = [
+  ["key", /\bBearer(?: +|%20)([\w.~+/-]{5}[\w.~+/-]*\w=*)/dgi],
+  ["password", /:\/\/[^\s:/@"]{0,100}:([^\s/"]{1,200})@/dg],
+  ["random", /:\/\/([\w-]{16,200})@/dg],
+  ["password", /@tcp\((?<=\w:([^\s:]{1,200})@tcp\()/dg],
+  [
+    "random",
+    /[?&;](?:amp;)?(?:key|sig|sign|code|ticket|sid|session|[\w-]{0,10}signature)=([\w.~+/%=-]{16}[\w.~+/%=-]*)/dgi,
+  ],
+  [
+    "key",
+    /(?:hooks\.slack\.com\/[a-z]{1,12}|\/api\/webhooks(?=\/\d)|\/bot\/v2\/hook|\.office\.com\/webhookb?2?|\.zapier\.com\/hooks\/catch)\/([\w/@-]{12,400})/dg,
+  ],
+  [
+    "password",
+    /\bcurl\b(?:[^\n]|\\\n){0,500}? (?:-[uU]|--(?:proxy-)?user)[ =]?\\?["']?[^\s:"']{0,100}:([^\s"'\\]{1,200})/dg,
+  ],
+  ["password", /\b(?:mysql|mariadb)[a-z]{0,5} (?:[^\n|;&]{0,200}? )?-p["']?([^\s"'\\]{1,200})/dg],
+  ["password", /\b(?:sshpass|(?:docker|podman|az) login)(?: [^\n|;&]{0,200}?)?? -p ?["']?([^\s"'\\]{1,200})/dg],
+  ["password", /\bredis-cli(?: [^\n|;&]{0,200}?)? -a ["']?([^\s"'\\]{1,200})/dg],
+  ["password", /IDENTIFIED (?:WITH \w{1,40} )?BY \\?["']([^\n"'\\]{1,200})/dgi],
+  [
+    "code",
+    / is (?:your|my|the) (?:\w{1,20} )?(?:(?:verification|security|login) code|OTP|PIN)\b(?<=\b(\d{4,8}) is .{1,50})/dgi,
+  ],
+  ["key", / is (?:your|my|the) (?:new )?password\b(?<=([!-~]{6,100}) is .{1,20})/dgi],
 ]
 
-/** Apart, since each can skip through a text far faster than all of them as one. */
-const SIGNS = [
-  /sk-[\w-]{16}|k_live_|k_test_|gh[pousr]_[\w-]{16}|hf_|nfk_|eyJ|:\/\/[^\s/@"]{1,300}@/,
-  /glpat-|github_pat|xox[abprs]-|AIza|LTAI|A[KS]IA/,
-  /bearer|authorization|cookie|secret|passw[od]|\\u5bc6/i,
-  /key(?<=api.?key|private.?key)/i,
-  /token(?<=(?:ss|sh|th|on).?token)(?!s)/i,
-  /密码/,
+/** A part of each of the above, to spare most texts a pass for each. */
+const ANNOUNCEMENTS = [
+  /@(?<=:[^\s"]{1,200}@)|[?&;][\w;-]{3,24}=/,
+  /bearer|hook|curl|mysql|mariadb|sshpass|login|redis|identified| is (?:your|my|the)/i,
 ]
 
-/** False of nearly all telemetry, which is so spared the patterns above. */
+const isAnnounced = (text: string): boolean =>
+  ANNOUNCEMENTS.some((sign) => sign.test(text)) && ANNOUNCED.some(([, form]) => text.search(form) >= 0)
+
+/** False of nearly all telemetry, which is so spared the search for values. It holds of JSON as of the texts in it. */
 export function mayHoldCredential(text: string): boolean {
-  return SIGNS.some((sign) => sign.test(text))
+  if (STEMS.some((stem) => matchesOf(stem, text).some((match) => nameAround(text, match).kind))) return true
+  return ESCAPED_STEM.test(text) || isAnnounced(text) || shapesIn(text).length > 0
+}
+
+/** Where a text holds credentials. The places may overlap. */
+export function credentialsIn(text: string): Place[] {
+  const places = shapesIn(text)
+  for (const [kind, form] of ANNOUNCED) {
+    for (const { 1: value = "", indices } of matchesOf(form, text)) {
+      const [start, end] = indices?.[1] ?? [0, 0]
+      if (fits(kind, value)) places.push({ start, end })
+    }
+  }
+  for (const stem of STEMS) {
+    let done = 0
+    for (const match of matchesOf(stem, text)) {
+      for (const place of match.index < done ? [] : afterName(text, nameAround(text, match))) {
+        places.push(place)
+        done = place.end
+      }
+    }
+  }
+  return places
+}
+
+/** Where the credentials are in a whole value that has a name of this kind. */
+export function placesInValue(kind: Kind, value: string, name: string, offset = 0): Place[] {
+  if (kind === "cookie" && value.includes("=")) {
+    return [...value.matchAll(/(?:^|[; ])([^\s=;]{1,100})=([^\s;]+)/g)].flatMap(
+      ({ 0: pair, 1: key = "", 2: one = "", index }) => {
+        const end = offset + index + pair.length
+        return /^(?:path|domain|expires|max-age)$/i.test(key) || !fits("key", one)
+          ? []
+          : { start: end - one.length, end }
+      },
+    )
+  }
+  const scheme = matchAt(SCHEME, value, 0)?.[0].length ?? 0
+  const rest = value.slice(scheme)
+  const isWhole = isSigned(name, value) || fits(kind, rest, name)
+  return isWhole ? [{ start: offset + scheme, end: offset + value.length }] : []
+}
+
+/** A signed request has several parts, as in "AWS4-HMAC-SHA256 Credential=…, Signature=…". */
+const isSigned = (name: string, value: string): boolean =>
+  /authorization$/i.test(name) && /^[\w-]+ \w+=[^=]/.test(value)
+
+function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | null {
+  pattern.lastIndex = at
+  return pattern.exec(text)
+}
+
+const NAME_REST = /[\w-]{0,30}(?: (?:code|number)\b)?/iy
+const LONGEST_NAME = 60
+/** No word or expression is this long. */
+const LONGEST_ORDINARY = 200
+
+interface Name {
+  /** As it is written, and with the words before it, which may be part of it: "API key", "page token". */
+  own: string
+  name: string
+  kind: Kind | undefined
+  before: string
+  end: number
+  isChinese: boolean
+}
+
+function nameAround(text: string, { 0: stem, index: from }: RegExpExecArray): Name {
+  const to = from + stem.length
+  const isChinese = text.charCodeAt(to - 1) > 127
+  const end = isChinese ? to : to + (matchAt(NAME_REST, text, to)?.[0].length ?? 0)
+  let start = from
+  while (from - start < LONGEST_NAME && /[\w.-]/.test(text[start - 1] ?? "") && text[start - 2] !== "\\") start--
+  const before = text.slice(Math.max(0, start - 20), start)
+  const own = isChinese ? text.slice(Math.max(0, from - 1), end) : text.slice(start, end)
+  const words = /^[a-z]+$/i.test(own) ? (/(?:[a-z\d-]+ ){1,2}$/i.exec(before)?.[0] ?? "") : ""
+  // "is" and "with" start the name of a flag, such as with_password, but not that of a value in a sentence.
+  const name = words === "" ? own : `the ${words}${own}`
+  return { own, name, kind: kindOf(name), before, end, isChinese }
+}
+
+function afterName(text: string, { own, name, kind, before, end, isChinese }: Name): Place[] {
+  const link = kind && matchAt(LINK, text, end)
+  if (!kind || !link) return []
+  const { pair, sign, tag, verb } = link.groups ?? {}
+  const at = end + link[0].length
+  const isFlag = own.startsWith("-") && link[0] === " "
+  const isAssigned = (pair ?? sign ?? tag) !== undefined || isFlag
+  if (link[0] === "" && !isChinese) return []
+
+  const quoted = matchAt(QUOTED, text, at)
+  const [opens, closes] = quoted?.indices?.groups?.value ?? quoted?.indices?.groups?.wide ?? []
+  if (opens !== undefined) {
+    const value = text.slice(opens, closes)
+    // In `print("password: " + given + "!")` the quote closes a text.
+    if (/^[\s,)+]/.test(value)) return []
+    const isNamed = isAssigned || verb !== undefined || /PASSWORD$/.test(own)
+    return placesInValue(isChinese && kind === "key" ? "password" : isNamed ? kind : stricter(kind), value, name, opens)
+  }
+  const line = (): string => matchAt(LINE, text, at)?.[0] ?? ""
+  if (kind === "cookie") return isAssigned && line().includes("=") ? placesInValue(kind, line(), name, at) : []
+  if (tag !== undefined) return text.startsWith("</", at + line().length) ? placesInValue(kind, line(), name, at) : []
+  const inList = sign === "=" && before.endsWith(";") ? matchAt(/[^\n"';]{1,200}(?=;)/y, text, at)?.[0] : undefined
+  if (inList) return placesInValue(kind, inList, name, at)
+  if (sign === ":" && isSigned(name, text.slice(at, at + 60))) return placesInValue(kind, line(), name, at)
+
+  const valueAt = at + (matchAt(SCHEME, text, at)?.[0].length ?? 0)
+  const value = bareValue(text, valueAt, { inQuery: sign === "=" && /[?&]$/.test(before), kind })
+  const after = text.slice(valueAt + value.length, valueAt + value.length + 20)
+  const place = [{ start: valueAt, end: valueAt + value.length }]
+  if (value.length > LONGEST_ORDINARY) return kind === "code" ? [] : place
+  if (!isAssigned && /^[\w-]+=[^=]/.test(value)) return []
+  if (value.length < 3 || (/^[$[{]/.test(value) && !/\d/.test(value)) || isCode(value) || COUNTED.test(after)) return []
+  if (valueAt > at)
+    return fits("key", value) || (/^basic/i.test(text.slice(at, valueAt)) && value.length > 7) ? place : []
+  if (!isWords(value)) {
+    const isSure = isAssigned || (verb !== undefined && /\d/.test(value))
+    return fits(isSure ? kind : stricter(kind), value, name) && (isAssigned || !/^-|^\d\d?-/.test(value)) ? place : []
+  }
+  // An ordinary word is a password only where it ends what is said.
+  if (kind !== "password" || !/pass|pw|密|口/i.test(own) || /[._]|pass|pwd/i.test(value) || !fits(kind, value, name))
+    return []
+  if (isFlag || link[0] === "=") return /^[,)]/.test(after) ? [] : place
+  const endsThere = /^(?:[.!,]?(?:$|[\r\n"']|\\n)|[，。]|[.,] | and )/.test(after)
+  const isRemark =
+    isCommonWord(value) || /(?:ed|ing|ly|[ai]ble|less)$/.test(value) || (sign !== undefined && after.startsWith(","))
+  return (isAssigned || verb !== undefined) && endsThere && !isRemark ? place : []
+}
+
+/** Where little says that a value follows, it must look more like one. */
+const stricter = (kind: Kind): Kind => (kind === "password" ? "key" : kind === "key" ? "random" : kind)
+
+/** "The password is 12 characters long." */
+const COUNTED =
+  /^(?: ?(?:char|digit|letter|byte|bit|time|minute|second|hour|day|token)s?(?:acters?)?\b|[位个次分秒天])/i
+
+/** An expression in a program, such as `form["password"]` or `self.token2`. */
+const isCode = (value: string): boolean =>
+  /^[*&(]{0,2}[A-Za-z_][A-Za-z_.]{0,80}\d?[([](?:$|[\w.,*-]*(?:[)\]([=]|$))|^(?:self|this|args|config|settings|process|os)\.|^(?:[a-z_]{2,20}\.){2}\w{1,30}(?:\.\w{1,30}){0,5}$/.test(
+    value.slice(0, 200),
+  )
+
+/** A value with no quotes, without the punctuation of the sentence, the list or the URL around it. */
+function bareValue(text: string, at: number, { inQuery, kind }: { inQuery: boolean; kind: Kind }): string {
+  if (kind === "code") return matchAt(/\d{3}[ -]\d{3}\b|[\w-]{1,70}/y, text, at)?.[0] ?? ""
+  const nextIn = (run: string): number => run.search(inQuery ? /[&#]/ : /[&;,][\w.-]{1,40}[=:]/)
+  // Reading to the end of a long query for each of its names would take quadratic time.
+  const start = matchAt(BARE, text.slice(at, at + 2 * LONGEST_ORDINARY), 0)?.[0] ?? ""
+  const run = nextIn(start) < 0 ? (matchAt(BARE, text, at)?.[0] ?? "") : start
+  const next = nextIn(run)
+  let end = next < 0 ? run.length : next
+  const least = Math.max(0, end - 10)
+  while (end > least && ".,;:?)]}".includes(run[end - 1] as string)) end--
+  return run.slice(0, end)
 }

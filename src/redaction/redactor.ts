@@ -1,14 +1,16 @@
 import { RE2JS } from "re2js"
 import { InputError, messageOf } from "../base/input-error.ts"
-import { isRecord, parseIfJson } from "../base/json.ts"
 import { leaks, textsIn } from "../policy/functions/leaks.ts"
 import { regex } from "../policy/functions/regex.ts"
 import type { Policy } from "../policy/policy.ts"
 import { NoEvidence } from "../policy/scope.ts"
-import { MAX_DEPTH } from "../sources/limits.ts"
-import { ANNOUNCED, CREDENTIAL_NAME, mayHoldCredential, SHAPED } from "./credentials.ts"
+import { answersIn } from "./answers.ts"
+import { credentialsIn, mayHoldCredential, placesInValue } from "./credentials.ts"
+import { KnownValues } from "./known-values.ts"
+import { isCommonWord, isWords } from "./names.ts"
+import { type Field, type Rewriter, rewrite } from "./rewrite.ts"
 import { type Sought, soughtBy } from "./sought.ts"
-import { markOf, outsideTokens, TOKEN } from "./tokens.ts"
+import { markOf, outsideTokens, type Place, replaceAt, TOKEN } from "./tokens.ts"
 
 export interface RedactionSettings {
   key: Uint8Array
@@ -23,11 +25,10 @@ export interface RedactionSettings {
 const SECRET_REDACTED =
   "the secret was redacted on arrival, so its disguised forms cannot be looked for. Spell it out in the policy, or check this rule in the guard"
 
-/** A shorter value would also be found inside ordinary words and numbers. */
-const SHORTEST_REPEATED = 6
-const MOST_REPEATED = 200
 /** Fields that give telemetry its shape. A user who says that their password is "refund" must not rename that tool. */
 const STRUCTURAL = /(?:^|\.)(?:name|tool_?name|role|type|kind|operationId)$/i
+/** A count or a status that equals a PIN is not that PIN. */
+const MEASURE = /token|usage|count|status|duration|index/i
 
 export function compilePattern(pattern: string): RE2JS {
   let compiled: RE2JS
@@ -62,13 +63,9 @@ export class Redactor {
     return this.#patterns.length > 0 || mayHoldCredential(text) || this.#values.some((value) => text.includes(value))
   }
 
-  /** A value that its field's name gave away in one of these is also replaced where it stands alone in any. */
+  /** A credential that was found in one of these is also replaced where it stands alone in any. */
   all(values: readonly unknown[]): unknown[] {
-    const found = new Set<string>()
-    const once = values.map((value) => this.#value(value, found, this.#values, 0))
-    const repeated = [...found].filter(({ length }) => length >= SHORTEST_REPEATED).slice(0, MOST_REPEATED)
-    repeated.sort((a, b) => b.length - a.length)
-    return repeated.length === 0 ? once : once.map((value) => this.#value(value, found, repeated, 0))
+    return this.#all(values, new KnownValues(this.#key))
   }
 
   text(text: string): string {
@@ -100,78 +97,52 @@ export class Redactor {
     return { ...policy, functions }
   }
 
-  #value(value: unknown, found: Set<string>, known: readonly string[], depth: number): unknown {
-    if (typeof value === "string") return this.#string(value, found, known, depth)
-    if (typeof value === "number") {
-      const text = this.#plain(String(value), found, known)
-      return text === String(value) ? value : text
+  #all(values: readonly unknown[], known: KnownValues): unknown[] {
+    const found = new Set<string>()
+    const pass = (): unknown[] => {
+      const how: Rewriter = {
+        mayChange: (text) =>
+          this.mayChange(text) || (known.size > 0 && (text.includes("\\") || known.placesIn(text).length > 0)),
+        scalar: (value, field) => this.#scalar(value, field, known, found),
+        list: (items) => {
+          for (const answer of answersIn(items)) found.add(answer)
+        },
+      }
+      return values.map((value) => rewrite(value, how))
     }
-    if (typeof value !== "object" || value === null) return value
-    if (depth > MAX_DEPTH) return this.#plain(JSON.stringify(value), found, known)
-    if (Array.isArray(value)) return value.map((item) => this.#value(item, found, known, depth + 1))
-    return Object.fromEntries(
-      Object.entries(value).map(([name, inner]) => [
-        this.#plain(name, found, this.#values),
-        CREDENTIAL_NAME.test(name) && !isRecord(inner)
-          ? this.#credential(inner, found, known, depth)
-          : this.#value(inner, found, STRUCTURAL.test(name) ? this.#values : known, depth + 1),
-      ]),
-    )
+    const [first, { size }] = [pass(), known]
+    for (const value of found) if (!isCommonWord(value)) known.add(value)
+    return known.size === size ? first : pass()
   }
 
-  #credential(value: unknown, found: Set<string>, known: readonly string[], depth: number): unknown {
-    if (Array.isArray(value) && depth < MAX_DEPTH)
-      return value.map((item) => this.#credential(item, found, known, depth + 1))
-    if (typeof value !== "string" && typeof value !== "number") return this.#value(value, found, known, depth + 1)
-    return outsideTokens(String(value), (part) => {
-      const [, scheme = "", secret = ""] = /^((?:Bearer|Basic) +)?(.*)$/is.exec(part) ?? []
-      return secret === "" ? part : scheme + this.#found(secret, found)
+  #scalar(value: string | number, { name, kind, isKey }: Field, known: KnownValues, found: Set<string>) {
+    const text = String(value)
+    const isStructural = isKey || STRUCTURAL.test(name) || (typeof value === "number" && MEASURE.test(name))
+    const redacted = outsideTokens(text, (part) => {
+      const credentials = kind && part === text ? placesInValue(kind, part, name) : []
+      const told =
+        typeof value === "string" && mayHoldCredential(part) ? credentials.concat(credentialsIn(part)) : credentials
+      for (const { start, end } of told) found.add(part.slice(start, end))
+      const repeated = known
+        .placesIn(part)
+        .filter(({ start, end }) => !isStructural || (end - start > 7 && !isWords(part.slice(start, end))))
+      return replaceAt(part, told.concat(repeated, this.#listedIn(part)), (one) => this.#token(one))
     })
+    return redacted === text ? value : redacted
   }
 
-  /** JSON in a text is redacted as data: a token in place of a number needs quotes, and escapes hide Chinese. */
-  #string(text: string, found: Set<string>, known: readonly string[], depth: number): string {
-    if (known === this.#values && !this.mayChange(text)) return text
-    const data = /^\s*[[{]/.test(text) ? parseIfJson(text) : text
-    if (typeof data === "string") return this.#plain(text, found, known)
-    try {
-      const json = JSON.stringify(this.#value(data, found, known, depth + 1))
-      return json === JSON.stringify(data) ? text : json
-    } catch {
-      return this.#plain(text, found, known) // It is nested too deeply to be written again.
-    }
-  }
-
-  #plain(text: string, found: Set<string>, known: readonly string[]): string {
-    let rest = text
-    const apply = (change: (part: string) => string): void => {
-      rest = outsideTokens(rest, change)
-    }
-    for (const value of known) if (rest.includes(value)) apply((part) => part.replaceAll(value, this.#token(value)))
-    if (mayHoldCredential(rest)) {
-      apply((part) => part.replace(SHAPED, (value) => this.#token(value)))
-      for (const pattern of ANNOUNCED)
-        apply((part) => part.replace(pattern, (_, before: string, value: string) => before + this.#found(value, found)))
-    }
+  /** Where the text has the given values, and matches of the user's patterns. */
+  #listedIn(text: string): Place[] {
+    const places: Place[] = []
+    for (const value of this.#values)
+      for (let at = text.indexOf(value); at >= 0 && value !== ""; at = text.indexOf(value, at + value.length))
+        places.push({ start: at, end: at + value.length })
     for (const pattern of this.#patterns) {
-      if (pattern.test(rest)) apply((part) => this.#replaceMatches(part, pattern))
+      if (!pattern.test(text)) continue
+      for (const matcher = pattern.matcher(text); matcher.find(); )
+        places.push({ start: matcher.start(), end: matcher.end() })
     }
-    return rest
-  }
-
-  #replaceMatches(text: string, pattern: RE2JS): string {
-    const matcher = pattern.matcher(text)
-    let [done, end] = ["", 0]
-    while (matcher.find()) {
-      done += text.slice(end, matcher.start()) + this.#token(text.slice(matcher.start(), matcher.end()))
-      end = matcher.end()
-    }
-    return done + text.slice(end)
-  }
-
-  #found(value: string, found: Set<string>): string {
-    found.add(value)
-    return this.#token(value)
+    return places
   }
 
   #token(value: string): string {

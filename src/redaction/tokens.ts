@@ -23,3 +23,31 @@ export function outsideTokens(text: string, change: (part: string) => string): s
     .map((part, at) => (at % 2 === 0 ? change(part) : part))
     .join("")
 }
+
+/** A stretch of a text, without its `end`. */
+export interface Place {
+  start: number
+  end: number
+}
+
+/** The text with each place changed. Places that overlap are one. */
+export function replaceAt(text: string, places: Place[], change: (value: string) => string): string {
+  places.sort((a, b) => a.start - b.start)
+  let [done, last] = ["", 0]
+  for (let at = 0; at < places.length; ) {
+    let { start, end } = places[at++] as Place
+    for (let next = places[at]; next && next.start < end; next = places[++at]) end = Math.max(end, next.end)
+    if (end === start) continue
+    done += text.slice(last, start) + change(text.slice(start, end))
+    last = end
+  }
+  return done + text.slice(last)
+}
+
+/** As `matchAll`, which copies its pattern at each call and is many times slower on a short text. */
+export function matchesOf(pattern: RegExp, text: string): RegExpExecArray[] {
+  const matches: RegExpExecArray[] = []
+  pattern.lastIndex = 0
+  for (let match = pattern.exec(text); match; match = pattern.exec(text)) matches.push(match)
+  return matches
+}

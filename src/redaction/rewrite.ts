@@ -1,0 +1,79 @@
+import { isRecord, parseIfJson } from "../base/json.ts"
+import { MAX_DEPTH } from "../sources/limits.ts"
+import { fits, type Kind, kindOf, kindWithin } from "./names.ts"
+
+/** The name under which a value stands, and what that says of it. */
+export interface Field {
+  name: string
+  kind?: Kind
+  /** The value is the name itself. */
+  isKey?: true
+}
+
+export interface Rewriter {
+  /** False only of a text, or JSON, in which nothing would change. */
+  mayChange(text: string): boolean
+  scalar(value: string | number, field: Field): string | number
+  list(items: readonly unknown[]): void
+  /** Is told of each text or number that changed, and of each text of JSON that held one. */
+  changed?(before: string | number, after: string): void
+}
+
+const PAIR_NAMES = ["name", "key", "header", "field", "label", "Name", "Key", "ParameterKey"]
+const PAIR_VALUE = /^(?:(?:Parameter)?Values?|values?|val)$/
+
+/** A copy of the value with each text and number rewritten, in JSON within texts too. */
+export function rewrite(value: unknown, how: Rewriter, field: Field = { name: "" }, depth = 0): unknown {
+  if (typeof value === "string" || typeof value === "number") {
+    const after = typeof value === "string" ? rewriteText(value, how, field, depth) : how.scalar(value, field)
+    if (after !== value) how.changed?.(value, after as string)
+    return after
+  }
+  if (typeof value !== "object" || value === null) return value
+  if (depth > MAX_DEPTH) return how.scalar(JSON.stringify(value), { name: "" })
+  if (Array.isArray(value)) {
+    how.list(value)
+    return value.map((item, at) => rewrite(item, how, fieldInList(value, at) ?? field, depth + 1))
+  }
+  const record = value as Record<string, unknown>
+  return Object.fromEntries(
+    Object.entries(record).map(([name, item]) => [
+      rewrite(name, how, { name, isKey: true }, depth),
+      rewrite(item, how, fieldInRecord(record, name, field), depth + 1),
+    ]),
+  )
+}
+
+/** JSON in a text is redacted as data: a token in place of a number needs quotes, and escapes hide Chinese. */
+function rewriteText(text: string, how: Rewriter, field: Field, depth: number): string | number {
+  if (!field.kind && !how.mayChange(text)) return text
+  const data = /^\s*[[{]/.test(text) ? parseIfJson(text) : text
+  if (typeof data === "string") return how.scalar(text, field)
+  try {
+    const json = JSON.stringify(rewrite(data, how, field, depth + 1))
+    return json === JSON.stringify(data) ? text : json
+  } catch {
+    return how.scalar(text, field) // It is nested too deeply to be written again.
+  }
+}
+
+/** A header is often a list of its name and its value, and a command a list of its words. */
+function fieldInList(list: readonly unknown[], at: number): Field | undefined {
+  const [name, value] = [list[at - 1], list[at]]
+  if (typeof name !== "string" || typeof value !== "string" || !/^[\w-]{2,40}$/.test(name)) return undefined
+  const isFlag = name.startsWith("--") && !value.startsWith("-")
+  const kind = isFlag || list.length === 2 ? kindOf(name) : undefined
+  // A list of names, such as ["password", "user"], has the shape of a pair.
+  const isValue = isFlag || kind !== "password" || (fits("key", value) && !kindOf(value) && !/^[a-z_]+\d?$/.test(value))
+  return kind && isValue ? { name, kind } : undefined
+}
+
+function fieldInRecord(record: Record<string, unknown>, own: string, outer: Field): Field {
+  const named = PAIR_VALUE.test(own) ? PAIR_NAMES.map((key) => record[key]).find((one) => typeof one === "string") : own
+  const name = typeof named === "string" && kindOf(named) ? named : own
+  const kind = kindOf(name)
+  if (kind || !outer.kind) return { name, kind }
+  // A schema only describes the field.
+  if (isRecord(record.properties)) return { name }
+  return { name, kind: kindWithin(outer.kind, name) }
+}
