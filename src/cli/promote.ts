@@ -4,6 +4,7 @@ import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import { writtenGoals } from "../learn/cases/written-goals.ts"
 import { CaseBook, caseFileOf } from "../learn/promote/case-book.ts"
+import { BLANK_GOAL } from "../learn/promote/complete-case.ts"
 import { policies } from "../learn/promote/policies.ts"
 import { type Promotion, promote } from "../learn/promote/promote.ts"
 import { chooseRuns, type RunChoice } from "../learn/stored-runs.ts"
@@ -83,13 +84,16 @@ async function linesOf(file: string, { cases }: Promotion): Promise<string[]> {
     known > 0
       ? [`${file} already has ${plural(known, "case")} (=) for such runs. --each adds a case for every other run.`]
       : []
-  if (added.length === 0) return [...listed, "", ...had]
+  const blanks = cases.filter(({ unfinished }) => unfinished).length
+  const todo = blanks > 0 ? [`Fill in the goal "${BLANK_GOAL}" of ${plural(blanks, "case")} in ${file}.`] : []
+  if (added.length === 0) return [...listed, "", ...had, ...todo]
   const replaced = added.reduce((sum, one) => sum + (one.replaced ?? 0), 0)
   return [
     ...listed,
     "",
     `Added ${plural(added.length, "case")} to ${file}, with ${plural(replaced, "personal detail")} replaced. Not all can be found: read it before you commit it.`,
     ...had,
+    ...todo,
     "",
     ...(await nextStep(file)),
   ]
