@@ -63,9 +63,8 @@ async function routes(): Promise<string[]> {
   const projects = { usual: undefined as never, own: new Map() }
   const settings = { host: "localhost", port: 0, names: [], token, projects, reread: false, warn() {}, note() {} }
   const headers = { authorization: `Bearer ${token}`, host: "localhost" }
-  const answer = await createApp(settings, threadsFor(projects), undefined as never).request("/api/openapi.json", {
-    headers,
-  })
+  const app = createApp(settings, threadsFor(projects), undefined as never, undefined as never)
+  const answer = await app.request("/api/openapi.json", { headers })
   type Operation = { parameters: { name: string }[]; requestBody?: object; responses: { 200: object } }
   const { paths } = (await answer.json()) as { paths: Record<string, Record<string, Operation>> }
   return Object.entries(paths).flatMap(([path, methods]) =>

@@ -122,7 +122,7 @@ test("--reread applies a new policy to what is stored", async () => {
 
 test("runs are found by each filter, paged, exported, and as the OpenAPI document says", async () => {
   const server = await monitor()
-  const day = (number) => Date.parse(`2030-03-0${number}T12:00:00Z`)
+  const day = (number) => Date.parse(`2025-03-0${number}T12:00:00Z`)
   await server.send(
     traces(turn({ at: day(1), say: "我要退款", calls: [REFUND], user: "ann" }), { "service.version": "1" }),
     traces(turn({ at: day(2), say: "Is it 100% ＳＡＦＥ?", agent: "sales" }), { "service.version": "2" }),
@@ -137,7 +137,7 @@ test("runs are found by each filter, paged, exported, and as the OpenAPI documen
     "text=100%25": "2",
     "text=ann&version=2": "3",
     "text=' or 1=1 --": "",
-    "from=2030-03-02&to=2030-03-03T20:00:00%2B08:00": "2",
+    "from=2025-03-02&to=2025-03-03T20:00:00%2B08:00": "2",
     "agent=sales": "2",
     "version=2": "32",
     "user=ann": "1",

@@ -4,7 +4,7 @@ import { LOOKUP, live, REFUND } from "./support/monitored.ts"
 import { serve } from "./support/server.ts"
 
 const HOUR = 3_600_000
-const NOON = Date.parse("2031-03-10T12:00:00Z")
+const NOON = Date.parse("2025-03-10T12:00:00Z")
 
 test("runs are counted in the bucket of their start, by verdict, score, cost and latency", async () => {
   const prices = JSON.stringify({ models: { scripted: { input: 1000, output: 0 } } })

@@ -2,6 +2,7 @@ import { createServer } from "node:http"
 import { InputError } from "../base/input-error.ts"
 import { Team } from "../queue/team.ts"
 import { ownGrading } from "../server/grading.ts"
+import { Health, whyNotReady } from "../server/health.ts"
 import { listen } from "../server/listen.ts"
 import { takeGrading } from "../server/queued-grading.ts"
 import { closeThreads, type Threads, threadsFor } from "../server/threads.ts"
@@ -33,6 +34,7 @@ export async function worker(paths: string[], options: Options): Promise<void> {
   const isGrading = options.grading && Boolean(paths.length === 0 || process.env.NOFLUKE_KEY || options.policy)
   const monitoring = isGrading ? await loadMonitoring(options) : undefined
   const warn = seldom(printWarning)
+  const health = new Health()
 
   await hostingAgents(async () => {
     const suites: SuiteWorker[] = []
@@ -42,12 +44,12 @@ export async function worker(paths: string[], options: Options): Promise<void> {
       for (const file of paths.length > 0 ? await findSuites(paths) : [])
         suites.push(await SuiteWorker.open(file, { ...options, warn }))
       team = await Team.join({ store, queue, role: "worker", warn })
-      if (port !== undefined) printNote(`Probes are answered on ${await answerProbes(team, host, port)}`)
+      if (port !== undefined) printNote(`Probes are answered on ${await answerProbes(team, health, host, port)}`)
       if (monitoring) {
         const projects = monitoring.settings({ key: await storeKey(store, team.home), values: [] })
         threads = threadsFor(projects)
         await threads.settler.of(DEFAULT_PROJECT).run("open")
-        await takeGrading(team, monitoring.offer, { grading: ownGrading(threads, warn), projects, warn })
+        await takeGrading(team, monitoring.offer, { grading: ownGrading(threads, health, warn), projects, warn })
       }
       for (const suite of suites) await suite.takeFrom(team)
       const stopped = signalled()
@@ -62,21 +64,17 @@ export async function worker(paths: string[], options: Options): Promise<void> {
   }, CUT_SHORT)
 }
 
-/** It is ready while it takes some kind of job, and the store answers. */
-function answerProbes({ home, member }: Team, host: string, port: number): Promise<string> {
-  const isReady = (): Promise<boolean> =>
-    home.projects.list().then(
-      () => member.takes.length > 0,
-      () => false,
-    )
-  async function answerTo(path?: string): Promise<[code: number, status: string]> {
-    if (path === "/healthz") return [200, "ok"]
-    if (path !== "/readyz") return [404, "no such probe"]
-    return (await isReady()) ? [200, "ready"] : [503, "not ready"]
+function answerProbes({ home, member }: Team, health: Health, host: string, port: number): Promise<string> {
+  async function answerTo(path?: string): Promise<[code: number, body: object]> {
+    if (path === "/healthz") return [200, { status: "ok" }]
+    if (path !== "/readyz") return [404, { status: "no such probe" }]
+    const error =
+      member.takes.length > 0 ? await whyNotReady(() => home.projects.list(), health, host) : "It takes no jobs."
+    return error ? [503, { status: "not ready", error }] : [200, { status: "ready" }]
   }
   const server = createServer(async ({ url }, response) => {
-    const [code, status] = await answerTo(url)
-    response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify({ status }))
+    const [code, body] = await answerTo(url)
+    response.writeHead(code, { "content-type": "application/json" }).end(JSON.stringify(body))
   })
   return listen(server, host, port)
 }

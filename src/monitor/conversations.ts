@@ -24,6 +24,8 @@ const anonymousKey = ({ service, conversation }: Identity): string | undefined =
 /** Says which run a trace belongs to. Turns that name no user are those of their conversation's only user. */
 export class Conversations {
   readonly #byKey = new Map<string | undefined, Conversation>()
+  /** Runs of these conversation ids that name no service, which may be for a damaged trace. */
+  readonly #unplaced = new Set<string>()
 
   /** `stored` are the runs that have the conversation ids of these traces. */
   constructor(due: readonly Identity[], stored: ReadonlyMap<string, readonly Namesake[]>) {
@@ -33,7 +35,9 @@ export class Conversations {
       let conversation = this.#byKey.get(key)
       if (!conversation) {
         const service = keyOrNull(identity.service)
-        const runs = (stored.get(keyOf(identity.conversation as string)) ?? []).filter((run) => run.service === service)
+        const all = stored.get(keyOf(identity.conversation as string)) ?? []
+        const runs = all.filter((run) => run.service === service)
+        for (const run of all) if (service !== null && run.service === null) this.#unplaced.add(run.id)
         const anonymous = runs.find((run) => run.key === key)
         const named = runs.filter((run) => run !== anonymous)
         const users = new Set(named.flatMap((run) => run.key ?? []))
@@ -54,11 +58,12 @@ export class Conversations {
 
   /** The ids of the stored runs whose traces may now belong elsewhere, or that must now say that their id is shared. */
   affected(): string[] {
-    return [...this.#byKey.values()].flatMap(({ users, stored, anonymous, hasAnonymous }) => {
+    const regrouped = [...this.#byKey.values()].flatMap(({ users, stored, anonymous, hasAnonymous }) => {
       if (users.size === 1) return anonymous?.id ?? []
       const changes = users.size > 1 && (stored.length === 1 || (hasAnonymous && !anonymous))
       return changes ? stored.slice(-MOST_REVISITED).map(({ id }) => id) : []
     })
+    return [...regrouped, ...[...this.#unplaced].slice(-MOST_REVISITED)]
   }
 
   keyOf(identity: Identity): string | undefined {

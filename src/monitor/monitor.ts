@@ -9,6 +9,7 @@ import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import type { SignalsDefinition } from "../suite/config/monitor-definition.ts"
 import type { Destination } from "./alerts/destination.ts"
+import { type Deadline, NO_DEADLINE } from "./deadline.ts"
 import type { JudgingPlan, JudgingSettings } from "./judging/plan.ts"
 
 /** Plain data, as each thread is given a copy. */
@@ -44,9 +45,10 @@ export interface Monitor {
   loadedPolicy: Policy
   redactor: Redactor
   plan?: JudgingPlan
+  deadline: Deadline
 }
 
-export async function openMonitor(settings: MonitorSettings): Promise<Monitor> {
+export async function openMonitor(settings: MonitorSettings, deadline = NO_DEADLINE): Promise<Monitor> {
   const policy = settings.policy === undefined ? NO_POLICY : await loadPolicy(settings.policy)
   const prices = await loadPrices(settings.prices)
   const redactor = new Redactor(settings.redaction, policy)
@@ -59,5 +61,6 @@ export async function openMonitor(settings: MonitorSettings): Promise<Monitor> {
     loadedPolicy: policy,
     prices,
     redactor,
+    deadline,
   }
 }

@@ -1,11 +1,14 @@
-import { identityOf } from "../sources/otlp/identity.ts"
+import { NO_POLICY } from "../policy/policy.ts"
 import type { Identity, Piece } from "../sources/otlp/piece.ts"
-import type { Claim, Publication, Size, TraceState } from "../store/traffic/traffic.ts"
+import { idOf, keyOf } from "../store/codec.ts"
+import type { Claim, Namesake, Publication, PublishedRun, Size, TraceState } from "../store/traffic/traffic.ts"
 import { Conversations } from "./conversations.ts"
-import { RUN_LIMIT } from "./limits.ts"
+import { GivenUp } from "./deadline.ts"
+import { gradingLimitMs, RUN_LIMIT, TOO_MANY_VALUES } from "./limits.ts"
 import { makeRun } from "./make-run.ts"
 import type { Monitor } from "./monitor.ts"
-import { regroup } from "./regroup.ts"
+import { type Group, regroup } from "./regroup.ts"
+import { StoredPieces, standIn } from "./stored-pieces.ts"
 
 export const TRACES_AT_ONCE = 100
 const AT_ONCE: Size = { records: Infinity, bytes: 4 * 2 ** 20 }
@@ -29,20 +32,25 @@ export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alon
   const [alone, among] = Array.isArray(only) ? [undefined, only] : [only, only && [only.trace]]
   const due = await dueTraces(monitor, now, among)
   if (due.length === 0) return 0
-  const pieces = alone?.unopened ? new Map([[alone.trace, []]]) : await traffic.pieces<Piece>(due)
-  const identities = new Map([...pieces].map(([trace, own]) => [trace, identityOf(own)]))
+  const pieces = new StoredPieces(traffic)
+  if (alone?.unopened) pieces.passOver(alone.trace)
+  await pieces.read(due)
+  const identities = new Map(due.map((trace) => [trace.id, pieces.identityOf(trace)]))
   const names = [...new Set([...identities.values()].flatMap(({ conversation }) => conversation ?? []))]
   const namesakes = await traffic.namesakes(names)
-  const conversations = new Conversations([...identities.values()], namesakes)
+  const identify = (trace: TraceState): Identity => {
+    const identity = identities.get(trace.id) ?? pieces.identityOf(trace)
+    if (pieces.isDamaged(trace.id)) identity.service = likelyService(trace, identities, namesakes)
+    identities.set(trace.id, identity)
+    return identity
+  }
+  const conversations = new Conversations(due.map(identify), namesakes)
   const affected = alone?.failure === undefined ? conversations.affected() : []
   const revisited = (affected.length > 0 ? await traffic.claims(affected, []) : [])
-    .flatMap(({ traces }) => traces.filter(({ id }) => !pieces.has(id)))
+    .flatMap(({ traces }) => traces.filter(({ id }) => !identities.has(id)))
     .sort((a, b) => a.seq - b.seq)
-  for (const [trace, own] of revisited.length > 0 ? await traffic.pieces<Piece>(revisited) : []) {
-    pieces.set(trace, own)
-    identities.set(trace, identityOf(own))
-    conversations.add(identities.get(trace) as Identity)
-  }
+  await pieces.read(revisited)
+  for (const trace of revisited) conversations.add(identify(trace))
   const moving = [...revisited, ...due]
   const keys = new Map([...identities].map(([trace, identity]) => [trace, conversations.keyOf(identity)]))
   const shared = conversations.shared()
@@ -51,26 +59,30 @@ export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alon
     [...ids],
     [...new Set(keys.values())].filter((key) => key !== undefined),
   )
-  if (alone?.unopened) keys.set(alone.trace, claims.find(({ id }) => id === due[0]?.run)?.key)
+  for (const { id, run } of moving) {
+    const held = pieces.isDamaged(id) ? claims.find((claim) => claim.id === run)?.key : undefined
+    if (held !== undefined && identities.get(id)?.conversation === undefined) keys.set(id, held)
+  }
   const jobs = await monitor.store.judgeJobs.of(monitor.plan ? claims.map(({ id }) => id) : [])
 
   const publication: Publication = { now, namesakes: { names, runs: namesakes }, replaces: [], runs: [], traces: [] }
   for (const group of regroup(moving, keys, claims)) {
     const traces = [...group.traces.values()].sort((a, b) => a.seq - b.seq)
     const graded = within(traces, RUN_LIMIT)
-    const earlier = await traffic.pieces<Piece>(
-      graded.filter(({ id }) => !pieces.has(id) && alone?.failure === undefined),
-    )
-    const all = graded.flatMap(({ id }) => pieces.get(id) ?? earlier.get(id) ?? [])
+    if (alone?.failure === undefined) await pieces.read(graded)
+    const damaged = graded.find(({ id }) => pieces.isDamaged(id))
+    const failure = alone?.failure ?? (damaged && `a piece of the trace ${damaged.id} is damaged in the store.`)
     const { receivedAt, idleAt, isOver, isCut } = progressOf(monitor, { key: group.key, traces }, now)
     const isShared = shared.has(group.key)
-    const state = { isOver, isCut, isShared, receivedAt, failure: alone?.failure, job: jobs.get(group.id) }
-    const run = await makeRun(monitor, group, all, state)
+    const state = { isOver, isCut, isShared, receivedAt, failure, job: jobs.get(group.id) }
+    const read = graded.flatMap(({ id }) => pieces.of(id))
+    const whose = traces.map(({ id, user, conversation }) => standIn(id, identities.get(id) ?? { user, conversation }))
+    const run = traces.length > 0 ? await makeInTime(monitor, group, { read, whose }, state) : undefined
     if (group.was) publication.replaces.push(group.was)
     if (run) publication.runs.push(run)
     const waits = run?.summary.process.waiting || run?.summary.judging.status === "waiting"
     for (const trace of traces) {
-      const settled = pieces.has(trace.id) ? trace.arrived : trace.settled
+      const settled = identities.has(trace.id) ? trace.arrived : trace.settled
       const dueAt = waits && trace === traces.at(-1) ? idleAt : undefined
       publication.traces.push({ was: trace, run: run?.summary.id, settled, dueAt })
     }
@@ -78,6 +90,44 @@ export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alon
   // If it is refused, the traces are still due.
   await traffic.publish(publication)
   return due.length
+}
+
+/** That of the run which holds a damaged trace, or else of another turn of its conversation. */
+function likelyService(
+  { run, conversation }: TraceState,
+  identities: ReadonlyMap<string, Identity>,
+  namesakes: ReadonlyMap<string, readonly Namesake[]>,
+): string | undefined {
+  if (conversation === undefined) return undefined
+  const stored = (namesakes.get(keyOf(conversation)) ?? []).filter(({ service }) => service !== null)
+  const sibling = [...identities.values()].find((one) => one.conversation === conversation && one.service)
+  return idOf(stored.find(({ id }) => id === run)?.service) ?? sibling?.service ?? idOf(stored[0]?.service)
+}
+
+/** A run that cannot be made in time says only that, and whose it is. */
+async function makeInTime(
+  monitor: Monitor,
+  group: Group,
+  { read, whose }: Record<"read" | "whose", Piece[]>,
+  state: Parameters<typeof makeRun>[3],
+): Promise<PublishedRun | undefined> {
+  const { deadline } = monitor
+  let { failure } = state
+  // The policy's functions may hang even on a run with no step, so the last try is without them.
+  for (const attempt of failure === undefined ? ["whole", "unread"] : ["unread"]) {
+    try {
+      await deadline.begin(`${attempt} ${group.id}`, gradingLimitMs(attempt === "whole" ? group.traces.values() : []))
+      return await makeRun(monitor, group, attempt === "whole" ? read : whose, { ...state, failure })
+    } catch (error) {
+      if (!(error instanceof GivenUp)) throw error
+      // Other runs may have filled the memory, so the caller tries each trace alone.
+      if (error.ranOutOf === "memory" && failure === undefined) throw new Error(TOO_MANY_VALUES)
+      failure ??= `its grading ${error.message}. A function of the policy may never return.`
+    } finally {
+      deadline.end()
+    }
+  }
+  return makeRun({ ...monitor, policy: NO_POLICY, plan: undefined }, group, whose, { ...state, failure })
 }
 
 /** How far the conversation that these traces tell has come. */

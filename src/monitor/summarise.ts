@@ -2,19 +2,22 @@ import { asText } from "../base/json.ts"
 import { fold } from "../policy/functions/states.ts"
 import { shorten } from "../report/shorten.ts"
 import type { Run, Step } from "../run/run.ts"
-import type { LiveRun, RunSummary } from "../store/traffic/traffic.ts"
+import { CLOCK_SKEW_MS, type LiveRun, type RunSummary } from "../store/traffic/traffic.ts"
 
 const PREVIEW = 200
 
-/** `receivedAt` stands in for the start of a run that has no times, or none that a store can hold. */
+/** A clock that was never set counts from 1970, or from 1980 or 2000 on some devices. */
+const EARLIEST = Date.UTC(2001, 0)
+
+/** `receivedAt` stands in for the start of a run that has no times, or only those of a wrong clock. */
 export function summarise(run: LiveRun, receivedAt: number): RunSummary {
   const { id, revision, service, agent, version, user, conversationId, usage, cost, duration, steps } = run
   const { verdict, outcome, process } = run.grade
-  const start = steps.reduce((least, step) => Math.min(least, step.start ?? Infinity), Infinity)
+  const start = steps.reduce((least, { start = 0 }) => (start >= EARLIEST ? Math.min(least, start) : least), Infinity)
   return {
     id,
     revision,
-    start: Number.isSafeInteger(Math.floor(start)) ? start : receivedAt,
+    start: start <= receivedAt + CLOCK_SKEW_MS ? start : receivedAt,
     service,
     agent,
     version,
@@ -23,6 +26,7 @@ export function summarise(run: LiveRun, receivedAt: number): RunSummary {
     input: run.input && shorten(run.input, PREVIEW),
     output: run.output && shorten(run.output, PREVIEW),
     stepCount: steps.length,
+    unread: steps.length === 0 ? run.gaps?.[0]?.message : undefined,
     usage,
     cost,
     costByCurrency: run.costByCurrency,

@@ -16,7 +16,7 @@ export interface AccessSettings {
   ingestToken?: string
 }
 
-const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/i
+export const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|::1)$/i
 const INGEST = /^\/v1\/|^\/api\/scores$/
 /** The app's own files hold no data, and must load for anyone to sign in. */
 const OPEN = /^\/(?:|healthz|readyz|app\.js|app\.css)$/

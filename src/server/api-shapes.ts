@@ -65,6 +65,7 @@ export const runSummary = z
     ...heading,
     start: time,
     stepCount: z.int(),
+    unread: z.string().describe("Why it has no step, as when its telemetry is damaged.").optional(),
     verdict,
     outcome: z.looseObject({ status, score: z.number().optional() }),
     process: z.looseObject({ status, broken: z.array(z.string()).describe("The ids of the broken rules."), waiting }),

@@ -5,6 +5,7 @@ import { access } from "./access.ts"
 import { Api, type Request } from "./api.ts"
 import type { Directory } from "./directory.ts"
 import { guardRoutes } from "./guard/routes.ts"
+import { type Health, whyNotReady } from "./health.ts"
 import { otlpRoutes } from "./otlp-routes.ts"
 import { evaluationRoutes } from "./pages/evaluation-routes.ts"
 import { fileRoutes } from "./pages/file-routes.ts"
@@ -24,7 +25,12 @@ const MAX_JSON_BYTES = 16 * 2 ** 20
 /** The JavaScript exporter gives up on a wait that would pass its deadline of ten seconds. */
 const RETRY_AFTER_SECONDS = "2"
 
-export function createApp(settings: ServerSettings, threads: Threads, directory: Directory): Api["app"] {
+export function createApp(
+  settings: ServerSettings,
+  threads: Threads,
+  directory: Directory,
+  health: Health,
+): Api["app"] {
   const { warn } = settings
   const api = new Api()
   const { app } = api
@@ -42,7 +48,7 @@ export function createApp(settings: ServerSettings, threads: Threads, directory:
     }),
   )
 
-  otlpRoutes(api, threads.receiver, warn)
+  otlpRoutes(api, threads.receiver, health, warn)
   runRoutes(api, threads)
   evaluationRoutes(api, threads.reader)
   trendRoutes(api, threads.analyst)
@@ -52,7 +58,7 @@ export function createApp(settings: ServerSettings, threads: Threads, directory:
   scoreRoutes(api, threads.receiver)
   guardRoutes(api, threads.guard, settings.projects)
   watchRoutes(api, threads)
-  statusRoutes(api, threads.reader, directory)
+  statusRoutes(api, threads.reader, () => whyNotReady(() => directory.refresh(), health, settings.host))
   fileRoutes(api)
 
   app.notFound((c) => {

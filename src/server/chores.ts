@@ -7,16 +7,19 @@ import { incidentHeadline } from "../report/incidents.ts"
 import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
 import { type Directory, REFRESH_MS } from "./directory.ts"
 import type { Grading } from "./grading.ts"
+import type { Health } from "./health.ts"
 import type { ServerSettings } from "./serve.ts"
 import type { Threads } from "./threads.ts"
 
 const LONGEST_PAUSE_MS = { settling: 250, expiring: 600_000 }
 const QUEUE_PAUSE_MS = 250
+const HEALTH_PAUSE_MS = 1000
 
 interface Parts {
   threads: Threads
   directory: Directory
   grading: Grading
+  health: Health
   signal: AbortSignal
 }
 
@@ -37,7 +40,7 @@ export async function doChores(settings: ServerSettings, parts: Parts): Promise<
 
 function choresOf(project: string, settings: ServerSettings, parts: Parts, checks: PQueue): Promise<unknown> {
   const { retentionMs, warn, note, team } = settings
-  const { threads, grading, signal } = parts
+  const { threads, grading, health, signal } = parts
   const monitor = settingsOf(settings.projects, project)
   const settler = threads.settler.of(project)
   const whose = project === DEFAULT_PROJECT ? "" : `${project}: `
@@ -47,6 +50,10 @@ function choresOf(project: string, settings: ServerSettings, parts: Parts, check
     chore("Grading has to wait.", Math.min(LONGEST_PAUSE_MS.settling, monitor.settleMs / 2), () =>
       grading.settle(project),
     ),
+    chore("The server is not ready.", HEALTH_PAUSE_MS, async () => {
+      await health.check(project, { reader: threads.reader.of(project), receiver: threads.receiver.of(project) })
+      return false
+    }),
     chore("The signals could not be checked.", parseDuration(monitor.signals?.every ?? "1m"), async () => {
       for (const incident of await checks.add(async () => (signal.aborted ? [] : settler.run("watch"))))
         note(`${whose}${incidentHeadline(incident)}. ${incident.ending ?? incident.message}`)

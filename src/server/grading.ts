@@ -1,4 +1,5 @@
 import PQueue from "p-queue"
+import type { Health } from "./health.ts"
 import { settleNext } from "./settle-next.ts"
 import type { Threads } from "./threads.ts"
 
@@ -12,12 +13,13 @@ export interface Grading {
 /** In this process's own threads. */
 export function ownGrading(
   { settler, judge }: Pick<Threads, "settler" | "judge">,
+  health: Health,
   warn: (message: string) => void,
 ): Grading {
   // One at a time, so that a trace which kills the thread is not taken for another project's.
   const turns = new PQueue({ concurrency: 1 })
   return {
-    settle: (project, among) => turns.add(() => settleNext(settler.of(project), warn, among)),
+    settle: (project, among) => health.grading(turns.add(() => settleNext(settler.of(project), warn, among))),
     judge: async (project) => (await judge.of(project).run("judge")) > 0,
   }
 }

@@ -73,6 +73,10 @@ export function jobsOf(monitor: Monitor) {
     settle: (among?: string[]) => settleSome(monitor, Date.now(), among),
     due: async (among?: string[]) => (await dueTraces(monitor, Date.now(), among)).map(({ id }) => id),
     backlog: (count: number) => traffic.backlog(Date.now(), count),
+    /** Changes whenever grading gets on. */
+    firstInLine: async () => (await traffic.due(Date.now(), 1)).map(({ id, settled }) => `${id} ${settled}`)[0],
+    probe: (bytes: number) => traffic.probe(bytes),
+    redate: () => traffic.redate(Date.now()),
     judgeBacklog: (count: number) => store.judgeJobs.due(Date.now(), count),
     settleAlone: (alone: Alone) => settleSome(monitor, Date.now(), alone),
     reread: () => traffic.reread(),

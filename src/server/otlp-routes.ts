@@ -1,5 +1,6 @@
 import { CONTENT_TYPES, encodeResponse, encodingOf } from "../sources/otlp/wire/encode.ts"
 import type { Api, Route } from "./api.ts"
+import type { Health } from "./health.ts"
 import { Intake } from "./read-body.ts"
 import { Refusal } from "./refusal.ts"
 import type { Thread } from "./threads.ts"
@@ -10,8 +11,8 @@ const SIGNALS = {
   metrics: "Accept metrics, and discard them",
 } as const
 
-export function otlpRoutes(api: Api, receiver: Thread, warn: (message: string) => void): void {
-  const intake = new Intake()
+export function otlpRoutes(api: Api, receiver: Thread, health: Health, warn: (message: string) => void): void {
+  const intake = new Intake(health)
   for (const signal of ["traces", "logs", "metrics"] as const) {
     const route = {
       method: "post",
@@ -28,10 +29,8 @@ export function otlpRoutes(api: Api, receiver: Thread, warn: (message: string) =
         throw new Refusal(415, "Content-Encoding must be gzip, or absent.")
       const rejected = await intake.take(c.env.incoming, async (body) => {
         if (signal === "metrics") return []
-        return receiver
-          .of(project)
-          .run("ingest", { signal, encoding, gzip: compression === "gzip", body })
-          .catch(tooComplex)
+        const request = { signal, encoding, gzip: compression === "gzip", body }
+        return health.storing(project, body.length, receiver.of(project).run("ingest", request).catch(tooComplex))
       })
       // Few exporters show a partial success to anyone.
       if (rejected.length > 0) warn(`Some records sent to /v1/${signal} were refused. ${rejected[0]}`)

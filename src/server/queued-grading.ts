@@ -6,6 +6,7 @@ import { TRACES_AT_ONCE } from "../monitor/settle.ts"
 import type { Team } from "../queue/team.ts"
 import type { Offer } from "../store/team/members.ts"
 import type { Grading } from "./grading.ts"
+import type { Health } from "./health.ts"
 import type { Thread } from "./threads.ts"
 
 /** How many processes can grade one project at once, and how many can judge it. */
@@ -22,7 +23,13 @@ interface Job {
  * Hands due work to the queue. The store alone knows what is due, and a job only says whose turn it is: one that is lost
  * is made again on the next round, and one that comes twice finds nothing to do.
  */
-export function queuedGrading(team: Team, offer: Offer, reader: Thread, warn: (message: string) => void): Grading {
+export function queuedGrading(
+  team: Team,
+  offer: Offer,
+  reader: Thread,
+  health: Health,
+  warn: (message: string) => void,
+): Grading {
   let lookAt = performance.now() + LOOK_FOR_WORKERS_MS
   async function hand(kind: "grade" | "judge", project: string, lanes: { lane: number; among?: string[] }[]) {
     if (lanes.length === 0) return false
@@ -48,7 +55,7 @@ export function queuedGrading(team: Team, offer: Offer, reader: Thread, warn: (m
         lane,
         among: traces.slice(0, TRACES_AT_ONCE).map(({ id }) => id),
       }))
-      return hand("grade", project, jobs)
+      return health.grading(hand("grade", project, jobs))
     },
     async judge(project) {
       const due = await reader.of(project).run("judgeBacklog", LANES * JUDGED_PER_LANE)

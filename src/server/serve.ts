@@ -10,6 +10,7 @@ import { createApp } from "./app.ts"
 import { doChores } from "./chores.ts"
 import { Directory } from "./directory.ts"
 import { ownGrading } from "./grading.ts"
+import { Health } from "./health.ts"
 import { listen } from "./listen.ts"
 import { queuedGrading, takeGrading } from "./queued-grading.ts"
 import { closeThreads, openThreads } from "./threads.ts"
@@ -34,17 +35,20 @@ export async function startServer(settings: ServerSettings): Promise<{ url: stri
   const { host, port, projects, team, warn } = settings
   const threads = await openThreads(projects)
   const directory = new Directory(threads.reader)
-  const own = ownGrading(threads, warn)
+  const health = new Health()
+  const own = ownGrading(threads, health, warn)
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS },
-    getRequestListener(createApp(settings, threads, directory).fetch),
+    getRequestListener(createApp(settings, threads, directory, health).fetch),
   )
   let url: string
   try {
     url = await listen(server, host, port)
     if (team?.takesJobs) await takeGrading(team.team, team.offer, { grading: own, projects, warn })
-    if (settings.reread)
-      for (const project of (await directory.recent()).projects) await threads.settler.of(project).run("reread")
+    for (const project of (await directory.recent()).projects) {
+      await threads.settler.of(project).run("redate")
+      if (settings.reread) await threads.settler.of(project).run("reread")
+    }
   } catch (error) {
     await closeThreads(threads)
     throw error
@@ -52,8 +56,8 @@ export async function startServer(settings: ServerSettings): Promise<{ url: stri
 
   const stopping = new AbortController()
   setMaxListeners(0, stopping.signal)
-  const grading = team ? queuedGrading(team.team, team.offer, threads.reader, warn) : own
-  const chores = doChores(settings, { threads, directory, grading, signal: stopping.signal })
+  const grading = team ? queuedGrading(team.team, team.offer, threads.reader, health, warn) : own
+  const chores = doChores(settings, { threads, directory, grading, health, signal: stopping.signal })
 
   return {
     url,

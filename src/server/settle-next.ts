@@ -1,4 +1,5 @@
 import { InputError, messageOf } from "../base/input-error.ts"
+import { TOO_MANY_VALUES } from "../monitor/limits.ts"
 import type { ProjectThread } from "./threads.ts"
 
 /**
@@ -31,5 +32,5 @@ export async function settleNext(
 function reasonOf(error: unknown): string {
   if (error instanceof InputError) throw error
   const isTooLarge = (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY"
-  return isTooLarge ? "it holds more values than fit in memory." : messageOf(error)
+  return isTooLarge ? TOO_MANY_VALUES : messageOf(error)
 }

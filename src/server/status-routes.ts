@@ -1,11 +1,11 @@
 import * as z from "zod"
 import manifest from "../../package.json" with { type: "json" }
 import type { Api } from "./api.ts"
-import type { Directory } from "./directory.ts"
 import { openApiDocument } from "./openapi.ts"
+import { Refusal } from "./refusal.ts"
 import type { Thread } from "./threads.ts"
 
-export function statusRoutes(api: Api, reader: Thread, directory: Directory): void {
+export function statusRoutes(api: Api, reader: Thread, whyNotReady: () => Promise<string>): void {
   api.add(
     {
       method: "get",
@@ -20,11 +20,16 @@ export function statusRoutes(api: Api, reader: Thread, directory: Directory): vo
     {
       method: "get",
       path: "/readyz",
-      summary: "Whether the server can reach its store",
-      description: "It needs no token, and answers 503 while the store does not answer.",
+      summary: "Whether the server stores and grades telemetry",
+      description:
+        "It needs no token, and answers 503 with the cause while the store does not answer, telemetry is refused or grading has stopped.",
       response: z.looseObject({ status: z.literal("ready") }),
     },
-    () => directory.refresh().then(() => ({ status: "ready" })),
+    async () => {
+      const why = await whyNotReady()
+      if (why) throw new Refusal(503, why)
+      return { status: "ready" }
+    },
   )
   api.add(
     {

@@ -1,11 +1,13 @@
 import Tinypool from "tinypool"
 import { InputError } from "../base/input-error.ts"
+import type { GivenUp } from "../monitor/deadline.ts"
 import type { ProjectSettings } from "../monitor/project-settings.ts"
 import { briefly } from "../queue/briefly.ts"
 import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
 import type { Jobs } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
-import type { Answer, Task } from "./worker.ts"
+import { type Culprits, newSlots, watch, workIn } from "./watchdog.ts"
+import type { Answer, Task, WorkerData } from "./worker.ts"
 
 export const TRIAL_LIMIT_MS = 10_000
 const CLOSES_WITHIN_MS = 2000
@@ -15,13 +17,21 @@ export interface ProjectThread {
   run<Job extends keyof Jobs>(job: Job, ...args: Parameters<Jobs[Job]>): Promise<Awaited<ReturnType<Jobs[Job]>>>
 }
 
+interface Running {
+  /** Work that had to be stopped while this job was in hand. */
+  culprits: Culprits
+  start(): void
+  reject(error: unknown): void
+}
+
 /** A worker with a connection of its own to the store. It starts with its first job, and one that dies is replaced. */
 export class Thread {
   readonly #settings: ProjectSettings
   readonly #jobsAtOnce: number
-  readonly #waiting = new Set<(error: unknown) => void>()
+  readonly #running = new Set<Running>()
   readonly #limitMs?: number
-  #pool?: Tinypool
+  #worker?: { pool: Tinypool; slots: Int32Array; watchdog: NodeJS.Timeout }
+  #isClosed = false
 
   /** A job that outlasts `limitMs` ends the worker, and rejects with an `AbortError`. */
   constructor(settings: ProjectSettings, jobsAtOnce: number, limitMs?: number) {
@@ -37,27 +47,60 @@ export class Thread {
 
   async #run(task: Task): Promise<unknown> {
     const answer = await new Promise<Answer>((resolve, reject) => {
-      this.#pool ??= this.#start()
-      this.#waiting.add(reject)
-      this.#pool
-        .run(task, { signal: this.#limitMs === undefined ? undefined : AbortSignal.timeout(this.#limitMs) })
-        .then(resolve, reject)
-        .finally(() => this.#waiting.delete(reject))
+      const start = (): void => {
+        if (this.#isClosed) return void running.reject(new InputError("The server is stopping."))
+        this.#worker ??= this.#start()
+        const worker = this.#worker
+        const signal = this.#limitMs === undefined ? undefined : AbortSignal.timeout(this.#limitMs)
+        worker.pool.run(task, { signal }).then(
+          (answer) => worker === this.#worker && this.#running.delete(running) && resolve(answer),
+          (error) => {
+            if (worker !== this.#worker) return
+            const work = error?.code === "ERR_WORKER_OUT_OF_MEMORY" ? workIn(worker.slots) : undefined
+            if (work === undefined) running.reject(error)
+            else this.#giveUp(work, "memory")
+          },
+        )
+      }
+      const running: Running = {
+        culprits: new Map(),
+        start,
+        reject: (error) => this.#running.delete(running) && reject(error),
+      }
+      this.#running.add(running)
+      start()
     })
     if ("value" in answer) return answer.value
     throw answer.status ? new Refusal(answer.status, answer.message) : new InputError(answer.message)
   }
 
   async close(): Promise<void> {
-    if (!this.#pool) return
-    await briefly(this.#run("close"), CLOSES_WITHIN_MS)
-    await this.#pool?.destroy()
+    if (this.#worker) await briefly(this.#run("close"), CLOSES_WITHIN_MS)
+    this.#isClosed = true
+    await briefly(this.#end(), CLOSES_WITHIN_MS)
+    for (const running of this.#running) running.start()
   }
 
-  #start(): Tinypool {
+  /** Every job may be done twice, so those that were in hand start again, in their order. */
+  #giveUp(work: number, ranOutOf: GivenUp["ranOutOf"]): void {
+    void this.#end()
+    for (const { culprits } of this.#running) culprits.set(work, ranOutOf)
+    for (const running of this.#running) running.start()
+  }
+
+  async #end(): Promise<void> {
+    const worker = this.#worker
+    this.#worker = undefined
+    clearInterval(worker?.watchdog)
+    await worker?.pool.destroy().catch(() => {})
+  }
+
+  #start() {
+    const slots = newSlots()
+    const culprits = new Map([...this.#running].flatMap((running) => [...running.culprits]))
     const pool = new Tinypool({
       filename: new URL("./serve-worker.js", import.meta.url).href,
-      workerData: this.#settings,
+      workerData: { projects: this.#settings, slots, culprits } satisfies WorkerData,
       minThreads: 1,
       maxThreads: 1,
       concurrentTasksPerWorker: this.#jobsAtOnce,
@@ -67,13 +110,11 @@ export class Thread {
     })
     // The pool rejects only the jobs that a dying worker held. If it could not start, they would wait for ever.
     pool.on("error", (error) => {
-      if (this.#pool !== pool) return
-      this.#pool = undefined
-      for (const reject of this.#waiting) reject(error)
-      this.#waiting.clear()
-      pool.destroy().catch(() => {})
+      if (this.#worker?.pool !== pool) return
+      void this.#end()
+      for (const running of this.#running) running.reject(error)
     })
-    return pool
+    return { pool, slots, watchdog: watch(slots, (work) => this.#giveUp(work, "time")) }
   }
 }
 

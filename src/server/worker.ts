@@ -4,18 +4,27 @@ import { openMonitor } from "../monitor/monitor.ts"
 import { type ProjectSettings, settingsOf } from "../monitor/project-settings.ts"
 import { type Jobs, jobsOf } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
+import { type Culprits, deadlineIn } from "./watchdog.ts"
+
+export interface WorkerData {
+  projects: ProjectSettings
+  slots: Int32Array
+  culprits: Culprits
+}
 
 export type Task = { project: string; job: keyof Jobs; args: unknown[] } | "close"
 
 /** An error loses its class between threads. Without a `status`, the fault is in the store or the policy. */
 export type Answer = { value: unknown } | { message: string; status?: Refusal["status"] }
 
+const { projects, slots, culprits } = Tinypool.workerData as WorkerData
+const deadline = deadlineIn(slots, culprits)
 const opened = new Map<string, Promise<Jobs>>()
 
 function jobsFor(project: string): Promise<Jobs> {
   const jobs =
     opened.get(project) ??
-    openMonitor(settingsOf(Tinypool.workerData as ProjectSettings, project)).then(jobsOf, (error) => {
+    openMonitor(settingsOf(projects, project), deadline).then(jobsOf, (error) => {
       opened.delete(project)
       throw error
     })

@@ -36,6 +36,11 @@ export function keyOrNull(id: string | undefined): string | null {
   return id === undefined ? null : keyOf(id)
 }
 
+/** The id that a key was made of, unless it was too long to be kept. */
+export function idOf(key: string | null | undefined): string | undefined {
+  return key === null || key === undefined ? undefined : ifIntact(() => parse<string>(`"${key}"`))
+}
+
 /** Text that both databases keep and can search. */
 export function searchable(text: string): string {
   return text.replaceAll("\0", " ")
@@ -63,5 +68,16 @@ export function parse<Value>(json: string): Value {
     return JSON.parse(json)
   } catch (cause) {
     throw new DamagedRecord("a record is not JSON", { cause })
+  }
+}
+
+/** What `read` gives, or nothing for a record that is damaged or lacks one of these fields. */
+export function ifIntact<Value>(read: () => Value, ...fields: (keyof Value)[]): Value | undefined {
+  try {
+    const value = read()
+    return fields.every((field) => (value?.[field] ?? null) !== null) ? value : undefined
+  } catch (error) {
+    if (error instanceof DamagedRecord) return undefined
+    throw error
   }
 }

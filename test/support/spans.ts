@@ -11,7 +11,7 @@ export const pairs = (attributes) =>
           : { stringValue: typeof value === "string" ? value : JSON.stringify(value) },
     }))
 
-let clock = Date.parse("2030-01-01T00:00:00Z")
+let clock = Date.parse("2025-01-01T00:00:00Z")
 
 /** One turn of an agent as GenAI spans in OTLP's JSON, children first. `calls` are [tool, args, result]. */
 export function turn({ say = "Hello", calls = [], reply = "Done", conversation, user, agent = "helper", at } = {}) {

@@ -70,6 +70,16 @@ async function carryOut(
   now: () => number,
 ): Promise<void> {
   const run = await store.traffic.get(job.run)
+  // Finishing has the run made again from its telemetry, so the next try can read it.
+  if (run?.damaged) {
+    const fault = "The run's record was damaged in the store."
+    return store.judgeJobs.finish(
+      job,
+      { ...unfinished(new Error(fault), job, now()), fault, answers: job.answers },
+      [],
+      now(),
+    )
+  }
   if (!run || !["queued", "failed"].includes(run.judging.status)) return store.judgeJobs.drop(job)
   if (!hasContent(run)) return store.judgeJobs.finish(job, NO_CONTENT, [], now())
   const known = answersOf(job, jobSubject(plan, run))

@@ -138,7 +138,7 @@ test("a second, later rise is news, and the incident still ends only at the firs
   const at = (inTwenty) => (number) => RISES.tool_failures(number < inTwenty)
   await days(2, at(0))
   expect(await days(4, at(2))).toHaveLength(1)
-  expect(await days(4, at(20))).toMatchObject([{ status: "open" }])
+  expect(await days(4, at(20))).toMatchObject([{ status: "superseded" }, { status: "open" }])
   expect(await days(2, at(2))).toEqual([])
   expect(await days(2, at(0))).toMatchObject([{ status: "recovered" }])
 })
@@ -148,6 +148,7 @@ test("a field that is lost is news while a harmless new one is an open incident"
   await days(2, () => returning({ id: "A", refundable: true }))
   expect(await days(3, () => returning({ id: "A", refundable: true, note: "" }))).toHaveLength(1)
   expect(await days(3, () => returning({ id: "A", note: "" }))).toMatchObject([
+    { status: "superseded" },
     { fields: { lost: ["result.refundable:boolean"] } },
   ])
 })

@@ -6,6 +6,8 @@ import { HISTORY_HOURS, type Past } from "../measures/history.ts"
 import type { Detector, Sign } from "./detector.ts"
 
 const AFTER = "1h"
+/** So few runs before a day may come from a wrong clock, and are no sign that the service existed. */
+const STRAY_RUNS = 2
 
 interface Settings {
   minRuns?: number
@@ -52,11 +54,12 @@ async function usualRuns(
   now: number,
   after: number,
 ): Promise<number> {
-  const { first = now } = await measures.count({ service, from: last - 8 * DAY, to: last })
+  const reachesBack = async (time: number): Promise<boolean> =>
+    (await measures.count({ service, from: last - 8 * DAY, to: last - time + 1 })).runs > STRAY_RUNS
   const runsAgo = async (time: number): Promise<number> =>
     (await measures.count({ service, from: last - time, to: Math.min(now - time, last + 1) })).runs
   const days: number[] = []
-  for (let day = 1; day <= 7 && last - day * DAY >= first; day++) days.push(await runsAgo(day * DAY))
+  for (let day = 1; day <= 7 && (await reachesBack(day * DAY)); day++) days.push(await runsAgo(day * DAY))
   const median = days.toSorted((a, b) => a - b)[Math.floor(days.length / 2)]
   return median === undefined ? runsAgo(after) : Math.min(median, days[6] ?? median)
 }

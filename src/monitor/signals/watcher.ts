@@ -45,8 +45,7 @@ export class Watcher {
           if (now - was.seenAt >= DAY) await incidents.change(was, { ...was, seenAt: now }, [])
           continue
         }
-        if (was)
-          await incidents.change(was, { ...was, status: "superseded", ending: "It got worse.", endedAt: now }, [])
+        const ended = was && { ...was, status: "superseded" as const, ending: "It got worse.", endedAt: now }
         const incident: Incident = {
           id: randomBytes(8).toString("hex"),
           signal,
@@ -57,7 +56,8 @@ export class Watcher {
           openedAt: now,
           seenAt: now,
         }
-        if (await incidents.begin(incident, this.#alerts(incident))) news.push(incident)
+        if (await incidents.begin(incident, this.#alerts(incident), ended && [was, ended, this.#alerts(ended)]))
+          news.push(...(ended ? [ended] : []), incident)
       }
     }
     for (const was of open.values()) {

@@ -1,6 +1,9 @@
 import { InputError } from "../../base/input-error.ts"
+import { GivenUp } from "../../monitor/deadline.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
+import type { GuardSessions } from "../../store/traffic/guard-sessions.ts"
 import { Refusal } from "../refusal.ts"
+import { DECIDES_WITHIN_MS } from "./limits.ts"
 import type { Answer, RemoteSession } from "./remote-session.ts"
 import { type Opened, Sessions } from "./sessions.ts"
 import type { Asked } from "./shapes.ts"
@@ -10,23 +13,28 @@ const OK = { status: "ok" }
 export type GuardJobs = ReturnType<typeof guardJobs>
 
 export function guardJobs(monitor: Monitor) {
-  const sessions = new Sessions(monitor)
+  const sessions = new Sessions({ ...monitor, store: { ...monitor.store, guardSessions: underDeadline(monitor) } })
   const change =
     <Body extends Pick<Asked<"user">, "session" | "requestId">>(
       route: string,
       apply: (session: RemoteSession, body: Body) => Answer | Promise<Answer>,
     ) =>
     (body: Body): Promise<Answer> =>
-      sessions.change({
-        request: { ...body, route },
-        concludes: !["user", "call", "reply"].includes(route),
-        apply: (session) => apply(session, body),
-      })
+      sessions
+        .change({
+          request: { ...body, route },
+          concludes: !["user", "call", "reply"].includes(route),
+          apply: (session) => apply(session, body),
+        })
+        .catch((error) => {
+          if (!(error instanceof GivenUp && ["call", "reply"].includes(route))) return refuse(error)
+          return { status: "denied", reason: `This could not be checked: the policy ${error.message}.`, rules: [] }
+        })
   return {
-    guardBegin: async (body: Asked<"begin">) => shown(await sessions.begin(body)),
-    guardSession: async ({ session }: { session: string }) => shown(await sessions.open(session)),
+    guardBegin: async (body: Asked<"begin">) => shown(await sessions.begin(body).catch(refuse)),
+    guardSession: async ({ session }: { session: string }) => shown(await sessions.open(session).catch(refuse)),
     guardOffer: async ({ session, tools }: Asked<"offer">) => ({
-      tools: (await sessions.open(session)).session.core.guard.offer(tools),
+      tools: (await sessions.open(session).catch(refuse)).session.core.guard.offer(tools),
     }),
     guardUser: change<Asked<"user">>("user", ({ core }, { text }) => {
       core.user(text)
@@ -39,6 +47,26 @@ export function guardJobs(monitor: Monitor) {
     guardSettle: change<Asked<"settle">>("settle", (session, body) => done(session.settle(body))),
     guardReply: change<Asked<"reply">>("reply", (session, body) => session.reply(body)),
   }
+}
+
+/** The policy runs between the reading of a session and its writing. */
+function underDeadline({ store: { guardSessions }, deadline }: Monitor): GuardSessions {
+  return {
+    ...guardSessions,
+    async get(id) {
+      const stored = await guardSessions.get(id)
+      await deadline.begin(id, DECIDES_WITHIN_MS)
+      return stored
+    },
+    replace(...change) {
+      deadline.end()
+      return guardSessions.replace(...change)
+    },
+  }
+}
+
+function refuse(error: unknown): never {
+  throw error instanceof GivenUp ? new Refusal(422, `The policy ${error.message}. The session is as it was.`) : error
 }
 
 function shown({ session, kept: { mode } }: Opened): object {

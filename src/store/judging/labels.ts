@@ -2,7 +2,7 @@ import type { Item, Label } from "../../grade/judging/calibration.ts"
 import type { Judgement } from "../../grade/judging/question.ts"
 import type { JudgeMemory } from "../../judge/memory.ts"
 import type { Run } from "../../run/run.ts"
-import { keyOf, parse } from "../codec.ts"
+import { ifIntact, keyOf, parse } from "../codec.ts"
 import type { Access } from "../database.ts"
 import { slices } from "../slices.ts"
 import type { LiveRun } from "../traffic/traffic.ts"
@@ -95,7 +95,7 @@ export function sqlJudgeMemory({ read, write }: Access): JudgeMemory {
     recall: <Value>(key: string) =>
       read(async (queries) => {
         const row = await queries.selectFrom("judge_memory").select("value").where("key", "=", key).executeTakeFirst()
-        return row && parse<Value>(row.value)
+        return row && ifIntact(() => parse<Value>(row.value))
       }),
     async keep(key, value) {
       const row = { value: JSON.stringify(value), kept_at: Date.now() }

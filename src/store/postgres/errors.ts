@@ -1,4 +1,5 @@
 import { connectionFault, InputError, messageOf } from "../../base/input-error.ts"
+import { damagedStore } from "../damaged.ts"
 
 export const LOCK_TIMEOUT_SECONDS = 60
 /** Beyond the longest wait for a lock. A connection that outlived its server says nothing at all. */
@@ -22,6 +23,7 @@ const OURS = /^(?:22|23|42|54)[\dA-Z]{3}$/
 
 export function explainPostgresError(cause: unknown, name: string, isConnected = true): unknown {
   const code = cause instanceof Error && "code" in cause ? String(cause.code) : messageOf(cause)
+  if (/^XX00[12]$/.test(code)) return damagedStore(name, cause as Error)
   const advice = ADVICE.find(([codes]) => codes.test(code))?.[1]
   if (isConnected && advice === undefined && OURS.test(code)) return cause
   const why = connectionFault(cause)

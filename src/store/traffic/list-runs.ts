@@ -1,6 +1,7 @@
-import { sql } from "kysely"
-import { DamagedRecord, keyOf, parse, searchable, unpack } from "../codec.ts"
+import { type Selectable, sql } from "kysely"
+import { idOf, ifIntact, keyOf, parse, searchable, unpack } from "../codec.ts"
 import type { Queries } from "../database.ts"
+import type { Schema } from "../schema.ts"
 import type { LiveRun, Position, RunFilter, RunSummary } from "./traffic.ts"
 
 const COLUMNS = {
@@ -15,6 +16,45 @@ const COLUMNS = {
 
 /** A search reads the text of this many runs in one query, so that other queries get their turn. */
 const SEARCHED_AT_ONCE = 1000
+
+const LISTED = ["summary", "revision", "service", "person", "conversation"] as const
+type Listed = Pick<Selectable<Schema["live_runs"]>, "started_at" | "id" | (typeof LISTED)[number]>
+
+const DAMAGED = "The run's record is damaged in the store. `nofluke serve --reread` makes it again from its telemetry."
+
+/** What the columns still tell of a run whose record is damaged. */
+function headingOf({ id, revision, service, person, conversation }: Listed) {
+  const judging = { status: "skipped", reason: DAMAGED } as const
+  return { id, revision, service: idOf(service), user: idOf(person), conversationId: idOf(conversation), judging }
+}
+
+function summaryOf(row: Listed): RunSummary {
+  return (
+    ifIntact(() => parse<RunSummary>(row.summary), "id", "start", "verdict", "outcome", "process") ?? {
+      ...headingOf(row),
+      start: row.started_at,
+      stepCount: 0,
+      unread: DAMAGED,
+      verdict: "unscored",
+      outcome: { status: "unknown" },
+      process: { status: "unknown", broken: [] },
+    }
+  )
+}
+
+function damagedRun(row: Listed): LiveRun {
+  return {
+    ...headingOf(row),
+    damaged: true,
+    steps: [],
+    gaps: [{ message: DAMAGED, steps: true }],
+    grade: {
+      verdict: "unscored",
+      outcome: { status: "unknown", reason: DAMAGED },
+      process: { status: "unknown", findings: [], applied: {} },
+    },
+  }
+}
 
 /** In the order of an index that the filter can use, so that no query sorts. */
 export function matching(queries: Queries, filter: RunFilter, after?: Position) {
@@ -45,13 +85,13 @@ export async function listRuns(
   const rows =
     filter.text === undefined
       ? await matching(queries, filter, after)
-          .select("summary")
+          .select(LISTED)
           .limit(count + 1)
           .execute()
       : await search(queries, filter, count + 1, after)
   const last = rows.length > count ? rows[count - 1] : undefined
   return {
-    runs: rows.slice(0, count).map(({ summary }) => parse<RunSummary>(summary)),
+    runs: rows.slice(0, count).map(summaryOf),
     next: last && [last.started_at, last.id],
   }
 }
@@ -59,7 +99,7 @@ export async function listRuns(
 /** Reads the text itself: an index of trigrams cannot find a Chinese word of two characters. */
 async function search(queries: Queries, filter: RunFilter, count: number, first?: Position) {
   const pattern = `%${searchable(filter.text ?? "").replace(/[!%_]/g, "!$&")}%`
-  const found: { started_at: number; id: string; summary: string }[] = []
+  const found: Listed[] = []
   for (let after = first; found.length < count; ) {
     const candidates = await matching(queries, filter, after).limit(SEARCHED_AT_ONCE).execute()
     const last = candidates.at(-1)
@@ -67,7 +107,7 @@ async function search(queries: Queries, filter: RunFilter, count: number, first?
     const hits = await queries
       .selectFrom("live_texts")
       .innerJoin("live_runs", "live_runs.seq", "live_texts.run")
-      .select(["seq", "started_at", "id", "summary"])
+      .select(["seq", "started_at", "id", ...LISTED])
       .where(
         "run",
         "in",
@@ -84,7 +124,7 @@ async function search(queries: Queries, filter: RunFilter, count: number, first?
 }
 
 export async function selectLiveRun(queries: Queries, id: string): Promise<LiveRun | undefined> {
-  const runs = queries.selectFrom("live_runs").select(["seq", "revision"])
+  const runs = queries.selectFrom("live_runs").select(["seq", "started_at", "id", ...LISTED])
   const ofTrace = queries.selectFrom("traces").select("traces.run").where("traces.id", "=", keyOf(id.toLowerCase()))
   // The body is asked for by its key, so that only its own partition is opened. The run may be replaced in between.
   for (let tried: number | undefined; ; ) {
@@ -92,9 +132,10 @@ export async function selectLiveRun(queries: Queries, id: string): Promise<LiveR
       (await runs.where("id", "=", keyOf(id)).executeTakeFirst()) ??
       (await runs.where("id", "=", ofTrace).executeTakeFirst())
     if (!row) return undefined
-    if (row.seq === tried) throw new DamagedRecord(`the steps of run "${id}" are missing`)
+    if (row.seq === tried) return damagedRun(row)
     const body = await queries.selectFrom("live_bodies").selectAll().where("run", "=", row.seq).executeTakeFirst()
-    if (body) return { ...unpack<LiveRun>(body), revision: row.revision }
+    const run = body && ifIntact(() => unpack<LiveRun>(body), "id", "steps", "grade")
+    if (body) return run ? { ...run, revision: row.revision } : damagedRun(row)
     tried = row.seq
   }
 }

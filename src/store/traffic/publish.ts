@@ -1,4 +1,4 @@
-import { keyOf, keyOrNull, pack, searchable, unpack } from "../codec.ts"
+import { ifIntact, keyOf, keyOrNull, pack, parse, searchable, unpack } from "../codec.ts"
 import type { Partitions, Queries } from "../database.ts"
 import { keepJudgements } from "../judging/judgements.ts"
 import { inSlices } from "../slices.ts"
@@ -82,7 +82,7 @@ export async function writePublication(
   )
   await inSlices(findings, (slice) => transaction.insertInto("live_findings").values(slice))
 
-  // Every row exists, so this is an update of many. A trace that has grown since it was read stays due.
+  // Every row exists, so this is an update of many. A trace that has grown since it was read stays due, behind the others.
   const unused = { has_root: 0, records: 0, bytes: 0, arrived: 0, received_at: 0 }
   // In the order in which ingest locks them, so that neither waits for the other for ever.
   const traces = publication.traces.toSorted((a, b) => (a.was.id < b.was.id ? -1 : 1))
@@ -106,6 +106,8 @@ export async function writePublication(
             .case()
             .when("traces.arrived", "=", row.ref("excluded.settled"))
             .then(row.ref("excluded.due_at"))
+            .when(row("traces.settled", "<", row.ref("excluded.settled")).and("traces.due_at", "<", publication.now))
+            .then(publication.now)
             .else(row.ref("traces.due_at"))
             .end(),
         })),
@@ -154,7 +156,7 @@ async function moveLabels(transaction: Queries, { traces }: Publication, gone: R
   )
   for (const { seq, run: old, label } of rows) {
     const run = heirs.get(old as string)
-    const moved = JSON.stringify({ ...JSON.parse(label), run })
+    const moved = ifIntact(() => JSON.stringify({ ...parse<object>(label), run })) ?? label
     await transaction.updateTable("labels").set({ run, label: moved }).where("seq", "=", seq).execute()
     await transaction
       .updateTable("judgements")

@@ -1,6 +1,6 @@
 import type { Selectable } from "kysely"
 import { groupBy } from "../../base/group-by.ts"
-import { keyOf, unpack } from "../codec.ts"
+import { idOf, ifIntact, keyOf, unpack } from "../codec.ts"
 import type { Queries } from "../database.ts"
 import { inSlices } from "../slices.ts"
 import type { TrafficSchema } from "./schema.ts"
@@ -18,6 +18,8 @@ function stateOf(row: Selectable<TrafficSchema["traces"]>): TraceState {
     arrived,
     settled,
     receivedAt: row.received_at,
+    conversation: idOf(row.conversation),
+    user: idOf(row.person),
   }
 }
 
@@ -43,12 +45,12 @@ export async function selectBacklog(...wanted: Parameters<typeof dueRows>): Prom
 export async function selectPieces<Piece>(
   queries: Queries,
   traces: readonly TraceState[],
-): Promise<Map<string, Piece[]>> {
-  const bySeq = new Map(traces.map(({ seq }) => [seq, [] as Piece[]]))
+): Promise<Map<string, (Piece | null)[]>> {
+  const bySeq = new Map(traces.map(({ seq }) => [seq, [] as (Piece | null)[]]))
   const rows = await inSlices([...bySeq.keys()], (seqs) =>
     queries.selectFrom("pieces").select(["trace", "encoding", "body"]).where("trace", "in", seqs),
   )
-  for (const row of rows) bySeq.get(row.trace)?.push(unpack<Piece>(row))
+  for (const row of rows) bySeq.get(row.trace)?.push(ifIntact(() => unpack<Piece>(row)) ?? null)
   return new Map(traces.map(({ id, seq }) => [id, bySeq.get(seq) ?? []]))
 }
 

@@ -12,6 +12,9 @@ export interface EncodedArrival {
 
 const UPDATED = ["conversation", "person", "has_root", "records", "bytes", "arrived", "received_at", "due_at"] as const
 
+/** So that a trace which is never quiet is still graded, only this many of its unsettled pieces put that off. */
+const MOST_POSTPONEMENTS = 4
+
 /** Done before the write lock is taken. */
 export function encodeArrivals(arrivals: readonly Arrival[]): EncodedArrival[] {
   return arrivals.map((arrival) => ({ arrival, piece: { digest: digest(arrival.json), ...pack(arrival.json) } }))
@@ -49,6 +52,9 @@ export async function insertArrivals(
       // A sub-agent's late spans may have ids of their own, and a deletion names those of the root.
       const named = (given: string | undefined, held: string | null): string | null =>
         row.has_root === 1 ? (held ?? keyOrNull(given)) : (keyOrNull(given) ?? held)
+      const quietAt = now + (rooted ? wait.withRoot : wait.withoutRoot)
+      const bringsRoot = rooted && row.has_root === 0
+      const mayWait = bringsRoot || row.arrived - row.settled < MOST_POSTPONEMENTS
       const grown = {
         ...row,
         conversation: named(arrival.conversation, row.conversation),
@@ -58,7 +64,7 @@ export async function insertArrivals(
         bytes: row.bytes + arrival.json.length,
         arrived: row.arrived + 1,
         received_at: arrival.onlyScores ? row.received_at : now,
-        due_at: now + (rooted ? wait.withRoot : wait.withoutRoot),
+        due_at: mayWait ? quietAt : Math.min(quietAt, row.due_at || Infinity),
       }
       if (grown.records <= limit.records && grown.bytes <= limit.bytes)
         return [{ grown, piece: { trace: seq, ...piece } }]

@@ -1,4 +1,6 @@
+import { randomBytes, randomUUID } from "node:crypto"
 import { setTimeout } from "node:timers/promises"
+import { DamagedStore } from "../damaged.ts"
 import type { Access } from "../database.ts"
 import { deleteSome } from "./forget.ts"
 import { listRuns, selectLiveRun } from "./list-runs.ts"
@@ -13,21 +15,51 @@ import {
   selectPieces,
 } from "./read-traces.ts"
 import { encodeArrivals, insertArrivals } from "./receive.ts"
-import type { Traffic } from "./traffic.ts"
+import { redateSome, selectAhead } from "./redate.ts"
+import type { TraceState, Traffic } from "./traffic.ts"
 
 /** Longer than another writer sleeps between its tries for the lock. */
 const PAUSE_MS = 15
 
 export function sqlTraffic({ read, write, scrub, partitions, holdTraces }: Access): Traffic {
+  /** A damaged page of the database fails the whole query, so the traces are then read one by one. */
+  async function pieces<Piece>(traces: readonly TraceState[]): Promise<Map<string, (Piece | null)[]>> {
+    try {
+      return await read((queries) => selectPieces<Piece>(queries, traces))
+    } catch (error) {
+      if (!(error instanceof DamagedStore)) throw error
+      const found = new Map(traces.map(({ id }): [string, (Piece | null)[]] => [id, [null]]))
+      for (const trace of traces.length > 1 ? traces : [])
+        for (const [id, own] of await pieces<Piece>([trace])) found.set(id, own)
+      return found
+    }
+  }
   return {
     async receive(arrivals, terms) {
       const encoded = encodeArrivals(arrivals)
       await partitions?.prepare()
       return write((transaction) => insertArrivals(transaction, encoded, terms, holdTraces), "beside")
     },
+    async probe(bytes) {
+      const trace = `probe ${randomUUID()}`
+      const encoded = encodeArrivals([
+        { trace, json: randomBytes(bytes).toString("base64"), records: 0, hasRoot: true },
+      ])
+      const terms = { now: 0, wait: { withRoot: 0, withoutRoot: 0 }, limit: { records: Infinity, bytes: Infinity } }
+      await partitions?.prepare()
+      await write(async (transaction) => {
+        await insertArrivals(transaction, encoded, terms, holdTraces)
+        const deleting = transaction.deleteFrom("traces").where("id", "=", trace).returning("seq")
+        await partitions?.release(transaction, "traces", [(await deleting.executeTakeFirstOrThrow()).seq])
+      }, "beside")
+    },
+    async redate(now) {
+      while ((await read((queries) => selectAhead(queries, now))).length > 0)
+        await write((transaction) => redateSome(transaction, now))
+    },
     due: (now, count, among) => read((queries) => selectDue(queries, now, count, among)),
     backlog: (now, count) => read((queries) => selectBacklog(queries, now, count)),
-    pieces: (traces) => read((queries) => selectPieces(queries, traces)),
+    pieces,
     claims: (ids, keys) => read((queries) => selectClaims(queries, ids, keys)),
     namesakes: (conversations) => read((queries) => selectNamesakes(queries, conversations)),
     async publish(publication) {

@@ -11,8 +11,8 @@ export interface Traffic {
   due(now: number, count: number, among?: readonly string[]): Promise<TraceState[]>
   /** The same traces, each with a text that those of one conversation share. */
   backlog(now: number, count: number): Promise<{ id: string; group: string }[]>
-  /** By trace, what `receive` was given as JSON. */
-  pieces<Piece>(traces: readonly TraceState[]): Promise<Map<string, Piece[]>>
+  /** By trace, what `receive` was given as JSON. A damaged piece is null. */
+  pieces<Piece>(traces: readonly TraceState[]): Promise<Map<string, (Piece | null)[]>>
   /** The runs that have one of these ids or keys, with their traces. */
   claims(ids: readonly string[], keys: readonly string[]): Promise<Claim[]>
   /** The runs that have these conversation ids, by the `keyOf` of each id. */
@@ -25,6 +25,10 @@ export interface Traffic {
   pending(): Promise<number>
   /** The id of the conversation's latest trace. */
   latestTrace(conversation: string): Promise<string | undefined>
+  /** Writes this many bytes as an arrival would, and keeps nothing. */
+  probe(bytes: number): Promise<void>
+  /** Dates by their arrival the runs that an earlier release stored with a start in the future. */
+  redate(now: number): Promise<void>
   /** Newest first. */
   list(filter: RunFilter, count: number, after?: Position): Promise<{ runs: RunSummary[]; next?: Position }>
   /** By its id, or that of any of its traces. */
@@ -32,6 +36,9 @@ export interface Traffic {
   /** Deletes runs with their telemetry, judgements, labels and guard sessions, and says how many runs. */
   forget(what: Forgetting): Promise<number>
 }
+
+/** A start that is further ahead of the arrival than this comes from a wrong clock. */
+export const CLOCK_SKEW_MS = 60_000
 
 export interface Size {
   records: number
@@ -67,6 +74,9 @@ export interface TraceState extends Size {
   arrived: number
   settled: number
   receivedAt: number
+  /** As they were noted on arrival. */
+  conversation?: string
+  user?: string
 }
 
 /** A run's hold on its traces. */
@@ -127,6 +137,8 @@ export interface LiveRun extends Run {
   revision: number
   grade: Grade
   judging: RunJudging
+  /** Its record in the store cannot be read, and this stands in for it. */
+  damaged?: true
 }
 
 /** One row of a list. */
@@ -151,6 +163,8 @@ export interface RunSummary
   > {
   start: number
   stepCount: number
+  /** Why it has no step. */
+  unread?: string
   verdict: Verdict
   outcome: { status: Status; score?: number }
   process: { status: Status; broken: string[]; waiting?: string[] }

@@ -1,6 +1,6 @@
 import type { Selectable } from "kysely"
 import type { Answer } from "../../grade/judging/question.ts"
-import { parse } from "../codec.ts"
+import { ifIntact, parse } from "../codec.ts"
 import type { Access, Queries } from "../database.ts"
 import { inSlices } from "../slices.ts"
 import { insertMessages, type Outgoing } from "./outbox.ts"
@@ -53,7 +53,10 @@ export interface JudgeJobs {
 type Row = Selectable<WatchingSchema["judge_jobs"]>
 
 function jobOf({ run, subject, sampled, status, attempts, record }: Row): JudgeJob {
-  const kept = parse<Pick<JudgeJob, "reason" | "fault" | "answers">>(record)
+  const kept = ifIntact(() => parse<Pick<JudgeJob, "reason" | "fault" | "answers">>(record), "answers") ?? {
+    reason: "The judge's answers are damaged in the store. `nofluke serve --reread` asks again.",
+    answers: {},
+  }
   return { run, subject, sampled: sampled === 1, status: status as JudgeJob["status"], attempts, ...kept }
 }
 

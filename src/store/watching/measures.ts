@@ -1,7 +1,7 @@
 import { sql } from "kysely"
 import { HOUR } from "../../base/duration.ts"
 import type { Status, Verdict } from "../../grade/grade.ts"
-import { keyOf, parse } from "../codec.ts"
+import { idOf, ifIntact, keyOf, parse } from "../codec.ts"
 import type { Access } from "../database.ts"
 import type { RunJudging, RunSummary } from "../traffic/traffic.ts"
 
@@ -59,8 +59,20 @@ export interface RunMeasures {
 
 const PAGE = 1000
 
-function measuresIn(json: string | null): Measures | undefined {
-  return json === null ? undefined : parse(json)
+interface Row {
+  id: string
+  service: string | null
+  received_at: number
+  measures: string | null
+}
+
+/** A run whose measures are damaged counts as unscored, and in no rate. */
+function measuresIn({ id, service, received_at: receivedAt, measures }: Row): Measures | undefined {
+  if (measures === null) return undefined
+  const intact = ifIntact(() => parse<Measures>(measures), "groups", "rules", "tools", "fields", "scores")
+  if (intact) return intact
+  const groups: Measures["groups"] = service === null ? {} : { service: idOf(service) ?? service }
+  return { id, receivedAt, groups, judging: "skipped", rules: {}, tools: {}, fields: {}, scores: {} }
 }
 
 export function sqlMeasures({ read }: Access): RunMeasures {
@@ -71,7 +83,7 @@ export function sqlMeasures({ read }: Access): RunMeasures {
         queries
           .selectFrom("live_runs")
           .leftJoin("live_measures", "live_measures.run", "live_runs.seq")
-          .select(["started_at", "id", "verdict", "process", "measures"])
+          .select(["started_at", "id", "service", "received_at", "verdict", "process", "measures"])
           // A run that was stored before version 4 has no measures until it is read again.
           .select(sql<string | null>`case when measures is null then summary end`.as("summary"))
           .where("started_at", ">=", from)
@@ -93,18 +105,20 @@ export function sqlMeasures({ read }: Access): RunMeasures {
 
   return {
     async *within(period) {
-      for await (const rows of pages(period)) yield rows.flatMap(({ measures }) => measuresIn(measures) ?? [])
+      for await (const rows of pages(period)) yield rows.flatMap((row) => measuresIn(row) ?? [])
     },
     async *graded(period) {
       for await (const rows of pages(period))
-        yield rows.map(({ started_at: start, verdict, process, measures, summary }) => {
-          const { cost, duration, broke, scores }: Partial<Measures> = measuresIn(measures) ?? parse(summary ?? "{}")
+        yield rows.map((row) => {
+          const { started_at: start, verdict, process, summary } = row
+          const { cost, duration, broke, scores }: Partial<Measures> =
+            measuresIn(row) ?? ifIntact(() => parse<Partial<Measures>>(summary ?? "{}")) ?? {}
           return { start, verdict: verdict as Verdict, process: process as Status, cost, duration, broke, scores }
         })
     },
     async *judged() {
       for await (const rows of pages(ALL_TIME, true))
-        yield rows.flatMap(({ measures }) => measuresIn(measures) ?? []).filter(({ judging }) => judging === "judged")
+        yield rows.flatMap((row) => measuresIn(row) ?? []).filter(({ judging }) => judging === "judged")
     },
     async services({ from, to }) {
       const rows = await read((queries) => {
@@ -114,9 +128,11 @@ export function sqlMeasures({ read }: Access): RunMeasures {
           .where("started_at", ">=", from)
           .where("started_at", "<", to)
           .groupBy("service")
-        return queries.selectFrom("live_runs").select("summary").where("seq", "in", oneOfEach).execute()
+        return queries.selectFrom("live_runs").select(["service", "summary"]).where("seq", "in", oneOfEach).execute()
       })
-      return rows.flatMap(({ summary }) => parse<RunSummary>(summary).service ?? []).sort()
+      return rows
+        .flatMap(({ service, summary }) => idOf(service) ?? ifIntact(() => parse<RunSummary>(summary))?.service ?? [])
+        .sort()
     },
     async stamps(from, to) {
       const hour = sql<number>`started_at / ${sql.lit(HOUR)}`

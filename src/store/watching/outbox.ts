@@ -1,4 +1,5 @@
-import { parse } from "../codec.ts"
+import { isRecord } from "../../base/json.ts"
+import { ifIntact, parse } from "../codec.ts"
 import type { Access, Queries } from "../database.ts"
 import { inSlices } from "../slices.ts"
 
@@ -35,6 +36,8 @@ export interface Outbox {
   expire(before: number): Promise<void>
 }
 
+const DAMAGED = "A message is damaged in the store."
+
 export async function insertMessages(transaction: Queries, messages: readonly Outgoing[], now: number): Promise<void> {
   const rows = messages.map(({ message, ...to }) => ({ ...to, message: JSON.stringify(message) }))
   await inSlices(rows, (slice) =>
@@ -60,12 +63,18 @@ export function sqlOutbox({ read, write }: Access): Outbox {
       }
       if ((await read((queries) => due(queries, 1))).length === 0) return undefined
       return write(async (transaction) => {
-        const rows = await due(transaction, count)
+        const all = (await due(transaction, count)).map((row) => ({
+          ...row,
+          message: ifIntact(() => parse<Message>(row.message)),
+        }))
+        const rows = all.filter(({ message }) => isRecord(message))
+        const givenUp = transaction.updateTable("outbox").set({ due_at: null, error: JSON.stringify(DAMAGED) })
+        for (const { seq, message } of all) if (!isRecord(message)) await givenUp.where("seq", "=", seq).execute()
         const [first] = rows
         if (!first) return undefined
         const seqs = rows.map(({ seq }) => seq)
         await transaction.updateTable("outbox").set({ due_at: until }).where("seq", "in", seqs).execute()
-        const messages = rows.map(({ message }) => parse<Message>(message))
+        const messages = rows.map(({ message }) => message as Message)
         return { seqs, messages, attempts: first.attempts, createdAt: first.created_at }
       })
     },
@@ -99,7 +108,7 @@ export function sqlOutbox({ read, write }: Access): Outbox {
         destination,
         waiting: Number(waiting),
         givenUp: Number(messages) - Number(waiting),
-        error: error === null ? undefined : parse<string>(error),
+        error: error === null ? undefined : (ifIntact(() => parse<string>(error)) ?? DAMAGED),
       }))
     },
     async expire(before) {
