@@ -11,7 +11,7 @@ const ON_BOTH_STORES = [
   "src/store/contract/*.test.ts",
   "src/monitor/{settle,judging/judge-some,signals/signals}.test.ts",
   "test/{compatibility,copy,projects,production,calibrate,compare,eval-resume,replay,promote}.test.ts",
-  "test/serve-{alerts,evaluations,guard,judging,policy,promote,review,runs,trends}.test.ts",
+  "test/serve-{alerts,bad-runs,deletion,evaluations,guard,judging,policy,promote,review,runs,trends}.test.ts",
 ]
 
 export default defineConfig({

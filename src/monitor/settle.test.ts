@@ -276,3 +276,18 @@ test("the label of a run that joins another is kept, and goes when the user is d
   await traffic.forget({ user: "ann" })
   expect(await labels.items()).toEqual([])
 })
+
+test("a trace that is never quiet is graded all the same, and again when more has come", async () => {
+  const { send, settle, runs } = await opened()
+  vi.useFakeTimers({ toFake: ["Date"] })
+  onTestFinished(() => void vi.useRealTimers())
+  const counts = new Set()
+  // Without a root it is due after six quiet hours, and a span comes every five.
+  for (const span of turn({ calls: Array(10).fill(["poll", {}, "wait"]) }).slice(0, -1)) {
+    await send([span])
+    vi.advanceTimersByTime(5 * HOUR)
+    await settle(0)
+    for (const { stepCount } of await runs()) counts.add(stepCount)
+  }
+  expect(counts.size).toBeGreaterThanOrEqual(4)
+})

@@ -27,7 +27,12 @@ export async function dueTraces({ store }: Monitor, now: number, among?: readonl
 }
 
 /** Makes graded runs of some of the traces that are due, and says how many traces. It is safe to stop at any point. */
-export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alone | string[]): Promise<number> {
+export async function settleSome(
+  monitor: Monitor,
+  now = Date.now(),
+  only?: Alone | string[],
+  warn: (message: string) => void = () => {},
+): Promise<number> {
   const { traffic } = monitor.store
   const [alone, among] = Array.isArray(only) ? [undefined, only] : [only, only && [only.trace]]
   const due = await dueTraces(monitor, now, among)
@@ -77,7 +82,7 @@ export async function settleSome(monitor: Monitor, now = Date.now(), only?: Alon
     const state = { isOver, isCut, isShared, receivedAt, failure, job: jobs.get(group.id) }
     const read = graded.flatMap(({ id }) => pieces.of(id))
     const whose = traces.map(({ id, user, conversation }) => standIn(id, identities.get(id) ?? { user, conversation }))
-    const run = traces.length > 0 ? await makeInTime(monitor, group, { read, whose }, state) : undefined
+    const run = traces.length > 0 ? await makeInTime(monitor, group, { read, whose }, state, warn) : undefined
     if (group.was) publication.replaces.push(group.was)
     if (run) publication.runs.push(run)
     const waits = run?.summary.process.waiting || run?.summary.judging.status === "waiting"
@@ -110,11 +115,13 @@ async function makeInTime(
   group: Group,
   { read, whose }: Record<"read" | "whose", Piece[]>,
   state: Parameters<typeof makeRun>[3],
+  warn: (message: string) => void,
 ): Promise<PublishedRun | undefined> {
   const { deadline } = monitor
   let { failure } = state
   // The policy's functions may hang even on a run with no step, so the last try is without them.
   for (const attempt of failure === undefined ? ["whole", "unread"] : ["unread"]) {
+    if (failure !== undefined) warn(`The run ${group.id} is stored, but could not be graded: ${failure}`)
     try {
       await deadline.begin(`${attempt} ${group.id}`, gradingLimitMs(attempt === "whole" ? group.traces.values() : []))
       return await makeRun(monitor, group, attempt === "whole" ? read : whose, { ...state, failure })

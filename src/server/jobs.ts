@@ -70,7 +70,10 @@ export function jobsOf(monitor: Monitor) {
       return { trace }
     },
 
-    settle: (among?: string[]) => settleSome(monitor, Date.now(), among),
+    async settle(only?: Alone | string[]) {
+      const warnings: string[] = []
+      return { traces: await settleSome(monitor, Date.now(), only, (warning) => warnings.push(warning)), warnings }
+    },
     due: async (among?: string[]) => (await dueTraces(monitor, Date.now(), among)).map(({ id }) => id),
     backlog: (count: number) => traffic.backlog(Date.now(), count),
     /** Changes whenever grading gets on. */
@@ -78,7 +81,6 @@ export function jobsOf(monitor: Monitor) {
     probe: (bytes: number) => traffic.probe(bytes),
     redate: () => traffic.redate(Date.now()),
     judgeBacklog: (count: number) => store.judgeJobs.due(Date.now(), count),
-    settleAlone: (alone: Alone) => settleSome(monitor, Date.now(), alone),
     reread: () => traffic.reread(),
     forget: (what: Forgetting) => traffic.forget("before" in what ? what : asStored(what)),
 

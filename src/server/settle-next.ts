@@ -1,5 +1,6 @@
 import { InputError, messageOf } from "../base/input-error.ts"
 import { TOO_MANY_VALUES } from "../monitor/limits.ts"
+import type { Alone } from "../monitor/settle.ts"
 import type { ProjectThread } from "./threads.ts"
 
 /**
@@ -11,19 +12,23 @@ export async function settleNext(
   warn: (message: string) => void,
   among?: string[],
 ): Promise<boolean> {
+  async function settle(only?: Alone | string[]): Promise<boolean> {
+    const { traces, warnings } = await settler.run("settle", only)
+    for (const warning of warnings) warn(warning)
+    return traces > 0
+  }
   try {
-    return (await settler.run("settle", among)) > 0
+    return await settle(among)
   } catch (error) {
     reasonOf(error)
   }
   for (const trace of await settler.run("due", among)) {
-    const failure = await settler.run("settleAlone", { trace }).then(() => undefined, reasonOf)
+    const failure = await settle({ trace }).then(() => undefined, reasonOf)
     if (failure === undefined) continue
-    await settler.run("settleAlone", { trace, failure }).catch((error) => {
+    await settle({ trace, failure }).catch((error) => {
       reasonOf(error)
-      return settler.run("settleAlone", { trace, failure, unopened: true })
+      return settle({ trace, failure, unopened: true })
     })
-    warn(`The trace ${trace} is stored, but could not be graded: ${failure}`)
   }
   return true
 }

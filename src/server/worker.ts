@@ -1,5 +1,6 @@
+import { isNativeError } from "node:util/types"
 import Tinypool from "tinypool"
-import { InputError } from "../base/input-error.ts"
+import { InputError, messageOf } from "../base/input-error.ts"
 import { openMonitor } from "../monitor/monitor.ts"
 import { type ProjectSettings, settingsOf } from "../monitor/project-settings.ts"
 import { type Jobs, jobsOf } from "./jobs.ts"
@@ -41,6 +42,7 @@ export default async function work(task: Task): Promise<Answer> {
   } catch (error) {
     if (error instanceof Refusal) return { message: error.message, status: error.status }
     if (error instanceof InputError) return { message: error.message }
-    throw error
+    // SQLite's errors would cross to the main thread as plain objects, with no message.
+    throw isNativeError(error) ? error : new Error(messageOf(error))
   }
 }

@@ -158,3 +158,28 @@ test("a new tool that mostly fails needs no history, and is not called recovered
   expect(await days(4, () => RISES.tool_failures(true))).toMatchObject([{ subject: "查询", status: "open" }])
   expect(await days(2, () => RISES.tool_failures(false))).toMatchObject([{ status: "recovered" }])
 })
+
+test("an incident that is superseded sends its closing alert, before the new one opens", async () => {
+  const { add, watcher, outbox } = await watching(fresh(), { silence: false })
+  const start = Date.parse("2030-01-07T00:00:00Z")
+  const results = [
+    { id: "A", ok: true },
+    { id: "A", ok: true, note: "" },
+    { id: "A", note: "" },
+  ]
+  for (const [phase, result] of results.entries()) {
+    const now = start + phase * 2 * DAY
+    for (let count = 0; count < 400; count++) add(now, returning(result))
+    await watcher.check(now + HOUR)
+  }
+  const { messages } = await outbox.take("hook", start + 5 * DAY, 10, 0)
+  expect(messages).toMatchObject([{ status: "open" }, { id: messages[0].id, status: "superseded" }, { status: "open" }])
+})
+
+test("one run whose clock is days behind does not hide a silence on the first day", async () => {
+  const { add, watcher } = await watching(fresh())
+  const last = Date.parse("2030-01-07T12:00:00Z")
+  add(last - 5 * DAY, { receivedAt: last - HOUR })
+  for (let minute = 120; minute >= 0; minute--) add(last - minute * 60_000, {})
+  expect(await watcher.check(last + 2 * HOUR)).toMatchObject([{ signal: "silent_telemetry" }])
+})

@@ -3,6 +3,7 @@ import { HOUR } from "../../base/duration.ts"
 import { NO_POLICY } from "../../policy/policy.ts"
 import { openStore } from "../../store/open-store.ts"
 import type { Measures, RunMeasures } from "../../store/watching/measures.ts"
+import type { Outbox } from "../../store/watching/outbox.ts"
 import type { SignalsDefinition } from "../../suite/config/monitor-definition.ts"
 import type { Monitor } from "../monitor.ts"
 import { Watcher } from "../signals/watcher.ts"
@@ -13,7 +14,7 @@ type Add = (start: number, run: Partial<Measures>) => string
 export async function watching(
   folder: string,
   signals: SignalsDefinition = {},
-): Promise<{ add: Add; watcher: Watcher }> {
+): Promise<{ add: Add; watcher: Watcher; outbox: Outbox }> {
   const store = await openStore(folder)
   onTestFinished(() => store.close())
   const hours = new Map<number, (Measures & { start: number })[]>()
@@ -46,8 +47,10 @@ export async function watching(
     hours.get(hour)?.push({ id, start, receivedAt: start, judging: "skipped", ...blank, ...run })
     return id
   }
+  const settings = { signals, destinations: [{ name: "hook" }] }
   return {
     add,
-    watcher: new Watcher({ store: { ...store, measures }, policy: NO_POLICY, settings: { signals } } as Monitor),
+    outbox: store.outbox,
+    watcher: new Watcher({ store: { ...store, measures }, policy: NO_POLICY, settings } as Monitor),
   }
 }

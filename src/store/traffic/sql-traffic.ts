@@ -2,7 +2,8 @@ import { randomBytes, randomUUID } from "node:crypto"
 import { setTimeout } from "node:timers/promises"
 import { DamagedStore } from "../damaged.ts"
 import type { Access } from "../database.ts"
-import { deleteSome } from "./forget.ts"
+import { deleteSome, selectOwned } from "./forget.ts"
+import { forgetCopies } from "./forget-copies.ts"
 import { listRuns, selectLiveRun } from "./list-runs.ts"
 import { encodeRun, writePublication } from "./publish.ts"
 import {
@@ -21,7 +22,8 @@ import type { TraceState, Traffic } from "./traffic.ts"
 /** Longer than another writer sleeps between its tries for the lock. */
 const PAUSE_MS = 15
 
-export function sqlTraffic({ read, write, scrub, partitions, holdTraces }: Access): Traffic {
+export function sqlTraffic(access: Access): Traffic {
+  const { read, write, scrub, partitions, holdTraces } = access
   /** A damaged page of the database fails the whole query, so the traces are then read one by one. */
   async function pieces<Piece>(traces: readonly TraceState[]): Promise<Map<string, (Piece | null)[]>> {
     try {
@@ -50,7 +52,8 @@ export function sqlTraffic({ read, write, scrub, partitions, holdTraces }: Acces
       await write(async (transaction) => {
         await insertArrivals(transaction, encoded, terms, holdTraces)
         const deleting = transaction.deleteFrom("traces").where("id", "=", trace).returning("seq")
-        await partitions?.release(transaction, "traces", [(await deleting.executeTakeFirstOrThrow()).seq])
+        const { seq } = await deleting.executeTakeFirstOrThrow()
+        await partitions?.release(transaction, "traces", [seq])
       }, "beside")
     },
     async redate(now) {
@@ -78,6 +81,8 @@ export function sqlTraffic({ read, write, scrub, partitions, holdTraces }: Acces
     list: (filter, count, after) => read((queries) => listRuns(queries, filter, count, after)),
     get: (id) => read((queries) => selectLiveRun(queries, id)),
     async forget(what) {
+      // First, since only the served runs lead to some of them.
+      if (!("before" in what)) await forgetCopies(access, what, await read((queries) => selectOwned(queries, what)))
       for (let runs = 0; ; await setTimeout(PAUSE_MS)) {
         const deleted = await write((transaction) => deleteSome(transaction, what, partitions), "alone")
         runs += deleted ?? 0

@@ -33,7 +33,7 @@ export interface Traffic {
   list(filter: RunFilter, count: number, after?: Position): Promise<{ runs: RunSummary[]; next?: Position }>
   /** By its id, or that of any of its traces. */
   get(id: string): Promise<LiveRun | undefined>
-  /** Deletes runs with their telemetry, judgements, labels and guard sessions, and says how many runs. */
+  /** Deletes runs with their telemetry, judgements, labels and guard sessions, and an owner's copies in evaluations. Says how many runs. */
   forget(what: Forgetting): Promise<number>
 }
 
@@ -188,4 +188,6 @@ export interface RunFilter {
 
 export type Position = [start: number, id: string]
 
-export type Forgetting = { conversation: string } | { user: string } | { before: number }
+export type Owner = { conversation: string } | { user: string }
+
+export type Forgetting = Owner | { before: number }
