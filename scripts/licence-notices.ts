@@ -25,7 +25,7 @@ export function licenceNotices(...others: string[]) {
 
 function noticeOf(folder: string): string {
   const { name, version, license, author = "" } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"))
-  const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one))
+  const file = readdirSync(folder).find((one) => /^(?:licen[cs]e|copyright)/i.test(one))
   const text = file ? readFileSync(join(folder, file), "utf8") : `By ${author.name ?? author}.`
   return `${name} ${version} (${license})\n\n${text.trim()}\n`
 }

@@ -91,9 +91,13 @@ async function linesOf(file: string, { cases }: Promotion): Promise<string[]> {
   return [
     ...listed,
     "",
-    `Added ${plural(added.length, "case")} to ${file}, with ${plural(replaced, "personal detail")} replaced. Not all can be found: read it before you commit it.`,
+    `Added ${plural(added.length, "case")} to ${file}, with ${plural(replaced, "personal detail")} replaced.`,
     ...had,
     ...todo,
+    "",
+    "Not all can be found. Check the free text that remains before you commit it:",
+    ...added.flatMap(({ id, freeText = [] }) => [`  ${id}`, ...freeText.map((text) => `    ${text}`)]),
+    "To replace more, edit the file, or delete the case and promote the run again with --hide TEXT.",
     "",
     ...(await nextStep(file)),
   ]

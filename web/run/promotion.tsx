@@ -44,11 +44,17 @@ export function PromotionResult({ promotion: { data, error } }: { promotion: Pro
       </Notice>
     )
   if (!data) return null
-  const { id, file, added, notes, text, unfinished } = data
+  const { id, file, added, notes, freeText, text, unfinished } = data
   return (
     <Notice tone={unfinished ? "warn" : "good"} alert>
       <b>{(added ? w.promoted : w.known)(id, file)}</b>
       {notes.length > 0 && <LongText text={notes.join("\n")} />}
+      {freeText && (
+        <div className="stack tight">
+          <span>{w.checkFreeText}</span>
+          <LongText code text={freeText.join("\n")} />
+        </div>
+      )}
       {text && (
         <Fold summary={w.theCase}>
           {() => (

@@ -78,6 +78,10 @@ export const w = bilingual({
     (id: string, file: string) => `${file} already has it, as ${id}`,
     (id, file) => `${file} 中已有该用例：${id}`,
   ],
+  checkFreeText: [
+    "Personal details were replaced, but not all can be found. Check this text, and edit the file before you commit it.",
+    "个人信息已替换，但可能有遗漏。请检查以下文本，修改文件后再提交。",
+  ],
   theCase: ["The case", "用例内容"],
 })
 

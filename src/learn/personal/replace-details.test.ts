@@ -62,7 +62,8 @@ test("Chinese names and addresses are found under Chinese keys, in escaped JSON 
   const { 收件人: name, 收货地址: address } = JSON.parse(result.body)
   expect(name).toMatch(/^\p{sc=Han}{3}$/u)
   expect(say).toBe(`${name}的地址是${address}吗`)
-  expect(say).not.toMatch(/王小明|浦东/)
+  expect(say).not.toMatch(/王小明|世纪|100/)
+  expect(address).toMatch(/^上海市浦东新区/)
 })
 
 test("the user's id is replaced as a whole token, in the context too", () => {
@@ -98,4 +99,92 @@ test("the parts of an address or a phone, plurals, a person's bare key and a run
   const text = JSON.stringify(replaced("我叫王小明想退款", {}, { result }))
   expect(text).not.toMatch(/Baker|建国路|5550123987|Elm|Turing|李雷雷|王小明/)
   expect(text).toMatch(/想退款.*London.*mobile.*admin/)
+})
+
+test("a name in free text is the same other name in an argument, and where a part of it stands alone", () => {
+  const { say, args } = replaced("This is Grace Okonkwo. Call me Grace or Ms. Okonkwo. Is there a grace period?", {
+    query: "GRACE OKONKWO",
+  })
+  const [, first, last] = /^This is (\w+) (\w+)\./.exec(say)
+  expect(say).toBe(`This is ${first} ${last}. Call me ${first} or Ms. ${last}. Is there a grace period?`)
+  expect(args.query).toBe(`${first} ${last}`.toUpperCase())
+  expect(args.query).not.toMatch(/GRACE|OKONKWO/)
+})
+
+test("a Chinese name keeps its surname under a title, and its given name alone", () => {
+  const { say, args } = replaced("我是王小明，叫我王先生、老王或小明，买了王者荣耀点券", { surname: "王" })
+  const [, surname, given] = /^我是(.)(..)，/.exec(say)
+  expect(say).toBe(`我是${surname}${given}，叫我${surname}先生、老${surname}或${given}，买了王者荣耀点券`)
+  expect(args.surname).toBe(surname)
+  expect(surname + given).not.toMatch(/王|小明/)
+})
+
+test("a birthday is one other day in every form, and in an ID number, while other dates stay", () => {
+  const { say, args } = replaced("Born March 27th, 1984, 即1984年3月27日, 110105198403274518. Ordered 2024-03-27.", {
+    when: "1984-03-27",
+    uk: "27/03/1984",
+  })
+  const [, month, day] = /^1984-(\d\d)-(\d\d)$/.exec(args.when)
+  const name = new Date(args.when).toLocaleString("en", { month: "long", timeZone: "UTC" })
+  expect(args.when).not.toBe("1984-03-27")
+  expect(args.uk).toBe(`${day}/${month}/1984`)
+  expect(say).toMatch(
+    new RegExp(
+      `^Born ${name} ${+day}[a-z]{2}, 1984, 即1984年${+month}月${+day}日, \\d{6}1984${month}${day}\\d{3}[\\dX]. Ordered 2024-03-27.$`,
+    ),
+  )
+})
+
+test("an account is one other account however it is spaced, and a card keeps its last digits in step", () => {
+  const { say, args } = replaced("gb29 nwbk 6016 1331 9268 19, or 4539 1488 0343 6467, ending in 6467", {
+    to: "GB29NWBK60161331926819",
+  })
+  const [, iban, card, last] = /^(.+), or (.+), ending in (\d{4})$/.exec(say)
+  expect(iban.replaceAll(" ", "").toUpperCase()).toBe(args.to)
+  expect(say).not.toMatch(/nwbk|9268|6467/)
+  expect(card.slice(-4)).toBe(last)
+  // ISO 13616.
+  const turned = (args.to.slice(4) + args.to.slice(0, 4)).replace(/[A-Z]/g, (one) => one.charCodeAt(0) - 55)
+  expect(BigInt(turned) % 97n).toBe(1n)
+})
+
+test("a phone number is one number with and without its country code", () => {
+  const { say, args } = replaced("ring 020 7946 0311", { to: "+442079460311" })
+  expect(say.replace(/\D/g, "")).toBe(`0${args.to.slice(3)}`)
+  expect(args.to).toMatch(/^\+44(?!2079460311)\d{10}$/)
+})
+
+test("an address is one place in a turn and in the fields of a call, and its city stays", () => {
+  const { say, args } = replaced("Send it to 42 Larkspur Lane Apt 7, Springfield, IL 62704", {
+    address1: "42 Larkspur Lane",
+    address2: "Apt 7",
+    zip: "62704",
+  })
+  expect(say).toBe(`Send it to ${args.address1} ${args.address2}, Springfield, IL ${args.zip}`)
+  expect(say).not.toMatch(/\b42\b|Larkspur|Apt 7|62704/)
+})
+
+test("the agent's question says what a bare answer is", () => {
+  const answered = (question, text) => {
+    const steps = [
+      { id: "1", kind: "model", text: question },
+      { id: "2", kind: "user", text },
+    ]
+    return substitutesFor({ id: "r", steps }, {}).swap(text)
+  }
+  expect(answered("What is your account number?", "88213094")).not.toBe("88213094")
+  expect(answered("What is your order number?", "4155550134")).toBe("4155550134")
+  expect(answered("And your date of birth?", "2015-04-09")).not.toBe("2015-04-09")
+  expect(answered("When did it arrive?", "2015-04-09")).toBe("2015-04-09")
+  expect(answered("May I have your name?", "Olamide")).not.toBe("Olamide")
+})
+
+test("what only looks personal stays where the run's data says that it is a thing", () => {
+  const say = "Swap 4155550134, Ralph Lauren, for 2524789262"
+  const result = { items: [{ item_id: "4155550134", name: "Ralph Lauren" }], types: { Backpack: "2524789262" } }
+  const steps = [
+    { id: "1", kind: "tool", tool: "look", args: {}, result, status: "ok" },
+    { id: "2", kind: "user", text: say },
+  ]
+  expect(substitutesFor({ id: "r", steps }, {}).swap({ say, result })).toEqual({ say, result })
 })

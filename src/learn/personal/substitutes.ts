@@ -1,7 +1,9 @@
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { fold } from "../../policy/functions/states.ts"
 import type { Swap } from "../../run/rename.ts"
-import { digitsOf } from "./shapes.ts"
+import { DATE, type Reading, readingsOf } from "./dates.ts"
+import { lookUp } from "./english-words.ts"
+import { narrow } from "./scan.ts"
 
 /** What the server puts in place of a credential. It is the same for the same value, so it is left as it is. */
 export const REDACTED = /\[redacted:[a-z+]+\]/g
@@ -12,18 +14,25 @@ const ENDS_IN_TOKEN = new RegExp(String.raw`(?:${LETTER}|\d\.?)$`, "u")
 const STARTS_IN_TOKEN = new RegExp(String.raw`^(?:${LETTER}|\.?\d)`, "u")
 const FIELD_NAME = /^[a-z_]+$/i
 
-/** Names that are also everyday words, and are left alone in lower case in a sentence. */
-const ALSO_WORDS = new Set(
-  "an bill black brown can chase do gray green he long mark may price rich so white will young".split(" "),
-)
+const AS_A_VERB = /^ (?:i|you|it|we|they|the|this|that|my|me|\d+(?:st|nd|rd|th)?)\b/i
 
-/** `part` is also found inside `ann_lee_42`, `token` only by itself, and `whole` only as a whole value. */
-export type Reach = "part" | "token" | "whole"
+/**
+ * `part` is also found inside `ann_lee_42`, `token` only by itself, and `whole` only as a whole value. A `name` is a
+ * part, but where it is also an everyday word, as Will or Brown, it is left alone where a sentence uses it as one.
+ */
+export type Reach = "part" | "name" | "token" | "whole"
+
+interface Known {
+  value: string
+  fake: string
+  reach: Reach
+}
 
 /** Replaces values wherever they stand, whatever their letter case, width or, for long numbers, spacing. */
 export class Substitutes {
-  readonly #texts = new Map<string, { value: string; fake: string; reach: Reach }>()
+  readonly #texts = new Map<string, Known>()
   readonly #numbers = new Map<string, string>()
+  readonly #birthdays: (Omit<Reading, "rewrite"> & { fake: [number, number] })[] = []
   readonly #met = new Set<string>()
   #pattern?: RegExp
 
@@ -33,16 +42,17 @@ export class Substitutes {
   }
 
   get(value: string): string | undefined {
-    const known = this.#texts.get(fold(value))
-    return known
-      ? inCaseOf(value, known)
-      : /^[\d\s().+-]+$/.test(value)
-        ? this.#numbers.get(digitsOf(value))
-        : undefined
+    const known = this.#texts.get(keyOf(value))
+    return known ? inCaseOf(value, known) : this.#numbers.get(unspaced(value))
+  }
+
+  /** The end of the substitute for a longer number that ends in these digits. */
+  endOf(digits: string): string | undefined {
+    return [...this.#numbers].find(([number]) => number.endsWith(digits))?.[1].slice(-digits.length)
   }
 
   addText(value: string, fake: string, reach: Reach): void {
-    this.#texts.set(fold(value), { value, fake, reach })
+    this.#texts.set(keyOf(value), { value: narrow(value), fake, reach })
     this.#pattern = undefined
   }
 
@@ -51,9 +61,25 @@ export class Substitutes {
     this.addText(value, value, "part")
   }
 
-  addNumber(digits: string, fake: string): void {
-    this.#numbers.set(digits, fake)
+  /** Both have the same number of letters and digits, which are exchanged one for one. */
+  addNumber(value: string, fake: string): void {
+    this.#numbers.set(unspaced(value), unspaced(fake))
     this.#pattern = undefined
+  }
+
+  addBirthday({ year, month, day }: Reading, fake: [number, number]): void {
+    this.#birthdays.push({ year, month, day, fake })
+  }
+
+  /** The date with the month and day of its substitute, if it is a known birthday, in whatever form. */
+  birthday(date: string): string | undefined {
+    for (const { year, month, day, rewrite } of readingsOf(date)) {
+      const known = this.#birthdays.find((one) => one.year === year && one.month === month && one.day === day)
+      if (!known) continue
+      this.#met.add(String(known.fake.toSorted()))
+      return rewrite(...known.fake)
+    }
+    return undefined
   }
 
   readonly swap: Swap = <T>(data: T): T => this.#data(data) as T
@@ -66,7 +92,7 @@ export class Substitutes {
     if (Array.isArray(data)) return data.map((inner) => this.#data(inner))
     if (isRecord(data)) {
       const key = (name: string): string =>
-        FIELD_NAME.test(name) && this.#texts.get(fold(name))?.value !== name ? name : this.#text(name)
+        FIELD_NAME.test(name) && this.#texts.get(keyOf(name))?.value !== name ? name : this.#text(name)
       return Object.fromEntries(Object.entries(data).map(([name, inner]) => [key(name), this.#data(inner)]))
     }
     if (typeof data !== "string") return data
@@ -78,25 +104,32 @@ export class Substitutes {
   }
 
   #text(text: string): string {
-    const whole = this.#texts.get(fold(text))
+    const whole = this.#texts.get(keyOf(text))
     if (whole) return this.#use(text, whole)
     this.#pattern ??= this.#compile()
-    return text.replace(this.#pattern, (match, token?: string, word?: string, at = 0) => {
-      if (token) return match
-      if (word === undefined) {
-        this.#met.add(digitsOf(match))
-        const digits = [...(this.#numbers.get(digitsOf(match)) ?? "")]
-        return match.replace(/\p{Nd}/gu, (old) => digits.shift() ?? old)
-      }
-      const known = this.#texts.get(fold(match).replace(/\s+/g, " ")) ?? this.#texts.get(fold(match))
-      const [before, after] = [
-        text.slice(Math.max(0, at - 2), at),
-        text.slice(at + match.length, at + match.length + 2),
-      ]
+    const swapped = replaceNarrowed(text, this.#pattern, ({ 0: match, 1: token, 2: word, index, input }) => {
+      if (token) return undefined
+      if (word === undefined) return this.#number(match)
+      const known = this.#texts.get(keyOf(match))
+      const before = input.slice(Math.max(0, index - 2), index)
+      const after = input.slice(index + match.length, index + match.length + 6)
       if (!known || (known.reach === "token" && (ENDS_IN_TOKEN.test(before) || STARTS_IN_TOKEN.test(after))))
-        return match
-      return ALSO_WORDS.has(match) && !`${before}${after}`.includes("_") ? match : this.#use(match, known)
+        return undefined
+      const isWord =
+        known.reach === "name" &&
+        lookUp(match).ordinary &&
+        !`${before}${after.slice(0, 2)}`.includes("_") &&
+        (AS_A_VERB.test(after) || (match === match.toLowerCase() && match !== known.value))
+      return isWord ? undefined : this.#use(match, known)
     })
+    if (this.#birthdays.length === 0) return swapped
+    return replaceNarrowed(swapped, DATE, ([date]) => (this.#texts.has(keyOf(date)) ? undefined : this.birthday(date)))
+  }
+
+  #number(match: string): string {
+    this.#met.add(unspaced(match))
+    const fake = [...(this.#numbers.get(unspaced(match)) ?? "")]
+    return inCaseOf(match, { fake: match.replace(/[a-z\d]/gi, (old) => fake.shift() ?? old) })
   }
 
   #use(match: string, known: { value: string; fake: string }): string {
@@ -109,11 +142,11 @@ export class Substitutes {
     const longestFirst = (values: string[], between: string): string =>
       values
         .toSorted((a, b) => b.length - a.length)
-        .map((value) => [...value].map(eitherWidth).join(between))
+        .map((value) => [...value].map(escaped).join(between))
         .join("|") || "(?!)"
     const words = [...this.#texts.values()].flatMap(({ value, reach }) => (reach === "whole" ? [] : value))
     // A country code may stand right before a number.
-    const numbers = longestFirst([...this.#numbers.keys()], "[ ().－-]{0,2}")
+    const numbers = longestFirst([...this.#numbers.keys()], "[ ()./-]{0,3}")
     return new RegExp(
       String.raw`(${REDACTED.source})|${EDGE}(${longestFirst(words, "")})${EDGE}|(?:${numbers})(?!\d)`,
       "giu",
@@ -121,11 +154,34 @@ export class Substitutes {
   }
 }
 
-function eitherWidth(character: string): string {
-  if (character === " ") return String.raw`\s+`
-  const code = character.codePointAt(0) as number
-  const escaped = (point: number): string => `\\u{${point.toString(16)}}`
-  return code > 0x20 && code < 0x7f ? `[${escaped(code)}${escaped(code + 0xfee0)}]` : escaped(code)
+function keyOf(text: string): string {
+  return fold(narrow(text)).replace(/\s+/g, " ")
+}
+
+export function unspaced(number: string): string {
+  return narrow(number)
+    .replace(/[ ()./+-]/g, "")
+    .toUpperCase()
+}
+
+/** Searches the narrowed text, and leaves all that is not replaced as it was typed. */
+function replaceNarrowed(
+  text: string,
+  pattern: RegExp,
+  replace: (match: RegExpExecArray) => string | undefined,
+): string {
+  let [result, done] = ["", 0]
+  for (const match of narrow(text).matchAll(pattern)) {
+    const fake = replace(match)
+    if (fake === undefined || fake === match[0]) continue
+    result += text.slice(done, match.index) + fake
+    done = match.index + match[0].length
+  }
+  return result + text.slice(done)
+}
+
+function escaped(character: string): string {
+  return character === " " ? String.raw`\s+` : `\\u{${character.codePointAt(0)?.toString(16)}}`
 }
 
 export function inCaseOf(match: string, { value, fake }: { value?: string; fake: string }): string {

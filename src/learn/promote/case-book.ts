@@ -94,3 +94,11 @@ function refusal(path: string, what: string): (error: unknown) => never {
     throw new InputError(`${path} could not be ${what}: ${messageOf(error)}`, { cause: error })
   }
 }
+
+/** The name, with a number after it if it is taken. */
+export function claim(name: string, taken: Set<string>): string {
+  let id = name
+  for (let number = 2; taken.has(id); number++) id = `${name}-${number}`
+  taken.add(id)
+  return id
+}

@@ -8,8 +8,9 @@ import { areAlike, wordsOf } from "../../suite/playback/wording.ts"
 import { sameActions } from "../cases/action-goals.ts"
 import { whyUnusable } from "../cases/conversation.ts"
 import { wasRejected } from "../cases/expectations.ts"
+import { freeTextIn } from "../personal/free-text.ts"
 import type { PastRun } from "../stored-runs.ts"
-import type { CaseBook, Entry } from "./case-book.ts"
+import { type CaseBook, claim, type Entry } from "./case-book.ts"
 import { type Kind, kindOf } from "./kind.ts"
 import { type CaseTerms, makeCase } from "./make-case.ts"
 
@@ -34,6 +35,8 @@ export interface Promoted {
   run: string
   runs: string[]
   replaced?: number
+  /** What was written in words, for a person to check for details that were not found. */
+  freeText?: string[]
   /** It has a goal that someone must fill in. */
   unfinished?: true
   notes: string[]
@@ -98,6 +101,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
       run: run.id,
       runs,
       replaced,
+      freeText: [...freeTextIn(definition), ...findings],
       unfinished: isUnfinished(definition),
       notes: [...notes, ...outdatedCases(job.book, shortest)],
     })
@@ -165,12 +169,4 @@ function withOutcome(past: PastRun, status: "pass" | "fail"): PastRun {
 
 function openingOf({ turns: [first] = [] }: Partial<CaseDefinition>): Set<string> {
   return wordsOf(String(isRecord(first) ? first.say : first))
-}
-
-/** The name, with a number after it if it is taken. */
-export function claim(name: string, taken: Set<string>): string {
-  let id = name
-  for (let number = 2; taken.has(id); number++) id = `${name}-${number}`
-  taken.add(id)
-  return id
 }

@@ -18,7 +18,7 @@ import { AgentEvidence } from "../../suite/trial/agent-evidence.ts"
 import { runTrial } from "../../suite/trial/run-trial.ts"
 import { whyUnusable, withParsedResults } from "../cases/conversation.ts"
 import { draftCase } from "../cases/draft-case.ts"
-import { claim } from "../promote/promote.ts"
+import { claim } from "../promote/case-book.ts"
 import type { PastRun } from "../stored-runs.ts"
 import { type Change, changeOf, type Faults, sideOf } from "./change.ts"
 

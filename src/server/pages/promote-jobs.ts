@@ -12,7 +12,7 @@ import { NO_SUCH_RUN, Refusal } from "../refusal.ts"
 import { evaluatedRun, storedEvaluation } from "./stored-evaluation.ts"
 
 export interface PromotedCase
-  extends Pick<Promoted, "id" | "added" | "description" | "notes" | "replaced" | "unfinished"> {
+  extends Pick<Promoted, "id" | "added" | "description" | "notes" | "replaced" | "freeText" | "unfinished"> {
   file: string
   /** The case as YAML. */
   text?: string
@@ -57,8 +57,8 @@ async function addCase({ settings, loadedPolicy }: Monitor, past: PastRun, { out
   })
   const [made] = cases
   if (!made) throw new Refusal(422, `No case can be made of this run: ${refused[0]?.reason}`)
-  const { id, added, description, notes, replaced, unfinished } = made
+  const { id, added, description, notes, replaced, freeText, unfinished } = made
   const written = (await CaseBook.open(file)).cases.find((one) => String(one.id) === id)
   const text = written && caseYaml(written as CaseDefinition, [])
-  return { id, added, description, notes: [...warnings, ...notes], replaced, unfinished, file, text }
+  return { id, added, description, notes: [...warnings, ...notes], replaced, freeText, unfinished, file, text }
 }
