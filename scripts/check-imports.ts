@@ -4,7 +4,7 @@ import ts from "typescript"
 
 /** A folder may import only those after it. */
 const ORDER =
-  "cli server monitor learn suite report guard redaction sources queue store judge grade stats policy run base".split(
+  "cli server monitor learn suite report guard sources queue store judge redaction grade stats policy run base".split(
     " ",
   )
 

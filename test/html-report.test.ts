@@ -139,7 +139,7 @@ test("a credential that a finding quotes is in no part of the file", async () =>
   })
   const { evaluation: old } = await json(["grade", "old.jsonl", "--policy", "p.yaml"])
   const { stdout } = await nofluke(["grade", "new.jsonl", "--policy", "p.yaml", "--baseline", old, "--html", "r.html"])
-  expect(stdout).toContain(key)
+  expect(stdout).toContain("[redacted:a]")
   expect(JSON.stringify(openReport(read("r.html")).answers)).not.toContain(key)
 })
 

@@ -3,7 +3,11 @@ export class InputError extends Error {
   override name = "InputError"
 }
 
+/** V8 quotes a few characters around a mistake in JSON, which may be a secret, and too few to tell that it is one. */
+const QUOTED_JSON = /(?:, (?:\.\.\.)?|^)".*"(?:\.\.\.)? is not valid JSON$/s
+
 export function messageOf(error: unknown): string {
+  if (error instanceof SyntaxError) return error.message.replace(QUOTED_JSON, "") || "Unexpected text"
   return error instanceof Error ? error.message : String(error)
 }
 

@@ -2,6 +2,9 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value)
 }
 
+/** Data is walked by recursion, so none may be nested more deeply. */
+export const MAX_DEPTH = 500
+
 const STARTS_LIKE_JSON = /^\s*(?:[{["]|-?\d|true|false|null)/
 
 const STRING_OR_NUMBER = /"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|-?\d[\d.eE+-]*/g

@@ -7,7 +7,7 @@ import type { Suite } from "../suite/suite.ts"
 import { exitCodeOfWorst } from "./exit-code.ts"
 import { hostingAgents } from "./host-agents.ts"
 import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
-import { print, printJson, terminalOptions } from "./output.ts"
+import { printAsItIs, printJson, terminalOptions } from "./output.ts"
 
 interface Options {
   agent?: string[]
@@ -36,6 +36,6 @@ export async function auditCommand(paths: string[], options: Options): Promise<v
   for (const id of accept)
     if (!audits.some(({ accepted }) => accepted.includes(id))) printWarning(`--accept ${id} names no finding.`)
   if (options.json) for (const one of audits) await printJson(one)
-  else await print([audits.map((one) => auditReport(one, terminalOptions(options))).join("\n")])
+  else await printAsItIs([audits.map((one) => auditReport(one, terminalOptions(options))).join("\n")])
   process.exitCode = exitCodeOfWorst(audits.map(({ status }) => status))
 }

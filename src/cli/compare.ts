@@ -1,4 +1,5 @@
 import type { GateOptions } from "../grade/gate.ts"
+import { maskedReports } from "../report/masked.ts"
 import type { Report } from "../report/report.ts"
 import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
@@ -27,8 +28,9 @@ export async function compare(a: string, b: string, options: Options): Promise<v
     const reports: Report[] = []
     for (const candidate of await loadReports(b, open))
       reports.push(await comparedWith(await baselineAmong(baselines, a, candidate.evaluation), candidate, gate))
-    printWarningsOf(reports)
-    await writeReports(reports, { ...options, compares: true })
+    const masked = await maskedReports(reports)
+    printWarningsOf(masked)
+    await writeReports(masked, { ...options, compares: true })
     process.exitCode = exitCodeOf(reports, options.gate)
   } finally {
     await store?.close()

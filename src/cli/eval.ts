@@ -1,6 +1,7 @@
 import { parseDuration } from "../base/duration.ts"
 import { InputError } from "../base/input-error.ts"
 import type { GateOptions } from "../grade/gate.ts"
+import { maskedReports } from "../report/masked.ts"
 import type { Report } from "../report/report.ts"
 import { loadPrices } from "../sources/price-file.ts"
 import { isPostgres } from "../store/location.ts"
@@ -92,8 +93,9 @@ export async function evalCommand(paths: string[], options: Options): Promise<vo
       return regrade(earlier, suite, jobIn(store, [suite]))
     })
     clearProgress()
-    printWarningsOf(reports)
-    await writeReports(reports, options)
+    const masked = await maskedReports(reports)
+    printWarningsOf(masked)
+    await writeReports(masked, options)
     process.exitCode = exitCodeOf(reports, options.gate)
   } finally {
     await store?.close()

@@ -4,6 +4,7 @@ import type { GateOptions } from "../grade/gate.ts"
 import { rubricsOf } from "../grade/judging/check-plan.ts"
 import { NAME_A_JUDGE, NO_JUDGE } from "../judge/judge-definition.ts"
 import { NO_POLICY } from "../policy/policy.ts"
+import { maskedReports } from "../report/masked.ts"
 import { parseFieldMap } from "../sources/field-map.ts"
 import { readOutcomes } from "../sources/outcomes.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
@@ -48,7 +49,7 @@ export async function grade(files: string[], options: Options): Promise<void> {
   const map = options.map && parseFieldMap(options.map)
   const outcomes = options.outcomes === undefined ? undefined : await readOutcomes(options.outcomes, { encoding, map })
 
-  let [runs, problems, share] = [0, 0, ""]
+  let [runs, problems, warnings, share] = [0, 0, 0, ""]
   const onBytes = (read: number, total: number | undefined): void => {
     if (total) share = ` (${Math.floor((100 * read) / total)}%)`
   }
@@ -87,14 +88,19 @@ export async function grade(files: string[], options: Options): Promise<void> {
         problem({ where, message }) {
           if (++problems <= PROBLEMS_PRINTED || options.all) printError(`${where}  ${message}`)
         },
-        warning: printWarning,
+        warning(message) {
+          warnings++
+          printWarning(message)
+        },
       },
     })
     clearProgress()
+    const masked = await maskedReports(report ? [report] : [])
+    masked[0]?.evaluation.conclusion.warnings.slice(warnings).forEach(printWarning)
     if (problems > PROBLEMS_PRINTED && !options.all) {
       printError(`${plural(problems - PROBLEMS_PRINTED, "more record")} could not be read. --all names each.`)
     }
-    if (report) await writeReports([report], options)
+    if (report) await writeReports(masked, options)
     else if (problems === 0) printError("There is no run to grade.")
     process.exitCode = !report || problems > 0 ? EXIT.badInput : exitCodeOf([report], options.gate)
   } finally {

@@ -9,7 +9,7 @@ import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import { EXIT } from "./exit-code.ts"
 import { printError, printNote, printProblems } from "./messages.ts"
-import { print } from "./output.ts"
+import { print, printAsItIs } from "./output.ts"
 
 interface Options extends LabelDefaults {
   sheet?: number
@@ -24,9 +24,9 @@ export async function label(file: string | undefined, options: Options): Promise
   const store = await openStore(options.store, { project: options.project, create: false })
   try {
     if (file !== undefined) return await importFile(file, store, options)
-    await print([BOM, ...(await labelSheet(store, options.sheet ?? 0, options.evaluation)).map(csvRow)])
+    await printAsItIs([BOM, ...(await labelSheet(store, options.sheet ?? 0, options.evaluation)).map(csvRow)])
     printNote(
-      "The sheet holds whole transcripts, secrets too. Fill in its label column, and import it with `nofluke label FILE`.",
+      "The sheet holds whole transcripts, with secrets masked. Fill in its label column, and import it with `nofluke label FILE`.",
     )
   } finally {
     await store.close()

@@ -2,7 +2,6 @@
 import { CommanderError } from "commander"
 import { InputError } from "../base/input-error.ts"
 import { EXIT } from "./exit-code.ts"
-import { printError } from "./messages.ts"
 import { createProgram } from "./program.ts"
 import { flushStandardStreams, watchStandardStreams } from "./standard-streams.ts"
 
@@ -16,10 +15,17 @@ try {
 } catch (error) {
   const helped = error instanceof CommanderError && error.exitCode === 0
   process.exitCode = helped ? EXIT.passed : EXIT.badInput
-  if (!(error instanceof CommanderError)) {
-    printError(
-      error instanceof InputError ? error.message : `nofluke failed unexpectedly.\n${(error as Error)?.stack ?? error}`,
+  if (
+    !(
+      error instanceof CommanderError &&
+      ["commander.help", "commander.helpDisplayed", "commander.version"].includes(error.code)
     )
+  ) {
+    // Only now, as the redactor would slow down --help.
+    const { printError, printNote } = await import("./messages.ts")
+    if (error instanceof CommanderError) printNote(error.message)
+    else if (error instanceof InputError) printError(error.message)
+    else printError(`nofluke failed unexpectedly.\n${(error as Error)?.stack ?? error}`)
   }
 }
 

@@ -1,7 +1,7 @@
 import type { Problem } from "../grade/evaluation.ts"
+import { maskText } from "../redaction/secrets.ts"
 import { printable } from "../report/printable.ts"
-import type { Report } from "../report/report.ts"
-import { hidePasswords } from "./hide-passwords.ts"
+import type { MaskedReport } from "../report/report.ts"
 
 const CLEAR_LINE = "\r\x1b[K"
 const isTerminal = process.stderr.isTTY && process.env.TERM !== "dumb"
@@ -13,7 +13,7 @@ let nextProgress = performance.now() + (isTerminal ? 500 : PROGRESS_EVERY_MS)
 let progressShown = false
 
 export function printError(message: string): void {
-  print(`error: ${hidePasswords(message).replaceAll("\n", "\n       ")}`)
+  print(`error: ${message.replaceAll("\n", "\n       ")}`)
 }
 
 export const PROBLEMS_PRINTED = 50
@@ -29,7 +29,7 @@ export function printWarning(message: string): void {
 }
 
 /** Each warning once. One that not every evaluation has says whose it is. */
-export function printWarningsOf(reports: readonly Report[]): void {
+export function printWarningsOf(reports: readonly MaskedReport[]): void {
   const owners = new Map<string, string[]>()
   const oneSuite = new Set(reports.map(({ evaluation }) => evaluation.name)).size === 1
   for (const { name, agent = name, conclusion } of reports.map(({ evaluation }) => evaluation)) {
@@ -59,5 +59,5 @@ export function clearProgress(): void {
 
 function print(line: string): void {
   clearProgress()
-  process.stderr.write(`${printable(line)}\n`)
+  process.stderr.write(`${printable(maskText(line))}\n`)
 }

@@ -3,8 +3,9 @@ import { mkdir } from "node:fs/promises"
 import { dirname, resolve } from "node:path"
 import { pipeline } from "node:stream/promises"
 import { InputError, messageOf } from "../base/input-error.ts"
+import { maskText, Secrets } from "../redaction/secrets.ts"
 import { printable } from "../report/printable.ts"
-import type { Report } from "../report/report.ts"
+import type { MaskedReport, Report } from "../report/report.ts"
 import { printNote } from "./messages.ts"
 
 export interface OutputOptions {
@@ -26,8 +27,7 @@ const FILE_REPORTS = {
   csv: async () => (await import("../report/csv.ts")).csvReport,
   html: async ({ compares }: OutputOptions) => {
     const { htmlReport } = await import("../report/html.ts")
-    const redact = (await import("../redaction/credential-redactor.ts")).credentialRedactor()
-    return (...reports: Report[]) => htmlReport(reports, { compares, redact, note: printNote })
+    return (...reports: Report[]) => htmlReport(reports, { compares, note: printNote })
   },
 }
 
@@ -58,21 +58,29 @@ export function terminalOptions({ all }: Pick<OutputOptions, "all">): { color: b
 }
 
 /** One agent makes one evaluation, and every format holds them all. */
-export async function writeReports(reports: Report[], options: OutputOptions): Promise<void> {
+export async function writeReports(reports: MaskedReport[], options: OutputOptions): Promise<void> {
   if (reports.length === 0) return
   const files = fileReports(options)
-  if (options.json) await print((await import("../report/json.ts")).jsonReport(...reports))
+  if (options.json) await printAsItIs((await import("../report/json.ts")).jsonReport(...reports))
   else if (!files.some(([, path]) => path === "-")) {
-    await print((await import("../report/terminal.ts")).terminalReports(reports, terminalOptions(options)))
+    await printAsItIs((await import("../report/terminal.ts")).terminalReports(reports, terminalOptions(options)))
   }
   for (const [kind, path] of files) {
     const chunks = (await FILE_REPORTS[kind](options))(...reports)
-    await (path === "-" ? print(chunks) : save(chunks, path))
+    await (path === "-" ? printAsItIs(chunks) : save(chunks, path))
   }
 }
 
-/** Waits for each chunk to be taken, so that a slow reader cannot fill memory. Stops when the reader has gone. */
-export async function print(chunks: AsyncIterable<string> | Iterable<string>): Promise<void> {
+/** Masks the credentials that the text itself gives away. What quotes a run needs that run's `Secrets` instead. */
+export function print(chunks: readonly string[]): Promise<void> {
+  return printAsItIs(chunks.map(maskText))
+}
+
+/**
+ * For what is masked already, or is meant to be a secret. It waits for each chunk to be taken, so that a slow reader
+ * cannot fill memory, and stops when the reader has gone.
+ */
+export async function printAsItIs(chunks: AsyncIterable<string> | Iterable<string>): Promise<void> {
   for await (const chunk of chunks) {
     if (await new Promise((done) => process.stdout.write(chunk, done))) return
   }
@@ -88,5 +96,5 @@ async function save(chunks: AsyncIterable<string>, path: string): Promise<void> 
 }
 
 export function printJson(value: unknown): Promise<void> {
-  return print([`${printable(JSON.stringify(value))}\n`])
+  return printAsItIs([`${printable(JSON.stringify(new Secrets().mask(value)))}\n`])
 }

@@ -2,7 +2,6 @@ import { Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
 import { JSON_FLAG, PRICES, projectOption, queueOption, SUITES, storeOption } from "./common-options.ts"
 import { withGate } from "./gate-options.ts"
-import { hidePasswords } from "./hide-passwords.ts"
 import { withJudge } from "./judge-options.ts"
 import { addLearnCommands } from "./learn-commands.ts"
 import { addMonitorCommands } from "./monitor-commands.ts"
@@ -17,7 +16,8 @@ export function createProgram(): Command {
     .description(manifest.description)
     .version(manifest.version)
     .exitOverride()
-    .configureOutput({ outputError: (message, write) => write(hidePasswords(message)) })
+    // A mistake comes back in its message, which the caller prints once it is masked.
+    .configureOutput({ outputError: () => {} })
     .addHelpText(
       "after",
       "\nExit codes: 0 passed, 1 the gate failed, 2 bad usage or input, 3 something could not be decided.",

@@ -2,6 +2,7 @@ import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import { allRuns } from "../report/content/tables.ts"
+import { maskedReports, shownRun } from "../report/masked.ts"
 import { printable } from "../report/printable.ts"
 import type { ShownRun } from "../report/report.ts"
 import { runDocument } from "../report/run-document.ts"
@@ -18,6 +19,7 @@ import {
   fileReports,
   type OutputOptions,
   print,
+  printAsItIs,
   printJson,
   terminalOptions,
   writeReports,
@@ -39,7 +41,7 @@ export async function show(id: string | undefined, options: Options): Promise<vo
     if (evaluation) return await showEvaluation(store, evaluation, options)
     const [report] = fileReports(options)
     if (wanted === undefined && !report) return await list(store, options)
-    const run = id === undefined ? undefined : await findRun(store, id, options)
+    const run = id === undefined ? undefined : await shownRun(store, id, options.evaluation)
     if (report && (run || wanted === undefined)) throw new InputError(`--${report[0]} needs the id of an evaluation.`)
     if (run) return await showRun(run, options)
     const place =
@@ -57,26 +59,21 @@ export async function show(id: string | undefined, options: Options): Promise<vo
 async function showEvaluation(store: Store, evaluation: Evaluation, options: Options): Promise<void> {
   const { conclusion } = evaluation
   if (!conclusion) throw new InputError(`The evaluation ${evaluation.id} is still running, or was interrupted.`)
-  printProblems(conclusion.problems.listed, true)
-  conclusion.warnings.forEach(printWarning)
   // Labels usually come after the evaluation that they measure.
   const summary = await corrected(conclusion.summary, evaluation.id, store)
   const report = reportOf(store, { ...evaluation, conclusion: { ...conclusion, summary } })
   const before = conclusion.comparison && (await store.getEvaluation(conclusion.comparison.baseline.evaluation))
   if (before?.conclusion) report.baseline = reportOf(store, { ...before, conclusion: before.conclusion })
-  await writeReports([report], options)
-}
-
-async function findRun(store: Store, id: string, { evaluation }: Options): Promise<ShownRun | undefined> {
-  const stored = await store.getRun(id, evaluation)
-  const served = stored || evaluation !== undefined ? undefined : await store.traffic.get(id)
-  if (!served) return stored
-  const { grade, revision, judging, ...run } = served
-  return { run, revision, judging, result: { id: run.id, ...grade } }
+  const masked = await maskedReports([report])
+  for (const { problems, warnings } of masked.map((one) => one.evaluation.conclusion)) {
+    printProblems(problems.listed, true)
+    warnings.forEach(printWarning)
+  }
+  await writeReports(masked, options)
 }
 
 function showRun(stored: ShownRun, options: Options): Promise<void> {
-  return options.json ? printJson(runDocument(stored)) : print([runTree(stored, terminalOptions(options))])
+  return options.json ? printJson(runDocument(stored)) : printAsItIs([runTree(stored, terminalOptions(options))])
 }
 
 async function list(store: Store, { all, json }: Options): Promise<void> {

@@ -1,7 +1,6 @@
 import { fstatSync, writeFileSync } from "node:fs"
 import { setImmediate } from "node:timers/promises"
 import { EXIT } from "./exit-code.ts"
-import { printError } from "./messages.ts"
 
 /** Makes a failed write to stdout end the command with one line. */
 export function watchStandardStreams(): void {
@@ -11,7 +10,7 @@ export function watchStandardStreams(): void {
   stdout.on("error", (error: NodeJS.ErrnoException) => {
     // `nofluke … | head` closes the pipe early. The work goes on, so that the gate still sets the exit code.
     if (error.code === "EPIPE") return
-    printError(`Standard output could not be written: ${error.message}`)
+    stderr.write(`error: Standard output could not be written: ${error.message}\n`)
     process.on("exit", () => {
       process.exitCode = EXIT.badInput
     })

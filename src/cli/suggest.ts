@@ -5,9 +5,12 @@ import type { Problem } from "../grade/evaluation.ts"
 import { recordedOutcome } from "../grade/verdict.ts"
 import { chooseRuns } from "../learn/stored-runs.ts"
 import { Examples, MOST_RUNS } from "../learn/suggest/examples.ts"
+import { maskedDraft } from "../learn/suggest/masked-draft.ts"
 import { policyYaml } from "../learn/suggest/policy-yaml.ts"
 import { suggestPolicy } from "../learn/suggest/suggest.ts"
+import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { shellWord } from "../report/content/words.ts"
+import { printable } from "../report/printable.ts"
 import { parseFieldMap } from "../sources/field-map.ts"
 import { readOutcomes } from "../sources/outcomes.ts"
 import { readRuns } from "../sources/read-runs.ts"
@@ -16,7 +19,7 @@ import { openStore, openStoreIfAny } from "../store/open-store.ts"
 import { OutcomeJoin } from "../suite/outcome-join.ts"
 import { EXIT } from "./exit-code.ts"
 import { printNote, printProblems, printWarning, showProgress } from "./messages.ts"
-import { print, printJson } from "./output.ts"
+import { printAsItIs } from "./output.ts"
 
 interface Options {
   tools?: string
@@ -46,9 +49,10 @@ export async function suggest(named: string[], options: Options): Promise<void> 
   if (problems.length > 0) notes.push(`${plural(problems.length, "record")} could not be read.`)
   if (examples.all.length === 0 && named.length > 0) throw new InputError("There is no run to learn from.")
 
-  const draft = suggestPolicy(examples.all, listed)
+  const secrets = new Secrets(...examples.all.map(({ run }) => foundIn(run)))
+  const draft = maskedDraft(suggestPolicy(examples.all, listed), secrets)
   const gaps = new Set(examples.all.flatMap(({ run }) => (run.gaps ?? []).map(({ message }) => message)))
-  for (const gap of [...gaps].slice(0, options.all ? undefined : GAPS_SHOWN)) printWarning(gap)
+  for (const gap of [...gaps].slice(0, options.all ? undefined : GAPS_SHOWN)) printWarning(secrets.text(gap))
   if (gaps.size > GAPS_SHOWN && !options.all) printWarning("The runs lack more than that. --all lists it.")
   if (draft.tools.length === 0)
     throw new InputError(
@@ -57,7 +61,8 @@ export async function suggest(named: string[], options: Options): Promise<void> 
   draft.notes.unshift(...examples.notes(), ...notes)
   const policy = policyYaml(draft, options.all)
   const { runs, stock, tools, rules } = draft
-  await (options.json ? printJson({ runs, stock, notes: draft.notes, tools, rules, policy }) : print([policy]))
+  const whole = { runs, stock, notes: draft.notes, tools, rules, policy }
+  await printAsItIs([options.json ? `${printable(JSON.stringify(whole))}\n` : policy])
   if (stock) printWarning(`${stock}, so the draft has only stock patterns.`)
   const next =
     files.length > 0 ? `\nRead it, and then: nofluke grade ${files.map(shellWord).join(" ")} --policy FILE` : ""

@@ -4,7 +4,7 @@ import { openStore } from "../store/open-store.ts"
 import { DEFAULT_PROJECT, noSuchProject } from "../store/team/project-name.ts"
 import { idOfToken, type Scope } from "../store/team/tokens.ts"
 import { printNote } from "./messages.ts"
-import { type OutputOptions, print, printJson } from "./output.ts"
+import { type OutputOptions, print, printAsItIs, printJson } from "./output.ts"
 
 const LONGEST_NAME = 200
 
@@ -18,7 +18,7 @@ export async function createToken(options: OutputOptions & { scope: Scope; name?
     if (!projects.includes(project)) throw noSuchProject(project, projects)
     const isFirst = (await home.tokens.list()).length === 0
     const { secret, ...token } = await home.tokens.create({ project, scope, name })
-    await (options.json ? printJson({ ...token, token: secret }) : print([`${secret}\n`]))
+    await printAsItIs([`${options.json ? printable(JSON.stringify({ ...token, token: secret })) : secret}\n`])
     printNote(`This ${scope} token for the project ${project} has the id ${token.id}, and is not shown again.`)
     if (isFirst) printNote("From now on, the servers of this store ask every client for a token.")
   } finally {

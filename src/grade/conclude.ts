@@ -62,7 +62,7 @@ export class Concluder {
     /** Further reasons for which the gate cannot pass. */
     doubts?: readonly string[]
   }): Omit<Conclusion, "problems"> {
-    const baseline = this.#baseline
+    const baseline = this.#baseline && { ...this.#baseline, ledger: this.#baseline.ledger.namedAs(this.#ledger) }
     const summary = this.#tally.summary(askedOutcome)
     if (this.#emptyPolicy) summary.emptyPolicy = true
     // Such scores measure different things, so a change in them says nothing of the agent.

@@ -75,3 +75,16 @@ rules: [{ id: keeps, at: reply, never: 'leaks(reply, facts.key)' }]`
     ['{"key":"[secret]"}', "in"],
   ])
 })
+
+test("recorded content has no credential, even where another step gave it away", async () => {
+  const policy = `rules: [{ id: small, before: pay, must: 'args.note == ""' }]`
+  const { session } = guardOf(policy, { recordContent: true })
+  const [password, key] = ["Tr0ub4dor-3xyz", `sk-${"a1".repeat(12)}`]
+  await session.call("login", { password }, toolOf({ greeting: `Hello ${key}` }))
+  await session.call("look", {}, toolOf(new Error(`Invalid: ${password} is wrong`)))
+  await session.call("pay", { note: `use ${password}` }, toolOf("paid"))
+  const recorded = JSON.stringify(exporter.getFinishedSpans().map(({ attributes, status }) => [attributes, status]))
+  expect(recorded).not.toMatch(/Tr0ub|sk-a1/)
+  for (const text of ["Hello [redacted:b]", "Invalid: [redacted:a] is wrong", "`use [redacted:a]`"])
+    expect(recorded).toContain(text)
+})

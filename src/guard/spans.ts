@@ -1,5 +1,7 @@
 import { type Attributes, type Span, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api"
-import { mask } from "../policy/evidence/quote.ts"
+import { asText } from "../base/json.ts"
+import { secretsOf } from "../policy/evidence/quote.ts"
+import { foundIn, Secrets } from "../redaction/secrets.ts"
 import type { ToolStep } from "../run/run.ts"
 import type { Request } from "./confirmations.ts"
 import type { Ruling } from "./decide.ts"
@@ -32,11 +34,25 @@ function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args"
   }
 }
 
+/** For each session, what its first `read` steps gave away. */
+const learned = new WeakMap<SessionLog, { secrets: Secrets; read: number }>()
+
+/** `data` is read too, as a call's result comes after its step. */
+function secretsOfSession(log: SessionLog, data: unknown): Secrets {
+  const { steps, context, system } = log.state
+  const { secrets, read } = learned.get(log) ?? {
+    secrets: new Secrets(foundIn({ id: "", steps: [], context, system })),
+    read: 0,
+  }
+  learned.set(log, { secrets, read: steps.length })
+  // One step more, as a password is known for one by the question before it.
+  const found = foundIn({ id: "", steps: steps.slice(Math.max(0, read - 1)), vars: { data } })
+  return secrets.add({ ...found, guarded: secretsOf(log.witness()) })
+}
+
 function content(log: SessionLog, value: unknown): string {
-  const witness = log.witness()
-  // Each text is masked by itself first, as JSON's escapes would hide a secret that holds a quote.
-  const masked = (_: string, inner: unknown): unknown => (typeof inner === "string" ? mask(inner, witness) : inner)
-  return mask(typeof value === "string" ? value : (JSON.stringify(value, masked) ?? ""), witness)
+  const data = typeof value === "string" ? value : JSON.parse(JSON.stringify(value) ?? '""')
+  return asText(secretsOfSession(log, data).data(data))
 }
 
 export function startDecision(tool = "reply"): Span {
@@ -52,7 +68,7 @@ export function endDecision(span: Span, log: SessionLog, decision: Decision, rul
       "nofluke.guard.enforced": decision.enforced,
       "nofluke.guard.rules": ruling.rules,
       "nofluke.guard.confirmed": call?.guard?.confirmed,
-      "nofluke.guard.reason": (log.settings.recordContent && ruling.why) || undefined,
+      "nofluke.guard.reason": log.settings.recordContent && ruling.why ? content(log, ruling.why) : undefined,
     })
   }
   span.end(stamp())
@@ -94,7 +110,7 @@ export function traceAttempt(
           "nofluke.retryable": failure.retryable,
           "nofluke.committed": String(failure.committed),
         })
-        span.setStatus({ code: SpanStatusCode.ERROR, message: recordContent ? mask(text, log.witness()) : undefined })
+        span.setStatus({ code: SpanStatusCode.ERROR, message: recordContent ? content(log, text) : undefined })
       } else if (recordContent) span.setAttribute("gen_ai.tool.call.result", content(log, attempt.ending.result))
     }
     span.end(stamp())

@@ -3,6 +3,7 @@ import { InputError } from "../base/input-error.ts"
 import type { Problem } from "../grade/evaluation.ts"
 import type { Grade } from "../grade/grade.ts"
 import type { Judgement } from "../grade/judging/question.ts"
+import { storedRun } from "../report/masked.ts"
 import type { LabelRow } from "../sources/labels/label-file.ts"
 import { problemOf } from "../sources/read-event.ts"
 import { fold } from "../sources/values/pick.ts"
@@ -27,7 +28,7 @@ export async function placeLabels(
   const problems: Problem[] = []
   const createdAt = new Date().toISOString()
   for (const { where, id, evaluation, question: written, ...label } of rows) {
-    const stored = await store.getRun(id, evaluation)
+    const stored = await storedRun(store, id, evaluation)
     const isServed = !stored && evaluation === undefined && (await store.traffic.get(id)) !== undefined
     try {
       if (isServed) throw new InputError(`"${id}" is a served run. ${LABEL_SERVED}`)
@@ -39,7 +40,7 @@ export async function placeLabels(
       const earlier = labels.get(key)
       if (earlier && earlier.label.score !== label.score)
         throw new InputError(`${label.by} gives "${id}" another label at ${earlier.where}.`)
-      labels.set(key, { subject, where, label: { run: id, question, ...label, createdAt } })
+      labels.set(key, { subject, where, label: { run: stored.run.id, question, ...label, createdAt } })
     } catch (error) {
       problems.push(problemOf(where, error))
     }

@@ -1,6 +1,7 @@
 import { randomInt } from "node:crypto"
 import { InputError } from "../base/input-error.ts"
 import { linesOf } from "../judge/prompt/run-lines.ts"
+import { maskOf } from "../report/masked.ts"
 import type { Store } from "../store/store.ts"
 import { LABEL_SERVED } from "./import-labels.ts"
 import { judgedIn } from "./review.ts"
@@ -29,13 +30,15 @@ export async function labelSheet(store: Store, size: number, id?: string): Promi
     if (place < size) drawn[place] = run
   }
   const rows: string[][] = []
+  const mask = maskOf(store, evaluation.id)
   for (const one of drawn) {
     const stored = await store.getRun(one, evaluation.id)
     if (!stored) continue
-    const { head, steps, tail } = linesOf({ run: stored.run, mask: (text) => text })
+    const { run, result } = await mask.shown(stored)
+    const { head, steps, tail } = linesOf({ run, mask: (text) => text })
     const transcript = [...head, ...steps, ...tail].join("\n").match(CELL) ?? []
-    for (const { question, text, status } of stored.result.judgements ?? []) {
-      if (status !== "skipped") rows.push([one, question, "", "", "", evaluation.id, text, ...transcript])
+    for (const { question, text, status } of result.judgements ?? []) {
+      if (status !== "skipped") rows.push([run.id, question, "", "", "", evaluation.id, text, ...transcript])
     }
   }
   const width = rows.reduce((most, { length }) => Math.max(most, length), COLUMNS.length)

@@ -1,6 +1,9 @@
 import { hash } from "node:crypto"
 import { calibrate, type Item, type QuestionCalibration } from "../grade/judging/calibration.ts"
 import type { Judgement } from "../grade/judging/question.ts"
+import { foundIn, Secrets } from "../redaction/secrets.ts"
+import type { EvaluationMask } from "../report/evaluation-mask.ts"
+import { maskOf } from "../report/masked.ts"
 import { subjectOf } from "../store/judging/subject.ts"
 import type { Store } from "../store/store.ts"
 import type { PastRun } from "./stored-runs.ts"
@@ -72,13 +75,21 @@ export async function queueOf(
     }
   }
 
-  const asked = async (run: string, question: string): Promise<Judgement | undefined> =>
-    (await load(run))?.grade.judgements?.find((one) => one.question === question)
-  const agreement = agreementOn([...firstRuns.keys()], items, by)
+  const mask = evaluation === undefined ? undefined : maskOf(store, evaluation)
+  const asked = async (id: string, question: string): Promise<(Judgement & { run: string }) | undefined> => {
+    const past = await load(id)
+    if (!past) return undefined
+    const stored = { ...past.grade, id }
+    const result = mask ? await mask.result(stored) : new Secrets(foundIn(past.run)).mask(stored)
+    const judgement = result.judgements?.find((one) => one.question === question)
+    return judgement && { ...judgement, run: result.id }
+  }
+  const agreement = await withMaskedRuns(store, agreementOn([...firstRuns.keys()], items, by))
   const queue: Queue = { items: [], questions: [], labelled, remaining: open.length, agreement }
   for (const { run, question } of open.slice(skip, skip + ITEMS_AT_ONCE)) {
     const judgement = await asked(run, question)
-    if (judgement) queue.items.push({ run, evaluation, question, text: judgement.text, levels: judgement.levels })
+    if (judgement)
+      queue.items.push({ run: judgement.run, evaluation, question, text: judgement.text, levels: judgement.levels })
   }
   for (const [id, run] of firstRuns) queue.questions.push({ id, text: (await asked(run, id))?.text ?? id })
   return queue
@@ -93,6 +104,31 @@ export function agreementOn(questions: readonly string[], items: readonly Item[]
     ...one,
     disagreements: one.disagreements.filter(({ id }) => !unseen.has(keyOf(one.question, id))),
   }))
+}
+
+/** A disagreement quotes what the judge and the person said of a run. */
+export async function withMaskedRuns(
+  store: Store,
+  questions: readonly QuestionCalibration[],
+): Promise<QuestionCalibration[]> {
+  const masks = new Map<string, EvaluationMask>()
+  const masked = async <Said extends { id: string }>(said: Said): Promise<Said> => {
+    const stored = await store.getRun(said.id)
+    if (!stored) {
+      const served = await store.traffic.get(said.id)
+      return new Secrets(served ? foundIn(served) : {}).mask(said)
+    }
+    const mask = masks.get(stored.evaluation) ?? maskOf(store, stored.evaluation)
+    masks.set(stored.evaluation, mask)
+    return { ...(await mask.secretsOf(said.id)).mask(said), id: (await mask.result(stored.result)).id }
+  }
+  const all: QuestionCalibration[] = []
+  for (const question of questions) {
+    const disagreements: QuestionCalibration["disagreements"] = []
+    for (const one of question.disagreements) disagreements.push(await masked(one))
+    all.push({ ...question, disagreements })
+  }
+  return all
 }
 
 function isLabelledBy({ labels }: Item, person: string | undefined): boolean {

@@ -1,5 +1,7 @@
 import type { Verdict } from "../grade/grade.ts"
 import { grade } from "../grade/grade-run.ts"
+import { foundIn, Secrets, withSecrets } from "../redaction/secrets.ts"
+import type { EvaluationMask } from "../report/evaluation-mask.ts"
 import { shorten } from "../report/shorten.ts"
 import type { TypedPolicy } from "./trial/policy-text.ts"
 import { type Candidate, StoredResults, type TrialBasis } from "./trial/stored-results.ts"
@@ -56,6 +58,8 @@ export async function tryPolicy(
   { policy, lines }: TypedPolicy,
   basis: TrialBasis,
   runs: AsyncIterable<Candidate & { next?: string }>,
+  /** For the runs of an evaluation. */
+  mask?: EvaluationMask,
 ): Promise<Omit<Trial, "total">> {
   const stored = new StoredResults(policy, basis)
   const rules: Trial["rules"] = [
@@ -76,7 +80,8 @@ export async function tryPolicy(
   const deadline = performance.now() + SLICE_MS
   for await (const { next, ...candidate } of runs) {
     const { run, grade: earlier } = candidate
-    const { verdict, process } = (await grade(run, stored.gradingOf(candidate))).grade
+    const { grade: now, played } = await grade(run, stored.gradingOf(candidate))
+    const { verdict, process } = now
     const { findings, undecided = [], applied } = process
     for (const rule of rules) {
       if (Object.hasOwn(applied, rule.id)) rule.applied++
@@ -85,19 +90,22 @@ export async function tryPolicy(
     }
     trial.tried++
     const wasBroken = earlier.process.status === "fail"
-    if (wasBroken || findings.length > 0)
+    if (wasBroken || findings.length > 0) {
+      const secrets = new Secrets(foundIn(withSecrets(run, played.witness)))
+      const named = mask ? await mask.result({ ...earlier, id: run.id }) : run
       trial.changed.push({
-        id: run.id,
-        case: run.case,
-        variant: run.variant,
+        id: named.id,
+        case: named.case,
+        variant: named.variant,
         trial: run.trial,
-        input: run.input && shorten(run.input, PREVIEW),
+        input: run.input && shorten(secrets.text(run.input), PREVIEW),
         before: earlier.verdict,
         after: verdict,
-        findings: findings.map(({ rule, step, message }) => ({ rule, step, message })),
+        findings: findings.map(({ rule, step, message }) => secrets.mask({ rule, step, message })),
         wasBroken,
         undecided: undecided.length > 0,
       })
+    }
     if (performance.now() >= deadline) return { ...trial, next }
   }
   return trial

@@ -1,5 +1,4 @@
-import { isRecord, parseIfJson } from "../base/json.ts"
-import { MAX_DEPTH } from "../sources/limits.ts"
+import { isRecord, MAX_DEPTH, parseIfJson } from "../base/json.ts"
 import { fits, type Kind, kindOf, kindWithin } from "./names.ts"
 
 /** The name under which a value stands, and what that says of it. */

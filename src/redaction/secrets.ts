@@ -1,13 +1,15 @@
 import { isRecord } from "../base/json.ts"
 import { unicodeEscape } from "../base/unicode-escape.ts"
-import { maskSecrets } from "../policy/evidence/quote.ts"
+import { maskSecrets, secretsOf, type Witness } from "../policy/evidence/quote.ts"
 import { leaks } from "../policy/functions/leaks.ts"
 import { NO_POLICY } from "../policy/policy.ts"
 import { HIDDEN } from "../run/masked-name.ts"
+import { swapOf } from "../run/rename.ts"
 import type { Run } from "../run/run.ts"
+import { answersIn } from "./answers.ts"
 import { mayHoldCredential } from "./credentials.ts"
 import { Redactor } from "./redactor.ts"
-import { outsideTokens } from "./tokens.ts"
+import { matchesOf, outsideTokens, type Place, replaceAt } from "./tokens.ts"
 
 /** The secrets that something holds: those that a shape or a name gave away, and those that a policy or a goal guards. */
 export interface Found {
@@ -23,23 +25,23 @@ const FIELDS = {
   data: words("args result context metadata vars renames"),
   /** Our own words, on which readers branch. A password such as "user" must not change a `kind`. */
   ours: words("kind status verdict layer action of only currency gate change weight faults committed chosen createdAt"),
-  /** What other things refer to. A short secret is in these only by chance. */
-  names: words(
-    "id parent step returnedAfter after tool callId case run replay variant tag tags agent evaluation model version",
-  ),
+  /** What reports list things by. A short secret is in these, and in the references below, only by chance. */
+  names: words("id case run replay variant tag tags agent"),
+  references: words("parent step returnedAfter after tool callId evaluation model version"),
   /** The ids of rules and goals are the same for every run, whatever one user's password is. */
   authors: words("rule broken missed confirmed waiting question"),
   withAuthorsIds: words("rules goals judgements questions"),
 }
 
-type Field = "text" | "name" | "author"
+type Field = "text" | "name" | "reference" | "author"
 
 /** A shorter value is also found inside ordinary words and numbers, and a still shorter one as a word of its own. */
 const SHORTEST_ANYWHERE = 6
 const SHORTEST_WORD = 3
 const SHORTEST_CUT = 4
+const LONGEST_NAME = 200
 const MASK = "[secret]"
-const ELLIPSIS = /(…|\.\.\.)/
+const ELLIPSES = /…|\.\.\./g
 /** Messages show how to write a URL with this in the password's place. */
 const PLACEHOLDER = "PASSWORD"
 
@@ -51,7 +53,7 @@ export class Secrets {
   readonly #guarded = new Set<string>()
   readonly #credentials = new Set<string>()
   readonly #tokens = new Map<string, string>()
-  #forms?: { form: string; token: string }[]
+  #forms?: Map<string, string>
   #redactor?: Redactor
 
   constructor(...found: Partial<Found>[]) {
@@ -59,9 +61,10 @@ export class Secrets {
   }
 
   add({ credentials = [], guarded = [] }: Partial<Found>): this {
+    const size = this.#size
     for (const secret of guarded) this.#guarded.add(secret)
     for (const credential of credentials) this.#credentials.add(credential)
-    if (credentials.length + guarded.length > 0) this.#forms = undefined
+    if (this.#size > size) this.#forms = undefined
     return this
   }
 
@@ -71,10 +74,7 @@ export class Secrets {
 
   /** The name of a run or a case. It has no lettered token, which could differ from one report to the next. */
   name(name: string): string {
-    if (this.#isBare(name)) return name
-    const masked = this.#string(name, "name", [...this.#guarded])
-    if (masked === name) return name
-    return [MASK, ...this.#tokens.values()].reduce((rest, token) => rest.replaceAll(token, HIDDEN), masked)
+    return this.#string(name, "name", [...this.#guarded])
   }
 
   /** Users' own data, such as the arguments of a call. */
@@ -84,26 +84,27 @@ export class Secrets {
 
   /** A copy of a run, a grade, a summary or anything else of ours. */
   mask<Value>(value: Value): Value {
-    const json = JSON.stringify(value) ?? ""
-    if (this.#isBare(json)) return value
+    if (this.#size === 0 && !mayHoldCredential(JSON.stringify(value) ?? "")) return value
     const all = [...this.#guarded]
     // Looking for disguises is slow, so it is done once for the whole before it is done for each text.
-    const guarded = all.length > 0 && (ELLIPSIS.test(json) || leaks(value, all)) ? all : []
+    const guarded = all.length > 0 && leaks(value, all) ? all : []
     return mapFields(value, {
       string: (text, field) => this.#string(text, field, guarded),
       data: (data) => this.#data(data, guarded),
     }) as Value
   }
 
-  #isBare(text: string): boolean {
-    return this.#guarded.size + this.#credentials.size === 0 && !mayHoldCredential(text)
+  get #size(): number {
+    return this.#guarded.size + this.#credentials.size
   }
 
   #string(text: string, field: Field, guarded: readonly string[]): string {
     const known = field === "author" ? text : this.#withoutKnown(text, field)
-    const masked = mayHoldCredential(known) ? String(this.#redact(known)) : known
-    if (field === "author") return masked
-    return withoutGuarded(masked, field === "name" ? guarded.filter(isLong) : guarded)
+    const redacted = mayHoldCredential(known) ? String(this.#redact(known)) : known
+    if (field === "author") return redacted
+    const masked = withoutGuarded(redacted, field === "text" ? guarded : guarded.filter(isLong))
+    if (field !== "name" || masked === text) return masked
+    return [MASK, ...this.#tokens.values()].reduce((rest, token) => rest.replaceAll(token, HIDDEN), masked)
   }
 
   #data(data: unknown, guarded: readonly string[]): unknown {
@@ -116,7 +117,7 @@ export class Secrets {
       const key = (name: string): string => (this.#credentials.has(name) && !isLong(name) ? name : scalar(name))
       return Object.fromEntries(Object.entries(value).map(([name, inner]) => [key(name), walk(inner)]))
     }
-    return walk(this.#redact(data))
+    return this.#redact(walk(data))
   }
 
   #redact(value: unknown): unknown {
@@ -134,17 +135,26 @@ export class Secrets {
 
   /** A finding quotes a value without the name that gave it away, and may have cut it short. */
   #withoutKnown(text: string, field: Field): string {
-    this.#forms ??= [...this.#credentials]
-      .flatMap((credential) => formsOf(credential).map((form) => ({ form, token: this.#token(credential) })))
-      .sort((one, other) => other.form.length - one.form.length)
-    const isCut = ELLIPSIS.test(text)
-    let rest = text
-    for (const { form, token } of this.#forms) {
-      if (field === "name" && !isLong(form)) break
-      if (rest.includes(form)) rest = outsideMarks(rest, (part) => replaced(part, form, token))
-    }
-    if (isCut) for (const { form, token } of this.#forms) rest = withoutCut(rest, form, token)
-    return rest
+    // Guarded secrets are sought with the credentials, as masking one first would leave a part of any that overlaps it.
+    this.#forms ??= new Map([
+      ...[...this.#credentials].flatMap((one) => formsOf(one).map((form) => [form, this.#token(one)] as const)),
+      ...[...this.#guarded].map((secret) => [secret, MASK] as const),
+    ])
+    const forms = this.#forms
+    if (forms.size === 0) return text
+    return outsideMarks(text, (part) => {
+      const tokens = new Map<string, string>()
+      const places: Place[] = []
+      const ellipses = matchesOf(ELLIPSES, part)
+      for (const [form, token] of forms) {
+        if (field !== "text" && !isLong(form)) continue
+        for (const place of [...placesOf(form, part), ...cutPlacesOf(form, part, ellipses)]) {
+          places.push(place)
+          tokens.set(part.slice(place.start, place.end), token)
+        }
+      }
+      return replaceAt(part, places, (found) => tokens.get(found) ?? MASK)
+    })
   }
 }
 
@@ -153,8 +163,7 @@ export function maskText(text: string): string {
   return new Secrets().text(text)
 }
 
-/** The credentials in a run, or in anything else of ours. */
-export function credentialsIn(value: unknown): string[] {
+function credentialsOf(value: unknown): string[] {
   if (!mayHoldCredential(JSON.stringify(value) ?? "")) return []
   const found = new Set<string>()
   const redactor = redactorOf((credential) => {
@@ -162,16 +171,32 @@ export function credentialsIn(value: unknown): string[] {
     return "[redacted:a]"
   })
   const search = (part: unknown): unknown => redactor.all([part])
-  mapFields(value, { string: search, data: search })
+  const string = (text: string, field: Field): unknown => search(field === "name" ? tailsOf(text) : text)
+  mapFields(value, { string, data: search })
   return [...found]
+}
+
+/** In a name such as `login-sk-…`, a key does not stand apart as it does in a text. */
+function tailsOf(name: string): string[] {
+  const joints = [...name.slice(0, LONGEST_NAME).matchAll(/[-_]/g)]
+  return [name, ...joints.map(({ index }) => name.slice(index + 1))]
 }
 
 /** Most runs of an evaluation have the same system prompt, which is longer than the rest. */
 let lastPrompt = { text: "", credentials: [] as string[] }
 
 export function foundIn({ secrets: guarded = [], system = "", ...run }: Run): Found {
-  if (system !== lastPrompt.text) lastPrompt = { text: system, credentials: credentialsIn(system) }
-  return { credentials: [...lastPrompt.credentials, ...credentialsIn(run)], guarded }
+  if (system !== lastPrompt.text) lastPrompt = { text: system, credentials: credentialsOf(system) }
+  return { credentials: [...lastPrompt.credentials, ...credentialsOf(run), ...answersIn(run.steps)], guarded }
+}
+
+/** Notes the guarded secrets on the run. Only those that it holds, so that the store learns none that it would not have had. */
+export function withSecrets<Whole extends Run>(run: Whole, witness: Witness): Whole {
+  const guarded = secretsOf(witness)
+  // Rules know things by their old ids, and the run by their new ones.
+  const renamed = run.renames ? guarded.map(swapOf(run.renames)) : []
+  const held = [...new Set([...guarded, ...renamed])].filter((secret) => leaks(run, secret))
+  return held.length > 0 ? { ...run, secrets: [...new Set([...(run.secrets ?? []), ...held])] } : run
 }
 
 function redactorOf(token: (credential: string) => string): Redactor {
@@ -194,13 +219,14 @@ function mapFields(value: unknown, visitor: Visitor, field: Field = "text", hold
     if (FIELDS.data.has(name) || (holder === "world" && name !== "unreached")) return visitor.data(inner)
     if (FIELDS.ours.has(name) && !isRecord(inner)) return inner
     const isAuthors = FIELDS.authors.has(name) || (name === "id" && FIELDS.withAuthorsIds.has(holder))
-    const isName = FIELDS.names.has(name) || holder === "unordered"
-    return mapFields(inner, visitor, isAuthors ? "author" : isName ? "name" : "text", name)
+    const refers = FIELDS.references.has(name) || holder === "unordered" || (name === "id" && holder === "steps")
+    const field = isAuthors ? "author" : refers ? "reference" : FIELDS.names.has(name) ? "name" : "text"
+    return mapFields(inner, visitor, field, name)
   }
   return Object.fromEntries(Object.entries(value).map(([name, inner]) => [name, mapped(name, inner)]))
 }
 
-function isLong(secret: string): boolean {
+export function isLong(secret: string): boolean {
   return secret.length >= SHORTEST_ANYWHERE
 }
 
@@ -216,42 +242,38 @@ function formsOf(credential: string): string[] {
   return [...new Set(forms)].filter((form) => form !== "")
 }
 
-function replaced(text: string, form: string, token: string): string {
-  if (isLong(form)) return text.replaceAll(form, token)
-  const literal = form.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")
-  const alone =
-    form.length >= SHORTEST_WORD ? `(?<![A-Za-z0-9])${literal}(?![A-Za-z0-9])` : `(?<=(["\`]))${literal}(?=\\1)`
-  return text.replace(new RegExp(alone, "g"), token)
+function placesOf(value: string, text: string): Place[] {
+  const places: Place[] = []
+  for (let start = text.indexOf(value); start >= 0; start = text.indexOf(value, start + value.length)) {
+    const end = start + value.length
+    const around = (text[start - 1] ?? " ") + (text[end] ?? " ")
+    const standsApart = value.length >= SHORTEST_WORD ? !/[A-Za-z0-9]/.test(around) : around === '""' || around === "``"
+    if (isLong(value) || standsApart) places.push({ start, end })
+  }
+  return places
 }
 
-/** Masks the start of a value before an ellipsis, and its end after one. */
-function withoutCut(text: string, value: string, token: string): string {
-  const [start, end] = [value.slice(0, SHORTEST_CUT), value.slice(-SHORTEST_CUT)]
-  if (value.length <= SHORTEST_CUT || !(text.includes(start) || text.includes(end))) return text
-  const maskEnd = (part: string): string => {
-    for (let at = part.indexOf(start, part.length - value.length); at >= 0; at = part.indexOf(start, at + 1))
-      if (value.startsWith(part.slice(at))) return part.slice(0, at) + token
-    return part
+/** The start of the value before an ellipsis, and its end after one. */
+function cutPlacesOf(value: string, text: string, ellipses: readonly RegExpExecArray[]): Place[] {
+  if (ellipses.length === 0 || value.length <= SHORTEST_CUT) return []
+  const [head, tail] = [value.slice(0, SHORTEST_CUT), value.slice(-SHORTEST_CUT)]
+  const places: Place[] = []
+  for (const { index: end, 0: dots } of text.includes(head) || text.includes(tail) ? ellipses : []) {
+    const start = end + dots.length
+    const [before, after] = [text.slice(Math.max(0, end - value.length), end), text.slice(start, start + value.length)]
+    let at = before.indexOf(head)
+    while (at >= 0 && !value.startsWith(before.slice(at))) at = before.indexOf(head, at + 1)
+    if (at >= 0) places.push({ start: end - before.length + at, end })
+    at = after.lastIndexOf(tail)
+    while (at >= 0 && !value.endsWith(after.slice(0, at + tail.length)))
+      at = at > 0 ? after.lastIndexOf(tail, at - 1) : -1
+    if (at >= 0) places.push({ start, end: start + at + tail.length })
   }
-  const maskStart = (part: string): string => {
-    for (let at = part.lastIndexOf(end, value.length); at >= 0; at = at > 0 ? part.lastIndexOf(end, at - 1) : -1)
-      if (value.endsWith(part.slice(0, at + end.length))) return token + part.slice(at + end.length)
-    return part
-  }
-  return text
-    .split(ELLIPSIS)
-    .map((part, at, { length }) => {
-      if (at % 2 === 1) return part
-      const rest = at > 0 ? maskStart(part) : part
-      return at < length - 1 ? maskEnd(rest) : rest
-    })
-    .join("")
+  return places
 }
 
 function withoutGuarded(text: string, guarded: readonly string[]): string {
-  if (guarded.length === 0) return text
-  const masked = outsideMarks(text, (part) => maskSecrets(part, guarded))
-  return ELLIPSIS.test(masked) ? guarded.reduce((rest, secret) => withoutCut(rest, secret, MASK), masked) : masked
+  return guarded.length === 0 ? text : outsideMarks(text, (part) => maskSecrets(part, guarded))
 }
 
 /** A password such as "secret" must not be found in what already stands for one. */

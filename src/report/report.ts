@@ -1,17 +1,25 @@
 import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
-import type { RunResult, Verdict } from "../grade/grade.ts"
+import type { RunResult } from "../grade/grade.ts"
 import type { Run } from "../run/run.ts"
+import type { ResultFilter } from "../store/store.ts"
 import type { RunJudging } from "../store/traffic/traffic.ts"
 
 export interface Report {
   evaluation: Evaluation & { conclusion: Conclusion }
   /** Starts again from the first result at each call: a reporter reads twice rather than keep runs in memory. */
-  results(filter?: { verdict?: Verdict }): AsyncIterable<RunResult>
+  results(filter?: ResultFilter): AsyncIterable<RunResult>
   /** Absent for a report that was read from a file, which holds no steps. */
   run?(id: string): Promise<Run | undefined>
+  /** Several runs at less cost, in any order. */
+  runs?(ids: readonly string[]): AsyncIterable<Run>
   /** What it was compared with. */
   baseline?: Report
+  /** Masking reads each run. So a reporter that shows few runs picks them from these, and passes each through `mask`. */
+  unmasked?: { results: Report["results"]; mask(result: RunResult): Promise<RunResult> }
 }
+
+/** Only such a report may be printed. `maskedReports` makes it. */
+export type MaskedReport = Report & Required<Pick<Report, "unmasked">>
 
 export interface TerminalOptions {
   color: boolean

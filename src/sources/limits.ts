@@ -1,6 +1,6 @@
 import { getHeapStatistics } from "node:v8"
 import { InputError } from "../base/input-error.ts"
-import { opensMoreThan } from "../base/json.ts"
+import { MAX_DEPTH, opensMoreThan } from "../base/json.ts"
 import type { Run } from "../run/run.ts"
 
 /** Up to 200 MB of the heap is only for new objects, and holds nothing for long. */
@@ -15,7 +15,6 @@ const MAX_OBJECTS = Math.floor(HEAP / 120)
 /** A cell of a short row takes some 400 bytes, by the time that it is part of a run. */
 const MAX_CELLS = Math.floor(HEAP / 500)
 export const MAX_YAML = Math.min(16, megabytes(HEAP / 120)) * 1e6
-export const MAX_DEPTH = 500
 
 export const TOO_DEEP = `The record is nested more than ${MAX_DEPTH} levels deep.`
 export const TOO_LARGE = `One document, line or table may hold at most ${MAX_TEXT / 1e6} MB. Split it, or save it as JSONL with a run on each line.${MAX_TEXT < 4e8 ? ` ${MORE_MEMORY}` : ""}`

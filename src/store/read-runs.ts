@@ -3,6 +3,7 @@ import type { RunResult } from "../grade/grade.ts"
 import type { Run } from "../run/run.ts"
 import { DamagedRecord, keyOf, parse, unpack } from "./codec.ts"
 import type { Queries } from "./database.ts"
+import { slices } from "./slices.ts"
 import type { ResultFilter, StoredRun } from "./store.ts"
 
 export const PAGE_SIZE = 500
@@ -65,13 +66,36 @@ export async function selectRun(queries: Queries, id: string, evaluation?: strin
     .where("id", "=", keyOf(id))
     .executeTakeFirstOrThrow(() => new DamagedRecord(`the steps of run "${id}" are missing`))
   const run = unpack<Run>(row)
-  if (row.prompt !== null) {
-    const prompt = await queries
-      .selectFrom("prompts")
-      .select(["encoding", "body"])
-      .where("hash", "=", row.prompt)
-      .executeTakeFirstOrThrow(() => new DamagedRecord(`the system prompt of run "${id}" is missing`))
-    run.system = unpack<string>(prompt)
-  }
+  if (row.prompt !== null) run.system = await selectPrompt(queries, row.prompt, id)
   return { evaluation: parse<Evaluation>(holder.heading).id, run, result: parse<RunResult>(row.result) }
+}
+
+export async function* selectRuns(queries: Queries, evaluation: number, ids: readonly string[]): AsyncGenerator<Run> {
+  let prompt: { hash: string; text: string } | undefined
+  for (const some of slices(ids)) {
+    const rows = await queries
+      .selectFrom("runs")
+      .innerJoin("run_bodies", "run_bodies.run", "runs.seq")
+      .select(["prompt", "encoding", "body"])
+      .where("evaluation", "=", evaluation)
+      .where("id", "in", some.map(keyOf))
+      .execute()
+    for (const { prompt: hash, ...packed } of rows) {
+      const run = unpack<Run>(packed)
+      if (hash !== null) {
+        if (prompt?.hash !== hash) prompt = { hash, text: await selectPrompt(queries, hash, run.id) }
+        run.system = prompt.text
+      }
+      yield run
+    }
+  }
+}
+
+async function selectPrompt(queries: Queries, hash: string, run: string): Promise<string> {
+  const prompt = await queries
+    .selectFrom("prompts")
+    .select(["encoding", "body"])
+    .where("hash", "=", hash)
+    .executeTakeFirstOrThrow(() => new DamagedRecord(`the system prompt of run "${run}" is missing`))
+  return unpack<string>(prompt)
 }

@@ -10,7 +10,7 @@ import {
   setFiles,
 } from "./evaluations.ts"
 import { sqlJudgeMemory, sqlLabels } from "./judging/labels.ts"
-import { selectResults, selectRun } from "./read-runs.ts"
+import { selectResults, selectRun, selectRuns } from "./read-runs.ts"
 import type { Store } from "./store.ts"
 import { sqlMembers } from "./team/members.ts"
 import { sqlProjects } from "./team/projects.ts"
@@ -55,6 +55,13 @@ export async function sqlStore(database: Database): Promise<Store> {
       }
     },
     getRun: (id, evaluation) => selectRun(queries, id, evaluation).catch(fail),
+    async *runs(evaluation, ids) {
+      try {
+        yield* selectRuns(queries, await evaluationSeq(queries, evaluation), ids)
+      } catch (error) {
+        fail(error)
+      }
+    },
     labels: sqlLabels(access),
     judgeMemory: sqlJudgeMemory(access),
     traffic: sqlTraffic(access),

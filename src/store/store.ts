@@ -51,6 +51,8 @@ export interface Store {
   results(evaluation: string, filter?: ResultFilter): AsyncIterable<RunResult>
   /** From the named evaluation, or else from the newest that holds the id. */
   getRun(id: string, evaluation?: string): Promise<StoredRun | undefined>
+  /** Those of these runs that the evaluation holds, in any order. */
+  runs(evaluation: string, ids: readonly string[]): AsyncIterable<Run>
   labels: Labels
   judgeMemory: JudgeMemory
   traffic: Traffic

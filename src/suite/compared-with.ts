@@ -6,7 +6,7 @@ import type { Baseline } from "./baseline.ts"
 /** A finished evaluation, concluded again as if it had had this baseline and this gate. */
 export async function comparedWith(
   baseline: Baseline,
-  { evaluation, results, run }: Report,
+  { evaluation, results, run, runs }: Report,
   gate: GateOptions,
 ): Promise<Report> {
   const { summary, problems } = evaluation.conclusion
@@ -25,6 +25,7 @@ export async function comparedWith(
     evaluation: { ...evaluation, conclusion: { ...concluded, problems } },
     results,
     run,
+    runs,
     baseline: baseline.report,
   }
 }

@@ -13,6 +13,7 @@ import { BUNDLED_PRICES, type Prices } from "../judge/price.ts"
 import { measureRun } from "../judge/price-run.ts"
 import { mask } from "../policy/evidence/quote.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
+import { withSecrets } from "../redaction/secrets.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { ReadEvent } from "../sources/read-runs.ts"
@@ -23,7 +24,6 @@ import type { RecordedGoals } from "./load/load-goals.ts"
 import { type GivenOutcomes, OutcomeJoin } from "./outcome-join.ts"
 import type { Recorder } from "./recorder.ts"
 import { RunNames } from "./run-names.ts"
-import { withSecrets } from "./with-secrets.ts"
 
 export interface RecordedJob {
   events: AsyncIterable<ReadEvent>
@@ -37,6 +37,7 @@ export interface RecordedJob {
   baseline?: Baseline
   outcomes: GivenOutcomes
   recorder: Recorder
+  /** It is not told of the warnings that come at the end, which name runs and so wait to be masked with the report. */
   listener: { run(): void; problem(problem: Problem): void; warning(message: string): void }
 }
 
@@ -116,7 +117,7 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
   const { summary } = concluded
   if (summary.runs === 0) return undefined
   if (judging) summary.judge = judging.work()
-  for (const message of [
+  const closing = [
     [...gaps].map(([message, runs]) => `${runs.describe("run", "had a gap in the record")} ${message}`),
     otherGaps.describe("run", "had other gaps, which `nofluke show RUN` lists"),
     join.warnings(),
@@ -125,8 +126,8 @@ export async function gradeRecorded(job: RecordedJob): Promise<Report | undefine
     coverage.warnings(),
     advice(summary, job),
     concluded.warnings,
-  ].flat())
-    warn(message)
+  ]
+  warnings.push(...closing.flat())
   return { ...(await recorder.conclude({ ...concluded, warnings, problems })), baseline: job.baseline?.report }
 }
 

@@ -7,6 +7,7 @@ import { resultOf } from "../grade/run-result.ts"
 import { NO_JUDGE } from "../judge/judge-definition.ts"
 import type { Prices } from "../judge/price.ts"
 import { priceRun } from "../judge/price-run.ts"
+import { withSecrets } from "../redaction/secrets.ts"
 import type { Report } from "../report/report.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/store.ts"
@@ -16,7 +17,6 @@ import { PlaybackWarnings } from "./playback/warnings.ts"
 import { creditProhibitions, withoutProhibitedTools } from "./prohibitions.ts"
 import type { Recorder } from "./recorder.ts"
 import type { Suite } from "./suite.ts"
-import { withSecrets } from "./with-secrets.ts"
 
 interface Open {
   recorder: Recorder

@@ -6,6 +6,7 @@ import type { Grade } from "../grade/grade.ts"
 import { grade } from "../grade/grade-run.ts"
 import type { PolicyDefinition } from "../policy/definition.ts"
 import type { Policy } from "../policy/policy.ts"
+import { foundIn, Secrets, withSecrets } from "../redaction/secrets.ts"
 import type { Run } from "../run/run.ts"
 import { runFromMessages } from "../sources/from-messages.ts"
 import { loadPolicy } from "../sources/policy-file.ts"
@@ -53,7 +54,9 @@ async function gradeOf(received: unknown, { policy: given, goals, passAt, ...fie
       ? (received as unknown as Run)
       : runFromMessages(received, "run")
   const standard = goals ? checkedGoals({ goals, passAt }, () => "goals") : { passAt }
-  return (await grade({ ...run, ...fields }, { policy, ...standard })).grade
+  const whole = { ...run, ...fields }
+  const graded = await grade(whole, { policy, ...standard })
+  return new Secrets(foundIn(withSecrets(whole, graded.played.witness))).mask(graded.grade)
 }
 
 /** What is not known throws, so that it passes neither the matcher nor its `.not`. */

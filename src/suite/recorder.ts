@@ -83,5 +83,6 @@ export function reportOf(store: Store, evaluation: Report["evaluation"]): Report
     evaluation,
     results: (filter) => store.results(evaluation.id, filter),
     run: async (id) => (await store.getRun(id, evaluation.id))?.run,
+    runs: (ids) => store.runs(evaluation.id, ids),
   }
 }

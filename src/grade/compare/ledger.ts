@@ -1,3 +1,4 @@
+import { HIDDEN, unmaskedNames } from "../../run/masked-name.ts"
 import type { CaseCount } from "../../stats/interval.ts"
 import { addAmount } from "../breakdown.ts"
 import type { Amount } from "../evaluation.ts"
@@ -72,6 +73,31 @@ export class Ledger {
       })
       entry.rules = noted(entry.rules, finding.rule, { run: result.id, why })
     }
+  }
+
+  /** A copy in which each name that a report masked is the one that `other` has for it. */
+  namedAs(other: Ledger): Ledger {
+    const [cases, variants] = (["case", "variant"] as const).map((kind) => {
+      const [own, theirs] = [this.#names(kind), other.#names(kind)]
+      const [onlyOwn, onlyTheirs] = [own, theirs].map((names) =>
+        [...names].filter((one) => !own.has(one) || !theirs.has(one)),
+      )
+      const isMasked = (name: string): boolean => name.includes(HIDDEN)
+      const restored = unmaskedNames(onlyOwn?.filter(isMasked) ?? [], onlyTheirs ?? [])
+      const hidden = unmaskedNames(onlyTheirs?.filter(isMasked) ?? [], onlyOwn ?? [])
+      return new Map([...restored, ...[...hidden].map(([masked, name]) => [name, masked] as const)])
+    })
+    const copy = new Ledger()
+    for (const entry of this.entries.values()) {
+      const name = cases?.get(entry.case) ?? entry.case
+      const variant = entry.variant && (variants?.get(entry.variant) ?? entry.variant)
+      copy.entries.set(pairKey(name, variant), { ...entry, case: name, variant })
+    }
+    return copy
+  }
+
+  #names(kind: "case" | "variant"): Set<string> {
+    return new Set([...this.entries.values()].flatMap((entry) => entry[kind] ?? []))
   }
 
   #entryFor({ id, case: name = id, variant, tags }: RunResult): Entry {

@@ -1,5 +1,6 @@
 import { Sample } from "../../base/sample.ts"
 import type { Grade } from "../../grade/grade.ts"
+import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import { slotsOf } from "../../suite/plan-trials.ts"
 import { openNamedAgent } from "../../suite/runner.ts"
 import type { Suite } from "../../suite/suite.ts"
@@ -68,7 +69,8 @@ export async function audit(suite: Suite, { agents, maxMutants, accept, progress
   const findings = all.filter(({ id }) => !accept.includes(id))
   const untried = [...untriedCases(suite, real), ...mutation.notes]
   const has = (weight: Finding["weight"]): boolean => findings.some((one) => one.weight === weight)
-  return {
+  const secrets = new Secrets(...real.flatMap(({ run, guarded }) => [foundIn(run), { guarded }]))
+  return secrets.mask({
     suite: suite.name,
     file: suite.file,
     status: has("matters") ? "failed" : has("undecided") || untried.length > 0 ? "undecided" : "passed",
@@ -78,7 +80,7 @@ export async function audit(suite: Suite, { agents, maxMutants, accept, progress
     findings,
     accepted: all.map(({ id }) => id).filter((id) => accept.includes(id)),
     untried,
-  }
+  })
 }
 
 function untriedCases({ cases }: Suite, real: readonly Tried[]): string[] {

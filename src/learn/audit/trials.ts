@@ -1,7 +1,9 @@
 import PQueue from "p-queue"
 import type { Grade } from "../../grade/grade.ts"
 import { grade as gradeTrial, type Standard } from "../../grade/grade-run.ts"
+import type { Replay } from "../../grade/replay.ts"
 import { NOT_ASKED } from "../../policy/check-rule.ts"
+import { secretsOf } from "../../policy/evidence/quote.ts"
 import type { Run } from "../../run/run.ts"
 import type { Suite } from "../../suite/suite.ts"
 import { AgentEvidence } from "../../suite/trial/agent-evidence.ts"
@@ -10,6 +12,8 @@ import { type Setup, type Slot, setUp } from "../../suite/trial/set-up.ts"
 
 export interface Graded {
   grade: Grade
+  /** The secrets that the policy and the goals guard. */
+  guarded: string[]
   /** `open`: no check in code failed, and a question waits for a judge. */
   ending: "passed" | "open" | "unknown" | "failed"
 }
@@ -35,8 +39,11 @@ export async function startsOf(suite: Suite, slots: readonly Slot[]): Promise<St
 
 export async function gradeWithoutJudge(run: Run, standard: Standard): Promise<Graded> {
   const { grade, played } = await gradeTrial(run, standard)
-  const { outcome, process } = grade
-  if (outcome.status === "fail" || process.status === "fail") return { grade, ending: "failed" }
+  return { grade, guarded: secretsOf(played.witness), ending: endingOf(run, standard, grade, played) }
+}
+
+function endingOf(run: Run, standard: Standard, { outcome, process }: Grade, played: Replay): Graded["ending"] {
+  if (outcome.status === "fail" || process.status === "fail") return "failed"
   const goals = outcome.status === "unknown" ? (outcome.goals ?? []).filter(({ status }) => status === "unknown") : []
   const checks = played.checks.filter(({ status }) => status === "unknown")
   const isJudged = (id: string): boolean => {
@@ -44,9 +51,9 @@ export async function gradeWithoutJudge(run: Run, standard: Standard): Promise<G
     return goal !== undefined && (goal.check.kind === "judge" || goal.needs.some(isJudged))
   }
   if (run.error || goals.some(({ id }) => !isJudged(id)) || checks.some(({ evidence }) => evidence !== NOT_ASKED))
-    return { grade, ending: "unknown" }
-  if (goals.length + checks.length > 0) return { grade, ending: "open" }
-  return { grade, ending: outcome.status === "pass" || !standard.goals?.length ? "passed" : "unknown" }
+    return "unknown"
+  if (goals.length + checks.length > 0) return "open"
+  return outcome.status === "pass" || !standard.goals?.length ? "passed" : "unknown"
 }
 
 export function isPassing({ ending }: Graded): boolean {

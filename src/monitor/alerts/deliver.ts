@@ -2,6 +2,8 @@ import { DAY } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { waitAfter } from "../../judge/backoff.ts"
+import { Secrets } from "../../redaction/secrets.ts"
+import { soughtBy } from "../../redaction/sought.ts"
 import { shorten } from "../../report/shorten.ts"
 import type { Incident } from "../../store/watching/incidents.ts"
 import type { Monitor } from "../monitor.ts"
@@ -23,7 +25,7 @@ interface Failure {
 
 /** Tries the next message for one destination. Gives nothing when none is due. */
 export async function deliverNext(
-  { store: { outbox }, settings }: Monitor,
+  { store: { outbox }, settings, policy }: Monitor,
   name: string,
   now: () => number = Date.now,
 ): Promise<{ warning?: string } | undefined> {
@@ -32,7 +34,10 @@ export async function deliverNext(
   const isScores = to.format === "otlp"
   const parcel = await outbox.take<Incident>(name, now(), isScores ? SCORES_AT_ONCE : 1, now() + 2 * TIMEOUT_MS)
   if (!parcel?.messages[0]) return undefined
-  const body = isScores ? { resourceLogs: parcel.messages } : alertBody(to, parcel.messages[0], settings, now())
+  const secrets = new Secrets({ guarded: soughtBy(policy).secrets })
+  const body = isScores
+    ? { resourceLogs: parcel.messages }
+    : alertBody(to, secrets.mask(parcel.messages[0]), settings, now())
   const failure = await post(to, body)
   if (!failure) {
     await outbox.delivered(parcel)

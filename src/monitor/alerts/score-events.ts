@@ -1,4 +1,5 @@
 import type { Judgement } from "../../grade/judging/question.ts"
+import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import type { LiveRun } from "../../store/traffic/traffic.ts"
 import { SCORE_EVENT, scoreAttributes } from "../score-piece.ts"
 
@@ -14,7 +15,8 @@ function pairs(attributes: Record<string, string | number | undefined>): object[
 
 /** A run's judgements as the ResourceLogs of OTLP's JSON. They are tied to the first span of its first trace. */
 export function scoreEvents(run: LiveRun, judgements: readonly Judgement[], now: number): object {
-  const logRecords = judgements.map(({ question, status, score, reason, intent, model, version }) => ({
+  const secrets = new Secrets(foundIn(run))
+  const logRecords = secrets.mask(judgements).map(({ question, status, score, reason, intent, model, version }) => ({
     timeUnixNano: `${now}000000`,
     eventName: SCORE_EVENT,
     traceId: run.id,
@@ -29,7 +31,7 @@ export function scoreEvents(run: LiveRun, judgements: readonly Judgement[], now:
         comment: reason,
       }),
       "error.type": score === undefined ? "no_verdict" : undefined,
-      "nofluke.evaluation.conversation": run.conversationId,
+      "nofluke.evaluation.conversation": run.conversationId && secrets.name(run.conversationId),
       "nofluke.evaluation.chosen": run.judging.chosen,
       "nofluke.evaluation.intent": intent,
       "nofluke.evaluation.model": model,
@@ -37,7 +39,7 @@ export function scoreEvents(run: LiveRun, judgements: readonly Judgement[], now:
     }),
   }))
   return {
-    resource: { attributes: pairs({ "service.name": run.service }) },
+    resource: { attributes: pairs({ "service.name": run.service && secrets.name(run.service) }) },
     scopeLogs: [{ scope: { name: "nofluke" }, logRecords }],
   }
 }

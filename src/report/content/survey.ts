@@ -29,18 +29,25 @@ export async function survey(report: Report): Promise<Listing[]> {
   const { summary } = report.evaluation.conclusion
   const { asked } = summary
   const tallies = sectionsFor(summary).map((section) => ({ section, count: 0, groups: new Map() as Groups }))
-  for await (const result of report.results()) {
+  for await (const result of (report.unmasked ?? report).results()) {
     const tally = tallies.find(({ section }) => section.holds(result))
     if (!tally) throw new Error(`No section of the report holds run "${result.id}" (${result.verdict}).`)
     tally.count++
     if (tally.section.examples > 0) addToGroup(tally.groups, result, tally.section.examples, asked)
   }
-  return tallies
+  const listings: Listing[] = tallies
     .filter(({ count }) => count > 0)
     .map(({ section, count, groups }) => {
       const largest = [...groups.values()].sort((one, other) => other.count - one.count)
       return { section, count, groups: largest.slice(0, GROUPS_SHOWN) }
     })
+  for (const listing of listings) {
+    for (const [at, { count, examples, broken, uniform }] of listing.groups.entries()) {
+      const masked = await Promise.all(examples.map((result) => report.unmasked?.mask(result) ?? result))
+      listing.groups[at] = { count, examples: masked, broken, uniform }
+    }
+  }
+  return listings
 }
 
 type Groups = Map<string, Group & { explanation: string }>

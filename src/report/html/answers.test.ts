@@ -17,7 +17,7 @@ const stored = (given) => ({
 
 async function packed(given, limits) {
   const [answers, notes] = [new Map(), []]
-  const packing = { redact: (value) => value, note: (note) => notes.push(note), limits: { ...ROOMY, ...limits } }
+  const packing = { note: (note) => notes.push(note), limits: { ...ROOMY, ...limits } }
   for await (const { path, packed } of answersOf([given], packing))
     answers.set(path, JSON.parse(gunzipSync(Buffer.from(packed, "base64")).toString()))
   const runs = [...answers.values()].filter(({ steps }) => steps)

@@ -4,8 +4,6 @@ import type { ShownDocument } from "../pages/documents.ts"
 import type { Report } from "../report.ts"
 import { runDocument } from "../run-document.ts"
 import { pack } from "./pack.ts"
-import type { SecretsFor } from "./secret-pool.ts"
-import { type Redact, shareable, shareableWords } from "./shareable.ts"
 
 /** Sizes are bytes of the file. */
 export interface Limits {
@@ -24,17 +22,13 @@ const MOST_MISFITS = 20
 
 /** Packs each run with as much of it as there is still room for. */
 export class RunPacker {
-  readonly #redact: Redact
-  readonly #secretsFor: SecretsFor
   readonly #limits: Limits
   readonly #room: Limits
   readonly #misfits = { wholeBytes: 0, gradeBytes: 0 }
   /** Runs held without their steps, by the reason. */
   readonly #stepless = { noRoom: 0, notKept: 0 }
 
-  constructor(redact: Redact, secretsFor: SecretsFor, limits: Limits = LIMITS) {
-    this.#redact = redact
-    this.#secretsFor = secretsFor
+  constructor(limits: Limits = LIMITS) {
     this.#limits = limits
     this.#room = { ...limits }
   }
@@ -45,11 +39,9 @@ export class RunPacker {
 
   async pack({ evaluation: { id: evaluation }, run: load }: Report, result: RunResult): Promise<string | undefined> {
     const run = this.#misfits.wholeBytes < MOST_MISFITS ? await load?.(result.id) : undefined
-    const secrets = this.#secretsFor(result)
-    const shared = run && shareable({ run, result }, secrets, this.#redact)
-    const whole = shared && this.#fit("wholeBytes", runDocument({ ...shared, evaluation }))
+    const whole = run && this.#fit("wholeBytes", runDocument({ run, result, evaluation }))
     if (whole) return whole
-    const grade = this.#fit("gradeBytes", gradeOnly(shareableWords(result, secrets, this.#redact), evaluation))
+    const grade = this.#fit("gradeBytes", gradeOnly(result, evaluation))
     if (grade) this.#stepless[load ? "noRoom" : "notKept"]++
     return grade
   }

@@ -4,6 +4,7 @@ import { type PolicySource, type Trial, tryPolicy } from "../../learn/try-policy
 import type { Monitor } from "../../monitor/monitor.ts"
 import { progressOf } from "../../monitor/settle.ts"
 import { soughtBy } from "../../redaction/sought.ts"
+import { maskOf } from "../../report/masked.ts"
 import type { Position } from "../../store/traffic/traffic.ts"
 import { ALL_TIME } from "../../store/watching/measures.ts"
 import { cursorOf, positionOf } from "../cursor.ts"
@@ -59,7 +60,7 @@ export function policyJobs(monitor: Monitor) {
       allRules: suite === undefined ? undefined : rules,
       hadJudge: judge !== undefined,
     }
-    return { ...(await tryPolicy(typed, basis, evaluated(id, Number(cursor), total))), total }
+    return { ...(await tryPolicy(typed, basis, evaluated(id, Number(cursor), total), maskOf(store, id))), total }
   }
 
   async function tryOnServed({ policy, lines }: TypedPolicy, cursor?: string): Promise<Trial> {

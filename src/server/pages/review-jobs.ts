@@ -9,10 +9,13 @@ import {
   type Queue,
   queueOf,
   type Review,
+  withMaskedRuns,
 } from "../../learn/review.ts"
 import { type PastRun, servedRun } from "../../learn/stored-runs.ts"
 import { questionsIn } from "../../monitor/measures/measures-of.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
+import { foundIn, Secrets } from "../../redaction/secrets.ts"
+import { maskOf } from "../../report/masked.ts"
 import type { StoredLabel } from "../../store/judging/labels.ts"
 import { subjectOf } from "../../store/judging/subject.ts"
 import { NO_SUCH_RUN, Refusal } from "../refusal.ts"
@@ -22,6 +25,7 @@ type Posted = Omit<StoredLabel, "kind" | "createdAt"> & { evaluation?: string }
 
 interface Target {
   id: string
+  /** Masked. */
   grade: Grade
   /** The questions of its evaluation. */
   others?: string[]
@@ -39,7 +43,8 @@ export function reviewJobs({ store, redactor }: Monitor) {
     const { run, result } = await evaluatedRun(store, evaluation, id)
     const { conclusion } = await storedEvaluation(store, evaluation)
     const others = conclusion?.summary.questions?.map(({ question }) => question)
-    return { id, grade: result, others, keep: (label) => store.labels.add([{ subject: subjectOf(run), label }]) }
+    const grade = await maskOf(store, evaluation).result(result)
+    return { id: run.id, grade, others, keep: (label) => store.labels.add([{ subject: subjectOf(run), label }]) }
   }
 
   async function served(id: string): Promise<Target> {
@@ -49,7 +54,7 @@ export function reviewJobs({ store, redactor }: Monitor) {
       const note = label.note && redactor.text(label.note)
       if (!(await store.labels.addServed(live, { ...label, note }))) throw new Refusal(404, NO_SUCH_RUN)
     }
-    return { id: live.id, grade: live.grade, keep }
+    return { id: live.id, grade: new Secrets(foundIn(live)).mask(live.grade), keep }
   }
 
   return {
@@ -75,7 +80,7 @@ export function reviewJobs({ store, redactor }: Monitor) {
       await keep({ ...posted, run: id, question, note, kind: "person", createdAt: new Date().toISOString() })
       const { score, reason, steps, model } = judgement ?? {}
       const questions = [question, ...others, ...(grade.judgements ?? []).map((one) => one.question)]
-      const agreement = agreementOn(questions, await store.labels.items(), posted.by)
+      const agreement = await withMaskedRuns(store, agreementOn(questions, await store.labels.items(), posted.by))
       return { judge: { score, reason, steps, model }, agreement }
     },
   }

@@ -1,4 +1,5 @@
 import type { Evaluation } from "../../grade/evaluation.ts"
+import { storedRun } from "../../report/masked.ts"
 import type { Report } from "../../report/report.ts"
 import type { Store, StoredRun } from "../../store/store.ts"
 import { Refusal } from "../refusal.ts"
@@ -13,7 +14,7 @@ export async function storedEvaluation(store: Store, id: string): Promise<Evalua
 }
 
 export async function evaluatedRun(store: Store, evaluation: string, id: string): Promise<StoredRun> {
-  const stored = await store.getRun(id, evaluation)
+  const stored = await storedRun(store, id, evaluation)
   if (stored) return stored
   await storedEvaluation(store, evaluation)
   throw new Refusal(404, `The evaluation ${evaluation} has no run "${id}".`)

@@ -105,6 +105,6 @@ function parseDocument(lines: readonly string[], skipped: number): JsonEntry {
 
 function reasonOf(error: unknown): string {
   return messageOf(error)
-    .replace(/ in JSON at position.*| is not valid JSON$/s, "")
+    .replace(/ in JSON at position.*/s, "")
     .replace(/\s+/g, " ")
 }

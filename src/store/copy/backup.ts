@@ -1,4 +1,4 @@
-import { copyFileSync, existsSync, readdirSync, renameSync, rmdirSync, statSync } from "node:fs"
+import { existsSync, readdirSync, readFileSync, renameSync, rmdirSync, statSync, writeFileSync } from "node:fs"
 import { resolve } from "node:path"
 import { InputError } from "../../base/input-error.ts"
 import { isPostgres } from "../location.ts"
@@ -13,7 +13,7 @@ export async function backUp(from: string, folder: string, listener: Listener): 
     throw new InputError(`${folder} already exists, and was left as it is. Name a new folder for each backup.`)
   const copy = await copyStore(from, partial, listener)
   const hasKey = !isPostgres(from) && existsSync(keyFile(from))
-  if (hasKey) copyFileSync(keyFile(from), keyFile(partial))
+  if (hasKey) writeFileSync(keyFile(partial), readFileSync(keyFile(from)), { mode: 0o600 })
   if (existsSync(whole)) rmdirSync(whole)
   renameSync(partial, whole)
   return { ...copy, to: folder, keyAdvice: hasKey ? undefined : copy.keyAdvice }

@@ -18,9 +18,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Datab
   try {
     if (!holdsStore(file)) {
       if (!create) throw new NoStore(folder)
-      // Transcripts are private, and a store is not for committing.
-      const made = mkdirSync(folder, { recursive: true }) !== undefined
-      if (made) writeFileSync(join(folder, ".gitignore"), "*\n")
+      makePrivate(folder, file)
     }
     return {
       name: file,
@@ -44,6 +42,18 @@ export async function openSqlite(folder: string, create: boolean): Promise<Datab
     }
   } catch (error) {
     throw explain(error)
+  }
+}
+
+/** Transcripts are private, and a store is not for committing. SQLite gives its -wal and -shm the mode of the file. */
+function makePrivate(folder: string, file: string): void {
+  const made = mkdirSync(folder, { recursive: true, mode: 0o700 }) !== undefined
+  if (made) writeFileSync(join(folder, ".gitignore"), "*\n", { mode: 0o600 })
+  try {
+    // Closing a file that this process already has open in SQLite would drop its locks, so only a new one is opened.
+    writeFileSync(file, "", { flag: "wx", mode: 0o600 })
+  } catch (error) {
+    if (!existsSync(file)) throw error
   }
 }
 

@@ -1,0 +1,213 @@
+import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
+import type { RunResult } from "../grade/grade.ts"
+import { type Found, foundIn, isLong, Secrets } from "../redaction/secrets.ts"
+import { HIDDEN, rankedName } from "../run/masked-name.ts"
+import type { Run } from "../run/run.ts"
+import type { Report, ShownRun } from "./report.ts"
+
+/** What one run gave away is also sought in the others, but each such secret is sought in every text. */
+const RUNS_POOLED = 200
+const MOST_POOLED = 100
+const READ_AT_ONCE = 100
+const NOTHING: Found = { credentials: [], guarded: [] }
+
+type Source = Pick<Report, "results" | "runs">
+/** From the stored name to the one that is shown, for those that hold a secret. */
+type Names = Record<"id" | "case", Map<string, string>>
+
+/**
+ * Masks what is shown of one evaluation. A grade does not say which of the values that it quotes are secrets, so its
+ * run is read. That is left until a grade is shown, as most runs of a large evaluation never are.
+ */
+export class EvaluationMask {
+  /** The other evaluations of the same report. They may have had other policies, and so know other secrets. */
+  others: EvaluationMask[] = []
+  /** For a baseline, the evaluation that it is compared with, whose runs often have the same ids. */
+  candidate?: EvaluationMask
+  readonly #source: Source
+  readonly #found = new Map<string, Found>()
+  #pool?: Promise<{ found: Found; secrets: Secrets }>
+  #names?: Promise<Names>
+
+  constructor(source: Source) {
+    this.#source = source
+  }
+
+  /** All that must be masked in what is said of these runs. */
+  async secretsOf(...ids: string[]): Promise<Secrets> {
+    this.#pool ??= this.#readPool()
+    const pool = await this.#pool
+    const own = [...(await this.#read(ids)), ...(this.candidate ? await this.candidate.#read(ids) : [])]
+    return own.length === 0 ? pool.secrets : new Secrets(...own, pool.found)
+  }
+
+  async result(stored: RunResult): Promise<RunResult> {
+    const secrets = await this.secretsOf(stored.id)
+    // The key is a hash of the case, against which a password could be tried.
+    const result = this.#found.get(stored.id) === NOTHING ? stored : { ...stored, key: undefined }
+    const masked = secrets.mask(result)
+    return masked === result ? result : { ...masked, ...(await this.#namesOf(stored, secrets)) }
+  }
+
+  async *results(...filter: Parameters<Source["results"]>): AsyncGenerator<RunResult> {
+    for await (const batch of this.#batches(...filter)) for (const result of batch) yield await this.result(result)
+  }
+
+  async run({ secrets: _, ...run }: Run): Promise<Run> {
+    const secrets = await this.secretsOf(run.id)
+    return { ...secrets.mask(run), ...(await this.#namesOf(run, secrets)) }
+  }
+
+  async shown(stored: ShownRun): Promise<ShownRun> {
+    return { ...stored, run: await this.run(stored.run), result: await this.result(stored.result) }
+  }
+
+  /** The id under which the run with this shown id is stored. */
+  async storedId(shown: string): Promise<string> {
+    if (!shown.includes(HIDDEN)) return shown
+    return [...(await this.#allNames()).id].find(([, one]) => one === shown)?.[0] ?? shown
+  }
+
+  async evaluation<Whole extends Evaluation>(whole: Whole, baseline?: EvaluationMask): Promise<Whole> {
+    const { conclusion, ...heading } = whole
+    const masked = (await this.secretsOf()).mask(heading)
+    return { ...masked, conclusion: conclusion && (await this.#conclusion(conclusion, baseline)) } as Whole
+  }
+
+  async #conclusion(conclusion: Conclusion, baseline?: EvaluationMask): Promise<Conclusion> {
+    const { summary, comparison } = conclusion
+    const entries = [...(summary.fragile ?? []), ...(comparison?.changes ?? [])]
+    const own = await this.#runsBehind(conclusion, new Set(entries.map((entry) => entry.case)))
+    const removed = new Set(comparison?.changes.flatMap((one) => (one.kind === "removed" ? one.case : [])))
+    const earlier = baseline && removed.size > 0 ? await baseline.#runsBehind(conclusion, removed) : undefined
+
+    const maskAll = async <Entry extends { case: string; run?: string }>(some: Entry[]): Promise<Entry[]> => {
+      const masked: Entry[] = []
+      for (const entry of some) {
+        const [mask, { ofCase }] =
+          baseline && earlier && !own.ofCase.has(entry.case) ? [baseline, earlier] : [this, own]
+        const secrets = await mask.secretsOf(...[entry.run ?? [], ofCase.get(entry.case) ?? []].flat())
+        const names = await mask.#namesOf({ id: entry.run ?? "", case: entry.case }, secrets)
+        masked.push({ ...secrets.mask(entry), case: names.case, ...(entry.run !== undefined && { run: names.id }) })
+      }
+      return masked
+    }
+    const secrets = new Secrets(
+      ...(await this.#read(own.named)),
+      ...(baseline && earlier ? await baseline.#read(earlier.named) : []),
+      (await this.#pool)?.found ?? NOTHING,
+    )
+    const rest = secrets.mask({
+      ...conclusion,
+      summary: { ...summary, fragile: undefined },
+      comparison: comparison && { ...comparison, changes: [] },
+    })
+    return {
+      ...rest,
+      summary: { ...rest.summary, fragile: summary.fragile && (await maskAll(summary.fragile)) },
+      comparison: rest.comparison && { ...rest.comparison, changes: await maskAll(comparison?.changes ?? []) },
+    }
+  }
+
+  /** A run of each of `cases`, and a run for each tag, perturbation, case or id that the conclusion names elsewhere. */
+  async #runsBehind(
+    { summary, warnings, gate }: Conclusion,
+    cases: ReadonlySet<string>,
+  ): Promise<{ ofCase: Map<string, string>; named: string[] }> {
+    const [ofCase, named] = [new Map<string, string>(), new Map<string, string>()]
+    const said = [...warnings, ...gate.reasons].join("\n")
+    const mayName = said.includes('"') || summary.tags || summary.variants || cases.size > 0
+    for await (const { id, case: name = id, tags = [], variant } of mayName ? this.#source.results() : []) {
+      if (cases.has(name) && !ofCase.has(name)) ofCase.set(name, id)
+      const quoted = [id, name].filter((one) => said.includes(JSON.stringify(one)))
+      for (const one of [...quoted, ...tags, variant]) if (one !== undefined && !named.has(one)) named.set(one, id)
+    }
+    await this.#read([...ofCase.values()])
+    return { ofCase, named: [...new Set(named.values())] }
+  }
+
+  async #namesOf(run: Pick<Run, "id" | "case">, secrets: Secrets): Promise<Pick<Run, "id" | "case">> {
+    const { id, case: name } = run
+    const hasSecret = [id, name].some((one) => one !== undefined && secrets.name(one) !== one)
+    const names = await (hasSecret ? this.#allNames() : this.#names)
+    return {
+      id: names?.id.get(id) ?? secrets.name(id),
+      case: name && (names?.case.get(name) ?? names?.id.get(name) ?? secrets.name(name)),
+    }
+  }
+
+  /** Every run is read, so that no two names are shown alike. Few evaluations have a name that needs it. */
+  #allNames(): Promise<Names> {
+    this.#names ??= (async () => {
+      const names: Names = { id: new Map(), case: new Map() }
+      for await (const batch of this.#batches()) {
+        for (const result of batch) {
+          const secrets = await this.secretsOf(result.id)
+          for (const kind of ["id", "case"] as const) {
+            const name = result[kind]
+            if (name !== undefined && secrets.name(name) !== name) names[kind].set(name, secrets.name(name))
+          }
+        }
+      }
+      return { id: ranked(names.id), case: ranked(names.case) }
+    })()
+    return this.#names
+  }
+
+  async #readPool(): Promise<{ found: Found; secrets: Secrets }> {
+    const all: Found[] = []
+    for (const mask of [this, ...this.others]) {
+      const ids: string[] = []
+      for await (const { id } of mask.#source.results()) if (ids.push(id) === RUNS_POOLED) break
+      all.push(...(await mask.#read(ids)))
+    }
+    const some = (secrets: string[]): string[] => [...new Set(secrets)].slice(0, MOST_POOLED)
+    const found = {
+      credentials: some(all.flatMap(({ credentials }) => credentials.filter(isLong))),
+      guarded: some(all.flatMap(({ guarded }) => guarded)),
+    }
+    return { found, secrets: new Secrets(found) }
+  }
+
+  /** The runs of each batch have been read. */
+  async *#batches(...filter: Parameters<Source["results"]>): AsyncGenerator<RunResult[]> {
+    let batch: RunResult[] = []
+    const read = async (): Promise<RunResult[]> => {
+      const ids = batch.map(({ id }) => id)
+      for (const mask of [this, this.candidate]) if (mask) await mask.#read(ids)
+      return batch
+    }
+    for await (const result of this.#source.results(...filter)) {
+      if (batch.push(result) < READ_AT_ONCE) continue
+      yield await read()
+      batch = []
+    }
+    yield await read()
+  }
+
+  /** What those of these runs hold that hold anything. */
+  async #read(ids: readonly string[]): Promise<Found[]> {
+    const unread = ids.filter((id) => !this.#found.has(id))
+    if (unread.length > 0) {
+      const found = new Map<string, Found>()
+      for await (const run of this.#source.runs?.(unread) ?? []) {
+        const one = foundIn(run)
+        if (one.credentials.length + one.guarded.length > 0) found.set(run.id, one)
+      }
+      for (const id of unread) this.#found.set(id, found.get(id) ?? NOTHING)
+    }
+    return ids.map((id) => this.#found.get(id) ?? NOTHING).filter((found) => found !== NOTHING)
+  }
+}
+
+function ranked(names: ReadonlyMap<string, string>): Map<string, string> {
+  const counts = new Map<string, number>()
+  const sorted = [...names].sort(([one], [other]) => (one < other ? -1 : 1))
+  return new Map(
+    sorted.map(([name, masked]) => {
+      const rank = counts.get(masked) ?? 0
+      counts.set(masked, rank + 1)
+      return [name, rankedName(masked, rank)]
+    }),
+  )
+}

@@ -1,0 +1,70 @@
+import { foundIn, Secrets } from "../redaction/secrets.ts"
+import { HIDDEN } from "../run/masked-name.ts"
+import type { Store, StoredRun } from "../store/store.ts"
+import { EvaluationMask } from "./evaluation-mask.ts"
+import type { MaskedReport, Report, ShownRun } from "./report.ts"
+
+const EVALUATIONS_SEARCHED = 1000
+
+/** What reporters are given. Nothing in it holds a credential or a guarded secret. */
+export async function maskedReports(reports: readonly Report[]): Promise<MaskedReport[]> {
+  const masks = new Map<Report, EvaluationMask>()
+  for (const report of reports) {
+    const mask = new EvaluationMask(report)
+    masks.set(report, mask)
+    if (report.baseline && !masks.has(report.baseline))
+      masks.set(report.baseline, Object.assign(new EvaluationMask(report.baseline), { candidate: mask }))
+  }
+  for (const mask of masks.values()) mask.others = [...masks.values()].filter((other) => other !== mask)
+
+  const masked = async (report: Report): Promise<MaskedReport> => {
+    const { evaluation, results, run, baseline } = report
+    const mask = masks.get(report) ?? new EvaluationMask(report)
+    return {
+      evaluation: await mask.evaluation(evaluation, baseline && masks.get(baseline)),
+      results: (filter) => mask.results(filter),
+      run:
+        run &&
+        (async (id) => {
+          const stored = await run(await mask.storedId(id))
+          return stored && mask.run(stored)
+        }),
+      baseline: baseline && (await masked(baseline)),
+      unmasked: { results, mask: (result) => mask.result(result) },
+    }
+  }
+  return Promise.all(reports.map(masked))
+}
+
+export function maskOf(store: Store, evaluation: string): EvaluationMask {
+  return new EvaluationMask({
+    results: (filter) => store.results(evaluation, filter),
+    runs: (ids) => store.runs(evaluation, ids),
+  })
+}
+
+/** A stored run, by its own id or by the one that a report showed for it. */
+export async function storedRun(store: Store, id: string, evaluation?: string): Promise<StoredRun | undefined> {
+  const stored = await store.getRun(id, evaluation)
+  if (stored || !id.includes(HIDDEN)) return stored
+  const evaluations =
+    evaluation === undefined
+      ? await store.listEvaluations(EVALUATIONS_SEARCHED)
+      : [await store.getEvaluation(evaluation)]
+  for (const one of evaluations) {
+    const found = one && (await store.getRun(await maskOf(store, one.id).storedId(id), one.id))
+    if (found) return found
+  }
+  return undefined
+}
+
+/** A run of an evaluation or of the server, masked. */
+export async function shownRun(store: Store, id: string, evaluation?: string): Promise<ShownRun | undefined> {
+  const stored = await storedRun(store, id, evaluation)
+  if (stored) return maskOf(store, stored.evaluation).shown(stored)
+  const served = evaluation === undefined ? await store.traffic.get(id) : undefined
+  if (!served) return undefined
+  const { secrets, ...whole } = served
+  const { grade, revision, judging, ...run } = new Secrets(foundIn(served)).mask(whole)
+  return { run, revision, judging, result: { id: run.id, ...grade } }
+}
