@@ -25,12 +25,9 @@ jobs:
           --baseline evals/baseline.json --max-unscored 2%
           --junit reports/junit.xml --html reports/report.html
           --markdown "$GITHUB_STEP_SUMMARY"
-      - name: Keep the runs, for nofluke show
+      - name: Keep the reports
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
           name: nofluke
-          include-hidden-files: true
-          path: |
-            reports/
-            .nofluke/
+          path: reports/

@@ -18,7 +18,7 @@ import type { Suite } from "../suite/suite.ts"
 import { EXIT } from "./exit-code.ts"
 import { hostingAgents } from "./host-agents.ts"
 import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
-import { print, printJson } from "./output.ts"
+import { printAsItIs, printJson } from "./output.ts"
 
 interface Options extends Omit<RunChoice, "ids">, JudgeFlags {
   suite?: string
@@ -64,7 +64,10 @@ export async function replayCommand(words: string[], options: Options): Promise<
     const undecided = evaluation && whyNothingChecked((await store.getEvaluation(evaluation))?.conclusion, summary)
     if (options.json) await printJson({ evaluation, agent, summary, undecided, runs, warnings })
     else
-      await print([replayReport(agent, replayed, summary, options.all), undecided ? `Undecided: ${undecided}.\n` : ""])
+      await printAsItIs([
+        replayReport(agent, replayed, summary, options.all),
+        undecided ? `Undecided: ${undecided}.\n` : "",
+      ])
     process.exitCode =
       summary.worse > 0 ? EXIT.failed : summary.undecided > 0 || undecided ? EXIT.undecided : EXIT.passed
   } finally {

@@ -13,6 +13,7 @@ import { allowed, type Ruling, ruleOnCall, ruleOnReply } from "./decide.ts"
 import { guardStream } from "./guard-stream.ts"
 import { type Admitted, checkedSettlement, runCall } from "./run-call.ts"
 import type { SessionLog } from "./session-log.ts"
+import { secretsOfSession } from "./session-secrets.ts"
 import type { Settings } from "./settings.ts"
 import { endDecision, startDecision } from "./spans.ts"
 import type * as Api from "./types.ts"
@@ -208,15 +209,11 @@ export class GuardedSession implements Api.Session {
     if (call) Object.assign(call.guard, { action }, rules.length > 0 && { rules: [...rules] })
     this.#log.add(step)
     end?.()
+    const said = { reason: ruling.why || undefined, findings, undecided }
+    const quotes = said.reason !== undefined || findings.length + undecided.length > 0
     const decision = {
-      session: this.id,
-      step: step.id,
-      tool: call?.tool,
-      action,
-      enforced,
-      reason: ruling.why || undefined,
-      findings,
-      undecided,
+      ...{ session: this.id, step: step.id, tool: call?.tool, action, enforced },
+      ...(quotes && (onDecision || span.isRecording()) ? secretsOfSession(this.#log).mask(said) : said),
     }
     endDecision(span, this.#log, decision, ruling, call)
     try {

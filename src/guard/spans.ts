@@ -1,11 +1,10 @@
 import { type Attributes, type Span, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api"
 import { asText } from "../base/json.ts"
-import { secretsOf } from "../policy/evidence/quote.ts"
-import { foundIn, Secrets } from "../redaction/secrets.ts"
 import type { ToolStep } from "../run/run.ts"
 import type { Request } from "./confirmations.ts"
 import type { Ruling } from "./decide.ts"
 import type { SessionLog } from "./session-log.ts"
+import { secretsOfSession } from "./session-secrets.ts"
 import type { Attempt } from "./try-once.ts"
 import type { Decision } from "./types.ts"
 
@@ -34,22 +33,6 @@ function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args"
   }
 }
 
-/** For each session, what its first `read` steps gave away. */
-const learned = new WeakMap<SessionLog, { secrets: Secrets; read: number }>()
-
-/** `data` is read too, as a call's result comes after its step. */
-function secretsOfSession(log: SessionLog, data: unknown): Secrets {
-  const { steps, context, system } = log.state
-  const { secrets, read } = learned.get(log) ?? {
-    secrets: new Secrets(foundIn({ id: "", steps: [], context, system })),
-    read: 0,
-  }
-  learned.set(log, { secrets, read: steps.length })
-  // One step more, as a password is known for one by the question before it.
-  const found = foundIn({ id: "", steps: steps.slice(Math.max(0, read - 1)), vars: { data } })
-  return secrets.add({ ...found, guarded: secretsOf(log.witness()) })
-}
-
 function content(log: SessionLog, value: unknown): string {
   const data = typeof value === "string" ? value : JSON.parse(JSON.stringify(value) ?? '""')
   return asText(secretsOfSession(log, data).data(data))
@@ -68,7 +51,7 @@ export function endDecision(span: Span, log: SessionLog, decision: Decision, rul
       "nofluke.guard.enforced": decision.enforced,
       "nofluke.guard.rules": ruling.rules,
       "nofluke.guard.confirmed": call?.guard?.confirmed,
-      "nofluke.guard.reason": log.settings.recordContent && ruling.why ? content(log, ruling.why) : undefined,
+      "nofluke.guard.reason": log.settings.recordContent ? decision.reason : undefined,
     })
   }
   span.end(stamp())

@@ -3,6 +3,8 @@ import { InputError } from "../base/input-error.ts"
 import { plural } from "../base/plural.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import type { Grade, Verdict } from "../grade/grade.ts"
+import { foundIn, Secrets } from "../redaction/secrets.ts"
+import { storedRun } from "../report/masked.ts"
 import { isThumbsDown } from "../run/feedback.ts"
 import type { Run } from "../run/run.ts"
 import { subjectOf } from "../store/judging/subject.ts"
@@ -68,6 +70,11 @@ export async function* chooseRuns(
     )
 }
 
+/** A run's id for a file or a report, without any secret that it holds. */
+export function shownId(run: Run): string {
+  return new Secrets(foundIn(run)).name(run.id)
+}
+
 function wentWrong({ process, outcome, cause, judgements = [] }: Grade): boolean {
   if (process.status === "fail" || (outcome.status === "fail" && cause?.kind !== "environment")) return true
   return judgements.some(({ status }) => status === "missed")
@@ -130,7 +137,7 @@ export async function rejectionsIn(store: Store): Promise<(past: PastRun) => Pas
 }
 
 async function findRun(store: Store, id: string, evaluation?: string): Promise<PastRun> {
-  const stored = await store.getRun(id, evaluation)
+  const stored = await storedRun(store, id, evaluation)
   if (stored) return { run: stored.run, grade: stored.result, evaluation: await store.getEvaluation(stored.evaluation) }
   const past = evaluation === undefined ? await servedRun(store, id) : undefined
   if (past) return past

@@ -1,5 +1,6 @@
 import { asText } from "../base/json.ts"
 import { fold } from "../policy/functions/states.ts"
+import { Secrets } from "../redaction/secrets.ts"
 import { shorten } from "../report/shorten.ts"
 import type { Run, Step } from "../run/run.ts"
 import { CLOCK_SKEW_MS, type LiveRun, type RunSummary } from "../store/traffic/traffic.ts"
@@ -13,6 +14,8 @@ const EARLIEST = Date.UTC(2001, 0)
 export function summarise(run: LiveRun, receivedAt: number): RunSummary {
   const { id, revision, service, agent, version, user, conversationId, usage, cost, duration, steps } = run
   const { verdict, outcome, process } = run.grade
+  const preview = (text: string): string =>
+    shorten(run.secrets ? new Secrets({ guarded: run.secrets }).text(text) : text, PREVIEW)
   const start = steps.reduce((least, { start = 0 }) => (start >= EARLIEST ? Math.min(least, start) : least), Infinity)
   return {
     id,
@@ -23,8 +26,8 @@ export function summarise(run: LiveRun, receivedAt: number): RunSummary {
     version,
     user,
     conversationId,
-    input: run.input && shorten(run.input, PREVIEW),
-    output: run.output && shorten(run.output, PREVIEW),
+    input: run.input && preview(run.input),
+    output: run.output && preview(run.output),
     stepCount: steps.length,
     unread: steps.length === 0 ? run.gaps?.[0]?.message : undefined,
     usage,

@@ -7,6 +7,7 @@ import { receive } from "../monitor/receive.ts"
 import { type PostedScore, scorePiece } from "../monitor/score-piece.ts"
 import { type Alone, dueTraces, settleSome } from "../monitor/settle.ts"
 import { fold } from "../policy/functions/states.ts"
+import { Secrets } from "../redaction/secrets.ts"
 import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sources/otlp/wire/decode.ts"
 import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
 import type { Listing } from "./directory.ts"
@@ -89,9 +90,13 @@ export function jobsOf(monitor: Monitor) {
       return traffic.list({ ...asStored(named), from, to, text: text && fold(redactor.text(text)) }, count, after)
     },
     /** As JSON, so that the main thread never holds a run as objects. */
-    async get(id: string): Promise<string | undefined> {
-      const run = await traffic.get(id)
-      return run && JSON.stringify({ ...run, rollup: rollUp(run, run.grade) })
+    async get(id: string, form: "masked" | "whole" = "masked"): Promise<string | undefined> {
+      const stored = await traffic.get(id)
+      if (!stored) return undefined
+      const { secrets: guarded, ...whole } = stored
+      // Its credentials were redacted on arrival.
+      const run = guarded && form === "masked" ? new Secrets({ guarded }).mask(whole) : whole
+      return JSON.stringify({ ...run, rollup: rollUp(run, run.grade) })
     },
   }
 }

@@ -9,7 +9,7 @@ import { sameActions } from "../cases/action-goals.ts"
 import { whyUnusable } from "../cases/conversation.ts"
 import { wasRejected } from "../cases/expectations.ts"
 import { freeTextIn } from "../personal/free-text.ts"
-import type { PastRun } from "../stored-runs.ts"
+import { type PastRun, shownId } from "../stored-runs.ts"
 import { type CaseBook, claim, type Entry } from "./case-book.ts"
 import { type Kind, kindOf } from "./kind.ts"
 import { type CaseTerms, makeCase } from "./make-case.ts"
@@ -83,13 +83,13 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
     }
     const made = await makeCase(shortest, policy, job).catch((error) => {
       if (!(error instanceof InputError)) throw error
-      refused.push({ run: run.id, reason: error.message })
+      refused.push({ run: shownId(run), reason: error.message })
     })
     if (!made) continue
     const { definition, findings, notes, replaced } = made
     const id = claim(`${kind.label}-${kind.key.slice(0, 4)}`, ids)
     const url = evaluation || !job.url ? undefined : servedRunLink(job.url, run.id)
-    const source = { run: run.id, evaluation: evaluation?.id, url, kind: kind.key, runs: runs.length }
+    const source = { run: shownId(run), evaluation: evaluation?.id, url, kind: kind.key, runs: runs.length }
     entries.push({
       definition: JSON.parse(JSON.stringify({ id, description, tags: ["promoted"], source, ...definition })),
       comments: [...findings, ...notes],
@@ -98,7 +98,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
       id,
       added: true,
       description,
-      run: run.id,
+      run: source.run,
       runs,
       replaced,
       freeText: [...freeTextIn(definition), ...findings],
@@ -124,7 +124,7 @@ function outdatedCases({ cases }: CaseBook, { run, grade, evaluation }: PastRun)
     ).map(({ id }) => id),
   )
   return cases
-    .filter(({ source }) => String(source?.run) === run.id && source?.evaluation === evaluation?.id)
+    .filter(({ source }) => String(source?.run) === shownId(run) && source?.evaluation === evaluation?.id)
     .filter(({ goals }) => Array.isArray(goals) && goals.some((goal) => asked.has(goal?.id)))
     .map(
       ({ id }) =>
@@ -142,14 +142,14 @@ async function group({
   const refused: Promotion["refused"] = []
   for await (const stored of runs) {
     const past = outcome ? withOutcome(stored, outcome) : stored
-    const { id, steps } = past.run
+    const [id, { steps }] = [shownId(past.run), past.run]
     const reason = whyUnusable(past.run)
     if (reason) {
       refused.push({ run: id, reason })
       continue
     }
     const kind = kindOf(past, await policyOf(past))
-    const key = each ? `${kind.key} ${id}` : kind.key
+    const key = each ? `${kind.key} ${past.run.id}` : kind.key
     const alike = groups.get(key) ?? []
     const known = alike.find((one) => areAlike(one.kind.opening, kind.opening)) ?? { kind, shortest: past, runs: [] }
     if (steps.length < known.shortest.run.steps.length) known.shortest = past

@@ -5,6 +5,8 @@ import { grade as gradeAgain, gradeRun } from "../../grade/grade-run.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { replay as playThrough } from "../../grade/replay.ts"
 import type { Policy } from "../../policy/policy.ts"
+import { foundIn, Secrets } from "../../redaction/secrets.ts"
+import { maskedReports } from "../../report/masked.ts"
 import type { Run } from "../../run/run.ts"
 import type { Store } from "../../store/store.ts"
 import { SuiteGrading } from "../../suite/grading.ts"
@@ -19,7 +21,7 @@ import { runTrial } from "../../suite/trial/run-trial.ts"
 import { whyUnusable, withParsedResults } from "../cases/conversation.ts"
 import { draftCase } from "../cases/draft-case.ts"
 import { claim } from "../promote/case-book.ts"
-import type { PastRun } from "../stored-runs.ts"
+import { type PastRun, shownId } from "../stored-runs.ts"
 import { type Change, changeOf, type Faults, sideOf } from "./change.ts"
 
 export interface ReplayJob {
@@ -100,7 +102,7 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
       await recorder.commit(graded)
       const calls = playbackOf(graded.run)
       const after = sideOf(graded.result, graded.run.error)
-      return {
+      return new Secrets(foundIn(stored), foundIn(graded.run)).mask({
         id: stored.id,
         ...changeOf(before, after),
         ...(played !== drafted && { case: played.id }),
@@ -109,7 +111,7 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
         after: after.faults,
         calls,
         divergence: calls?.diverged && divergenceIn(graded.run, playThrough(graded.run, standard.policy).witness),
-      }
+      })
     }
     const { concurrency } = suite.settings
     const trials: Tried[] = []
@@ -117,7 +119,7 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
     await AgentEvidence.settle(suite, agent, trials)
     const runs: ReplayedRun[] = []
     for await (const run of inOrder(each(trials), concurrency, compare)) runs.push(run)
-    const [report] = await grading.conclude()
+    const [report] = await maskedReports(await grading.conclude())
     return {
       evaluation: recorder.evaluation.id,
       runs: [...runs, ...refused],
@@ -140,7 +142,7 @@ async function plan({ suite, runs, goals }: ReplayJob): Promise<{ plans: Plan[];
   for await (const { run, grade: stored, evaluation } of runs) {
     const reason = whyUnusable(run)
     if (reason) {
-      refused.push({ id: run.id, change: "undecided", why: `It cannot be played: ${reason}` })
+      refused.push({ id: shownId(run), change: "undecided", why: `It cannot be played: ${reason}` })
       continue
     }
     const { process } = gradeRun(run, { policy })
@@ -149,14 +151,15 @@ async function plan({ suite, runs, goals }: ReplayJob): Promise<{ plans: Plan[];
     )
     const today: Grade = { ...stored, process: { ...process, findings: [...process.findings, ...judged] } }
     const { definition } = draftCase(withParsedResults(run), today, policy, goals)
+    const shown = shownId(run)
     // Two files may give the same id to different runs.
     const own = suite.cases.find(
       ({ source, scenario }) =>
         scenario.recording &&
-        String(source?.run) === run.id &&
+        String(source?.run) === shown &&
         (source?.evaluation === evaluation?.id || scenario.turns.length === definition.turns?.length),
     )
-    const id = claim(own?.id ?? run.id, ids)
+    const id = claim(own?.id ?? shown, ids)
     const drafted = suite.caseOf({ id, ...definition })
     plans.push({ stored: run, drafted, played: own ? { ...own, id } : drafted })
   }
