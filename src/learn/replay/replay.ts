@@ -99,7 +99,7 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
         past.error,
       )
       const graded = await grade(run, played.standard)
-      await recorder.commit(graded)
+      await recorder.commit({ ...graded, run: { ...graded.run, ...ownerOf(stored) } })
       const calls = playbackOf(graded.run)
       const after = sideOf(graded.result, graded.run.error)
       return new Secrets(foundIn(stored), foundIn(graded.run)).mask({
@@ -128,6 +128,11 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
   } finally {
     await agent.close?.()
   }
+}
+
+/** A copy of a served run names its user and conversation, so that deleting either finds it. */
+function ownerOf({ service, user, conversationId }: Run): Partial<Run> {
+  return (service ?? user) === undefined ? {} : { service, user, conversationId }
 }
 
 async function* each<T>(items: readonly T[]): AsyncGenerator<T> {
