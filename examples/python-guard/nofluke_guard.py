@@ -1,10 +1,11 @@
 """A client for the guard of `nofluke serve`. Copy this file; it needs only Python 3.9 or later."""
 
-import inspect
 import json
 import os
 import time
 import uuid
+from collections.abc import AsyncIterator, Awaitable, Iterator
+from concurrent.futures import Future
 from http.client import HTTPException
 from urllib.error import HTTPError
 from urllib.parse import urlencode
@@ -69,8 +70,7 @@ class Session:
             own = {}
             try:
                 own["result"] = execute(json.loads(checked), answer["idempotencyKey"])
-                if inspect.isawaitable(own["result"]):
-                    raise TypeError("`execute` must wait for the tool, and gave an awaitable")
+                require_success(own["result"])
                 report = {"result": as_data(own["result"])}
             except Exception as error:
                 own["error"] = error
@@ -158,6 +158,18 @@ class Session:
             if wait is None:
                 raise problem
             time.sleep(wait)
+
+
+def require_success(result):
+    """Raises for unfinished work, and for a failure in the form of an object. Its text would pass for a result."""
+    if isinstance(result, (Awaitable, Future, Iterator, AsyncIterator)):
+        raise TypeError("`execute` must wait for the tool, and gave an awaitable, a future or an iterator")
+    if isinstance(result, BaseException):
+        raise result if isinstance(result, Exception) else ToolError(repr(result))
+    # An MCP result has one of the flags, and LangChain's ToolMessage has the status.
+    flagged = any(getattr(result, flag, None) is True for flag in ("isError", "is_error"))
+    if flagged or (hasattr(result, "tool_call_id") and getattr(result, "status", None) == "error"):
+        raise ToolError(str(getattr(result, "content", result)))
 
 
 def given(**values):

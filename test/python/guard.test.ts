@@ -97,3 +97,20 @@ async def read(args, key): pass
 print(session.call("read_document", {}, read)["reason"])`
   expect(await script((await guarded()).url, code)).toEqual([expect.stringContaining("gave an awaitable")])
 })
+
+test("unfinished work, and a failure in the form of an object, leave a write unknown", async () => {
+  const code = `
+from concurrent.futures import Future
+from types import SimpleNamespace
+def stream():
+    yield "paying"
+results = [
+    stream(), Future(), TimeoutError("the bank is slow"),
+    SimpleNamespace(isError=True, content="Sorry"), SimpleNamespace(is_error=True, content="Sorry"),
+    SimpleNamespace(tool_call_id="c1", status="error", content="Sorry"),
+    SimpleNamespace(isError=False, content="Paid"),
+]
+for invoice, result in enumerate(results):
+    print(session.call("pay_invoice", {"invoice": invoice}, lambda *_: result)["status"])`
+  expect(await script((await guarded()).url, code)).toEqual([...Array(6).fill("unknown"), "ok"])
+})

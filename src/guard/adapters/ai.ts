@@ -1,8 +1,12 @@
 import type { LanguageModel, ModelMessage, PrepareStepFunction, Tool, ToolSet } from "ai"
+import { asText, isRecord } from "../../base/json.ts"
+import { ToolError } from "../../base/tool-error.ts"
+import { failureFromText } from "../../policy/failure.ts"
 import type { Session } from "../types.ts"
 import { guardModel, type Shared } from "./ai-model.ts"
 import { guardedCall, hostedTool } from "./calls.ts"
 import { hear, textOf } from "./hear.ts"
+import { mcpFailure } from "./mcp-failure.ts"
 
 export { idempotencyKey } from "./running-call.ts"
 
@@ -64,11 +68,29 @@ function guardTool(session: Session, name: string, tool: Tool): Tool {
     async execute(args, options) {
       const { toolCallId: callId, abortSignal: signal, messages } = options
       const call = { tool: name, args, callId, signal, approved: isApproved(messages, callId) }
-      const outcome = await guardedCall(session, call, (args) => finalOutput(execute.call(tool, args, options)))
+      const outcome = await guardedCall(session, call, async (input) => {
+        const output = await finalOutput(execute.call(tool, input, options))
+        const failure = await failureIn(tool, { toolCallId: callId, input, output })
+        if (failure) throw failure
+        return output
+      })
       if (outcome.status === "ok") return outcome.result
       throw new Error(outcome.reason, { cause: "error" in outcome ? outcome.error : undefined })
     },
   }
+}
+
+/** The failure that an output reports: as the tools of an MCP client do, or by what `toModelOutput` makes of it. */
+async function failureIn(
+  tool: Tool,
+  call: { toolCallId: string; input: unknown; output: unknown },
+): Promise<ToolError | undefined> {
+  const { output } = call
+  if (isRecord(output) && output.isError === true && Array.isArray(output.content)) return mcpFailure(output)
+  const shown = await tool.toModelOutput?.(call)
+  if (shown?.type !== "error-text" && shown?.type !== "error-json") return undefined
+  // These words may be the same for every error, so only the output itself can show a refusal.
+  return new ToolError(asText(shown.value), failureFromText(asText(output)))
 }
 
 /** As in the SDK, only the last message can answer. */

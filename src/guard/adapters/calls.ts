@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from "node:util"
 import { InputError } from "../../base/input-error.ts"
+import { asText } from "../../base/json.ts"
 import { ToolError } from "../../base/tool-error.ts"
-import type { CallResult, Confirmation, Session } from "../types.ts"
+import { compileSchema } from "../../policy/schema-check.ts"
+import type { Step, ToolStep } from "../../run/run.ts"
+import type { CallResult, Confirmation, Execute, Session } from "../types.ts"
 import { runWithKey } from "./running-call.ts"
 
 export interface Call<Args = unknown> {
@@ -12,26 +15,77 @@ export interface Call<Args = unknown> {
 
 /** The confirmation that was asked for this very call, with these very arguments. */
 export function waitingFor(session: Session, { tool, args, callId }: Call): Confirmation | undefined {
-  const data = JSON.parse(JSON.stringify(args ?? {}))
   return session.confirmations.find(
-    (one) =>
-      one.callId !== undefined && one.callId === callId && one.tool === tool && isDeepStrictEqual(one.args, data),
+    (one) => one.callId !== undefined && one.callId === callId && one.tool === tool && isSame(one.args, args),
   )
 }
 
-/** `approved` says that the host approved the call through the framework. */
+/** `approved` says that the host approved the call through the framework, and `resumes` that it goes on from a pause. */
 export async function guardedCall<Args, Result>(
   session: Session,
-  call: Call<Args> & { approved?: boolean; signal?: AbortSignal },
+  call: Call<Args> & { approved?: boolean; resumes?: boolean; signal?: AbortSignal },
   run: (args: Args) => Result | PromiseLike<Result>,
 ): Promise<CallResult<Result>> {
   const confirmation = call.approved ? waitingFor(session, call) : undefined
+  const done = call.resumes || confirmation ? undefined : alreadyWritten(session, call)
+  if (done) {
+    const reason = `${call.tool} was not run again: this very call succeeded at step ${done.id}. Its result was: ${asText(done.result)}`
+    return { status: "denied", reason, rules: [] }
+  }
   if (confirmation) await session.confirm(confirmation)
   // A stale or altered approval is held again. Under the same id, sending it once more would confirm that new hold.
-  const callId = call.approved && !confirmation ? undefined : call.callId
-  return session.call(call.tool, call.args, (args, attempt) => runWithKey(attempt.idempotencyKey, () => run(args)), {
-    callId,
-    signal: call.signal,
+  const callId = call.approved && !confirmation ? approvedId(call.callId) : call.callId
+  const { signal } = call
+  const execute: Execute<Args, Result> = async (args, { idempotencyKey }) => {
+    if (signal?.aborted) throw new ToolError("The run was aborted before the tool began.", { committed: false })
+    const result = await runWithKey(idempotencyKey, () => run(args))
+    // A tool that heeds the signal may return with its work half done, and the model will not read the result.
+    if (signal?.aborted) throw new ToolError("The run was aborted while the tool was at work.")
+    return result
+  }
+  return session.call(call.tool, call.args, execute, { callId, signal })
+}
+
+function approvedId(callId: string | undefined): string {
+  return `${callId}:approved`
+}
+
+/** The guard gives a key only to a write. In shadow mode it keeps nothing from running. */
+export function isEnforcedWrite(step: Step): step is ToolStep {
+  return step.kind === "tool" && step.guard?.idempotencyKey !== undefined && !step.guard.shadow
+}
+
+/**
+ * A framework makes the same call again when it retries a step or resumes an old state. Some providers use an id again,
+ * so only this turn is searched, unless the call comes with an approval, which may be from any turn.
+ */
+function alreadyWritten(
+  session: Session,
+  { tool, args, callId, approved }: Call & { approved?: boolean },
+): ToolStep | undefined {
+  if (callId === undefined) return undefined
+  const { steps } = session.toRun()
+  const ids: unknown[] = [callId, approvedId(callId)]
+  return steps
+    .slice(approved ? 0 : steps.findLastIndex(({ kind }) => kind === "user") + 1)
+    .filter(isEnforcedWrite)
+    .find((step) => ids.includes(step.callId) && step.tool === tool && step.status === "ok" && isSame(step.args, args))
+}
+
+function isSame(recorded: unknown, args: unknown): boolean {
+  return isDeepStrictEqual(recorded, JSON.parse(JSON.stringify(args ?? {})))
+}
+
+/** The object with these methods in place of its own. The rest work on the original, which may have private fields. */
+export function withMethods<Target extends object>(target: Target, methods: Partial<Target>): Target {
+  return new Proxy(target, {
+    get(_, key) {
+      if (Object.hasOwn(methods, key)) return Reflect.get(methods, key)
+      const value: unknown = Reflect.get(target, key)
+      const isMethod = typeof value === "function" && key !== "constructor" && !Object.hasOwn(target, key)
+      return isMethod ? value.bind(target) : value
+    },
+    set: (_, key, value) => Reflect.set(target, key, value),
   })
 }
 
@@ -53,6 +107,15 @@ export function parseArguments(text: string): unknown {
     return JSON.parse(text)
   } catch {
     return text
+  }
+}
+
+/** How arguments break a tool's JSON Schema. */
+export function misfitOf(schema: object, args: unknown): string | undefined {
+  try {
+    return compileSchema(schema)(args)
+  } catch {
+    return undefined // A schema that cannot be read shows nothing.
   }
 }
 

@@ -1,10 +1,15 @@
+import { type BaseMessageLike, coerceMessageLikeToMessage } from "@langchain/core/messages"
 import { Runnable } from "@langchain/core/runnables"
 import { type Command, isCommand, isGraphInterrupt, isParentCommand } from "@langchain/langgraph"
-import { type ToolCallHandler, type ToolCallRequest, ToolInvocationError, ToolMessage } from "langchain"
+import { type ToolCallHandler, type ToolCallRequest, ToolMessage } from "langchain"
+import { isRecord } from "../../base/json.ts"
 import { ToolError } from "../../base/tool-error.ts"
+import { failureIn } from "../try-once.ts"
 import type { Session } from "../types.ts"
-import { guardedCall } from "./calls.ts"
+import { cannotGuard, guardedCall, isEnforcedWrite } from "./calls.ts"
+import { ToolRuns, triesAgain } from "./langchain-runs.ts"
 import { checkReply } from "./replies.ts"
+import { idempotencyKey } from "./running-call.ts"
 
 export async function callTool(
   session: Session,
@@ -17,17 +22,27 @@ export async function callTool(
   let control: unknown
   const call = { tool: name, args: toolCall.args, callId: toolCall.id, signal: runtime.signal }
   const outcome = await guardedCall(session, call, async (args) => {
+    const key = idempotencyKey()
+    const isWrite = (): boolean =>
+      session.toRun().steps.some((step) => isEnforcedWrite(step) && step.guard?.idempotencyKey === key)
+    if (triesAgain(tool) && isWrite()) {
+      const remedy = "Take that off, and throw a retryable ToolError where it is safe to try again."
+      control = cannotGuard(`the write "${name}", as it has \`withRetry\` or \`withFallbacks\``, remedy)
+      throw new ToolError("It cannot be guarded.", { committed: false })
+    }
+    const runs = new ToolRuns(tool, isWrite)
     let output: ToolMessage | Command
     try {
-      output = await handler({ ...request, toolCall: { ...toolCall, args } })
+      output = await handler({ ...request, tool: runs.tool, toolCall: { ...toolCall, args } })
     } catch (error) {
       if (isGraphInterrupt(error) || isParentCommand(error)) control = error
       if (isParentCommand(error)) return ""
       // LangGraph runs a paused tool again from its start, so it must have done nothing yet.
       if (isGraphInterrupt(error)) throw new ToolError("It paused the graph.", { committed: false })
-      throw ToolInvocationError.isInstance(error) ? new ToolError(error.toolError.message, { committed: false }) : error
+      throw runs.thrown ? runs.thrown.error : error
     }
     const message = messageIn(output, id)
+    if (runs.thrown) throw new ToolError(message?.text || "The tool failed.", failureIn(runs.thrown.error))
     if (message?.status === "error") throw new ToolError(message.text, { committed: tool ? "unknown" : false })
     returned = output
     return message?.text ?? ""
@@ -48,6 +63,7 @@ export function failure({ name, id = "" }: { name: string; id?: string }, reason
 
 function messageIn(output: ToolMessage | Command, id: string): ToolMessage | undefined {
   if (!isCommand(output)) return output
-  const messages: unknown[] = [(output.update as { messages?: unknown } | undefined)?.messages].flat()
-  return messages.filter((one) => ToolMessage.isInstance(one)).find(({ tool_call_id }) => tool_call_id === id)
+  const { messages } = Array.isArray(output.update) ? Object.fromEntries(output.update) : (output.update ?? {})
+  const found = [messages].flat().find((one) => isRecord(one) && one.tool_call_id === id)
+  return found ? (coerceMessageLikeToMessage(found as BaseMessageLike) as ToolMessage) : undefined
 }

@@ -1,11 +1,8 @@
 import { randomUUID } from "node:crypto"
-import { type FunctionTool, invokeFunctionTool } from "@openai/agents"
-import { ToolError } from "../../base/tool-error.ts"
+import type { FunctionTool } from "@openai/agents"
 import type { Session } from "../types.ts"
 import { cannotGuard, guardedCall, parseArguments } from "./calls.ts"
-
-/** What the SDK returns in place of any error, unless the tool has its own `errorFunction`. */
-const HIDDEN_ERROR = "An error occurred while running the tool."
+import { invokeTool } from "./openai-agents-invoke.ts"
 
 export function guardTool(session: Session, tool: FunctionTool): FunctionTool {
   const { name } = tool
@@ -25,13 +22,10 @@ export function guardTool(session: Session, tool: FunctionTool): FunctionTool {
       const always = isApproved(randomUUID())
       const approved = !always && callId !== undefined && isApproved(callId)
       let returned: { output: unknown } | undefined
-      const call = { tool: name, args: parseArguments(input), callId, approved, signal: details?.signal }
+      const resumes = details?.resumeState !== undefined
+      const call = { tool: name, args: parseArguments(input), callId, approved, resumes, signal: details?.signal }
       const outcome = await guardedCall(session, call, async () => {
-        const timed = { ...tool, timeoutBehavior: "raise_exception" as const }
-        const output = await invokeFunctionTool({ tool: timed, runContext, input, details }).catch(rethrow)
-        if (typeof output === "string" && output.startsWith(HIDDEN_ERROR)) {
-          throw new Error("The tool threw an error, which the SDK hides unless the tool has `errorFunction: null`.")
-        }
+        const output = await invokeTool(tool, runContext, input, details)
         returned = { output }
         return isText(output) ? output.text : output
       })
@@ -50,9 +44,4 @@ export function guardTool(session: Session, tool: FunctionTool): FunctionTool {
 function isText(output: unknown): output is { type: "text"; text: string } {
   const part = output as { type?: unknown; text?: unknown } | null | undefined
   return part?.type === "text" && typeof part.text === "string"
-}
-
-function rethrow(error: unknown): never {
-  const neverRan = error instanceof Error && error.name === "InvalidToolInputError"
-  throw neverRan ? new ToolError("Its arguments do not fit its parameters.", { committed: false }) : error
 }

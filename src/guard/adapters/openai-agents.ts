@@ -2,6 +2,7 @@ import { type Agent, type AgentInputItem, Handoff, type InputGuardrail, type Too
 import type { Session } from "../types.ts"
 import { cannotGuard, declineWhere, hostedTool } from "./calls.ts"
 import { hear, textOf } from "./hear.ts"
+import { requireVisibleThrows, watchedServer } from "./openai-agents-invoke.ts"
 import { guardModel } from "./openai-agents-model.ts"
 import { guardTool } from "./openai-agents-tool.ts"
 
@@ -30,12 +31,14 @@ function guardOnce(session: Session, agent: AnyAgent, copies: Map<AnyAgent, AnyA
 
   copy.model = guardModel(session, model, names)
   copy.mcpConfig = { errorFunction: null, ...agent.mcpConfig }
+  copy.mcpServers = agent.mcpServers.map(watchedServer)
   copy.inputGuardrails = [listener(session), ...agent.inputGuardrails]
   copy.handoffs = agent.handoffs.map((to) =>
     to instanceof Handoff ? to.clone({ agent: guardOnce(session, to.agent, copies) }) : guardOnce(session, to, copies),
   )
   // `tools` stays as it is, for the SDK finds sub-agents through it. This also covers the tools of MCP servers.
   copy.getAllTools = async (context, ...rest) => {
+    await requireVisibleThrows()
     await declineWhere(
       session,
       ({ tool, callId }) => callId !== undefined && context.isToolApproved({ toolName: tool, callId }) === false,
