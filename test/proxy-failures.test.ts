@@ -25,6 +25,8 @@ test("a write that may have run is unknown, and is never sent again", async () =
   const { call } = await connect()
   const doubtful = [
     { result: failure("The bank timed out") },
+    { result: failure("KeyError: 'receipt'") },
+    { result: failure("出了点问题") },
     { result: failure("MCP error -32602: Output validation error: no id") },
     { result: failure("Error executing tool keyed") },
     { result: failure("Declined", { committed: "unknown" }) },
@@ -32,12 +34,12 @@ test("a write that may have run is unknown, and is never sent again", async () =
     { result: { task: { taskId: "t1" } } },
     { how: "throw", code: -32603 },
   ]
-  for (const args of doubtful) {
+  for (const args of doubtful.map((args, id) => ({ ...args, id }))) {
     expect(await call("keyed", args)).toEqual({ isError: true, text: expect.stringContaining("may have taken effect") })
     expect((await call("keyed", args)).text).toContain("The same operation was tried")
   }
   expect(ran()).toHaveLength(doubtful.length)
-  await eventually(() => expect(log()).toContain("deny keyed: The same operation was tried at step 2"))
+  await eventually(() => expect(log()).toContain("deny keyed: The same operation was tried before"))
 })
 
 test("a request that the server turned away keeps its JSON-RPC error", async () => {
@@ -71,12 +73,12 @@ test("a result that breaks `returns` is an error", async () => {
 test("an HTTP failure says whether the write can have run", async () => {
   const { connect, ran, server } = await guarded({ back: "http" })
   const { call } = await connect()
-  for (const args of [{ cut: "before" }, { cut: "midway" }, { status: 502 }, { status: 202 }])
+  for (const args of [{ cut: "before" }, { cut: "midway" }, { status: 502 }, { status: 202 }, { status: 499 }])
     expect((await call("keyed", args)).text).toContain("may have taken effect")
-  expect(ran()).toHaveLength(4)
+  expect(ran()).toHaveLength(5)
   expect(await call("write", { status: 401 })).toEqual({ isError: true, text: "The server answered with HTTP 401." })
   expect((await call("keyed", { status: 429 })).text).toContain("It was tried 3 times")
-  expect(ran()).toHaveLength(8)
+  expect(ran()).toHaveLength(9)
   expect(await call("write")).toEqual({ isError: false, text: "done" })
 
   server.child.kill()

@@ -1,4 +1,4 @@
-import { Command, Option } from "commander"
+import { Argument, Command, Option } from "commander"
 import manifest from "../../package.json" with { type: "json" }
 import { JSON_FLAG, PRICES, projectOption, queueOption, SUITES, storeOption } from "./common-options.ts"
 import { withGate } from "./gate-options.ts"
@@ -171,6 +171,15 @@ export function createProgram(): Command {
     .option("--max-sessions <n>", "clients at a time (default: 100)", wholeNumber(1, 100_000))
     .option("--idle-timeout <time>", "end a session that has had no connection this long (default: 30m)", time)
     .action(async (command, options) => (await import("./proxy.ts")).proxy(command, options))
+
+  program
+    .command("settle")
+    .description("list the proxy's writes of unknown effect, or say what became of one")
+    .argument("[id]", "the write to settle (default: list them)")
+    .addArgument(new Argument("[outcome]", "what became of it").choices(["done", "not-done", "allow"]))
+    .requiredOption("-p, --policy <file>", "the proxy's policy, beside which its writes are kept", once)
+    .option("--json", "print the writes as JSON")
+    .action(async (id, outcome, options) => (await import("./settle.ts")).settle(id, outcome, options))
 
   addMonitorCommands(program)
   addTeamCommands(program)

@@ -1,12 +1,15 @@
 import { type AddressInfo, isIPv6 } from "node:net"
 import { parseDuration } from "../base/duration.ts"
-import { InputError } from "../base/input-error.ts"
+import { InputError, messageOf } from "../base/input-error.ts"
 import { isRecord, parseIfJson } from "../base/json.ts"
+import { plural } from "../base/plural.ts"
 import { createGuard, type Decision, loadPolicy, type Policy } from "../guard/index.ts"
 import { CommandUpstream } from "../guard/proxy/command-upstream.ts"
 import type { ProxySettings } from "../guard/proxy/guarded-requests.ts"
 import { serveStdio } from "../guard/proxy/serve-stdio.ts"
+import { settleCommand } from "../guard/proxy/session-writes.ts"
 import { isEnforced, needingConversation } from "../guard/proxy/unseen.ts"
+import { WriteJournal } from "../guard/proxy/write-journal.ts"
 import { parseHttpUrl } from "../judge/http-url.ts"
 import { printableLine } from "../report/printable.ts"
 import { expandVariables } from "../suite/agents/expand-variables.ts"
@@ -37,10 +40,12 @@ export async function proxy(command: string[], options: Options): Promise<void> 
   const context = contextOf(options.context)
   const policy = await policyAt(options.policy)
   const guard = createGuard({ policy, mode: shadow ? "shadow" : "enforce", onDecision: logDecision })
+  const journal = new WriteJournal(options.policy)
+  if (!shadow) warnOfUnknown(journal)
   const groups = new ProcessGroups()
   try {
     const connect = await connector(command, options, groups)
-    const settings = { guard, shadow, context, connect, log }
+    const settings = { guard, policy, journal, server: options.url ?? command, shadow, context, connect, log }
     if (port !== undefined) return await listen(settings, port, options)
     const lost = await serveStdio(settings)
     if (lost === undefined) return
@@ -86,6 +91,16 @@ async function policyAt(file: string): Promise<Policy> {
   if (graded.length > 0)
     printWarning(`These rules are only graded, and the proxy does not enforce them: ${graded.join(", ")}.`)
   return policy
+}
+
+function warnOfUnknown(journal: WriteJournal): void {
+  try {
+    const { length } = journal.list().filter(({ state }) => state === "unknown")
+    if (length > 0)
+      printWarning(`The effect of ${plural(length, "earlier write")} is not known. See: ${settleCommand(journal)}`)
+  } catch (error) {
+    printWarning(`Writes will be denied. ${messageOf(error)}`)
+  }
 }
 
 async function connector(

@@ -2,7 +2,7 @@
 // It notes each message that it receives in received.jsonl, in the working folder.
 import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
-import { appendFileSync } from "node:fs"
+import { appendFileSync, existsSync } from "node:fs"
 import { createServer } from "node:http"
 import { InMemoryEventStore } from "@modelcontextprotocol/sdk/examples/shared/inMemoryEventStore.js"
 import { Server } from "@modelcontextprotocol/sdk/server/index.js"
@@ -21,6 +21,7 @@ async function act({ how, result, code, times = Number.POSITIVE_INFINITY }, { se
   if (how === "crash") process.exit(7)
   if (how === "throw") throw new McpError(code, "It went wrong")
   if (how === "hang") await new Promise((resolve) => extra.signal.addEventListener("abort", resolve))
+  while (how === "wait" && !existsSync("go")) await new Promise((resolve) => setTimeout(resolve, 10))
   if (how === "resume") extra.closeSSEStream()
   if (how === "talk") {
     const progress = { progressToken: extra._meta.progressToken, progress: 1, total: 2 }

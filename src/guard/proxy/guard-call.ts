@@ -1,15 +1,26 @@
 import { randomUUID } from "node:crypto"
 import { ErrorCode, type JSONRPCRequest } from "@modelcontextprotocol/sdk/types.js"
+import { ToolError } from "../../base/tool-error.ts"
 import type { Confirmation, Execute, Session } from "../types.ts"
 import { type Ask, askUser } from "./ask-user.ts"
 import { type Answer, errorAnswer } from "./json-rpc.ts"
 import { resultOf } from "./read-answer.ts"
 import { IDEMPOTENCY_KEY, readCall } from "./read-call.ts"
+import type { SessionWrites } from "./session-writes.ts"
+import type { OpenWrite } from "./write-journal.ts"
 
 type Params = JSONRPCRequest["params"]
 
+/** What became of the response to one request. */
+export interface Delivery {
+  /** Called with false after true, where the client then shows that it had stopped waiting. */
+  onend?(reached: boolean): void
+}
+
 interface Around {
   session: Session
+  writes: SessionWrites
+  delivery: Delivery
   shadow: boolean
   /** The client's cancellation. */
   signal: AbortSignal
@@ -21,17 +32,29 @@ interface Around {
 
 /** Answers a `tools/call`. This is the only way by which one reaches the server. */
 export async function guardCall(params: Params, around: Around): Promise<Answer> {
-  const { session, shadow, signal, send, log } = around
+  const { session, writes, delivery, shadow, signal, send, log } = around
   const call = readCall(params)
   if (typeof call === "string") {
     log(`refused: ${call}`)
     return errorAnswer(ErrorCode.InvalidParams, call)
   }
   const { tool, args, idempotencyKey } = call
+  const deny = (why: string): Answer => {
+    log(`deny ${tool}: ${why}`)
+    return toolError(`${tool} was denied, and did not run. ${why}`)
+  }
+  const isKept = !shadow && writes.keeps(call)
+  const refusal = isKept ? await writes.refusalOf(call) : undefined
+  if (refusal) return deny(refusal)
+
   let answer = undefined as Answer | undefined
+  let write = undefined as OpenWrite | string | undefined
   const execute: Execute<unknown, unknown> = async (_, { idempotencyKey, attempt }) => {
     if (attempt > 1) log(`retry ${tool}: attempt ${attempt}`)
     answer = undefined
+    if (signal.aborted) throw new ToolError("The call was cancelled before it was sent.", { committed: false })
+    if (isKept) write ??= writes.begin({ tool, args, idempotencyKey })
+    if (typeof write === "string") throw new ToolError(write, { committed: false })
     answer = await send(shadow ? params : { ...params, _meta: { ...params?._meta, [IDEMPOTENCY_KEY]: idempotencyKey } })
     return resultOf(answer)
   }
@@ -50,7 +73,15 @@ export async function guardCall(params: Params, around: Around): Promise<Answer>
     if (outcome.status === "denied") await session.decline(confirmation).catch(() => {})
   }
 
-  if (outcome.status === "ok") return answer as Answer
+  if (typeof write === "string") return deny(write)
+  const sent = write
+  if (outcome.status === "ok") {
+    // A client that never hears of a success will try again.
+    if (sent) delivery.onend = (reached) => writes.end(sent, reached ? "forgotten" : "done")
+    return answer as Answer
+  }
+  if (sent && outcome.status === "unknown") outcome.reason += ` ${writes.leaveUnknown(sent, outcome.operation.id)}`
+  else if (sent) writes.end(sent, "forgotten")
   if (outcome.status !== "denied") log(`${outcome.status} ${tool}: ${outcome.reason}`)
   const saysSo = answer && ("error" in answer || answer.result.isError)
   if (answer && (shadow || (outcome.status === "failed" && saysSo))) return answer

@@ -2,15 +2,15 @@ import { ErrorCode, type JSONRPCRequest, type Result } from "@modelcontextprotoc
 import { isRecord } from "../../base/json.ts"
 import type { Guard, Session } from "../types.ts"
 import { showsForms } from "./ask-user.ts"
-import { guardCall } from "./guard-call.ts"
+import { type Delivery, guardCall } from "./guard-call.ts"
 import { type Answer, errorAnswer } from "./json-rpc.ts"
 import type { Peer } from "./peer.ts"
+import { SessionWrites, type WriteSettings } from "./session-writes.ts"
 import type { Upstream } from "./upstream.ts"
 
-export interface ProxySettings {
+export interface ProxySettings extends WriteSettings {
   guard: Guard
   shadow: boolean
-  context?: Record<string, unknown>
   /** Makes a connection that is not yet started. */
   connect(): Upstream
   log(line: string, session?: string): void
@@ -20,6 +20,7 @@ export interface ProxySettings {
 export class GuardedRequests {
   readonly #settings: ProxySettings
   readonly #session: Session
+  readonly #writes: SessionWrites
   readonly #client: Peer
   readonly #server: Peer
   readonly #upstream: Upstream
@@ -32,11 +33,12 @@ export class GuardedRequests {
     this.#upstream = upstream
     this.#session = settings.guard.session({ context: settings.context })
     this.#session.user(undefined)
+    this.#writes = new SessionWrites(settings, this.#session, this.log)
   }
 
   readonly log = (line: string): void => this.#settings.log(line, this.#session.id)
 
-  async answer(request: JSONRPCRequest, signal: AbortSignal): Promise<Answer> {
+  async answer(request: JSONRPCRequest, signal: AbortSignal, delivery: Delivery): Promise<Answer> {
     const { id, method, params } = request
     if (method === "initialize") return this.#initialize(request, signal)
     // Facts need a session, which protocol 2026-07-28 lacks. Refused this, its clients fall back to `initialize`.
@@ -45,6 +47,8 @@ export class GuardedRequests {
     if (method === "tools/call") {
       return guardCall(params, {
         session: this.#session,
+        writes: this.#writes,
+        delivery,
         shadow: this.#settings.shadow,
         signal,
         log: this.log,

@@ -1,9 +1,13 @@
+import { AsyncLocalStorage } from "node:async_hooks"
 import { randomUUID } from "node:crypto"
 import type { ServerResponse } from "node:http"
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js"
 import type { JSONRPCMessage, RequestId } from "@modelcontextprotocol/sdk/types.js"
 import { MAX_MESSAGE_BYTES, MAX_WAITING_MESSAGES } from "./limits.ts"
 import type { Downstream } from "./relay.ts"
+
+/** The HTTP response that carries the answer to the request in hand. The SDK does not say which it is. */
+const carriers = new AsyncLocalStorage<ServerResponse>()
 
 /** One client over Streamable HTTP. It closes itself when it has had no connection for `idleMs`. */
 export class HttpSession extends WebStandardStreamableHTTPServerTransport implements Downstream {
@@ -29,7 +33,7 @@ export class HttpSession extends WebStandardStreamableHTTPServerTransport implem
     whenClosed(outgoing, () => {
       if (--this.#connections === 0 && !this.#closed) this.#idle = setTimeout(() => void this.close(), this.#idleMs)
     })
-    const response = await this.handleRequest(request, { parsedBody })
+    const response = await carriers.run(outgoing, () => this.handleRequest(request, { parsedBody }))
     if (request.method === "GET" && response.ok) {
       this.#listening = true
       whenClosed(outgoing, () => {
@@ -45,6 +49,14 @@ export class HttpSession extends WebStandardStreamableHTTPServerTransport implem
       return super.send(message, options)
     if (this.#waiting.length >= MAX_WAITING_MESSAGES) throw new Error("the client has no stream open.")
     this.#waiting.push(message)
+  }
+
+  async deliver(response: JSONRPCMessage): Promise<boolean> {
+    const outgoing = carriers.getStore()
+    const isOpen = outgoing && !outgoing.closed && !outgoing.writableEnded
+    const finished = isOpen && new Promise<boolean>((end) => whenClosed(outgoing, () => end(outgoing.writableFinished)))
+    await this.send(response)
+    return finished ?? false
   }
 
   override close(): Promise<void> {

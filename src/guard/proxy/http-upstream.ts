@@ -12,6 +12,8 @@ const dispatcher = new Agent({ headersTimeout: 0, bodyTimeout: 0 })
 
 const GOODBYE_MS = 1000
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"])
+/** Other statuses, such as 409 and a gateway's 499, may come while the work goes on. */
+const TURNED_AWAY = new Set([400, 401, 402, 403, 404, 405, 406, 407, 410, 411, 412, 413, 414, 415, 421, 422, 429, 431])
 
 /** One request, and the HTTP responses that may carry its answer. */
 interface Exchange {
@@ -131,10 +133,9 @@ function failureOf(error: unknown, response: Response | undefined): ToolError {
   const { status, ok, headers } = response
   if (ok) return new ToolError("The server's response could not be read.")
   const seconds = headers.get("retry-after")?.match(/^\d+$/)?.[0]
-  const midway = status === 408 || status >= 500
   return new ToolError(`The server answered with HTTP ${status}.`, {
-    retryable: midway || status === 429,
+    retryable: status === 408 || status === 429 || status >= 500,
     retryAfterMs: seconds === undefined ? undefined : Number(seconds) * 1000,
-    committed: midway || status < 400 ? "unknown" : false,
+    committed: TURNED_AWAY.has(status) ? false : "unknown",
   })
 }

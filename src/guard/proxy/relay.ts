@@ -2,6 +2,7 @@ import type { Transport } from "@modelcontextprotocol/sdk/shared/transport.js"
 import { ErrorCode, type JSONRPCMessage, type JSONRPCRequest, type RequestId } from "@modelcontextprotocol/sdk/types.js"
 import { messageOf } from "../../base/input-error.ts"
 import { holdsLongNumber } from "../../base/json.ts"
+import type { Delivery } from "./guard-call.ts"
 import { GuardedRequests, type ProxySettings } from "./guarded-requests.ts"
 import { type Answer, errorAnswer, isUnreadable } from "./json-rpc.ts"
 import { MAX_OPEN_REQUESTS } from "./limits.ts"
@@ -9,6 +10,8 @@ import { Peer } from "./peer.ts"
 import type { Upstream } from "./upstream.ts"
 
 export interface Downstream extends Transport {
+  /** Sends the response to the request in hand, and gives whether the client was still there to take it. */
+  deliver(response: JSONRPCMessage): Promise<boolean>
   /** The request will get no response. */
   release?(id: RequestId): void
 }
@@ -18,6 +21,9 @@ interface OpenRequest {
   progressToken?: unknown
   done: Promise<void>
 }
+
+/** A cancellation that comes this soon after the response has crossed it on the way. */
+const CROSSING_MS = 5000
 
 /** Carries messages between one client and its own connection to the server. Only the client's requests are read. */
 export class Relay {
@@ -32,6 +38,7 @@ export class Relay {
   readonly #requests: GuardedRequests
   readonly #log: (line: string) => void
   readonly #open = new Map<RequestId, OpenRequest>()
+  readonly #justAnswered = new Map<RequestId, Delivery>()
   #ended = false
 
   constructor(downstream: Downstream, settings: ProxySettings) {
@@ -88,8 +95,15 @@ export class Relay {
     } else if ("id" in message) this.#begin(message)
     else if (message.method === "tools/call") this.#log("dropped a tools/call that was sent as a notification")
     else if (message.method === "notifications/cancelled")
-      this.#open.get(message.params?.requestId as RequestId)?.abort.abort(message.params?.reason)
+      this.#cancel(message.params?.requestId as RequestId, message.params?.reason)
     else this.#pass(this.#upstream, message)
+  }
+
+  #cancel(id: RequestId, reason: unknown): void {
+    const open = this.#open.get(id)
+    if (open) open.abort.abort(reason)
+    else this.#justAnswered.get(id)?.onend?.(false)
+    this.#justAnswered.delete(id)
   }
 
   #fromServer(message: JSONRPCMessage): void {
@@ -108,22 +122,35 @@ export class Relay {
 
   #begin(request: JSONRPCRequest): void {
     const { id, params } = request
-    const respond = (answer: Answer): void => this.#pass(this.#downstream, { jsonrpc: "2.0", id, ...answer })
     const refusal = this.#refusalOf(id)
     if (refusal) {
-      respond(errorAnswer(ErrorCode.InvalidRequest, refusal))
+      this.#pass(this.#downstream, { jsonrpc: "2.0", id, ...errorAnswer(ErrorCode.InvalidRequest, refusal) })
       return
     }
     const abort = new AbortController()
+    const delivery: Delivery = {}
     const done = this.#requests
-      .answer(request, abort.signal)
+      .answer(request, abort.signal, delivery)
       .catch((error) => errorAnswer(ErrorCode.InternalError, messageOf(error)))
       .then((answer) => {
         this.#open.delete(id)
-        if (abort.signal.aborted && !this.#ended) this.#downstream.release?.(id)
-        else respond(answer)
+        if (abort.signal.aborted && !this.#ended) {
+          this.#downstream.release?.(id)
+          delivery.onend?.(false)
+        } else void this.#respond(id, answer, delivery)
       })
     this.#open.set(id, { abort, done, progressToken: params?._meta?.progressToken })
+  }
+
+  async #respond(id: RequestId, answer: Answer, delivery: Delivery): Promise<void> {
+    if (delivery.onend) this.#justAnswered.set(id, delivery)
+    const reached = await this.#downstream.deliver({ jsonrpc: "2.0", id, ...answer }).catch((error) => {
+      this.#log(`a response was not delivered: ${messageOf(error)}`)
+      return false
+    })
+    if (!delivery.onend) return
+    delivery.onend(reached && this.#justAnswered.get(id) === delivery)
+    setTimeout(() => this.#justAnswered.get(id) === delivery && this.#justAnswered.delete(id), CROSSING_MS).unref()
   }
 
   #refusalOf(id: RequestId): string | undefined {

@@ -1,18 +1,28 @@
 import { setTimeout as sleep } from "node:timers/promises"
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js"
-import { ErrorCode } from "@modelcontextprotocol/sdk/types.js"
+import { serializeMessage } from "@modelcontextprotocol/sdk/shared/stdio.js"
+import { ErrorCode, type JSONRPCMessage } from "@modelcontextprotocol/sdk/types.js"
 import { InputError } from "../../base/input-error.ts"
 import type { ProxySettings } from "./guarded-requests.ts"
 import { errorAnswer, isUnreadable } from "./json-rpc.ts"
 import { MAX_MESSAGE_BYTES } from "./limits.ts"
-import { Relay } from "./relay.ts"
+import { type Downstream, Relay } from "./relay.ts"
 
 /** How long open requests have to finish once the client's input has ended. */
 const DRAIN_MS = 5000
 
+class StdioClient extends StdioServerTransport implements Downstream {
+  /** A client that has closed its end is shutting down, and may read the response only to drop it. */
+  deliver(response: JSONRPCMessage): Promise<boolean> {
+    return new Promise((resolve) => {
+      process.stdout.write(serializeMessage(response), (error) => resolve(!error && !process.stdin.readableEnded))
+    })
+  }
+}
+
 /** Serves one client until it leaves. Gives the reason where the server went first. */
 export async function serveStdio(settings: ProxySettings): Promise<string | undefined> {
-  const client = new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES })
+  const client = new StdioClient(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES })
   const relay = new Relay(client, settings)
   client.onerror = (error) => {
     if (!isUnreadable(error)) return settings.log(`client: ${error.message}`)

@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs"
+import { InputError } from "../base/input-error.ts"
+import { settleCommand } from "../guard/proxy/session-writes.ts"
+import { type KeptWrite, type Outcome, WriteJournal } from "../guard/proxy/write-journal.ts"
+import { printableLine } from "../report/printable.ts"
+import { printNote } from "./messages.ts"
+import { print, printJson } from "./output.ts"
+
+const MEANINGS: Record<Outcome, string> = {
+  done: "it took effect, and a repeat is denied",
+  "not-done": "it did not take effect, and may be tried again",
+  allow: "it took effect, and may be done again",
+}
+
+export async function settle(
+  id: string | undefined,
+  outcome: Outcome | undefined,
+  { policy, json }: { policy: string; json?: boolean },
+): Promise<void> {
+  if (!existsSync(policy)) throw new InputError(`There is no file ${policy}. Give --policy as the proxy has it.`)
+  const journal = new WriteJournal(policy)
+  const choices = Object.entries(MEANINGS).map(([name, meaning]) => `\n  ${name.padEnd(8)}  ${meaning}`)
+  if (id !== undefined) {
+    if (outcome === undefined) throw new InputError(`Say what became of ${id}, after its id:${choices.join("")}`)
+    const write = journal.settle(id, outcome)
+    return json ? printJson({ writes: [shown(write)] }) : printNote(`Settled ${id}: ${MEANINGS[outcome]}.`)
+  }
+  const writes = journal.list().filter(({ state }) => state !== "not-done" && state !== "allow")
+  if (json) return printJson({ writes: writes.map(shown) })
+  if (writes.length === 0) return printNote("No write waits to be settled.")
+  await print(writes.flatMap(linesOf).map((line) => `${printableLine(line)}\n`))
+  printNote(
+    `\nCheck in the service what became of a write. Then run:\n${settleCommand(journal)} ID OUTCOME${choices.join("")}`,
+  )
+}
+
+function shown({ id, state, sentAt, tool, args, context, idempotencyKey }: KeptWrite): object {
+  return { id, state, sentAt: new Date(sentAt).toISOString(), tool, args, context, idempotencyKey }
+}
+
+function linesOf({ id, state, sentAt, tool, args, context, idempotencyKey }: KeptWrite): string[] {
+  return [
+    `${id}  ${state}  ${new Date(sentAt).toISOString()}  ${tool} ${JSON.stringify(args)}`,
+    `  idempotency key ${idempotencyKey}${context ? `, context ${JSON.stringify(context)}` : ""}`,
+  ]
+}
