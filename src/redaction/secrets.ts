@@ -42,6 +42,8 @@ const SHORTEST_CUT = 4
 const LONGEST_NAME = 200
 const MASK = "[secret]"
 const ELLIPSES = /…|\.\.\./g
+/** A URL is often refused because of the / in its password, which also hides the password from the redactor. */
+const MISTYPED_URL = /:\/\/[^\s:/@]{0,100}:(?!\d{1,5}[/?#])([^\s@]{1,200})@/g
 /** Messages show how to write a URL with this in the password's place. */
 const PLACEHOLDER = "PASSWORD"
 
@@ -68,6 +70,10 @@ export class Secrets {
     return this
   }
 
+  get isEmpty(): boolean {
+    return this.#size === 0
+  }
+
   text(text: string): string {
     return this.#string(text, "text", [...this.#guarded])
   }
@@ -84,7 +90,7 @@ export class Secrets {
 
   /** A copy of a run, a grade, a summary or anything else of ours. */
   mask<Value>(value: Value): Value {
-    if (this.#size === 0 && !mayHoldCredential(JSON.stringify(value) ?? "")) return value
+    if (this.isEmpty && !mayHoldCredential(JSON.stringify(value) ?? "")) return value
     const all = [...this.#guarded]
     // Looking for disguises is slow, so it is done once for the whole before it is done for each text.
     const guarded = all.length > 0 && leaks(value, all) ? all : []
@@ -160,7 +166,8 @@ export class Secrets {
 
 /** For a text that is about no run, such as an error. */
 export function maskText(text: string): string {
-  return new Secrets().text(text)
+  const credentials = matchesOf(MISTYPED_URL, text).map(([, password = ""]) => password)
+  return new Secrets({ credentials }).text(text)
 }
 
 function credentialsOf(value: unknown): string[] {

@@ -35,7 +35,10 @@ export class EvaluationMask {
 
   /** All that must be masked in what is said of these runs. */
   async secretsOf(...ids: string[]): Promise<Secrets> {
-    this.#pool ??= this.#readPool()
+    this.#pool ??= this.#readPool().catch((error) => {
+      this.#pool = undefined // The server keeps a mask for longer than a fault of the store may last.
+      throw error
+    })
     const pool = await this.#pool
     const own = [...(await this.#read(ids)), ...(this.candidate ? await this.candidate.#read(ids) : [])]
     return own.length === 0 ? pool.secrets : new Secrets(...own, pool.found)
@@ -55,6 +58,8 @@ export class EvaluationMask {
 
   async run({ secrets: _, ...run }: Run): Promise<Run> {
     const secrets = await this.secretsOf(run.id)
+    // The run has just been searched.
+    if (secrets.isEmpty) return run
     return { ...secrets.mask(run), ...(await this.#namesOf(run, secrets)) }
   }
 
@@ -150,7 +155,10 @@ export class EvaluationMask {
         }
       }
       return { id: ranked(names.id), case: ranked(names.case) }
-    })()
+    })().catch((error) => {
+      this.#names = undefined
+      throw error
+    })
     return this.#names
   }
 

@@ -94,8 +94,9 @@ export function jobsOf(monitor: Monitor) {
       const stored = await traffic.get(id)
       if (!stored) return undefined
       const { secrets: guarded, ...whole } = stored
-      // Its credentials were redacted on arrival.
-      const run = guarded && form === "masked" ? new Secrets({ guarded }).mask(whole) : whole
+      // Its credentials were redacted on arrival, so most runs need masking only in what a judge said later.
+      const said = guarded ? whole : { grade: whole.grade, judging: whole.judging }
+      const run = form === "masked" ? { ...whole, ...new Secrets({ guarded }).mask(said) } : whole
       return JSON.stringify({ ...run, rollup: rollUp(run, run.grade) })
     },
   }

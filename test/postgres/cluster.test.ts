@@ -162,7 +162,7 @@ test.each([
   [["eval", "--store", "here", "--distributed"], {}, "Give --store a postgres:// URL"],
   [["worker"], { NOFLUKE_KEY: "" }, "openssl rand -hex 32"],
   [["worker"], { NOFLUKE_KEY: "short" }, "64 hex digits"],
-  [["worker", "postgres://ann:hunter2@db.invalid/runs"], {}, "ann:***@"],
+  [["worker", "postgres://ann:hunter2@db.invalid/runs"], {}, "ann:[redacted:a]@"],
   [["worker", "--stor=postgres://ann:hunter2@db.invalid/runs"], {}, "unknown option"],
   [["worker", "--queue", "amqp://ann:hunter2@queue.invalid"], {}, "Give --queue a URL"],
 ])("%j is refused", async (args, env, words) => {

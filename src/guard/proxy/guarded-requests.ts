@@ -1,5 +1,6 @@
 import { ErrorCode, type JSONRPCRequest, type Result } from "@modelcontextprotocol/sdk/types.js"
 import { isRecord } from "../../base/json.ts"
+import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import type { Guard, Session } from "../types.ts"
 import { showsForms } from "./ask-user.ts"
 import { type Delivery, guardCall } from "./guard-call.ts"
@@ -36,7 +37,9 @@ export class GuardedRequests {
     this.#writes = new SessionWrites(settings, this.#session, this.log)
   }
 
-  readonly log = (line: string): void => this.#settings.log(line, this.#session.id)
+  /** A server's error may repeat a password that an earlier call gave it. */
+  readonly log = (line: string): void =>
+    this.#settings.log(new Secrets(foundIn(this.#session.toRun())).text(line), this.#session.id)
 
   async answer(request: JSONRPCRequest, signal: AbortSignal, delivery: Delivery): Promise<Answer> {
     const { id, method, params } = request

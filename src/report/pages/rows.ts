@@ -25,12 +25,16 @@ const ROWS_IN_A_PAGE = 2000
 const LONGEST_WHY = 200
 
 /** `results` start at `offset`. The last page has no `next`, and may be empty. */
-export async function* rowPages(results: AsyncIterable<RunResult>, offset = 0): AsyncGenerator<RowPage> {
+export async function* rowPages(
+  results: AsyncIterable<RunResult>,
+  offset = 0,
+  size = ROWS_IN_A_PAGE,
+): AsyncGenerator<RowPage> {
   let runs: Row[] = []
   let next = offset
   for await (const result of results) {
-    if (runs.push(rowOf(result)) < ROWS_IN_A_PAGE) continue
-    next += ROWS_IN_A_PAGE
+    if (runs.push(rowOf(result)) < size) continue
+    next += size
     yield { runs, next }
     runs = []
   }
