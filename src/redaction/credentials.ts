@@ -21,7 +21,7 @@ const LINK = new RegExp(
     String.raw`(?:${QUOTE})?(?:\s{1,20}|, ?)(?:${QUOTE})?value(?:${QUOTE})? ?[:=] ?(?<pair>)`,
     String.raw`(?:${QUOTE}\]?|\*\*|[】）)])?[ \t]{0,20}(?<sign>=>|:=|=(?!=)|[:：＝]|\|(?= ))(?:\*\*(?= ))?[ \t]{0,20}`,
     "(?<tag>>)(?:<!\\[CDATA\\[)?",
-    String.raw`(?<verb>(?: (?:for|of|on|to)(?: [\w@.'-]{1,40}){1,4}?)?(?: (?:is|was|are|to|as|be|now|still|should|will|has|been|set|reset|changed)\b|'s){1,4}:?\s{1,3}| ?(?:就|应该|已经?|被|还)?(?:是|为|為|(?:修改|更改|改|设置|设|重置|换)[成为為])[:：]? ?)`,
+    String.raw`(?<verb>(?: (?:for|of|on|to|I|you)(?: [\w@.'-]{1,40}){1,4}?)?(?: (?:is|was|are|to|as|be|now|still|should|will|has|been|set|reset|changed)\b|'s){1,4}:?\s{1,3}| [-–] | ?(?:就|应该|已经?|被|还)?(?:是|为|為|(?:修改|更改|改|设置|设|重置|换|输|填|用)(?:[成为為]了?|的是))[:：]? ?)`,
     " ?",
   ].join("|"),
   "iy",
@@ -31,7 +31,7 @@ const QUOTED = new RegExp(
   "dy",
 )
 const LINE = /[^\n\r"'\\<]{0,4000}/y
-const BARE = /[!#-&(-;=?-[\]-_a-~]+/y
+const BARE = /[!#-&(-;=?-[\]-_a-~０-９Ａ-Ｚａ-ｚ]+/y
 const SCHEME = /(?:Bearer|Basic|Token|Bot|Digest|Negotiate|NTLM|OAuth|ApiKey|Api-Key|Key|SSWS|APPCODE)(?: +|%20)/iy
 
 /** Values that a command, a URL or a header gives away. The group is the value. */
@@ -60,13 +60,14 @@ const ANNOUNCED: [Kind, RegExp][] = [
     "code",
     / is (?:your|my|the) (?:\w{1,20} )?(?:(?:verification|security|login) code|OTP|PIN)\b(?<=\b(\d{4,8}) is .{1,50})/dgi,
   ],
-  ["key", / is (?:your|my|the) (?:new )?password\b(?<=([!-~]{6,100}) is .{1,20})/dgi],
+  ["key", / [ia]s (?:your|my|the) (?:new )?password\b(?<=([!-~]{6,100}) [ia]s .{1,20})/dgi],
+  ["key", /是我的.{0,2}密[码碼](?<=([!-~]{6,100}) ?是我的.{2,4})/dg],
 ]
 
 /** A part of each of the above, to spare most texts a pass for each. */
 const ANNOUNCEMENTS = [
   /@(?<=:[^\s"]{1,200}@)|[?&;][\w;-]{3,24}=/,
-  /bearer|hook|curl|mysql|mariadb|sshpass|login|redis|identified| is (?:your|my|the)/i,
+  /bearer|hook|curl|mysql|mariadb|sshpass|login|redis|identified| [ia]s (?:your|my|the)|是我的/i,
 ]
 
 const isAnnounced = (text: string): boolean =>
@@ -181,7 +182,8 @@ function afterName(text: string, { own, name, kind, before, end, isChinese }: Na
   if (sign === ":" && isSigned(name, text.slice(at, at + 60))) return placesInValue(kind, line(), name, at)
 
   const valueAt = at + (matchAt(SCHEME, text, at)?.[0].length ?? 0)
-  const value = bareValue(text, valueAt, { inQuery: sign === "=" && /[?&]$/.test(before), kind })
+  // A full-width letter or digit is as long as its plain form, so the places stay right.
+  const value = bareValue(text, valueAt, { inQuery: sign === "=" && /[?&]$/.test(before), kind }).normalize("NFKC")
   const after = text.slice(valueAt + value.length, valueAt + value.length + 20)
   const place = [{ start: valueAt, end: valueAt + value.length }]
   if (value.length > LONGEST_ORDINARY) return kind === "code" ? [] : place
