@@ -2,7 +2,7 @@ import { lookUp } from "./english-words.ts"
 import { anyOf, type Scan, TAKEN } from "./scan.ts"
 
 const STREETS = anyOf(
-  "street st road rd avenue ave av boulevard blvd lane ln crescent cres terrace ter parkway pkwy highway hwy plaza mews broadway",
+  "street st road rd avenue ave av boulevard blvd lane ln crescent cres terrace ter parkway pkwy highway hwy plaza gdns mews broadway",
 )
 /** Words for a street that also follow a number in ordinary sentences: a 5 minute drive. */
 const ALSO_STREETS =
@@ -22,7 +22,7 @@ const MEASURE =
 
 const HAN_NUMBER = String.raw`(?:[甲乙丙附]? ?[a-z]?\d{1,5}[a-z]?|[一二三四五六七八九十百零〇]{1,5}|[a-z](?=[座栋棟区塔]))`
 const HAN_UNITS = anyOf(
-  "号院 号楼 號樓 号 號 栋 棟 幢 座 塔 单元 單元 楼 樓 层 層 室 房 弄 巷 组 門 门 舍 期 区 段 排 户 街 条",
+  "号院 号楼 號樓 号 號 栋 棟 幢 座 塔 梯 单元 單元 楼 樓 层 層 室 房 弄 巷 组 門 门 舍 期 区 段 排 户 街 条",
 )
 const HAN_PLACES =
   anyOf(`路 街 大街 大道 道 巷 弄 胡同 里 村 庄 屯 镇 乡 街道 小区 社区 花园 花園 家园 园 苑 府 湾 城 庭 居 大厦 大廈 大楼 广场 廣場
@@ -85,7 +85,9 @@ function findEnglish(scan: Scan): void {
   const isSentence = (words: string[]): boolean =>
     words.some(
       (word, at) =>
-        (lookUp(word).grammar && !(at === 0 && /^The$/.test(word))) || MEASURE.test(word) || /^\w{4,}\.$/.test(word),
+        (lookUp(word).grammar && !(at === 0 && /^the$/i.test(word) && (word === "The" || words.length === 1))) ||
+        MEASURE.test(word) ||
+        /^\w{4,}\.$/.test(word),
     )
   scan.take(
     street(STREETS),

@@ -2,8 +2,8 @@ import { STARTS_WITH_CITY } from "./addresses.ts"
 import { anyOf, around, type Scan, TAKEN } from "./scan.ts"
 
 /** Surnames that seldom begin another word. */
-const PLAIN_SURNAMES =
-  "王李张刘陈杨赵吴孙朱胡郭郑谢宋邓冯韩曹彭肖潘袁蒋蔡杜吕魏苏卢姚崔谭廖贾韦邹孟秦邱侯薛闫阎郝邵龚覃汪徐沈姜丁董罗梁唐傅蓝尹黎陶贺顾毛莫孔汤詹翟殷聂倪俞邢岳裴樊葛鲁焦庞祁柯阮霍耿穆卓蒲邬翁喻岑佟滕窦缪邝褚冉嵇臧郁虞栾卞晏瞿芮靳甄蔺冼廉荀茅鄢逯亓邸訾仝郜寇巩欧鲍涂張劉陳楊趙吳孫鄭謝鄧馮韓蕭蔣呂蘇盧譚賈韋鄒龔羅顧賀湯聶魯龐鄺鮑歐萧"
+const COMMONEST_SURNAMES = "王李张刘陈杨赵吴孙胡郭郑宋邓冯韩曹彭肖潘袁蒋蔡吕魏"
+const PLAIN_SURNAMES = `${COMMONEST_SURNAMES}朱谢杜苏卢姚崔谭廖贾韦邹孟秦邱侯薛闫阎郝邵龚覃汪徐沈姜丁董罗梁唐傅蓝尹黎陶贺顾毛莫孔汤詹翟殷聂倪俞邢岳裴樊葛鲁焦庞祁柯阮霍耿穆卓蒲邬翁喻岑佟滕窦缪邝褚冉嵇臧郁虞栾卞晏瞿芮靳甄蔺冼廉荀茅鄢逯亓邸訾仝郜寇巩欧鲍涂張劉陳楊趙吳孫鄭謝鄧馮韓蕭蔣呂蘇盧譚賈韋鄒龔羅顧賀湯聶魯龐鄺鮑歐萧`
 /** Common surnames that are also everyday words or begin them, and rare ones. */
 const COMMON_SURNAMES =
   "黄周马何林高许曾田于余叶程任钟陆范金石夏付方白熊江雷段龙史万钱严武戴向常温康施文牛洪季易乔伍颜庄章关兰齐柳梅盛童凌黃馬許葉鍾陸"
@@ -24,7 +24,7 @@ const GIVEN = new Set(
    先继承延长久元天乾坤力雄威武兵战军虎彪麟骏驰腾翔羽鹤鸣凡非青素彩虹翠碧银香巧爱秀君卿如意姗珍丰奇启向自有友双少绍树士仕廷庭维伦
    俊杰伯仲传保佩仪俐儒允兆冠凌剑劲勋化升卓占厚叶吉含咏喜圆妙姣婕嫣孟宏定宜容寒尧展希广弘彬恒悠愉慕懿捷政方昆旺朋望朗果柔桃梨楚欢
    沁波津涌淇淳温满灵焕燕玺生田甜盈真石磊禄禹秉程穗竹笑筱红纯绮耀聪胤舒舟艾芊芙苏茂菁营葵行言诚谊贞越跃轶辛逢邦金鑫闻露霖霏霜靖韬
-   三四五黛韵音风馥高魁齐默黎偉麗強軍傑濤華蘭紅鵬輝國凱寧龍穎瑩雲鳳飛慶榮貴寶東曉詩軒銘夢潔鋒陽興達遠學書樂順勝賢義儀維倫`.replace(
+   三四五畅歌黛韵音风馥高魁齐默黎偉麗強軍傑濤華蘭紅鵬輝國凱寧龍穎瑩雲鳳飛慶榮貴寶東曉詩軒銘夢潔鋒陽興達遠學書樂順勝賢義儀維倫`.replace(
     /\s/g,
     "",
   ),
@@ -32,7 +32,7 @@ const GIVEN = new Set(
 
 /** The characters that hold a sentence together, and so end a name. */
 const GRAMMAR =
-  "的了是在和与跟及或我你您他她它们这那哪谁想要请把被给让帮就都也还又不没吗呢吧啊呀哦说问买卖订退转付收寄送打来去到已再等对从为但因所很太个些吃住用做找叫姓号码电手地身今昨嗎這們請給讓幫說問買訂電號"
+  "的了是在和与跟及或我你您他她它们这那哪谁想要请把被给让帮就都也还又不没吗呢吧啊呀哦说问买卖订退转下付收寄送打来去到已再等对从为但因所很太个些吃住用做找叫姓号码电手地身今昨嗎這們請給讓幫說問買訂電號"
 
 export const TITLE_LIST =
   "先生 女士 小姐 太太 夫人 老师 老師 师傅 師傅 经理 經理 主管 主任 医生 醫生 律师 教授 同学 老板 阿姨 叔叔 大爷 奶奶 爷爷 大姐 大哥 总"
@@ -47,11 +47,18 @@ const NAMES = new RegExp(`(?:姓名|(?<![品店司牌])名字|户名|全名)(?=[
 /** After these comes a name, if a surname does. */
 const NAMES_OR_NOT = new RegExp(`${anyOf(`${ROLES} 叫 姓名 名字 户名`)}${LINK}`)
 const MAY_NAME = new RegExp(
-  `${anyOf(`我是 我係 这是 我 给 給 找 替 帮 跟 和 与 请 问 联系 转告 通知 告诉 麻烦 客服 客户 用户 乘客 旅客 患者 会员 快递员 司机 同事 朋友 老公
+  `${anyOf(`我是 我係 这是 给 給 找 替 帮 跟 和 与 请 问 联系 转告 通知 告诉 麻烦 一下 客服 客户 用户 乘客 旅客 患者 会员 快递员 司机 同事 朋友 老公
     老婆 爱人 丈夫 妻子 儿子 女儿 孩子 妈 爸 母亲 父亲 哥 姐 弟 妹 您好 你好 抬头 、`)},?${LINK}`,
 )
 const NAMED_AFTER = new RegExp(`^(?:[ ,(:]{0,2}(?:${TAKEN}|电话|手机|身份证|[男女][ ,])|本人|收(?:$|\\P{L}))`, "u")
 const PLACE_OR_BRAND = /^(?:[省市区县镇村路街牌]|公司|集团|银行|酒店|机场|大学|医院|旗舰店)/
+
+const ENDS_NAME = new RegExp(`^(?:$|\\P{sc=Han}|[${GRAMMAR}])`, "u")
+/** In 两张票 and 三周, a surname counts things. */
+const COUNTING = /[\d一二两三四五六七八九十几这那哪每上下][张張周段盘包]$/
+
+/** The weight of signs at which some characters are taken for a name. */
+const ENOUGH = 5
 
 const SPLIT = new RegExp(`^(?:[老小姓](?=${SURNAME}$))?(${SURNAME})?(.*?)(?:${TITLES})?$`)
 const CANDIDATE = new RegExp(`(?=(${SURNAME})((?:(?!${TITLES}|[${GRAMMAR}])\\p{sc=Han}){0,2}))`, "gu")
@@ -110,6 +117,7 @@ function nameAt(
   const isIntroduced = MAY_NAME.test(before)
   const isFamiliar = /[老小]$/.test(before) && endsWord(-1)
   if (!(lead === "" || endsWord(0) || isNamed || isIntroduced || isFamiliar)) return undefined
+  if (COUNTING.test(before + surname) && !isIntroduced) return undefined
   const isPlain = surname.length > 1 || PLAIN_SURNAMES.includes(surname)
 
   for (const given of new Set([following, following.slice(0, 1), ""])) {
@@ -123,32 +131,29 @@ function nameAt(
       return isFamiliar && endsWord(value.length) && (isPlain || MAY_NAME.test(before.slice(0, -1)))
         ? { value: before.slice(-1) + value, guessed: true }
         : undefined
-    const endsClause = !/^\p{sc=Han}/u.test(after)
-    if (!(endsWord(value.length) || GRAMMAR.includes(after[0] ?? "")) || PLACE_OR_BRAND.test(after)) continue
-    if (/[省市区县镇村路街]$/.test(value)) return undefined
-    // The dictionary may join the surname to the next character, as in 高峰|期.
-    const beginsWithWord = !endsWord(surname.length)
+    if (!(endsWord(value.length) || ENDS_NAME.test(after)) || PLACE_OR_BRAND.test(after)) continue
+    if (/[省市区县镇村路街]$|[明一三四五]天$/.test(value) || (STARTS_WITH_CITY.test(value) && !isNamed))
+      return undefined
+    const standsApart = endsWord(surname.length)
+    const isComplete = ENDS_NAME.test(after)
     const isCalled = /(?:我|名字?)叫$|(?:姓名|名字)[ :是]*$/.test(before)
-    if (
-      isNamed &&
-      (isUsual ||
-        (isCalled && (endsClause || given.length === 1)) ||
-        (!beginsWithWord && (endsClause || given.length === 1)))
-    )
-      return { value }
-    const isLikely = isIntroduced || NAMED_AFTER.test(after) || (endsClause && /^\P{L}*$/u.test(before))
-    if (RARE_SURNAMES.includes(surname) && (beginsWithWord || !isLikely)) continue
-    const isFit = beginsWithWord
-      ? isUsual &&
-        (isPlain
-          ? isLikely || given.length === 2
-          : (isLikely && given.length === 2 && !isOneWord) || NAMED_AFTER.test(after))
-      : isUsual
-        ? isPlain || isLikely || given.length === 2
-        : (isPlain ? isLikely || given.length === 2 : isIntroduced && endsClause && given.length === 2) &&
-          (given.length === 1 || endsWord(surname.length + 1)) &&
-          (isLikely || [...given].some((one) => GIVEN.has(one)))
-    if (isFit && !STARTS_WITH_CITY.test(value)) return { value, guessed: true }
+    if (isNamed && (isUsual || ((isCalled || standsApart) && (isComplete || given.length === 1)))) return { value }
+    const signs: [holds: boolean, weight: number][] = [
+      [isPlain, 2],
+      [COMMON_SURNAMES.includes(surname), 1],
+      [RARE_SURNAMES.includes(surname), -1],
+      [standsApart, 1],
+      [standsApart && isComplete && COMMONEST_SURNAMES.includes(surname), 2],
+      [isUsual, given.length + 1],
+      [!isUsual && [...given].some((one) => GIVEN.has(one)), 1],
+      // The dictionary knows the whole, as 高峰, or what follows the surname, as in 王|退货.
+      [isOneWord && !isPlain && given.length === 1, -2],
+      [!isUsual && given.length === 2 && !endsWord(surname.length + 1), -3],
+      [isIntroduced || /^\P{L}*$/u.test(before + after), 2],
+      [NAMED_AFTER.test(after), 2],
+    ]
+    const weight = signs.reduce((sum, [holds, weight]) => sum + (holds ? weight : 0), 0)
+    if (weight >= ENOUGH) return { value, guessed: true }
   }
   return undefined
 }

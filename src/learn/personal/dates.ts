@@ -15,6 +15,7 @@ const FORMS: [string, ...string[]][] = [
   [String.raw`(\d\d)(\d\d)(${YEAR})`, "mdy", "dmy"],
   [String.raw`(${DAY})(?: of |[ -])?(${MONTH})(?:,? |-)?(${YEAR}|(?<=[ -])\d\d(?!:))?`, "dmy"],
   [String.raw`\b(${MONTH}) (?:the )?(${DAY})(?:,? (${YEAR}|'\d\d))?`, "mdy"],
+  [String.raw`\b(${MONTH}),? (${YEAR})`, "my"],
   [String.raw`(?:(\d{2,4}|${HAN}{2,4}) ?年 ?)?(\d\d?|${HAN}{1,2}) ?月 ?(?:(\d\d?|${HAN}{1,3})(?: ?[日号號])?)?`, "ymd"],
 ]
 const READERS = FORMS.map(([form, ...orders]) => ({ form: new RegExp(`^${form}$`, "id"), orders }))
@@ -39,7 +40,9 @@ export function readingsOf(text: string): Reading[] {
     const match = form.exec(text)
     if (!match) return []
     return orders.flatMap((order): Reading[] => {
-      const [year, month = 0, day] = [..."ymd"].map((part) => numberOf(match[order.indexOf(part) + 1]))
+      const [year, month = 0, day] = [..."ymd"].map((part) =>
+        order.includes(part) ? numberOf(match[order.indexOf(part) + 1]) : undefined,
+      )
       if (month < 1 || month > 12 || day === 0 || (day ?? 1) > 31 || (year ?? day) === undefined) return []
       const rewrite = (newMonth: number, newDay: number): string =>
         [...order].reduceRight((written, part, at) => {
@@ -103,4 +106,7 @@ export function findBirthdays(scan: Scan): void {
     const year = Number(/(?<!\d)(?:19|20)\d\d(?!\d)/.exec(value)?.[0])
     return year <= LAST_YEAR_OF_BIRTH && reading.day !== undefined && { kind: "birthday", guessed: true }
   })
+  scan.take(/(?:生日|\bdob|\bbirthday)(?: is|[是为])?[ :]{0,2}(?!(?:19|20)\d\d\b)(?:\d\d){2,3}(?!\d)/gi, () => ({
+    kind: "labelled",
+  }))
 }

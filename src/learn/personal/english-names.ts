@@ -12,7 +12,7 @@ const WORD =
   /(?<![\p{sc=Latin}\d_@/#=]|[\p{sc=Latin}\d][.'-])\p{sc=Latin}{1,30}(?:(?:-|'(?!s\b))\p{sc=Latin}{1,30}){0,2}(?![\p{sc=Latin}\d_@]|-\d|\.[a-z]{2})/gu
 const PARTICLE = /^(?:van|von|der|den|de|del|della|di|da|dos|du|la|le|bin|binti|ibn|al|el|st|\p{L})$/iu
 
-function endsWith(words: string, gap = '[ ,:="(-]{1,4}'): RegExp {
+function endsWith(words: string, gap = '[\\s,:="(-]{1,4}'): RegExp {
   return new RegExp(`(?<![a-z])${anyOf(words)}${gap}$`, "i")
 }
 
@@ -67,17 +67,24 @@ export function findEnglishNames(scan: Scan): void {
     if (!last) continue
     const { after } = around(text, first.start, last.end)
     const isAlone = /^\W*$/.test(before) && /^\W*$/.test(after) && words.length > 1
-    const isLikely = MAY_NAME.test(before) || NAMED_AFTER.test(after) || (wasAsked && /^(?:\w+,)?\W*$/.test(before))
+    const isLikely =
+      MAY_NAME.test(before) ||
+      (/(?:^|\n|[.!] )[-~—] ?$/.test(before) && after === "") ||
+      NAMED_AFTER.test(after) ||
+      (wasAsked && /^(?:\w+,)?\W*$/.test(before))
     const isCertain = isNamed && (!first.ordinary || first.given || first.family || first.capital)
     const isPlace =
       words.length > 1 &&
       (LANDMARK.test(text.slice(first.start, last.end) + after) ||
         TOWN.test(first.text) ||
         lookUp(text.slice(first.start, last.end)).other)
-    if (isCertain || (!isPlace && isName(words, { before, after, isLikely: isLikely || (isAlone && first.capital) }))) {
+    if (
+      isCertain ||
+      (!isPlace && isName(words, { before, after, isLikely: isLikely || (isAlone && first.capital && !first.other) }))
+    ) {
       scan.found.push({ kind: "name", value: text.slice(first.start, last.end), guessed: !isCertain })
       at += words.length - 1
-    } else if (isPlace || (first.capital && THING.test(before))) at += words.length - 1
+    } else if (isPlace || (first.capital && (first.other || THING.test(before)))) at += words.length - 1
   }
 }
 
@@ -93,6 +100,7 @@ function wordsFrom(tokens: Token[], text: string, isNamed: boolean): Token[] {
       token.ordinary && !(token.capital && !isShouted && (isNamed || words.length === 1))
         ? (token.family || token.given) && token.capital === last.capital && words.length < 3 && !isVerb(token, text)
         : token.capital || !last.capital
+    if (isShouted && token.text.length > 1 && last.text !== last.text.toUpperCase() && !isNamed && !token.family) break
     const isInitial = token.text.length === 1 && token.capital && text[token.end] === "."
     if (!isInitial && (token.grammar || !(fits || PARTICLE.test(token.text)))) break
     words.push(token)

@@ -21,7 +21,7 @@ const KEYS: [Kind, RegExp][] = [
       `(?:first|last|middle|given|family|full|real|sur|nick|${PERSON})name$|姓名$|^(?:名字|收件人|收货人|联系人|持卡人|cardholder)$`,
     ),
   ],
-  ["phone", /(?:phone|mobile|^tel|fax)(?:number|no)?$|(?:电话|手机)(?:号码?)?$/],
+  ["phone", /(?:(?<!head|ear|smart|micro|^i)phone|mobile|^tel|fax)(?:number|no)?$|(?:电话|手机)(?:号码?)?$/],
   ["address", /(?:address|street)(?:line)?\d?$|^addr$|地址$|住址$/],
   [
     "code",

@@ -60,7 +60,7 @@ function labelOf({ before, after }: Match, asked: string): { label?: Label; adja
   if (AMOUNT_BEFORE.test(before) || AMOUNT_AFTER.test(after)) return { label: "amount" }
   const [next] = NAMED_AFTER.test(after) ? labelsIn(after.slice(0, 32)) : []
   if (next) return { label: next.label, adjacent: true }
-  const near = last && last.gap.length <= 36 && !/。|[a-z]{4}[.!?] /.test(last.gap) ? last : undefined
+  const near = last && last.gap.length <= 48 && !/。|[a-z]{4}[.!?] /.test(last.gap) ? last : undefined
   const { label } = near ?? (last ? {} : labelsIn(asked).at(-1)) ?? {}
   const isBareAnswer = !/\p{L}/u.test(before + after)
   return (label === "other" || label === "amount") && !isBareAnswer ? {} : { label }
@@ -69,12 +69,16 @@ function labelOf({ before, after }: Match, asked: string): { label?: Label; adja
 /** Where a number with no country code is looked up. */
 const COUNTRIES: CountryCode[] = ["GB", "CN", "AU", "TW", "IN", "FR"]
 
-const START = String.raw`(?<![a-z\d+]|\d[.-]|[a-z\d]_|\b[a-z]{1,4}-)`
+/** Other letters that are joined to a number make it an id of some thing, as in INV-20931. */
+const JOINED_LABEL = anyOf("ssn tel cell phone acct iban card")
+const START = String.raw`(?:(?<=\b${JOINED_LABEL}-?)|(?<![a-z\d+]|\d[.-]|[a-z\d]_|\b[a-z]{1,4}-))(?!${JOINED_LABEL})`
 const END = String.raw`(?![a-z\d]|[.-]\d)`
 
 function shape(pattern: string): RegExp {
   return new RegExp(`${START}(?:${pattern})${END}`, "gi")
 }
+
+const CHINESE_ID = /^[1-9]\d{5}(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-2]\d|3[01])/
 
 /** In this order: an ID number may pass for a card, and a part of a card for a phone number. */
 const SHAPES: [Kind, RegExp, ((value: string) => boolean)?][] = [
@@ -85,10 +89,7 @@ const SHAPES: [Kind, RegExp, ((value: string) => boolean)?][] = [
     ),
     isIban,
   ],
-  [
-    "chineseId",
-    /(?<!\d)[1-9]\d\d ?\d{3}[ -]?(?:19|20)\d\d[ -]?(?:0[1-9]|1[0-2])[ -]?(?:[0-2]\d|3[01])[ -]?\d{3}[ -]?[\dx](?!\d)/gi,
-  ],
+  ["chineseId", /(?<!\d)(?:\d[ -]?){17}[\dx](?!\d)/gi, (value) => CHINESE_ID.test(value.replace(/[ -]/g, ""))],
   [
     "card",
     /(?<![\d+]|\d\.)[2-6](?:\d{12,18}|\d{3}(?:[ .-]{1,3}\d{4}){3}(?:[ -]\d{3}(?![\d/]))?|\d{3}[ -]\d{6}[ -]\d{4,5})(?!\d)/g,
@@ -117,12 +118,17 @@ const LAST_DIGITS = new RegExp(
   "gi",
 )
 
+export const DIGIT_WORDS = "zero one two three four five six seven eight nine".split(" ")
+const DIGIT_WORD = `(?:oh|${DIGIT_WORDS.join("|")})`
+const SPELLED = new RegExp(`\\b${DIGIT_WORD}(?:[ ,-]{1,3}${DIGIT_WORD}){6,24}\\b`, "gi")
+
 export function findNumbers(scan: Scan): void {
   for (const [kind, pattern, fits] of SHAPES) {
     scan.take(pattern, (match) => {
       if (fits?.(match.value) === false) return false
       const { label, adjacent } = labelOf(match, scan.asked)
-      return label !== "other" && { kind, guessed: !adjacent && /^[a-z]?\d+$/i.test(match.value) }
+      const value = match.value.startsWith("+") ? withoutNextNumber(match.value) : match.value
+      return label !== "other" && { kind, value, guessed: !adjacent && /^[a-z]?\d+$/i.test(match.value) }
     })
   }
   scan.take(NUMBER, (match) => {
@@ -132,10 +138,9 @@ export function findNumbers(scan: Scan): void {
     const { label, adjacent } = labelOf(match, scan.asked)
     const isDate = readingsOf(value).length > 0 || /^\d{4}-\d\d-\d\d/.test(value)
     if (label === "other" || label === "amount" || (!adjacent && (isDate || before.endsWith("#")))) return false
-    if (before.endsWith(": #") && /^[a-z]/i.test(value)) return false
     const isPlain = !/[a-z]/i.test(value)
     if (label === "code" && (adjacent || /^[a-z]{0,2}[\d .-]+$/i.test(value)))
-      return { kind: "code", guessed: !adjacent }
+      return { kind: "code", guessed: !adjacent || before.endsWith("#") }
     if (label === "card" && isPlain && digits.length >= 12) return { kind: "card", guessed: !adjacent }
     if (label === "phone" && isPlain && digits.length >= 7 && !isDate) return { kind: "phone", guessed: !adjacent }
     if (label && adjacent && !isDate) return { kind: "code" }
@@ -147,7 +152,14 @@ export function findNumbers(scan: Scan): void {
     const { label } = labelOf({ value, before, after: "" }, "")
     return label !== "other" && (!isYear || label !== undefined) && { kind: "code", value: digits }
   })
+  scan.take(SPELLED, (match) => labelOf(match, scan.asked).label !== "other" && { kind: "spelled" })
   scan.take(/(?:\b(?:cv[vc]2?|security code)|安全码)[^\d\n]{0,8}\d{3,4}(?!\d)/gi, () => ({ kind: "labelled" }))
+}
+
+/** The 2 of "+1 415 555 0134 2 times" is no part of the phone number. */
+function withoutNextNumber(value: string): string {
+  const shorter = value.replace(/ \d+$/, "")
+  return !isValidPhoneNumber(value) && isValidPhoneNumber(shorter) ? shorter : value
 }
 
 function isIban(value: string): boolean {

@@ -181,10 +181,20 @@ test("the agent's question says what a bare answer is", () => {
 
 test("what only looks personal stays where the run's data says that it is a thing", () => {
   const say = "Swap 4155550134, Ralph Lauren, for 2524789262"
-  const result = { items: [{ item_id: "4155550134", name: "Ralph Lauren" }], types: { Backpack: "2524789262" } }
+  const result = {
+    items: [{ item_id: "4155550134", name: "Ralph Lauren" }],
+    types: { Backpack: "2524789262", Headphones: "6992792935" },
+  }
   const steps = [
     { id: "1", kind: "tool", tool: "look", args: {}, result, status: "ok" },
     { id: "2", kind: "user", text: say },
   ]
   expect(substitutesFor({ id: "r", steps }, {}).swap({ say, result })).toEqual({ say, result })
+})
+
+test("a number that is spelled out is the same other number as in the call", () => {
+  const { say, args } = replaced("four one five, five five five, oh one three four", { phone: "+14155550134" })
+  const words = "zero one two three four five six seven eight nine".split(" ")
+  expect(say.split(/,? /).map((word) => words.indexOf(word))).toEqual([...args.phone.slice(2)].map(Number))
+  expect(args.phone).not.toBe("+14155550134")
 })

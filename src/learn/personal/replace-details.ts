@@ -6,7 +6,7 @@ import { readingsOf } from "./dates.ts"
 import { lookUp } from "./english-words.ts"
 import { Fakes } from "./fakes.ts"
 import { EMAIL, findDetails } from "./find-details.ts"
-import { nationalNumber } from "./numbers.ts"
+import { DIGIT_WORDS, nationalNumber } from "./numbers.ts"
 import { type Detail, digitsOf, type Kind } from "./scan.ts"
 import { inCaseOf, REDACTED, Substitutes, unspaced } from "./substitutes.ts"
 
@@ -25,7 +25,7 @@ const NO_NAMES =
   /^(?:mr|mrs|ms|dr|jr|sr|st|de|der|la|van|von|the|and|of|none|null|n\/a|unknown|user|guest|customer|anonymous)\.?$/i
 
 /** An id may hold a name, and the last digits of a card need the card, so those must have their substitutes first. */
-const LATER: Kind[] = ["code", "id"]
+const LATER: Kind[] = ["code", "spelled", "id"]
 
 /** A shorter number is replaced only where it stands by itself, spaced as it was found. */
 const SHORTEST_SPACED = 6
@@ -172,6 +172,18 @@ class SubstituteMaker implements Record<Kind, (value: string) => void> {
     if (plain.length >= SHORTEST_SPACED && /^[A-Z\d]+$/.test(plain))
       this.substitutes.addNumber(plain, fake ?? this.#fakes.sameForm(plain, prefix))
     else this.substitutes.addText(value, fake ?? this.#fakes.sameForm(value), "token")
+  }
+
+  spelled(value: string): void {
+    const words = value.toLowerCase().match(/[a-z]+/g) ?? []
+    const digits = words.map((word) => Math.max(0, DIGIT_WORDS.indexOf(word))).join("")
+    if (!this.substitutes.get(digits)) this.code(digits)
+    const fake = [...this.substitutes.swap(digits)]
+    this.substitutes.addText(
+      value,
+      value.replace(/[a-z]+/gi, (word) => DIGIT_WORDS[Number(fake.shift())] ?? word),
+      "part",
+    )
   }
 
   labelled(value: string): void {

@@ -8,6 +8,8 @@ export type Kind =
   | "code"
   /** A number of so few digits that it is replaced only beside its label, which the value includes. */
   | "labelled"
+  /** A number in words, as a call's transcript has it. */
+  | "spelled"
   | "name"
   | "address"
   | "birthday"
