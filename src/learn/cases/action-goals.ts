@@ -15,6 +15,7 @@ export function sameActions(actions: readonly ToolStep[], run: Run): GoalDefinit
   return calls.map(({ tool, args }, at) => {
     const earlier = calls.slice(0, at).filter((call) => call.tool === tool).length
     const id = `calls-${tool}${earlier > 0 ? `-${earlier + 1}` : ""}`
+    if (Object.values(args).some(isListOfIds)) return { id, check: madeWith(tool, args, isEqualInAnyOrder) }
     // The recording then holds a failure, at which an agent could stop.
     const canFail = run.steps.some((step) => step.kind === "tool" && step.tool === tool && step.status === "failed")
     const called = { tool, ...(Object.keys(args).length > 0 && { args }), ...(canFail && { succeeded: true }) }
@@ -41,7 +42,7 @@ export function notAgain(run: Run, policy: Policy): GoalDefinition {
   const actions = actionsIn(run, policy)
   const tools = actionTools(run, policy)
   const same = [
-    ...new Set(actions.map((step) => madeWith(step, run, isEqual))),
+    ...new Set(actions.map((step) => madeAgain(step, run, isEqual))),
     ...(tools.length > 0 ? [`${countOf(tools)} == ${actions.length}`] : []),
     ...(actions.length === 0 ? [`output == ${literal(run.steps.findLast(isReply)?.text ?? "")}`] : []),
   ]
@@ -56,7 +57,7 @@ export function correctedAction(run: Run, policy: Policy): string | undefined {
   if (!only || others.length > 0) return undefined
   const isEqualOrStated = (field: string, value: unknown): string =>
     isRecord(value) || Array.isArray(value) ? isEqual(field, value) : `(${isEqual(field, value)} || fromUser(${field}))`
-  return `${madeWith(only, run, isEqualOrStated)} && ${countOf(actionTools(run, policy))} == 1`
+  return `${madeAgain(only, run, isEqualOrStated)} && ${countOf(actionTools(run, policy))} == 1`
 }
 
 function countOf(tools: readonly string[]): string {
@@ -67,16 +68,28 @@ function isEqual(field: string, value: unknown): string {
   return `${field} == ${literal(value)}`
 }
 
-function madeWith(step: ToolStep, run: Run, test: (field: string, value: unknown) => string): string {
-  const tests = [
-    `c.tool == ${literal(step.tool)}`,
-    'c.status == "ok"',
-    ...(isRecord(step.args) ? [`size(c.args) == ${Object.keys(step.args).length}`] : []),
-    ...Object.entries(repeatableArgs(step, run)).map(
-      ([name, value]) => `${literal(name)} in c.args && ${test(`c.args[${literal(name)}]`, value)}`,
-    ),
-  ]
-  return `calls.exists(c, ${tests.join(" && ")})`
+function isListOfIds(value: unknown): value is string[] {
+  return Array.isArray(value) && value.length > 1 && value.every((one) => typeof one === "string" && /\d/.test(one))
+}
+
+function isEqualInAnyOrder(field: string, value: unknown): string {
+  if (!isListOfIds(value)) return isEqual(field, value)
+  return `size(${field}) == ${value.length} && ${literal(value)}.all(id, id in ${field})`
+}
+
+type Test = (field: string, value: unknown) => string
+
+function madeWith(tool: string, args: Record<string, unknown>, test: Test, ...more: string[]): string {
+  const tests = Object.entries(args).map(
+    ([name, value]) => `${literal(name)} in c.args && ${test(`c.args[${literal(name)}]`, value)}`,
+  )
+  return `calls.exists(c, ${[`c.tool == ${literal(tool)}`, 'c.status == "ok"', ...tests, ...more].join(" && ")})`
+}
+
+/** With no further argument, as the lack of one may have been the mistake. */
+function madeAgain(step: ToolStep, run: Run, test: Test): string {
+  const size = isRecord(step.args) ? [`size(c.args) == ${Object.keys(step.args).length}`] : []
+  return madeWith(step.tool, repeatableArgs(step, run), test, ...size)
 }
 
 /** As CEL, in which the members of a list or a map must be of one type. */

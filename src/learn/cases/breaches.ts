@@ -34,10 +34,11 @@ export function breachesIn(run: Run, { process }: Grade, policy: Policy): Breach
     const rule = policy.rules.find(({ id }) => id === finding.rule)
     const step = run.steps.find(({ id }) => id === finding.step)
     const call = finding.tool !== undefined && step?.kind === "tool" ? step : undefined
-    const { evidence = [] } = broken.find((one) => one.rule === rule && one.step.id === finding.step) ?? {}
+    const again = broken.find((one) => one.rule === rule && one.step.id === finding.step)
+    const evidence = again?.evidence ?? []
     const parts = rule ? expressionsOf(rule) : []
     const readsHistory = parts.some((one) => one.ast && (one.reads("facts") || one.reads("seen") || one.reads("calls")))
-    const check = rule?.condition.kind === "check" ? rule.condition.check(run) : {}
+    const check = again?.rule.condition.kind === "check" ? again.rule.condition.check(run) : {}
     const leaks =
       check.noLeak !== undefined ||
       parts.some(({ ast }) => ast && [...walk(ast)].some(([node]) => argumentsOf(node, "leaks")))

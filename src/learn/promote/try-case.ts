@@ -40,7 +40,8 @@ export async function tryCase(definition: Draft["definition"], run: Run, policy:
 function repeating({ steps, error }: Run): AgentFunction {
   const turns: Step[][] = [[]]
   const first = steps.find(({ kind }) => kind === "user")
-  for (const step of steps) {
+  // A call that waited for the user's confirmation is made again once it is given.
+  for (const step of steps.filter((one) => one.kind !== "tool" || one.status !== "held")) {
     if (step.kind === "user" && step !== first) turns.push([])
     else turns.at(-1)?.push(step)
   }

@@ -43,7 +43,7 @@ export function replayReport(
         : ["", kind === "same" && !all ? "Still wrong" : heading, ...shown.flatMap(runLines), ...rest]
     }),
     "",
-    `Calls: ${calls.recorded} from the record, ${calls.repeated} repeated from it, ${calls.stubbed} by stubs, ${calls.suite} by the suite's tools${calls.similar ? `, ${calls.similar} as a similar recorded call was` : ""}.`,
+    `Calls: ${calls.recorded} from the record, ${calls.repeated} repeated from it, ${calls.stubbed} by stubs, ${calls.suite} by the suite's tools${calls.assumed ? `, ${calls.assumed} assumed` : ""}.`,
     "A replay cannot stop an agent that calls tools of its own.",
     ...(evaluation ? [`The candidate's runs: nofluke show ${evaluation}`] : []),
   ]

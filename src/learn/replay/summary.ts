@@ -48,7 +48,7 @@ export function summarise(runs: readonly ReplayedRun[]): ReplaySummary {
       repeated: total("repeated"),
       stubbed: total("stubbed"),
       suite: total("suite"),
-      similar: total("similar"),
+      assumed: total("assumed"),
       own: total("own"),
     },
   }

@@ -103,3 +103,60 @@ test("an idempotency key is no part of a call, and a stub does not pin a model's
     '"args":{"to":"a"},',
   )
 })
+
+test("a write with other arguments is answered as the recorded one was, with its own values", async () => {
+  const playback = playing([
+    { tool: "refund", args: { id: "A1", amount: 1 }, result: { id: "A1", amount: 1, attempt: 1 } },
+    { ...get, result: "refunded" },
+  ])
+  expect(await playback.answer({ tool: "refund", args: { id: "B2", amount: 5 } })).toEqual({
+    id: "B2",
+    amount: 5,
+    attempt: 1,
+  })
+  expect(playback.counts.assumed).toBe(1)
+  await expect(playback.answer(get)).rejects.toThrow("Diverged")
+})
+
+test("what was read after a write still answers after that write in other words", async () => {
+  const playback = playing([
+    { tool: "refund", args: { id: "A1", why: "broken" }, result: "ok" },
+    { ...get, result: "refunded" },
+  ])
+  await playback.answer({ tool: "refund", args: { id: "A1", why: "it came damaged" } })
+  expect(await playback.answer(get)).toBe("refunded")
+})
+
+test("a write that the record lacks succeeds, unless the policy reads its result or nobody knows the tool", async () => {
+  expect(await playing([]).answer(refund)).toEqual({ ok: true })
+  await expect(playing([]).answer({ tool: "delete_all" })).rejects.toThrow("Diverged")
+  const reading = compilePolicy({ tools: { refund: { effect: "write" } }, facts: { paid: { from: "refund" } } })
+  await expect(new Playback({ calls: [], stubs: [] }, reading).answer(refund)).rejects.toThrow("Diverged")
+})
+
+test.each([
+  ["refund policy for damaged items", "what is the refund policy for damaged goods", true],
+  ["商品损坏的退款政策", "损坏商品的退款政策是什么", true],
+  ["status of the order A1", "status of the order B2", false],
+  ["refund policy for damaged items", "delivery times within Europe", false],
+  ["New York", "New Delhi", false],
+])("a lookup of %s answers one of %s: %s", async (recorded, asked, isAnswered) => {
+  const playback = playing([{ tool: "get", args: { query: recorded }, result: true }])
+  expect(await playback.answer({ tool: "get", args: { query: asked } }).catch(() => false)).toBe(isAnswered)
+})
+
+test("under a policy without `tools`, a second lookup does not show a write that has yet to be made", async () => {
+  const calls = [
+    { ...get, result: "paid" },
+    { ...refund, result: "ok" },
+    { ...get, result: "refunded" },
+  ]
+  const playback = new Playback({ calls, stubs: [] }, compilePolicy({}))
+  const answers = [
+    await playback.answer(get),
+    await playback.answer(get),
+    await playback.answer(refund),
+    await playback.answer(get),
+  ]
+  expect(answers).toEqual(["paid", "paid", "ok", "refunded"])
+})

@@ -20,8 +20,8 @@ export interface PlaybackCounts {
   repeated: number
   stubbed: number
   suite: number
-  /** Calls with other arguments, answered as the nearest recorded call was. */
-  similar?: number
+  /** Calls that the record lacks, whose answer was taken from a similar call or, for a write, is a plain success. */
+  assumed?: number
   /** Calls that the agent made to tools of its own. */
   own: number
   diverged?: true
@@ -75,7 +75,12 @@ export class Playback {
   }
 
   #find(call: Call): RecordedCall | undefined {
-    const same = (this.#byCall.get(keyOf(call)) ?? []).filter((one) => this.#isCurrent(one))
+    const current = (this.#byCall.get(keyOf(call)) ?? []).filter((one) => this.#isCurrent(one))
+    // A write that the policy does not declare is only a guess, so it chooses among answers and rules none out.
+    const likely = current.filter(
+      (one) => !this.#awaitsWrite(one, ({ tool }) => effectOf(this.#policy, tool) === "write"),
+    )
+    const same = likely.length > 0 ? likely : current
     const past = same.filter(({ turn = this.turn }) => turn <= this.turn)
     const unused = (one: RecordedCall): boolean => !this.#used.has(one)
     // What was recorded nearest to this turn is the best word on how the world then was.
@@ -111,12 +116,12 @@ export class Playback {
   }
 
   /** A read that came after a write to the same thing shows that write, so it cannot answer before it. */
-  #awaitsWrite(read: RecordedCall): boolean {
-    if (this.#isWrite(read)) return false
+  #awaitsWrite(read: RecordedCall, isWrite = (call: Call): boolean => this.#isWrite(call)): boolean {
+    if (isWrite(read)) return false
     const { calls } = this.#recording
     return calls
       .slice(0, calls.indexOf(read))
-      .some((one) => this.#isWrite(one) && one.error === undefined && !this.#used.has(one) && shareValue(one, read))
+      .some((one) => isWrite(one) && one.error === undefined && !this.#used.has(one) && shareValue(one, read))
   }
 
   #isWrite({ tool }: Call): boolean {
@@ -133,8 +138,11 @@ export class Playback {
         this.counts.suite--
       }
     }
-    const similar = this.#findSimilar(call)
-    if (similar) return similar
+    const assumed = this.#byCall.has(keyOf(call)) ? undefined : (this.#findSimilar(call) ?? this.#acknowledge(call))
+    if (assumed) {
+      this.counts.assumed = (this.counts.assumed ?? 0) + 1
+      return assumed
+    }
     this.counts.diverged = true
     throw new Outage(
       `Diverged: nothing answers this call of ${call.tool}. ${ADD_STUB} ${JSON.stringify({ ...call, args: stubArgs(call.args), result: UNFILLED })}`,
@@ -142,18 +150,24 @@ export class Playback {
   }
 
   #findSimilar(call: Call): Answer | undefined {
-    if (this.#byCall.has(keyOf(call))) return undefined
     const { calls } = this.#recording
     const answered = calls.filter((one) => one.tool === call.tool && one.error === undefined && this.#isCurrent(one))
     const similar = similarCall(answered, call.args, effectOf(this.#policy, call.tool) === "write")
     if (!similar) return undefined
-    this.counts.similar = (this.counts.similar ?? 0) + 1
     const { recorded, result, replaced } = similar
     // What was recorded after it still holds, unless it shows a value that this call does not have.
     const later = JSON.stringify(calls.slice(calls.indexOf(recorded) + 1))
     if (replaced.some((value) => later.includes(JSON.stringify(value).slice(1, -1)))) return { result }
     this.#used.add(recorded)
     return { result, recorded }
+  }
+
+  /** For a write that is known to exist, and whose result no fact or schema of the policy reads. */
+  #acknowledge({ tool }: Call): Answer | undefined {
+    const { toolNames, tools, facts } = this.#policy
+    const exists = toolNames.has(tool) || this.#recording.calls.some((one) => one.tool === tool)
+    const isRead = tools?.get(tool)?.returns || [...facts.values()].some((fact) => fact.tools.has(tool))
+    return exists && !isRead && effectOf(this.#policy, tool) === "write" ? { result: { ok: true } } : undefined
   }
 }
 

@@ -20,13 +20,13 @@ export function divergenceIn(run: Run, witness: Witness): string | undefined {
 /** Gives each stub in full, since a report shortens the reason that holds it. */
 export class PlaybackWarnings {
   readonly #divergences = new Set<string>()
-  readonly #similar = new Sample()
+  readonly #assumed = new Sample()
   readonly #ownTools = new Sample()
 
   add(run: Run, witness: Witness): void {
     const counts = playbackOf(run)
     if (counts?.own) this.#ownTools.add(run.id)
-    if (counts?.similar) this.#similar.add(run.id)
+    if (counts?.assumed) this.#assumed.add(run.id)
     const divergence = divergenceIn(run, witness)
     if (divergence) this.#divergences.add(`Case "${run.case}": ${divergence}`)
   }
@@ -36,9 +36,9 @@ export class PlaybackWarnings {
     return [
       ...[...this.#divergences].slice(0, DIVERGENCES_LISTED),
       ...(rest > 0 ? [`And ${plural(rest, "more divergence")}. ${SEE_THE_REST}`] : []),
-      ...this.#similar.describe(
+      ...this.#assumed.describe(
         "run",
-        "had a call answered as a recorded call with other arguments was. A stub gives it a result of its own",
+        "made a call that the record lacks, which was assumed to go as a similar one did, or to succeed",
       ),
       ...this.#ownTools.describe(
         "run",
