@@ -47,6 +47,11 @@ export const namesUpdate = holds(
   vocabulary("update modify change edit set add send post", "更新 修改 变更 设置 添加 发送"),
 )
 
+/** It passes the conversation on, and changes no record. */
+export const namesHandover = holds(
+  /\b(?:escalate|hand ?(?:off|over)|transfer to (?:\w+ )?(?:human|agent|operator)s?)\b|人工/u,
+)
+
 export const namesProof = holds(/\b(?:auth\w*|identity|identify|login|kyc)\b|身份|登录|认证/u)
 
 export const namesPerson = holds(

@@ -1,4 +1,5 @@
 import { isRecord } from "../../base/json.ts"
+import { namesHandover } from "../../base/name-meanings.ts"
 import { replay } from "../../grade/replay.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { Run, ToolStep } from "../../run/run.ts"
@@ -7,6 +8,8 @@ import { lastingArgs } from "../../suite/playback/lasting-args.ts"
 
 /** Where the policy names no write, a tool may be one unless something says that it reads. */
 export function isAction(policy: Policy, tool: string): boolean {
+  // To hand over is one of several ways to decline.
+  if (namesHandover(tool) && !policy.toolNames.has(tool)) return false
   const namesWrites = (): boolean =>
     policy.tools !== undefined || [...policy.toolNames].some((name) => effectOf(policy, name) === "write")
   return (effectOf(policy, tool) ?? (namesWrites() ? "read" : "write")) === "write"

@@ -120,7 +120,7 @@ function byRules(run: Run, grade: Grade, policy: Policy, breaches: readonly Brea
     goals: [
       answers(run),
       ...sameActions(wanted, run),
-      ...(isWhole ? noOtherAction(run, policy, lookups.flat()) : unrecorded.map(callsOneOf)),
+      ...(isWhole ? noOtherAction(run, policy, lookups.flat()) : isRejected ? [] : unrecorded.map(callsOneOf)),
     ],
     notes: [
       ...(status === "unknown" && wanted.length > 0 ? [SAME_AS_BEFORE] : []),
