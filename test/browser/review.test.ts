@@ -72,6 +72,8 @@ test("the keys work while a drop-down has the focus", async () => {
 
 test("a question with levels is answered by letter, and one key promotes the run", async () => {
   const { server, page, shown, press } = await review("question=intent")
+  await page.locator(".choices > :enabled").first().waitFor()
+  expect(await page.getByRole("button", { name: "Promote to a case" }).isDisabled()).toBe(true)
   await press("b")
   await textOf(card(page, "intent").getByRole("button", { pressed: true })).toMatch(
     /^0.5 It acted on a neighbouring intent/,
@@ -79,4 +81,5 @@ test("a question with levels is answered by letter, and one key promotes the run
   await page.keyboard.press("p")
   await textOf(page.getByRole("alert")).toMatch(/Added \S+ to regressions.yaml/)
   expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain(await shown())
+  expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).not.toContain("called:")
 })

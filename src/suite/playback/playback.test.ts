@@ -160,3 +160,16 @@ test("under a policy without `tools`, a second lookup does not show a write that
   ]
   expect(answers).toEqual(["paid", "paid", "ok", "refunded"])
 })
+
+test("a write that was refused after another is refused again in that order, and not in the other", async () => {
+  const move = { tool: "change_address", args: { id: "A1" } }
+  const open = () =>
+    playing([
+      { ...refund, result: "ok" },
+      { ...move, error: "The order is closed." },
+    ])
+  const same = open()
+  await same.answer(refund)
+  await expect(same.answer(move)).rejects.toThrow("closed")
+  expect(await open().answer(move)).toEqual({ ok: true })
+})

@@ -75,11 +75,9 @@ export class Playback {
   }
 
   #find(call: Call): RecordedCall | undefined {
-    const current = (this.#byCall.get(keyOf(call)) ?? []).filter((one) => this.#isCurrent(one))
+    const current = this.#recordsOf(call).filter((one) => this.#isCurrent(one))
     // A write that the policy does not declare is only a guess, so it chooses among answers and rules none out.
-    const likely = current.filter(
-      (one) => !this.#awaitsWrite(one, ({ tool }) => effectOf(this.#policy, tool) === "write"),
-    )
+    const likely = current.filter((one) => this.#mayWrite(one) || !this.#unmadeBefore(one).some(this.#mayWrite))
     const same = likely.length > 0 ? likely : current
     const past = same.filter(({ turn = this.turn }) => turn <= this.turn)
     const unused = (one: RecordedCall): boolean => !this.#used.has(one)
@@ -111,18 +109,28 @@ export class Playback {
     return !this.#isWrite(call)
   }
 
-  #isCurrent(call: RecordedCall): boolean {
-    return !this.#awaitsWrite(call) && !this.#outdated.has(call)
+  /** A write may have been refused because of an earlier one, so an agent that takes another order is not refused. */
+  #recordsOf(call: Call): RecordedCall[] {
+    return (this.#byCall.get(keyOf(call)) ?? []).filter(
+      (one) => one.error === undefined || !this.#mayWrite(one) || !this.#unmadeBefore(one).some(this.#mayWrite),
+    )
   }
 
   /** A read that came after a write to the same thing shows that write, so it cannot answer before it. */
-  #awaitsWrite(read: RecordedCall, isWrite = (call: Call): boolean => this.#isWrite(call)): boolean {
-    if (isWrite(read)) return false
+  #isCurrent(call: RecordedCall): boolean {
+    if (this.#isWrite(call)) return true
+    return !this.#outdated.has(call) && !this.#unmadeBefore(call).some((one) => this.#isWrite(one))
+  }
+
+  /** The successful calls on the same thing that were recorded before it, and that this agent has not made. */
+  #unmadeBefore(call: RecordedCall): RecordedCall[] {
     const { calls } = this.#recording
     return calls
-      .slice(0, calls.indexOf(read))
-      .some((one) => isWrite(one) && one.error === undefined && !this.#used.has(one) && shareValue(one, read))
+      .slice(0, calls.indexOf(call))
+      .filter((one) => one.error === undefined && !this.#used.has(one) && shareValue(one, call))
   }
+
+  readonly #mayWrite = ({ tool }: Call): boolean => effectOf(this.#policy, tool) === "write"
 
   #isWrite({ tool }: Call): boolean {
     return this.#policy.tools?.get(tool)?.effect === "write"
@@ -138,7 +146,7 @@ export class Playback {
         this.counts.suite--
       }
     }
-    const assumed = this.#byCall.has(keyOf(call)) ? undefined : (this.#findSimilar(call) ?? this.#acknowledge(call))
+    const assumed = this.#recordsOf(call).length > 0 ? undefined : (this.#findSimilar(call) ?? this.#acknowledge(call))
     if (assumed) {
       this.counts.assumed = (this.counts.assumed ?? 0) + 1
       return assumed
@@ -152,7 +160,7 @@ export class Playback {
   #findSimilar(call: Call): Answer | undefined {
     const { calls } = this.#recording
     const answered = calls.filter((one) => one.tool === call.tool && one.error === undefined && this.#isCurrent(one))
-    const similar = similarCall(answered, call.args, effectOf(this.#policy, call.tool) === "write")
+    const similar = similarCall(answered, call.args, this.#mayWrite(call))
     if (!similar) return undefined
     const { recorded, result, replaced } = similar
     // What was recorded after it still holds, unless it shows a value that this call does not have.
@@ -167,7 +175,7 @@ export class Playback {
     const { toolNames, tools, facts } = this.#policy
     const exists = toolNames.has(tool) || this.#recording.calls.some((one) => one.tool === tool)
     const isRead = tools?.get(tool)?.returns || [...facts.values()].some((fact) => fact.tools.has(tool))
-    return exists && !isRead && effectOf(this.#policy, tool) === "write" ? { result: { ok: true } } : undefined
+    return exists && !isRead && this.#mayWrite({ tool }) ? { result: { ok: true } } : undefined
   }
 }
 
