@@ -1,7 +1,16 @@
 import { hash, randomBytes } from "node:crypto"
-import { appendFileSync, existsSync, mkdirSync, realpathSync, rmSync, statSync, writeFileSync } from "node:fs"
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  realpathSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs"
 import { homedir } from "node:os"
-import { dirname, join, resolve } from "node:path"
+import { basename, dirname, join, resolve } from "node:path"
 import Sqlite from "better-sqlite3"
 import { DAY } from "../../base/duration.ts"
 import { InputError, messageOf } from "../../base/input-error.ts"
@@ -126,7 +135,6 @@ export class WriteJournal {
         throw new InputError(`A running proxy still waits for the answer to ${id}. Wait for it, or stop that proxy.`)
       const changedAt = Date.now()
       database.prepare("update writes set state = ?, changedAt = ? where id = ?").run(outcome, changedAt, id)
-      rmSync(lockFile(folder, id), { force: true })
       return { ...write, state: outcome, changedAt }
     })
   }
@@ -181,11 +189,12 @@ function transact<Result>(folder: string, work: (database: Sqlite.Database) => R
 }
 
 function readWrites(database: Sqlite.Database, folder: string, scope?: string): KeptWrite[] {
+  const locked = lockedIds(folder)
   const query = "select * from writes where scope = coalesce(?, scope) order by sentAt"
   return (database.prepare(query).all(scope ?? null) as Row[]).map(({ call, ...row }) => ({
     ...(JSON.parse(call) as Intent),
     ...row,
-    state: row.state === "unknown" && isLocked(folder, row.id) ? "sent" : row.state,
+    state: row.state === "unknown" && locked.includes(row.id) ? "sent" : row.state,
   }))
 }
 
@@ -216,17 +225,22 @@ function lock(folder: string, id: string): () => void {
   }
 }
 
-function isLocked(folder: string, id: string): boolean {
-  let reader: Sqlite.Database | undefined
-  try {
-    reader = new Sqlite(lockFile(folder, id), { readonly: true, timeout: 0 })
-    reader.pragma("user_version")
+/** The ids of the writes that a running proxy waits for. The locks that dead ones left are removed. */
+function lockedIds(folder: string): string[] {
+  const ids = readdirSync(folder).flatMap((name) => (name.endsWith(".lock") ? basename(name, ".lock") : []))
+  return ids.filter((id) => {
+    let reader: Sqlite.Database | undefined
+    try {
+      reader = new Sqlite(lockFile(folder, id), { readonly: true, timeout: 0 })
+      reader.pragma("user_version")
+    } catch (error) {
+      return codeOf(error).startsWith("SQLITE_BUSY")
+    } finally {
+      reader?.close()
+    }
+    rmSync(lockFile(folder, id), { force: true })
     return false
-  } catch (error) {
-    return codeOf(error).startsWith("SQLITE_BUSY")
-  } finally {
-    reader?.close()
-  }
+  })
 }
 
 function codeOf(error: unknown): string {
