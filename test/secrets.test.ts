@@ -7,7 +7,10 @@ import { client } from "./support/app-routes.ts"
 import { workspace } from "./support/cli.ts"
 import { openReport } from "./support/html-report.ts"
 import { chat, judged, lines, says } from "./support/judging.ts"
-import { serve } from "./support/server.ts"
+import { judgingServer, live } from "./support/monitored.ts"
+import { guarded } from "./support/proxy.ts"
+import { jsonServer } from "./support/scripted-model.ts"
+import { eventually, serve } from "./support/server.ts"
 import { onPostgres } from "./support/stores.ts"
 
 const FIELDS =
@@ -238,6 +241,49 @@ describe("a suite with secrets in every field", () => {
   })
 })
 
+test("a served run shows no secret in show, the API, an alert or a score event", async () => {
+  const [hook, collector] = [await jsonServer(() => ({})), await jsonServer(() => ({}))]
+  const server = await judgingServer(
+    { sample: 1, export: { url: collector.url } },
+    {
+      script: () => says("no", `in-judge ${SECRETS.judge.key} ${SECRETS.judge.guarded}`),
+      monitor: { signals: { every: "100ms", rules: { limit: "40%", minRuns: 1 } }, alerts: [{ url: hook.url }] },
+      files: { "policy.json": JSON.stringify(POLICY) },
+    },
+  )
+  const calls = [
+    ["login", LOGIN, "ok"],
+    ["pay", ARGS, planted("result")],
+  ]
+  const resource = { "service.name": `in-tag ${SECRETS.tag.key}` }
+  const { id, request } = live({ say: planted("user"), calls, reply: planted("reply"), resource })
+  await server.send(request)
+  await eventually(() => expect([hook.requests.length, collector.requests.length]).not.toContain(0))
+  expectMasked(hook.requests, "an alert")
+  expectMasked(collector.requests, "a score event", "judge", "tag")
+  expectMasked(await server.get(`/api/runs/${id}`), "the run", "user", "arg", "result", "reply")
+  expectMasked(await server.runs(), "the list", "user", "reply", "tag")
+  for (const [command, ...fields] of [
+    [["show", id, "--all"], "user", "reply"],
+    [["show", "--json"], "user"],
+    [["show"], "tag"],
+    [["signals"]],
+  ])
+    expectMasked(printed(await server.place.nofluke(command)), `${command}`, ...fields)
+  expectMasked(server.log(), "the log")
+})
+
+test("the proxy's log shows no secret", async () => {
+  const proxy = await guarded({ policy: JSON.stringify({ rules: POLICY.rules.slice(1, 2) }) })
+  const { call } = await proxy.connect()
+  const withoutGuarded = (field) => planted(field).replace(SECRETS[field].guarded, "")
+  await call("login", LOGIN)
+  await call("pay", { note: withoutGuarded("arg"), long: ARGS.long, code: ARGS.code })
+  await call("read", { result: { isError: true, content: [{ type: "text", text: withoutGuarded("error") }] } })
+  await eventually(() => expect(proxy.log()).toContain("in-error"))
+  expectMasked(proxy.log(), "the log", "arg", "long")
+})
+
 test("a policy that suggest drafts spells out no secret, and names no run by one", async () => {
   const { password, key } = SECRETS.id
   const run = (at, looks) => {
@@ -263,7 +309,7 @@ test("an error that quotes its input quotes no credential", async () => {
   expectMasked(printed(await nofluke(["grade", "c.jsonl"])), "a bad record", "error")
   expectMasked(printed(await nofluke(["grade", "c.jsonl", "-p", "p.yaml"])), "a bad policy")
   expectMasked(printed(await nofluke(["grade", `--in-arg=${key}`])), "a bad flag", "arg")
-  expectMasked(printed(await nofluke(["grade", `postgres://in-user:${password}@db/runs`])), "a URL", "user")
+  expectMasked(printed(await nofluke(["grade", `postgres://in-user:a/${password}@db/runs`])), "a URL", "user")
 })
 
 describe("a report whose names hold secrets", () => {

@@ -1,6 +1,7 @@
 import { messageOf } from "../base/input-error.ts"
 import { grade } from "../grade/grade-run.ts"
 import { measureRun } from "../judge/price-run.ts"
+import { withSecrets } from "../redaction/secrets.ts"
 import type { Run } from "../run/run.ts"
 import { identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
@@ -65,7 +66,11 @@ async function graded(
   const byCode = grade(run, { policy, ongoing: !isOver && !isCut })
   const standing = await standingOf(plan, run, byCode.grade, state)
   const measures = measuresOf(run, byCode, standing, { pieces, policy, plan, receivedAt })
-  const whole = { ...run, grade: standing.grade ?? byCode.grade, judging: standing.judging }
+  const whole = {
+    ...withSecrets(run, byCode.played.witness),
+    grade: standing.grade ?? byCode.grade,
+    judging: standing.judging,
+  }
   const json = JSON.stringify(whole)
   const hash = digest(json)
   const revision = (was?.revision ?? 0) + (hash === was?.digest ? 0 : 1)
