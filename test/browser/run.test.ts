@@ -96,7 +96,7 @@ test("one click promotes a run, and a second adds nothing", async () => {
   await page.getByRole("button", { name: "Promote to a case" }).click()
   await textOf(page.getByRole("alert")).toMatch(/^Added \S+ to regressions.yaml/)
   expect(cases()).toHaveLength(1)
-  await textOf(page.getByRole("alert")).toContain(`before you commit it.${cases()[0].turns[0]}`)
+  await textOf(page.getByRole("alert")).toContain(`before you commit it. ${cases()[0].turns[0]}`)
   await page.getByRole("button", { name: "Promote to a case" }).click()
   await textOf(page.getByRole("alert")).toContain("regressions.yaml already has it")
   expect(cases()).toHaveLength(1)
