@@ -81,5 +81,5 @@ test("a question with levels is answered by letter, and one key promotes the run
   await page.keyboard.press("p")
   await textOf(page.getByRole("alert")).toMatch(/Added \S+ to regressions.yaml/)
   expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain(await shown())
-  expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).not.toContain("called:")
+  expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain("id: right-outcome")
 })
