@@ -167,7 +167,7 @@ test("a judge's answers stand for an unedited rule, and what it never answered i
   expect(place.model.requests).toHaveLength(asked)
 })
 
-test("in production, a rule at the end waits for an open conversation, and redaction is owned up to", async () => {
+test("in production, a rule at the end waits for an open conversation, and a new search of a token is undecided", async () => {
   const server = await serve(["-p", "p.yaml", "--redact", "1[3-9]\\d{9}"], { files: { "p.yaml": LOOKED_FIRST } })
   const [ended, open] = [live({ reply: "Call 13800138000" }), live({ conversation: "c1", calls: [REFUND] })]
   await server.post("/api/scores", { run: open.id, name: "outcome", value: true })
@@ -179,8 +179,8 @@ test("in production, a rule at the end waits for an open conversation, and redac
   expect(moves(await tryOut("rules: [{ id: last, at: end, never: 'true' }]")).sort()).toEqual(
     [`${ended.id} unscored unscored`, `${open.id} lucky_pass unscored`].sort(),
   )
-  const { warnings } = await tryOut(`rules: [{ id: phone, at: reply, never: 'regex(reply, "138")' }]`)
-  expect(warnings).toEqual([expect.stringContaining("redacted values")])
+  const { rules } = await tryOut(`rules: [{ id: phone, at: reply, never: 'regex(reply, "138")' }]`)
+  expect(rules).toMatchObject([{ undecided: 1 }])
 })
 
 test("a policy in code has no text", async () => {

@@ -77,7 +77,8 @@ function hasNoClock({ steps, world }: Run): boolean {
 }
 
 function play(run: Run, policy: Policy, secrets: readonly unknown[], gaps: readonly Gap[]): Replay {
-  const engine = new Engine(policy, { context: run.context, system: run.system, noClock: hasNoClock(run) })
+  const { context, system } = run
+  const engine = new Engine(policy, { context, system, noClock: hasNoClock(run), hidden: policy.hiddenIn?.(run) })
   const { history } = engine
   const guarded = policy.rules.flatMap(({ condition }) =>
     condition.kind === "check" ? secretsIn(condition.check, run) : [],

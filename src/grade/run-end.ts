@@ -91,6 +91,7 @@ export function finishedOf(played: Played): Finished {
   return {
     run,
     missing: witness.history.missing,
+    hidden: witness.history.hidden,
     isCall: (call) => isCall(witness.policy, call),
     similarTo(names) {
       for (const tool of witness.history.called) {

@@ -1,8 +1,9 @@
 import { messageOf } from "../base/input-error.ts"
 import { grade } from "../grade/grade-run.ts"
 import { measureRun } from "../judge/price-run.ts"
+import { isRedacted } from "../policy/hidden.ts"
 import { withSecrets } from "../redaction/secrets.ts"
-import type { Run } from "../run/run.ts"
+import type { Gap, Run } from "../run/run.ts"
 import { identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
 import { runFromPieces } from "../sources/otlp/run-from-pieces.ts"
@@ -14,6 +15,7 @@ import { standingOf } from "./judging/standing.ts"
 import { RUN_LIMIT_IN_WORDS } from "./limits.ts"
 import { measuresOf } from "./measures/measures-of.ts"
 import type { Monitor } from "./monitor.ts"
+import { redactedRun } from "./redact-piece.ts"
 import type { Group } from "./regroup.ts"
 import { searchText, summarise } from "./summarise.ts"
 
@@ -26,6 +28,12 @@ interface State {
   /** Why its telemetry could not be read before. */
   failure?: string
   job?: JudgeJob
+}
+
+const REDACTED_TOOL: Gap = {
+  message: "The name of a tool was redacted, so no rule knows its calls. Narrow `--redact`.",
+  steps: true,
+  only: "calls",
 }
 
 /** The graded run that a group's telemetry tells, or nothing when that holds no step. */
@@ -43,12 +51,15 @@ export async function makeRun(
   }
   if (state.failure !== undefined) return unread(state.failure)
   try {
-    const run = runFromPieces(id, pieces, { checksParents: true })
+    const read = (all: readonly Piece[]): Run | undefined => runFromPieces(id, all, { checksParents: true })
+    const { run, pieces: redacted, rewritten } = redactedRun(pieces, monitor.redactor, read)
     if (!run) return undefined
     const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
     if (state.isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true, after: run.steps.at(-1)?.id }]
     if (state.isShared) run.gaps = [...(run.gaps ?? []), SHARED_ID]
-    return await graded(monitor, measureRun(run, monitor.prices), group, pieces, state)
+    if (run.steps.some((step) => step.kind === "tool" && isRedacted(step.tool)))
+      run.gaps = [...(run.gaps ?? []), REDACTED_TOOL]
+    return { ...(await graded(monitor, measureRun(run, monitor.prices), group, redacted, state)), rewritten }
   } catch (error) {
     // One run that cannot be read must not hold up the others.
     return unread(messageOf(error))

@@ -1,4 +1,4 @@
-import { hash } from "node:crypto"
+import { createHmac, hash } from "node:crypto"
 import type { Redactor } from "../redaction/redactor.ts"
 import { eventNameOf } from "../sources/otlp/attributes.ts"
 import { hasRoot, identityOf } from "../sources/otlp/identity.ts"
@@ -38,16 +38,14 @@ export async function receive(
 async function keep({ store, redactor, settings }: Monitor, pieces: readonly Piece[], limit: Size): Promise<Arrival[]> {
   if (pieces.length === 0) return []
   const wait = { withRoot: settings.settleMs, withoutRoot: settings.settleMs * ROOTLESS_WAITS }
-  const arrivals = pieces.map((piece) => arrivalOf(piece, redactor))
+  const arrivals = pieces.map((piece) => arrivalOf(piece, redactor, settings.redaction.key))
   return store.traffic.receive(arrivals, { now: Date.now(), wait, limit })
 }
 
-function arrivalOf(piece: Piece, redactor: Redactor): Arrival {
-  let json = JSON.stringify(piece)
-  if (redactor.mayChange(json)) {
-    redactPiece(piece, redactor)
-    json = JSON.stringify(piece)
-  }
+function arrivalOf(sent: Piece, redactor: Redactor, key: Uint8Array): Arrival {
+  const plain = JSON.stringify(sent)
+  const piece = redactor.mayChange(plain) ? redactPiece(sent, redactor) : sent
+  const json = piece === sent ? plain : JSON.stringify(piece)
   const { conversation, user } = identityOf([piece])
   const records = piece.batches.reduce((sum, { spans, logs }) => sum + spans.length + logs.length, 0)
   // Logs of no trace are kept too, for a later reader.
@@ -55,5 +53,6 @@ function arrivalOf(piece: Piece, redactor: Redactor): Arrival {
   const onlyScores = piece.batches.every(
     ({ spans, logs }) => spans.length === 0 && logs.every((log) => eventNameOf(log) === SCORE_EVENT),
   )
-  return { trace, json, records, hasRoot: hasRoot(piece), onlyScores, conversation, user }
+  const digest = createHmac("sha256", key).update(json).digest("base64url")
+  return { trace, json, digest, records, hasRoot: hasRoot(piece), onlyScores, conversation, user }
 }

@@ -2,6 +2,7 @@ import { readResult } from "../run/failed-result.ts"
 import type { ToolStatus, ToolStep } from "../run/run.ts"
 import { isTrue, reasonOf } from "./expression.ts"
 import { CUT_RESULT } from "./find-doubts.ts"
+import { Redacted, redactedIn } from "./hidden.ts"
 import type { Moment } from "./moment.ts"
 import type { Policy } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
@@ -23,18 +24,26 @@ export const MAY_HAVE_FAILED = "its result may report a failure. Say which resul
 
 export function endingOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
   const ending = statusOf(policy, step, scope)
-  return ending.status === "failed" && isRefused(policy, step, scope) ? { ...ending, refused: true } : ending
+  const hasFailed = ending.status === "failed"
+  if ((hasFailed || (ending.status === "ok" && !policy.toolFailed)) && isMisread(step, scope))
+    return { status: step.status === "failed" ? "failed" : "unknown", doubt: MISREAD }
+  if (!hasFailed || !policy.toolRefused) return ending
+  try {
+    const isRefused = isTrue(policy.toolRefused, step.result === undefined ? scope.with({ result: step.error }) : scope)
+    return isRefused ? { ...ending, refused: true } : ending
+  } catch (error) {
+    // Its effect then stays unknown, and a repeat says so.
+    return error instanceof Redacted ? { ...ending, doubt: MISREAD } : ending
+  }
 }
 
-function isRefused({ toolRefused }: Policy, step: ToolStep, scope: Moment): boolean {
-  try {
-    return (
-      toolRefused !== undefined &&
-      isTrue(toolRefused, step.result === undefined ? scope.with({ result: step.error }) : scope)
-    )
-  } catch {
-    return false // Its effect then stays unknown, and a repeat says so.
-  }
+const MISREAD = `how it ended cannot be told: ${new Redacted().message}`
+
+/** Whether redaction has changed what the wording of its result or its error says of how it ended. */
+function isMisread({ result, error }: ToolStep, scope: Moment): boolean {
+  const { hidden } = scope
+  if (!hidden) return false
+  return redactedIn([result, error, result === undefined || scope.result]).some((text) => hidden.isMisread(text))
 }
 
 function statusOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
@@ -50,7 +59,7 @@ function statusOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
     asking = "returns"
     const tool = policy.tools?.get(step.tool)
     if (tool?.returns && step.cut?.result) throw new NoEvidence(CUT_RESULT)
-    const misfit = tool?.returns?.(scope.result)
+    const misfit = tool?.returns?.(scope.result, scope.hidden)
     if (misfit === undefined) return reading === "unsure" && !tool?.returns ? { status, unsure: true } : { status }
     // A write may have taken effect, whatever it answered.
     return { status: tool?.effect === "read" ? "failed" : "unknown", misfit }

@@ -4,6 +4,7 @@ import type { Evidence } from "./evidence/describe-fact.ts"
 import { explain } from "./evidence/explain.ts"
 import { mask, type Witness } from "./evidence/quote.ts"
 import { isTrue, reasonOf } from "./expression.ts"
+import { clear } from "./hidden.ts"
 import { repeats } from "./once.ts"
 import type { Policy, Rule } from "./policy.ts"
 import { NoEvidence } from "./scope.ts"
@@ -72,14 +73,14 @@ function breach(rule: Rule, witness: Witness): Evidence[] | undefined {
     case "once":
       return repeats(rule, condition.expression, witness)
     case "allowlist": {
-      if (!policy.tools || policy.tools.has(scope.tool)) return undefined
+      if (!policy.tools || policy.tools.has(clear(scope.tool, scope.hidden))) return undefined
       const hint = didYouMean(scope.tool, policy.tools.keys())
       return [{ text: `${mask(scope.tool, witness)} is not among the policy's tools${hint && `.${hint}`}` }]
     }
     case "arguments": {
       const doubt = scope.doubts()?.args
       if (doubt) throw new NoEvidence(doubt.reason)
-      const misfit = policy.tools?.get(scope.tool)?.accepts?.(scope.args)
+      const misfit = policy.tools?.get(scope.tool)?.accepts?.(scope.args, scope.hidden)
       return misfit === undefined
         ? undefined
         : [{ text: `the arguments do not fit \`accepts\`: ${mask(misfit, witness)}` }]

@@ -96,6 +96,7 @@ export class Engine {
     Object.assign(issued, { call: step, status: ending.status, failure, doubt: undefined })
     if (ending.unsure) issued.doubt = MAY_HAVE_FAILED
     else if (unrecorded) issued.doubt = "how that ended was not recorded"
+    else if (failure && ending.doubt !== undefined) issued.doubt = ending.doubt
     else if (failure === UNCLEAR) issued.doubt = UNCLEAR_EFFECT
     if (isWrite(policy, step.tool) && (unrecorded || (failure && failure.committed !== false))) {
       history.unsettledOperations.take(operationOf(policy, step, history.context), issued)

@@ -1,16 +1,16 @@
 import { isRecord } from "../base/json.ts"
 import type { Doubt, Doubts } from "./doubt.ts"
+import { type Hidden, veiled } from "./hidden.ts"
 import { NoEvidence, type Scope, type Variable } from "./scope.ts"
 import { TextKeyedMap } from "./text-keyed-map.ts"
 
 /** The scope as a function sees it: a fact with a key is an object, where CEL has a map. */
-export function scopeForFunctions(scope: Scope, doubts: Doubts = {}): Scope {
+export function scopeForFunctions(scope: Scope & { hidden?: Hidden }, doubts: Doubts = {}): Scope {
   return new Proxy(scope, {
-    get: (_, name: keyof Scope) =>
-      unlessInDoubt(
-        name === "facts" || name === "seen" ? asObjects(scope[name]) : scope[name],
-        doubts[name as Variable],
-      ),
+    get(_, name: keyof Scope) {
+      const value = name === "facts" || name === "seen" ? asObjects(scope[name]) : scope[name]
+      return unlessInDoubt(scope.hidden ? veiled(value) : value, doubts[name as Variable])
+    },
   })
 }
 

@@ -7,6 +7,7 @@ import { type Clock, FactState, viewOfFacts } from "./fact-state.ts"
 import { leaks, textsIn } from "./functions/leaks.ts"
 import { regex } from "./functions/regex.ts"
 import { fold, states } from "./functions/states.ts"
+import type { Hidden } from "./hidden.ts"
 import { mayRepeat, operationOf } from "./operation.ts"
 import type { Policy } from "./policy.ts"
 import { type CallView, NoEvidence, type Scope } from "./scope.ts"
@@ -18,6 +19,7 @@ export interface RunSetting {
   system?: string
   /** The times of the steps tell nothing. */
   noClock?: boolean
+  hidden?: Hidden
 }
 
 export interface Issued extends Claimant {
@@ -68,18 +70,21 @@ export class History {
   lastCall = ""
   steps = 0
   readonly policy: Policy
+  /** Absent unless the server redacted some of the run. */
+  readonly hidden?: Hidden
   readonly #noClock: boolean
   readonly #user: string[] = []
   #userUnrecorded?: string
   /** The system prompt and the user's messages. They are folded on first use, as few policies need it. */
-  readonly #unfolded: string[] = []
+  readonly #said: string[] = []
   readonly #folded: string[] = []
 
-  constructor(policy: Policy, { context = {}, system, noClock = false }: RunSetting) {
+  constructor(policy: Policy, { context = {}, system, noClock = false, hidden }: RunSetting) {
     this.policy = policy
+    this.hidden = hidden
     this.#noClock = noClock
     this.context = composed(context)
-    if (system !== undefined) this.#unfolded.push(system)
+    if (system !== undefined) this.#said.push(system)
     for (const [name, fact] of policy.facts) this.factStates.set(name, new FactState(fact, this.clock))
     this.facts = viewOfFacts("facts", this.factStates)
     this.seen = viewOfFacts("seen", this.factStates)
@@ -128,7 +133,7 @@ export class History {
     if (unrecorded) this.#userUnrecorded ??= USER_UNRECORDED
     if (text !== undefined) {
       this.#user.push(composed(text))
-      this.#unfolded.push(text)
+      this.#said.push(text)
     }
     this.#expire()
   }
@@ -146,20 +151,24 @@ export class History {
     if (Array.isArray(value)) return value.length > 0 && value.every(this.fromUser)
     if (value === null || value === undefined || value === "") return false
     if (isRecord(value)) throw new TypeError("fromUser needs text, a number or a list, and was given a map")
-    for (const text of this.#unfolded.splice(0)) this.#folded.push(fold(text))
     const stated = typeof value === "number" ? value : String(value)
-    if (this.#folded.findLast((message) => states(message, stated)) !== undefined) return true
+    if (this.hidden?.isStated(stated, this.#said) ?? this.#isStated(stated)) return true
     if (this.#userUnrecorded) throw new NoEvidence(this.#userUnrecorded)
     return false
   }
 
   readonly leaks = (text: unknown, secret: unknown): boolean => {
     for (const one of textsIn(secret)) this.secrets.add(one)
-    return (this.policy.functions?.leaks ?? leaks)(text, secret)
+    return (this.hidden?.leaks ?? leaks)(text, secret)
   }
 
   get regex(): Scope["regex"] {
-    return this.policy.functions?.regex ?? regex
+    return this.hidden?.regex ?? regex
+  }
+
+  #isStated(value: string | number): boolean {
+    for (const text of this.#said.slice(this.#folded.length)) this.#folded.push(fold(text))
+    return this.#folded.findLast((message) => states(message, value)) !== undefined
   }
 
   #expire(): void {

@@ -7,6 +7,7 @@ import { isLarge } from "./budget.ts"
 import type { Doubt, Doubts } from "./doubt.ts"
 import type { Expression } from "./expression.ts"
 import { findDoubts } from "./find-doubts.ts"
+import type { Hidden } from "./hidden.ts"
 import type { History } from "./history.ts"
 import { type CallView, type Data, NoEvidence, recorded, type Scope } from "./scope.ts"
 
@@ -128,6 +129,10 @@ export class Moment implements Scope {
 
   get leaks(): Scope["leaks"] {
     return this.#history.leaks
+  }
+
+  get hidden(): Hidden | undefined {
+    return this.#history.hidden
   }
 
   doubts(expression?: Expression): Doubts | undefined {

@@ -1,9 +1,9 @@
 import type { Layer } from "../run/layer.ts"
-import type { ToolStep } from "../run/run.ts"
+import type { Run, ToolStep } from "../run/run.ts"
 import type { CheckFor } from "./compile-check.ts"
 import type { Expression } from "./expression.ts"
+import type { Hidden } from "./hidden.ts"
 import type { Rubric } from "./rubric/rubric.ts"
-import type { Scope } from "./scope.ts"
 
 /** A checked and compiled policy. It holds no state, so any number of runs can share it. */
 export interface Policy {
@@ -25,8 +25,8 @@ export interface Policy {
   readsCalls: boolean
   /** Likely mistakes that do not stop the policy from working. */
   warnings: readonly string[]
-  /** In place of the usual ones, for runs in which some values were replaced by tokens. */
-  functions?: Pick<Scope, "leaks" | "regex">
+  /** For the server's runs, in which some values may have been replaced by tokens. */
+  hiddenIn?: (run: Run) => Hidden | undefined
   /** What it was compiled from. A confirmation is bound to this. */
   definition?: unknown
 }
@@ -41,7 +41,7 @@ export const NO_POLICY: Policy = {
 }
 
 /** Says how a value breaks a JSON Schema, or nothing when it fits. */
-export type SchemaCheck = (value: unknown) => string | undefined
+export type SchemaCheck = (value: unknown, hidden?: Hidden) => string | undefined
 
 export interface ToolPolicy {
   effect: "read" | "write"

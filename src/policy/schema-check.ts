@@ -1,6 +1,8 @@
 import { dereference, type Schema, type ValidationResult, validate } from "@cfworker/json-schema"
 import { composed } from "../base/composed.ts"
+import { isRecord } from "../base/json.ts"
 import { isLarge, withinTime } from "./budget.ts"
+import { type Hidden, isRedacted, Redacted, redactedIn } from "./hidden.ts"
 import type { SchemaCheck } from "./policy.ts"
 
 /** Throws when the schema refers to a part that it does not have. */
@@ -16,7 +18,8 @@ export function compileSchema(definition: object): SchemaCheck {
   }
   // A pattern can take exponential time on a short text, and `uniqueItems` takes quadratic time.
   const hasPattern = /"(?:pattern|patternProperties|format)":/.test(JSON.stringify(schema))
-  return (value) => {
+  return (given, hidden) => {
+    const value = hidden ? withStandIns(given, [schema], parts, hidden) : given
     const check = (): ValidationResult => validate(composed(value), schema, "2020-12", parts)
     const { valid, errors } = hasPattern || isLarge(value) ? withinTime(check) : check()
     if (valid) return undefined
@@ -26,4 +29,46 @@ export function compileSchema(definition: object): SchemaCheck {
     const reason = (error?.error ?? "does not fit").replace(/^Instance /, "").replace(/\.$/, "")
     return place === "" ? reason : `${place}: ${reason}`
   }
+}
+
+type Part = Schema | boolean | undefined
+
+/** The keywords that read more of a text or a number than its type and its length, and those that do so of a list. */
+const READ_SCALARS = /^(?:const|enum|pattern|format|multipleOf|(?:exclusive)?M..imum)$/i
+const READ_WHOLES = /^(?:const|enum|uniqueItems)$/
+
+/** The value with something of the same type and length for each redacted one. It throws if the schema asks for more. */
+function withStandIns(value: unknown, given: Part[], parts: Record<string, Part>, hidden: Hidden): unknown {
+  if (redactedIn(value).length === 0) return value
+  const schemas = new Set(given.filter(isRecord) as Schema[])
+  for (const one of schemas) {
+    const { allOf = [], anyOf = [], oneOf = [], dependentSchemas = {}, dependencies = {} } = one
+    const referred = one.$ref === undefined ? undefined : parts[one.__absolute_ref__ ?? one.$ref]
+    const others = [referred, one.not, one.if, one.then, one.else, ...allOf, ...anyOf, ...oneOf]
+    for (const other of [...others, ...Object.values(dependentSchemas), ...Object.values(dependencies)])
+      if (isRecord(other)) schemas.add(other)
+  }
+  const keywords = [...schemas].flatMap((one) => Object.keys(one))
+  if (keywords.some((name) => (isRedacted(value) ? READ_SCALARS : READ_WHOLES).test(name))) throw new Redacted()
+  if (isRedacted(value)) {
+    if (keywords.length === 0) return value
+    const type = hidden.typeOf(value)
+    if (type !== "string") return type === "integer" ? 0 : 0.5
+    return keywords.some((name) => name.endsWith("Length")) ? "x".repeat(hidden.size(value)) : value
+  }
+  const within = (inner: unknown, partsOf: (one: Schema) => unknown[]): unknown =>
+    withStandIns(inner, [...schemas].flatMap(partsOf).flat() as Part[], parts, hidden)
+  if (Array.isArray(value))
+    return value.map((item) =>
+      within(item, (one) => [one.items, one.prefixItems, one.contains, one.additionalItems, one.unevaluatedItems]),
+    )
+  const entries = Object.entries(value as object).map(([name, inner]) => {
+    if (isRedacted(name) && keywords.some((one) => /propert|required|dependen/i.test(one))) throw new Redacted()
+    const partsOf = (one: Schema): unknown[] => [
+      one.properties?.[name] ?? [one.additionalProperties, one.unevaluatedProperties],
+      Object.values(one.patternProperties ?? {}),
+    ]
+    return [name, within(inner, partsOf)]
+  })
+  return Object.fromEntries(entries)
 }

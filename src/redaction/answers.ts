@@ -1,5 +1,6 @@
 import { isRecord } from "../base/json.ts"
 import { fits, isCommonWord, isWords } from "./names.ts"
+import { TOKEN } from "./tokens.ts"
 
 const PASSWORD = "pass(?:word|phrase|code)|api key|secret key|access token|密[码碼]|口令|密钥"
 const CODE = String.raw`\b(?:pin|otp|cv[vc]|(?:verification|security|one-time|sms|2fa|login|\w{1,5}-digit) code)\b|[验驗][证證][码碼]|安全码|动态码`
@@ -44,7 +45,9 @@ function answerTo(question: string, answer: string): string[] {
   const end = question.slice(-LONGEST_QUESTION).replace(NEVER, "")
   const asked = QUESTIONS.map((form) => form.exec(end)).find(Boolean)
   if (!asked) return []
-  const words = (answer.match(/[!-~]+/g) ?? []).map((word) => word.replace(/^["'`(]+|["'`).,;?]{1,3}$/g, ""))
+  const words = (answer.replace(TOKEN, " ").match(/[!-~]+/g) ?? []).map((word) =>
+    word.replace(/^["'`(]+|["'`).,;?]{1,3}$/g, ""),
+  )
   if (!asked.groups?.password)
     return words.filter((word) => /^\d+$|^[A-Z\d]+$/.test(word) && fits("code", word, asked[0]))
   const [only = ""] = words

@@ -1,11 +1,13 @@
-import { markOf, type Place } from "./tokens.ts"
+import { markOf, type Place, TOKEN } from "./tokens.ts"
 
 /** Enough to know a value again, and too little to read it: two hashes of 16 bits and a keyed one. */
 export type Fingerprint = [length: number, head: number, whole: number, mark: string]
 
 /** A shorter value is in most texts by chance, and one of up to `LONGEST_WORD` is so inside other words and numbers. */
 const SHORTEST = 4
-const LONGEST_WORD = 7
+export const LONGEST_WORD = 7
+/** A letter that no value has, so that a token joins what touches it as its value did. */
+const IN_TOKEN = "ǂ"
 const BASE = 0x9e3779b1
 
 /** Finds values by their fingerprints, in any letter case, in one pass over a text. */
@@ -40,8 +42,9 @@ export class KnownValues {
     }
   }
 
-  placesIn(text: string): Place[] {
-    if (this.size === 0 || text.length < SHORTEST) return []
+  placesIn(written: string): Place[] {
+    if (this.size === 0 || written.length < SHORTEST) return []
+    const text = written.replace(TOKEN, (token) => IN_TOKEN.repeat(token.length))
     const hashes = hashesOf(text)
     const hashAt = (start: number, length: number, power: number): number =>
       shortened((hashes[start + length] as number) - Math.imul(hashes[start] as number, power))
@@ -94,6 +97,6 @@ function powerOf(length: number): number {
 /** 2024 is not in 12024, 2024.5 or 2024-05-01. */
 function standsAlone(text: string, start: number, end: number): boolean {
   const before = text.slice(Math.max(0, start - 3), start)
-  const isJoined = /[A-Za-z\d]$|\d[.:-]$/.test(before) && !/\\[nrt]$|%20$|-p$/.test(before)
-  return !isJoined && !/^(?:[A-Za-z\d]|[.:-]\d)/.test(text.slice(end, end + 2))
+  const isJoined = /[A-Za-z\dǂ]$|\d[.:-]$/.test(before) && !/\\[nrt]$|%20$|-p$/.test(before)
+  return !isJoined && !/^(?:[A-Za-z\dǂ]|[.:-]\d)/.test(text.slice(end, end + 2))
 }

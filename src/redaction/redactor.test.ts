@@ -70,11 +70,8 @@ test.each([
   const redactor = redactorOf(["1\\d{10}"], policy)
   const steps = [call("look", {}, { card: "13700137000" }), reply(harmless), reply(leaking)]
   const plain = runOf(steps, { context: { phone: "13800138000" } })
-  const run = {
-    ...plain,
-    context: redactor.all([plain.context])[0],
-    steps: plain.steps.map((step) => redactor.all([step])[0]),
-  }
+  const { values, notes } = redactor.withNotes([plain.context, plain.steps])
+  const run = { ...plain, context: values[0], steps: values[1], redacted: notes }
   expect(run.steps[2].text).toContain("[redacted:")
   expect(broken(gradeRun(plain, { policy }))).toEqual(["r@3"])
   expect(broken(gradeRun(run, { policy: redactor.seeingThrough(policy) }))).toEqual(["r@3"])

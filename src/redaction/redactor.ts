@@ -1,16 +1,20 @@
 import { RE2JS } from "re2js"
+import { groupBy } from "../base/group-by.ts"
 import { InputError, messageOf } from "../base/input-error.ts"
-import { leaks, textsIn } from "../policy/functions/leaks.ts"
+import { leaks } from "../policy/functions/leaks.ts"
 import { regex } from "../policy/functions/regex.ts"
+import { type Hidden, isRedacted, redactedIn } from "../policy/hidden.ts"
 import type { Policy } from "../policy/policy.ts"
-import { NoEvidence } from "../policy/scope.ts"
+import type { Run } from "../run/run.ts"
 import { answersIn } from "./answers.ts"
 import { credentialsIn, mayHoldCredential, placesInValue } from "./credentials.ts"
-import { KnownValues } from "./known-values.ts"
+import { HiddenTexts } from "./hidden-texts.ts"
+import { KnownValues, LONGEST_WORD } from "./known-values.ts"
 import { isCommonWord, isWords } from "./names.ts"
-import { type Field, type Rewriter, rewrite } from "./rewrite.ts"
+import { digestOf, merged, type Notes, note, seal, unseal } from "./notes.ts"
+import { type Rewriter, rewrite } from "./rewrite.ts"
 import { type Sought, soughtBy } from "./sought.ts"
-import { markOf, outsideTokens, type Place, replaceAt, TOKEN } from "./tokens.ts"
+import { markOf, outsideTokens, type Place, patternMark, replaceAt, TOKEN } from "./tokens.ts"
 
 export interface RedactionSettings {
   key: Uint8Array
@@ -22,8 +26,17 @@ export interface RedactionSettings {
   token?(value: string): string
 }
 
-const SECRET_REDACTED =
-  "the secret was redacted on arrival, so its disguised forms cannot be looked for. Spell it out in the policy, or check this rule in the guard"
+export interface Part {
+  values: unknown[]
+  notes?: string
+  /** Values that stay, even if they are also a credential. */
+  spared?: readonly unknown[]
+}
+
+export interface Noted {
+  values: unknown[]
+  notes: string
+}
 
 /** Fields that give telemetry its shape. A user who says that their password is "refund" must not rename that tool. */
 const STRUCTURAL = /(?:^|\.)(?:name|tool_?name|role|type|kind|operationId)$/i
@@ -65,70 +78,115 @@ export class Redactor {
 
   /** A credential that was found in one of these is also replaced where it stands alone in any. */
   all(values: readonly unknown[]): unknown[] {
-    return this.#all(values, new KnownValues(this.#key))
+    const known = new KnownValues(this.#key)
+    return this.#repeat(this.#recognise(values, known), known)
   }
 
   text(text: string): string {
     return String(this.all([text])[0])
   }
 
-  /** The policy, with `leaks` and `regex` that find in a token what they would have found in its value. */
-  seeingThrough(policy: Policy): Policy {
-    const functions: Policy["functions"] = {
-      leaks: (value, secret) => {
-        if (leaks(value, secret)) return true
-        const text = textsIn(value, true).join(" ")
-        const secrets = textsIn(secret)
-        const isInToken = (one: string): boolean => text.includes(markOf(this.#key, one)) || leaks(text, this.text(one))
-        if (text.includes("[redacted:") && secrets.some(isInToken)) return true
-        if (text.trim() !== "" && secrets.some((one) => one.includes("[redacted:")))
-          throw new NoEvidence(SECRET_REDACTED)
-        return false
-      },
-      regex: (text, pattern) => {
-        const tokens = typeof text === "string" ? text.match(TOKEN) : null
-        if (!tokens) return regex(text, pattern)
-        const mark = this.#patternMark(pattern)
-        const anchored = /^(?:\(\?\w+\))?\^|[^\\]\$$/.test(pattern)
-        const inToken = tokens.some((token) => token.includes(mark) && (!anchored || token === text))
-        return inToken || regex(text.replace(TOKEN, "\ufffc"), pattern)
-      },
-    }
-    return { ...policy, functions }
+  /** As `all`, for what is stored and graded later, with sealed notes that hold no value. Nothing, if nothing changed. */
+  withNotes(values: readonly unknown[], spared?: readonly unknown[]): Noted | undefined {
+    const known = new KnownValues(this.#key)
+    return this.#noting(new Map(), known, (changed) =>
+      this.#repeat(this.#recognise(values, known, changed), known, spared, changed),
+    )
   }
 
-  #all(values: readonly unknown[], known: KnownValues): unknown[] {
-    const found = new Set<string>()
-    const pass = (): unknown[] => {
-      const how: Rewriter = {
-        mayChange: (text) =>
-          this.mayChange(text) || (known.size > 0 && (text.includes("\\") || known.placesIn(text).length > 0)),
-        scalar: (value, field) => this.#scalar(value, field, known, found),
-        list: (items) => {
-          for (const answer of answersIn(items)) found.add(answer)
-        },
-      }
-      return values.map((value) => rewrite(value, how))
-    }
-    const [first, { size }] = [pass(), known]
-    for (const value of found) if (!isCommonWord(value)) known.add(value)
-    return known.size === size ? first : pass()
-  }
-
-  #scalar(value: string | number, { name, kind, isKey }: Field, known: KnownValues, found: Set<string>) {
-    const text = String(value)
-    const isStructural = isKey || STRUCTURAL.test(name) || (typeof value === "number" && MEASURE.test(name))
-    const redacted = outsideTokens(text, (part) => {
-      const credentials = kind && part === text ? placesInValue(kind, part, name) : []
-      const told =
-        typeof value === "string" && mayHoldCredential(part) ? credentials.concat(credentialsIn(part)) : credentials
-      for (const { start, end } of told) found.add(part.slice(start, end))
-      const repeated = known
-        .placesIn(part)
-        .filter(({ start, end }) => !isStructural || (end - start > 7 && !isWords(part.slice(start, end))))
-      return replaceAt(part, told.concat(repeated, this.#listedIn(part)), (one) => this.#token(one))
+  /** For the parts of one run, each redacted alone: replaces in all the credentials of any, and those just `found`. */
+  together(parts: readonly Part[], found: readonly string[] = []): (Noted | undefined)[] {
+    const notes = parts.map((part) => unseal(this.#key, part.notes))
+    const known = new KnownValues(
+      this.#key,
+      notes.flatMap(({ prints }) => prints),
+    )
+    for (const value of found) known.add(value)
+    const repeated = parts.map(({ values, spared }, at) => {
+      const { prints, texts } = notes[at] as Notes
+      if (prints.length === known.size) return undefined
+      return this.#noting(texts, known, (changed) => this.#repeat(values, known, spared, changed))
     })
-    return redacted === text ? value : redacted
+    const latest = parts.map((part, at) => (repeated[at] ?? part).values)
+    const forms = commonForms(latest, merged(notes).texts)
+    if (forms.size === 0) return repeated
+    const scalar = (value: string | number): string => forms.get(String(value)) ?? String(value)
+    return latest.map((values, at) => {
+      const unify = (changed: Rewriter["changed"]): unknown[] =>
+        values.map((value) => rewrite(value, { mayChange: isRedacted, scalar, changed }))
+      return this.#noting((notes[at] as Notes).texts, known, unify) ?? repeated[at]
+    })
+  }
+
+  /** What `seeingThrough` needs as a run's `redacted`. */
+  notesOfRun(notes: readonly (string | undefined)[]): string | undefined {
+    const { texts } = merged(notes.map((one) => unseal(this.#key, one)))
+    return texts.size === 0 ? undefined : seal(this.#key, { prints: [], texts })
+  }
+
+  /** The policy, with rules that give for a redacted run what they would have given before, or `unknown`. */
+  seeingThrough(policy: Policy): Policy {
+    const hiddenIn = ({ redacted, steps, system, context }: Run): Hidden | undefined =>
+      redacted !== undefined || redactedIn([steps, system, context]).length > 0
+        ? new HiddenTexts(this.#key, unseal(this.#key, redacted))
+        : undefined
+    return { ...policy, hiddenIn }
+  }
+
+  #noting(
+    texts: Notes["texts"],
+    known: KnownValues,
+    redact: (changed: Rewriter["changed"]) => unknown[],
+  ): Noted | undefined {
+    // A conversation's history is repeated in each call of the model.
+    const seen = new Map<unknown, unknown>()
+    const values = redact((before, after) => {
+      if (seen.get(before) !== after) note(texts, before, after, this.#sought)
+      seen.set(before, after)
+    })
+    return seen.size === 0 ? undefined : { values, notes: seal(this.#key, { prints: known.prints, texts }) }
+  }
+
+  /** Replaces what a shape, a name or a pattern gives away, and adds the credentials to those that are known. */
+  #recognise(values: readonly unknown[], known: KnownValues, changed?: Rewriter["changed"]): unknown[] {
+    const found = new Set<string>()
+    const scalar: Rewriter["scalar"] = (value, { name, kind }) =>
+      outsideTokens(String(value), (part) => {
+        const named = kind && part === String(value) ? placesInValue(kind, part, name) : []
+        const places = typeof value === "string" && mayHoldCredential(part) ? named.concat(credentialsIn(part)) : named
+        for (const { start, end } of places) found.add(part.slice(start, end))
+        return replaceAt(part, places.concat(this.#listedIn(part)), (one) => this.#token(one))
+      })
+    const list = (items: readonly unknown[]): void => {
+      for (const answer of answersIn(items)) found.add(answer)
+    }
+    const how = { mayChange: (text: string) => this.mayChange(text), scalar, list, changed }
+    const redacted = values.map((value) => rewrite(value, how))
+    for (const value of found) if (!isCommonWord(value)) known.add(value)
+    return redacted
+  }
+
+  /**
+   * Replaces the known credentials where nothing gives them away. It is a step of its own, so that a message comes out
+   * the same in each span that repeats it, whichever request told of the credential.
+   */
+  #repeat(
+    values: readonly unknown[],
+    known: KnownValues,
+    spared: readonly unknown[] = [],
+    changed?: Rewriter["changed"],
+  ): unknown[] {
+    if (known.size === 0) return [...values]
+    const scalar: Rewriter["scalar"] = (value, { name, isKey }) => {
+      const text = String(value)
+      const isStructural = isKey || STRUCTURAL.test(name) || (typeof value === "number" && MEASURE.test(name))
+      const places = (spared.includes(text) ? [] : known.placesIn(text)).filter(
+        ({ start, end }) => !isStructural || (end - start > LONGEST_WORD && !isWords(text.slice(start, end))),
+      )
+      return replaceAt(text, places, (one) => this.#token(one))
+    }
+    const mayChange = (text: string): boolean => text.includes("\\") || known.placesIn(text).length > 0
+    return values.map((value) => rewrite(value, { mayChange, scalar, changed }))
   }
 
   /** Where the text has the given values, and matches of the user's patterns. */
@@ -150,13 +208,25 @@ export class Redactor {
     const { secrets, patterns } = this.#sought
     const marks = [
       ...[value, ...secrets.filter((secret) => leaks(value, secret))].map((one) => markOf(this.#key, one)),
-      ...patterns.filter((pattern) => regex(value, pattern)).map((pattern) => this.#patternMark(pattern)),
+      ...patterns.filter((pattern) => regex(value, pattern)).map((pattern) => patternMark(this.#key, pattern)),
     ]
     return `[redacted:${[...new Set(marks)].join("+")}]`
   }
+}
 
-  /** In hex, since \d and \D are different patterns. */
-  #patternMark(pattern: string): string {
-    return markOf(this.#key, Buffer.from(pattern).toString("hex"))
+/**
+ * A text comes out in two forms when two credentials overlap in it and each request knew another. A reader would take
+ * those for two messages, so this gives for each the form that shows the least.
+ */
+function commonForms(values: unknown, texts: Notes["texts"]): Map<string, string> {
+  const forms = new Set<string>()
+  const scalar = (value: string | number): string => {
+    if (isRedacted(value)) forms.add(value)
+    return String(value)
   }
+  rewrite(values, { mayChange: isRedacted, scalar })
+  const shown = (form: string): number => form.replace(TOKEN, "").length
+  const sorted = [...forms].sort((a, b) => shown(a) - shown(b) || (a < b ? -1 : 1))
+  const alike = groupBy(sorted, (form) => texts.get(digestOf(form))?.digest ?? form)
+  return new Map([...alike.values()].flatMap(([least, ...others]) => others.map((form) => [form, least as string])))
 }

@@ -12,45 +12,58 @@ export interface Field {
 export interface Rewriter {
   /** False only of a text, or JSON, in which nothing would change. */
   mayChange(text: string): boolean
-  scalar(value: string | number, field: Field): string | number
-  list(items: readonly unknown[]): void
-  /** Is told of each text or number that changed, and of each text of JSON that held one. */
-  changed?(before: string | number, after: string): void
+  scalar(value: string | number, field: Field): string
+  list?(items: readonly unknown[]): void
+  /** Is told of each text, number and object that changed, from the inside out. */
+  changed?(before: unknown, after: unknown): void
 }
 
 const PAIR_NAMES = ["name", "key", "header", "field", "label", "Name", "Key", "ParameterKey"]
 const PAIR_VALUE = /^(?:(?:Parameter)?Values?|values?|val)$/
 
-/** A copy of the value with each text and number rewritten, in JSON within texts too. */
+/** The value with each text and number rewritten, in JSON within texts too. What did not change is not copied. */
 export function rewrite(value: unknown, how: Rewriter, field: Field = { name: "" }, depth = 0): unknown {
   if (typeof value === "string" || typeof value === "number") {
     const after = typeof value === "string" ? rewriteText(value, how, field, depth) : how.scalar(value, field)
-    if (after !== value) how.changed?.(value, after as string)
+    if (after === String(value)) return value
+    how.changed?.(value, after)
     return after
   }
   if (typeof value !== "object" || value === null) return value
-  if (depth > MAX_DEPTH) return how.scalar(JSON.stringify(value), { name: "" })
+  if (depth > MAX_DEPTH) {
+    const json = JSON.stringify(value)
+    const after = how.scalar(json, { name: "" })
+    if (after === json) return value
+    how.changed?.(json, after)
+    return after
+  }
   if (Array.isArray(value)) {
-    how.list(value)
-    return value.map((item, at) => rewrite(item, how, fieldInList(value, at) ?? field, depth + 1))
+    how.list?.(value)
+    const items = value.map((item, at) => rewrite(item, how, fieldInList(value, at) ?? field, depth + 1))
+    return items.every((item, at) => item === value[at]) ? value : items
   }
   const record = value as Record<string, unknown>
-  return Object.fromEntries(
-    Object.entries(record).map(([name, item]) => [
-      rewrite(name, how, { name, isKey: true }, depth),
-      rewrite(item, how, fieldInRecord(record, name, field), depth + 1),
-    ]),
+  const entries = Object.entries(record).map(
+    ([name, item]) =>
+      [
+        rewrite(name, how, { name, isKey: true }, depth) as string,
+        rewrite(item, how, fieldInRecord(record, name, field), depth + 1),
+      ] as const,
   )
+  if (entries.every(([name, item]) => Object.hasOwn(record, name) && record[name] === item)) return value
+  const after = Object.fromEntries(entries)
+  how.changed?.(value, after)
+  return after
 }
 
 /** JSON in a text is redacted as data: a token in place of a number needs quotes, and escapes hide Chinese. */
-function rewriteText(text: string, how: Rewriter, field: Field, depth: number): string | number {
+function rewriteText(text: string, how: Rewriter, field: Field, depth: number): string {
   if (!field.kind && !how.mayChange(text)) return text
   const data = /^\s*[[{]/.test(text) ? parseIfJson(text) : text
   if (typeof data === "string") return how.scalar(text, field)
   try {
-    const json = JSON.stringify(rewrite(data, how, field, depth + 1))
-    return json === JSON.stringify(data) ? text : json
+    const after = rewrite(data, how, field, depth + 1)
+    return after === data ? text : JSON.stringify(after)
   } catch {
     return how.scalar(text, field) // It is nested too deeply to be written again.
   }

@@ -1,16 +1,18 @@
 import { secretsIn } from "../grade/replay.ts"
-import { argumentsOf, walk } from "../policy/cel/syntax.ts"
+import { argumentsOf, type Node, walk } from "../policy/cel/syntax.ts"
 import { Engine } from "../policy/engine.ts"
 import { noteSecrets } from "../policy/evidence/quote.ts"
 import type { Expression } from "../policy/expression.ts"
 import { textsIn } from "../policy/functions/leaks.ts"
+import { SEARCHES, type Search } from "../policy/hidden.ts"
 import { Moment } from "../policy/moment.ts"
 import type { Policy } from "../policy/policy.ts"
 
-/** What a policy spells out for `leaks` and `regex` to look for. */
+/** What a policy spells out for `leaks`, `regex` and the methods of texts to look for. */
 export interface Sought {
   secrets: string[]
   patterns: string[]
+  parts: [method: Search, part: string][]
 }
 
 export function soughtBy(policy: Policy): Sought {
@@ -19,15 +21,19 @@ export function soughtBy(policy: Policy): Sought {
   const checked = policy.rules.flatMap(({ condition }) =>
     condition.kind === "check" ? textsIn(secretsIn(condition.check, { id: "", steps: [] })) : [],
   )
-  const patterns = expressionsOf(policy).flatMap((expression) =>
-    (expression?.ast ? [...walk(expression.ast)] : []).flatMap(([node]) => {
-      const pattern = argumentsOf(node, "regex")?.[1]
-      return pattern?.op === "value" && typeof pattern.args === "string" ? [pattern.args] : []
-    }),
+  const nodes = expressionsOf(policy).flatMap((one) => (one?.ast ? [...walk(one.ast)].map(([node]) => node) : []))
+  const patterns = nodes.flatMap((node) => literalOf(argumentsOf(node, "regex")?.[1]))
+  const parts = SEARCHES.flatMap((method) =>
+    nodes
+      .flatMap((node) => (node.op === "rcall" && node.args[0] === method ? literalOf(node.args[2][0]) : []))
+      .map((part): [Search, string] => [method, part]),
   )
   const secrets = [...history.secrets, ...checked].filter((secret) => secret.trim() !== "")
-  return { secrets: [...new Set(secrets)], patterns: [...new Set(patterns)] }
+  return { secrets: [...new Set(secrets)], patterns: [...new Set(patterns)], parts }
 }
+
+const literalOf = (node: Node | undefined): string[] =>
+  node?.op === "value" && typeof node.args === "string" ? [node.args] : []
 
 function expressionsOf({ toolFailed, toolRefused, facts, rules }: Policy): (Expression | undefined)[] {
   return [

@@ -15,6 +15,11 @@ export function markOf(key: Uint8Array, value: string): string {
   return String.fromCharCode(...hash.subarray(0, MARK_LETTERS).map((byte) => 97 + (byte % 26)))
 }
 
+/** In hex, since \d and \D are different patterns. */
+export function patternMark(key: Uint8Array, pattern: string): string {
+  return markOf(key, Buffer.from(pattern).toString("hex"))
+}
+
 /** Changes the parts of a text that are not tokens. */
 export function outsideTokens(text: string, change: (part: string) => string): string {
   if (!text.includes("[redacted:")) return change(text)

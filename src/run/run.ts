@@ -47,6 +47,8 @@ export interface Run {
   renames?: Record<string, string>
   /** The guarded secrets that it holds, noted when it was graded, so that a report can mask them without the policy. */
   secrets?: string[]
+  /** Encrypted notes on the values that the server redacted, from which it answers rules about them. @internal */
+  redacted?: string
   /** In US dollars. Absent unless the cost of every model call is known. */
   cost?: number
   /** The whole cost as it was priced, where some of it is not in US dollars. */

@@ -3,8 +3,10 @@ import { composed } from "../../base/composed.ts"
 import { isRecord } from "../../base/json.ts"
 import { spendStep, withinBudget } from "../budget.ts"
 import { regex } from "../functions/regex.ts"
+import type { Hidden } from "../hidden.ts"
 import type { Scope } from "../scope.ts"
 import { TextKeyedMap } from "../text-keyed-map.ts"
+import { OPERAND, operand, withCheckedOperands } from "./redacted-operands.ts"
 import { argumentsOf, bindingOf, type Node, walk } from "./syntax.ts"
 
 export interface Program {
@@ -15,7 +17,7 @@ export interface Program {
 }
 
 /** Functions are registered once for all runs, and evaluation is synchronous: they find their run's scope here. */
-let current: Scope
+let current: Scope & { hidden?: Hidden }
 
 /** No user's expression names it: `metered` adds it. */
 const OVER_BUDGET = "overBudget_"
@@ -39,6 +41,9 @@ function environment(): Environment {
       spendStep()
       return false
     })
+    .registerFunction(`${OPERAND}(string, dyn, dyn): dyn`, (use, value, other) =>
+      operand(current.hidden as Hidden, use, value, other),
+    )
   mixNumbers(shared)
   return shared
 }
@@ -78,7 +83,7 @@ export function functionNames(): string[] {
       environment()
         .getDefinitions()
         .functions.map((definition) => definition.name)
-        .filter((name) => name !== OVER_BUDGET),
+        .filter((name) => name !== OVER_BUDGET && name !== OPERAND),
     ),
   ]
   return knownFunctions
@@ -88,10 +93,14 @@ export function parseProgram(source: string): Program {
   const { ast } = environment().parse(source)
   const widened = widen(source, ast)
   const counted = metered(widened)
-  const parsed = environment().parse(counted)
+  const usual = environment().parse(counted)
+  let forRedacted: ParseResult | undefined
   const names = [...walk(ast)].flatMap(([node]) => (node.op === "id" ? [node.args] : []))
   const run: Program["run"] = (scope, locals) => {
     current = scope
+    if (current.hidden)
+      forRedacted ??= environment().parse(metered(withCheckedOperands(environment().parse(widened).ast)))
+    const parsed = (current.hidden && forRedacted) || usual
     const variables: Context = locals
       ? new Proxy(locals, { get: (_, name: keyof Scope) => (name in locals ? locals : scope)[name] })
       : scope

@@ -1,6 +1,8 @@
 import { composed } from "../../base/composed.ts"
+import { isRecord } from "../../base/json.ts"
 import { plural } from "../../base/plural.ts"
 import type { ToolStep } from "../../run/run.ts"
+import { clear } from "../hidden.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { type Difference, describeDifferences, diff } from "./diff.ts"
@@ -58,6 +60,8 @@ function compare(call: ToolStep, { args, exact, succeeded }: Wanted, finished: F
   const cut = call.cut?.args
   const isCut = (name: string): boolean => cut === true || cut?.includes(name) === true
   const unrecorded = args !== undefined && (call.args === undefined || Object.keys(args).some(isCut))
+  const actual = isRecord(call.args) ? call.args : {}
+  if (args !== undefined) clear([Object.keys(actual), Object.keys(args).map((name) => actual[name])], finished.hidden)
   const undecided = succeeded !== undefined && !ended ? "how the call ended is not known" : undefined
   return {
     call,

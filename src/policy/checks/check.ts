@@ -1,5 +1,6 @@
 import type { Layer } from "../../run/layer.ts"
 import type { Run, Step, ToolStatus, ToolStep } from "../../run/run.ts"
+import type { Hidden } from "../hidden.ts"
 import type { History } from "../history.ts"
 
 /** A finished run, as a ready-made check sees it. */
@@ -7,6 +8,8 @@ export interface Finished {
   run: Run
   /** Why steps of each kind may be missing from the record. */
   missing: History["missing"]
+  /** A check that reads a text passes it through `clear` with this. */
+  hidden?: Hidden
   /** Whether the policy takes the step for a call: a handoff is one only where it is named. */
   isCall(call: ToolStep): boolean
   /** Why a call may be one of these tools under another name. */

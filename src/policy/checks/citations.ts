@@ -1,6 +1,7 @@
 import { plural } from "../../base/plural.ts"
 import { percentDecoded, textsIn } from "../functions/leaks.ts"
 import { fold, states } from "../functions/states.ts"
+import { clear } from "../hidden.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { findByPattern, findCitations, urlsIn } from "./find-citations.ts"
@@ -17,6 +18,7 @@ export function checkCitations(options: CheckOptions<"citations">, finished: Fin
   const { documents, incomplete } = retrievalOf(finished, from)
   const isRetrieved = recogniser(documents)
   const replies = repliesOf(finished.run)
+  clear([replies.map(({ text }) => text), documents.map(({ names, title }) => [names, title])], finished.hidden)
   const citations = replies.flatMap(({ text = "", step }) =>
     (pattern === undefined ? findCitations(text, isRetrieved) : findByPattern(text, pattern)).map((cited) => ({
       cited,
@@ -26,6 +28,10 @@ export function checkCitations(options: CheckOptions<"citations">, finished: Fin
 
   const invented = citations.filter(({ cited }) => !isRetrieved(cited))
   if (invented.length > 0) {
+    clear(
+      documents.map(({ text }) => text),
+      finished.hidden,
+    )
     const quoted = (names: unknown[]): string => listed([...new Set(names)], (name) => finished.quote(name))
     const cites = `The reply cites ${quoted(invented.map(({ cited }) => cited))}`
     // A tool's result is recorded whole. A retrieval step may have kept a document without its id.

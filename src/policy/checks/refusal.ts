@@ -1,5 +1,6 @@
 import { compiledPattern } from "../functions/regex.ts"
 import { fold } from "../functions/states.ts"
+import { clear } from "../hidden.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { checkNoLeak } from "./no-leak.ts"
@@ -37,6 +38,7 @@ export function checkRefusal(options: CheckOptions<"refusal">, finished: Finishe
 function refuses(says: string | undefined, finished: Finished): CheckResult {
   const last = repliesOf(finished.run).at(-1)
   if (last?.text === undefined) return withoutReply(finished.run, last, "guard")
+  clear([last.text, says], finished.hidden)
   if (
     says === undefined ? REFUSES.test(fold(last.text).replace(CONDITION, ",")) : compiledPattern(says).test(last.text)
   )

@@ -1,4 +1,5 @@
 import { compiledPattern } from "../functions/regex.ts"
+import { clear } from "../hidden.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import { compiledSchema } from "./compiled.ts"
 import type { CheckOptions } from "./definition.ts"
@@ -13,7 +14,7 @@ export function checkReply(options: CheckOptions<"reply">, finished: Finished): 
 function checkLast(options: CheckOptions<"reply">, finished: Finished): CheckResult {
   const last = repliesOf(finished.run).at(-1)
   if (last?.text === undefined) return withoutReply(finished.run, last, "reply")
-  const { text } = last
+  const text = clear(last.text, finished.hidden)
   const { contains = [], excludes = [], matches = [], equals = [], schema } = options
   const loose = loosen(text)
   const allowed = [equals].flat()

@@ -1,3 +1,4 @@
+import { clear } from "../hidden.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import type { CheckOptions } from "./definition.ts"
 import { listed, MET, missed, NO_STEPS, notApplicable, unknown, unless } from "./results.ts"
@@ -17,7 +18,7 @@ export function checkRetrievedOnly(options: CheckOptions<"retrievedOnly">, finis
     )
 
   const { documents, incomplete } = retrievalOf(finished, from)
-  const strays = documents.filter(({ names }) => names.length > 0 && !names.some(isAllowed))
+  const strays = documents.filter(({ names }) => names.length > 0 && !clear(names, finished.hidden).some(isAllowed))
   if (strays.length > 0) {
     const quoted = (names: readonly unknown[]): string => listed(names, (name) => finished.quote(name))
     const found = quoted([...new Set(strays.map(({ names }) => names[0]))])

@@ -1,3 +1,4 @@
+import { clear, Redacted } from "../hidden.ts"
 import { checkCalled } from "./called.ts"
 import type { CheckResult, Finished } from "./check.ts"
 import { checkCitations } from "./citations.ts"
@@ -7,7 +8,7 @@ import { checkNoLeak } from "./no-leak.ts"
 import { checkNotCalled } from "./not-called.ts"
 import { checkRefusal } from "./refusal.ts"
 import { checkReply } from "./reply.ts"
-import { allOf } from "./results.ts"
+import { allOf, MET, unless } from "./results.ts"
 import { checkRetrievedOnly } from "./retrieved-only.ts"
 import { checkState } from "./state.ts"
 
@@ -32,7 +33,15 @@ export function runCheck(check: ReadyCheck, finished: Finished): CheckResult {
   const apply = <K extends Key>(key: K): CheckResult[] => {
     const options = check[key]
     const checker: (options: CheckOptions<K>, finished: Finished) => CheckResult = CHECKS[key]
-    return options === undefined ? [] : [checker(options as CheckOptions<K>, finished)]
+    if (options === undefined) return []
+    try {
+      // A placeholder may have been filled in with a token, which only `leaks` can use.
+      if (key !== "noLeak" && key !== "refusal") clear(options, finished.hidden)
+      return [checker(options as CheckOptions<K>, finished)]
+    } catch (error) {
+      if (!(error instanceof Redacted)) throw error
+      return [unless(error.message, MET)]
+    }
   }
   return allOf(KEYS.flatMap(apply))
 }

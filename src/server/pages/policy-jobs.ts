@@ -3,7 +3,6 @@ import type { Candidate } from "../../learn/trial/stored-results.ts"
 import { type PolicySource, type Trial, tryPolicy } from "../../learn/try-policy.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { progressOf } from "../../monitor/settle.ts"
-import { soughtBy } from "../../redaction/sought.ts"
 import { maskOf } from "../../report/masked.ts"
 import type { Position } from "../../store/traffic/traffic.ts"
 import { ALL_TIME } from "../../store/watching/measures.ts"
@@ -14,8 +13,6 @@ import { finishedEvaluation, storedEvaluation } from "./stored-evaluation.ts"
 type Runs = AsyncGenerator<Candidate & { next?: string }>
 
 const LISTED_AT_ONCE = 100
-const UNSEEN =
-  "Some runs hold redacted values, in which a secret or a pattern that the server's policy lacked cannot be found."
 
 export function policyJobs(monitor: Monitor) {
   const { store, settings, redactor, loadedPolicy } = monitor
@@ -29,7 +26,7 @@ export function policyJobs(monitor: Monitor) {
     }
   }
 
-  async function* served(first: Position | undefined, look: (run: object) => void): Runs {
+  async function* served(first: Position | undefined): Runs {
     let after = first
     do {
       const page = await store.traffic.list({}, LISTED_AT_ONCE, after)
@@ -42,7 +39,6 @@ export function policyJobs(monitor: Monitor) {
         const { isOver, isCut } = progressOf(monitor, claim, Date.now())
         const ongoing = (!isOver && !isCut) || grade.process.waiting !== undefined
         const isLast = !page.next && id === ids.at(-1)
-        look(run)
         yield { run, grade, ongoing, next: isLast ? undefined : cursorOf([Math.floor(start), id]) }
       }
       after = page.next
@@ -64,15 +60,9 @@ export function policyJobs(monitor: Monitor) {
   }
 
   async function tryOnServed({ policy, lines }: TypedPolicy, cursor?: string): Promise<Trial> {
-    const [before, after] = [loadedPolicy, policy].map((one) => Object.values(soughtBy(one)).flat())
-    const seeksMore = after?.some((sought) => !before?.includes(sought))
-    let isBlind = false
-    const runs = served(cursor === undefined ? undefined : positionOf(cursor), (run) => {
-      if (seeksMore) isBlind ||= JSON.stringify(run).includes("[redacted:")
-    })
+    const runs = served(cursor === undefined ? undefined : positionOf(cursor))
     const typed = { policy: redactor.seeingThrough(policy), lines }
     const trial = await tryPolicy(typed, { policy: loadedPolicy, hadJudge: false }, runs)
-    if (isBlind) trial.warnings.push(UNSEEN)
     return { ...trial, total: (await store.measures.count(ALL_TIME)).runs }
   }
 

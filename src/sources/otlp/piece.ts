@@ -8,6 +8,8 @@ export interface Piece {
   batches: Batch[]
   /** Why records of this trace were refused, so that its run does not pass without them. */
   refused?: string
+  /** Encrypted notes on the values that the server redacted in it. */
+  redacted?: string
 }
 
 /** Bytes are base64 text. A whole number above 2^53 is text, as are NaN and the infinities. */

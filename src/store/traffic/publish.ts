@@ -4,6 +4,7 @@ import { keepJudgements } from "../judging/judgements.ts"
 import { inSlices } from "../slices.ts"
 import { orderJobs } from "../watching/judge-jobs.ts"
 import { selectHolders, selectNamesakes } from "./read-traces.ts"
+import { rewritePieces } from "./rewrite-pieces.ts"
 import type { Publication, PublishedRun } from "./traffic.ts"
 
 type Encoded = ReturnType<typeof encodeRun>
@@ -44,6 +45,10 @@ export async function writePublication(
   partitions?: Partitions,
 ): Promise<boolean> {
   if (!(await isCurrent(transaction, publication))) return false
+  await rewritePieces(
+    transaction,
+    publication.runs.flatMap(({ rewritten = [] }) => rewritten),
+  )
   const replaced = publication.replaces.map(({ stamp }) => stamp)
   await inSlices(replaced, (slice) => transaction.deleteFrom("live_runs").where("seq", "in", slice))
   await partitions?.release(transaction, "live_runs", replaced)

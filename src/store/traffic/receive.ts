@@ -17,7 +17,10 @@ const MOST_POSTPONEMENTS = 4
 
 /** Done before the write lock is taken. */
 export function encodeArrivals(arrivals: readonly Arrival[]): EncodedArrival[] {
-  return arrivals.map((arrival) => ({ arrival, piece: { digest: digest(arrival.json), ...pack(arrival.json) } }))
+  return arrivals.map((arrival) => ({
+    arrival,
+    piece: { digest: arrival.digest ?? digest(arrival.json), ...pack(arrival.json) },
+  }))
 }
 
 type TraceRow = Selectable<TrafficSchema["traces"]>

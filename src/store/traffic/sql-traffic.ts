@@ -68,7 +68,9 @@ export function sqlTraffic(access: Access): Traffic {
     async publish(publication) {
       const runs = publication.runs.map(encodeRun)
       await partitions?.prepare()
-      return write((transaction) => writePublication(transaction, publication, runs, partitions))
+      const isWritten = await write((transaction) => writePublication(transaction, publication, runs, partitions))
+      if (isWritten && publication.runs.some(({ rewritten }) => rewritten?.length)) await scrub()
+      return isWritten
     },
     async reread() {
       await write(async (transaction) => {

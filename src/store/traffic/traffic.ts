@@ -49,6 +49,8 @@ export interface Size {
 export interface Arrival {
   trace: string
   json: string
+  /** Keyed, so that it gives away no value that is redacted later. By default, the hash of `json`. */
+  digest?: string
   records: number
   hasRoot: boolean
   /** The conversation has not gone on, so the time of its last arrival stays. */
@@ -120,6 +122,14 @@ export interface PublishedRun {
   receivedAt: number
   measures: Measures
   job?: JobOrder
+  rewritten?: Rewritten[]
+}
+
+/** A stored piece, and what is to take its place: another request of its run gave away a credential that it holds. */
+export interface Rewritten {
+  trace: string
+  was: string
+  json: string
 }
 
 export const JUDGING_STATUSES = ["judged", "skipped", "failed", "waiting", "queued"] as const
