@@ -101,7 +101,10 @@ test("slices cover each run once, in an evaluation and in production", async () 
 
 test("a policy that never ends is stopped, while the server goes on", async () => {
   const { tryOut, refusal, get, evaluation } = await graded([chat("r", "Refund", "Done", [PAY])])
-  const stopped = refusal("/api/policy/trial", { policy: loops(12), evaluation })
+  // Each rule spends a whole budget.
+  const never = `${"[0,1,2,3,4,5,6,7,8,9].all(x, ".repeat(7)}true${")".repeat(7)}`
+  const rules = Array.from({ length: 3000 }, (_, at) => ({ id: `slow-${at}`, before: "refund", never }))
+  const stopped = refusal("/api/policy/trial", { policy: JSON.stringify({ rules }), evaluation })
   expect(await Promise.race([stopped, get("/api/trends")])).toMatchObject({ runs: 0 })
   const queued = tryOut(LOOKED_FIRST)
   expect(await stopped).toMatch(/^422 The policy took over 10s/)

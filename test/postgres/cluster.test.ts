@@ -75,7 +75,7 @@ test.each(QUEUES)(
     await eventually(() => expect(answers).toContain(503))
     await postgres.start()
     await goesOn()
-    expect(await probed("/readyz")).toEqual([200, 200])
+    await eventually(async () => expect(await probed("/readyz")).toEqual([200, 200]))
     await queue.redis
       ?.crash()
       .then(() => goesOn())
