@@ -64,7 +64,9 @@ test("pages of rows hold each run once, in order", async () => {
   const { ids, get } = await graded([names.map((name) => refund(name, []))])
   const first = await get(`/api/evaluations/${ids[0]}/runs`)
   const second = await get(`/api/evaluations/${ids[0]}/runs?offset=${first.next}`)
-  expect([[...first.runs, ...second.runs].map(({ id }) => id), second.next]).toEqual([names, undefined])
+  const third = await get(`/api/evaluations/${ids[0]}/runs?offset=${second.next}`)
+  const rows = [first, second, third].flatMap(({ runs }) => runs)
+  expect([rows.map(({ id }) => id), third.next]).toEqual([names, undefined])
 })
 
 test("the app's routes need the full token, and refuse a page of another origin", async () => {
