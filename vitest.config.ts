@@ -9,7 +9,7 @@ const project = (name: string, include: string[], ...setups: string[]) => ({
 /** Run on SQLite by `npm test`, and again on PostgreSQL. */
 const ON_BOTH_STORES = [
   "src/store/contract/*.test.ts",
-  "src/monitor/{settle,judging/judge-some,signals/signals}.test.ts",
+  "src/monitor/{settle,redact-piece,judging/judge-some,signals/signals}.test.ts",
   "test/{compatibility,copy,projects,production,calibrate,compare,eval-resume,replay,promote}.test.ts",
   "test/serve-{alerts,bad-runs,deletion,evaluations,guard,judging,policy,promote,review,runs,trends}.test.ts",
 ]

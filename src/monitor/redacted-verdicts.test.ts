@@ -155,7 +155,7 @@ test("each check of a redacted run agrees with that of the run as it came, or is
   }
   fc.assert(fc.property(turns, definition, one(...PATTERNS), agrees), { seed: 17, numRuns: 300 })
   expect(kept / decided).toBeGreaterThan(0.65)
-}, 180_000)
+})
 
 const LOGIN = {
   say: "Refund O1001, and use hunter2x with 4821",
