@@ -366,4 +366,12 @@ test.skipIf(onPostgres())("a store and its copies can be read only by their owne
   chmodSync(join(place.folder, "mine"), 0o755)
   await place.nofluke(["grade", "c.jsonl", "--store", "mine"])
   expect(modes("mine")).toEqual({ "": 0o755, "store.db": 0o600 })
+  for (const [before, after] of [
+    [0o644, 0o600],
+    [0o640, 0o640],
+  ]) {
+    chmodSync(join(place.folder, "mine/store.db"), before)
+    await place.nofluke(["show", "--store", "mine"])
+    expect(modes("mine")["store.db"]).toBe(after)
+  }
 })

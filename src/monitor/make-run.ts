@@ -24,6 +24,8 @@ interface State {
   isCut: boolean
   /** Several users have its conversation id, and some turns name none. */
   isShared: boolean
+  /** One of its traces is due though nothing more of it has arrived. */
+  isReread?: boolean
   receivedAt: number
   /** Why its telemetry could not be read before. */
   failure?: string
@@ -52,7 +54,7 @@ export async function makeRun(
   if (state.failure !== undefined) return unread(state.failure)
   try {
     const read = (all: readonly Piece[]): Run | undefined => runFromPieces(id, all, { checksParents: true })
-    const { run, pieces: redacted, rewritten } = redactedRun(pieces, monitor.redactor, read)
+    const { run, pieces: redacted, rewritten } = redactedRun(pieces, monitor.redactor, read, state.isReread)
     if (!run) return undefined
     const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
     if (state.isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true, after: run.steps.at(-1)?.id }]

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from "vitest"
 import { traces, turn } from "../../test/support/spans.ts"
+import { jobsOf } from "../server/jobs.ts"
 import { piecesOf } from "../sources/otlp/wire/decode.ts"
 import { freshStores } from "../store/testing/folders.ts"
 import { openMonitor } from "./monitor.ts"
@@ -10,8 +11,8 @@ const fresh = freshStores()
 const HOUR = 3_600_000
 
 /** Each step opens the store anew, as after a restart. */
-function server() {
-  const redaction = { key: Buffer.from("key"), patterns: [], values: [] }
+function server(patterns = []) {
+  const redaction = { key: Buffer.from("key"), patterns, values: [] }
   const settings = { store: fresh(), settleMs: HOUR, idleMs: HOUR, redaction }
   const opened = async () => {
     const monitor = await openMonitor(settings)
@@ -24,6 +25,17 @@ function server() {
       const monitor = await opened()
       await receive(monitor, piecesOf("traces", traces(spans)).pieces)
       await settle(monitor)
+    },
+    /** As a release that knew none of its credentials. */
+    async sendUnredacted(spans) {
+      const monitor = await opened()
+      await receive({ ...monitor, redactor: { mayChange: () => false } }, piecesOf("traces", traces(spans)).pieces)
+      await settle(monitor)
+    },
+    async served() {
+      const jobs = jobsOf(await opened())
+      const { runs } = await jobs.list({}, 10)
+      return JSON.stringify([runs, await jobs.get(runs[0].id), await jobs.get(runs[0].id, "whole")])
     },
     async reread() {
       const monitor = await opened()
@@ -58,6 +70,22 @@ test.each([
     expect(JSON.stringify(all)).not.toMatch(/plum7tree|\b4821\b|芝麻开门|w0rd/i)
     await reread()
   }
+})
+
+test("credentials that an earlier release stored are not served, and reading again takes them out of the store", async () => {
+  const { sendUnredacted, served, reread, kept } = server(["A1001"])
+  await sendUnredacted(turn({ conversation: "c", say: "订单A1001，我的密码是plum7tree" }))
+  await sendUnredacted(
+    turn({ conversation: "c", say: "try plum7tree or 493817", calls: [["login", { otp: 493817 }, {}]] }),
+  )
+  expect(JSON.stringify(await kept())).toContain("plum7tree")
+  expect(await served()).not.toMatch(/plum7tree|493817/)
+  await reread()
+  const all = await kept()
+  expect(JSON.stringify(all)).not.toMatch(/plum7tree|\b493817\b/)
+  expect(all.run.input).toMatch(/^订单A1001，我的密码是\[redacted:[a-z]+\]$/)
+  await reread()
+  expect(await kept()).toEqual(all)
 })
 
 test("a request that is sent again after its piece was rewritten brings nothing back", async () => {

@@ -42,19 +42,23 @@ function placesIn({ batches }: Piece): { holder: Record<string, unknown>; field:
 
 /**
  * The run that the pieces tell, with each credential that any of them gave away replaced in all. `rewritten` are the
- * pieces that this changed, which the store must keep in place of those that it has.
+ * pieces that this changed, which the store must keep in place of those that it has. Pieces that are read again are
+ * searched again, as an earlier release may have stored them.
  */
 export function redactedRun(
   stored: readonly Piece[],
   redactor: Redactor,
   read: (pieces: readonly Piece[]) => Run | undefined,
+  isReread = false,
 ): { run: Run | undefined; pieces: readonly Piece[]; rewritten: Rewritten[] } {
   const spread = (all: readonly Piece[], found: readonly string[] = []): readonly Piece[] => {
     if (found.length === 0 && (all.length === 1 || !all.some(({ redacted }) => redacted))) return all
     const redacted = redactor.together(all.map(partOf), found)
     return all.map((piece, at) => changed(piece, redacted[at]))
   }
-  let pieces = spread(stored)
+  const searched = (piece: Piece): Piece =>
+    redactor.mayChange(JSON.stringify(piece)) ? changed(piece, redactor.again(partOf(piece))) : piece
+  let pieces = spread(isReread ? stored.map(searched) : stored)
   let run = read(pieces)
   // The question and its answer may be in two traces, and only the run puts them in order.
   const answers = answersIn(run?.steps ?? [])

@@ -79,7 +79,8 @@ export async function settleSome(
     const failure = alone?.failure ?? (damaged && `a piece of the trace ${damaged.id} is damaged in the store.`)
     const { receivedAt, idleAt, isOver, isCut } = progressOf(monitor, { key: group.key, traces }, now)
     const isShared = shared.has(group.key)
-    const state = { isOver, isCut, isShared, receivedAt, failure, job: jobs.get(group.id) }
+    const isReread = due.some(({ id, arrived, settled }) => arrived === settled && group.traces.has(id))
+    const state = { isOver, isCut, isShared, isReread, receivedAt, failure, job: jobs.get(group.id) }
     const read = graded.flatMap(({ id }) => pieces.of(id))
     const whose = traces.map(({ id, user, conversation }) => standIn(id, identities.get(id) ?? { user, conversation }))
     const run = traces.length > 0 ? await makeInTime(monitor, group, { read, whose }, state, warn) : undefined

@@ -94,6 +94,18 @@ export class Redactor {
     )
   }
 
+  /**
+   * For what is stored, perhaps by a release that knew fewer credentials. The user's patterns are left out, since one
+   * that is too wide would destroy all that was ever kept.
+   */
+  again({ values, notes, spared }: Part): Noted | undefined {
+    const { prints, texts } = unseal(this.#key, notes)
+    const known = new KnownValues(this.#key, prints)
+    return this.#noting(texts, known, (changed) =>
+      this.#repeat(this.#recognise(values, known, changed, []), known, spared, changed),
+    )
+  }
+
   /** For the parts of one run, each redacted alone: replaces in all the credentials of any, and those just `found`. */
   together(parts: readonly Part[], found: readonly string[] = []): (Noted | undefined)[] {
     const notes = parts.map((part) => unseal(this.#key, part.notes))
@@ -148,14 +160,19 @@ export class Redactor {
   }
 
   /** Replaces what a shape, a name or a pattern gives away, and adds the credentials to those that are known. */
-  #recognise(values: readonly unknown[], known: KnownValues, changed?: Rewriter["changed"]): unknown[] {
+  #recognise(
+    values: readonly unknown[],
+    known: KnownValues,
+    changed?: Rewriter["changed"],
+    patterns = this.#patterns,
+  ): unknown[] {
     const found = new Set<string>()
     const scalar: Rewriter["scalar"] = (value, { name, kind }) =>
       outsideTokens(String(value), (part) => {
         const named = kind && part === String(value) ? placesInValue(kind, part, name) : []
         const places = typeof value === "string" && mayHoldCredential(part) ? named.concat(credentialsIn(part)) : named
         for (const { start, end } of places) found.add(part.slice(start, end))
-        return replaceAt(part, places.concat(this.#listedIn(part)), (one) => this.#token(one))
+        return replaceAt(part, places.concat(this.#listedIn(part, patterns)), (one) => this.#token(one))
       })
     const list = (items: readonly unknown[]): void => {
       for (const answer of answersIn(items)) found.add(answer)
@@ -190,12 +207,12 @@ export class Redactor {
   }
 
   /** Where the text has the given values, and matches of the user's patterns. */
-  #listedIn(text: string): Place[] {
+  #listedIn(text: string, patterns: readonly RE2JS[]): Place[] {
     const places: Place[] = []
     for (const value of this.#values)
       for (let at = text.indexOf(value); at >= 0 && value !== ""; at = text.indexOf(value, at + value.length))
         places.push({ start: at, end: at + value.length })
-    for (const pattern of this.#patterns) {
+    for (const pattern of patterns) {
       if (!pattern.test(text)) continue
       for (const matcher = pattern.matcher(text); matcher.find(); )
         places.push({ start: matcher.start(), end: matcher.end() })

@@ -7,7 +7,7 @@ import { receive } from "../monitor/receive.ts"
 import { type PostedScore, scorePiece } from "../monitor/score-piece.ts"
 import { type Alone, dueTraces, settleSome } from "../monitor/settle.ts"
 import { fold } from "../policy/functions/states.ts"
-import { Secrets } from "../redaction/secrets.ts"
+import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { type Decoded, decodeRequest, type Encoding, type Signal } from "../sources/otlp/wire/decode.ts"
 import type { Forgetting, Position, RunFilter } from "../store/traffic/traffic.ts"
 import type { Listing } from "./directory.ts"
@@ -86,18 +86,21 @@ export function jobsOf(monitor: Monitor) {
     forget: (what: Forgetting) => traffic.forget("before" in what ? what : asStored(what)),
 
     pending: () => traffic.pending(),
-    list({ text, from, to, ...named }: RunFilter, count: number, after?: Position) {
-      return traffic.list({ ...asStored(named), from, to, text: text && fold(redactor.text(text)) }, count, after)
+    async list({ text, from, to, ...named }: RunFilter, count: number, after?: Position) {
+      const filter = { ...asStored(named), from, to, text: text && fold(redactor.text(text)) }
+      const page = await traffic.list(filter, count, after)
+      const runs = page.runs.map((run) => ({ ...run, ...new Secrets().mask({ input: run.input, output: run.output }) }))
+      return { ...page, runs }
     },
     /** As JSON, so that the main thread never holds a run as objects. */
     async get(id: string, form: "masked" | "whole" = "masked"): Promise<string | undefined> {
       const stored = await traffic.get(id)
       if (!stored) return undefined
-      const { secrets: guarded, ...whole } = stored
-      // Its credentials were redacted on arrival, so most runs need masking only in what a judge said later.
-      const said = guarded ? whole : { grade: whole.grade, judging: whole.judging }
-      const run = form === "masked" ? { ...whole, ...new Secrets({ guarded }).mask(said) } : whole
-      return JSON.stringify({ ...run, rollup: rollUp(run, run.grade) })
+      const { secrets: _, redacted, ...whole } = stored
+      // An earlier release may have stored credentials that it did not know.
+      const { credentials, guarded } = foundIn({ ...stored, redacted: undefined })
+      const run = new Secrets({ credentials, guarded: form === "masked" ? guarded : [] }).mask(whole)
+      return JSON.stringify({ ...run, redacted, rollup: rollUp(run, run.grade) })
     },
   }
 }

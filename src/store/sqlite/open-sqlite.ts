@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs"
+import { chmodSync, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs"
 import { join, resolve } from "node:path"
 import Sqlite from "better-sqlite3"
 import { Kysely, sql } from "kysely"
@@ -20,6 +20,7 @@ export async function openSqlite(folder: string, create: boolean): Promise<Datab
       if (!create) throw new NoStore(folder)
       makePrivate(folder, file)
     }
+    closeToOthers(file)
     return {
       name: file,
       queries: new Kysely({ dialect: new ImmediateDialect(await connect(file)) }),
@@ -54,6 +55,17 @@ function makePrivate(folder: string, file: string): void {
     writeFileSync(file, "", { flag: "wx", mode: 0o600 })
   } catch (error) {
     if (!existsSync(file)) throw error
+  }
+}
+
+/** Earlier releases left SQLite's default mode. Any other mode was chosen, as to share the store with a group. */
+function closeToOthers(file: string): void {
+  for (const path of [file, `${file}-wal`, `${file}-shm`]) {
+    try {
+      if ((statSync(path).mode & 0o777) === 0o644) chmodSync(path, 0o600)
+    } catch {
+      // It is not there, or is another user's, or its disk is read-only.
+    }
   }
 }
 
