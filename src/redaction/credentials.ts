@@ -1,4 +1,5 @@
 import { fits, isCommonWord, isWords, type Kind, kindOf } from "./names.ts"
+import { passphraseAt } from "./passphrase.ts"
 import { shapesIn } from "./shapes.ts"
 import { matchesOf, type Place } from "./tokens.ts"
 
@@ -61,6 +62,19 @@ const ANNOUNCED: [Kind, RegExp][] = [
     / is (?:your|my|the) (?:\w{1,20} )?(?:(?:verification|security|login) code|OTP|PIN)\b(?<=\b(\d{4,8}) is .{1,50})/dgi,
   ],
   ["key", / [ia]s (?:your|my|the) (?:new )?password\b(?<=([!-~]{6,100}) [ia]s .{1,20})/dgi],
+  ["key", /\b(?:my|his|her|our) (?:new |old )?pass(?: is| was|'s| ?[:=])? ["'(]?([!#-&*-~]{5,100}[\w!#$%*@])/dgi],
+  [
+    "key",
+    /(?:\b(?:log-?in|credentials|user(?:name)? ?(?:and|\/|&) ?pass(?:word)?)(?: details| info)?(?: is| are| ?:)|[账帐][号户][和与、/]?密码(?:分别)?[是为:：]) ?[\w.@+-]{2,60}(?: \/ | ?[和，] ?|(?<!:)\/(?![\w.-]*\/))([!#-&*-~]{5,100}[\w!#$%*@])/dgi,
+  ],
+  [
+    "password",
+    /\buser(?:name)?(?: is|:)? [\w.@+-]{2,60},? (?:and )?pass(?:word)? (?![a-z]*(?:ed|ing|ly)\b|change|update|policy|field|please)([a-z]{6,30})(?=$|[.,\n"])/dgi,
+  ],
+  [
+    "key",
+    /\b(?:log|sign)(?:ged|ging|ed|ing)? ?in with (?=\S{0,60}[!#$%*])(?=\S{0,60}\d)([!#-&*-?A-~]{6,60})(?![!-~])/dgi,
+  ],
   ["key", /是我的.{0,2}密[码碼](?<=([!-~]{6,100}) ?是我的.{2,4})/dg],
 ]
 
@@ -68,6 +82,7 @@ const ANNOUNCED: [Kind, RegExp][] = [
 const ANNOUNCEMENTS = [
   /@(?<=:[^\s"]{1,200}@)|[?&;][\w;-]{3,24}=/,
   /bearer|hook|curl|mysql|mariadb|sshpass|login|redis|identified| [ia]s (?:your|my|the)|是我的/i,
+  / pass|log-in|in with|credentials|\/pass|密码/i,
 ]
 
 const isAnnounced = (text: string): boolean =>
@@ -156,7 +171,24 @@ function nameAround(text: string, { 0: stem, index: from }: RegExpExecArray): Na
   return { own, name, kind: kindOf(name), before, end, isChinese }
 }
 
-function afterName(text: string, { own, name, kind, before, end, isChinese }: Name): Place[] {
+/** Some words on the password and then its value, as in "the password you gave me (X)" or 密码我设的是X. */
+const ASIDE =
+  /(?:(?: (?:that|which|I|you|we|they|he|she)(?: [a-z]{1,12}){1,4})?(?: ?[(（]| ["'“‘]|, (?=\S{6,60},))|(?:[我你您][^\P{sc=Han}号名]{1,6}[是为]|是?[四六八468]位数?字?[是为]?)[ :：]?)(?<value>[!#-&*+\--~]{6,60})/duy
+
+function afterName(text: string, name: Name): Place[] {
+  const places = linkedTo(text, name)
+  if (places.length > 0 || name.kind !== "password" || !/^pass[a-z]+$|密[码碼]|口令/i.test(name.own)) return places
+  const aside = matchAt(ASIDE, text, name.end)
+  const [start, end] = aside?.indices?.groups?.value ?? [0, 0]
+  const value = text.slice(start, end)
+  const isQuotedWord = /^ ["'“‘][a-z]+["'”’]/.test(text.slice(name.end, end + 1)) && !isCommonWord(value)
+  // In `set_password(user_input2)` the bracket opens a call.
+  const isCall = text[name.end] === "(" && !name.isChinese
+  const isValue = fits("key", value) && /[\d!#$%*]/.test(value) && !/^\d+-|[=:]/.test(value)
+  return aside && !isCall && (isQuotedWord || isValue) ? [{ start, end }] : []
+}
+
+function linkedTo(text: string, { own, name, kind, before, end, isChinese }: Name): Place[] {
   const link = kind && matchAt(LINK, text, end)
   if (!kind || !link) return []
   const { pair, sign, tag, verb } = link.groups ?? {}
@@ -181,13 +213,17 @@ function afterName(text: string, { own, name, kind, before, end, isChinese }: Na
   if (inList) return placesInValue(kind, inList, name, at)
   if (sign === ":" && isSigned(name, text.slice(at, at + 60))) return placesInValue(kind, line(), name, at)
 
+  const phrase = kind === "password" && (verb !== undefined || sign === ":") ? passphraseAt(text, at, name) : 0
+  if (phrase > 0 && (verb !== undefined || /phrase|mnemonic|助记词|my pass/i.test(name)))
+    return [{ start: at, end: at + phrase }]
+
   const valueAt = at + (matchAt(SCHEME, text, at)?.[0].length ?? 0)
   // A full-width letter or digit is as long as its plain form, so the places stay right.
   const value = bareValue(text, valueAt, { inQuery: sign === "=" && /[?&]$/.test(before), kind }).normalize("NFKC")
   const after = text.slice(valueAt + value.length, valueAt + value.length + 20)
   const place = [{ start: valueAt, end: valueAt + value.length }]
   if (value.length > LONGEST_ORDINARY) return kind === "code" ? [] : place
-  if (!isAssigned && /^[\w-]+=[^=]/.test(value)) return []
+  if (!isAssigned && (/^[\w-]+=[^=]/.test(value) || (verb === undefined && value.startsWith("(")))) return []
   if (value.length < 3 || (/^[$[{]/.test(value) && !/\d/.test(value)) || isCode(value) || COUNTED.test(after)) return []
   if (valueAt > at)
     return fits("key", value) || (/^basic/i.test(text.slice(at, valueAt)) && value.length > 7) ? place : []
