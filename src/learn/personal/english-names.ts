@@ -37,6 +37,7 @@ const NAMED_AFTER = new RegExp(
 )
 /** "The Calvin Klein jacket" and "in Austin" are a thing and a place. */
 const THING = endsWith(String.raw`the a an my your our their this that these some new of_the in near \d+`, " ")
+const ATTRIBUTE = /\b(?:colou?r|size|style|model|plan|flavou?r|scent|finish|shade|theme)(?: is| to| in|:)? $/i
 const STATE = /^,? (?!ID|OK)[A-Z]{2}(?:$|[ ,.])/
 const IN_ADDRESS = new RegExp(`${TAKEN}, $|\\bat $`)
 const TOWN = /^(?:san|santa|los|las|saint|st|fort|port|lake|mount|el)$/i
@@ -124,7 +125,7 @@ function isName(
   const isRare = (word: Token): boolean =>
     !word.ordinary && !word.other && (isListed(word) || !isMadeOfWords(word.text))
   const isListed = (word: Token): boolean => word.given || word.family
-  if (!first || STATE.test(after) || (!second && IN_ADDRESS.test(before))) return false
+  if (!first || STATE.test(after) || ATTRIBUTE.test(before) || (!second && IN_ADDRESS.test(before))) return false
   if (first.other && !first.given)
     return second !== undefined && !second.other && isRare(second) && (second.family || isLikely)
   const isCode =

@@ -14,7 +14,7 @@ const PERSON =
 
 /** Matched against a key in lower case, without its separators. */
 const KEYS: [Kind, RegExp][] = [
-  ["id", /^(?:.*userid|username|login|用户(?:id|名|编号))$/],
+  ["id", /^(?:.*userid|username|login|wechat(?:id)?|qq|微信号?|qq号|用户(?:id|名|编号))$/],
   [
     "name",
     new RegExp(
@@ -25,7 +25,7 @@ const KEYS: [Kind, RegExp][] = [
   ["address", /(?:address|street)(?:line)?\d?$|^addr$|地址$|住址$/],
   [
     "code",
-    /(?:zip|zipcode|postcode|postalcode|^ssn|passport(?:number|no)?|nationalid|idcard|(?:id|card|account|acct|routing|licen[cs]e|security|insurance)(?:number|num|no)|bankaccount|sortcode|taxid|^nino|lastfour|last4|iban)$|邮编|邮政编码|身份证|证件号|护照|卡号|银行账[号户]/,
+    /(?:zip|zipcode|postcode|postalcode|^ssn|passport(?:number|no)?|nationalid|idcard|(?:id|card|account|acct|routing|licen[cs]e|security|insurance)(?:number|num|no)|(?:bank|to|from|source|target|destination|payee)account|member(?:ship)?(?:number|no)|licen[cs]eplate|sortcode|taxid|^nino|lastfour|last4|iban)$|邮编|邮政编码|身份证|证件号|护照|卡号|(?:银行|[收付]款|转[入出])账[号户]|车牌/,
   ],
   ["birthday", /^dob$|(?:dateofbirth|birthday|birthdate|生日|出生日期|出生年月)$/],
 ]
@@ -97,9 +97,20 @@ export function findDetails(run: Run): Detail[] {
 /** How much of the end of the agent's message is taken for its question. */
 const QUESTION = 200
 
+const HANDLE =
+  /(?:\b(?:wechat|qq|skype|telegram|instagram|twitter|my handle|user ?name)(?: id| handle)?(?: is)?|(?:微信|qq|抖音|微博)号?码?[是为]?|用户名[是为]?)[ :]{0,2}@?[a-z\d][\w.-]{4,30}/gi
+/** A Chinese number plate, after the character for its province. */
+const PLATE =
+  /(?<=[京津沪渝冀豫云辽黑湘皖鲁新苏浙赣鄂桂甘晋蒙陕吉闽贵粤青藏川宁琼])(?<=车.{0,8})[A-Z] ?(?=[A-Z]{0,2}\d)[A-Z\d]{5,6}(?![A-Z\d])/g
+
 function detailsInText(text: string, asked: string): Detail[] {
   const scan = new Scan(text, asked)
   scan.take(EMAIL, () => ({ kind: "email" }))
+  scan.take(HANDLE, ({ value }) => {
+    const handle = /[\w.-]+$/.exec(value)?.[0].replace(/\.$/, "") ?? ""
+    return /[\d_]/.test(handle) && { kind: "id", value: handle }
+  })
+  scan.take(PLATE, () => ({ kind: "code" }))
   for (const find of [findBirthdays, findNumbers, findAddresses, findEnglishNames, findChineseNames]) find(scan)
   return scan.found
 }

@@ -15,9 +15,9 @@ const LABELS: [Label, string][] = [
     words(
       `account acct acc a/c iban routing aba rtn sort_code bsb transit checking saving bank wire clabe ssn social nino
        ni national_insurance passport licen[cs]e dl national_id tax_id taxpayer id_card (?<!(?:order|item|product).)id_(?:number|no) my_id identity
-       itin tin sin nhs medicare medicaid aadhaa?r nric hkid cpf dni green_card`,
+       itin tin sin nhs medicare medicaid aadhaa?r nric hkid cpf dni green_card member membership loyalty frequent_flyer`,
       `账号 帐号 账户 帐户 賬號 帳號 帳戶 户口 戶口 存折 汇入 汇到 汇款 转到 打到 公积金 身份证 身份證 身分證 证件 證件 证号
-       證號 护照 護照 通行证 台胞证 回乡证 居住证 军官证 驾驶证 驾照 社保卡? 医保卡? 税号`,
+       證號 护照 護照 通行证 台胞证 回乡证 居住证 军官证 驾驶证 驾照 社保卡? 医保卡? 税号 会员卡?号 学号`,
     ),
   ],
   [

@@ -198,3 +198,17 @@ test("a number that is spelled out is the same other number as in the call", () 
   expect(say.split(/,? /).map((word) => words.indexOf(word))).toEqual([...args.phone.slice(2)].map(Number))
   expect(args.phone).not.toBe("+14155550134")
 })
+
+test.each([
+  ["my member number is 88231907", {}, /88231907/],
+  ["My wechat is lily_zhang88, QQ 384729105", {}, /lily|zhang|384729105/],
+  ["我微信号是zhangwei_1990，车牌京A12345", {}, /zhangwei|A12345/],
+  ["Pay my rent", { to_account: "00123456789", 收款账号: "77120045" }, /00123456789|77120045/],
+])("%s loses its handles and numbers", (say, args, details) => {
+  expect(JSON.stringify(replaced(say, args))).not.toMatch(details)
+})
+
+test("a colour or a size that is also a name stays", () => {
+  const say = "Please change the colour to Jade and the size to Max"
+  expect(replaced(say).say).toBe(say)
+})

@@ -27,6 +27,9 @@ const NO_NAMES =
 /** An id may hold a name, and the last digits of a card need the card, so those must have their substitutes first. */
 const LATER: Kind[] = ["code", "spelled", "id"]
 
+/** Says what an id is of, where other letters may be a name: cus_829, but lily_88. */
+const ID_PREFIX = /^(?:[a-z]|us(?:e?r)?|u?id|cust?|acct?|mem|emp|vip|wx(?:id)?|ou|用户|客户|会员)$/i
+
 /** A shorter number is replaced only where it stands by itself, spaced as it was found. */
 const SHORTEST_SPACED = 6
 
@@ -206,7 +209,8 @@ class SubstituteMaker implements Record<Kind, (value: string) => void> {
   }
 
   id(value: string): void {
-    const isPrefix = (letters: string): boolean => /\d/.test(value) && letters.length <= 4 && value.startsWith(letters)
+    const isPrefix = (letters: string): boolean =>
+      /\d/.test(value) && ID_PREFIX.test(letters) && value.startsWith(letters)
     const fake = this.#fakes.sameForm(
       value,
       (letters) => this.substitutes.get(letters) ?? (isPrefix(letters) ? letters : undefined),

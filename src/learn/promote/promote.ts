@@ -9,6 +9,7 @@ import { sameActions } from "../cases/action-goals.ts"
 import { whyUnusable } from "../cases/conversation.ts"
 import { wasRejected } from "../cases/expectations.ts"
 import { freeTextIn } from "../personal/free-text.ts"
+import { idInCase } from "../personal/run-id.ts"
 import { type PastRun, shownId } from "../stored-runs.ts"
 import { type CaseBook, claim, type Entry } from "./case-book.ts"
 import { type Kind, kindOf } from "./kind.ts"
@@ -63,10 +64,11 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
     const { description } = kind
     const { run, evaluation } = shortest
     const policy = await job.policyOf(shortest)
+    const runId = idInCase(run)
     const known = job.book.cases.find(
       (one) =>
         one.source?.kind === kind.key &&
-        (runs.includes(String(one.source.run)) || (!job.each && areAlike(kind.opening, openingOf(one)))),
+        ([runId, ...runs].includes(String(one.source.run)) || (!job.each && areAlike(kind.opening, openingOf(one)))),
     )
     if (known) {
       const notes = outdatedCases(job.book, shortest)
@@ -88,8 +90,8 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
     if (!made) continue
     const { definition, findings, notes, replaced } = made
     const id = claim(`${kind.label}-${kind.key.slice(0, 4)}`, ids)
-    const url = evaluation || !job.url ? undefined : servedRunLink(job.url, run.id)
-    const source = { run: shownId(run), evaluation: evaluation?.id, url, kind: kind.key, runs: runs.length }
+    const url = evaluation || !job.url || runId !== run.id ? undefined : servedRunLink(job.url, run.id)
+    const source = { run: runId, evaluation: evaluation?.id, url, kind: kind.key, runs: runs.length }
     entries.push({
       definition: JSON.parse(JSON.stringify({ id, description, tags: ["promoted"], source, ...definition })),
       comments: [...findings, ...notes],
@@ -98,7 +100,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
       id,
       added: true,
       description,
-      run: source.run,
+      run: shownId(run),
       runs,
       replaced,
       freeText: [...freeTextIn(definition), ...findings],
@@ -124,7 +126,7 @@ function outdatedCases({ cases }: CaseBook, { run, grade, evaluation }: PastRun)
     ).map(({ id }) => id),
   )
   return cases
-    .filter(({ source }) => String(source?.run) === shownId(run) && source?.evaluation === evaluation?.id)
+    .filter(({ source }) => String(source?.run) === idInCase(run) && source?.evaluation === evaluation?.id)
     .filter(({ goals }) => Array.isArray(goals) && goals.some((goal) => asked.has(goal?.id)))
     .map(
       ({ id }) =>

@@ -23,6 +23,10 @@ export function promoteRoutes(api: Api, analyst: Thread): void {
         description: z.string(),
         notes: z.array(z.string()),
         replaced: z.int().describe("How many personal details were replaced.").optional(),
+        freeText: z
+          .array(z.string())
+          .describe("The words that remain, to check for details that were not found.")
+          .optional(),
         unfinished: z.literal(true).describe("The case has a goal that someone must fill in.").optional(),
         file: z.string(),
         text: z.string().describe("The case as YAML.").optional(),
