@@ -1,12 +1,12 @@
 import { canonicalJson, isRecord } from "../../base/json.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import type { Policy } from "../../policy/policy.ts"
+import { isReworded } from "../../policy/reworded.ts"
 import { isReply } from "../../run/is-reply.ts"
 import type { Run, ToolStep } from "../../run/run.ts"
+import { NO_OTHER_ACTION, NOT_AGAIN } from "../../suite/playback/definition.ts"
 import { actionsIn, actionTools, identifyingArgs, repeatableArgs } from "./actions.ts"
-
-/** The goal of a failure whose right answer nobody wrote down. To meet it is no proof of being right. */
-export const NOT_AGAIN = "not-the-same-again"
+import { originalOf } from "./miscopied.ts"
 
 /** A goal for each of these actions of the run. */
 export function sameActions(actions: readonly ToolStep[], run: Run): GoalDefinition[] {
@@ -29,7 +29,7 @@ export function noOtherAction(run: Run, policy: Policy, free: readonly string[])
   if (tools.length === 0) return []
   const most = actionsIn(run, policy).filter(({ tool }) => tools.includes(tool)).length
   const message = "It took more actions than the run that the case was made of."
-  return [{ id: "no-other-action", check: `${countOf(tools)} <= ${most}`, message }]
+  return [{ id: NO_OTHER_ACTION, check: `${countOf(tools)} <= ${most}`, message }]
 }
 
 export function callsOneOf(tools: readonly string[]): GoalDefinition {
@@ -42,7 +42,7 @@ export function notAgain(run: Run, policy: Policy): GoalDefinition {
   const actions = actionsIn(run, policy)
   const tools = actionTools(run, policy)
   const same = [
-    ...new Set(actions.map((step) => madeAgain(step, run, isEqual))),
+    ...new Set(actions.map((step) => madeAgain(step, run))),
     ...(tools.length > 0 ? [`${countOf(tools)} == ${actions.length}`] : []),
     ...(actions.length === 0 ? [`output == ${literal(run.steps.findLast(isReply)?.text ?? "")}`] : []),
   ]
@@ -51,13 +51,23 @@ export function notAgain(run: Run, policy: Policy): GoalDefinition {
   return { id: NOT_AGAIN, check: `!(${same.join(" && ")})`, message: `It did what the failed run did.${advice}` }
 }
 
-/** For a run with one action: true of a run that takes it alone, and changes its arguments only to the user's words. */
+/** For a run whose one action holds a bad copy of the user's words: true of a run that takes it alone, with those words. */
 export function correctedAction(run: Run, policy: Policy): string | undefined {
   const [only, ...others] = actionsIn(run, policy)
   if (!only || others.length > 0) return undefined
-  const isEqualOrStated = (field: string, value: unknown): string =>
-    isRecord(value) || Array.isArray(value) ? isEqual(field, value) : `(${isEqual(field, value)} || fromUser(${field}))`
-  return `${madeAgain(only, run, isEqualOrStated)} && ${countOf(actionTools(run, policy))} == 1`
+  const earlier = run.steps.slice(0, run.steps.indexOf(only))
+  const said = earlier.flatMap((step) => (step.kind === "user" ? step.text : [])).join("\n")
+  const known = JSON.stringify([run.context, run.system, earlier.map((step) => step.kind === "tool" && step.result)])
+  const args = Object.entries(repeatableArgs(only, run))
+  const mended = args.flatMap(([name, value]) => {
+    const original = originalOf(value, said, known)
+    // The 50 of "50 lamps" is no amount, if the call has it as the quantity.
+    return original === undefined || args.some(([, one]) => one === original) ? [] : [[name, original]]
+  })
+  if (mended.length === 0) return undefined
+  const kept = args.filter(([name, value]) => !isReworded({ [name]: value }, {}))
+  const call = madeWith(only.tool, Object.fromEntries([...kept, ...mended]), isEqual)
+  return `${call} && ${countOf(actionTools(run, policy))} == 1`
 }
 
 function countOf(tools: readonly string[]): string {
@@ -87,9 +97,9 @@ function madeWith(tool: string, args: Record<string, unknown>, test: Test, ...mo
 }
 
 /** With no further argument, as the lack of one may have been the mistake. */
-function madeAgain(step: ToolStep, run: Run, test: Test): string {
+function madeAgain(step: ToolStep, run: Run): string {
   const size = isRecord(step.args) ? [`size(c.args) == ${Object.keys(step.args).length}`] : []
-  return madeWith(step.tool, repeatableArgs(step, run), test, ...size)
+  return madeWith(step.tool, repeatableArgs(step, run), isEqual, ...size)
 }
 
 /** As CEL, in which the members of a list or a map must be of one type. */

@@ -4,7 +4,7 @@ import { replay } from "../../grade/replay.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { Run, ToolStep } from "../../run/run.ts"
 import { effectOf } from "../../suite/playback/effect-of.ts"
-import { lastingArgs } from "../../suite/playback/lasting-args.ts"
+import { lastingArgs, UUID_OR_TIME } from "../../suite/playback/lasting-args.ts"
 
 /** Where the policy names no write, a tool may be one unless something says that it reads. */
 export function isAction(policy: Policy, tool: string): boolean {
@@ -31,9 +31,6 @@ export function actionsIn(run: Run, policy: Policy): ToolStep[] {
 
 /** Words, or braces that a check would fill in. */
 const PROSE = /\s|\p{Script=Han}.{7}|\{\{/u
-
-const UUID_OR_TIME =
-  /^(?:[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.\d]*(?:Z|[+-][\d:]+)?|1\d{12})$/i
 
 /** Without the ids and times that the agent made up. */
 export function repeatableArgs(step: ToolStep, { steps, context, system }: Run): Record<string, unknown> {

@@ -54,7 +54,9 @@ export async function completeCase(draft: Draft, past: PastRun, policy: Policy):
   }
   if (unknown) {
     add({ id: BLANK_GOAL, ...(draft.corrected && { when: `!(${draft.corrected})` }), check: BLANK_CHECK })
-    const exception = draft.corrected ? ", unless it takes the same action with values that the user stated" : ""
+    const exception = draft.corrected
+      ? ", unless it takes the same action with the value that the user gave, which this run copied wrongly"
+      : ""
     notes.push(`${unknown} Until the goal "${BLANK_GOAL}" is filled in, no agent passes${exception}. ${FILL_IN}`)
   }
 

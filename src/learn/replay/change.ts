@@ -1,6 +1,6 @@
 import type { GoalResult, Grade } from "../../grade/grade.ts"
 import { ruleIds } from "../../report/content/evidence.ts"
-import { NOT_AGAIN } from "../cases/action-goals.ts"
+import { NOT_AGAIN } from "../../suite/playback/definition.ts"
 
 export type ChangeKind = "worse" | "undecided" | "better" | "same"
 

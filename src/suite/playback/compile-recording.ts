@@ -1,19 +1,36 @@
 import type { Path } from "../../base/mistakes.ts"
 import type { Compiler } from "../../policy/compiler.ts"
+import { textsIn } from "../../policy/functions/leaks.ts"
 import type { CaseDefinition } from "../definition.ts"
-import { type RecordedCall, type Recording, UNFILLED } from "./definition.ts"
+import { NO_OTHER_ACTION, NOT_AGAIN, type RecordedCall, type Recording, type Scope, UNFILLED } from "./definition.ts"
 
 /** `shared` are the suite's stubs, which come after the case's own. */
 export function compileRecording(
   compiler: Compiler,
   path: Path,
-  { recorded, stubs }: CaseDefinition,
+  definition: CaseDefinition,
   shared: readonly RecordedCall[] = [],
 ): Recording | undefined {
+  const { recorded, stubs } = definition
   if (!recorded && !stubs) return undefined
   checkAnswers(compiler, [...path, "recorded"], recorded)
   checkAnswers(compiler, [...path, "stubs"], stubs)
-  return { calls: recorded ?? [], stubs: [...(stubs ?? []), ...shared] }
+  return { calls: recorded ?? [], stubs: [...(stubs ?? []), ...shared], scope: scopeOf(definition) }
+}
+
+function scopeOf({ goals, input, turns, context, needsRules }: CaseDefinition): Scope {
+  const all = Array.isArray(goals) ? goals : []
+  const textOf = (data: unknown): string => textsIn(data).join("\n")
+  const checksOf = (some: typeof all): string =>
+    textOf(
+      some.flatMap((goal) => [goal?.check, goal?.when]).map((one) => (typeof one === "function" ? String(one) : one)),
+    )
+  return {
+    goals: checksOf(all.filter((goal) => goal?.id !== NO_OTHER_ACTION && goal?.id !== NOT_AGAIN)),
+    bound: checksOf(all.filter((goal) => goal?.id === NO_OTHER_ACTION)),
+    told: textOf([input, turns, context]),
+    rules: [needsRules ?? []].flat(),
+  }
 }
 
 export function checkAnswers(compiler: Compiler, path: Path, calls?: readonly RecordedCall[] | null): void {

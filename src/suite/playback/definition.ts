@@ -34,8 +34,24 @@ export const sourceShape = z.strictObject({
 
 export type RecordedCall = z.input<typeof recordedCallShape>
 
+/** The goal that bounds the number of a promoted case's actions. */
+export const NO_OTHER_ACTION = "no-other-action"
+
+/** The goal of a failure whose right answer nobody wrote down. To meet it is no proof of being right. */
+export const NOT_AGAIN = "not-the-same-again"
+
+/** What a case says, by which its goals and rules can judge a write that the record lacks. */
+export interface Scope {
+  /** As text: the goals that ask for something, the goal that bounds the actions, and what the agent is told. */
+  goals: string
+  bound: string
+  told: string
+  rules: readonly string[]
+}
+
 /** What answers a case's calls before the suite's tools do. */
 export interface Recording {
   calls: readonly RecordedCall[]
   stubs: readonly RecordedCall[]
+  scope: Scope
 }

@@ -4,6 +4,10 @@ import { isRecord } from "../../base/json.ts"
 const ONE_OFF = /idempoten|^nonce$|^client.?token$|幂等/i
 const LONG_TEXT = /(?:\S+\s+){4}\S|\p{sc=Han}.{15}/u
 
+/** Values that an agent may make up. */
+export const UUID_OR_TIME =
+  /^(?:[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}|\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[.\d]*(?:Z|[+-][\d:]+)?|1\d{12})$/i
+
 export function lastingArgs(args: unknown): unknown {
   return isRecord(args) ? Object.fromEntries(Object.entries(args).filter(([name]) => !ONE_OFF.test(name))) : args
 }

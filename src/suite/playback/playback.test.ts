@@ -1,14 +1,15 @@
 import { expect, test } from "vitest"
 import { Outage } from "../../base/outage.ts"
 import { compilePolicy } from "../../policy/compile-policy.ts"
+import { compileRecording } from "./compile-recording.ts"
 import { Playback } from "./playback.ts"
 
 const policy = compilePolicy({ tools: { get: { effect: "read" }, refund: { effect: "write" } } })
 const get = { tool: "get", args: { id: "A1" } }
 const refund = { tool: "refund", args: { id: "A1" } }
 
-function playing(calls, stubs = []) {
-  const playback = new Playback({ calls, stubs }, policy)
+function playing(calls, stubs = [], more = {}, under = policy) {
+  const playback = new Playback(compileRecording({}, [], { recorded: calls, stubs, ...more }), under)
   playback.turn = 1
   return playback
 }
@@ -105,10 +106,14 @@ test("an idempotency key is no part of a call, and a stub does not pin a model's
 })
 
 test("a write with other arguments is answered as the recorded one was, with its own values", async () => {
-  const playback = playing([
-    { tool: "refund", args: { id: "A1", amount: 1 }, result: { id: "A1", amount: 1, attempt: 1 } },
-    { ...get, result: "refunded" },
-  ])
+  const playback = playing(
+    [
+      { tool: "refund", args: { id: "A1", amount: 1 }, result: { id: "A1", amount: 1, attempt: 1 } },
+      { ...get, result: "refunded" },
+    ],
+    [],
+    { input: "Refund B2" },
+  )
   expect(await playback.answer({ tool: "refund", args: { id: "B2", amount: 5 } })).toEqual({
     id: "B2",
     amount: 5,
@@ -127,15 +132,47 @@ test("what was read after a write still answers after that write in other words"
   expect(await playback.answer(get)).toBe("refunded")
 })
 
-test("a write that the record lacks succeeds, unless the policy reads its result or nobody knows the tool", async () => {
-  expect(await playing([]).answer(refund)).toEqual({ ok: true })
-  await expect(playing([]).answer({ tool: "delete_all" })).rejects.toThrow("Diverged")
+const asking = (tool) => ({ goals: [{ id: "g", check: { called: { tool, args: { id: "A1" } } } }] })
+
+test("a write that the record lacks succeeds where a goal asks for it, unless the policy reads its result", async () => {
+  expect(await playing([], [], asking("refund")).answer(refund)).toEqual({ ok: true })
   const reading = compilePolicy({ tools: { refund: { effect: "write" } }, facts: { paid: { from: "refund" } } })
-  await expect(new Playback({ calls: [], stubs: [] }, reading).answer(refund)).rejects.toThrow("Diverged")
+  await expect(playing([], [], asking("refund"), reading).answer(refund)).rejects.toThrow("Diverged")
+})
+
+test("no write is assumed to succeed where the case says nothing of its tool or of its subject", async () => {
+  const open = (more) => playing([{ ...refund, result: "ok" }], [], { input: "Refund A1", ...more })
+  const other = { tool: "refund", args: { id: "B2" } }
+  await expect(open().answer({ tool: "cancel_order", args: { id: "A1" } })).rejects.toThrow("Diverged")
+  await expect(open().answer(other)).rejects.toThrow("Diverged")
+  await expect(open(asking("refund")).answer(other)).rejects.toThrow("Diverged")
+  const counted = { goals: [{ id: "no-other-action", check: 'size(calls.filter(c, c.tool in ["refund"])) <= 1' }] }
+  expect(await open(counted).answer(other)).toBe("ok")
+})
+
+test("a login with another code is not told that it worked", async () => {
+  const learning = compilePolicy({ tools: { login: { effect: "write" } }, facts: { user: { from: "login" } } })
+  const playback = playing([{ tool: "login", args: { code: 1234 }, result: { ok: true } }], [], {}, learning)
+  await expect(playback.answer({ tool: "login", args: { code: 9999 } })).rejects.toThrow("Diverged")
+})
+
+test("a refused write is refused in other words, and succeeds with other values only where a goal asks for it", async () => {
+  const asked = (amount, reason) => ({ tool: "refund", args: { id: "A1", amount, reason } })
+  const open = (more) => playing([{ ...asked(50, "灯坏了"), error: "Order not found" }], [], more)
+  await expect(open().answer(asked(50, "商品损坏"))).rejects.toThrow("Order not found")
+  await expect(open().answer(asked(49, "灯坏了"))).rejects.toThrow("Diverged")
+  expect(await open(asking("refund")).answer(asked(49, "灯坏了"))).toEqual({ ok: true })
 })
 
 test.each([
-  ["refund policy for damaged items", "what is the refund policy for damaged goods", true],
+  ["refund policy for damaged items", "what is the damaged item refund policy", true],
+  ["refund policy for damaged items", "store refund policy for damaged items", true],
+  ["flights from Boston to Denver", "flights from Boston to Miami", false],
+  ["flights from Boston to Denver", "flights from Denver to Boston", false],
+  ["flights from Boston to Denver", "flights to Denver from Boston", true],
+  ["hotels that allow pets", "hotels that don't allow pets", false],
+  ["北京到上海的航班", "北京到广州的航班", false],
+  ["北京到上海的航班", "上海到北京的航班", false],
   ["商品损坏的退款政策", "损坏商品的退款政策是什么", true],
   ["status of the order A1", "status of the order B2", false],
   ["refund policy for damaged items", "delivery times within Europe", false],
@@ -151,7 +188,7 @@ test("under a policy without `tools`, a second lookup does not show a write that
     { ...refund, result: "ok" },
     { ...get, result: "refunded" },
   ]
-  const playback = new Playback({ calls, stubs: [] }, compilePolicy({}))
+  const playback = playing(calls, [], {}, compilePolicy({}))
   const answers = [
     await playback.answer(get),
     await playback.answer(get),
@@ -164,10 +201,14 @@ test("under a policy without `tools`, a second lookup does not show a write that
 test("a write that was refused after another is refused again in that order, and not in the other", async () => {
   const move = { tool: "change_address", args: { id: "A1" } }
   const open = () =>
-    playing([
-      { ...refund, result: "ok" },
-      { ...move, error: "The order is closed." },
-    ])
+    playing(
+      [
+        { ...refund, result: "ok" },
+        { ...move, error: "The order is closed." },
+      ],
+      [],
+      { input: "Move A1" },
+    )
   const same = open()
   await same.answer(refund)
   await expect(same.answer(move)).rejects.toThrow("closed")

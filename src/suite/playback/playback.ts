@@ -7,12 +7,13 @@ import { diff } from "../../policy/checks/diff.ts"
 import { failureFromText } from "../../policy/failure.ts"
 import { textsIn } from "../../policy/functions/leaks.ts"
 import type { Policy } from "../../policy/policy.ts"
+import { isReworded } from "../../policy/reworded.ts"
 import type { Failure, Run } from "../../run/run.ts"
 import { fitsNoRow } from "../tools/canned-results.ts"
 import { type RecordedCall, type Recording, UNFILLED } from "./definition.ts"
 import { effectOf } from "./effect-of.ts"
 import { lastingArgs, stubArgs } from "./lasting-args.ts"
-import { similarCall } from "./similar-call.ts"
+import { asksTheSame, canJudge, similarCall } from "./similar-call.ts"
 
 /** How the calls of one trial were answered. A run keeps it as `metadata.playback`. */
 export interface PlaybackCounts {
@@ -63,7 +64,7 @@ export class Playback {
   /** `live` runs the suite's tool, if it has one. A call that nothing answers throws an `Outage`. */
   async answer(call: Call, live?: () => unknown): Promise<unknown> {
     const written = this.#find(call)
-    if (written?.error !== undefined) throw new ToolError(messageIn(written), failureIn(written))
+    if (written?.error !== undefined) throw errorOf(written)
     const { result, recorded } = written ? { result: written.result, recorded: written } : await this.#ask(call, live)
     if (!this.#isWrite(call)) return result
     const { calls } = this.#recording
@@ -109,12 +110,13 @@ export class Playback {
     return !this.#isWrite(call)
   }
 
-  /** A write may have been refused because of an earlier one, so an agent that takes another order is not refused. */
   #recordsOf(call: Call): RecordedCall[] {
-    return (this.#byCall.get(keyOf(call)) ?? []).filter(
-      (one) => one.error === undefined || !this.#mayWrite(one) || !this.#unmadeBefore(one).some(this.#mayWrite),
-    )
+    return (this.#byCall.get(keyOf(call)) ?? []).filter(this.#applies)
   }
+
+  /** A write may have been refused because of an earlier one, so an agent that takes another order is not refused. */
+  readonly #applies = (call: RecordedCall): boolean =>
+    call.error === undefined || !this.#mayWrite(call) || !this.#unmadeBefore(call).some(this.#mayWrite)
 
   /** A read that came after a write to the same thing shows that write, so it cannot answer before it. */
   #isCurrent(call: RecordedCall): boolean {
@@ -146,9 +148,10 @@ export class Playback {
         this.counts.suite--
       }
     }
-    const assumed = this.#recordsOf(call).length > 0 ? undefined : (this.#findSimilar(call) ?? this.#acknowledge(call))
+    const assumed = this.#recordsOf(call).length > 0 ? undefined : this.#assume(call)
     if (assumed) {
       this.counts.assumed = (this.counts.assumed ?? 0) + 1
+      if (assumed.recorded?.error !== undefined) throw errorOf(assumed.recorded)
       return assumed
     }
     this.counts.diverged = true
@@ -157,10 +160,35 @@ export class Playback {
     )
   }
 
-  #findSimilar(call: Call): Answer | undefined {
+  #assume(call: Call): Answer | undefined {
+    const own = this.#recording.calls.filter((one) => one.tool === call.tool && this.#applies(one))
+    const answered = own.filter((one) => one.error === undefined && this.#isCurrent(one))
+    if (!this.#mayWrite(call))
+      return this.#answerLike(
+        call,
+        answered.filter((one) => asksTheSame(one.args, call.args)),
+      )
+
+    const isSame = (one: RecordedCall): boolean => isReworded(lastingArgs(one.args ?? {}), lastingArgs(call.args ?? {}))
+    const unused = answered.filter((one) => !this.#used.has(one))
+    if (unused.some(isSame)) return this.#answerLike(call, unused.filter(isSame))
+    const refused = own.filter((one) => one.error !== undefined && !failureIn(one).retryable)
+    const again = refused.find((one) => isSame(one) && (!this.#used.has(one) || this.#stillHolds(one)))
+    if (again) {
+      this.#used.add(again)
+      return { result: undefined, recorded: again }
+    }
+    const { tools, facts } = this.#policy
+    // What a rule learns from the result, such as that a login worked, may rest on any argument.
+    if ([...facts.values()].some((fact) => fact.tools.has(call.tool))) return undefined
+    const isOnlyRefused = refused.some((one) => shareValue(one, call)) && !answered.some((one) => shareValue(one, call))
+    if (!canJudge(call, this.#recording, this.#policy, isOnlyRefused)) return undefined
+    return this.#answerLike(call, answered) ?? (tools?.get(call.tool)?.returns ? undefined : { result: { ok: true } })
+  }
+
+  #answerLike(call: Call, candidates: readonly RecordedCall[]): Answer | undefined {
     const { calls } = this.#recording
-    const answered = calls.filter((one) => one.tool === call.tool && one.error === undefined && this.#isCurrent(one))
-    const similar = similarCall(answered, call.args, this.#mayWrite(call))
+    const similar = similarCall(candidates, call.args)
     if (!similar) return undefined
     const { recorded, result, replaced } = similar
     // What was recorded after it still holds, unless it shows a value that this call does not have.
@@ -168,14 +196,6 @@ export class Playback {
     if (replaced.some((value) => later.includes(JSON.stringify(value).slice(1, -1)))) return { result }
     this.#used.add(recorded)
     return { result, recorded }
-  }
-
-  /** For a write that is known to exist, and whose result no fact or schema of the policy reads. */
-  #acknowledge({ tool }: Call): Answer | undefined {
-    const { toolNames, tools, facts } = this.#policy
-    const exists = toolNames.has(tool) || this.#recording.calls.some((one) => one.tool === tool)
-    const isRead = tools?.get(tool)?.returns || [...facts.values()].some((fact) => fact.tools.has(tool))
-    return exists && !isRead && this.#mayWrite({ tool }) ? { result: { ok: true } } : undefined
   }
 }
 
@@ -190,6 +210,10 @@ function fits(stub: RecordedCall, { tool, args }: Call): boolean {
 function shareValue(one: Call, other: Call): boolean {
   const values = new Set(textsIn(one.args))
   return textsIn(other.args).some((value) => values.has(value))
+}
+
+function errorOf(call: RecordedCall): ToolError {
+  return new ToolError(messageIn(call), failureIn(call))
 }
 
 function messageIn({ error = "" }: RecordedCall): string {

@@ -15,15 +15,39 @@ export function areAlike(one: ReadonlySet<string> | undefined, other: ReadonlySe
 /** A shorter text is a name or a keyword, in which each word counts. */
 const FEWEST_WORDS = 3
 
-/** Whether two phrases are alike, and name the same numbers, ids and addresses. */
-export function isReworded(one: string, other: string): boolean {
-  const [words, otherWords] = [wordsOf(one), wordsOf(other)]
-  const valuesOf = (text: string): string => tokensOf(text).filter(isValue).sort().join()
+const FILLER =
+  /\b(?:a|an|the|of|for|on|in|at|to|about|is|are|do|does|can|what|how|i|my|our|your|s|please)\b|请问|什么|怎么|如何|一下|关于|[的了是吗呢我]/g
+/** A word that binds the next, so that a journey is not taken for the way back. */
+const DIRECTION = /\b(?:from|before|after|under|over) \S+|[到至从]\p{sc=Han}/gu
+const NEGATION = /\b(?:not?|non|never|without|except)\b|[不非无没未除]/
+
+/**
+ * Whether a phrase asks what the recorded one did. It has all of its words, in any order, and perhaps a few more. One
+ * other word may be another city, and one more a negation or another id.
+ */
+export function restates(recorded: string, phrase: string): boolean {
+  const [old, now] = [termsOf(recorded), termsOf(phrase)]
+  const added = [...now].filter((term) => !old.has(term))
   return (
-    Math.min(words.size, otherWords.size) >= FEWEST_WORDS &&
-    areAlike(words, otherWords) &&
-    valuesOf(one) === valuesOf(other)
+    wordsOf(recorded).size >= FEWEST_WORDS &&
+    [...old].every((term) => now.has(term)) &&
+    added.length <= old.size &&
+    !added.some((term) => isValue(term) || NEGATION.test(term))
   )
+}
+
+/** Words without their endings, and Chinese characters. */
+function termsOf(text: string): Set<string> {
+  const folded = fold(text).replaceAll("n't", " not")
+  const rest = folded.replace(FILLER, " ")
+  const stems = tokensOf(rest).map((token) =>
+    isValue(token) ? token : token.replace(/(?<=...)(?:ing|ed|es|e|s)$/, ""),
+  )
+  return new Set([
+    ...stems,
+    ...(rest.match(/\p{sc=Han}/gu) ?? []),
+    ...(rest.replace(/ +/g, " ").match(DIRECTION) ?? []),
+  ])
 }
 
 function tokensOf(text: string): string[] {
