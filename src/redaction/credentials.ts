@@ -62,10 +62,10 @@ const ANNOUNCED: [Kind, RegExp][] = [
     / is (?:your|my|the) (?:\w{1,20} )?(?:(?:verification|security|login) code|OTP|PIN)\b(?<=\b(\d{4,8}) is .{1,50})/dgi,
   ],
   ["key", / [ia]s (?:your|my|the) (?:new )?password\b(?<=([!-~]{6,100}) [ia]s .{1,20})/dgi],
-  ["key", /\b(?:my|his|her|our) (?:new |old )?pass(?: is| was|'s| ?[:=])? ["'(]?([!#-&*-~]{5,100}[\w!#$%*@])/dgi],
+  ["key", /\b(?:my|his|her|our) (?:new |old )?pass(?: is| was|'s| ?[:=])? ["'(]?(?!\[)([!#-&*-~]{5,100}[\w!#$%*@])/dgi],
   [
     "key",
-    /(?:\b(?:log-?in|credentials|user(?:name)? ?(?:and|\/|&) ?pass(?:word)?)(?: details| info)?(?: is| are| ?:)|[账帐][号户][和与、/]?密码(?:分别)?[是为:：]) ?[\w.@+-]{2,60}(?: \/ | ?[和，] ?|(?<!:)\/(?![\w.-]*\/))([!#-&*-~]{5,100}[\w!#$%*@])/dgi,
+    /(?:\b(?:log-?in|credentials|user(?:name)? ?(?:and|\/|&) ?pass(?:word)?)(?: details| info)?(?: is| are| ?:)|[账帐][号户][和与、/]?密码(?:分别)?[是为:：]) ?[\w.@+-]{2,60}(?: \/ | ?[和，] ?|(?<!:)\/(?![\w.-]*\/))(?!\[)([!#-&*-~]{5,100}[\w!#$%*@])/dgi,
   ],
   [
     "password",

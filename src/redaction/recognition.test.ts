@@ -182,6 +182,7 @@ const HARMLESS = [
     "login is slow / broken, and login: https://example.com/a1b2c3",
     "I log in with Office365. Or I sign in with ann2@example.com",
     "user jdoe password changed.",
+    "my pass is [redacted], login is bob / [redacted], log in with [redacted]#2",
     "密码我忘了订单号是W1234567",
     "Password must be 8-20 characters",
     "密码是多少",
