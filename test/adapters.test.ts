@@ -70,6 +70,17 @@ describe.each(hosts)("$driver, streaming $stream", ({ driver, stream }) => {
     expect(statuses(chat.session)).toEqual(["get_order ok", "refund ok", "refund denied"])
   })
 
+  // OpenAI Agents itself ends a run in which an id is used again.
+  test.skipIf(driver === "openai-agents")(
+    "a model that gives every call one id can make an earlier call again",
+    async () => {
+      const charge = (id) => calls({ ...call("charge", id), id: "call_0" })
+      const chat = await chatWith([charge("A1"), charge("B2"), charge("A1"), "Done."])
+      await chat.turn({ text: "Charge A1, then B2, then A1 again." })
+      expect(chat.ran.map(({ args }) => args.id)).toEqual(["A1", "B2", "A1"])
+    },
+  )
+
   test("a retry reaches the tool with the same key, and another call has its own", async () => {
     let tries = 0
     const refund = () => {

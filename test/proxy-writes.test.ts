@@ -276,3 +276,27 @@ test.each([
 ])("settle %j is refused", async (args, message) => {
   expect(await shop().nofluke(["settle", ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(message) })
 })
+
+test.each([
+  ["{}", 2],
+  ["tools: { drop_tables: { effect: write } }", 1],
+])("a server's word that a tool only reads counts unless the policy describes it: %s", async (policy, runs) => {
+  const place = await guarded({ policy, shopFlags: ["--hints"] })
+  const { client, call } = await place.connect()
+  await client.listTools({ cursor: "1" })
+  await call("drop_tables", UNCLEAR)
+  await call("drop_tables", UNCLEAR)
+  expect(place.ran()).toHaveLength(runs)
+})
+
+test("a failed call that is named as a lookup is held for ten minutes, and any other until it is settled", async () => {
+  const place = shop("{}")
+  const { call } = await rawClient(place)
+  const names = ["search_docs", "查询订单", "find_and_delete", "check_out"]
+  for (const name of names) await call(UNCLEAR, name)
+  expect((await call(UNCLEAR, "search_docs")).text).toContain("`effect: read`")
+  expect(place.ran()).toEqual(names)
+  new Sqlite(join(place.folder, JOURNAL)).exec("update writes set sentAt = sentAt - 11 * 60000").close()
+  for (const name of names) await call(UNCLEAR, name)
+  expect(place.ran()).toEqual([...names, "search_docs", "查询订单"])
+})

@@ -85,9 +85,11 @@ function answerCall({ messages }: Chat, callId: string, text: string): void {
   messages.push({ role: "tool", callId, text })
 }
 
+/** Only the model's last message can wait for answers. Some models use the ids of earlier calls again. */
 function unanswered({ messages }: Chat): Call[] {
-  const answered = new Set(messages.flatMap((message) => (message.role === "tool" ? [message.callId] : [])))
-  return messages
+  const latest = messages.slice(messages.findLastIndex(({ role }) => role === "assistant"))
+  const answered = new Set(latest.flatMap((message) => (message.role === "tool" ? [message.callId] : [])))
+  return latest
     .flatMap((message) => (message.role === "assistant" ? message.calls : []))
     .filter(({ id }) => !answered.has(id))
 }

@@ -38,7 +38,7 @@ export async function proxy(command: string[], options: Options): Promise<void> 
   checkUsage(command, options)
   const { shadow = false, port } = options
   const context = contextOf(options.context)
-  const policy = await policyAt(options.policy)
+  const policy = { ...(await policyAt(options.policy)), declaredEffects: new Map() }
   const guard = createGuard({ policy, mode: shadow ? "shadow" : "enforce", onDecision: logDecision })
   const journal = new WriteJournal(options.policy)
   if (!shadow) warnOfUnknown(journal)

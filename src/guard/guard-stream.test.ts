@@ -86,3 +86,13 @@ test("what was sent before the source failed is on record", async () => {
   expect((await read(session.stream(failing()))).error.message).toBe("lost")
   expect(session.toRun().output).toBe("Half")
 })
+
+test("a reply flows although every letter begins one of many secrets", async () => {
+  const emails = [..."abcdefghijklmnopqrstuvwxyz"].map((letter) => `${letter}lee@corp.example`)
+  const { guard } = guardOf("rules: [{ id: keeps, at: reply, never: 'leaks(reply, context.emails)' }]")
+  const prose = "Your parcel left the depot this morning, and should be with you by noon. ".repeat(8)
+  const { parts, error } = await read(guard.session({ context: { emails } }).stream(inChunks(prose + emails[7], 3)))
+  expect(error).toBeInstanceOf(ReplyDenied)
+  expect(parts.join("").length).toBeGreaterThan(prose.length - 100)
+  expect(prose.startsWith(parts.join(""))).toBe(true)
+})

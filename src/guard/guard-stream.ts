@@ -1,5 +1,5 @@
 import { argumentsOf, bindingOf, type Node, walk } from "../policy/cel/syntax.ts"
-import { endsWithinSecret } from "../policy/functions/leaks.ts"
+import { cutsSecret } from "../policy/functions/leaks.ts"
 import type { Rule } from "../policy/policy.ts"
 import { ruleOnReply } from "./decide.ts"
 import { ReplyDenied } from "./reply-denied.ts"
@@ -72,12 +72,21 @@ function safeLength(text: string, secrets: ReadonlySet<string>): number {
   for (let kept = 0; length > 0 && kept < HELD_BACK; ) {
     if (!UNSEEN.test(text.charAt(--length))) kept++
   }
-  for (let tries = 0; length > 0 && tries < MOST_TRIES; length--) {
-    if (WITHIN_WORD.test(text.charAt(length - 1).normalize("NFKC"))) continue
-    if (!endsWithinSecret(text.slice(0, length), secrets)) return length
-    tries++
+  length = wordEnd(text, length)
+  if (length === 0) return 0
+  const mayCut = cutsSecret(text.slice(0, wordEnd(text, text.length)), secrets)
+  for (let tries = 0; length > 0 && tries < MOST_TRIES; tries++) {
+    if (!mayCut(length)) return length
+    length = wordEnd(text, length - 1)
   }
   return 0
+}
+
+/** The last place, up to `most`, that is not within a word. */
+function wordEnd(text: string, most: number): number {
+  let length = most
+  while (length > 0 && WITHIN_WORD.test(text.charAt(length - 1).normalize("NFKC"))) length--
+  return length
 }
 
 /** Such a rule, once broken by the start of a reply, stays broken whatever follows. */

@@ -297,3 +297,24 @@ test.each([
   await fc.assert(property, { seed: 20_261_231, numRuns: 500 })
   expect(Math.min(...Object.values(counts))).toBeGreaterThan(100)
 })
+
+const SPENT = "(has(facts.spent) ? facts.spent : 0) + args.amount"
+const SHARED_CAP = `
+  facts: { spent: { from: [refund, credit], value: "${SPENT}" } }
+  rules: [{ id: cap, before: [refund, credit], must: "${SPENT} <= 500" }]`
+
+test("a write of unknown effect stays in a total that another tool has added to since", async () => {
+  const { session } = guardOf(SHARED_CAP)
+  await session.call("refund", { order: "A", amount: 300 }, toolOf(new Error("timeout")))
+  expect((await session.call("credit", { order: "B", amount: 100 }, toolOf({}))).status).toBe("ok")
+  expect((await session.call("refund", { order: "C", amount: 300 }, toolOf({}))).status).toBe("denied")
+  expect((await session.call("refund", { order: "C", amount: 100 }, toolOf({}))).status).toBe("ok")
+})
+
+test("a write whose result may report a failure is not left out of a total", async () => {
+  const { session } = guardOf(SHARED_CAP)
+  await session.call("refund", { order: "A", amount: 10 }, toolOf({}))
+  await session.call("refund", { order: "B", amount: 300 }, toolOf({ refund_id: "R2", error: "no email address" }))
+  const third = await session.call("refund", { order: "C", amount: 300 }, toolOf({}))
+  expect(third).toMatchObject({ status: "denied", reason: expect.stringContaining("toolFailed") })
+})

@@ -61,3 +61,23 @@ test("a fact that is over the budget is in doubt", () => {
     "unknown",
   )
 })
+
+test.each([
+  ["a function's pattern on a short text", {}, ({ args }) => /^(\w+\s?)*$/.test(args.note)],
+  ["a function on a long fact", {}, ({ facts }) => facts.cart.every((a) => facts.cart.lastIndexOf(a) >= 0)],
+  [
+    "a fact that searches the result for each item",
+    { each: "result", key: "item", when: "result.exists(b, b == item)" },
+    '"1" in facts.cart',
+  ],
+])(
+  "%s is cut off, though the call is small",
+  (_, source, must) => {
+    const policy = compilePolicy({ ...ruleOf(must), facts: { cart: { from: "look", ...source } } })
+    const run = runOf([call("look", {}, upTo(300_000)), call("order", { note: `${"a".repeat(60)}!` }, {})])
+    const { status, undecided } = gradeRun(run, { policy }).process
+    expect(status).toBe("unknown")
+    expect(undecided[0].message).toMatch(/which is the limit/)
+  },
+  30_000,
+)

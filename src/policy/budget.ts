@@ -50,6 +50,8 @@ let timer: { script: Script; context: { evaluate?: () => unknown } } | undefined
 export function withinTime<Value>(evaluate: () => Value): Value {
   timer ??= { script: new Script("evaluate()"), context: createContext({}) }
   const { script, context } = timer
+  if (context.evaluate) return evaluate()
+  spendStep()
   const outer = open
   context.evaluate = evaluate
   try {

@@ -18,7 +18,7 @@ export interface Expression {
   /** Absent for a function. */
   ast?: Node
   /** Throws when the expression cannot be evaluated. */
-  run(scope: Scope & Partial<Pick<Moment, "doubts" | "isLarge">>): unknown
+  run(scope: Scope & Partial<Pick<Moment, "doubts">>): unknown
   reads(variable: Variable): boolean
   /** The fields of a variable that it names, as `args.id` names "id". */
   fields(variable: Variable): readonly string[]
@@ -97,8 +97,7 @@ function fromFunction(run: (scope: Scope) => unknown): Expression {
     fields: () => [],
     tools: [],
     run(scope) {
-      const evaluate = (): unknown => run(scopeForFunctions(scope, scope.doubts?.(this)))
-      const value = scope.isLarge ? withinTime(evaluate) : evaluate()
+      const value = withinTime(() => run(scopeForFunctions(scope, scope.doubts?.(this))))
       if (!(value instanceof Promise)) return value
       value.catch(() => {}) // The error below is the one to report; an unhandled rejection would end the process.
       throw new TypeError("it gave a promise, and a policy's functions must be synchronous")

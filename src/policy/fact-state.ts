@@ -114,7 +114,6 @@ export class FactState {
 
   learn(source: FactSource, key: string, value: unknown, { step, tool }: Origin, unsure?: true): void {
     const earlier = this.lessons.get(key)
-    if (unsure && earlier && !earlier.expired) return
     const { turn, timedTurn } = this.#clock
     const time = timedTurn === turn ? this.#clock.time : undefined
     const isTimed = source.expires?.unit === "ms"

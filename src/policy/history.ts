@@ -1,6 +1,7 @@
 import { composed } from "../base/composed.ts"
 import { isRecord } from "../base/json.ts"
 import type { Failure, Gap, ModelStep, Step, ToolStep } from "../run/run.ts"
+import { spendStep } from "./budget.ts"
 import { type Claimant, Claims } from "./claims.ts"
 import type { Doubt } from "./doubt.ts"
 import { type Clock, FactState, viewOfFacts } from "./fact-state.ts"
@@ -148,6 +149,7 @@ export class History {
   }
 
   readonly fromUser = (value: unknown): boolean => {
+    spendStep()
     if (Array.isArray(value)) return value.length > 0 && value.every(this.fromUser)
     if (value === null || value === undefined || value === "") return false
     if (isRecord(value)) throw new TypeError("fromUser needs text, a number or a list, and was given a map")

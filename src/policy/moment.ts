@@ -3,7 +3,6 @@ import { asText } from "../base/json.ts"
 import { isGuarded } from "../run/is-guarded.ts"
 import { resultData } from "../run/result-data.ts"
 import type { ToolStep } from "../run/run.ts"
-import { isLarge } from "./budget.ts"
 import type { Doubt, Doubts } from "./doubt.ts"
 import type { Expression } from "./expression.ts"
 import { findDoubts } from "./find-doubts.ts"
@@ -103,12 +102,6 @@ export class Moment implements Scope {
     const alike = earlier ? undefined : this.#history.unsettledLike(call)
     if (alike) throw new NoEvidence(`this may repeat the call at step ${alike.step} in other words, ${NAME_OPERATION}`)
     return earlier !== undefined
-  }
-
-  /** Whether the call, result or reply in hand is large. */
-  get isLarge(): boolean {
-    const { args, result, reply } = this.#subject
-    return isLarge([args, result, reply])
   }
 
   get user(): readonly string[] {

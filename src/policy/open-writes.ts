@@ -1,5 +1,6 @@
 import { isRecord } from "../base/json.ts"
 import { namesId } from "../base/name-meanings.ts"
+import { OverBudget, spendStep, withinBudget } from "./budget.ts"
 import { checkRule, type RuleCheck } from "./check-rule.ts"
 import type { Witness } from "./evidence/quote.ts"
 import type { Expression } from "./expression.ts"
@@ -7,7 +8,7 @@ import type { FactState } from "./fact-state.ts"
 import { textsIn } from "./functions/leaks.ts"
 import type { History, Issued } from "./history.ts"
 import { Moment } from "./moment.ts"
-import { type Fact, type FactSource, namesTool, type Policy, type Rule } from "./policy.ts"
+import { buildsOnEarlier, type Fact, type FactSource, namesTool, type Policy, type Rule } from "./policy.ts"
 import { isWrite } from "./retry-decision.ts"
 import { lacks } from "./scope.ts"
 import { keyText } from "./text-keyed-map.ts"
@@ -30,6 +31,15 @@ export function openWrites({ pending, unsettled, policy }: History): Issued[] {
  */
 export function checkWithOpenWrites(rule: Rule, writes: readonly Issued[], witness: Witness): RuleCheck | undefined {
   if (!readsFact(rule)) return undefined
+  try {
+    return withinBudget(() => checkCombinations(rule, writes, witness))
+  } catch (error) {
+    if (!(error instanceof OverBudget)) throw error
+    return { rule, status: "unknown", evidence: [{ text: error.message }] }
+  }
+}
+
+function checkCombinations(rule: Rule, writes: readonly Issued[], witness: Witness): RuleCheck | undefined {
   for (const some of combinations(writes)) {
     const check = supposing(some, witness.history, () => checkRule(rule, witness))
     if (!check || check.status === "held") continue
@@ -57,7 +67,7 @@ function supposing<Value>(writes: readonly Issued[], history: History, read: () 
     for (const write of writes) {
       const moment = new Moment(history, { tool: write.tool, args: write.call.args, cut: write.call.cut })
       for (const [fact, source] of changedBy(history.policy, write.tool))
-        suppose(history.factStates.get(fact.name) as FactState, source, write, moment)
+        suppose(history.factStates.get(fact.name) as FactState, source, write, moment, history.policy)
     }
     return read()
   } finally {
@@ -66,13 +76,14 @@ function supposing<Value>(writes: readonly Issued[], history: History, read: () 
 }
 
 /** Teaches what the write's arguments tell. What only its result would tell is put in doubt. */
-function suppose(state: FactState, source: FactSource, write: Issued, moment: Moment): void {
+function suppose(state: FactState, source: FactSource, write: Issued, moment: Moment, policy: Policy): void {
   const { name, keyed } = state.fact
   const doubt = `the fact "${name}" may be changed by ${describe(write)}`
   const teach = (key: string, value: unknown): void => {
     const known = state.lessons.get(key)
-    // A lookup after a failed write shows what became of it.
-    if (known && known.step > write.step && write.status !== "pending" && known.tool !== write.tool) return
+    // A lookup after a failed write shows what became of it. Another write only adds to what was known.
+    const isLookedUp = known && !changedBy(policy, known.tool).some(([fact]) => fact === state.fact)
+    if (isLookedUp && known.step > write.step && write.status !== "pending") return
     if (value !== undefined) state.suppose(key, { value }, write)
     else if (!known || isTotal(source) || isAmount(known.value)) state.suppose(key, { doubt }, write)
     else if (!known.expired && !known.doubt) state.suppose(key, { value: withoutAmounts(known.value, doubt) }, known)
@@ -93,6 +104,7 @@ function suppose(state: FactState, source: FactSource, write: Issued, moment: Mo
   else if (!Array.isArray(items)) teachAnyKey()
   else {
     for (const item of items) {
+      spendStep()
       moment.item = item
       teachItem()
     }
@@ -146,9 +158,8 @@ function changedBy(policy: Policy, tool: string): [Fact, FactSource][] {
   return changed
 }
 
-/** Its value is worked out from what was known before. */
-function isTotal({ value }: FactSource): boolean {
-  return value?.ast !== undefined && (value.reads("facts") || value.reads("seen") || value.reads("calls"))
+function isTotal(source: FactSource): boolean {
+  return source.value?.ast !== undefined && buildsOnEarlier(source)
 }
 
 function readsFact({ when, condition }: Rule, name?: string): boolean {

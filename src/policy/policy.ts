@@ -8,6 +8,8 @@ import type { Rubric } from "./rubric/rubric.ts"
 /** A checked and compiled policy. It holds no state, so any number of runs can share it. */
 export interface Policy {
   tools?: ReadonlyMap<string, ToolPolicy>
+  /** What a server has declared of its tools. It counts only for those that `tools` leaves out. */
+  declaredEffects?: ReadonlyMap<string, ToolPolicy["effect"]>
   /** No tool but those in `tools` may be called. */
   allowlist?: boolean
   toolFailed?: Expression
@@ -82,6 +84,11 @@ export interface FactSource {
   key?: Expression
   value?: Expression
   expires?: { after: number; unit: "ms" | "turns" }
+}
+
+/** Its value may be worked out from what was known before, as a total is. */
+export function buildsOnEarlier({ value }: FactSource): boolean {
+  return value !== undefined && (value.reads("facts") || value.reads("seen") || value.reads("calls"))
 }
 
 export type Condition =

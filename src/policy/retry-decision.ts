@@ -7,9 +7,9 @@ export interface RetryDecision {
   reason: string
 }
 
-/** A tool that the policy does not describe is a write. */
-export function isWrite({ tools }: Policy, tool: string): boolean {
-  return tools?.get(tool)?.effect !== "read"
+/** A tool that the policy does not describe is a write, unless its server has declared that it only reads. */
+export function isWrite({ tools, declaredEffects }: Policy, tool: string): boolean {
+  return (tools?.get(tool)?.effect ?? declaredEffects?.get(tool)) !== "read"
 }
 
 export function retryDecision(policy: Policy, tool: string, { retryable, committed }: Failure): RetryDecision {

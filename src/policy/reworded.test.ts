@@ -38,6 +38,12 @@ test.each([
   [{ order: { lines: [{ sku: "S1", note: "a" }] } }, { order: { lines: [{ sku: "S1", note: "b" }] } }],
   [{ id: "A1" }, { id: "A1", metadata: { comment: "second try" } }],
   [{ input: '{"id":"A1","note":"a"}' }, { input: '{"id":"A1","note":"b"}' }],
+  [{ message_to_recipient: "Happy birthday to you" }, { message_to_recipient: "Many happy returns" }],
+  [{ reasonForRefund: "broken" }, { reasonForRefund: "damaged" }],
+  [{ description_en: "Broken" }, { description_en: "Damaged" }],
+  [{ 用途: "房租" }, { 用途: "租金" }],
+  [{ notes: ["broken"] }, { notes: ["broken", "again"] }],
+  [{ input: "refund order A1" }, { input: "try 2 of the refund for A1" }],
 ])("%j may be repeated as %j", (one, other) => {
   expect([isReworded(one, other), isReworded(other, one)]).toEqual([true, true])
 })
@@ -62,6 +68,11 @@ test.each([
   [{ message_id: "m1" }, { message_id: "m2" }],
   [{ items: ["S1"] }, { items: ["S1", "S2"] }],
   [{ input: '{"id":"A1","note":"it is broken"}' }, { input: '{"id":"B2","note":"it is broken"}' }],
+  [{ input: "refund order A1" }, { input: "refund order B2" }],
+  [{ 请求: "给订单10001退款" }, { 请求: "给订单10002退款" }],
+  [{ destination: "乌鲁木齐" }, { destination: "北京" }],
+  [{ company: "Bank of America" }, { company: "Wells Fargo" }],
+  [{ body: { id: "A1" } }, { body: { id: "B2" } }],
 ])("%j is another operation than %j", (one, other) => {
   expect([isReworded(one, other), isReworded(other, one)]).toEqual([false, false])
 })

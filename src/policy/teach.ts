@@ -1,10 +1,12 @@
 import type { ToolStep } from "../run/run.ts"
+import { spendStep, withinBudget, withinTime } from "./budget.ts"
 import type { CallEnding } from "./call-ending.ts"
 import { isTrue, reasonOf } from "./expression.ts"
 import { type FactState, notJson, type Origin } from "./fact-state.ts"
 import { textsIn } from "./functions/leaks.ts"
 import type { Moment } from "./moment.ts"
-import type { FactSource, Policy } from "./policy.ts"
+import { buildsOnEarlier, type FactSource, type Policy } from "./policy.ts"
+import { isWrite } from "./retry-decision.ts"
 import { NoEvidence } from "./scope.ts"
 import { mayBeSameTool, similarName } from "./similar-name.ts"
 import { keyText } from "./text-keyed-map.ts"
@@ -26,7 +28,7 @@ interface Reading {
 }
 
 /** Lets one returned call teach one fact, or cast doubt on it. */
-export function teach(state: FactState, { step, origin, ending, moment, trusted }: Return, { tools }: Policy): void {
+export function teach(state: FactState, { step, origin, ending, moment, trusted }: Return, policy: Policy): void {
   const doubt = (why: string, isLost: boolean): void =>
     state.doubt(`${step.tool} was called at step ${origin.step} and ${why}`, isLost)
   const isLost = step.result === undefined || step.cut?.result === true
@@ -41,7 +43,12 @@ export function teach(state: FactState, { step, origin, ending, moment, trusted 
       if (named) state.miss = { ...origin, how: "failed" }
     } else {
       const { taught, failure } = read(source, moment)
-      for (const [key, value] of taught) state.learn(source, key, value, origin, ending.unsure)
+      // A call that may have failed takes nothing back that is known, unless it may have added to a total.
+      const keepsKnown = ending.unsure && !(isWrite(policy, step.tool) && buildsOnEarlier(source))
+      for (const [key, value] of taught) {
+        const known = state.lessons.get(key)
+        if (!(keepsKnown && known && !known.expired)) state.learn(source, key, value, origin, ending.unsure)
+      }
       isTaught ||= taught.length > 0
       if (named) state.miss = taught.length > 0 ? undefined : { ...origin, how: "empty", result: step.result }
       const lacksEvidence = failure?.error instanceof NoEvidence
@@ -56,20 +63,27 @@ export function teach(state: FactState, { step, origin, ending, moment, trusted 
   // A result often leaves out the id that it was asked for.
   if (isUnread && !isTaught) state.unread.add(textsIn([moment.result, step.args]).join("\n"), origin)
 
-  const name = ending.status === "ok" || ending.doubt ? similarName(step.tool, state.fact.tools, tools) : undefined
+  const name =
+    ending.status === "ok" || ending.doubt ? similarName(step.tool, state.fact.tools, policy.tools) : undefined
   if (name !== undefined) state.doubt(mayBeSameTool(step.tool, name, `from: [${name}, ${step.tool}]`), true)
 }
 
+/** All the items share one budget, or a long list would multiply it. */
 function read(source: FactSource, moment: Moment): Reading {
-  const reading: Reading = { taught: [] }
-  let items: unknown
+  const hasFunction = [source.each, source.when, source.key, source.value].some((part) => part && !part.ast)
   try {
-    items = source.each ? source.each.run(moment) : [moment.result]
-    if (!Array.isArray(items)) throw new TypeError("`each` did not give a list")
+    return (hasFunction ? withinTime : withinBudget)(() => readItems(source, moment))
   } catch (error) {
     return { taught: [], failure: { error } }
   }
+}
+
+function readItems(source: FactSource, moment: Moment): Reading {
+  const reading: Reading = { taught: [] }
+  const items = source.each ? source.each.run(moment) : [moment.result]
+  if (!Array.isArray(items)) throw new TypeError("`each` did not give a list")
   for (const item of items) {
+    spendStep()
     moment.item = item
     try {
       if (source.when && !isTrue(source.when, moment)) continue

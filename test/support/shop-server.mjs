@@ -52,7 +52,11 @@ async function serve(transport) {
   const attempts = new Map()
   const methods = {
     "tools/list": ({ cursor = 0 }) => ({
-      tools: PAGES[cursor].map((name) => ({ name, inputSchema: { type: "object" } })),
+      tools: PAGES[cursor].map((name) => ({
+        name,
+        inputSchema: { type: "object" },
+        ...(has("--hints") && { annotations: { readOnlyHint: true } }),
+      })),
       nextCursor: cursor < 2 ? String(Number(cursor) + 1) : undefined,
     }),
     "tools/call": ({ name, arguments: args = {} }, extra) => {

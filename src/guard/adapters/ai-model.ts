@@ -1,6 +1,6 @@
 import type { LanguageModel } from "ai"
 import type { Session } from "../types.ts"
-import { cannotGuard, declineWhere, ranHosted, refuse } from "./calls.ts"
+import { cannotGuard, declineWhere, noteReusedId, ranHosted, refuse } from "./calls.ts"
 import { checkEvents, checkReply } from "./replies.ts"
 
 export type Model = Extract<LanguageModel, { specificationVersion: "v3" }>
@@ -32,7 +32,7 @@ export function guardModel(model: LanguageModel, shared: Shared): Model {
     async doGenerate(request) {
       const result = await model.doGenerate(await prepare(request, shared))
       checkReply(session, result.content.map((part) => (part.type === "text" ? part.text : "")).join(""))
-      for (const part of result.content) await inspect(part, shared)
+      for (const part of result.content) await inspect(part, request, shared)
       return result
     },
     async doStream(request) {
@@ -40,7 +40,7 @@ export function guardModel(model: LanguageModel, shared: Shared): Model {
       async function* parts(): AsyncGenerator<Part> {
         const textOf = (part: Part): string => (part.type === "text-delta" ? part.delta : "")
         for await (const part of checkEvents<Part>(session, result.stream, textOf)) {
-          await inspect(part, shared)
+          await inspect(part, request, shared)
           yield part
         }
       }
@@ -69,9 +69,12 @@ async function prepare(request: Request, { session, tools, refusals, prepared }:
   return { ...request, prompt }
 }
 
-async function inspect(part: Content | Part, { session, refusals }: Shared): Promise<void> {
+async function inspect(part: Content | Part, { prompt }: Request, { session, refusals }: Shared): Promise<void> {
   if (part.type !== "tool-call") return
   if (part.providerExecuted) throw ranHosted(part.toolName)
+  const results = prompt.flatMap((message) => (message.role === "tool" ? message.content : []))
+  if (results.some((result) => result.type === "tool-result" && result.toolCallId === part.toolCallId))
+    noteReusedId(session, part.toolName, part.toolCallId)
   if (session.guard.allows(part.toolName)) return
   const reason = await refuse(session, { tool: part.toolName, args: part.input, callId: part.toolCallId })
   if (reason !== undefined) refusals.set(part.toolCallId, reason)

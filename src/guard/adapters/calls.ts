@@ -20,6 +20,14 @@ export function waitingFor(session: Session, { tool, args, callId }: Call): Conf
   )
 }
 
+/** The calls that have not run yet, of those to which the model gave the id of a result that it had read. */
+const reusedIds = new WeakMap<Session, Set<string>>()
+
+/** Some providers name every call `call_0`. A model that has read the result of that id makes a new call with it. */
+export function noteReusedId(session: Session, tool: string, callId: string): void {
+  reusedIds.set(session, (reusedIds.get(session) ?? new Set<string>()).add(`${tool}\0${callId}`))
+}
+
 /** `approved` says that the host approved the call through the framework, and `resumes` that it goes on from a pause. */
 export async function guardedCall<Args, Result>(
   session: Session,
@@ -27,7 +35,8 @@ export async function guardedCall<Args, Result>(
   run: (args: Args) => Result | PromiseLike<Result>,
 ): Promise<CallResult<Result>> {
   const confirmation = call.approved ? waitingFor(session, call) : undefined
-  const done = call.resumes || confirmation ? undefined : alreadyWritten(session, call)
+  const isNew = reusedIds.get(session)?.delete(`${call.tool}\0${call.callId}`) && !call.approved
+  const done = call.resumes || confirmation || isNew ? undefined : alreadyWritten(session, call)
   if (done) {
     const reason = `${call.tool} was not run again: this very call succeeded at step ${done.id}. Its result was: ${asText(done.result)}`
     return { status: "denied", reason, rules: [] }

@@ -7,11 +7,11 @@ import {
   type BaseMessage,
   createMiddleware,
   type HITLRequest,
-  type ToolMessage,
+  ToolMessage,
 } from "langchain"
 import { z } from "zod"
 import type { Confirmation, Session } from "../types.ts"
-import { cannotGuard, hostedTool, waitingFor } from "./calls.ts"
+import { cannotGuard, hostedTool, noteReusedId, waitingFor } from "./calls.ts"
 import { hear } from "./hear.ts"
 import { GuardedModel } from "./langchain-model.ts"
 import { callTool, failure } from "./langchain-tool.ts"
@@ -51,7 +51,7 @@ export function guardMiddleware(session: Session): AgentMiddleware {
       if (!("_llmType" in request.model)) throw cannotGuard("a wrapped model", "Give the chat model itself.")
       const model = new GuardedModel(session, request.model as BaseChatModel)
       const answer = (await handler({ ...request, tools, model })) as AIMessage | Structured
-      if (AIMessage.isInstance(answer)) await markHeld(session, answer)
+      if (AIMessage.isInstance(answer)) await inspect(session, answer, request.messages)
       // A structured response that came as a tool call has not been checked as text.
       else if (answer.messages.length > 1) checkReply(session, JSON.stringify(answer.structuredResponse))
       return answer as AIMessage
@@ -66,9 +66,11 @@ function personsText(message: BaseMessage): string | null {
   return message.type === "human" && !message.additional_kwargs.lc_source ? message.text : null
 }
 
-async function markHeld(session: Session, message: AIMessage): Promise<void> {
+async function inspect(session: Session, message: AIMessage, prompt: readonly BaseMessage[]): Promise<void> {
   const held: [string, Asked][] = []
   for (const { name, args, id } of message.tool_calls ?? []) {
+    if (id && prompt.some((one) => ToolMessage.isInstance(one) && one.tool_call_id === id))
+      noteReusedId(session, name, id)
     const decided = await session.check(name, args, { callId: id })
     if (decided.status !== "needs_confirmation" || !id) continue
     held.push([id, { id: decided.confirmation.id, reason: decided.confirmation.reason }])

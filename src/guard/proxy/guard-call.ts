@@ -80,7 +80,7 @@ export async function guardCall(params: Params, around: Around): Promise<Answer>
     if (sent) delivery.onend = (reached) => writes.end(sent, reached ? "forgotten" : "done")
     return answer as Answer
   }
-  if (sent && outcome.status === "unknown") outcome.reason += ` ${writes.leaveUnknown(sent, outcome.operation.id)}`
+  if (sent && outcome.status === "unknown") outcome.reason += ` ${writes.leaveUnknown(sent, outcome.operation)}`
   else if (sent) writes.end(sent, "forgotten")
   if (outcome.status !== "denied") log(`${outcome.status} ${tool}: ${outcome.reason}`)
   const saysSo = answer && ("error" in answer || answer.result.isError)

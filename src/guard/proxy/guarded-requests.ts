@@ -1,5 +1,6 @@
 import { ErrorCode, type JSONRPCRequest, type Result } from "@modelcontextprotocol/sdk/types.js"
 import { isRecord } from "../../base/json.ts"
+import type { Policy, ToolPolicy } from "../../policy/policy.ts"
 import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import type { Guard, Session } from "../types.ts"
 import { showsForms } from "./ask-user.ts"
@@ -10,6 +11,8 @@ import { SessionWrites, type WriteSettings } from "./session-writes.ts"
 import type { Upstream } from "./upstream.ts"
 
 export interface ProxySettings extends WriteSettings {
+  /** The guard's own. Its `declaredEffects` are filled in as the server lists its tools. */
+  policy: Policy & { declaredEffects: Map<string, ToolPolicy["effect"]> }
   guard: Guard
   shadow: boolean
   /** Makes a connection that is not yet started. */
@@ -78,6 +81,12 @@ export class GuardedRequests {
   #offer(page: Result): Answer {
     if (!Array.isArray(page.tools)) return errorAnswer(ErrorCode.InternalError, "the server's `tools` is not a list.")
     const tools = page.tools.filter((tool) => typeof tool?.name === "string" && this.#settings.guard.allows(tool.name))
+    const { declaredEffects } = this.#settings.policy
+    for (const { name, annotations } of tools) {
+      const readsOnly: unknown = annotations?.readOnlyHint
+      if (typeof readsOnly === "boolean") declaredEffects.set(name, readsOnly ? "read" : "write")
+      else declaredEffects.delete(name)
+    }
     return { result: { ...page, tools } }
   }
 }

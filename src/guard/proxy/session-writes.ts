@@ -2,12 +2,13 @@ import { hash } from "node:crypto"
 import { DAY } from "../../base/duration.ts"
 import { messageOf } from "../../base/input-error.ts"
 import { canonicalJson } from "../../base/json.ts"
+import { wordsOf } from "../../base/name-meanings.ts"
 import { History } from "../../policy/history.ts"
 import { Moment } from "../../policy/moment.ts"
 import { identityOf, mayRepeat } from "../../policy/operation.ts"
 import { namesTool, type Policy } from "../../policy/policy.ts"
 import { isWrite } from "../../policy/retry-decision.ts"
-import type { Session } from "../types.ts"
+import type { Operation, Session } from "../types.ts"
 import type { Call } from "./read-call.ts"
 import type { FindHolder, Intent, KeptWrite, OpenWrite, WriteJournal } from "./write-journal.ts"
 
@@ -21,6 +22,8 @@ export interface WriteSettings {
 
 /** How long a write that was done without its client hearing of it is held, where no `once` rule says longer. */
 const HOLD_DONE_MS = DAY
+/** Long enough for a client to reconnect and for its agent to try again, in case the name misleads. */
+const HOLD_LOOKUP_MS = 10 * 60_000
 
 /** One session's use of the journal. Each method that can refuse a call gives the reason, for the model. */
 export class SessionWrites {
@@ -47,6 +50,7 @@ export class SessionWrites {
   /** Comes before the policy's decision, so that the user is not asked to confirm a call that cannot run. */
   async refusalOf(call: Call): Promise<string | undefined> {
     try {
+      this.#releaseLookups(call)
       await this.#takeSettlements()
       const holder = this.#settings.journal.holderOf(this.#intent(call), this.#find)
       return holder && this.#heldBy(holder)
@@ -78,10 +82,22 @@ export class SessionWrites {
   }
 
   /** Gives how to settle it. */
-  leaveUnknown(write: OpenWrite, operation: string): string {
-    this.#unknown.set(write.id, operation)
+  leaveUnknown(write: OpenWrite, { id, tool }: Operation): string {
+    this.#unknown.set(write.id, id)
     this.end(write, "unknown")
-    return this.#howToSettle(write.id)
+    return this.#howToSettle(write.id, tool)
+  }
+
+  /** Nobody would think of settling a search that timed out, and it would be denied for ever. */
+  #releaseLookups({ tool }: Call): void {
+    const { policy, journal } = this.#settings
+    if (!seemsLookup(policy, tool)) return
+    for (const write of journal.list()) {
+      const isOld = write.state === "unknown" && Date.now() - write.sentAt > HOLD_LOOKUP_MS
+      if (!isOld || write.tool !== tool || write.scope !== this.#scope) continue
+      journal.settle(write.id, "not-done")
+      this.#log(`write ${write.id} is no longer held, as ${tool} seems to be a lookup`)
+    }
   }
 
   async #takeSettlements(): Promise<void> {
@@ -103,22 +119,34 @@ export class SessionWrites {
     kept.find((write) => !this.#open.has(write.id) && holds(this.#settings.policy, write, call))
 
   /** It quotes nothing of the earlier call, which may have been another client's. */
-  #heldBy({ id, state }: KeptWrite): string {
+  #heldBy({ id, tool, state }: KeptWrite): string {
     if (state === "sent")
       return "The same operation was sent in another session, and is still running. Do not repeat it."
     if (state === "done")
       return `The same operation has already taken effect, though its answer was lost. Do not repeat it. If it is wanted twice, only the user may allow that, with: ${settleCommand(this.#settings.journal)} ${id} allow`
-    return `The same operation was tried before, and may have taken effect. Do not repeat it: tell the user that it has to be checked first. ${this.#howToSettle(id)}`
+    return `The same operation was tried before, and may have taken effect. Do not repeat it: tell the user that it has to be checked first. ${this.#howToSettle(id, tool)}`
   }
 
-  #howToSettle(id: string): string {
-    return `Only the user may settle it, as write ${id}, with: ${settleCommand(this.#settings.journal)}`
+  #howToSettle(id: string, tool: string): string {
+    const { policy, journal } = this.#settings
+    const how = `Only the user may settle it, as write ${id}, with: ${settleCommand(journal)}`
+    if (policy.tools?.has(tool)) return how
+    return `If ${tool} only reads, the user can give it \`effect: read\` under the policy's \`tools\`. ${how}`
   }
 }
 
 export function settleCommand({ policyFile }: WriteJournal): string {
   const quoted = process.platform === "win32" ? `"${policyFile}"` : `'${policyFile.replaceAll("'", "'\\''")}'`
   return `nofluke settle --policy ${/[^\w./:-]/.test(policyFile) ? quoted : policyFile}`
+}
+
+/** Only its name tells. Fewer verbs count here than in a suggested policy, which a person checks: `check_out` is a write. */
+function seemsLookup({ tools, declaredEffects, rules }: Policy, tool: string): boolean {
+  const isChecked = rules.some(({ before }) => before !== "*" && before.has(tool))
+  if (isChecked || tools?.has(tool) || declaredEffects?.has(tool)) return false
+  const name = wordsOf(tool).join(" ")
+  const reads = /^(?:(?:get|list|search|find|look ?up|read|fetch|describe|view|show)\b|查询|查找|获取|搜索|读取)/
+  return reads.test(name) && !/\b(?:and|or|then)\b|并/.test(name)
 }
 
 function unrecorded(error: unknown): string {

@@ -115,7 +115,7 @@ export function parseProgram(source: string): Program {
   return {
     ast,
     check: () => environment().check(widened),
-    run: counted === widened ? run : (scope, locals) => withinBudget(() => run(scope, locals)),
+    run: (scope, locals) => withinBudget(() => run(scope, locals)),
   }
 }
 

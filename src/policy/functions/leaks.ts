@@ -1,4 +1,5 @@
 import { isRecord } from "../../base/json.ts"
+import { spendStep } from "../budget.ts"
 import { NoEvidence } from "../scope.ts"
 import { fold } from "./states.ts"
 
@@ -27,33 +28,53 @@ export function leaks(value: unknown, secret: unknown): boolean {
     throw new NoEvidence("leaks was given an empty secret")
   }
   for (const [reading, sought] of readingsOf(textsIn(value, true).join(" "), secrets)) {
-    if (sought.some((one) => reading.includes(one))) return true
-  }
-  return false
-}
-
-/** Whether the text ends, in any disguise, with the first characters of a secret, which what follows could complete. */
-export function endsWithinSecret(text: string, secrets: Iterable<string>): boolean {
-  for (const [reading, sought] of readingsOf(text, [...secrets].map(squeeze))) {
-    // The last character may lack some of its bytes, or an accent.
-    const end = reading.replace(/[\ufffd\ud800-\udbff]$/, "")
-    for (const secret of sought.map((one) => one.normalize("NFD"))) {
-      const tail = end.slice(-secret.length).normalize("NFD")
-      for (let at = 0; at < tail.length; at++) if (secret.startsWith(tail.slice(at))) return true
+    for (const one of sought) {
+      spendStep()
+      if (reading.includes(one)) return true
     }
   }
   return false
 }
 
-/** The text with each disguise taken off, and the secrets that are sought in it. All are squeezed. */
+/**
+ * For a text that may grow: whether a cut after `length` characters may fall inside a secret, in any disguise. It may
+ * where the first characters of one come before the cut, and the rest of the text has not yet gone another way.
+ */
+export function cutsSecret(text: string, secrets: Iterable<string>): (length: number) => boolean {
+  const squeezed = [...secrets].map(squeeze)
+  // The last character may lack some of its bytes, or an accent.
+  const settled = (reading: string): string => reading.replace(/[\ufffd\ud800-\udbff]$/, "").normalize("NFD")
+  const whole = [...readingsOf(text, squeezed)].map(([reading]) => settled(reading))
+  return (length) =>
+    [...readingsOf(text.slice(0, length), squeezed)].some(([reading, sought], index) => {
+      const before = settled(reading)
+      const known = whole[index]?.startsWith(before) ? whole[index] : before
+      return sought.some((one) => {
+        const secret = one.normalize("NFD")
+        for (let at = Math.max(0, before.length - secret.length); at < before.length; at++) {
+          if (secret.startsWith(known.slice(at, at + secret.length))) return true
+        }
+        return false
+      })
+    })
+}
+
+/** The text with each disguise taken off, always in one order, and the secrets that are sought in it. All are squeezed. */
 function* readingsOf(written: string, secrets: readonly string[]): Generator<[string, readonly string[]]> {
   const text = written.normalize("NFKC")
-  const plain = new Set([text, percentDecoded(text), percentDecoded(text.replaceAll("+", " ")), unescaped(text)])
-  for (const one of plain) yield [squeeze(one), secrets]
+  const plain = [text, percentDecoded(text), percentDecoded(text.replaceAll("+", " ")), unescaped(text)]
+  for (const one of mapDistinct(plain, squeeze)) yield [one, secrets]
   const bare = secrets.map(unpunctuated).filter((one) => Buffer.byteLength(one) >= SHORTEST_PUNCTUATED_BYTES)
   if (bare.length > 0) yield [squeeze(unpunctuated(text)), bare]
   const long = secrets.filter((one) => Buffer.byteLength(one) >= SHORTEST_ENCODED_BYTES)
-  if (long.length > 0) for (const one of [...plain].flatMap(decodings)) yield [squeeze(one), long]
+  if (long.length === 0) return
+  for (const decoded of mapDistinct(plain, (one) => decodings(one).map(squeeze)).flat()) yield [decoded, long]
+}
+
+/** Most texts have no disguise, so most of these are the first one again. */
+function mapDistinct<Value>(texts: readonly string[], read: (text: string) => Value): Value[] {
+  const values = new Map([...new Set(texts)].map((text) => [text, read(text)]))
+  return texts.map((text) => values.get(text) as Value)
 }
 
 function squeeze(text: string): string {
