@@ -92,6 +92,12 @@ test.each([
   "Unknown transaction state",
   "The card was charged and cannot be refunded",
   "不能确定是否扣款",
+  "Unknown exit code 137",
+  "Transfer finished; audit entry invalid",
+  "Order confirmed. Coupon not found",
+  "Process killed: quota exceeded",
+  "已预订，座位号无效",
+  "上游无应答，必须人工核实",
 ])("%s only sounds like a refusal", (text) => expect(failureFromText(`Error: ${text}`).committed).toBe("unknown"))
 
 test.each([
@@ -174,4 +180,9 @@ test.each([
   "订单已支付，不能修改",
   "已完成的订单不可取消",
   "the amounts do not add up: the price is 30, but paid 20",
+  "Invalid status: completed",
+  "Cannot cancel a completed order",
+  "'paid' is not a valid status",
+  "Refund failed: order not found",
+  "订单已完成，无法取消",
 ])("%s is a plain refusal", (text) => expect(failureFromText(`Error: ${text}`).committed).toBe(false))

@@ -45,37 +45,39 @@ const REFUSAL = new RegExp(
   [
     status("4(?:0[0-6]|1\\d|22)"),
     String.raw`invalid|not (?:a )?valid|validation|malformed|missing|required|incorrect|\bwrong \w|(?:must|should) |unexpected keyword|expected \w+, (?:received|got) [a-z]`,
-    String.raw`not ?found|no such|no results|not exist|n't exist|(?:not|n't|unable to) find|\bno \w+ (?:found|available|left|with|matches)|\bunknown (?!(?:\w+ )?(?:error|exception|failure|status|state|outcome|result|reason|problem|issue|cause))\w`,
-    String.raw`not (?:allowed|permitted|authori[sz]ed|authenticated|logged in|eligible|supported|available|enough|refundable)|(?:not|n't) (?:match|add up|belong|have (?:permission|access))|(?:authentication|authori[sz]ation) failed|\bonly \w+ \w+ can\b`,
-    String.raw`can(?:not|'t| only) be |insufficient|exceed|over (?:the|your) (?:\w+ )?limit|out of (?:stock|range)|sold out|(?:is|was|has) (?:closed|locked|frozen)|expired|(?:window|period) has (?:passed|ended)|too (?:large|long|many|high|low)`,
-    "already (?:been )?(?:taken|in use|exists|cancell?ed|shipped|delivered|closed)|nothing was (?:charged|changed|written|done)|no changes were made|(?:was|were) not charged",
+    String.raw`not ?found|no such|no results|not exist|n't exist|(?:not|n't|unable to) find|\bno \w+ (?:found|available|left|with|matches)|\bunknown (?!(?:\w+ )?(?:error|exception|failure|status|state|outcome|result|reason|problem|issue|cause|exit))\w`,
+    String.raw`not (?:accepted|allowed|permitted|authori[sz]ed|authenticated|logged in|eligible|supported|available|enough|refundable)|(?:not|n't) (?:match|add up|belong|have (?:permission|access))|(?:authentication|authori[sz]ation) failed|\bonly \w+ \w+ can\b`,
+    String.raw`can(?:not|'t| only) (?:be|cancel|refund|change|modify|return) |insufficient|exceed|over (?:the|your) (?:\w+ )?limit|out of (?:stock|range)|sold out|(?:is|was|has) (?:closed|locked|frozen)|expired|(?:window|period) has (?:passed|ended)|too (?:large|long|many|high|low)`,
+    "already (?:been )?(?:taken|used|in use|exists|cancell?ed|shipped|delivered|closed)|nothing was (?:charged|changed|written|done)|no changes were made|(?:was|were) not charged",
     "denied|declined|rejected|refused|forbidden|unauthori[sz]ed|unsupported|bad request",
     "不存在|已存在|(?:未|没有?)找到|找不到|查无|未知的(?!错误|异常|状态|结果|原因)|无效|不合法|非法|不正确|(?:参数|密码|验证码|格式)(?:错误|有误|不对)|校验失败|验证失败|缺少|必填|必须|不足|不够|售罄",
-    "不允许|不支持|不可|不能|不符合|不匹配|无权|没有权限|未登录|未支付|未扣款|拒绝|超[过出]|已(?:过期|冻结|取消|关闭|被占用)",
+    "不允许|不支持|不可|不能|无法(?:取消|修改|退)|不符合|不匹配|无权|没有权限|未登录|未支付|未扣款|拒绝|超[过出]|已(?:过期|冻结|取消|关闭|被占用)",
   ].join("|"),
   "i",
 )
 
 /** "It is paid, so it cannot be changed" is one clause. */
 const CLAUSE_END =
-  /[.;:!](?:\s|$)|[\n。；：！]|,(?! (?:so |and )?(?:it )?can)|，(?!不[能可允支])|\b(?:but|however|(?:al)?though|then|and(?! (?:it )?can))\b|但/i
+  /(?:[.;!]|(?<!status|state):)(?:\s|$)|[\n。；：！]|,(?! (?:so |and )?(?:it )?can)|，(?!不[能可允支]|无法)|\b(?:but|however|(?:al)?though|then|and(?! (?:it )?can))\b|但/i
 
 /** A clause that has one of these, unless it is denied, tells of work that was done. */
 const DONE = new RegExp(
-  String.raw`\b(?:succeeded|success(?:ful(?:ly)?)?|went through|ok|done|sent|paid|made|written|(?:charg|debit|credit|deduct|captur|refund|transferr|issu|creat|plac|book|reserv|sav|stor|updat|delet|post|submitt|accept|approv|process|appli|queu|record|complet|schedul|execut|committ)ed)\b` +
+  String.raw`(?<!')\b(?:succeeded|success(?:ful(?:ly)?)?|went through|ok|done|sent|paid|made|written|(?:charg|debit|credit|deduct|captur|refund|transferr|issu|creat|plac|book|reserv|sav|stor|updat|delet|post|submitt|accept|approv|process|appli|queu|record|complet|schedul|execut|committ)ed)\b` +
     "|成功|完成|已经?(?:扣|提交|受理|发[送出放起]|写入|执行|处理|创建|生成|下单|保存|更新|删除|退款|支付|付款|转|[到入]账)",
   "i",
 )
-const DENIES_WORK = /\b(?:not|never|nothing|no|failed|unable|only|already)\b|n't\b|[未不没]|无法|失败/i
+/** A report of anything else that happened: "order confirmed", "已预订". */
+const HAPPENED = /^\s*(?:the )?\w+ (?:was |has been )?(?!failed|occurred|raised|returned)\w{3,}ed\s*$|已/i
+const DENIES_WORK = /\b(?:(?:can)?not|never|nothing|no|failed|unable|only|already)\b|n't\b|[未不没]|无法|失败/i
 /** In "completed orders cannot be changed", the work is an earlier call's. Of a charge, that is not assumed. */
-const GIVES_STATE = /\bcan(?:not|'t)\b|不[能可允支]/i
+const GIVES_STATE = /\bcan(?:not|'t)\b|不[能可允支]|无法/i
 const MOVED_MONEY = /succe|charged|debited|captured|成功|扣/i
 
 /** These leave the outcome open, or tell of a step that comes after the work. */
 const OUTCOME_OPEN = new RegExp(
   [
     String.raw`\bafter (?:the )?(?:charg|pay|refund|send|writ|creat|sav|post|submit|process|debit|book|commit)|\bpost-\w|(?:may|might|could) have|(?:un(?:known|clear|certain)|not (?:sure|known)) (?:if|whether)|(?:status|state|outcome|result) (?:is )?(?:unknown|pending)`,
-    String.raw`(?:not|n't|unable to|failed to) (?:be )?(?:confirm|determin|verif|retriev|fetch|read\b|reach|notif)|(?:payment|charge|transfer|transaction|request|operation)\b[^.]{0,30}(?:is pending|in progress)|still (?:being )?process`,
+    String.raw`(?:not|n't|unable to|failed to) (?:be )?(?:find the (?:result|outcome|status)|confirm|determin|verif|retriev|fetch|read\b|reach|notif)|(?:payment|charge|transfer|transaction|request|operation)\b[^.]{0,30}(?:is pending|in progress)|still (?:being )?process`,
     String.raw`\bpartial(?:ly| success| fail| write)|(?:to|on|during) commit|commit (?:failed|error|was)|roll(?:ed |ing )?back|duplicate (?:request|transaction|payment|idempotency)|\bpoll(?:s|ed|ing)?\b|\b\d+ of \d+ |\bstep \d|(?:expected|status|http) 20[0-4]\b`,
     String.raw`(?:webhook|callback)s?\b(?! ur[li])|receipt|notification|confirmation (?:e-?mail|message)|acknowledg|ledger`,
     "部分(?!退)|可能|是否|未知(?!的)|不明|(?:无法|不能)确[认定]|(?<!订单|工单)处理中|重复(?:提交|请求|支付)|回滚|回调(?!地址)|通知|(?:写入|提交|扣款|支付)后",
@@ -87,10 +89,10 @@ const OUTCOME_OPEN = new RegExp(
 const BROKE = new RegExp(
   [
     String.raw`(?:json|xml|html)(?! (?:in (?:the )?)?request)|(?:response|reply|output)(?!_|":)|\beof\b|incomplete|abort|connection|socket|stream|packet|chunk|pars(?:e|ing)|decod|serializ|marshal|retries|retry limit|\b(?:tls|ssl|gzip|proxy)\b|(?<!declined by (?:the )?(?:payment )?)\bgateway\b`,
-    String.raw`traceback|panic|unhandled|uncaught|nullpointer|nonetype|(?:null|nil) pointer|undefined|\b(?:key|attribute|index|reference|memory|os|io)error|operand|invalid (?:character|literal|token|byte|utf|state|memory|handle)|at line \d|\bstack|recursion|memory|disk|buffer|\bE(?:NOENT|ACCES|NOSPC)\b|errno|(?:client|transaction|channel|pool|session|loop|cursor|database|file) (?:is|was|has) (?:been )?(?:closed|locked)`,
+    String.raw`traceback|panic|\bexited\b|unexpected status|unhandled|uncaught|nullpointer|nonetype|(?:null|nil) pointer|undefined|\b(?:key|attribute|index|reference|memory|os|io)error|operand|invalid (?:character|literal|token|byte|utf|state|memory|handle)|at line \d|\bstack|recursion|memory|disk|buffer|\bE(?:NOENT|ACCES|NOSPC)\b|errno|(?:client|transaction|channel|pool|session|loop|cursor|database|file) (?:is|was|has) (?:been )?(?:closed|locked)`,
     String.raw`(?:execution|run|wait|processing) ?time|time (?:limit|budget|exceeded)|max(?:imum)? duration|(?:took|taking|ran) too long|\b\d+ ?(?:ms|s|secs?|seconds)\b|\b(?:lease|lock|timer|ttl|request|wait)\b[^.]{0,20}expired|(?:service|server|backend) (?:is )?not available`,
     "went wrong|(?:unknown|unexpected|internal) (?:error|exception|failure)|(?:must|should) (?:retry|try|check|contact|verify|wait|not happen|never happen)",
-    String.raw`响应|返回(?![:：])|解析|连接|空指针|内存|(?:系统|内部)(?:异常|错误)|(?:服务器?|系统|渠道|通道|网络|接口|网关|数据库)[^，。]{0,3}不可用|耗时|(?:等待|执行|处理)时间|\d ?毫?秒`,
+    String.raw`响应|返回(?![:：])|解析|连接|空指针|内存|(?:系统|内部)(?:异常|错误)|(?:操作|处理)异常|应答|(?:服务器?|系统|渠道|通道|网络|接口|网关|数据库)[^，。]{0,3}不可用|耗时|(?:等待|执行|处理)时间|\d ?毫?秒`,
   ].join("|"),
   "i",
 )
@@ -124,7 +126,7 @@ function refuses(text: string): boolean {
 function tellsOfWork(clause: string, index: number): boolean {
   // In "the price is 30, but paid 20", it is the amount that the call offered.
   if (index > 0 && /^\s*paid \W?\d/i.test(clause)) return false
-  const at = clause.search(DONE)
+  const at = clause.search(DONE.test(clause) || refuses(clause) ? DONE : HAPPENED)
   if (at < 0) return false
   const before = clause.slice(0, at)
   if (DENIES_WORK.test(before) || refuses(before)) return false

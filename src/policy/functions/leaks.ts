@@ -27,7 +27,10 @@ export function leaks(value: unknown, secret: unknown): boolean {
   if (secrets.includes("") || (secrets.length === 0 && !Array.isArray(secret))) {
     throw new NoEvidence("leaks was given an empty secret")
   }
+  const searched: [string, readonly string[]][] = []
   for (const [reading, sought] of readingsOf(textsIn(value, true).join(" "), secrets)) {
+    if (searched.some(([text, list]) => list === sought && text === reading)) continue
+    searched.push([reading, sought])
     for (const one of sought) {
       spendStep()
       if (reading.includes(one)) return true
