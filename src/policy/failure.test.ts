@@ -186,3 +186,13 @@ test.each([
   "Refund failed: order not found",
   "订单已完成，无法取消",
 ])("%s is a plain refusal", (text) => expect(failureFromText(`Error: ${text}`).committed).toBe(false))
+
+test.each([
+  "We took the payment but the voucher has expired",
+  "The money left the account. Recipient name is invalid",
+  "Funds are on their way; the address is missing",
+  "The bank has the order, but we hit a rate limit",
+  "钱款正在路上，收款人姓名不正确",
+])("%s tells of something else first, and is no plain refusal", (text) =>
+  expect(failureFromText(`Error: ${text}`).committed).toBe("unknown"),
+)

@@ -73,6 +73,9 @@ const DENIES_WORK = /\b(?:(?:can)?not|never|nothing|no|failed|unable|only|alread
 const GIVES_STATE = /\bcan(?:not|'t)\b|不[能可允支]|无法/i
 const MOVED_MONEY = /succe|charged|debited|captured|成功|扣/i
 
+const SENTENCE = /\p{L}{2} [\p{L}\d$]+ \p{L}|\p{sc=Han}{4}/u
+const HEADING = new RegExp(`${DENIES_WORK.source}|error|exception|错误|异常|出错|抱歉|返回|提示|^\\s*(?:订单|工单)已`, "i")
+
 /** These leave the outcome open, or tell of a step that comes after the work. */
 const OUTCOME_OPEN = new RegExp(
   [
@@ -112,7 +115,8 @@ const CUT_OFF = new RegExp(
 export function failureFromText(errorText: string): Failure {
   const start = errorText.slice(0, CHARACTERS_READ)
   if (start.trim() === "") return IN_DOUBT
-  const isUntouched = !OUTCOME_OPEN.test(start) && !start.split(CLAUSE_END).some(tellsOfWork)
+  const clauses = start.split(CLAUSE_END)
+  const isUntouched = !OUTCOME_OPEN.test(start) && !clauses.some(tellsOfWork) && !opensWithStory(clauses)
   if (!isTransientFailure(start)) return isUntouched && refuses(start) && !BROKE.test(start) ? NOT_DONE : UNCLEAR
   const neverStarted = isUntouched && NEVER_STARTED.test(start) && !CUT_OFF.test(start)
   return { retryable: true, committed: neverStarted ? false : "unknown" }
@@ -121,6 +125,12 @@ export function failureFromText(errorText: string): Failure {
 /** A code such as OUT_OF_STOCK is read as its words. */
 function refuses(text: string): boolean {
   return REFUSAL.test(text) || REFUSAL.test(text.replaceAll("_", " "))
+}
+
+/** A plain refusal comes first, after a heading at most. No list of words could tell what else an error reports before it. */
+function opensWithStory(clauses: readonly string[]): boolean {
+  const refusal = clauses.findIndex((clause) => refuses(clause) || NEVER_STARTED.test(clause))
+  return clauses.slice(0, Math.max(0, refusal)).some((clause) => SENTENCE.test(clause) && !HEADING.test(clause))
 }
 
 function tellsOfWork(clause: string, index: number): boolean {
