@@ -1,29 +1,40 @@
 import { fits, isCommonWord, isWords, type Kind, kindOf } from "./names.ts"
 import { passphraseAt } from "./passphrase.ts"
 import { shapesIn } from "./shapes.ts"
+import { credentialsInTables } from "./tables.ts"
 import { matchesOf, type Place } from "./tokens.ts"
+import { WordSearch } from "./word-search.ts"
 
-/** Some part of each name that `kindOf` knows. They are apart, since each skips through a text faster than all as one. */
-const STEMS = [
-  /pass(?:[ _-]?(?:word|wd|phrase|code)|(?![a-z]))|secret|credential|cookie|bearer|mnemonic|sessid/gi,
-  /token(?!s|iz|_?(?:count|usage|detail))|tokens(?<=(?:ss|sh|th|pi).?tokens)/gi,
-  /auth(?:orization|(?![a-z]))|creds|phrase(?<=(?:seed|recovery).?phrase)|answer(?<=security.?answer)/gi,
-  /key(?!word|board)|code(?<=(?:tion|verify?|sms|otp|fa|factor|time|security|access|login|recovery|backup|cator|unlock|pin|auth).?code)/gi,
-  /p(?:wd|sw|w\b|in(?![a-z])(?<![b-df-km-qsu-z]pin))|otp|cv[vcn]|jwt|_pat\b|\b[as]k(?=\\*["']? ?[:=：])/gi,
-  /密[码碼]|口令|[密秘私][钥鑰]|令牌|助记词|凭[证据]|(?:[证證验态全信权]|pin ?)[码碼]/gi,
-]
+const listed = (list: string): string[] => list.trim().split(/\s+/)
+
+/** Some part of each name that `kindOf` knows. */
+const STEM_PATTERNS = listed(String.raw`
+  pass(?:[\x20_-]?(?:word|wd|phrase|code)|(?![a-z])) secret credential cookie bearer mnemonic sessid
+  token(?!s|iz|_?(?:count|usage|detail)) tokens(?<=(?:ss|sh|th|pi).?tokens) auth(?:orization|(?![a-z])) creds
+  phrase(?<=(?:seed|recovery).?phrase) answer(?<=security.?answer) key(?!word|board)
+  code(?<=(?:tion|verify?|sms|otp|fa|factor|time|security|access|login|recovery|backup|cator|unlock|pin|auth).?code)
+  pwd psw pw\b pin\x20?[码碼] pin(?![a-z])(?<![b-df-km-qsu-z]pin) otp cvv cvc cvn jwt _pat\b
+  ak(?<=(?:\b|\\[nrt])..)(?=\\*["']?\x20?[:=：]) sk(?<=(?:\b|\\[nrt])..)(?=\\*["']?\x20?[:=：])
+  密码 密碼 口令 密钥 密鑰 秘钥 秘鑰 私钥 私鑰 令牌 助记词 凭证 凭据 证码 證碼 证碼 證码 验码 态码 全码 全碼 信码 权码`)
+const STEMS = new WordSearch(STEM_PATTERNS)
 /** Python writes Chinese in JSON as escapes. These are characters of the last stem. */
 const ESCAPED_STEM = /\\u(?:5bc6|4ee4|94a5|9470|7801|78bc|51ed|8bcd)/i
 
-const QUOTE = String.raw`\\{0,7}["'\x60]`
+const QUOTE = String.raw`(?:\\{0,7}["'\x60]|&quot;)`
+const SPACE = String.raw`[ \t\u00a0\u3000]`
+/** Whose it is: "the password for my account", "API key for production". */
+const OWNER = String.raw`(?: (?:for|of|on|to|I|you)(?: [\w@.'-]{1,40}){1,4}?)`
 /** What may follow a name: a sign of assignment, the end of a tag, the value of a pair, some words, or only a space. */
 const LINK = new RegExp(
   [
-    String.raw`(?:${QUOTE})?(?:\s{1,20}|, ?)(?:${QUOTE})?value(?:${QUOTE})? ?[:=] ?(?<pair>)`,
-    String.raw`(?:${QUOTE}\]?|\*\*|[】）)])?[ \t]{0,20}(?<sign>=>|:=|=(?!=)|[:：＝]|\|(?= ))(?:\*\*(?= ))?[ \t]{0,20}`,
+    String.raw`(?:${QUOTE})?(?:\s{1,20}|, ?)(?:(?:type|id)=\S{1,40} ){0,2}(?:${QUOTE})?value(?:${QUOTE})? ?[:=] ?(?<pair>)`,
+    String.raw`(?:${QUOTE}\]?|\*\*|[】）)]|: ?(?:str|string)(?= ?=))?${SPACE}{0,20}(?<sign>=>|:=|=(?!=)|[:：＝]|%3D|\|(?= ))(?:\*\*(?= ))?${SPACE}{0,20}`,
+    // A name and a value as two arguments, or a value as the only one.
+    String.raw`(?<argument>(?<=\w\(${QUOTE}[\w.-]{1,60})${QUOTE}, ?|(?<=[sS]et\w{1,30})\()(?=${QUOTE})`,
     "(?<tag>>)(?:<!\\[CDATA\\[)?",
-    String.raw`(?<verb>(?: (?:for|of|on|to|I|you)(?: [\w@.'-]{1,40}){1,4}?)?(?: (?:is|was|are|to|as|be|now|still|should|will|has|been|set|reset|changed)\b|'s){1,4}:?\s{1,3}| [-–] | ?(?:就|应该|已经?|被|还)?(?:是|为|為|(?:修改|更改|改|设置|设|重置|换|输|填|用)(?:[成为為]了?|的是))[:：]? ?)`,
-    " ?",
+    String.raw`(?<verb>${OWNER}?(?: (?:is|was|are|to|as|be|now|still|should|will|has|been|set|reset|changed)\b|'s){1,4}:?\s{1,3}| (?:[-–→]|->) | ?(?:就|应该|已经?|被|还|好像|可能|我?[想要])?(?:是|为|為|如下|用(?![的成为為])|(?:修改|更改|改|设置|设|重置|换|输|填|用)(?:[成为為]了?|的是))[:：]? ?)`,
+    `(?<owner>${OWNER}: ?)`,
+    `${SPACE}?`,
   ].join("|"),
   "iy",
 )
@@ -31,6 +42,9 @@ const QUOTED = new RegExp(
   String.raw`(?:[bru](?=["']))?(?<open>${QUOTE})(?<value>[^\n]{0,20000}?)(?:(?<!\\)\k<open>|$)|[“「‘【](?<wide>[^\n”」’】]{1,200})`,
   "dy",
 )
+/** A value that has the next line to itself, perhaps as a block of YAML or of Markdown. */
+const NEXT_LINE =
+  /(?:[|>]-?)?\s{1,40}(?:```\w{0,10}\s{1,10})?["'`]?(?<value>[!#-&(-_a-~]{6,4000}?)["'`]?,?[ \t]{0,20}(?:$|[\r\n])/dy
 const LINE = /[^\n\r"'\\<]{0,4000}/y
 const BARE = /[!#-&(-;=?-[\]-_a-~０-９Ａ-Ｚａ-ｚ]+/y
 const SCHEME = /(?:Bearer|Basic|Token|Bot|Digest|Negotiate|NTLM|OAuth|ApiKey|Api-Key|Key|SSWS|APPCODE)(?: +|%20)/iy
@@ -38,7 +52,7 @@ const SCHEME = /(?:Bearer|Basic|Token|Bot|Digest|Negotiate|NTLM|OAuth|ApiKey|Api
 /** Values that a command, a URL or a header gives away. The group is the value. */
 const ANNOUNCED: [Kind, RegExp][] = [
   ["key", /\bBearer(?: +|%20)([\w.~+/-]{5}[\w.~+/-]*\w=*)/dgi],
-  ["password", /:\/\/[^\s:/@"]{0,100}:([^\s/"]{1,200})@/dg],
+  ["password", /:\/\/[^\s:/@"]{0,100}:(?!\d{1,5}[?#])([^\s/"]{1,200})@/dg],
   ["random", /:\/\/([\w-]{16,200})@/dg],
   ["password", /@tcp\((?<=\w:([^\s:]{1,200})@tcp\()/dg],
   [
@@ -55,6 +69,15 @@ const ANNOUNCED: [Kind, RegExp][] = [
   ],
   ["password", /\b(?:mysql|mariadb)[a-z]{0,5} (?:[^\n|;&]{0,200}? )?-p["']?([^\s"'\\]{1,200})/dg],
   ["password", /\b(?:sshpass|(?:docker|podman|az) login)(?: [^\n|;&]{0,200}?)?? -p ?["']?([^\s"'\\]{1,200})/dg],
+  [
+    "password",
+    /\b(?:mongo[a-z]{0,7}(?: [^\n|;&]{0,200}?)?? -p|sqlcmd(?: [^\n|;&]{0,200}?)?? -P) ?["']?([^\s"'\\]{1,200})/dg,
+  ],
+  ["key", /\brequirepass ["']?([^\s"'\\]{1,200})/dg],
+  ["password", /jdbc:oracle:\w{1,10}:\w{1,100}\/([^\s"@]{1,200})@/dg],
+  ["password", /\becho \\?["']?(?:[\w.-]{1,40}:)?([^\s"'\\|]{1,200})\\?["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd)/dg],
+  ["password", /(?:\bauth ?= ?|BasicAuth)\(\\?["'][^\n"']{0,100}["'], ?\\?["']([^\n"'\\]{1,200})/dg],
+  ["random", /(?:\b(?:my|this|your|our) |[的个])key ?(?:is|是|[:：])[:：]? ?["'`]?([\w+/=-]{16,400})/dgi],
   ["password", /\bredis-cli(?: [^\n|;&]{0,200}?)? -a ["']?([^\s"'\\]{1,200})/dg],
   ["password", /IDENTIFIED (?:WITH \w{1,40} )?BY \\?["']([^\n"'\\]{1,200})/dgi],
   [
@@ -65,7 +88,7 @@ const ANNOUNCED: [Kind, RegExp][] = [
   ["key", /\b(?:my|his|her|our) (?:new |old )?pass(?: is| was|'s| ?[:=])? ["'(]?(?!\[)([!#-&*-~]{5,100}[\w!#$%*@])/dgi],
   [
     "key",
-    /(?:\b(?:log-?in|credentials|user(?:name)? ?(?:and|\/|&) ?pass(?:word)?)(?: details| info)?(?: is| are| ?:)|[账帐][号户][和与、/]?密码(?:分别)?[是为:：]) ?[\w.@+-]{2,60}(?: \/ | ?[和，] ?|(?<!:)\/(?![\w.-]*\/))(?!\[)([!#-&*-~]{5,100}[\w!#$%*@])/dgi,
+    /(?:\b(?:log-?in|credentials|user(?:name)? ?(?:and|\/|&) ?pass(?:word)?)(?: details| info)?(?: is| are| ?:)|(?:[账帐][号户]|用户名)[和与、/]?密码(?:分别)?[是为:：]) ?[\w.@+-]{2,60}(?: \/ |(?<= are \S{2,60}) and | ?[和，] ?|(?<!:)\/(?![\w.-]*\/))(?!\[)([!#-&*-~]{5,100}[\w!#$%*@])/dgi,
   ],
   [
     "password",
@@ -78,38 +101,47 @@ const ANNOUNCED: [Kind, RegExp][] = [
   ["key", /是我的.{0,2}密[码碼](?<=([!-~]{6,100}) ?是我的.{2,4})/dg],
 ]
 
-/** A part of each of the above, to spare most texts a pass for each. */
-const ANNOUNCEMENTS = [
-  /@(?<=:[^\s"]{1,200}@)|[?&;][\w;-]{3,24}=/,
-  /bearer|hook|curl|mysql|mariadb|sshpass|login|redis|identified| [ia]s (?:your|my|the)|是我的/i,
-  / pass|log-in|in with|credentials|\/pass|密码/i,
-]
+/** A part of each of the above that may be without a credential's name, to spare most texts a pass for each. */
+const ANNOUNCEMENT_PATTERNS = listed(String.raw`
+  ://[^\s/"]{1,300}@ @tcp hook curl mysql mariadb sshpass mongo sqlcmd redis-cli identified requirepass jdbc sudo chpasswd
+  basicauth login log-in in\x20with pass\b key(?:=|\x20?(?:is|是|[:：])) code= sig= sign= signature= ticket= sid= session=`)
+const ANNOUNCEMENT = new RegExp(ANNOUNCEMENT_PATTERNS.join("|"), "iy")
+const SIGNS = new WordSearch([...STEM_PATTERNS, ...ANNOUNCEMENT_PATTERNS])
+/** No announced value is further than this from its sign. */
+const REACH = 700
 
-const isAnnounced = (text: string): boolean =>
-  ANNOUNCEMENTS.some((sign) => sign.test(text)) && ANNOUNCED.some(([, form]) => text.search(form) >= 0)
+/** The text may be JSON, whose escapes would hide a quote or the start of a line. */
+function isAnnounced(text: string): boolean {
+  const plain = text.replace(/\\{1,15}["nrt]/g, (one) => (one.endsWith('"') ? '"' : " "))
+  return ANNOUNCED.some(([, form]) => plain.search(form) >= 0)
+}
 
 /** False of nearly all telemetry, which is so spared the search for values. It holds of JSON as of the texts in it. */
 export function mayHoldCredential(text: string): boolean {
-  if (STEMS.some((stem) => matchesOf(stem, text).some((match) => nameAround(text, match).kind))) return true
-  return ESCAPED_STEM.test(text) || isAnnounced(text) || shapesIn(text).length > 0
+  let searchedTo = 0
+  for (const sign of SIGNS.matchesIn(text)) {
+    if (nameAround(text, sign).kind) return true
+    if (sign.index < searchedTo || !matchAt(ANNOUNCEMENT, text, sign.index)) continue
+    searchedTo = sign.index + REACH
+    if (isAnnounced(text.slice(Math.max(0, sign.index - REACH), searchedTo + REACH))) return true
+  }
+  return ESCAPED_STEM.test(text) || shapesIn(text).length > 0
 }
 
 /** Where a text holds credentials. The places may overlap. */
 export function credentialsIn(text: string): Place[] {
-  const places = shapesIn(text)
+  const places = shapesIn(text).concat(credentialsInTables(text))
   for (const [kind, form] of ANNOUNCED) {
     for (const { 1: value = "", indices } of matchesOf(form, text)) {
       const [start, end] = indices?.[1] ?? [0, 0]
       if (fits(kind, value)) places.push({ start, end })
     }
   }
-  for (const stem of STEMS) {
-    let done = 0
-    for (const match of matchesOf(stem, text)) {
-      for (const place of match.index < done ? [] : afterName(text, nameAround(text, match))) {
-        places.push(place)
-        done = place.end
-      }
+  let done = 0
+  for (const stem of STEMS.matchesIn(text)) {
+    for (const place of stem.index < done ? [] : afterName(text, nameAround(text, stem))) {
+      places.push(place)
+      done = place.end
     }
   }
   return places
@@ -157,12 +189,15 @@ interface Name {
   isChinese: boolean
 }
 
+/** Whether an escape of JSON or of a URL ends here, as in `\ntoken` and `%3Ftoken`. */
+const isEscaped = (text: string, at: number): boolean => text[at - 2] === "\\" || text[at - 3] === "%"
+
 function nameAround(text: string, { 0: stem, index: from }: RegExpExecArray): Name {
   const to = from + stem.length
   const isChinese = text.charCodeAt(to - 1) > 127
   const end = isChinese ? to : to + (matchAt(NAME_REST, text, to)?.[0].length ?? 0)
   let start = from
-  while (from - start < LONGEST_NAME && /[\w.-]/.test(text[start - 1] ?? "") && text[start - 2] !== "\\") start--
+  while (from - start < LONGEST_NAME && /[\w.-]/.test(text[start - 1] ?? "") && !isEscaped(text, start)) start--
   const before = text.slice(Math.max(0, start - 20), start)
   const own = isChinese ? text.slice(Math.max(0, from - 1), end) : text.slice(start, end)
   const words = /^[a-z]+$/i.test(own) ? (/(?:[a-z\d-]+ ){1,2}$/i.exec(before)?.[0] ?? "") : ""
@@ -191,11 +226,16 @@ function afterName(text: string, name: Name): Place[] {
 function linkedTo(text: string, { own, name, kind, before, end, isChinese }: Name): Place[] {
   const link = kind && matchAt(LINK, text, end)
   if (!kind || !link) return []
-  const { pair, sign, tag, verb } = link.groups ?? {}
+  const { pair, sign, tag, verb, argument, owner } = link.groups ?? {}
   const at = end + link[0].length
+  // In "send the code to 13812345678", what follows is where it goes.
+  if (verb?.trim() === "to" && SENDING.test(text.slice(Math.max(0, end - 40), end))) return []
   const isFlag = own.startsWith("-") && link[0] === " "
   const isAssigned = (pair ?? sign ?? tag) !== undefined || isFlag
   if (link[0] === "" && !isChinese) return []
+  const isLinked = (sign ?? verb ?? owner) !== undefined
+  const below = isLinked ? valueBelow(text, /\n\s*$/.test(link[0]) ? end + link[0].trimEnd().length : at) : undefined
+  if (below) return fits(stricter(kind), text.slice(below.start, below.end), name) ? [below] : []
 
   const quoted = matchAt(QUOTED, text, at)
   const [opens, closes] = quoted?.indices?.groups?.value ?? quoted?.indices?.groups?.wide ?? []
@@ -204,6 +244,7 @@ function linkedTo(text: string, { own, name, kind, before, end, isChinese }: Nam
     // In `print("password: " + given + "!")` the quote closes a text.
     if (/^[\s,)+]/.test(value)) return []
     const isNamed = isAssigned || verb !== undefined || /PASSWORD$/.test(own)
+    if (argument !== undefined && kindOf(value)) return []
     return placesInValue(isChinese && kind === "key" ? "password" : isNamed ? kind : stricter(kind), value, name, opens)
   }
   const line = (): string => matchAt(LINE, text, at)?.[0] ?? ""
@@ -219,7 +260,10 @@ function linkedTo(text: string, { own, name, kind, before, end, isChinese }: Nam
 
   const valueAt = at + (matchAt(SCHEME, text, at)?.[0].length ?? 0)
   // A full-width letter or digit is as long as its plain form, so the places stay right.
-  const value = bareValue(text, valueAt, { inQuery: sign === "=" && /[?&]$/.test(before), kind }).normalize("NFKC")
+  const value = bareValue(text, valueAt, {
+    inQuery: sign === "%3D" || (sign === "=" && /[?&]$/.test(before)),
+    kind,
+  }).normalize("NFKC")
   const after = text.slice(valueAt + value.length, valueAt + value.length + 20)
   const place = [{ start: valueAt, end: valueAt + value.length }]
   if (value.length > LONGEST_ORDINARY) return kind === "code" ? [] : place
@@ -229,7 +273,10 @@ function linkedTo(text: string, { own, name, kind, before, end, isChinese }: Nam
     return fits("key", value) || (/^basic/i.test(text.slice(at, valueAt)) && value.length > 7) ? place : []
   if (!isWords(value)) {
     const isSure = isAssigned || (verb !== undefined && /\d/.test(value))
-    return fits(isSure ? kind : stricter(kind), value, name) && (isAssigned || !/^-|^\d\d?-/.test(value)) ? place : []
+    return fits(isSure ? kind : stricter(kind), value, name) &&
+      (isAssigned || !/^-|^\d\d?[-:]|^\d{4}-\d\d-/.test(value))
+      ? place
+      : []
   }
   // An ordinary word is a password only where it ends what is said.
   if (kind !== "password" || !/pass|pw|密|口/i.test(own) || /[._]|pass|pwd/i.test(value) || !fits(kind, value, name))
@@ -241,6 +288,17 @@ function linkedTo(text: string, { own, name, kind, before, end, isChinese }: Nam
   return (isAssigned || verb !== undefined) && endsThere && !isRemark ? place : []
 }
 
+const SENDING = /\b(?:(?:re)?sen[dt]|text|e?mail|forward|deliver)(?:s|ed|ing)? (?:me|us|you|your|my|the|an?) /i
+
+function valueBelow(text: string, at: number): Place | undefined {
+  const below = matchAt(NEXT_LINE, text, at)
+  const [start, end] = below?.indices?.groups?.value ?? [0, 0]
+  const value = text.slice(start, end)
+  return below && text.slice(at, start).includes("\n") && !isCode(value) && !/:$|=[^=]/.test(value)
+    ? { start, end }
+    : undefined
+}
+
 /** Where little says that a value follows, it must look more like one. */
 const stricter = (kind: Kind): Kind => (kind === "password" ? "key" : kind === "key" ? "random" : kind)
 
@@ -250,14 +308,14 @@ const COUNTED =
 
 /** An expression in a program, such as `form["password"]` or `self.token2`. */
 const isCode = (value: string): boolean =>
-  /^[*&(]{0,2}[A-Za-z_][A-Za-z_.]{0,80}\d?[([](?:$|[\w.,*-]*(?:[)\]([=]|$))|^(?:self|this|args|config|settings|process|os)\.|^(?:[a-z_]{2,20}\.){2}\w{1,30}(?:\.\w{1,30}){0,5}$/.test(
+  /^[*&(]{0,2}[A-Za-z_][A-Za-z_.]{0,80}\d?[([](?:$|[\w.,*+-]*(?:[)\]([=]|$))|^(?:self|this|args|config|settings|process|os)\.|^(?:[a-z_]{2,20}\.){2}\w{1,30}(?:\.\w{1,30}){0,5}$/.test(
     value.slice(0, 200),
   )
 
 /** A value with no quotes, without the punctuation of the sentence, the list or the URL around it. */
 function bareValue(text: string, at: number, { inQuery, kind }: { inQuery: boolean; kind: Kind }): string {
   if (kind === "code") return matchAt(/\d{3}[ -]\d{3}\b|[\w-]{1,70}/y, text, at)?.[0] ?? ""
-  const nextIn = (run: string): number => run.search(inQuery ? /[&#]/ : /[&;,][\w.-]{1,40}[=:]/)
+  const nextIn = (run: string): number => run.search(inQuery ? /[&#]|%26[\w.-]{1,40}%3D/ : /[&;,][\w.-]{1,40}[=:]/)
   // Reading to the end of a long query for each of its names would take quadratic time.
   const start = matchAt(BARE, text.slice(at, at + 2 * LONGEST_ORDINARY), 0)?.[0] ?? ""
   const run = nextIn(start) < 0 ? (matchAt(BARE, text, at)?.[0] ?? "") : start

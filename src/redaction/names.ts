@@ -10,7 +10,7 @@ const anyOf = (list: string): string => `(?:${list.trim().split(/\s+/).join("|")
 const endingIn = (pattern: string): RegExp => new RegExp(`(?:^| )${pattern}$`)
 
 const SAYS_NOTHING = new RegExp(
-  `(?: ${anyOf("value values hash hashed plain plaintext text string str raw base b hex encoded pem header confirm confirmation again repeat new old prod dev test live")})+$`,
+  `(?: ${anyOf("value values hash hashed plain plaintext text string str raw base b hex encoded pem header confirm confirmation again repeat new old prod production staging dev test live readonly input field textbox")})+$`,
 )
 const KEY_USES = anyOf(`
   api api_v access secret private priv signing sign encryption encrypt decryption aes hmac master license licence app
@@ -66,10 +66,14 @@ export function wordsOf(name: string): string {
 const LONGEST_NAME = 100
 const NO_CREDENTIAL_KEYS = /(?:PUBLIC|PUBLISHABLE|IDEMPOTENCY|CACHE|PRIMARY|FOREIGN|PARTITION|SORT|OBJECT|ROUTING)_KEY$/
 
+/** The last word may say whose it is, as in `api_key_openai`. */
+const QUALIFIED = endingIn(`${anyOf("password api_key secret_key access_token api_token client_secret")} [a-z]+`)
+
 const kinds = cached((name): Kind | null => {
   const words = wordsOf(name).replace(SAYS_NOTHING, "")
   const found = KINDS.find(([pattern]) => pattern.test(words))
   if (found) return found[1] ?? null
+  if (QUALIFIED.test(words) && !DESCRIBING.test(words)) return "random"
   // In an environment variable, the word before KEY is most often a service.
   return /^[A-Z\d_]+_(?:KEY|PAT)$/.test(name) && !NO_CREDENTIAL_KEYS.test(name) ? "random" : null
 })
@@ -82,25 +86,29 @@ const DESCRIBING = endingIn(
   anyOf(`
     type types kind name username user login email id ids url uri host domain path file description title format pattern
     label hint scope scopes method scheme provider region status state error message at expires expiry expiration version
-    ref required enum mode role issuer audience algorithm arn account placeholder prefix number date`),
+    ref required enum mode role issuer audience algorithm arn account placeholder prefix number date
+    customer order phone zip tenant amount address`),
 )
+/** These as often name a record of business, such as a card's authorization or a coin, with its amounts and ids. */
+const MAY_BE_RECORD = /(?:auth(?:orization)?|token|pass|cookies?)$/i
 
 /** The kind of a field within a credential, as in `password: { old, new }` or `credentials: { user, value }`. */
-export function kindWithin(outer: Kind, name: string): Kind | undefined {
+export function kindWithin(outer: Kind, outerName: string, name: string): Kind | undefined {
   const words = wordsOf(name.slice(-LONGEST_NAME))
   if (/^(?:(?:string )?value|old|new|current|confirm)$/.test(words)) return outer === "cookie" ? "key" : outer
-  return DESCRIBING.test(words) || outer === "code" ? undefined : "key"
+  if (DESCRIBING.test(words) || outer === "code") return undefined
+  return (outer === "random" || MAY_BE_RECORD.test(outerName)) && !/key$|^sid$|^session$/.test(words) ? "random" : "key"
 }
 
 /** What stands where a credential would, in documents, templates and logs that mask it. */
 const PLACEHOLDER =
-  /^(?:[*•●xX._#?-]+|[<[{].*[>\]}]|\{\{.*|\$[{(].*|\$[A-Z_]+|\$[a-z_]+|%\w+%|REDACTED|%\(?\w*\)?s|(?:your|YOUR|Your)[\w -]*|.{0,8}(?:\*{3}|\.{3}|…).{0,8})$/s
+  /^(?:[*•●xX._#?-]+|[<[{].*[>\]}]|\{\{.*|\$[{(].*|\$[A-Z_]+|\$(?=.*(?:_|pass|pw|secret|token|key))[a-z_]+|%\w+%|REDACTED|%\(?\w*\)?s|(?:your|YOUR|Your)(?:[A-Z_ -]|pass|api|secret|token|key)[\w -]*|.{0,8}(?:\*{3}|\.{3}|…).{0,8})$/s
 
 /** What programs put in a credential's field when it holds none. */
 const STATE = `
   true false yes no none null nil nan undefined unknown empty blank ok n/a set unset reset sent string str int integer
   number bool boolean bytes any object optional required missing present absent wrong incorrect correct valid invalid
-  expired weak strong hidden masked unchanged include omit same-origin dummy fake mock example placeholder`
+  expired weak strong hidden masked unchanged include omit same-origin dummy fake mock example placeholder updated changed`
 /** What people say of a credential, and words that a run is full of. */
 const COMMON = `
   okay text right short long bad good fine safe secure insecure secret private public lost gone forgotten stolen broken old
@@ -120,7 +128,7 @@ const SENTENCE =
 const WORDS =
   /^(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14}){0,6}|[A-Z]{1,14})(?:[_./-][A-Za-z][a-z]{0,14}|_[A-Z]{1,14}){0,8}$/
 const NO_KEY =
-  /^(?:oauth ?\d|0x[\da-f]{40}|\d{1,5}(?:\.\d+)?[a-z]{0,2}|\d+\.\d+|\d{4}-\d\d-\d\d.*|https?:.*|[~.]{0,2}\/[\w.-]{1,20}\/.*)$/is
+  /^(?:oauth ?\d|0x[\da-f]{40}|\d{1,5}(?:\.\d+)?[a-z]{0,2}|\d+\.\d+|[~^<>=v]{0,2}\d{1,3}\.\d{1,3}\.[\dx]{1,3}|\d{4}-\d\d-\d\d.*|https?:.*|[~.]{0,2}\/[\w.-]{1,20}\/.*)$/is
 const LONGEST_JUDGED = 300
 
 export const isWords = (value: string): boolean => value.length < LONGEST_JUDGED && WORDS.test(value)
@@ -133,6 +141,7 @@ export function fits(kind: Kind, whole: string, name = ""): boolean {
   if (value === "" || PLACEHOLDER.test(value) || IS_STATE.test(value)) return false
   if (kind === "password") {
     if (/^(?:old)?pwd$/i.test(name) && /^(?:[~/]|[A-Z]:\\)/.test(value)) return false
+    if (/^https?:\/\//.test(value)) return false
     return !(/[\s\p{scx=Han}]/u.test(value) && SENTENCE.test(value))
   }
   if (kind === "code") {
@@ -142,5 +151,7 @@ export function fits(kind: Kind, whole: string, name = ""): boolean {
     return /^\d{3,4}[ -]\d{3,4}$/.test(value) || (/^(?=.*\d)[A-Za-z\d-]{4,64}$/.test(value) && !/^\d{1,2}-/.test(value))
   }
   if (!/^[!-~]{6,}$/.test(value) || isWords(value) || NO_KEY.test(value)) return false
+  // Chinese mail services issue an app's password as 16 small letters.
+  if (name.endsWith("授权码") && /^[a-z]{16}$/i.test(value)) return true
   return kind !== "random" || (value.length >= 16 && /\d/.test(value) && /[a-z]/i.test(value))
 }

@@ -18,7 +18,9 @@ export interface Rewriter {
   changed?(before: unknown, after: unknown): void
 }
 
-const PAIR_NAMES = ["name", "key", "header", "field", "label", "Name", "Key", "ParameterKey"]
+const PAIR_NAMES = ["name", "key", "header", "Name", "Key", "ParameterKey"]
+/** How a browser's tools say where a text is typed. */
+const TARGETS = ["selector", "locator", "element", "field", "label", "placeholder"]
 const PAIR_VALUE = /^(?:(?:Parameter)?Values?|values?|val)$/
 
 /** The value with each text and number rewritten, in JSON within texts too. What did not change is not copied. */
@@ -81,11 +83,12 @@ function fieldInList(list: readonly unknown[], at: number): Field | undefined {
 }
 
 function fieldInRecord(record: Record<string, unknown>, own: string, outer: Field): Field {
-  const named = PAIR_VALUE.test(own) ? PAIR_NAMES.map((key) => record[key]).find((one) => typeof one === "string") : own
-  const name = typeof named === "string" && kindOf(named) ? named : own
+  const namers = own === "text" ? TARGETS : PAIR_VALUE.test(own) ? [...PAIR_NAMES, ...TARGETS] : []
+  const name =
+    namers.map((key) => record[key]).find((one): one is string => typeof one === "string" && !!kindOf(one)) ?? own
   const kind = kindOf(name)
   if (kind || !outer.kind) return { name, kind }
   // A schema only describes the field.
   if (isRecord(record.properties)) return { name }
-  return { name, kind: kindWithin(outer.kind, name) }
+  return { name, kind: kindWithin(outer.kind, outer.name, name) }
 }

@@ -33,8 +33,6 @@ const FORMS = [
   String.raw`${STARTS}(?:secret_[A-Za-z\d]{39}[A-Za-z\d]+|sha256~[\w-]{42}[\w-]+|1//0[\w-]{39}[\w-]+)`,
   String.raw`${STARTS}bce-v3/[\w-]{10,60}/\w{20,80}`,
   String.raw`${STARTS}eyJ[\w-]{7}[\w-]+\.(?:eyJ[\w-]{7}[\w-]+\.[\w-]*|[\w-]*(?:\.[\w-]{8}[\w-]*){3})`,
-  String.raw`-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!----)){0,20000}(?:-----END [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?`,
-  String.raw`PuTTY-User-Key-File-\d:[^]{0,20000}?Private-MAC: \w{1,200}`,
   // Telegram, Microsoft Entra and Mailchimp.
   String.raw`:AA(?<=(?<!\d)(?<before>\d{6,12}):AA)[\w-]{30,40}`,
   String.raw`Q~(?<=${STARTS}(?<before>[\w.~]{3}\d)Q~)[\w.~-]{30,36}`,
@@ -48,6 +46,11 @@ const FORMS = [
   ].join("|")})(?<=${STARTS}(?<before>[\w-]{14,32})\.[\w.=-]{16,100})`,
 ].map((form) => new RegExp(form, "g"))
 
+const KEY_FILES = [
+  /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!----)){0,20000}(?:-----END [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?/g,
+  /PuTTY-User-Key-File-\d:(?:(?!PuTTY-User).){0,20000}?Private-MAC: \w{1,200}/gs,
+]
+
 /** A part in which letters and digits mix, or one that is too long for a word. */
 const UNLIKE_WORDS =
   /(?=[a-z\d]{6})(?:[a-z]{1,200}\d{1,200}[a-z]|\d{1,200}[a-z]{1,200}\d|[a-z]{1,200}\d{3})|\d{10}|[a-z\d]{16}/i
@@ -55,7 +58,9 @@ const UNLIKE_WORDS =
 /** Keys that show what they are, by the forms that their issuers document. */
 export function shapesIn(text: string): Place[] {
   if (text.length < SHORTEST_KEY) return []
-  return [PREFIXED, ...FORMS].flatMap((form) =>
+  const words = longWordsOf(text)
+  const forms = words === "" ? [] : [PREFIXED, ...FORMS].filter((form) => words.search(form) >= 0)
+  return [...forms, ...KEY_FILES].flatMap((form) =>
     matchesOf(form, text).flatMap(({ 0: rest, index, groups }) =>
       form === PREFIXED && !UNLIKE_WORDS.test(rest.slice(0, 200))
         ? []
@@ -63,3 +68,22 @@ export function shapesIn(text: string): Place[] {
     ),
   )
 }
+
+const IN_KEY = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w.~+/:=%\\-]/.test(String.fromCharCode(code))))
+
+/** The stretches that are long enough to be a key. Most letters of a text are never read, as it is crossed in strides. */
+function longWordsOf(text: string): string {
+  let words = ""
+  for (let start = 0; start + SHORTEST_KEY <= text.length; ) {
+    let at = start + SHORTEST_KEY - 1
+    while (at >= start && isInKey(text.charCodeAt(at))) at--
+    if (at < start) {
+      for (at = start + SHORTEST_KEY; at < text.length && isInKey(text.charCodeAt(at)); ) at++
+      words += `${text.slice(start, at)} `
+    }
+    start = at + 1
+  }
+  return words
+}
+
+const isInKey = (code: number): boolean => code < 128 && IN_KEY[code] === 1
