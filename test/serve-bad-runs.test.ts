@@ -86,18 +86,22 @@ test("a run's damaged rows stop no list, export, trend or signal, and --reread m
   await eventually(async () => expect(await again.get("/api/signals")).toMatchObject({ open: [], ended: [{}] }))
 })
 
+// A function has a budget of its own, so only what runs after it, as here the reading of its error, can outlast that.
 const RUNAWAY = `
 const check = ({ args }) => {
-  const hoard = []
-  while (args.how === "loops");
-  while (args.how === "hoards") hoard.push(Array(1e6).fill(0.5))
-  return true
+  if (args.how === "well") return true
+  throw {
+    get summary() {
+      const hoard = []
+      for (;;) if (args.how === "hoards") hoard.push(Array(1e6).fill(0.5))
+    },
+  }
 }
 export default { rules: [{ id: "checked", before: "order", must: check }] }`
 const runaway = (policy = RUNAWAY) => serve(["-p", "p.mjs"], { files: { "p.mjs": policy } })
 const ordering = (how) => live({ calls: [["order", { how }, "ok"]] })
 
-test("a function that never returns or fills the memory costs only its run, and SIGTERM ends the server", async () => {
+test("a policy that never returns or fills the memory costs only its run, and SIGTERM ends the server", async () => {
   const server = await runaway()
   const [before, loops, hoards, after] = ["well", "loops", "hoards", "well"].map(ordering)
   await server.send(traces([before, loops, hoards, after].flatMap(({ spans }) => spans)))
@@ -114,7 +118,8 @@ test("a function that never returns or fills the memory costs only its run, and 
 })
 
 test("a policy that hangs on every run, even an empty one, still leaves each listed", async () => {
-  const server = await runaway('export default { rules: [{ id: "never-ends", at: "end", must: () => { for (;;); } }] }')
+  const must = "() => { throw { get summary() { for (;;); } } }"
+  const server = await runaway(`export default { rules: [{ id: "never-ends", at: "end", must: ${must} }] }`)
   await server.send(live().request)
   expect(await server.runs()).toMatchObject([unscored("stopped after")])
 })
@@ -133,6 +138,61 @@ test.each(["loops", "hoards"])(
     expect(await call("bad", "well")).toMatchObject({ status: "allowed", call: "1" })
   },
 )
+
+test("a session that was stopped goes on, also when another was stopped after it", async () => {
+  const server = await runaway()
+  const post = async (route, body) => (await server.post(`/api/guard/${route}`, body)).json()
+  const call = (session, how) => post("call", { session, requestId: randomUUID(), tool: "order", args: { how } })
+  const sessions = ["a", "b"]
+  for (const session of sessions) await post("begin", { session })
+  const denied = await Promise.all(sessions.map((session) => call(session, "loops")))
+  expect(denied).toMatchObject(Array(2).fill({ status: "denied" }))
+  for (const session of sessions) expect(await call(session, "well")).toMatchObject({ status: "allowed" })
+})
+
+test("functions of rules and facts that never return leave a run's other rules decided", async () => {
+  const server = await runaway(`
+    const never = () => { for (;;); }
+    export default {
+      facts: { cart: { from: "order", value: never } },
+      rules: [{ id: "a", before: "order", must: never }, { id: "b", before: "order", never }, ...${POLICY}.rules],
+    }`)
+  await server.send(live({ calls: [...Array(15).fill(["order", {}, "ok"]), REFUND] }).request)
+  expect(await server.runs()).toMatchObject([{ process: { status: "fail", broken: ["looked-first"] } }])
+})
+
+const DISTINCT = "args.items.all(a, args.items.filter(b, b == a).size() == 1)"
+const MANY = { items: Array.from({ length: 1500 }, (_, at) => at) }
+const quadratic = () => {
+  const rules = [{ id: "distinct", before: "order", must: DISTINCT }, ...JSON.parse(POLICY).rules]
+  return serve(["-p", "p.json"], { files: { "p.json": JSON.stringify({ rules }) } })
+}
+
+test("a rule that is over its budget on call after call leaves the run's other rules decided", async () => {
+  const server = await quadratic()
+  const { id, spans } = live({ calls: [...Array(100).fill(["order", MANY, "ok"]), REFUND] })
+  await server.send(traces(spans.filter(({ name }) => !name.startsWith("chat"))))
+  const { findings, undecided } = (await server.get(`/api/runs/${id}`)).grade.process
+  expect(findings).toMatchObject([{ rule: "looked-first" }])
+  expect(undecided[0]).toMatchObject({ rule: "distinct", message: expect.stringContaining("which is the limit") })
+})
+
+test("a guard session with many slow calls waiting takes no other session's turn or place", async () => {
+  const server = await quadratic()
+  const call = (session, args) =>
+    server.post("/api/guard/call", { session, requestId: randomUUID(), tool: "order", args })
+  for (const session of ["heavy", "light"]) await server.post("/api/guard/begin", { session })
+  const statuses = []
+  for (let sent = 0; sent < 300; sent++)
+    call("heavy", MANY).then(
+      ({ status }) => statuses.push(status),
+      () => {}, // The test ends before their turn.
+    )
+  await eventually(() => expect(statuses).toEqual(expect.arrayContaining([200, 429])))
+  for (let item = 0; item < 3; item++)
+    expect(await (await call("light", { items: [item] })).json()).toMatchObject({ status: "allowed" })
+  expect(statuses.filter((status) => status === 200).length).toBeLessThan(32)
+})
 
 test("runs with a wrong clock hide no other, and do not stay on top", async () => {
   const server = await usual()

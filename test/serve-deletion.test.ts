@@ -99,3 +99,24 @@ test("a user's deletion takes the guard's sessions of their conversations, and n
   await server.forget("conversation=of-bob")
   expect(await query(server.place.store, "select id from runs")).toEqual([{ id: "x" }])
 })
+
+test("a deletion takes the judge's cached answers about its own runs, and leaves those about others", async () => {
+  const server = await served()
+  const cached = async () => {
+    const text = JSON.stringify(await query(server.place.store, "select value from judge_memory"))
+    return Object.keys(WORDS).filter((user) => text.includes(WORDS[user]))
+  }
+  await server.replay()
+  await server.forget("user=ann")
+  expect(await cached()).toEqual(["bob"])
+
+  // The first release named no run in an answer.
+  for (const { key, value } of await query(server.place.store, "select * from judge_memory")) {
+    const old = JSON.stringify({ ...JSON.parse(value), about: undefined }).replaceAll("'", "''")
+    await query(server.place.store, `update judge_memory set value = '${old}' where key = '${key}'`)
+  }
+  await server.forget("user=nobody")
+  expect(await cached()).toEqual(["bob"])
+  await server.forget("user=bob")
+  expect(await cached()).toEqual([])
+})

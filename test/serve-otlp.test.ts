@@ -108,18 +108,21 @@ test("a trace may not grow past the limit, and a conversation past it cannot pas
   expect(run.grade.process.status).toBe("unknown")
 })
 
-test("overload is answered with 429 and Retry-After, and all that was acknowledged is stored", async () => {
+test("overload is answered with 429 and Retry-After, fails /readyz for a while, and all that was acknowledged is stored", async () => {
   const server = await serve()
   const lock = new Sqlite(join(server.place.folder, ".nofluke/store.db"))
   lock.exec("begin immediate")
   const sent = Array.from({ length: 300 }, () => server.post("/v1/traces", traces(turn())))
   const first = await Promise.race(sent)
+  const probe = await server.request("/readyz")
   lock.close()
+  expect([probe.status, (await probe.json()).error]).toEqual([503, expect.stringContaining("more waits to be stored")])
   expect([first.status, first.headers.get("retry-after")]).toEqual([429, "2"])
   const statuses = (await Promise.all(sent)).map(({ status }) => status)
   expect(new Set(statuses)).toEqual(new Set([200, 429]))
   await server.settled()
   expect(await server.runs("limit=1000")).toHaveLength(statuses.filter((status) => status === 200).length)
+  await eventually(async () => expect((await server.request("/readyz")).status).toBe(200))
 })
 
 // prlimit, which only Linux has, makes writes fail as they do on a full disk.

@@ -6,7 +6,7 @@ import { askAgentJudge } from "./agent-judge.ts"
 import { likeModel } from "./endpoint.ts"
 import { type AgentJudgeDefinition, type JudgeDefinition, judgeName } from "./judge-definition.ts"
 import { type Call, JudgeLine, type JudgeSetting, TooLong } from "./judge-line.ts"
-import { keyFor } from "./memory.ts"
+import { type AnsweredRun, keyFor } from "./memory.ts"
 import type { ModelAnswer } from "./open-model.ts"
 import { type Prompt, promptFor } from "./prompt/prompt.ts"
 import { likelyTokens, wasCut } from "./prompt/tokens.ts"
@@ -92,8 +92,12 @@ export class Judge {
     const budget = { ...limits, room: this.#room }
     const world = question.moment ? undefined : question.run.world
     try {
-      const { kind, ...answer } = await this.#once([line.identity, prompt, world, budget, draw], receipt, (calls) =>
-        askAgentJudge(question, prompt, budget, (request) => this.#call(line, request, receipt, calls, true)),
+      const { kind, ...answer } = await this.#once(
+        question,
+        [line.identity, prompt, world, budget, draw],
+        receipt,
+        (calls) =>
+          askAgentJudge(question, prompt, budget, (request) => this.#call(line, request, receipt, calls, true)),
       )
       return {
         ...answer,
@@ -111,7 +115,7 @@ export class Judge {
     const size = likelyTokens(system + content)
     if (size > this.#room)
       throw new TooLong(`it takes about ${size} tokens, and contextTokens is ${this.#room + REPLY_TOKENS}`)
-    return this.#once([this.#line.identity, system, content, draw], receipt, async (calls) => {
+    return this.#once(question, [this.#line.identity, system, content, draw], receipt, async (calls) => {
       const reply = await this.#call(
         this.#line,
         { system, messages: [{ role: "user", content }], schema },
@@ -141,7 +145,12 @@ export class Judge {
   }
 
   /** The same content is paid for once, even while its answer is still on the way. A reply with no verdict is not kept. */
-  async #once(content: unknown, receipt: Receipt, ask: (calls: PaidCall[]) => Promise<Reading>): Promise<Reading> {
+  async #once(
+    { run }: Question,
+    content: unknown,
+    receipt: Receipt,
+    ask: (calls: PaidCall[]) => Promise<Reading>,
+  ): Promise<Reading> {
     const { memory, cache } = this.#setting
     const key = `answer:${keyFor(content)}`
     let isOwn = false
@@ -152,7 +161,9 @@ export class Judge {
       const calls: PaidCall[] = []
       const reading = await ask(calls)
       if (reading.kind !== "unreadable") {
-        await memory.keep(key, { reading, calls })
+        const { id, service, user, conversationId } = run
+        const about: AnsweredRun = { id, service, user, conversationId }
+        await memory.keep(key, { reading, calls, about })
         if (!cache) this.#askedHere.add(key)
       }
       return { reading, calls }

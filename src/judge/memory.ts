@@ -1,12 +1,16 @@
 import { hash } from "node:crypto"
 import { canonicalJson } from "../base/json.ts"
 import type { Criterion } from "../policy/rubric/rubric.ts"
+import type { Run } from "../run/run.ts"
 
 /** Where a judge keeps its answers and what it learned of an endpoint, from one command to the next. */
 export interface JudgeMemory {
   recall<Value>(key: string): Promise<Value | undefined>
   keep(key: string, value: unknown): Promise<void>
 }
+
+/** A cached answer quotes its run, so it names it as `about`, by which a deletion finds it. */
+export type AnsweredRun = Pick<Run, "id" | "service" | "user" | "conversationId">
 
 export function keyFor(content: unknown): string {
   return hash("sha256", canonicalJson(content), "hex")

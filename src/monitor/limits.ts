@@ -12,3 +12,11 @@ export function gradingLimitMs(traces: Iterable<{ records: number; bytes: number
   for (const trace of traces) [records, bytes] = [records + trace.records, bytes + trace.bytes]
   return Math.ceil(5000 + Math.min(records, RUN_LIMIT.records) + (1000 * Math.min(bytes, RUN_LIMIT.bytes)) / 2 ** 20)
 }
+
+/** A root ends last, so a trace without one is most often still running. */
+const ROOTLESS_WAITS = 6
+
+/** How long a trace must be quiet before it is taken to have arrived. */
+export function quietTimes(settleMs: number): { withRoot: number; withoutRoot: number } {
+  return { withRoot: settleMs, withoutRoot: settleMs * ROOTLESS_WAITS }
+}

@@ -20,6 +20,8 @@ import type { Group } from "./regroup.ts"
 import { searchText, summarise } from "./summarise.ts"
 
 interface State {
+  /** It is graded before its traces have gone quiet. */
+  isArriving: boolean
   isOver: boolean
   isCut: boolean
   /** Several users have its conversation id, and some turns name none. */
@@ -75,10 +77,12 @@ async function graded(
   pieces: readonly Piece[],
   state: State,
 ): Promise<PublishedRun> {
-  const { isOver, isCut, receivedAt } = state
+  const { isArriving, isOver, isCut, receivedAt } = state
   const byCode = grade(run, { policy, ongoing: !isOver && !isCut })
   const standing = await standingOf(plan, run, byCode.grade, state)
-  const measures = measuresOf(run, byCode, standing, { pieces, policy, plan, receivedAt })
+  const measured = measuresOf(run, byCode, standing, { pieces, policy, plan, receivedAt })
+  // A span that is on its way may show that a rule held, and an alert cannot be taken back.
+  const measures = isArriving ? { ...measured, rules: {}, verdict: undefined } : measured
   const whole = {
     ...withSecrets(run, byCode.played.witness),
     grade: standing.grade ?? byCode.grade,

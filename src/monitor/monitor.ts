@@ -9,7 +9,7 @@ import { openStore } from "../store/open-store.ts"
 import type { Store } from "../store/store.ts"
 import type { SignalsDefinition } from "../suite/config/monitor-definition.ts"
 import type { Destination } from "./alerts/destination.ts"
-import { type Deadline, NO_DEADLINE } from "./deadline.ts"
+import { allowingForRules, type Deadline, NO_DEADLINE } from "./deadline.ts"
 import type { JudgingPlan, JudgingSettings } from "./judging/plan.ts"
 
 /** Plain data, as each thread is given a copy. */
@@ -48,8 +48,9 @@ export interface Monitor {
   deadline: Deadline
 }
 
-export async function openMonitor(settings: MonitorSettings, deadline = NO_DEADLINE): Promise<Monitor> {
-  const policy = settings.policy === undefined ? NO_POLICY : await loadPolicy(settings.policy)
+export async function openMonitor(settings: MonitorSettings, ofThread = NO_DEADLINE): Promise<Monitor> {
+  const loaded = settings.policy === undefined ? NO_POLICY : await loadPolicy(settings.policy)
+  const { policy, deadline } = allowingForRules(loaded, ofThread)
   const prices = await loadPrices(settings.prices)
   const redactor = new Redactor(settings.redaction, policy)
   const seeing = redactor.seeingThrough(policy)

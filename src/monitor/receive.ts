@@ -5,13 +5,11 @@ import { hasRoot, identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
 import { placeUntraced } from "../sources/otlp/untraced.ts"
 import type { Arrival, Size } from "../store/traffic/traffic.ts"
-import { RUN_LIMIT, RUN_LIMIT_IN_WORDS } from "./limits.ts"
+import { quietTimes, RUN_LIMIT, RUN_LIMIT_IN_WORDS } from "./limits.ts"
 import type { Monitor } from "./monitor.ts"
 import { redactPiece } from "./redact-piece.ts"
 import { SCORE_EVENT } from "./score-piece.ts"
 
-/** A root ends last, so a trace without one is most often still running. */
-const ROOTLESS_WAITS = 6
 const NO_LIMIT: Size = { records: Infinity, bytes: Infinity }
 
 /** Redacts pieces and stores them durably. Gives a reason for each record that was refused. */
@@ -37,7 +35,7 @@ export async function receive(
 
 async function keep({ store, redactor, settings }: Monitor, pieces: readonly Piece[], limit: Size): Promise<Arrival[]> {
   if (pieces.length === 0) return []
-  const wait = { withRoot: settings.settleMs, withoutRoot: settings.settleMs * ROOTLESS_WAITS }
+  const wait = quietTimes(settings.settleMs)
   const arrivals = pieces.map((piece) => arrivalOf(piece, redactor, settings.redaction.key))
   return store.traffic.receive(arrivals, { now: Date.now(), wait, limit })
 }

@@ -291,3 +291,28 @@ test("a trace that is never quiet is graded all the same, and again when more ha
   }
   expect(counts.size).toBeGreaterThanOrEqual(4)
 })
+
+test("a run that is still arriving is not over and counts in no rule's rate, until it has gone quiet", async () => {
+  const rules = [
+    { id: "looked-first", before: "refund", must: 'calls.exists(call, call.tool == "look")' },
+    { id: "closed", at: "end", must: 'calls.exists(call, call.tool == "close")' },
+  ]
+  const { monitor, traffic, send, settle, runs } = await opened(fresh(), { policy: { rules }, idleMs: 100 * HOUR })
+  vi.useFakeTimers({ toFake: ["Date"] })
+  onTestFinished(() => void vi.useRealTimers())
+  const counted = async () => {
+    for await (const [{ rules }] of monitor.store.measures.within({ from: 0, to: Date.now() })) return rules
+  }
+  const names = ["refund", ...Array(8).fill("poll")]
+  const spans = turn({ calls: names.map((name) => [name, {}, "ok"]) })
+  // The root of a request that starts work in the background ends first.
+  for (const span of [spans.at(-1), ...spans.slice(0, -1)]) {
+    await send([span])
+    vi.advanceTimersByTime(0.4 * HOUR)
+    await settle(0)
+  }
+  expect(await runs()).toMatchObject([{ process: { broken: ["looked-first"], waiting: ["closed"] } }])
+  expect([await counted(), await traffic.pending()]).toEqual([{}, 1])
+  expect([await settle(1), await settle(1), await traffic.pending()]).toEqual([1, 0, 0])
+  expect(await counted()).toEqual({ "looked-first": true, closed: true })
+})

@@ -4,7 +4,7 @@ import { idOf, keyOf } from "../store/codec.ts"
 import type { Claim, Namesake, Publication, PublishedRun, Size, TraceState } from "../store/traffic/traffic.ts"
 import { Conversations } from "./conversations.ts"
 import { GivenUp } from "./deadline.ts"
-import { gradingLimitMs, RUN_LIMIT, TOO_MANY_VALUES } from "./limits.ts"
+import { gradingLimitMs, quietTimes, RUN_LIMIT, TOO_MANY_VALUES } from "./limits.ts"
 import { makeRun } from "./make-run.ts"
 import type { Monitor } from "./monitor.ts"
 import { type Group, regroup } from "./regroup.ts"
@@ -77,10 +77,10 @@ export async function settleSome(
     if (alone?.failure === undefined) await pieces.read(graded)
     const damaged = graded.find(({ id }) => pieces.isDamaged(id))
     const failure = alone?.failure ?? (damaged && `a piece of the trace ${damaged.id} is damaged in the store.`)
-    const { receivedAt, idleAt, isOver, isCut } = progressOf(monitor, { key: group.key, traces }, now)
+    const { idleAt, ...progress } = progressOf(monitor, { key: group.key, traces }, now)
     const isShared = shared.has(group.key)
     const isReread = due.some(({ id, arrived, settled }) => arrived === settled && group.traces.has(id))
-    const state = { isOver, isCut, isShared, isReread, receivedAt, failure, job: jobs.get(group.id) }
+    const state = { ...progress, isShared, isReread, failure, job: jobs.get(group.id) }
     const read = graded.flatMap(({ id }) => pieces.of(id))
     const whose = traces.map(({ id, user, conversation }) => standIn(id, identities.get(id) ?? { user, conversation }))
     const run = traces.length > 0 ? await makeInTime(monitor, group, { read, whose }, state, warn) : undefined
@@ -89,8 +89,12 @@ export async function settleSome(
     const waits = run?.summary.process.waiting || run?.summary.judging.status === "waiting"
     for (const trace of traces) {
       const settled = identities.has(trace.id) ? trace.arrived : trace.settled
-      const dueAt = waits && trace === traces.at(-1) ? idleAt : undefined
-      publication.traces.push({ was: trace, run: run?.summary.id, settled, dueAt })
+      const quietAt = quietAtOf(monitor, trace)
+      const next =
+        quietAt > now && identities.has(trace.id)
+          ? { dueAt: quietAt, isArriving: true }
+          : { dueAt: waits && trace === traces.at(-1) ? idleAt : undefined }
+      publication.traces.push({ was: trace, run: run?.summary.id, settled, ...next })
     }
   }
   // If it is refused, the traces are still due.
@@ -130,7 +134,7 @@ async function makeInTime(
       if (!(error instanceof GivenUp)) throw error
       // Other runs may have filled the memory, so the caller tries each trace alone.
       if (error.ranOutOf === "memory" && failure === undefined) throw new Error(TOO_MANY_VALUES)
-      failure ??= `its grading ${error.message}. A function of the policy may never return.`
+      failure ??= `its grading ${error.message}. The policy may do too much for a run of this size.`
     } finally {
       deadline.end()
     }
@@ -140,15 +144,21 @@ async function makeInTime(
 
 /** How far the conversation that these traces tell has come. */
 export function progressOf(
-  { settings }: Monitor,
+  monitor: Monitor,
   { key, traces }: Pick<Claim, "key" | "traces">,
   now: number,
-): { receivedAt: number; idleAt: number; isOver: boolean; isCut: boolean } {
+): { receivedAt: number; idleAt: number; isArriving: boolean; isOver: boolean; isCut: boolean } {
   const receivedAt = traces.reduce((latest, trace) => Math.max(latest, trace.receivedAt), 0)
-  const idleAt = receivedAt + settings.idleMs
+  const idleAt = receivedAt + monitor.settings.idleMs
+  const isArriving = traces.some((trace) => quietAtOf(monitor, trace) > now)
   // A trace that is part of no conversation has no next turn to wait for, once its root is there.
-  const isOver = idleAt <= now || (key === undefined && traces.every(({ hasRoot }) => hasRoot))
-  return { receivedAt, idleAt, isOver, isCut: within(traces, RUN_LIMIT).length < traces.length }
+  const isOver = !isArriving && (idleAt <= now || (key === undefined && traces.every(({ hasRoot }) => hasRoot)))
+  return { receivedAt, idleAt, isArriving, isOver, isCut: within(traces, RUN_LIMIT).length < traces.length }
+}
+
+function quietAtOf({ settings }: Monitor, { receivedAt, hasRoot }: TraceState): number {
+  const { withRoot, withoutRoot } = quietTimes(settings.settleMs)
+  return receivedAt + (hasRoot ? withRoot : withoutRoot)
 }
 
 /** As many from the start as fit, and always one. */

@@ -56,7 +56,7 @@ export function createApp(
   reviewRoutes(api, threads.analyst)
   promoteRoutes(api, threads.analyst)
   scoreRoutes(api, threads.receiver)
-  guardRoutes(api, threads.guard, settings.projects)
+  guardRoutes(api, threads, settings.projects)
   watchRoutes(api, threads)
   statusRoutes(api, threads.reader, () => whyNotReady(() => directory.refresh(), health, settings.host))
   fileRoutes(api)

@@ -6,11 +6,12 @@ import { briefly } from "../queue/briefly.ts"
 import { DEFAULT_PROJECT } from "../store/team/project-name.ts"
 import type { Jobs } from "./jobs.ts"
 import { Refusal } from "./refusal.ts"
-import { type Culprits, newSlots, watch, workIn } from "./watchdog.ts"
+import { type Culprits, hashOfWork, newSlots, watch, workIn } from "./watchdog.ts"
 import type { Answer, Task, WorkerData } from "./worker.ts"
 
 export const TRIAL_LIMIT_MS = 10_000
 const CLOSES_WITHIN_MS = 2000
+const SLOW_REMEMBERED_MS = 600_000
 
 /** A thread, as one project sees it. */
 export interface ProjectThread {
@@ -30,6 +31,8 @@ export class Thread {
   readonly #jobsAtOnce: number
   readonly #running = new Set<Running>()
   readonly #limitMs?: number
+  /** By the hash of its name, when work was last seen to be slow. */
+  readonly #slow = new Map<number, number>()
   #worker?: { pool: Tinypool; slots: Int32Array; watchdog: NodeJS.Timeout }
   #isClosed = false
 
@@ -45,6 +48,26 @@ export class Thread {
     return { run: (job, ...args) => this.#run({ project, job, args }) as Promise<never> }
   }
 
+  /** Whether work of this name has lately held the thread for a quarter of a second or more. */
+  wasSlow(name: string): boolean {
+    return this.#wasSlow(hashOfWork(name))
+  }
+
+  /** Whether such work holds it now. */
+  get isHeldUp(): boolean {
+    const work = this.#worker && workIn(this.#worker.slots)
+    return work !== undefined && this.#wasSlow(work)
+  }
+
+  #wasSlow(work: number): boolean {
+    return performance.now() - (this.#slow.get(work) ?? -Infinity) < SLOW_REMEMBERED_MS
+  }
+
+  #noteSlow(work: number): void {
+    for (const old of this.#slow.keys()) if (!this.#wasSlow(old)) this.#slow.delete(old)
+    this.#slow.set(work, performance.now())
+  }
+
   async #run(task: Task): Promise<unknown> {
     const answer = await new Promise<Answer>((resolve, reject) => {
       const start = (): void => {
@@ -52,7 +75,7 @@ export class Thread {
         this.#worker ??= this.#start()
         const worker = this.#worker
         const signal = this.#limitMs === undefined ? undefined : AbortSignal.timeout(this.#limitMs)
-        worker.pool.run(task, { signal }).then(
+        worker.pool.run({ task, culprits: running.culprits }, { signal }).then(
           (answer) => worker === this.#worker && this.#running.delete(running) && resolve(answer),
           (error) => {
             if (worker !== this.#worker) return
@@ -97,10 +120,9 @@ export class Thread {
 
   #start() {
     const slots = newSlots()
-    const culprits = new Map([...this.#running].flatMap((running) => [...running.culprits]))
     const pool = new Tinypool({
       filename: new URL("./serve-worker.js", import.meta.url).href,
-      workerData: { projects: this.#settings, slots, culprits } satisfies WorkerData,
+      workerData: { projects: this.#settings, slots } satisfies WorkerData,
       minThreads: 1,
       maxThreads: 1,
       concurrentTasksPerWorker: this.#jobsAtOnce,
@@ -114,7 +136,11 @@ export class Thread {
       void this.#end()
       for (const running of this.#running) running.reject(error)
     })
-    return { pool, slots, watchdog: watch(slots, (work) => this.#giveUp(work, "time")) }
+    const watchdog = watch(slots, {
+      slow: (work) => this.#noteSlow(work),
+      overdue: (work) => this.#giveUp(work, "time"),
+    })
+    return { pool, slots, watchdog }
   }
 }
 
@@ -128,6 +154,8 @@ export interface Threads {
   /** Runs policies that were typed into the app, and is replaced when one takes too long. */
   trier: Thread
   guard: Thread
+  /** For the guard's sessions on which the policy is slow. */
+  slowGuard: Thread
   judge: Thread
 }
 
@@ -141,6 +169,7 @@ export function threadsFor(settings: ProjectSettings): Threads {
     analyst: new Thread(settings, 8),
     trier: new Thread(settings, 1, TRIAL_LIMIT_MS),
     guard: new Thread(settings, 8),
+    slowGuard: new Thread(settings, 8),
     judge: new Thread(settings, 128),
   }
 }
@@ -158,7 +187,7 @@ export async function openThreads(settings: ProjectSettings): Promise<Threads> {
 }
 
 export async function closeThreads(threads: Threads): Promise<void> {
-  const { receiver, settler, reader, analyst, trier, guard, judge } = threads
+  const { receiver, settler, reader, analyst, trier, guard, slowGuard, judge } = threads
   // One at a time, as the last connection to close folds the log into the store.
-  for (const thread of [judge, guard, trier, analyst, reader, settler, receiver]) await thread.close()
+  for (const thread of [judge, slowGuard, guard, trier, analyst, reader, settler, receiver]) await thread.close()
 }

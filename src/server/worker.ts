@@ -1,3 +1,4 @@
+import { AsyncLocalStorage } from "node:async_hooks"
 import { isNativeError } from "node:util/types"
 import Tinypool from "tinypool"
 import { InputError, messageOf } from "../base/input-error.ts"
@@ -10,7 +11,6 @@ import { type Culprits, deadlineIn } from "./watchdog.ts"
 export interface WorkerData {
   projects: ProjectSettings
   slots: Int32Array
-  culprits: Culprits
 }
 
 export type Task = { project: string; job: keyof Jobs; args: unknown[] } | "close"
@@ -18,8 +18,10 @@ export type Task = { project: string; job: keyof Jobs; args: unknown[] } | "clos
 /** An error loses its class between threads. Without a `status`, the fault is in the store or the policy. */
 export type Answer = { value: unknown } | { message: string; status?: Refusal["status"] }
 
-const { projects, slots, culprits } = Tinypool.workerData as WorkerData
-const deadline = deadlineIn(slots, culprits)
+const { projects, slots } = Tinypool.workerData as WorkerData
+/** Only a job that was in hand when work was stopped gives that work up. A later job tries it afresh. */
+const culpritsOfJob = new AsyncLocalStorage<Culprits>()
+const deadline = deadlineIn(slots, () => culpritsOfJob.getStore())
 const opened = new Map<string, Promise<Jobs>>()
 
 function jobsFor(project: string): Promise<Jobs> {
@@ -33,7 +35,12 @@ function jobsFor(project: string): Promise<Jobs> {
   return jobs
 }
 
-export default async function work(task: Task): Promise<Answer> {
+export default function start({ task, culprits }: { task: Task; culprits: Culprits }): Promise<Answer> {
+  // Its first use slows every later promise of the thread.
+  return culprits.size === 0 ? work(task) : culpritsOfJob.run(culprits, work, task)
+}
+
+async function work(task: Task): Promise<Answer> {
   try {
     if (task !== "close")
       return { value: await Reflect.apply((await jobsFor(task.project))[task.job], undefined, task.args) }

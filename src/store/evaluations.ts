@@ -24,13 +24,10 @@ export async function evaluationSeq(queries: Queries, id: string): Promise<numbe
   return row.seq
 }
 
-/** The time is absent in what earlier releases stored, and is no part of the evaluation as that is shown. */
-export type StoredConclusion = Conclusion & { concludedAt?: number }
-
 export async function setConclusion(queries: Queries, id: string, conclusion: Conclusion): Promise<void> {
   await queries
     .updateTable("evaluations")
-    .set({ conclusion: JSON.stringify({ ...conclusion, concludedAt: Date.now() }) })
+    .set({ conclusion: JSON.stringify(conclusion) })
     .where("seq", "=", await evaluationSeq(queries, id))
     .execute()
 }
@@ -68,7 +65,5 @@ function evaluations(queries: Queries) {
 
 function toEvaluation(row: { heading: string; conclusion: string | null }): Evaluation {
   const { files, ...heading } = parse<Heading>(row.heading)
-  if (row.conclusion === null) return heading
-  const { concludedAt, ...conclusion } = parse<StoredConclusion>(row.conclusion)
-  return { ...heading, conclusion }
+  return row.conclusion === null ? heading : { ...heading, conclusion: parse<Conclusion>(row.conclusion) }
 }

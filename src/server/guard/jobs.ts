@@ -1,9 +1,7 @@
 import { InputError } from "../../base/input-error.ts"
 import { GivenUp } from "../../monitor/deadline.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
-import type { GuardSessions } from "../../store/traffic/guard-sessions.ts"
 import { Refusal } from "../refusal.ts"
-import { DECIDES_WITHIN_MS } from "./limits.ts"
 import type { Answer, RemoteSession } from "./remote-session.ts"
 import { type Opened, Sessions } from "./sessions.ts"
 import type { Asked } from "./shapes.ts"
@@ -13,7 +11,7 @@ const OK = { status: "ok" }
 export type GuardJobs = ReturnType<typeof guardJobs>
 
 export function guardJobs(monitor: Monitor) {
-  const sessions = new Sessions({ ...monitor, store: { ...monitor.store, guardSessions: underDeadline(monitor) } })
+  const sessions = new Sessions(monitor)
   const change =
     <Body extends Pick<Asked<"user">, "session" | "requestId">>(
       route: string,
@@ -46,22 +44,6 @@ export function guardJobs(monitor: Monitor) {
     guardDecline: change<Asked<"answer">>("decline", ({ core }, body) => done(core.decline(body.confirmation))),
     guardSettle: change<Asked<"settle">>("settle", (session, body) => done(session.settle(body))),
     guardReply: change<Asked<"reply">>("reply", (session, body) => session.reply(body)),
-  }
-}
-
-/** The policy runs between the reading of a session and its writing. */
-function underDeadline({ store: { guardSessions }, deadline }: Monitor): GuardSessions {
-  return {
-    ...guardSessions,
-    async get(id) {
-      const stored = await guardSessions.get(id)
-      await deadline.begin(id, DECIDES_WITHIN_MS)
-      return stored
-    },
-    replace(...change) {
-      deadline.end()
-      return guardSessions.replace(...change)
-    },
   }
 }
 

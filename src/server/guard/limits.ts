@@ -1,6 +1,6 @@
 export const MAX_REQUEST_BYTES = 2 ** 20
 export const MAX_NESTING = 100
-export const MOST_WAITING = 256
+export const MOST_WAITING = { inAll: 256, ofOneSession: 64 }
 /** For the policy to decide one request. */
 export const DECIDES_WITHIN_MS = 5000
 

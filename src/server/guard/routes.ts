@@ -3,13 +3,14 @@ import type * as z from "zod"
 import type { ProjectSettings } from "../../monitor/project-settings.ts"
 import type { Api } from "../api.ts"
 import { Refusal } from "../refusal.ts"
-import type { Thread } from "../threads.ts"
+import type { Threads } from "../threads.ts"
+import { Dispatcher } from "./dispatcher.ts"
 import type { GuardJobs } from "./jobs.ts"
-import { MAX_REQUEST_BYTES, MOST_WAITING } from "./limits.ts"
+import { MAX_REQUEST_BYTES } from "./limits.ts"
 import { answers, named, requests } from "./shapes.ts"
 
-export function guardRoutes(api: Api, thread: Thread, { usual, own }: ProjectSettings): void {
-  let waiting = 0
+export function guardRoutes(api: Api, threads: Threads, { usual, own }: ProjectSettings): void {
+  const dispatcher = new Dispatcher(threads)
   const run = async <Job extends keyof GuardJobs>(
     project: string,
     job: Job,
@@ -17,14 +18,7 @@ export function guardRoutes(api: Api, thread: Thread, { usual, own }: ProjectSet
   ): Promise<object> => {
     if ((own.get(project) ?? usual).policy === undefined)
       throw new Refusal(409, "This server has no policy to enforce. Start it with --policy.")
-    if (waiting >= MOST_WAITING)
-      throw new Refusal(429, "Too many requests wait for the guard. Send this again shortly.")
-    waiting++
-    try {
-      return await thread.of(project).run(job as keyof GuardJobs, given as never)
-    } finally {
-      waiting--
-    }
+    return dispatcher.inTurn(project, given.session, (thread) => thread.run(job as keyof GuardJobs, given as never))
   }
   const post = <Job extends keyof GuardJobs>(
     name: string,

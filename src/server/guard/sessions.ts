@@ -5,7 +5,8 @@ import type { Guard } from "../../guard/types.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { digest } from "../../store/codec.ts"
 import { Refusal } from "../refusal.ts"
-import { SESSION_LIMIT } from "./limits.ts"
+import { workOf } from "./dispatcher.ts"
+import { DECIDES_WITHIN_MS, SESSION_LIMIT } from "./limits.ts"
 import { type Answer, RemoteSession, type RemoteState } from "./remote-session.ts"
 import type { Asked } from "./shapes.ts"
 import { Vault } from "./vault.ts"
@@ -42,7 +43,6 @@ export class Sessions {
   readonly #monitor: Monitor
   readonly #vault: Vault
   readonly #guards: Record<Mode, [Guard, Settings]>
-  readonly #queues = new Map<string, Promise<unknown>>()
 
   constructor(monitor: Monitor) {
     const policy = monitor.loadedPolicy
@@ -72,24 +72,19 @@ export class Sessions {
     const row = this.#vault.rowOf(id)
     const stored = await this.#monitor.store.guardSessions.get(row)
     if (!stored) throw new Refusal(404, "There is no such session. It was not begun, or has been deleted.")
+    // From here until a change is applied, the policy runs and nothing waits for the store.
+    await this.#monitor.deadline.begin(workOf(this.#monitor.settings.project, id), DECIDES_WITHIN_MS)
     const kept = this.#vault.open<Kept>(row, stored)
     return { session: new RemoteSession(...this.#guards[kept.mode], kept), kept, revision: stored.revision }
   }
 
-  /** Answers once the change is on disk. One session's changes queue, so that only those of other servers collide. */
-  change(change: Change): Promise<Answer> {
-    const id = change.request.session
-    const answer = Promise.resolve(this.#queues.get(id)).then(async () => {
-      for (let tries = 0; tries < TRIES; tries++) {
-        const made = await this.#try(change)
-        if (made) return made
-      }
-      throw new Refusal(429, "Other servers keep changing this session. Send this again shortly.")
-    })
-    const leave = (): unknown => this.#queues.get(id) === last && this.#queues.delete(id)
-    const last: Promise<unknown> = answer.then(leave, leave)
-    this.#queues.set(id, last)
-    return answer
+  /** Answers once the change is on disk. */
+  async change(change: Change): Promise<Answer> {
+    for (let tries = 0; tries < TRIES; tries++) {
+      const made = await this.#try(change)
+      if (made) return made
+    }
+    throw new Refusal(429, "Other servers keep changing this session. Send this again shortly.")
   }
 
   async #try({ request, concludes, apply }: Change): Promise<Answer | undefined> {
@@ -104,6 +99,7 @@ export class Sessions {
     }
 
     const answer = await apply(session)
+    this.#monitor.deadline.end()
     if ("cleared" in answer) return answer
     const json = JSON.stringify({ ...kept, ...session.state, receipts: [...kept.receipts, { ...receipt, answer }] })
     const room = concludes ? 2 : 1

@@ -2,10 +2,10 @@ import { setImmediate } from "node:timers/promises"
 import { plural } from "../../base/plural.ts"
 import type { Conclusion, Evaluation } from "../../grade/evaluation.ts"
 import type { RunResult } from "../../grade/grade.ts"
+import type { AnsweredRun } from "../../judge/memory.ts"
 import type { Run } from "../../run/run.ts"
 import { ifIntact, parse, unpack } from "../codec.ts"
 import type { Access, Queries } from "../database.ts"
-import type { StoredConclusion } from "../evaluations.ts"
 import { subjectOf } from "../judging/subject.ts"
 import { PAGE_SIZE, resultPage } from "../read-runs.ts"
 import { inSlices } from "../slices.ts"
@@ -13,7 +13,7 @@ import type { Owner } from "./traffic.ts"
 
 /** The id of a copy holds that of its served run, also when it is the replay of a replay. */
 const SERVED_ID = /[0-9a-f]{32}/g
-const BODIES_AT_ONCE = 100
+const ROWS_AT_ONCE = 100
 
 interface Copy {
   seq: number
@@ -27,34 +27,71 @@ interface Copy {
  * Deletes the copies of an owner's served runs from evaluations: replays, and exports that were graded. `served` are
  * the ids of those runs and their traces, by which the copies that name no owner are found.
  */
-export async function forgetCopies({ read, write }: Access, owner: Owner, served: readonly string[]): Promise<void> {
+export async function forgetCopies(access: Access, owner: Owner, served: readonly string[]): Promise<void> {
+  const { read, write } = access
   const ids = new Set(served)
-  const isOwn = (run: Run | undefined): boolean => {
+  const isOwn = (id: string, run: AnsweredRun | undefined): boolean => {
+    if (id.match(SERVED_ID)?.some((one) => ids.has(one))) return true
     if ("user" in owner) return run?.user === owner.user
     // A file of chats may use the same id for another conversation.
     return run?.conversationId === owner.conversation && (run.service ?? run.user) !== undefined
   }
   const evaluations = await read((queries) =>
-    queries.selectFrom("evaluations").select(["seq", "heading"]).orderBy("seq").execute(),
+    queries.selectFrom("evaluations").select(["seq", "created_at", "heading"]).orderBy("seq").execute(),
   )
-  for (const { seq, heading } of evaluations) {
+  const found: { evaluation: number; createdAt: number; copies: Copy[] }[] = []
+  for (const { seq: evaluation, created_at: createdAt, heading } of evaluations) {
     const { suite, regrades } = ifIntact(() => parse<Evaluation>(heading)) ?? {}
     // The trials of a suite are made from its own cases.
     if (suite !== undefined && regrades === undefined) continue
     const copies: Copy[] = []
     for (let after = 0; ; await setImmediate()) {
-      const rows = await read((queries) => bodyPage(queries, seq, after))
+      const rows = await read((queries) => bodyPage(queries, evaluation, after))
       for (const { seq, id, prompt, encoding, body } of rows) {
         const run = encoding && body ? ifIntact(() => unpack<Run>({ encoding, body }), "id", "steps") : undefined
-        const named = id.match(SERVED_ID) ?? []
-        if (!isOwn(run) && !named.some((one) => ids.has(one))) continue
+        if (!isOwn(id, run)) continue
         copies.push({ seq, id: run?.id ?? id, prompt, run })
-        if (named.at(-1) === id) ids.add(id)
+        if (id.match(SERVED_ID)?.[0] === id) ids.add(id)
       }
-      if (rows.length < BODIES_AT_ONCE) break
+      if (rows.length < ROWS_AT_ONCE) break
       after = rows.at(-1)?.seq as number
     }
-    if (copies.length > 0) await write((transaction) => deleteCopies(transaction, seq, copies))
+    if (copies.length > 0) found.push({ evaluation, createdAt, copies })
+  }
+
+  // A replay is judged before its owner is written into it.
+  const replays = new Set(found.flatMap(({ copies }) => copies.flatMap(({ id }) => (id.match(SERVED_ID) ? id : []))))
+  const firstCopyAt = found.reduce((first, { createdAt }) => Math.min(first, createdAt), Infinity)
+  // Before the copies, which lead to them. Only its time tells whom an answer of an earlier release may quote.
+  await forgetAnswers(access, (about, keptAt) =>
+    about ? isOwn(about.id, about) || replays.has(about.id) : keptAt >= firstCopyAt,
+  )
+  for (const { evaluation, copies } of found)
+    await write((transaction) => deleteCopies(transaction, evaluation, copies))
+}
+
+async function forgetAnswers(
+  { read, write }: Access,
+  isToGo: (about: AnsweredRun | undefined, keptAt: number) => boolean,
+): Promise<void> {
+  for (let after = ""; ; await setImmediate()) {
+    const rows = await read((queries) =>
+      queries
+        .selectFrom("judge_memory")
+        .selectAll()
+        .where("key", ">", after)
+        .orderBy("key")
+        .limit(ROWS_AT_ONCE)
+        .execute(),
+    )
+    const keys = rows
+      .filter(({ key }) => key.startsWith("answer:"))
+      .filter(({ value, kept_at }) => isToGo(ifIntact(() => parse<{ about?: AnsweredRun }>(value))?.about, kept_at))
+      .map(({ key }) => key)
+    if (keys.length > 0)
+      await write((transaction) => transaction.deleteFrom("judge_memory").where("key", "in", keys).execute())
+    if (rows.length < ROWS_AT_ONCE) return
+    after = rows.at(-1)?.key as string
   }
 }
 
@@ -66,7 +103,7 @@ function bodyPage(queries: Queries, evaluation: number, after: number) {
     .where("evaluation", "=", evaluation)
     .where("seq", ">", after)
     .orderBy("seq")
-    .limit(BODIES_AT_ONCE)
+    .limit(ROWS_AT_ONCE)
     .execute()
 }
 
@@ -90,15 +127,7 @@ async function deleteCopies(transaction: Queries, evaluation: number, copies: re
 
   const row = await transaction.selectFrom("evaluations").selectAll().where("seq", "=", evaluation).executeTakeFirst()
   if (!row) return
-  const conclusion = ifIntact(() => parse<StoredConclusion>(row.conclusion ?? "null"), "summary", "problems")
-  // A judge's cached answers quote their runs, and only their time tells which evaluation asked for them.
-  if (!conclusion || conclusion.summary.judge)
-    await transaction
-      .deleteFrom("judge_memory")
-      .where("key", "like", "answer:%")
-      .where("kept_at", ">=", row.created_at)
-      .where("kept_at", "<=", conclusion?.concludedAt ?? Number.MAX_SAFE_INTEGER)
-      .execute()
+  const conclusion = ifIntact(() => parse<Conclusion>(row.conclusion ?? "null"), "summary", "problems")
   if (!conclusion) return
   const { runs, goals } = await remaining(transaction, evaluation)
   const left = without(conclusion, new Set(copies.map(({ id }) => id)), goals, conclusion.summary.runs - runs)

@@ -88,18 +88,19 @@ export async function writePublication(
   await inSlices(findings, (slice) => transaction.insertInto("live_findings").values(slice))
 
   // Every row exists, so this is an update of many. A trace that has grown since it was read stays due, behind the others.
-  const unused = { has_root: 0, records: 0, bytes: 0, arrived: 0, received_at: 0 }
+  const unused = { has_root: 0, records: 0, bytes: 0, received_at: 0 }
   // In the order in which ingest locks them, so that neither waits for the other for ever.
   const traces = publication.traces.toSorted((a, b) => (a.was.id < b.was.id ? -1 : 1))
   await inSlices(traces, (slice) =>
     transaction
       .insertInto("traces")
       .values(
-        slice.map(({ was: { id }, run, settled, dueAt }) => ({
+        slice.map(({ was: { id }, run, settled, dueAt, isArriving }) => ({
           ...unused,
           id,
           run: run ?? null,
-          settled,
+          arrived: settled,
+          settled: isArriving ? settled - 1 : settled,
           due_at: dueAt ?? null,
         })),
       )
@@ -109,9 +110,9 @@ export async function writePublication(
           settled: row.ref("excluded.settled"),
           due_at: row
             .case()
-            .when("traces.arrived", "=", row.ref("excluded.settled"))
+            .when("traces.arrived", "=", row.ref("excluded.arrived"))
             .then(row.ref("excluded.due_at"))
-            .when(row("traces.settled", "<", row.ref("excluded.settled")).and("traces.due_at", "<", publication.now))
+            .when(row("traces.settled", "<", row.ref("excluded.arrived")).and("traces.due_at", "<", publication.now))
             .then(publication.now)
             .else(row.ref("traces.due_at"))
             .end(),

@@ -107,8 +107,11 @@ export interface Publication {
   /** Each is removed, unless `runs` has its id. */
   replaces: Claim[]
   runs: PublishedRun[]
-  /** Each as it was read, and as it is to be. `dueAt` is when to look again, even if nothing arrives. */
-  traces: { was: TraceState; run?: string; settled: number; dueAt?: number }[]
+  /**
+   * Each as it was read, and as it is to be. `dueAt` is when to look again, even if nothing arrives. One that `isArriving`
+   * keeps its last piece unsettled, and so is still pending.
+   */
+  traces: { was: TraceState; run?: string; settled: number; dueAt?: number; isArriving?: boolean }[]
 }
 
 export interface PublishedRun {
