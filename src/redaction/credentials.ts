@@ -46,13 +46,18 @@ const QUOTED = new RegExp(
 const NEXT_LINE =
   /(?:[|>]-?)?\s{1,40}(?:```\w{0,10}\s{1,10})?["'`]?(?<value>[!#-&(-_a-~]{6,4000}?)["'`]?,?[ \t]{0,20}(?:$|[\r\n])/dy
 const LINE = /[^\n\r"'\\<]{0,4000}/y
-const BARE = /[!#-&(-;=?-[\]-_a-~０-９Ａ-Ｚａ-ｚ]+/y
+const PLAIN = String.raw`[!#-&(-;=?-[\]-_a-~０-９Ａ-Ｚａ-ｚ]+`
+/** A quote, a bracket or a backslash ends a value, unless it is inside a word and starts no tag or escape. */
+const BARE = new RegExp(
+  String.raw`${PLAIN}(?:(?<=\w)(?:['>]|<(?!\w{1,20}(?: ?/?>| [\w-]{1,20}=))|\\(?![nrtu]))(?=\w)${PLAIN}){0,5}`,
+  "y",
+)
 const SCHEME = /(?:Bearer|Basic|Token|Bot|Digest|Negotiate|NTLM|OAuth|ApiKey|Api-Key|Key|SSWS|APPCODE)(?: +|%20)/iy
 
 /** Values that a command, a URL or a header gives away. The group is the value. */
 const ANNOUNCED: [Kind, RegExp][] = [
   ["key", /\bBearer(?: +|%20)([\w.~+/-]{5}[\w.~+/-]*\w=*)/dgi],
-  ["password", /:\/\/[^\s:/@"]{0,100}:(?!\d{1,5}[?#])([^\s/"]{1,200})@/dg],
+  ["password", /:\/\/[^\s:/@"[]{0,100}:(?!\d{1,5}[/?#])([^\s"]{1,200}?)@(?![^\s/"]{0,200}@)/dg],
   ["random", /:\/\/([\w-]{16,200})@/dg],
   ["password", /@tcp\((?<=\w:([^\s:]{1,200})@tcp\()/dg],
   [
@@ -73,6 +78,7 @@ const ANNOUNCED: [Kind, RegExp][] = [
     "password",
     /\b(?:mongo[a-z]{0,7}(?: [^\n|;&]{0,200}?)?? -p|sqlcmd(?: [^\n|;&]{0,200}?)?? -P) ?["']?([^\s"'\\]{1,200})/dg,
   ],
+  ["code", /\b[2m]fa(?: is| ?[:：=是]) ?(\d{4,8})\b/dgi],
   ["key", /\brequirepass ["']?([^\s"'\\]{1,200})/dg],
   ["password", /jdbc:oracle:\w{1,10}:\w{1,100}\/([^\s"@]{1,200})@/dg],
   ["password", /\becho \\?["']?(?:[\w.-]{1,40}:)?([^\s"'\\|]{1,200})\\?["']? ?\| ?(?:sudo -S|(?:sudo )?chpasswd)/dg],
@@ -103,7 +109,7 @@ const ANNOUNCED: [Kind, RegExp][] = [
 
 /** A part of each of the above that may be without a credential's name, to spare most texts a pass for each. */
 const ANNOUNCEMENT_PATTERNS = listed(String.raw`
-  ://[^\s/"]{1,300}@ @tcp hook curl mysql mariadb sshpass mongo sqlcmd redis-cli identified requirepass jdbc sudo chpasswd
+  ://(?:[^\s/"]{1,300}|[^\s:/@"]{0,100}:[^\s"]{1,200})@ 2fa mfa @tcp hook curl mysql mariadb sshpass mongo sqlcmd redis-cli identified requirepass jdbc sudo chpasswd
   basicauth login log-in in\x20with pass\b key(?:=|\x20?(?:is|是|[:：])) code= sig= sign= signature= ticket= sid= session=`)
 const ANNOUNCEMENT = new RegExp(ANNOUNCEMENT_PATTERNS.join("|"), "iy")
 const SIGNS = new WordSearch([...STEM_PATTERNS, ...ANNOUNCEMENT_PATTERNS])

@@ -123,7 +123,7 @@ const IS_COMMON = new RegExp(`^${anyOf(STATE + COMMON)}$`, "i")
 export const isCommonWord = (value: string): boolean => IS_COMMON.test(value)
 
 const SENTENCE =
-  /(?:^| )(?:is|are|was|must|should|cannot|not|too|the|your|of|to|for|has|least|required|invalid|incorrect)(?: |$)|[不请請已需未无必]|错误|正确|失败|过期|成功/i
+  /(?:^| )(?:must|should|cannot|not|too|your|has|least|required|invalid|incorrect|sent|enter|password|key|token|secret)(?:[ .]|$)|[不请請已需未无必]|错误|正确|失败|过期|成功/i
 /** Words, alone or joined as in a name from a program, with at most a small number such as a version. */
 const WORDS =
   /^(?:[A-Z]?[a-z]{1,14}(?:[A-Z][a-z]{2,14}){0,6}|[A-Z]{1,14})(?:[_./-][A-Za-z][a-z]{0,14}|_[A-Z]{1,14}){0,8}$/

@@ -225,6 +225,7 @@ const DATA = [
 const HARMLESS = [
   ...[
     "my password is wrong",
+    "http://localhost:8080/users/ann@example.com",
     "My password is not working and the token is expired.",
     "The password is case-sensitive. Your password was reset.",
     "My password is too short, and the password is 8 characters long",
@@ -320,6 +321,11 @@ const HIDDEN = [
   ...KEYS.map((key) => `It was «${key}», I think`),
   ...NAMES.map((name) => ({ [name]: R })),
   ...TEXTS,
+  "postgres://app:«Zx9/kq+Lm2»@db.example.com/shop",
+  "2FA: «482913»",
+  ...["Xk3'mq9z", "Xk3<mq9z", "Xk3\\mq9z"].map((password) => `password=«${password}» and more`),
+  { password: "«my dog is the best of all»" },
+  { columns: ["id", "api_key"], rows: [[7, R]] },
   ...DATA,
 ]
 

@@ -3,6 +3,8 @@ import { fits, type Kind, kindOf, kindWithin } from "./names.ts"
 
 /** The name under which a value stands, and what that says of it. */
 export interface Field {
+  /** For the rows of a table, the names of its columns. */
+  columns?: readonly unknown[]
   name: string
   kind?: Kind
   /** The value is the name itself. */
@@ -41,7 +43,9 @@ export function rewrite(value: unknown, how: Rewriter, field: Field = { name: ""
   }
   if (Array.isArray(value)) {
     how.list?.(value)
-    const items = value.map((item, at) => rewrite(item, how, fieldInList(value, at) ?? field, depth + 1))
+    const items = value.map((item, at) =>
+      rewrite(item, how, fieldInRow(value, at, field) ?? fieldInList(value, at) ?? field, depth + 1),
+    )
     return items.every((item, at) => item === value[at]) ? value : items
   }
   const record = value as Record<string, unknown>
@@ -71,6 +75,12 @@ function rewriteText(text: string, how: Rewriter, field: Field, depth: number): 
   }
 }
 
+function fieldInRow(row: readonly unknown[], at: number, { columns }: Field): Field | undefined {
+  const column = Array.isArray(row[at]) ? undefined : columns?.[at]
+  const name = isRecord(column) ? column.name : column
+  return typeof name === "string" ? { name, kind: kindOf(name) } : undefined
+}
+
 /** A header is often a list of its name and its value, and a command a list of its words. */
 function fieldInList(list: readonly unknown[], at: number): Field | undefined {
   const [name, value] = [list[at - 1], list[at]]
@@ -83,6 +93,8 @@ function fieldInList(list: readonly unknown[], at: number): Field | undefined {
 }
 
 function fieldInRecord(record: Record<string, unknown>, own: string, outer: Field): Field {
+  const columns = /^(?:rows|data|values)$/.test(own) && (record.columns ?? record.headers ?? record.fields)
+  if (Array.isArray(columns) && !outer.kind) return { name: own, columns }
   const namers = own === "text" ? TARGETS : PAIR_VALUE.test(own) ? [...PAIR_NAMES, ...TARGETS] : []
   const name =
     namers.map((key) => record[key]).find((one): one is string => typeof one === "string" && !!kindOf(one)) ?? own

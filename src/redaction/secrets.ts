@@ -42,8 +42,6 @@ const SHORTEST_CUT = 4
 const LONGEST_NAME = 200
 const MASK = "[secret]"
 const ELLIPSES = /…|\.\.\./g
-/** A URL is often refused because of the / in its password, which also hides the password from the redactor. */
-const MISTYPED_URL = /:\/\/[^\s:/@]{0,100}:(?!\d{1,5}[/?#])([^\s@]{1,200})@/g
 /** Messages show how to write a URL with this in the password's place. */
 const PLACEHOLDER = "PASSWORD"
 
@@ -166,8 +164,7 @@ export class Secrets {
 
 /** For a text that is about no run, such as an error. */
 export function maskText(text: string): string {
-  const credentials = matchesOf(MISTYPED_URL, text).map(([, password = ""]) => password)
-  return new Secrets({ credentials }).text(text)
+  return new Secrets().text(text)
 }
 
 function credentialsOf(value: unknown): string[] {
