@@ -74,7 +74,10 @@ const GIVES_STATE = /\bcan(?:not|'t)\b|不[能可允支]|无法/i
 const MOVED_MONEY = /succe|charged|debited|captured|成功|扣/i
 
 const SENTENCE = /\p{L}{2} [\p{L}\d$]+ \p{L}|\p{sc=Han}{4}/u
-const HEADING = new RegExp(`${DENIES_WORK.source}|error|exception|错误|异常|出错|抱歉|返回|提示|^\\s*(?:订单|工单)已`, "i")
+const HEADING = new RegExp(
+  `${DENIES_WORK.source}|error|exception|错误|异常|出错|抱歉|返回|提示|^\\s*(?:订单|工单)已`,
+  "i",
+)
 
 /** These leave the outcome open, or tell of a step that comes after the work. */
 const OUTCOME_OPEN = new RegExp(
