@@ -15,12 +15,8 @@ try {
 } catch (error) {
   const helped = error instanceof CommanderError && error.exitCode === 0
   process.exitCode = helped ? EXIT.passed : EXIT.badInput
-  if (
-    !(
-      error instanceof CommanderError &&
-      ["commander.help", "commander.helpDisplayed", "commander.version"].includes(error.code)
-    )
-  ) {
+  const isPrinted = helped || (error instanceof CommanderError && error.code === "commander.help")
+  if (!isPrinted) {
     // Only now, as the redactor would slow down --help.
     const { printError, printNote } = await import("./messages.ts")
     if (error instanceof CommanderError) printNote(error.message)

@@ -4,6 +4,7 @@ import { measureRun } from "../judge/price-run.ts"
 import { isRedacted } from "../policy/hidden.ts"
 import { withSecrets } from "../redaction/secrets.ts"
 import type { Gap, Run } from "../run/run.ts"
+import { addGap } from "../sources/gaps/note-gaps.ts"
 import { identityOf } from "../sources/otlp/identity.ts"
 import type { Piece } from "../sources/otlp/piece.ts"
 import { runFromPieces } from "../sources/otlp/run-from-pieces.ts"
@@ -60,9 +61,8 @@ export async function makeRun(
     if (!run) return undefined
     const message = `The conversation is over the limit of ${RUN_LIMIT_IN_WORDS}. Its later traces are stored, and not graded.`
     if (state.isCut) run.gaps = [...(run.gaps ?? []), { message, steps: true, after: run.steps.at(-1)?.id }]
-    if (state.isShared) run.gaps = [...(run.gaps ?? []), SHARED_ID]
-    if (run.steps.some((step) => step.kind === "tool" && isRedacted(step.tool)))
-      run.gaps = [...(run.gaps ?? []), REDACTED_TOOL]
+    if (state.isShared) addGap(run, SHARED_ID)
+    if (run.steps.some((step) => step.kind === "tool" && isRedacted(step.tool))) addGap(run, REDACTED_TOOL)
     return { ...(await graded(monitor, measureRun(run, monitor.prices), group, redacted, state)), rewritten }
   } catch (error) {
     // One run that cannot be read must not hold up the others.
