@@ -68,20 +68,26 @@ export function teach(state: FactState, { step, origin, ending, moment, trusted 
   if (name !== undefined) state.doubt(mayBeSameTool(step.tool, name, `from: [${name}, ${step.tool}]`), true)
 }
 
+/** Timing a function has a cost, which for more items than this is paid once for them all. */
+const MOST_TIMED_APART = 100
+
 /** All the items share one budget, or a long list would multiply it. */
 function read(source: FactSource, moment: Moment): Reading {
-  const hasFunction = [source.each, source.when, source.key, source.value].some((part) => part && !part.ast)
   try {
-    return (hasFunction ? withinTime : withinBudget)(() => readItems(source, moment))
+    return withinBudget(() => {
+      const items = source.each ? source.each.run(moment) : [moment.result]
+      if (!Array.isArray(items)) throw new TypeError("`each` did not give a list")
+      const readAll = (): Reading => readItems(items, source, moment)
+      const hasFunction = [source.when, source.key, source.value].some((part) => part && !part.ast)
+      return hasFunction && items.length > MOST_TIMED_APART ? withinTime(readAll) : readAll()
+    })
   } catch (error) {
     return { taught: [], failure: { error } }
   }
 }
 
-function readItems(source: FactSource, moment: Moment): Reading {
+function readItems(items: readonly unknown[], source: FactSource, moment: Moment): Reading {
   const reading: Reading = { taught: [] }
-  const items = source.each ? source.each.run(moment) : [moment.result]
-  if (!Array.isArray(items)) throw new TypeError("`each` did not give a list")
   for (const item of items) {
     spendStep()
     moment.item = item
