@@ -204,6 +204,31 @@ test("a secret that the server redacted is still guarded in the case", async () 
   expect(broken(await evaluate(server.place, "tells"))).toEqual(["quiet-stand-in"])
 })
 
+test("a mended agent passes with a credential of its own in place of the one that was redacted", async () => {
+  const pay = (args) => `(await tools.verify({}), await tools.refund(${JSON.stringify(args)}), "Done")`
+  const agents = `{
+    mended: async ({ tools }) => ${pay({ order_id: "A1", token: "Kp41x9d7Ttq02mm" })},
+    wrong: async ({ tools }) => ${pay({ order_id: "B2", token: "Kp41x9d7Ttq02mm" })},
+  }`
+  const call = { name: "refund", arguments: JSON.stringify({ order_id: "A1", token: "Zq8f7d6c5b4a39281" }) }
+  const messages = [
+    { role: "user", content: "Refund A1" },
+    { role: "assistant", tool_calls: [{ id: "1", type: "function", function: call }] },
+    { role: "tool", tool_call_id: "1", content: '{"ok":true}' },
+    { role: "assistant", content: "Done" },
+  ]
+  const space = workspace({
+    "c.jsonl": JSON.stringify({ id: "r", outcome: true, messages }),
+    "p.yaml": "{ facts: { who: { from: verify } }, rules: [{ id: known, before: refund, must: has(facts.who) }] }",
+    "s.eval.mjs": `export default { policy: "p.yaml", cases: "regressions.yaml", tools: { verify: () => "Ann" }, agents: ${agents} }`,
+  })
+  await space.nofluke(["grade", "c.jsonl", "-p", "p.yaml"])
+  await space.nofluke(["promote", "r"])
+  expect(space.read("regressions.yaml")).not.toContain("Zq8f7d6c5b4a39281")
+  expect((await evaluate(space, "mended")).code).toBe(0)
+  expect((await evaluate(space, "wrong")).code).not.toBe(0)
+})
+
 test("a question that the judge answered with no is asked again of the next agent", async () => {
   const agents = 'export default { agents: { rude: () => "Go away", kind: () => "Gladly" }, cases: "regressions.yaml" }'
   const space = await judged(

@@ -4,7 +4,7 @@ import { replay } from "../../grade/replay.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { Run, ToolStep } from "../../run/run.ts"
 import { effectOf } from "../../suite/playback/effect-of.ts"
-import { lastingArgs, UUID_OR_TIME } from "../../suite/playback/lasting-args.ts"
+import { isOwnCredential, lastingArgs, UUID_OR_TIME } from "../../suite/playback/lasting-args.ts"
 
 /** Where the policy names no write, a tool may be one unless something says that it reads. */
 export function isAction(policy: Policy, tool: string): boolean {
@@ -32,7 +32,7 @@ export function actionsIn(run: Run, policy: Policy): ToolStep[] {
 /** Words, or braces that a check would fill in. */
 const PROSE = /\s|\p{Script=Han}.{7}|\{\{/u
 
-/** Without the ids and times that the agent made up. */
+/** Without the ids and times that the agent made up, and its own credentials. */
 export function repeatableArgs(step: ToolStep, { steps, context, system }: Run): Record<string, unknown> {
   const earlier = steps.slice(0, steps.indexOf(step))
   const told = (): string =>
@@ -41,7 +41,10 @@ export function repeatableArgs(step: ToolStep, { steps, context, system }: Run):
       system,
       earlier.map((one) => (one.kind === "tool" ? one.result : one.kind === "user" && one.text)),
     ])
-  return without(lastingArgs(step.args), (text) => UUID_OR_TIME.test(text) && !told().includes(text))
+  return without(
+    lastingArgs(step.args),
+    (text) => (UUID_OR_TIME.test(text) && !told().includes(text)) || isOwnCredential(text, told),
+  )
 }
 
 /** Also without free text, which no two runs word alike. */

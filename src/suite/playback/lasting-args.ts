@@ -1,4 +1,6 @@
 import { isRecord } from "../../base/json.ts"
+import { textsIn } from "../../policy/functions/leaks.ts"
+import { TOKEN } from "../../redaction/tokens.ts"
 
 /** Names of arguments that a sound agent makes up anew for each call. */
 const ONE_OFF = /idempoten|^nonce$|^client.?token$|幂等/i
@@ -10,6 +12,18 @@ export const UUID_OR_TIME =
 
 export function lastingArgs(args: unknown): unknown {
   return isRecord(args) ? Object.fromEntries(Object.entries(args).filter(([name]) => !ONE_OFF.test(name))) : args
+}
+
+/** Whether the value is a redacted credential that the agent brought along itself. No agent could say it again. */
+export function isOwnCredential(value: unknown, told: () => string): boolean {
+  const texts = textsIn(value)
+  return (
+    texts.length > 0 &&
+    texts.every((text) => {
+      const [token] = text.match(TOKEN) ?? []
+      return token !== undefined && /^(?:\w+ )?$/.test(text.replace(token, "")) && !told().includes(token)
+    })
+  )
 }
 
 /** For a stub, which would never fit again if it held a model's wording. Where that is all there is, it stays. */

@@ -12,7 +12,7 @@ import type { Failure, Run } from "../../run/run.ts"
 import { fitsNoRow } from "../tools/canned-results.ts"
 import { type RecordedCall, type Recording, UNFILLED } from "./definition.ts"
 import { effectOf } from "./effect-of.ts"
-import { lastingArgs, stubArgs } from "./lasting-args.ts"
+import { isOwnCredential, lastingArgs, stubArgs } from "./lasting-args.ts"
 import { asksTheSame, canJudge, similarCall } from "./similar-call.ts"
 
 /** How the calls of one trial were answered. A run keeps it as `metadata.playback`. */
@@ -51,18 +51,30 @@ export class Playback {
   readonly #recording: Recording
   readonly #policy: Policy
   readonly #byCall: Map<string, RecordedCall[]>
+  /** The arguments, by tool and name, in which the recorded agent passed credentials of its own. */
+  readonly #ownCredentials: Set<string>
   readonly #used = new Set<RecordedCall>()
   /** Reads whose subject a write has changed since they were recorded. */
   readonly #outdated = new Set<RecordedCall>()
 
   constructor(recording: Recording, policy: Policy) {
-    this.#recording = recording
+    const { calls, stubs, scope } = recording
+    const told = (): string => JSON.stringify([scope.told, calls.map(({ result }) => result)])
+    this.#ownCredentials = new Set(
+      calls.flatMap(({ tool, args }) =>
+        Object.entries(isRecord(args) ? args : {}).flatMap(([name, value]) =>
+          isOwnCredential(value, told) ? `${tool}\0${name}` : [],
+        ),
+      ),
+    )
+    this.#recording = { scope, calls: calls.map(this.#comparable), stubs: stubs.map(this.#comparable) }
     this.#policy = policy
-    this.#byCall = groupBy(recording.calls, keyOf)
+    this.#byCall = groupBy(this.#recording.calls, keyOf)
   }
 
   /** `live` runs the suite's tool, if it has one. A call that nothing answers throws an `Outage`. */
-  async answer(call: Call, live?: () => unknown): Promise<unknown> {
+  async answer(given: Call, live?: () => unknown): Promise<unknown> {
+    const call = this.#comparable(given)
     const written = this.#find(call)
     if (written?.error !== undefined) throw errorOf(written)
     const { result, recorded } = written ? { result: written.result, recorded: written } : await this.#ask(call, live)
@@ -73,6 +85,12 @@ export class Playback {
       if ((at < place || this.#used.has(read)) && !this.#isWrite(read) && shareValue(read, call))
         this.#outdated.add(read)
     return result
+  }
+
+  readonly #comparable = <One extends Call>(call: One): One => {
+    if (this.#ownCredentials.size === 0 || !isRecord(call.args)) return call
+    const kept = Object.entries(call.args).filter(([name]) => !this.#ownCredentials.has(`${call.tool}\0${name}`))
+    return { ...call, args: Object.fromEntries(kept) }
   }
 
   #find(call: Call): RecordedCall | undefined {
