@@ -196,3 +196,9 @@ test.each([
 ])("%s tells of something else first, and is no plain refusal", (text) =>
   expect(failureFromText(`Error: ${text}`).committed).toBe("unknown"),
 )
+
+test.each([
+  ['{"success":false,"reason":"not allowed"}', false],
+  ["{'ok': False, 'error': 'order not found'}", false],
+  ['{"success":false,"charged":true,"reason":"invalid email"}', "unknown"],
+])("the flags of %s leave `committed` %s", (text, committed) => expect(failureFromText(text).committed).toBe(committed))

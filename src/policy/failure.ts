@@ -60,6 +60,8 @@ const REFUSAL = new RegExp(
 const CLAUSE_END =
   /(?:[.;!]|(?<!status|state):)(?:\s|$)|[\n。；：！]|,(?! (?:so |and )?(?:it )?can)|，(?!不[能可允支]|无法)|\b(?:but|however|(?:al)?though|then|and(?! (?:it )?can))\b|但/i
 
+/** `"success": false` tells of no success. */
+const FALSE_FLAG = /\b\w{1,40}["']?\s?[:=]\s?false\b/gi
 /** A clause that has one of these, unless it is denied, tells of work that was done. */
 const DONE = new RegExp(
   String.raw`(?<!')\b(?:succeeded|success(?:ful(?:ly)?)?|went through|ok|done|sent|paid|made|written|(?:charg|debit|credit|deduct|captur|refund|transferr|issu|creat|plac|book|reserv|sav|stor|updat|delet|post|submitt|accept|approv|process|appli|queu|record|complet|schedul|execut|committ)ed)\b` +
@@ -118,7 +120,7 @@ const CUT_OFF = new RegExp(
 export function failureFromText(errorText: string): Failure {
   const start = errorText.slice(0, CHARACTERS_READ)
   if (start.trim() === "") return IN_DOUBT
-  const clauses = start.split(CLAUSE_END)
+  const clauses = start.replace(FALSE_FLAG, "").split(CLAUSE_END)
   const isUntouched = !OUTCOME_OPEN.test(start) && !clauses.some(tellsOfWork) && !opensWithStory(clauses)
   if (!isTransientFailure(start)) return isUntouched && refuses(start) && !BROKE.test(start) ? NOT_DONE : UNCLEAR
   const neverStarted = isUntouched && NEVER_STARTED.test(start) && !CUT_OFF.test(start)
