@@ -1,7 +1,7 @@
 import * as z from "zod"
 import { LAYER } from "../run/finding.ts"
-import { CAUSE, GOAL_RESULT, GUARD_COUNTS, JUDGEMENT, RUN_RESULT, STATUS, VERDICT } from "../run/grade.ts"
-import { CODED, FLAG, USAGE } from "../run/run.ts"
+import { BASIS, CAUSE, GOAL_RESULT, GUARD_COUNTS, JUDGEMENT, RUN_RESULT, STATUS, VERDICT } from "../run/grade.ts"
+import { CODED, FLAG, MESSAGE, USAGE } from "../run/run.ts"
 import type { PairedTest } from "../stats/paired-test.ts"
 
 // Loading this file builds its schemas. Where only a type is needed, `import type` keeps that out of the start-up.
@@ -141,6 +141,29 @@ const RETESTS = z.object({
 })
 export type Retests = z.infer<typeof RETESTS>
 
+export const MODE = z.object({
+  /** The same in every evaluation, such as `wrong_arguments:refund`. */
+  id: z.string(),
+  /** Of its causes. Absent where no cause is known, and the runs only have the same shape. */
+  code: optionalText,
+  tool: optionalText,
+  kind: CAUSE.shape.kind,
+  basis: z.array(BASIS),
+  runs: count,
+  /** Its name on one line, and the same as a code with values. */
+  message: z.string(),
+  messageDetails: MESSAGE,
+  /** The first 50 of `caseCount`. */
+  cases: z.array(z.string()),
+  caseCount: count,
+  /** The ids of up to five runs, the clearest first. */
+  examples: z.array(z.string()),
+  /** The cause of the clearest. */
+  cause: CAUSE,
+})
+/** Failures that have the same cause. */
+export interface Mode extends z.infer<typeof MODE> {}
+
 export const SUMMARY = z.object({
   ...rates,
   /** Cases with a scored run. A run that names no case is a case of its own. */
@@ -161,6 +184,8 @@ export const SUMMARY = z.object({
   partial: count,
   /** The causes of valuable failures, and of the failures of runs that had no rule. */
   causes: z.record(CAUSE.shape.kind, count),
+  /** Every failure is in one, and the largest is first. Absent only where release 0.1.0 wrote the summary. */
+  modes: z.array(MODE).optional(),
   /** Runs with a broken rule or a failed outcome, by each layer that was named. */
   layers: z.partialRecord(LAYER, count),
   /** In the policy's order. */

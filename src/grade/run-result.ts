@@ -24,8 +24,11 @@ export function steplessRun(result: RunResult): Run {
 
 /** The grade alone. `satisfies` makes a new field of `Grade` an error until it is listed here. */
 export function gradeIn(result: Grade): Grade {
-  const { verdict, outcome, process, cause, retries, judgements, knowledge } = result
-  return { verdict, outcome, process, cause, retries, judgements, knowledge } satisfies Record<keyof Grade, unknown>
+  const { verdict, outcome, process, cause, signs, retries, judgements, knowledge } = result
+  return { verdict, outcome, process, cause, signs, retries, judgements, knowledge } satisfies Record<
+    keyof Grade,
+    unknown
+  >
 }
 
 const STOPS = ["denied", "held", "confirmed", "withheld"] as const

@@ -2,6 +2,7 @@ import type { Rule } from "../policy/policy.ts"
 import type { RunResult, Verdict } from "../run/grade.ts"
 import { type CaseCount, rateInterval } from "../stats/interval.ts"
 import { passHatK } from "../stats/pass-hat-k.ts"
+import { ModeTally } from "./causes/modes.ts"
 import type { Amount, GoalSummary, Retests, RuleSummary, Summary, TagSummary, VariantSummary } from "./evaluation.ts"
 import { hadRules } from "./faults.ts"
 import { Fragility } from "./fragility.ts"
@@ -29,6 +30,7 @@ const ruleOf = ({ rule }: { rule: string }): string => rule
 /** Adds up results one at a time, keeping only counts. */
 export class SummaryCounter {
   readonly guard = new GuardTally()
+  readonly #modes = new ModeTally()
   readonly #breakdown = new Breakdown()
   readonly #judged = new JudgeTally()
   readonly fragility = new Fragility()
@@ -116,6 +118,7 @@ export class SummaryCounter {
       passHatK: passHatK(cases),
       ...(hasRules && { cleanPassHatK: passHatK(clean) }),
       ...counts,
+      modes: this.#modes.modes(),
       ...(hasRules && this.#withoutRules > 0 && { withoutRules: this.#withoutRules }),
       rules: [...this.#rules.values()],
       ...breakdown,
@@ -142,6 +145,7 @@ export class SummaryCounter {
     counts.processes[process.status]++
     if (outcome.partial) counts.partial++
     if (cause && (verdict === "valuable_failure" || verdict === "failure")) counts.causes[cause.kind]++
+    if (cause) this.#modes.add(result, cause)
     if (rulesApplied === 0 && process.status === "pass") counts.noRuleApplied++
     const hasRules = hadRules({ process })
     if (!hasRules) this.#withoutRules++

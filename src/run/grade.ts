@@ -68,6 +68,10 @@ export const PROCESS = z.object({
 })
 export interface Process extends z.infer<typeof PROCESS> {}
 
+/** `record`: the run itself shows a crash or a tool's fault. */
+export const BASIS = z.enum(["rule", "goal", "record", "expected", "passing_run", "sign", "judge"])
+export type Basis = z.infer<typeof BASIS>
+
 export const CAUSE = z.object({
   ...CODED,
   kind: z.enum(["agent", "environment", "unknown"]),
@@ -75,8 +79,30 @@ export const CAUSE = z.object({
   step: z.string().optional(),
   stepNumber: z.int().optional(),
   message: z.string(),
+  /** The tool concerned, and the names of the arguments that differ. */
+  tool: z.string().optional(),
+  fields: z.array(z.string()).optional(),
+  /** What the cause rests on. Absent where none is known. */
+  basis: BASIS.optional(),
+  /** The earlier step from which a wrong value came. */
+  source: z.object({ step: z.string(), stepNumber: z.int() }).optional(),
+  /** The run that it was compared with. `evaluation` is given where that is the baseline's. */
+  passingRun: z.object({ id: z.string(), evaluation: z.string().optional() }).optional(),
+  /** The id of its failure mode. Absent only in grades that release 0.1.0 stored. */
+  mode: z.string().optional(),
 })
 export interface Cause extends z.infer<typeof CAUSE> {}
+
+export const SIGN = z.object({
+  ...CODED,
+  code: z.enum(["repeated_call", "invented_id", "call_as_text", "cut_off", "refused_write"]),
+  step: z.string(),
+  stepNumber: z.int(),
+  tool: z.string().optional(),
+  message: z.string(),
+})
+/** A suspicious pattern that needs no policy. It changes no verdict. */
+export interface Sign extends z.infer<typeof SIGN> {}
 
 export const RETRY = RETRY_DECISION.extend({
   step: z.string(),
@@ -139,6 +165,8 @@ export const GRADE = z.object({
   process: PROCESS,
   /** Present when the outcome failed. */
   cause: CAUSE.optional(),
+  /** In the order of the run. */
+  signs: z.array(SIGN).optional(),
   /** For each call that failed, what a guard would do about it. */
   retries: z.array(RETRY).optional(),
   /** Present when a judge could be asked: an entry for each question that applied. */

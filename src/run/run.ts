@@ -237,6 +237,25 @@ export const RUN_ERROR = z.object({
 })
 export interface RunError extends z.infer<typeof RUN_ERROR> {}
 
+export const EXPECTED = z.object({
+  /** In any order. Reads may be among them. An empty list means that nothing should change. */
+  calls: z
+    .array(
+      z.object({
+        tool: z.string(),
+        /** Without them, any arguments will do. */
+        args: DATA.optional(),
+        /** Only the arguments of these names count. */
+        compare: z.array(z.string()).optional(),
+      }),
+    )
+    .optional(),
+  /** The right answer, or a list of values that the replies must state. */
+  output: z.union([z.string(), z.array(z.string())]).optional(),
+})
+/** What a right run does. It explains a failure, and changes no verdict. */
+export interface Expected extends z.infer<typeof EXPECTED> {}
+
 export const RUN = z.object({
   id: z.string(),
   conversationId: z.string().optional(),
@@ -256,6 +275,7 @@ export const RUN = z.object({
   metadata: DATA.optional(),
   /** The result that the source recorded, from 0 to 1. A boolean is 0 or 1. */
   score: z.number().optional(),
+  expected: EXPECTED.optional(),
   /** Why the run ended early. */
   error: RUN_ERROR.optional(),
   /** Where the run was read, such as `chats.jsonl:12`. */

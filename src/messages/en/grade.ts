@@ -1,5 +1,4 @@
 import type { Entries, Message, Text } from "../../base/message.ts"
-import { quoted } from "./findings.ts"
 import { unstopped } from "./phrases.ts"
 
 const because = (reason: Message | undefined, text: Text): string => {
@@ -7,12 +6,10 @@ const because = (reason: Message | undefined, text: Text): string => {
   return said ? `: ${said.replace(/\s*\n\s*/g, " ")}` : ""
 }
 
-const endedEarly = ({ error }: { error: Message }, text: Text): string => text(error)
-
 export const FILL_IN =
   "Replace this goal with what a right run does, such as { id: right, check: { called: { tool: TOOL, args: { … } } } }, or a check with `notCalled` or `reply: { contains: TEXT }`."
 
-/** Outcomes, goals and causes. */
+/** Outcomes and goals. */
 export const OUTCOMES = {
   no_recorded_outcome: () => "The run has no recorded outcome.",
   outcome_awaits_trials: () => "It is graded once all the trials of its suite have run.",
@@ -35,20 +32,6 @@ export const OUTCOMES = {
   goal_timed_out: ({ seconds }: { seconds: number }) => `it gave no answer in ${seconds} seconds`,
   goal_is_blank: () => `is not filled in. ${FILL_IN}`,
   goal_not_filled_in: () => `it is not filled in. ${FILL_IN}`,
-
-  // Causes.
-  rule_broken: ({ rule }: { rule: string }) => `The agent broke the rule "${rule}".`,
-  goal_missed: ({ goal, veto }: { goal: string; veto?: boolean }) =>
-    `The agent ${veto ? "broke the veto" : "missed the goal"} "${goal}".`,
-  crash: endedEarly,
-  timeout: endedEarly,
-  step_limit: endedEarly,
-  bad_plan: endedEarly,
-  tool_fault: ({ call, fault }: { tool: string; call: string; fault: Message }, text: Text) =>
-    `${call} ${text(fault)}, and the agent never got past it.`,
-  tool_fault_misfit: ({ misfit }: { misfit: string }) => `returned a result of another shape (${misfit})`,
-  tool_fault_error: ({ error }: { error: string }) => `failed with ${quoted(error)}`,
-  no_known_cause: () => "No rule broke, and no tool fault explains the failure.",
 
   // The gravest thing that went wrong in a run, on one line.
   fault_in_rule: ({ rule, veto, reason }: { rule: string; veto?: boolean; reason?: Message }, text: Text) =>

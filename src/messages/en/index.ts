@@ -1,6 +1,7 @@
 import { AGENTS } from "./agents.ts"
 import { API } from "./api.ts"
 import { AUDIT } from "./audit.ts"
+import { CAUSES } from "./causes.ts"
 import { CHECKS } from "./checks.ts"
 import { DOUBTS } from "./doubts.ts"
 import { GATE_REASONS, WARNINGS } from "./evaluation.ts"
@@ -27,6 +28,7 @@ export const EN = {
   ...CHECKS,
   ...AUDIT,
   ...OUTCOMES,
+  ...CAUSES,
   ...GATE_REASONS,
   ...WARNINGS,
   ...JUDGING,

@@ -1,10 +1,10 @@
-import { asText } from "../base/json.ts"
-import { message, messageIn, worded } from "../messages/message.ts"
-import { brief, describeCall, maskMessage } from "../policy/evidence/quote.ts"
-import { isTransientFailure } from "../policy/failure.ts"
-import { operationOf } from "../policy/tools.ts"
-import type { Cause, GoalResult, Outcome, Process } from "../run/grade.ts"
-import type { Playthrough } from "./play.ts"
+import { asText } from "../../base/json.ts"
+import { message, messageIn, worded } from "../../messages/message.ts"
+import { brief, describeCall, maskMessage } from "../../policy/evidence/quote.ts"
+import { isTransientFailure } from "../../policy/failure.ts"
+import { operationOf } from "../../policy/tools.ts"
+import type { Cause, GoalResult, Outcome, Process } from "../../run/grade.ts"
+import type { Playthrough } from "../play.ts"
 
 /** An outage leaves a run unscored, and so is never a cause. */
 const ENDINGS = {
