@@ -303,6 +303,19 @@ const GROUP_FALL = z.object({
 })
 export type GroupFall = z.infer<typeof GROUP_FALL>
 
+const modeShare = z.object({
+  runs: count,
+  share: z.number().describe("Of a case's runs, on average over the cases that both sides have."),
+})
+const MODE_CHANGE = MODE.pick({ id: true, kind: true, message: true, messageDetails: true }).extend({
+  change: z.enum(["new", "grew", "gone"]),
+  before: modeShare,
+  after: modeShare,
+  /** One of its runs. For a mode that is gone, the baseline's. */
+  run: z.string(),
+})
+export type ModeChange = z.infer<typeof MODE_CHANGE>
+
 export const COMPARISON = MEAN_SPENDING.extend({
   baseline: z.object({ evaluation: z.string(), name: z.string(), agent: optionalText }),
   /** Cases that both have. Each perturbation of a case counts as one more. */
@@ -315,6 +328,8 @@ export const COMPARISON = MEAN_SPENDING.extend({
   tests: z.object({ ...rateTests, heldRate: pairedTest, perturbedPassRate: pairedTest }),
   /** The rates that fell, or may have: overall, under a tag, or of one rule. */
   groups: z.array(GROUP_FALL).optional(),
+  /** New ones first. They are no part of the gate. Absent where either side has failures that release 0.1.0 graded. */
+  modes: z.array(MODE_CHANGE).optional(),
   tags: z.array(MEAN_SPENDING.extend({ tag: z.string(), ...rateTests })),
 })
 /** An evaluation beside its baseline. No figure mixes the runs of the two. */

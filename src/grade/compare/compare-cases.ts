@@ -17,6 +17,7 @@ import { type Fault, whyFields } from "../faults.ts"
 import { forbiddenFaults } from "../gate.ts"
 import { type Retest, suspectRetest } from "../retest.ts"
 import { type BaselineCounts, type CaseRecord, keptIn, type Ledger, type Paired, pairKey } from "./ledger.ts"
+import { modeChanges } from "./mode-changes.ts"
 import { type CaseFall, worseCases } from "./worse-cases.ts"
 import { byTag, type GroupTests, type TestedGroup } from "./worse-groups.ts"
 
@@ -92,6 +93,7 @@ export function compareCases(
       ...{ heldRate: test("heldRate"), perturbedPassRate: test("perturbedPassRate") },
     },
     ...(listed.length > 0 && { groups: listed.map(({ members, certain, ...group }) => group) }),
+    modes: modeChanges(pairs),
     tags: [...byTag(pairs)].map(([tag, tagged]) => ({
       tag,
       passRate: groupTests.rate(tagged, "passRate"),

@@ -1,6 +1,6 @@
 import type { Message } from "../../base/message.ts"
 import { message } from "../../messages/message.ts"
-import type { RunResult } from "../../run/grade.ts"
+import type { Cause, RunResult } from "../../run/grade.ts"
 import { HIDDEN, unmaskedNames } from "../../run/masked-name.ts"
 import type { CaseCount } from "../../stats/interval.ts"
 import type { Amount, CaseFigures, Comparison } from "../evaluation.ts"
@@ -37,8 +37,17 @@ export interface CaseRecord extends Trials {
   vetoes?: Map<string, FaultyRun>
   failure?: FaultyRun
   failedRetest?: FaultyRun
+  /** The planned runs that failed, by their mode. Those that release 0.1.0 graded have none. */
+  modes?: Map<string | undefined, ModeCount>
   /** By question, the version and the model that judged it. */
   judges?: Map<string, { version: string; model: string }>
+}
+
+export interface ModeCount {
+  runs: number
+  /** The first of them. */
+  run: string
+  cause: Cause
 }
 
 export type Paired = [before: CaseRecord, after: CaseRecord]
@@ -60,7 +69,7 @@ export class Ledger {
   /** Retests come after the planned trials of their case. */
   add(result: RunResult): void {
     const entry = this.#entryFor(result)
-    const { outcome, process, retest } = result
+    const { outcome, process, cause, retest } = result
     const planned = (): Trials =>
       structuredClone({ figures: entry.figures, broken: entry.broken, failedWith: entry.failedWith })
     if (retest === "group") entry.grouped = withTrial(entry.grouped ?? planned(), result)
@@ -69,6 +78,10 @@ export class Ledger {
       withTrial(entry, result)
       addAmount(entry.cost, result.cost)
       addAmount(entry.duration, result.duration)
+      if (cause) {
+        const known = entry.modes?.get(cause.mode) ?? { runs: 0, run: result.id, cause }
+        entry.modes = (entry.modes ?? new Map()).set(cause.mode, { ...known, runs: known.runs + 1 })
+      }
     }
     for (const { question, version, model } of result.judgements ?? []) {
       entry.judges = (entry.judges ?? new Map()).set(question, { version, model })
