@@ -1,6 +1,6 @@
 import * as z from "zod"
 import { LAYER } from "../run/finding.ts"
-import { BASIS, CAUSE, GOAL_RESULT, GUARD_COUNTS, JUDGEMENT, RUN_RESULT, STATUS, VERDICT } from "../run/grade.ts"
+import { BASIS, CAUSE, GOAL_RESULT, GUARD_COUNTS, JUDGEMENT, RUN_RESULT, SIGN, STATUS, VERDICT } from "../run/grade.ts"
 import { CODED, FLAG, MESSAGE, USAGE } from "../run/run.ts"
 import type { PairedTest } from "../stats/paired-test.ts"
 
@@ -164,6 +164,16 @@ export const MODE = z.object({
 /** Failures that have the same cause. */
 export interface Mode extends z.infer<typeof MODE> {}
 
+export const SIGN_SUMMARY = z.object({
+  code: SIGN.shape.code,
+  /** The runs that show it, and those of them whose outcome passed. */
+  runs: count,
+  passes: count,
+  /** The ids of the first five of those passes. */
+  examples: z.array(z.string()),
+})
+export interface SignSummary extends z.infer<typeof SIGN_SUMMARY> {}
+
 export const SUMMARY = z.object({
   ...rates,
   /** Cases with a scored run. A run that names no case is a case of its own. */
@@ -186,6 +196,8 @@ export const SUMMARY = z.object({
   causes: z.record(CAUSE.shape.kind, count),
   /** Every failure is in one, and the largest is first. Absent only where release 0.1.0 wrote the summary. */
   modes: z.array(MODE).optional(),
+  /** The commonest first. Absent where no run has a sign. */
+  signs: z.array(SIGN_SUMMARY).optional(),
   /** Runs with a broken rule or a failed outcome, by each layer that was named. */
   layers: z.partialRecord(LAYER, count),
   /** In the policy's order. */

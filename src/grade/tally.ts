@@ -3,7 +3,16 @@ import type { RunResult, Verdict } from "../run/grade.ts"
 import { type CaseCount, rateInterval } from "../stats/interval.ts"
 import { passHatK } from "../stats/pass-hat-k.ts"
 import { ModeTally } from "./causes/modes.ts"
-import type { Amount, GoalSummary, Retests, RuleSummary, Summary, TagSummary, VariantSummary } from "./evaluation.ts"
+import type {
+  Amount,
+  GoalSummary,
+  Retests,
+  RuleSummary,
+  SignSummary,
+  Summary,
+  TagSummary,
+  VariantSummary,
+} from "./evaluation.ts"
 import { hadRules } from "./faults.ts"
 import { Fragility } from "./fragility.ts"
 import { JudgeTally } from "./judging/judge-tally.ts"
@@ -31,6 +40,7 @@ const ruleOf = ({ rule }: { rule: string }): string => rule
 export class SummaryCounter {
   readonly guard = new GuardTally()
   readonly #modes = new ModeTally()
+  readonly #signs = new SignTally()
   readonly #breakdown = new Breakdown()
   readonly #judged = new JudgeTally()
   readonly fragility = new Fragility()
@@ -82,6 +92,7 @@ export class SummaryCounter {
     if (variant !== undefined) return
     this.#countUnperturbed(result, applied.length)
     this.#judged.add(result)
+    this.#signs.add(result)
   }
 
   /** The cases that have a scored run, and the names of those that have none. */
@@ -234,6 +245,27 @@ class Breakdown {
       ...(this.#unpriced.size > 0 && { unpriced: [...this.#unpriced].sort() }),
       ...(this.#duration.runs > 0 && { duration: this.#duration }),
     }
+  }
+}
+
+const SIGN_EXAMPLES = 5
+
+export class SignTally {
+  readonly #signs = new Map<string, SignSummary>()
+
+  add({ id, signs, outcome }: Pick<RunResult, "id" | "signs" | "outcome">): void {
+    if (!signs) return
+    for (const code of new Set(signs.map((sign) => sign.code))) {
+      const sign = this.#signs.get(code) ?? { code, runs: 0, passes: 0, examples: [] }
+      this.#signs.set(code, sign)
+      sign.runs++
+      if (outcome.status === "pass" && ++sign.passes <= SIGN_EXAMPLES) sign.examples.push(id)
+    }
+  }
+
+  summary(): Pick<Summary, "signs"> {
+    const signs = [...this.#signs.values()].sort((a, b) => b.runs - a.runs || a.code.localeCompare(b.code))
+    return signs.length > 0 ? { signs } : {}
   }
 }
 
