@@ -5,7 +5,7 @@ import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import { countCases, provenIn } from "../../grade/fragility.ts"
 import { messageIn, text } from "../../messages/message.ts"
 import { mapValues } from "../../messages/values.ts"
-import type { Cause, RunResult, Status } from "../../run/grade.ts"
+import type { Cause, RunResult, Sign, Status } from "../../run/grade.ts"
 import { ruleIds } from "../content/evidence.ts"
 import { allRuns } from "../content/tables.ts"
 
@@ -17,6 +17,9 @@ export interface RunRow extends Pick<RunResult, "id" | "case" | "variant" | "tri
   /** The ids of the broken rules. */
   broken: string[]
   cause?: Cause["kind"]
+  mode?: string
+  /** The codes of its signs, each once. */
+  signs?: Sign["code"][]
   /** What went wrong, or why that is not known, on one line. */
   why?: string
   whyDetails?: Message
@@ -65,6 +68,8 @@ function rowOf(result: RunResult): RunRow {
     process: process.status,
     broken: ruleIds(process.findings),
     cause: cause?.kind,
+    mode: cause?.mode,
+    signs: result.signs && [...new Set(result.signs.map(({ code }) => code))],
     why: why && shorten(text(why), LONGEST_WHY),
     whyDetails: why && mapValues(why, (leaf) => (typeof leaf === "string" ? shorten(leaf, LONGEST_WHY) : leaf)),
   }

@@ -7,7 +7,7 @@ import { Secrets } from "../../redaction/secrets.ts"
 import { comparisonOf, headingOf, rowPages } from "../../report/pages/documents.ts"
 import type { Report } from "../../report/report.ts"
 import { runDocument } from "../../report/run-document.ts"
-import { RUN_RESULT, STATUS } from "../../run/grade.ts"
+import { RUN_RESULT, SIGN, STATUS } from "../../run/grade.ts"
 import { route } from "../route.ts"
 import { BROKEN_RULES, givenInteger, RUN_DOCUMENT } from "./shapes.ts"
 import { askedRun, finishedEvaluation, maskFor, shownRun, storedEvaluation } from "./stored-evaluation.ts"
@@ -38,7 +38,13 @@ const row = RUN_RESULT.pick({
   cost: true,
   duration: true,
 })
-  .extend({ outcome: STATUS, process: STATUS, broken: BROKEN_RULES })
+  .extend({
+    outcome: STATUS,
+    process: STATUS,
+    broken: BROKEN_RULES,
+    mode: z.string().describe("The id of its failure mode.").optional(),
+    signs: z.array(SIGN.shape.code).optional(),
+  })
   .meta({ id: "RunRow" })
 
 export const listEvaluations = route({

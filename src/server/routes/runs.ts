@@ -41,6 +41,7 @@ const filter = z.strictObject({
   tool: givenName.describe("Runs with a finding or a cause at a call of this tool."),
   layer: z.enum(LAYERS).describe("Runs with a finding or a cause in this layer.").optional(),
   cause: CAUSE.shape.kind.describe("Runs whose outcome failed with this kind of cause.").optional(),
+  mode: givenName.describe("Runs in the failure mode that has this id."),
   text: z
     .string()
     .min(1)
@@ -161,7 +162,7 @@ export async function runPage(monitor: Monitor, wanted: RunFilter, count: number
     const mask = maskFor(store, await storedEvaluation(store, wanted.evaluation))
     return store.listRuns(wanted, count, after, (stored) => mask.shown(stored))
   }
-  const { text, from, to, code, layer, cause, ...named } = wanted
+  const { text, from, to, code, layer, cause, mode, ...named } = wanted
   const filter = { ...wanted, ...asStored(monitor, named), text: text && redactor.text(text) }
   const page = await store.listRuns(filter, count, after)
   const runs = page.runs.map((run) => ({ ...run, ...new Secrets().mask({ input: run.input, output: run.output }) }))

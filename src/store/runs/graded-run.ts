@@ -13,6 +13,8 @@ export interface GradedRun {
   /** A served run has these two. `revision` rises each time that the run or its grade changes. */
   revision?: number
   judging?: RunJudging
+  /** Of a served run with a broken rule, a low score or a thumbs-down. Its grade has one only if its outcome failed. */
+  cause?: Cause
   /** The record of a served run cannot be read, and this stands in for it. */
   damaged?: true
 }
@@ -22,7 +24,7 @@ export const SERVED = null
 
 /** One row of a list. */
 export interface RunSummary
-  extends Pick<GradedRun, "revision" | "judging">,
+  extends Pick<GradedRun, "revision" | "judging" | "cause">,
     Pick<Run, "id" | "case" | "trial" | "variant" | "service" | "agent" | "version" | "user" | "conversationId">,
     Pick<Run, "input" | "output" | "usage" | "cost" | "costByCurrency" | "unpriced" | "duration"> {
   evaluation?: string
@@ -58,6 +60,8 @@ export interface RunFilter extends FindingFilter {
   conversation?: string
   verdict?: Verdict
   process?: Status
+  /** The id of a failure mode. */
+  mode?: string
   /** In any case or width. */
   text?: string
 }

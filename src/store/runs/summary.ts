@@ -29,10 +29,11 @@ export const FILTERED_COLUMNS = {
   verdict: "verdict",
   process: "process",
   service: "service",
+  mode: "mode",
 } as const satisfies Partial<Record<keyof RunFilter, string>>
 
 /** What every run is found by. A column that no run of a batch has is left out of the statement. */
-export function runColumns({ run, result }: GradedRun, receivedAt: number) {
+export function runColumns({ run, result, cause = result.cause }: GradedRun, receivedAt: number) {
   return {
     id: toKey(run.id),
     service: run.service && toKey(run.service),
@@ -42,6 +43,7 @@ export function runColumns({ run, result }: GradedRun, receivedAt: number) {
     conversation: run.conversationId && toKey(run.conversationId),
     verdict: result.verdict,
     process: result.process.status,
+    mode: cause?.mode && toKey(cause.mode),
     started_at: Math.floor(runStart(run, receivedAt)),
     received_at: receivedAt,
   }

@@ -111,7 +111,7 @@ export async function updateRuns(transaction: Queries, batch: Batch): Promise<vo
     const { evaluation, id, ...changed } = one.row
     const { seq } = await transaction
       .updateTable("runs")
-      .set(changed)
+      .set({ ...changed, mode: changed.mode ?? null })
       .where("evaluation", "=", evaluation as number)
       .where("id", "=", id)
       .returning("seq")

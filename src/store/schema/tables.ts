@@ -35,6 +35,7 @@ export interface IndexDefinition {
 }
 
 const served = (...on: string[]): IndexDefinition => ({ on, where: "evaluation is null" })
+const failed = (...on: string[]): IndexDefinition => ({ on, where: "evaluation is null and mode is not null" })
 /** The evaluation comes first, so that adding to one does not rewrite index pages all over a large store. */
 const evaluated = (...on: string[]): IndexDefinition => ({ on: ["evaluation", ...on], where: "evaluation is not null" })
 
@@ -108,6 +109,8 @@ export const TABLES = {
       case_id: "text?",
       /** 1 for a retest, which no list of its evaluation's runs holds. */
       retest: "integer?",
+      /** The id of its failure mode. */
+      mode: "text?",
     },
     key: ["seq"],
     references: { evaluation: "evaluations.seq" },
@@ -120,6 +123,9 @@ export const TABLES = {
       key: { ...served("key"), unique: true },
       time: served("started_at", "id"),
       arrival: served("received_at"),
+      mode: failed("mode", "started_at", "id"),
+      mode_time: failed("started_at", "mode"),
+      mode_service: failed("service", "started_at", "mode"),
       ...Object.fromEntries(
         ["service", "agent", "version", "verdict", "process", "person", "conversation"].map((column) => [
           column,
