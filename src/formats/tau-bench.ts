@@ -1,5 +1,6 @@
 import { message, worded } from "../messages/message.ts"
-import type { Run } from "../run/run.ts"
+import type { Expected, Run } from "../run/run.ts"
+import { expectedOf } from "../transcript/expected.ts"
 import { attempt } from "../transcript/read-event.ts"
 import { readMessage, readMessages } from "../transcript/read-messages.ts"
 import { Transcript } from "../transcript/transcript.ts"
@@ -8,7 +9,6 @@ import { parseOutcome, parseTrial } from "../transcript/values/outcome.ts"
 import { type Fields, fieldsOf, fill, label } from "../transcript/values/pick.ts"
 import type { FileFormat, RecordPlace } from "./format.ts"
 
-/** `info` holds the actions that the task expects. */
 const FIELDS = new Set(["traj", "info", "task_id", "trial", "reward"])
 
 export const tauBench: FileFormat = {
@@ -28,7 +28,14 @@ function readResult(record: Fields, { stem, fallbackId }: RecordPlace): Run {
   // The runner catches any exception, the model API's too, and records it with a reward of 0 and no messages.
   const error = label(fieldsOf(record.info).error)
   if (error !== undefined) run.error = { kind: "outage", ...worded(message("text", { text: error })) }
-  return fill(run, { case: task, trial, score: parseOutcome(record.reward) })
+  return fill(run, { case: task, trial, score: parseOutcome(record.reward), expected: expectedIn(record) })
+}
+
+function expectedIn({ info }: Fields): Expected | undefined {
+  const { actions, outputs } = fieldsOf(fieldsOf(info).task)
+  // The benchmark writes a reply as an action of this name.
+  const calls = Array.isArray(actions) ? actions.filter((action) => fieldsOf(action).name !== "respond") : undefined
+  return expectedOf(calls, outputs)
 }
 
 /** Both tau benchmarks answer a failed call with `Error: …`. */

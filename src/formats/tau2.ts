@@ -1,14 +1,24 @@
 import { asText, isRecord } from "../base/json.ts"
 import { message, worded } from "../messages/message.ts"
-import type { Run, RunError } from "../run/run.ts"
+import type { Expected, Run, RunError } from "../run/run.ts"
 import { chatResult, readChatMessage } from "../transcript/apis/openai-chat.ts"
 import { contentText } from "../transcript/content.ts"
+import { expectedOf } from "../transcript/expected.ts"
 import { attempt, badRecord, type ReadEvent } from "../transcript/read-event.ts"
 import { readMessages } from "../transcript/read-messages.ts"
 import { Transcript } from "../transcript/transcript.ts"
 import { noteUnreadRecord } from "../transcript/unread.ts"
 import { parseOutcome, parseTrial } from "../transcript/values/outcome.ts"
-import { excerpt, type Fields, fieldsOf, fill, label, presentFields, recordsOf } from "../transcript/values/pick.ts"
+import {
+  excerpt,
+  type Fields,
+  fieldsOf,
+  fill,
+  label,
+  listOf,
+  presentFields,
+  recordsOf,
+} from "../transcript/values/pick.ts"
 import { parseTime } from "../transcript/values/time.ts"
 import type { FileFormat } from "./format.ts"
 import { markErrorTexts } from "./tau-bench.ts"
@@ -32,14 +42,15 @@ export const tau2: FileFormat = {
     Array.isArray(record.simulations) || (record.termination_reason !== undefined && record.task_id !== undefined),
   *read(record, { where, stem }, mapper) {
     const info = fieldsOf(record.info)
+    const tasks = new Map(listOf(record.tasks).map((task) => [label(fieldsOf(task).id), fieldsOf(task)]))
     const one = (simulation: Fields, at: string): ReadEvent =>
-      attempt(at, () => mapper.apply(readSimulation(simulation, info, stem), simulation))
+      attempt(at, () => mapper.apply(readSimulation(simulation, info, tasks, stem), simulation))
     if (!Array.isArray(record.simulations)) return yield one(record, where)
     for (const [at, simulation] of record.simulations.entries()) yield one(simulation, `${where}, record ${at + 1}`)
   },
 }
 
-function readSimulation(simulation: unknown, info: Fields, stem: string): Run {
+function readSimulation(simulation: unknown, info: Fields, tasks: ReadonlyMap<unknown, Fields>, stem: string): Run {
   if (!isRecord(simulation)) throw badRecord("tau2_simulation_not_object", { found: excerpt(simulation) })
   const environment = fieldsOf(info.environment_info)
   const ending = ENDINGS.get(simulation.termination_reason)
@@ -58,6 +69,7 @@ function readSimulation(simulation: unknown, info: Fields, stem: string): Run {
     case: task,
     trial,
     score: parseOutcome(fieldsOf(simulation.reward_info).reward),
+    expected: expectedIn(fieldsOf(simulation.reward_info), fieldsOf(tasks.get(task)?.evaluation_criteria)),
     error: ending && { ...ending },
     metadata: presentFields({
       domain: environment.domain_name,
@@ -65,6 +77,24 @@ function readSimulation(simulation: unknown, info: Fields, stem: string): Run {
       termination: simulation.termination_reason,
     }),
   })
+}
+
+/** The checks of a simulation that was scored come before its task, which may have been edited since. */
+function expectedIn(reward: Fields, task: Fields): Expected | undefined {
+  const checked = (checks: unknown, key: string): unknown[] | undefined =>
+    Array.isArray(checks) && checks.length > 0 ? checks.map((check) => fieldsOf(check)[key]) : undefined
+  const isScored = isRecord(reward.reward_breakdown) || isRecord(reward.db_check)
+  const basis = listOf(
+    (isScored ? reward.reward_basis : undefined) ?? task.reward_basis ?? reward.reward_basis ?? ["DB", "COMMUNICATE"],
+  )
+  const hadNone = fieldsOf(fieldsOf(reward.info).action).note === "No actions to evaluate" && isScored
+  const actions = checked(reward.action_checks, "action") ?? (hadNone ? [] : task.actions)
+  const calls = Array.isArray(actions) ? actions.filter((one) => fieldsOf(one).requestor !== "user") : undefined
+  // Only the comparison of databases fails a run for a change that nobody asked for.
+  const callsCount =
+    basis.includes("DB") || (Boolean(calls?.length) && (basis.includes("ACTION") || basis.includes("ENV_ASSERTION")))
+  const output = checked(reward.communicate_checks, "info") ?? task.communicate_info
+  return expectedOf(callsCount ? calls : undefined, basis.includes("COMMUNICATE") ? output : undefined)
 }
 
 function readTurn(message: Fields, transcript: Transcript): void {
