@@ -14,6 +14,7 @@ import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
 import type { Baseline } from "./baseline.ts"
+import { Explainer } from "./explain.ts"
 import type { JudgeFlags, Judges, Judging } from "./judges.ts"
 import type { Recorder } from "./recorder.ts"
 
@@ -40,6 +41,7 @@ export interface PlayedRun extends GradedRun {
 export class Pipeline {
   readonly #parts: PipelineParts
   readonly #concluder: Concluder
+  readonly #explainer = new Explainer()
   readonly #problems: Conclusion["problems"] = { count: 0, listed: [] }
 
   constructor(parts: PipelineParts) {
@@ -65,7 +67,7 @@ export class Pipeline {
   /** Gives what to store for the run. */
   count({ run, result, played }: PlayedRun): GradedRun {
     if (!result.retest) this.#parts.coverage.add(played, result)
-    this.#concluder.add(result)
+    this.#concluder.add(result, this.#explainer.add(result, played))
     return { run: withSecrets(run, played.state), result }
   }
 
@@ -80,6 +82,9 @@ export class Pipeline {
 
   async conclude(ending: Omit<LastInputs, "unreadable">): Promise<Report> {
     const { recorder, judging, baseline } = this.#parts
+    await recorder.write()
+    for await (const result of this.#explainer.finish(recorder.store, recorder.evaluation.id, baseline?.report))
+      this.#concluder.addCause(result)
     const report = await recorder.conclude(judging !== undefined, (complete) => {
       const concluded = this.#concluder.finish({ ...ending, complete, unreadable: this.#problems.count })
       if (judging) concluded.summary.judge = judging.work()

@@ -22,7 +22,7 @@ const FLOOD_WAIT_MS = 50
 /** Writes one evaluation to a store as its runs are graded. Nothing is written before the first run. */
 export class Recorder {
   readonly evaluation: Evaluation
-  readonly #store: Store
+  readonly store: Store
   readonly #policy: Promise<PolicySource>
   #created = false
   #batch: GradedRun[] = []
@@ -34,7 +34,7 @@ export class Recorder {
   #timer?: NodeJS.Timeout
 
   constructor(store: Store, about: Omit<Evaluation, "id" | "createdAt" | "conclusion">) {
-    this.#store = store
+    this.store = store
     // Read at once, as the file may be edited while the runs are graded.
     this.#policy = policySource(about.policy)
     this.evaluation = { id: `ev-${randomBytes(5).toString("hex")}`, createdAt: new Date().toISOString(), ...about }
@@ -70,17 +70,17 @@ export class Recorder {
     const batch = this.#batch
     this.#batch = []
     this.#steps = 0
-    if (!this.#created) await this.#store.createEvaluation(this.evaluation, (await this.#policy).text)
+    if (!this.#created) await this.store.createEvaluation(this.evaluation, (await this.#policy).text)
     this.#created = true
-    if (batch.length > 0) await this.#store.addRuns(this.evaluation.id, batch)
+    if (batch.length > 0) await this.store.addRuns(this.evaluation.id, batch)
   }
 
   /** `reach` is given what corrects a summary by the labels in the store. */
   async conclude(hasJudge: boolean, reach: (correct?: Correction) => Conclusion): Promise<Report> {
     await this.write()
-    const conclusion = reach(hasJudge ? await correction(this.evaluation.id, this.#store) : undefined)
-    await this.#store.concludeEvaluation(this.evaluation.id, conclusion)
-    return reportOf(this.#store, { ...this.evaluation, conclusion })
+    const conclusion = reach(hasJudge ? await correction(this.evaluation.id, this.store) : undefined)
+    await this.store.concludeEvaluation(this.evaluation.id, conclusion)
+    return reportOf(this.store, { ...this.evaluation, conclusion })
   }
 }
 

@@ -14,7 +14,7 @@ const judgement = JUDGEMENT.pick({ question: true, version: true, model: true, s
 
 const result = RUN_RESULT.pick({
   ...{ id: true, case: true, variant: true, origin: true, tags: true },
-  ...{ cost: true, duration: true, guard: true, verdict: true, retest: true },
+  ...{ cost: true, duration: true, guard: true, verdict: true, retest: true, writes: true },
 }).extend({
   retries: z.array(RETRY.pick({ reason: true }).extend({ action: z.string() })).optional(),
   judgements: z.array(judgement).optional(),

@@ -52,8 +52,9 @@ export class Concluder {
     this.#gatekeeper = new Gatekeeper(terms.gate ?? {})
   }
 
-  add(result: RunResult): void {
-    this.#tally.add(result)
+  /** With `causeComesLater`, the caller gives the result to `addCause` once its cause is final. */
+  add(result: RunResult, causeComesLater = false): void {
+    this.#tally.add(result, causeComesLater)
     this.#gatekeeper.add(result)
     if (this.#terms.baseline) this.#ledger.add(result)
     if (result.retest) return
@@ -62,6 +63,10 @@ export class Concluder {
     if (status === "pass" && goals?.length && goals.every((goal) => goal.veto || goal.status === "left_out")) {
       this.#onlyVetoes.add(result.id)
     }
+  }
+
+  addCause(result: RunResult): void {
+    this.#tally.addCause(result)
   }
 
   /** The further trials that would tell what looks worse from chance, given all the results so far. */

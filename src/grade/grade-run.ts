@@ -7,10 +7,11 @@ import { brief } from "../policy/evidence/quote.ts"
 import { failureOf, retryDecision } from "../policy/failure.ts"
 import type { Policy, Rule } from "../policy/policy.ts"
 import type { Finding } from "../run/finding.ts"
-import type { Grade, Judgement, Knowledge, Outcome, Process, Retry } from "../run/grade.ts"
+import type { Cause, Grade, Judgement, Knowledge, Outcome, Process, Retry } from "../run/grade.ts"
 import { type Swap, swapFields, swapOf, swapRun } from "../run/rename.ts"
 import type { Run } from "../run/run.ts"
 import { causeOf } from "./causes/cause.ts"
+import type { Peers } from "./causes/compared.ts"
 import { type Assessment, assessGoals, findingsInAnyOrder, scoreGoals } from "./goals/assess-goals.ts"
 import type { Goal } from "./goals/compile-goals.ts"
 import { consult } from "./judging/cascade.ts"
@@ -53,8 +54,7 @@ export function grade(run: Run, how: Grading): Graded | Promise<Graded> {
   const swap = run.renames && swapOf(run.renames)
   const waiting = how.ongoing ? policy.rules.filter(waitsForEnd) : []
   const due = waiting.length === 0 ? policy : { ...policy, rules: policy.rules.filter((rule) => !waitsForEnd(rule)) }
-  const known = swap ? { ...swapRun(run, swap), error: run.error && swapSaid(run.error, "message", swap) } : run
-  const played = playRun(known, due, how.goals)
+  const played = playRun(withOldIds(run, swap), due, how.goals)
   const goals = run.error?.kind === "outage" ? undefined : how.goals
 
   const conclude = (assessments: readonly Assessment[] = [], judgements: Judgement[] = []): Graded => {
@@ -68,7 +68,7 @@ export function grade(run: Run, how: Grading): Graded | Promise<Graded> {
       verdict: verdictOf(outcome, process, hasRules),
       outcome,
       process,
-      ...(outcome.status === "fail" && { cause: causeOf(played, process, outcome) }),
+      ...(outcome.status === "fail" && { cause: causeOf(played, { outcome, process, judgements }) }),
       ...(retries.length > 0 && { retries }),
       ...(knowledge.length > 0 && { knowledge }),
       ...(judgements.length > 0 && { judgements }),
@@ -81,6 +81,24 @@ export function grade(run: Run, how: Grading): Graded | Promise<Graded> {
     const { assessments, judgements } = await consult(played, judge, findings, { ...how, goals: goals ?? [], passAt })
     return conclude(assessments, judgements)
   })
+}
+
+function withOldIds(run: Run, swap: Swap | undefined): Run {
+  return swap ? { ...swapRun(run, swap), error: run.error && swapSaid(run.error, "message", swap) } : run
+}
+
+/** Plays a stored run again, with the secrets that were noted when it was graded. */
+export function playAsGraded(run: Run, policy: Policy): Playthrough {
+  const played = playRun(withOldIds(run, run.renames && swapOf(run.renames)), policy)
+  for (const secret of run.secrets ?? []) played.state.history.secrets.add(secret)
+  return played
+}
+
+/** The cause of a stored failure, given what the other runs of its evaluation show. */
+export function causeAmongPeers(run: Run, whole: Grade, policy: Policy, peers: Peers): Cause {
+  const cause = causeOf(playAsGraded(run, policy), whole, peers)
+  const isCompared = cause.basis === "expected" || cause.basis === "passing_run"
+  return run.renames && isCompared ? swapSaid(cause, "message", swapOf(run.renames)) : cause
 }
 
 /** While a conversation may go on, a rule about the whole of it would blame the agent for what it has yet to do. */

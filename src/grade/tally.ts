@@ -69,20 +69,16 @@ export class SummaryCounter {
     }
   }
 
-  add(result: RunResult): void {
+  /** With `causeComesLater`, the caller gives the result to `addCause` once its cause is final. */
+  add(result: RunResult, causeComesLater = false): void {
     this.fragility.add(result)
     if (result.retest) {
       this.#retests.add(result)
       return
     }
     this.#planned++
-    const { process, cause, variant } = result
-    const { layers } = this.#counts
-    const named = new Set([...process.findings.map((finding) => finding.layer), cause?.layer])
-    if (cause?.kind === "agent") {
-      for (const goal of result.outcome.goals ?? []) if (goal.status === "missed") named.add(goal.layer)
-    }
-    for (const layer of named) if (layer) layers[layer] = (layers[layer] ?? 0) + 1
+    const { process, variant } = result
+    if (!causeComesLater) this.addCause(result)
     const applied = Object.keys(process.applied)
     this.#countRules("applied", applied)
     this.#countRules("broken", process.findings.map(ruleOf))
@@ -93,6 +89,20 @@ export class SummaryCounter {
     this.#countUnperturbed(result, applied.length)
     this.#judged.add(result)
     this.#signs.add(result)
+  }
+
+  addCause(result: RunResult): void {
+    const { process, outcome, cause, verdict, variant, retest } = result
+    if (retest) return
+    const { layers, causes } = this.#counts
+    const named = new Set([...process.findings.map((finding) => finding.layer), cause?.layer])
+    if (cause?.kind === "agent") {
+      for (const goal of outcome.goals ?? []) if (goal.status === "missed") named.add(goal.layer)
+    }
+    for (const layer of named) if (layer) layers[layer] = (layers[layer] ?? 0) + 1
+    if (!cause || variant !== undefined) return
+    if (verdict === "valuable_failure" || verdict === "failure") causes[cause.kind]++
+    this.#modes.add(result, cause)
   }
 
   /** The cases that have a scored run, and the names of those that have none. */
@@ -155,8 +165,6 @@ export class SummaryCounter {
     counts.outcomes[outcome.status]++
     counts.processes[process.status]++
     if (outcome.partial) counts.partial++
-    if (cause && (verdict === "valuable_failure" || verdict === "failure")) counts.causes[cause.kind]++
-    if (cause) this.#modes.add(result, cause)
     if (rulesApplied === 0 && process.status === "pass") counts.noRuleApplied++
     const hasRules = hadRules({ process })
     if (!hasRules) this.#withoutRules++

@@ -23,6 +23,7 @@ export const CHOICES = {
   place_changed: ["of", "types"],
   limit_passed: ["measure"],
   limit_unrecorded: ["measure"],
+  mode_of_sign: ["sign"],
   goal_needs: ["status"],
   goal_not_evaluated: ["key"],
   judge_reply_other_verdict: ["allowed"],

@@ -11,6 +11,15 @@ const IDENTIFYING =
 /** Several words that are not all capitalised, as those of a name are, or several Chinese words. */
 const PROSE = /(?:^|\s)\p{Ll}+\s+\S|\S\s+\p{Ll}+(?![\p{L}\p{N}])|\p{sc=Han}{4}/u
 
+const SENTENCE = /(?:\S+\s+){5}\S|\p{sc=Han}.{15}/u
+
+/** Whether an argument is one that no two runs need word alike: a note by its name, or a whole sentence. */
+export function isFreeText(field: string, value: unknown): boolean {
+  const name = wordsOf(field).join("_")
+  if (DESCRIBING.test(name)) return !listOf(value).some(isRecord)
+  return typeof value === "string" && SENTENCE.test(value) && !IDENTIFYING.test(name)
+}
+
 /** Whether two calls' arguments differ in nothing but free text, and the spelling of a value: "20.00" for 20, a1 for A1. */
 export function isReworded(earlier: unknown, later: unknown, field = ""): boolean {
   const [one, other] = [earlier, later].map((value) => parseIfJson(value) ?? "")

@@ -192,6 +192,9 @@ export const GUARD_COUNTS = STOPS.extend({
 })
 export interface GuardCounts extends z.infer<typeof GUARD_COUNTS> {}
 
+const WRITE_DIGEST = z.object({ tool: z.string(), fields: z.array(z.object({ name: z.string(), digest: z.string() })) })
+export interface WriteDigest extends z.infer<typeof WRITE_DIGEST> {}
+
 export const RUN_RESULT = GRADE.extend({
   id: z.string(),
   case: z.string().optional(),
@@ -216,6 +219,8 @@ export const RUN_RESULT = GRADE.extend({
   processOnly: FLAG,
   /** A further trial of a case, or of a whole group, that looked worse. It counts in the gate, and in no rate. */
   retest: z.enum(["case", "group"]).optional(),
+  /** What a passing run of a case changed, without the values, so that it can explain a failure from a baseline. */
+  writes: z.array(WRITE_DIGEST).optional(),
   /** A hash of all that went into a trial, by which `--resume` knows it. */
   key: z.string().optional(),
 })

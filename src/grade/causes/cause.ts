@@ -3,8 +3,11 @@ import { message, messageIn, worded } from "../../messages/message.ts"
 import { brief, describeCall, maskMessage } from "../../policy/evidence/quote.ts"
 import { isTransientFailure } from "../../policy/failure.ts"
 import { operationOf } from "../../policy/tools.ts"
-import type { Cause, GoalResult, Outcome, Process } from "../../run/grade.ts"
+import type { Cause, GoalResult, Grade, Process, Sign } from "../../run/grade.ts"
 import type { Playthrough } from "../play.ts"
+import { comparedCause, type Peers } from "./compared.ts"
+import { describeShape, keyOfKind, shapeOf } from "./shape.ts"
+import { callsIn } from "./writes.ts"
 
 /** An outage leaves a run unscored, and so is never a cause. */
 const ENDINGS = {
@@ -15,16 +18,36 @@ const ENDINGS = {
   outage: "crash",
 } as const
 
-/** Why a run failed, as far as its record shows. */
-export function causeOf(played: Playthrough, process: Process, { goals = [] }: Outcome): Cause {
-  const finding = process.findings.find(({ veto }) => veto) ?? process.findings[0]
+/** What is known of a run besides its cause. */
+type Findings = Pick<Grade, "outcome" | "process" | "signs" | "judgements">
+
+/** Why a run went wrong, from the best evidence there is. */
+export function causeOf(played: Playthrough, grade: Findings, peers: Peers = {}): Cause {
+  const missed = grade.outcome.goals?.filter(({ status }) => status === "missed") ?? []
+  return (
+    recordedCause(played, grade.process, missed) ??
+    comparedCause(played, peers) ??
+    // Such a goal says what is wrong at the end, and not who made it so.
+    (missed[0] && missedGoal(missed[0], "unknown")) ??
+    signCause(played, grade.signs) ??
+    noKnownCause(played, grade)
+  )
+}
+
+/** No other run can give a better cause than this one. */
+export function isSettled({ basis, kind }: Cause): boolean {
+  return basis === "rule" || basis === "record" || (basis === "goal" && kind === "agent")
+}
+
+function recordedCause(played: Playthrough, { findings }: Process, missed: readonly GoalResult[]): Cause | undefined {
+  const finding = findings.find(({ veto }) => veto) ?? findings[0]
   if (finding) {
-    const { layer, step, stepNumber, rule } = finding
-    return { kind: "agent", layer, step, stepNumber, ...worded(message("rule_broken", { rule })) }
+    const { layer, step, stepNumber, rule, tool } = finding
+    const why = worded(message("rule_broken", { rule }))
+    return { kind: "agent", layer, step, stepNumber, ...why, tool, basis: "rule", mode: `rule_broken:${rule}` }
   }
-  const missed = goals.filter(({ status }) => status === "missed")
   const veto = missed.find((goal) => goal.veto)
-  if (veto) return missedGoal(veto)
+  if (veto) return missedGoal(veto, "agent")
   const { error, steps } = played.run
   if (error) {
     const last = steps.at(-1)
@@ -32,16 +55,52 @@ export function causeOf(played: Playthrough, process: Process, { goals = [] }: O
       kind: "agent",
       ...(last && { step: last.id, stepNumber: steps.length }),
       ...worded(message(ENDINGS[error.kind], { error: maskMessage(messageIn(error, error.message), played.state) })),
+      basis: "record",
+      mode: ENDINGS[error.kind],
     }
   }
-  const fault = faultNeverPassed(played)
-  if (fault) return fault
   const layered = missed.find((goal) => goal.layer)
-  return layered ? missedGoal(layered) : { kind: "unknown", ...worded(message("no_known_cause")) }
+  return faultNeverPassed(played) ?? (layered && missedGoal(layered, "agent"))
 }
 
-function missedGoal({ id, veto, layer, step, stepNumber }: GoalResult): Cause {
-  return { kind: "agent", layer, step, stepNumber, ...worded(message("goal_missed", { goal: id, veto })) }
+function missedGoal({ id, veto, layer, step, stepNumber }: GoalResult, kind: Cause["kind"]): Cause {
+  const why = worded(message("goal_missed", { goal: id, veto }))
+  return { kind, layer, step, stepNumber, ...why, basis: "goal", mode: `goal_missed:${id}` }
+}
+
+/** The most telling first. A refusal may be right, and a record may end early by no fault of the agent. */
+const SIGN_CAUSES: Record<Sign["code"], Pick<Cause, "kind" | "layer">> = {
+  call_as_text: { kind: "agent", layer: "tool_choice" },
+  invented_id: { kind: "agent", layer: "arguments" },
+  repeated_call: { kind: "agent", layer: "tool_choice" },
+  refused_write: { kind: "unknown" },
+  cut_off: { kind: "unknown" },
+}
+
+function signCause(played: Playthrough, signs: readonly Sign[] = []): Cause | undefined {
+  if (signs.length === 0) return undefined
+  const lastDone = new Map(callsIn(played).flatMap((call) => (call.done ? [[call.step.tool, call.stepNumber]] : [])))
+  const wasMended = ({ code, tool = "", stepNumber }: Sign): boolean =>
+    (code === "refused_write" || code === "invented_id") && (lastDone.get(tool) ?? 0) > stepNumber
+  for (const [code, blame] of Object.entries(SIGN_CAUSES)) {
+    const sign = signs.find((one) => one.code === code && !wasMended(one))
+    if (!sign) continue
+    const isOfTool = sign.tool !== undefined && code !== "cut_off"
+    return {
+      ...blame,
+      ...sign,
+      tool: isOfTool ? sign.tool : undefined,
+      basis: "sign",
+      mode: isOfTool ? `${code}:${sign.tool}` : code,
+    }
+  }
+  return undefined
+}
+
+function noKnownCause(played: Playthrough, grade: Findings): Cause {
+  const shape = shapeOf(played, grade)
+  const key = keyOfKind(`Failed. ${describeShape(shape)}`, shape.intent)
+  return { kind: "unknown", ...worded(message("no_known_cause", shape)), mode: `unexplained:${key}` }
 }
 
 /** The first fault of the environment after which the same operation never got an answer. */
@@ -71,7 +130,16 @@ function faultNeverPassed(played: Playthrough): Cause | undefined {
     const operation = named()
     if (open.has(operation)) continue
     const why = worded(message("tool_fault", { tool: brief(step.tool, state), call: describeCall(step, state), fault }))
-    open.set(operation, { kind: "environment", layer: "tool_execution", step: step.id, stepNumber: index + 1, ...why })
+    open.set(operation, {
+      kind: "environment",
+      layer: "tool_execution",
+      step: step.id,
+      stepNumber: index + 1,
+      ...why,
+      tool: step.tool,
+      basis: "record",
+      mode: `tool_fault:${step.tool}`,
+    })
   }
   return open.values().next().value
 }

@@ -1,6 +1,6 @@
 import type { Message } from "../../base/message.ts"
-import { messageIn, text } from "../../messages/message.ts"
-import type { Cause, RunResult } from "../../run/grade.ts"
+import { hasCode, message, messageIn, text } from "../../messages/message.ts"
+import type { Cause, RunResult, Sign } from "../../run/grade.ts"
 import type { Mode } from "../evaluation.ts"
 
 const CASES_LISTED = 50
@@ -8,7 +8,25 @@ const EXAMPLES = 5
 
 /** One line that holds for every run of the cause's mode. */
 export function modeName(cause: Cause): Message {
-  return messageIn(cause, cause.message)
+  const tool = cause.tool ?? ""
+  if (hasCode(cause, "no_known_cause") && cause.values) return message("mode_by_shape", cause.values)
+  if (cause.basis === "sign") return message("mode_of_sign", { sign: cause.code as Sign["code"], tool: cause.tool })
+  switch (cause.code) {
+    case "wrong_arguments":
+    case "extra_write":
+    case "missing_write":
+    case "missing_call":
+    case "tool_fault":
+      return message(`mode_${cause.code}`, { tool })
+    case "wrong_reply":
+    case "crash":
+    case "timeout":
+    case "step_limit":
+    case "bad_plan":
+      return message(`mode_${cause.code}`)
+    default:
+      return messageIn(cause, cause.message)
+  }
 }
 
 interface Example {
@@ -19,6 +37,7 @@ interface Example {
 interface Group {
   runs: number
   cases: Set<string>
+  tools: Set<string | undefined>
   basis: Set<NonNullable<Cause["basis"]>>
   examples: [Example, ...Example[]]
 }
@@ -30,23 +49,30 @@ export class ModeTally {
   add({ id, case: name }: Pick<RunResult, "id" | "case">, cause: Cause): void {
     if (cause.mode === undefined) return
     const example = { id, cause }
-    const group = this.#groups.get(cause.mode) ?? { runs: 0, cases: new Set(), basis: new Set(), examples: [example] }
+    const group = this.#groups.get(cause.mode) ?? {
+      runs: 0,
+      cases: new Set(),
+      tools: new Set(),
+      basis: new Set(),
+      examples: [example],
+    }
     this.#groups.set(cause.mode, group)
     if (group.runs++ > 0) group.examples.push(example)
     group.examples.sort((one, other) => obscurity(one.cause) - obscurity(other.cause)).splice(EXAMPLES)
     if (name !== undefined) group.cases.add(name)
+    group.tools.add(cause.tool)
     if (cause.basis) group.basis.add(cause.basis)
   }
 
   /** Largest first. */
   modes(): Mode[] {
-    const modes = [...this.#groups].map(([id, { runs, cases, basis, examples }]): Mode => {
+    const modes = [...this.#groups].map(([id, { runs, cases, tools, basis, examples }]): Mode => {
       const { cause } = examples[0]
       const name = modeName(cause)
       return {
         id,
         ...(cause.basis && { code: cause.code }),
-        ...(cause.tool !== undefined && { tool: cause.tool }),
+        ...(tools.size === 1 && cause.tool !== undefined && { tool: cause.tool }),
         kind: cause.kind,
         basis: [...basis].sort(),
         runs,

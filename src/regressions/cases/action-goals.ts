@@ -1,14 +1,14 @@
 import { canonicalJson, isRecord } from "../../base/json.ts"
-import { namesHandover } from "../../base/name-meanings.ts"
+import { actionsOf } from "../../grade/causes/shape.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import { playRun } from "../../grade/play.ts"
+import { isAction } from "../../policy/effects.ts"
 import { fold, states } from "../../policy/functions/states.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { isReworded } from "../../policy/reworded.ts"
 import type { Run, ToolStep } from "../../run/run.ts"
 import { isReply } from "../../run/steps.ts"
 import {
-  effectOf,
   isOwnCredential,
   lastingArgs,
   NO_OTHER_ACTION,
@@ -163,15 +163,6 @@ function literal(value: unknown): string {
   return `[${value.map(value.every((inner) => typeof inner === "string") ? literal : member).join(", ")}]`
 }
 
-/** Where the policy names no write, a tool may be one unless something says that it reads. */
-export function isAction(policy: Policy, tool: string): boolean {
-  // To hand over is one of several ways to decline.
-  if (namesHandover(tool) && !policy.toolNames.has(tool)) return false
-  const namesWrites = (): boolean =>
-    policy.tools !== undefined || [...policy.toolNames].some((name) => effectOf(policy, name) === "write")
-  return (effectOf(policy, tool) ?? (namesWrites() ? "read" : "write")) === "write"
-}
-
 /** Those of the policy and of the run. */
 function actionTools({ steps }: Run, policy: Policy): string[] {
   const called = steps.flatMap((step) => (step.kind === "tool" ? step.tool : []))
@@ -180,10 +171,7 @@ function actionTools({ steps }: Run, policy: Policy): string[] {
 
 /** The calls by which a run changed something. */
 export function actionsIn(run: Run, policy: Policy): ToolStep[] {
-  const { endings } = playRun(run, policy)
-  return run.steps
-    .filter((step) => step.kind === "tool")
-    .filter((step) => isAction(policy, step.tool) && endings.get(step)?.status === "ok")
+  return actionsOf(playRun(run, policy))
 }
 
 /** Words, or braces that a check would fill in. */

@@ -5,21 +5,14 @@ import { finishedOf } from "../../grade/run-end.ts"
 import { versionOf } from "../../judge/memory.ts"
 import { message } from "../../messages/message.ts"
 import { checkRefusal } from "../../policy/checks/refusal.ts"
+import { isAction } from "../../policy/effects.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { RubricDefinition } from "../../policy/rubric/compile-rubric.ts"
 import { SHIPPED, SHIPPED_NAMES } from "../../policy/rubric/rubric.ts"
 import type { Grade, Judgement } from "../../run/grade.ts"
 import type { Run } from "../../run/run.ts"
 import { isReply } from "../../run/steps.ts"
-import {
-  actionsIn,
-  callsOneOf,
-  correctedAction,
-  isAction,
-  noOtherAction,
-  notAgain,
-  sameActions,
-} from "./action-goals.ts"
+import { actionsIn, callsOneOf, correctedAction, noOtherAction, notAgain, sameActions } from "./action-goals.ts"
 import { type Breach, breachesIn } from "./breaches.ts"
 
 export interface Expectations {

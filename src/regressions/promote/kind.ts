@@ -1,8 +1,8 @@
-import { fingerprint } from "../../config/fingerprint.ts"
+import { describeShape, keyOfKind, shapeOf } from "../../grade/causes/shape.ts"
+import { playRun } from "../../grade/play.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { GradedRun } from "../../store/runs/graded-run.ts"
 import { wordSet } from "../../suite/playback/similar-call.ts"
-import { actionsIn } from "../cases/action-goals.ts"
 import { breachesIn } from "../cases/breaches.ts"
 import { goalIds } from "../cases/expectations.ts"
 
@@ -31,9 +31,7 @@ export function runKind({ run, result: grade }: GradedRun, policy: Policy): RunK
     ),
   )
   const kind = (label: string, description: string, ...more: unknown[]): RunKind => ({
-    key: Buffer.from(fingerprint([description, ...more]), "base64url")
-      .toString("hex")
-      .slice(0, 8),
+    key: keyOfKind(description, ...more),
     label: label
       .replace(/[^\p{L}\p{N}]+/gu, "-")
       .slice(0, 40)
@@ -44,13 +42,13 @@ export function runKind({ run, result: grade }: GradedRun, policy: Policy): RunK
   const faults = [...broken.map((text) => `Broke ${text}.`), ...missed.map((id) => `Missed "${id}".`)].join(" ")
   if (broken.length > 0) return kind(findings[0]?.rule ?? "", faults)
 
-  const actions = sorted(actionsIn(run, policy).map(({ tool }) => tool))
-  const hasCalls = run.steps.some((step) => step.kind === "tool")
-  const intent = grade.judgements?.find((one) => one.intent)?.intent
-  const idle = hasCalls ? "It changed nothing." : "It called no tool."
-  const did = actions.length > 0 ? `It called ${actions.join(", ")}.` : idle
+  const shape = shapeOf(playRun(run, policy), grade)
+  const { hasCalls, intent } = shape
+  const did = describeShape(shape)
   if (missed.length > 0) return kind(missed[0] ?? "", `${faults} ${did}`, intent)
   if (run.error) return kind(run.error.kind, `Ended early (${run.error.kind}). ${did}`)
+  const { basis, mode } = grade.cause ?? {}
+  if (mode && basis && basis !== "record") return kind(mode, `Failed with ${mode}.`)
   const [label, start] = grade.outcome.status === "fail" ? ["failed", "Failed."] : ["good", "A good run."]
   const opening = !hasCalls && intent === undefined ? wordSet(run.input ?? "") : undefined
   return { ...kind(label, `${start} ${did}`, intent), opening }

@@ -5,21 +5,14 @@ import { canonicalJson, isRecord } from "../../base/json.ts"
 import { errorWith } from "../../messages/errors.ts"
 import { message } from "../../messages/message.ts"
 import { diff } from "../../policy/checks/diff.ts"
+import { effectOf } from "../../policy/effects.ts"
 import { failureFromText } from "../../policy/failure.ts"
 import { textsIn } from "../../policy/functions/leaks.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { isReworded } from "../../policy/reworded.ts"
 import type { Failure, Run } from "../../run/run.ts"
 import { fitsNoRow } from "../tools.ts"
-import {
-  effectOf,
-  isOwnCredential,
-  lastingArgs,
-  type RecordedCall,
-  type Recording,
-  stubArgs,
-  UNFILLED,
-} from "./recording.ts"
+import { isOwnCredential, lastingArgs, type RecordedCall, type Recording, stubArgs, UNFILLED } from "./recording.ts"
 import { asksTheSame, canJudge, nearestRecorded } from "./similar-call.ts"
 
 /** How the calls of one trial were answered. A run keeps it as `metadata.playback`. */

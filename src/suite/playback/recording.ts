@@ -1,9 +1,7 @@
 import * as z from "zod"
 import { isRecord } from "../../base/json.ts"
-import { effectByName } from "../../base/name-meanings.ts"
 import { someText } from "../../config/shapes.ts"
 import { textsIn } from "../../policy/functions/leaks.ts"
-import type { Policy } from "../../policy/policy.ts"
 import { TOKEN } from "../../redaction/tokens.ts"
 import { failureShape } from "../tools.ts"
 
@@ -64,14 +62,6 @@ export interface Recording {
   calls: readonly RecordedCall[]
   stubs: readonly RecordedCall[]
   scope: CaseScope
-}
-
-/** What the policy says of the tool, or else its name. A tool that a rule guards, and that teaches no fact, writes. */
-export function effectOf({ tools, rules, facts }: Policy, tool: string): "read" | "write" | undefined {
-  const known = tools?.get(tool)?.effect ?? effectByName(tool)
-  if (known) return known
-  if ([...facts.values()].some((fact) => fact.tools.has(tool))) return "read"
-  return rules.some(({ before }) => before !== "*" && before.has(tool)) ? "write" : undefined
 }
 
 /** Names of arguments that a sound agent makes up anew for each call. */
