@@ -75,8 +75,9 @@ export function withReading(command: Command): Command {
 
 export function withRunChoice(command: Command, usualLimit: string): Command {
   command
-    .argument("[runs...]", "ids of runs or evaluations; without any, the served runs, newest first")
+    .argument("[runs...]", "ids of runs, evaluations or failure modes; without any, the served runs, newest first")
     .option("--rule <id>", "only runs that broke this rule", once)
+    .option("--mode <id>", "only runs of this failure mode, by its id or its rank in the evaluation's report", once)
     .addOption(new Option("--verdict <verdict>", "only runs with this verdict").choices(VERDICTS))
     .option("--since <time>", "only served runs since then, such as 7d or 2026-03-01", since)
     .option("--limit <n>", `at most this many runs${usualLimit}`, wholeNumber(1, 10_000_000))

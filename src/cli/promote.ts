@@ -53,10 +53,12 @@ export function declare(command: Command): void {
 }
 
 async function promoteCommand(named: string[], options: Options): Promise<void> {
-  const { rule, verdict, since, all, outcome } = options
+  const { rule, mode, verdict, since, all, outcome } = options
   const ids = named.length === 0 && options.evaluation ? [options.evaluation] : named
-  if (ids.length === 0 && [rule, verdict, since, all].every((value) => value === undefined))
-    throw new InputError("Name runs or an evaluation, or choose among served runs with --rule, --verdict or --since.")
+  if (ids.length === 0 && [rule, mode, verdict, since, all].every((value) => value === undefined))
+    throw new InputError(
+      "Name runs or an evaluation, or choose among served runs with --rule, --mode, --verdict or --since.",
+    )
   const file = options.out ?? caseFileOf(options.project)
   const config = configOf(await loadConfig(options.config), options.project)
   const goals = await writtenGoals(options.goals, config)

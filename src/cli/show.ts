@@ -2,18 +2,23 @@ import { resolve } from "node:path"
 import type { Command } from "commander"
 import { InputError } from "../base/errors.ts"
 import { historyOf } from "../evaluation/history.ts"
+import { evaluationWithMode, modeOf } from "../evaluation/named-mode.ts"
 import { corrected, reportOf } from "../evaluation/recorder.ts"
-import type { Evaluation } from "../grade/evaluation.ts"
+import type { Evaluation, Mode } from "../grade/evaluation.ts"
 import { historyLines } from "../report/history.ts"
+import { modeDocument } from "../report/json.ts"
 import { maskedReports, maskedRun, storedRun } from "../report/masked.ts"
+import type { MaskedReport } from "../report/report.ts"
 import { runDocument } from "../report/run-document.ts"
 import { runTree } from "../report/run-tree.ts"
 import { servedRunLine } from "../report/served-runs.ts"
+import { modeReport } from "../report/terminal/modes.ts"
+import type { RunResult } from "../run/grade.ts"
 import { placeName } from "../store/location.ts"
 import type { RunPage } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
 import { printProblems, printWarning } from "./messages.ts"
-import { withReports } from "./options.ts"
+import { once, withReports } from "./options.ts"
 import {
   checkOutputs,
   fileReports,
@@ -28,8 +33,10 @@ import { withStore } from "./store.ts"
 
 interface Options extends OutputOptions {
   evaluation?: string
+  mode?: string
 }
 
+const NO_EVALUATION = "The store holds no evaluation. `nofluke grade FILE` makes one."
 const EVALUATIONS_LISTED = 20
 const RUNS_LISTED = { usually: 20, all: 1000 }
 
@@ -37,9 +44,10 @@ export function declare(command: Command): void {
   command
     .argument(
       "[id]",
-      "an evaluation, a run, or a suite's name or file for its history; without it, list the newest evaluations and served runs",
+      "an evaluation, a run, a failure mode, or a suite's name or file for its history; without it, list the newest evaluations and served runs",
     )
     .option("--evaluation <id>", "the evaluation to take the run from (default: the newest that has it)")
+    .option("--mode <id>", "only this failure mode of the evaluation, by its id or its rank in the report", once)
   withReports(command).action(show)
 }
 
@@ -48,6 +56,13 @@ async function show(id: string | undefined, options: Options): Promise<void> {
   await withStore(options, async (store) => {
     const wanted = id ?? options.evaluation
     const evaluation = wanted === undefined ? undefined : await store.getEvaluation(wanted)
+    if (options.mode !== undefined) {
+      if (!evaluation && wanted !== undefined)
+        throw new InputError(
+          `--mode needs an evaluation, and none has the id "${wanted}". \`nofluke show\` lists them.`,
+        )
+      return await showMode(store, evaluation, options.mode, options)
+    }
     if (evaluation) return await showEvaluation(store, evaluation, options)
     const [report] = fileReports(options)
     if (wanted === undefined && !report) return void (await list(store, options))
@@ -58,6 +73,9 @@ async function show(id: string | undefined, options: Options): Promise<void> {
       return options.json ? printJson(runDocument(shown)) : printAsItIs([runTree(shown, terminalOptions(options))])
     }
     if (id !== undefined && options.evaluation === undefined && !report && (await list(store, options, id))) return
+    const owner = id === undefined ? undefined : await evaluationWithMode(store, id, options.evaluation)
+    if (id !== undefined && owner) return await showMode(store, owner, id, options)
+    if (id !== undefined && !options.evaluation && !report && (await listServedOfMode(store, id, options))) return
     const place =
       id !== undefined && options.evaluation ? `the evaluation ${options.evaluation}` : placeName(options.store)
     const hasProjects = options.project !== undefined || (await store.projects.list()).length > 1
@@ -69,6 +87,48 @@ async function show(id: string | undefined, options: Options): Promise<void> {
 }
 
 async function showEvaluation(store: Store, evaluation: Evaluation, options: Options): Promise<void> {
+  const masked = await reportsOf(store, evaluation)
+  for (const { problems, warningDetails } of masked.map((one) => one.evaluation.conclusion)) {
+    printProblems(problems.listed, true)
+    warningDetails.forEach(printWarning)
+  }
+  await writeReports(masked, options)
+}
+
+/** Without `named`, the mode is of the newest evaluation that has it, and a rank is of the newest of all. */
+async function showMode(store: Store, named: Evaluation | undefined, wanted: string, options: Options): Promise<void> {
+  const [file] = fileReports(options)
+  if (file) throw new InputError(`--${file[0]} is for a whole evaluation. Give it without a mode.`)
+  const owner = named ?? (await evaluationWithMode(store, wanted))
+  if (!owner && (await listServedOfMode(store, wanted, options))) return
+  const evaluation = owner ?? (await store.listEvaluations(1))[0]
+  if (!evaluation) throw new InputError(NO_EVALUATION)
+  const { mode: stored, rank } = await modeOf(store, evaluation, wanted)
+  for (const { evaluation: shown, unmasked } of await reportsOf(store, evaluation)) {
+    const mode = shown.conclusion.summary.modes?.[rank - 1] as Mode
+    const results = async function* (): AsyncGenerator<RunResult> {
+      for await (const result of unmasked.results())
+        if (result.cause?.mode === stored.id && result.variant === undefined) yield await unmasked.mask(result)
+    }
+    if (options.json) await printAsItIs(modeDocument(shown.id, mode, results()))
+    else await printAsItIs(modeReport(shown, { mode, rank }, results(), terminalOptions(options)))
+  }
+}
+
+/** False, with nothing printed, if no served run is of the mode. */
+async function listServedOfMode(store: Store, mode: string, { all, json }: Options): Promise<boolean> {
+  const { runs, next } = await store.listRuns({ mode }, all ? RUNS_LISTED.all : RUNS_LISTED.usually)
+  if (runs.length === 0) return false
+  await (json ? printJson({ runs }) : print(["Served runs of this mode:\n", ...runs.map(servedRunLine)]))
+  if (next) warnOfOlderRuns(all)
+  return true
+}
+
+function warnOfOlderRuns(all?: boolean): void {
+  printWarning(`There are older served runs. ${all ? "GET /api/runs lists them." : "--all lists up to 1,000."}`)
+}
+
+async function reportsOf(store: Store, evaluation: Evaluation): Promise<MaskedReport[]> {
   const { conclusion } = evaluation
   if (!conclusion) throw new InputError(`The evaluation ${evaluation.id} is still running, or was interrupted.`)
   // Labels usually come after the evaluation that they measure.
@@ -76,12 +136,7 @@ async function showEvaluation(store: Store, evaluation: Evaluation, options: Opt
   const report = reportOf(store, { ...evaluation, conclusion: { ...conclusion, summary } })
   const before = conclusion.comparison && (await store.getEvaluation(conclusion.comparison.baseline.evaluation))
   if (before?.conclusion) report.baseline = reportOf(store, { ...before, conclusion: before.conclusion })
-  const masked = await maskedReports([report])
-  for (const { problems, warningDetails } of masked.map((one) => one.evaluation.conclusion)) {
-    printProblems(problems.listed, true)
-    warningDetails.forEach(printWarning)
-  }
-  await writeReports(masked, options)
+  return maskedReports([report])
 }
 
 /** With `suite`, only its evaluations. False, with nothing printed, if it has none. */
@@ -99,9 +154,7 @@ async function list(store: Store, { all, json }: Options, suite?: string): Promi
       await print([rows.length > 0 ? "\n" : "", "Served runs:\n", ...served.runs.map(servedRunLine)])
   }
   if (more) printWarning("There are older evaluations. --all lists them.")
-  if (served.next)
-    printWarning(`There are older served runs. ${all ? "GET /api/runs lists them." : "--all lists up to 1,000."}`)
-  if (rows.length + served.runs.length === 0)
-    printWarning("The store holds no evaluation. `nofluke grade FILE` makes one.")
+  if (served.next) warnOfOlderRuns(all)
+  if (rows.length + served.runs.length === 0) printWarning(NO_EVALUATION)
   return true
 }

@@ -6,7 +6,7 @@ import { withDetails } from "../grade/conclude.ts"
 import { EVALUATION, EVALUATION_RESULT, type EvaluationResult, RULE_SUMMARY, SUMMARY } from "../grade/evaluation.ts"
 import type { Report } from "../report/report.ts"
 import { FINDING } from "../run/finding.ts"
-import { CAUSE, GOAL_RESULT, JUDGEMENT, OUTCOME, PROCESS, RETRY, RUN_RESULT } from "../run/grade.ts"
+import { CAUSE, GOAL_RESULT, JUDGEMENT, OUTCOME, PROCESS, RETRY, RUN_RESULT, SIGN } from "../run/grade.ts"
 
 const findings = z.array(FINDING.pick({ rule: true, message: true, call: true, tool: true }))
 const goal = GOAL_RESULT.pick({ id: true, status: true, weight: true, message: true })
@@ -20,7 +20,8 @@ const result = RUN_RESULT.pick({
   judgements: z.array(judgement).optional(),
   outcome: OUTCOME.pick({ status: true, score: true, reason: true }).extend({ goals: z.array(goal).optional() }),
   process: PROCESS.pick({ status: true, applied: true }).extend({ findings, undecided: findings.optional() }),
-  cause: CAUSE.pick({ kind: true, message: true }).optional(),
+  cause: CAUSE.pick({ kind: true, message: true, mode: true, fields: true }).optional(),
+  signs: z.array(SIGN.pick({ message: true }).extend({ code: z.string() })).optional(),
 })
 
 /** Only what a comparison reads is checked, so that the report of an earlier or a later release serves too. */

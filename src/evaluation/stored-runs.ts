@@ -1,6 +1,7 @@
 import { groupBy } from "../base/collections.ts"
 import { InputError } from "../base/errors.ts"
 import { plural } from "../base/wording.ts"
+import type { Evaluation } from "../grade/evaluation.ts"
 import { isAtFault } from "../grade/faults.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { storedRun } from "../report/masked.ts"
@@ -11,17 +12,20 @@ import { subjectOf } from "../store/judge/labels.ts"
 import { type GradedRun, type Position, type RunFilter, SERVED } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
 import { needSteps } from "./kept-baseline.ts"
+import { evaluationWithMode, isRank, modeOf } from "./named-mode.ts"
 
 export interface RunChoice {
-  /** Of runs and evaluations. Without any, the served runs. */
+  /** Of runs, evaluations and failure modes. Without any, the served runs. */
   ids: readonly string[]
   /** Where to look for a run's id. */
   evaluation?: string
   rule?: string
+  /** A failure mode's id, or with an evaluation its rank too. */
+  mode?: string
   verdict?: Verdict
   /** Milliseconds since 1970. */
   since?: number
-  /** Of the runs that are not named one by one, only those that went wrong. */
+  /** Of the runs that are not named one by one or by their mode, only those that went wrong. */
   onlyFailures?: boolean
   limit?: number
 }
@@ -55,7 +59,10 @@ export async function* chooseRuns(
     yield past
   }
   if (good > 0) note(`Passed over ${plural(good, "run")} with no fault of the agent's. --all takes those too.`)
-  if (seen.size === 0) throw new InputError(`No ${choice.ids.length > 0 ? "" : "served "}run fits. ${HOW_TO_LIST}`)
+  if (seen.size > 0) return
+  const isServed = choice.ids.length === 0
+  const advice = isServed && choice.mode !== undefined ? " For a mode of an evaluation, name the evaluation too." : ""
+  throw new InputError(`No ${isServed ? "served " : ""}run fits.${advice} ${HOW_TO_LIST}`)
 }
 
 /** A run's id for a file or a report, without any secret that it holds. */
@@ -69,20 +76,51 @@ function needsACase(result: RunResult): boolean {
 }
 
 async function* candidates(store: Store, choice: RunChoice): AsyncGenerator<GradedRun & { isNamed?: true }> {
-  const { ids, rule, verdict, since } = choice
-  if (ids.length === 0) return yield* runsWhere(store, { rule, verdict, from: since })
+  const { ids, rule, mode, verdict, since } = choice
+  if (ids.length === 0) {
+    if (mode !== undefined && isRank(mode))
+      throw new InputError(`--mode ${mode} is a rank in a report. Name its evaluation too, or give the mode's id.`)
+    for await (const stored of runsWhere(store, { rule, mode, verdict, from: since }))
+      yield mode === undefined ? stored : { ...stored, isNamed: true }
+    return
+  }
   if (since !== undefined) throw new InputError("--since chooses among served runs. Give it without ids.")
   for (const id of ids) {
     const evaluation = await store.getEvaluation(id)
     needSteps(evaluation)
-    if (evaluation) yield* runsWhere(store, { evaluation: id, rule, verdict })
+    if (evaluation && mode !== undefined) yield* runsOfMode(store, evaluation, mode, choice)
+    else if (evaluation) yield* runsWhere(store, { evaluation: id, rule, verdict })
     else {
       const named = await storedRun(store, id, choice.evaluation)
+      const owner = named ? undefined : await evaluationWithMode(store, id, choice.evaluation)
+      if (owner) {
+        yield* runsOfMode(store, owner, id, choice)
+        continue
+      }
       const place = choice.evaluation === undefined ? "the store" : `the evaluation ${choice.evaluation}`
       if (!named) throw new InputError(`Nothing in ${place} has the id "${id}". ${HOW_TO_LIST}`)
       needSteps(named.evaluation)
-      if (fits(named, choice)) yield { ...named, isNamed: true }
+      const isOfMode = mode === undefined || (named.cause ?? named.result.cause)?.mode === mode
+      if (isOfMode && fits(named, choice)) yield { ...named, isNamed: true }
     }
+  }
+}
+
+/** The runs that the report counts in the mode, so none that was perturbed. */
+async function* runsOfMode(
+  store: Store,
+  evaluation: Evaluation,
+  wanted: string,
+  choice: RunChoice,
+): AsyncGenerator<GradedRun & { isNamed: true }> {
+  needSteps(evaluation)
+  const { mode } = await modeOf(store, evaluation, wanted)
+  const ids: string[] = []
+  for await (const { id, cause, variant } of store.results(evaluation.id))
+    if (cause?.mode === mode.id && variant === undefined) ids.push(id)
+  for (const id of ids) {
+    const stored = await store.getRun(id, evaluation.id)
+    if (stored && fits(stored, choice)) yield { ...stored, isNamed: true }
   }
 }
 

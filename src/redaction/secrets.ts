@@ -27,10 +27,10 @@ const FIELDS = {
   data: words("args result context metadata vars renames"),
   /** Our own words, on which readers branch. A password such as "user" must not change a `kind`. */
   ours: words(
-    "kind status verdict layer action of only currency gate change weight faults committed chosen createdAt signal retest finding",
+    "kind status verdict layer action of only currency gate change weight faults committed chosen createdAt signal retest finding basis",
   ),
   /** What reports list things by. A short secret is in these, and in the references below, only by chance. */
-  names: words("id case run replay variant tag tags agent"),
+  names: words("id case run replay variant tag tags agent mode"),
   references: words("parent step returnedAfter after tool callId evaluation model version"),
   /** The ids of rules and goals are the same for every run, whatever one user's password is. */
   authors: words("rule broken missed confirmed waiting question"),

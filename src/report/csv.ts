@@ -1,8 +1,9 @@
 import { stringify } from "csv-stringify/sync"
 import { shorten } from "../base/wording.ts"
+import { modeName } from "../grade/causes/modes.ts"
 import { text, textOf } from "../messages/message.ts"
 import type { RunResult } from "../run/grade.ts"
-import { evidenceLine, findingsOf, goalLine, ruleIds } from "./content/evidence.ts"
+import { evidenceLine, findingsOf, goalLine, ruleIds, signLine } from "./content/evidence.ts"
 import { inChunks } from "./in-chunks.ts"
 import { printable } from "./printable.ts"
 import type { Report } from "./report.ts"
@@ -41,6 +42,13 @@ const COLUMNS: Record<string, (result: RunResult, evaluation: Report["evaluation
   score_before_veto: ({ outcome }) => outcome.beforeVeto?.score,
   cost_usd: ({ cost }) => cost,
   duration_ms: ({ duration }) => duration,
+  mode: ({ cause }) => cause?.mode,
+  mode_name: ({ cause }) => cause?.mode && text(modeName(cause)),
+  mode_change: ({ cause }, { conclusion }) =>
+    conclusion.comparison?.modes?.find(({ id }) => id === cause?.mode)?.change,
+  cause_basis: ({ cause }) => cause?.basis,
+  cause_source_step: ({ cause }) => cause?.source?.stepNumber,
+  signs: ({ signs }) => signs?.map(signLine).join("\n"),
 }
 
 /** A row for each run. */

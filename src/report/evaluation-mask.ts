@@ -1,8 +1,8 @@
-import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
+import type { Conclusion, Evaluation, Mode, ModeChange, SignSummary } from "../grade/evaluation.ts"
 import { isCode } from "../messages/message.ts"
 import { leavesOf } from "../messages/values.ts"
 import { type Found, foundIn, isLong, Secrets } from "../redaction/secrets.ts"
-import type { RunResult } from "../run/grade.ts"
+import type { Cause, RunResult } from "../run/grade.ts"
 import { HIDDEN, rankedName } from "../run/masked-name.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
@@ -27,6 +27,8 @@ export class EvaluationMask {
   others: EvaluationMask[] = []
   /** For a baseline, the evaluation that it is compared with, whose runs often have the same ids. */
   candidate?: EvaluationMask
+  /** The mask of the evaluation from which a cause took its passing run. */
+  baselineOf?: (evaluation: string) => EvaluationMask | undefined
   readonly #source: Source
   readonly #found = new Map<string, Found>()
   #pool?: Promise<{ found: Found; secrets: Secrets }>
@@ -37,22 +39,53 @@ export class EvaluationMask {
   }
 
   /** All that must be masked in what is said of these runs. */
-  async secretsOf(...ids: string[]): Promise<Secrets> {
+  secretsOf(...ids: string[]): Promise<Secrets> {
+    return this.#secrets(ids)
+  }
+
+  /** A cause may quote the passing run that it was compared with. */
+  async #secrets(ids: string[], { passingRun }: Pick<Cause, "passingRun"> = {}): Promise<Secrets> {
     this.#pool ??= this.#readPool().catch((error) => {
       this.#pool = undefined // The server keeps a mask for longer than a fault of the store may last.
       throw error
     })
     const pool = await this.#pool
     const own = [...(await this.#read(ids)), ...(this.candidate ? await this.candidate.#read(ids) : [])]
+    const other = passingRun && this.#maskOfRun(passingRun)
+    if (passingRun && other) own.push(...(await other.#read([passingRun.id])))
     return own.length === 0 ? pool.secrets : new Secrets(...own, pool.found)
   }
 
+  #maskOfRun({ evaluation }: NonNullable<Cause["passingRun"]>): EvaluationMask | undefined {
+    return evaluation === undefined ? this : this.baselineOf?.(evaluation)
+  }
+
+  /** The passing run gets the name under which its own evaluation shows it. */
+  async #cause(stored: Cause, masked: Cause): Promise<Cause> {
+    const { passingRun } = stored
+    const mask = passingRun && this.#maskOfRun(passingRun)
+    if (!passingRun || !mask) return masked
+    return { ...masked, passingRun: { ...passingRun, id: await mask.#shownId(passingRun.id) } }
+  }
+
+  async #shownId(id: string): Promise<string> {
+    return (await this.#namesOf({ id }, await this.secretsOf(id))).id
+  }
+
+  async #shownIds(ids: readonly string[]): Promise<string[]> {
+    const shown: string[] = []
+    for (const id of ids) shown.push(await this.#shownId(id))
+    return shown
+  }
+
   async result(stored: RunResult): Promise<RunResult> {
-    const secrets = await this.secretsOf(stored.id)
+    const secrets = await this.#secrets([stored.id], stored.cause)
     // The key is a hash of the case, against which a password could be tried.
     const result = this.#found.get(stored.id) === NOTHING ? stored : { ...stored, key: undefined }
     const masked = secrets.mask(result)
-    return masked === result ? result : { ...masked, ...(await this.#namesOf(stored, secrets)) }
+    if (masked === result) return result
+    const cause = stored.cause && masked.cause && (await this.#cause(stored.cause, masked.cause))
+    return { ...masked, ...(await this.#namesOf(stored, secrets)), ...(cause && { cause }) }
   }
 
   async *results(...filter: Parameters<Source["results"]>): AsyncGenerator<RunResult> {
@@ -94,7 +127,8 @@ export class EvaluationMask {
   async #conclusion(conclusion: Conclusion, baseline?: EvaluationMask): Promise<Conclusion> {
     const { summary, comparison } = conclusion
     const entries = [...(summary.fragile ?? []), ...(comparison?.changes ?? [])]
-    const own = await this.#runsBehind(conclusion, new Set(entries.map((entry) => entry.case)))
+    const cases = [...entries.map((entry) => entry.case), ...(summary.modes ?? []).flatMap((mode) => mode.cases)]
+    const own = await this.#runsBehind(conclusion, new Set(cases))
     const removed = new Set(comparison?.changes.flatMap((one) => (one.kind === "removed" ? one.case : [])))
     const earlier = baseline && removed.size > 0 ? await baseline.#runsBehind(conclusion, removed) : undefined
 
@@ -103,7 +137,8 @@ export class EvaluationMask {
       for (const entry of some) {
         const [mask, { ofCase }] =
           baseline && earlier && !own.ofCase.has(entry.case) ? [baseline, earlier] : [this, own]
-        const secrets = await mask.secretsOf(...[entry.run ?? [], ofCase.get(entry.case) ?? []].flat())
+        const ids = [entry.run ?? [], ofCase.get(entry.case) ?? []].flat()
+        const secrets = await mask.#secrets(ids, own.causes.get(entry.run ?? ""))
         const names = await mask.#namesOf({ id: entry.run ?? "", case: entry.case }, secrets)
         masked.push({ ...secrets.mask(entry), case: names.case, ...(entry.run !== undefined && { run: names.id }) })
       }
@@ -116,22 +151,60 @@ export class EvaluationMask {
     )
     const rest = secrets.mask({
       ...conclusion,
-      summary: { ...summary, fragile: undefined },
-      comparison: comparison && { ...comparison, changes: [] },
+      summary: { ...summary, fragile: undefined, modes: undefined, signs: undefined },
+      comparison: comparison && { ...comparison, changes: [], modes: undefined },
     })
     return {
       ...rest,
-      summary: { ...rest.summary, fragile: summary.fragile && (await maskAll(summary.fragile)) },
-      comparison: rest.comparison && { ...rest.comparison, changes: await maskAll(comparison?.changes ?? []) },
+      summary: {
+        ...rest.summary,
+        fragile: summary.fragile && (await maskAll(summary.fragile)),
+        modes: summary.modes && (await this.#modes(summary.modes, own.ofCase)),
+        signs: summary.signs && (await this.#signs(summary.signs)),
+      },
+      comparison: rest.comparison && {
+        ...rest.comparison,
+        changes: await maskAll(comparison?.changes ?? []),
+        modes: comparison?.modes && (await this.#modeChanges(comparison.modes, baseline)),
+      },
     }
   }
 
-  /** A run of each of `cases`, and a run for each tag, perturbation, case or id that the conclusion names elsewhere. */
+  /** `ofCase` has a run of each of their cases. */
+  async #modes(modes: readonly Mode[], ofCase: ReadonlyMap<string, string>): Promise<Mode[]> {
+    await this.#read(modes.flatMap(({ examples }) => examples))
+    const shown: Mode[] = []
+    for (const mode of modes) {
+      const masked = (await this.#secrets(mode.examples, mode.cause)).mask(mode)
+      const examples = await this.#shownIds(mode.examples)
+      const cases = await this.caseNames(mode.cases.map((name) => ({ name, run: ofCase.get(name) ?? "" })))
+      shown.push({ ...masked, cases, examples, cause: await this.#cause(mode.cause, masked.cause) })
+    }
+    return shown
+  }
+
+  async #signs(signs: readonly SignSummary[]): Promise<SignSummary[]> {
+    const shown: SignSummary[] = []
+    for (const sign of signs) shown.push({ ...sign, examples: await this.#shownIds(sign.examples) })
+    return shown
+  }
+
+  async #modeChanges(changes: readonly ModeChange[], baseline?: EvaluationMask): Promise<ModeChange[]> {
+    const shown: ModeChange[] = []
+    for (const change of changes) {
+      const mask = change.change === "gone" && baseline ? baseline : this
+      shown.push({ ...(await mask.secretsOf(change.run)).mask(change), run: await mask.#shownId(change.run) })
+    }
+    return shown
+  }
+
+  /** A run of each of `cases`, and a run for each tag, perturbation, case or id that the conclusion names elsewhere. `causes` has the passing runs that theirs were compared with. */
   async #runsBehind(
     { summary, warningDetails, gate }: Conclusion,
     cases: ReadonlySet<string>,
-  ): Promise<{ ofCase: Map<string, string>; named: string[] }> {
+  ): Promise<{ ofCase: Map<string, string>; named: string[]; causes: Map<string, Pick<Cause, "passingRun">> }> {
     const [ofCase, named] = [new Map<string, string>(), new Map<string, string>()]
+    const causes = new Map<string, Pick<Cause, "passingRun">>()
     const values = [...warningDetails, ...gate.reasonDetails].flatMap((one) => leavesOf(one))
     const said = new Set(values.filter((value) => typeof value === "string"))
     // A name may also be quoted within a value, such as the arguments of a call.
@@ -143,13 +216,14 @@ export class EvaluationMask {
       quoting.includes(JSON.stringify(name)) ||
       Boolean(secret?.id.has(name) || secret?.case.has(name))
     const mayName = secret || said.size > 0 || summary.tags || summary.variants || cases.size > 0
-    for await (const { id, case: name = id, tags = [], variant } of mayName ? everyResult(this.#source) : []) {
+    for await (const { id, case: name = id, tags = [], variant, cause } of mayName ? everyResult(this.#source) : []) {
       if (cases.has(name) && !ofCase.has(name)) ofCase.set(name, id)
+      if (cases.has(name) && cause?.passingRun) causes.set(id, { passingRun: cause.passingRun })
       const quoted = [id, name].filter(maySay)
       for (const one of [...quoted, ...tags, variant]) if (one !== undefined && !named.has(one)) named.set(one, id)
     }
     await this.#read([...ofCase.values()])
-    return { ofCase, named: [...new Set(named.values())] }
+    return { ofCase, causes, named: [...new Set(named.values())] }
   }
 
   async #namesOf(run: Pick<Run, "id" | "case">, secrets: Secrets): Promise<Pick<Run, "id" | "case">> {

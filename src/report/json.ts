@@ -1,3 +1,4 @@
+import type { Mode } from "../grade/evaluation.ts"
 import type { RunResult } from "../run/grade.ts"
 import { inChunks } from "./in-chunks.ts"
 import { printable } from "./printable.ts"
@@ -16,6 +17,16 @@ async function* document(report: Report): AsyncGenerator<string> {
   yield head.slice(0, -1)
   yield* list("runs", report.results())
   if (summary.retests) yield* list("retests", report.results({ retests: true }))
+  yield "}\n"
+}
+
+export async function* modeDocument(
+  evaluation: string,
+  mode: Mode,
+  results: AsyncIterable<RunResult>,
+): AsyncGenerator<string> {
+  yield json({ evaluation, mode }).slice(0, -1)
+  yield* list("runs", results)
   yield "}\n"
 }
 

@@ -5,7 +5,16 @@ import { type Fault, hadRules, hasFault, isAtFault } from "../grade/faults.ts"
 import { forbiddenFaults, hasUndecidedRule } from "../grade/gate.ts"
 import { text } from "../messages/message.ts"
 import type { RunResult } from "../run/grade.ts"
-import { type Asked, evidenceLine, findingsOf, outcomeNotes, ruleIds, tagsOf } from "./content/evidence.ts"
+import { type Asked, evidenceLine, findingsOf, outcomeNotes, ruleIds, signLine, tagsOf } from "./content/evidence.ts"
+import {
+  changeFigures,
+  MODE_CHANGES,
+  MODE_CHANGES_TITLE,
+  MODES_TITLE,
+  modeMarks,
+  modeSize,
+  modeText,
+} from "./content/modes.ts"
 import { caseAndTrial, VERDICTS } from "./content/words.ts"
 import { inChunks } from "./in-chunks.ts"
 import { printable, printableLine } from "./printable.ts"
@@ -14,12 +23,15 @@ import type { Report } from "./report.ts"
 interface TestCase {
   name: string
   duration?: number
+  /** The signs of a test that has no fault. */
+  output?: string
   fault?: { kind: JunitKind; type: string; message: string; detail?: string }
 }
 
-function element({ name, duration, fault }: TestCase, classname: string): string {
+function element({ name, duration, output, fault }: TestCase, classname: string): string {
   const open = `    <testcase${attributes({ name, classname, ...(duration !== undefined && { time: (duration / 1000).toFixed(3) }) })}`
-  if (!fault) return `${open}/>\n`
+  if (!fault)
+    return output ? `${open}>\n      <system-out>${xml(output)}</system-out>\n    </testcase>\n` : `${open}/>\n`
   const { kind, type, message, detail } = fault
   const body = `<${kind}${attributes(kind === "skipped" ? { message } : { type, message })}>${xml(detail || message)}</${kind}>`
   return `${open}>\n      ${body}\n    </testcase>\n`
@@ -124,15 +136,31 @@ async function* testSuite(report: Report, totals: Totals, extras: TestCase[]): A
   const kindOf = stanceOf(conclusion)
   yield* inChunks(report.results(), (result) => element(testCase(result, kindOf(result), summary.asked), name))
   for (const extra of extras) yield element(extra, name)
+  const modes = modeLines(conclusion)
+  if (modes.length > 0) yield `    <system-out>${xml(modes.map(printableLine).join("\n"))}</system-out>\n`
   if (warnings.length > 0) yield `    <system-err>${xml(warnings.map(text).join("\n"))}</system-err>\n`
   yield "  </testsuite>\n"
+}
+
+function modeLines({ summary, comparison }: Conclusion): string[] {
+  const modes = (summary.modes ?? []).map(
+    (mode, index) =>
+      `${index + 1}. ${modeText(mode)} (${[modeSize(mode, summary), ...modeMarks(mode), mode.id].join("; ")})`,
+  )
+  const changes = (comparison?.modes ?? []).map(
+    (one) => `${MODE_CHANGES[one.change].word}: ${modeText(one)} (${changeFigures(one)}; ${one.id})`,
+  )
+  return [
+    ...(modes.length > 0 ? [MODES_TITLE, ...modes] : []),
+    ...(changes.length > 0 ? [MODE_CHANGES_TITLE, ...changes] : []),
+  ]
 }
 
 function testCase(result: RunResult, kind: JunitKind | undefined, asked: Asked): TestCase {
   const label = caseAndTrial(result)
   const name = label === "" ? result.id : `${label} (${result.id})`
   const { duration } = result
-  if (!kind) return { name, duration }
+  if (!kind) return { name, duration, output: result.signs?.map(signLine).join("\n") }
   const ungraded = isUngraded(result) && (!asked.outcome || result.processOnly)
   const notes = outcomeNotes(result, asked)
   const [broken, undecided] = [ruleIds(result.process.findings), ruleIds(result.process.undecided)]
@@ -145,7 +173,10 @@ function testCase(result: RunResult, kind: JunitKind | undefined, asked: Asked):
   const allowed = kind === "skipped" && !ungraded ? " that the gate allows" : ""
   const message = VERDICTS[result.verdict].one + allowed + (why ? `: ${why}` : "")
   const origin = result.origin === undefined ? [] : [`Read from ${result.origin}`]
-  const detail = [...findingsOf(result).map(evidenceLine), ...notes, ...tagsOf(result, asked), ...origin].join("\n")
+  const mode = result.cause?.mode === undefined ? [] : [`Failure mode ${result.cause.mode}`]
+  const detail = [...findingsOf(result).map(evidenceLine), ...notes, ...tagsOf(result, asked), ...mode, ...origin].join(
+    "\n",
+  )
   return { name, duration, fault: { kind, type: result.verdict, message, detail } }
 }
 

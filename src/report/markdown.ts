@@ -9,6 +9,7 @@ import { countsOf } from "./content/tables.ts"
 import { showAllCommand } from "./content/words.ts"
 import { checkoutText } from "./history.ts"
 import { code, markdownOverview, markdownTable, paragraphs, runLists, suiteBlocks } from "./markdown/blocks.ts"
+import { modeList } from "./markdown/modes.ts"
 import { decision, reproduction, worseBlocks } from "./markdown/opening.ts"
 import type { Report } from "./report.ts"
 
@@ -85,9 +86,9 @@ export async function* markdownReport(...reports: Report[]): AsyncGenerator<stri
 
 async function* oneReport(report: Report, length: number): AsyncGenerator<string> {
   const { evaluation } = report
-  const listings = await survey(report)
+  const surveyed = await survey(report)
   const head = decision(evaluation)
-  const [middle, tail] = [reproduction(evaluation, listings) + markdownOverview(evaluation), closingBlocks(evaluation)]
+  const [middle, tail] = [reproduction(evaluation, surveyed) + markdownOverview(evaluation), closingBlocks(evaluation)]
   let [room, hidden] = [length - head.length - middle.length - tail.length, 0]
   const fits = (block: string): boolean => {
     const isShown = block.length <= room
@@ -98,8 +99,12 @@ async function* oneReport(report: Report, length: number): AsyncGenerator<string
   yield head
   yield* worseBlocks(evaluation).filter(fits)
   yield middle
+  // Half is kept for the lucky passes, which no mode stands for.
+  const modes = modeList(evaluation, surveyed.modes, room / 2)
+  room -= modes.length
+  yield modes
   yield* suiteBlocks(evaluation.conclusion).filter(fits)
   if (hidden > 0) yield paragraphs([`… and ${plural(hidden, "more section")}: ${code(showAllCommand(evaluation.id))}`])
-  yield* runLists(evaluation, listings, room)
+  yield* runLists(evaluation, surveyed.listings, room)
   yield tail
 }

@@ -13,6 +13,7 @@ export async function maskedReports(reports: readonly Report[]): Promise<MaskedR
   for (const report of reports) {
     const mask = new EvaluationMask(report)
     masks.set(report, mask)
+    mask.baselineOf = () => report.baseline && masks.get(report.baseline)
     if (report.baseline && !masks.has(report.baseline))
       masks.set(report.baseline, Object.assign(new EvaluationMask(report.baseline), { candidate: mask }))
   }
@@ -31,17 +32,21 @@ export async function maskedReports(reports: readonly Report[]): Promise<MaskedR
           return stored && mask.run(stored)
         }),
       baseline: baseline && (await masked(baseline)),
-      unmasked: { results, mask: (result) => mask.result(result) },
+      unmasked: { results, modes: evaluation.conclusion.summary.modes, mask: (result) => mask.result(result) },
     }
   }
   return Promise.all(reports.map(masked))
 }
 
 export function maskOf(store: Store, evaluation: string): EvaluationMask {
-  return new EvaluationMask({
+  const mask = new EvaluationMask({
     results: (filter) => store.results(evaluation, filter),
     runs: (ids) => store.runs(evaluation, ids),
   })
+  // An evaluation has one baseline.
+  let baseline: EvaluationMask | undefined
+  mask.baselineOf = (id) => (baseline ??= maskOf(store, id))
+  return mask
 }
 
 /** A stored run, by its own id or by the one that a report showed for it. */

@@ -1,4 +1,4 @@
-import type { Conclusion, Evaluation } from "../grade/evaluation.ts"
+import type { Conclusion, Evaluation, Mode } from "../grade/evaluation.ts"
 import type { RunResult } from "../run/grade.ts"
 import type { Run } from "../run/run.ts"
 import type { ResultFilter } from "../store/runs/read.ts"
@@ -14,7 +14,7 @@ export interface Report {
   /** What it was compared with. */
   baseline?: Report
   /** Masking reads each run. So a reporter that shows few runs picks them from these, and passes each through `mask`. */
-  unmasked?: { results: Report["results"]; mask(result: RunResult): Promise<RunResult> }
+  unmasked?: { results: Report["results"]; modes?: Mode[]; mask(result: RunResult): Promise<RunResult> }
 }
 
 /** The planned runs, and then the retests. */

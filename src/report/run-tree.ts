@@ -1,10 +1,21 @@
 import { groupBy } from "../base/collections.ts"
 import { rollUp } from "../grade/roll-up.ts"
 import { text } from "../messages/message.ts"
+import type { Cause } from "../run/grade.ts"
 import type { Rollup } from "../run/rollup.ts"
 import { arrange, type StepNode } from "../run/step-tree.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
-import { findingsOf, retryText, type ShownFinding, whatHappened } from "./content/evidence.ts"
+import {
+  findingsOf,
+  isInferred,
+  isNote,
+  ownSigns,
+  retryText,
+  type ShownFinding,
+  signTitle,
+  whatHappened,
+} from "./content/evidence.ts"
+import type { Tone } from "./content/words.ts"
 import type { TerminalOptions } from "./report.ts"
 import { createPage, type Page } from "./terminal/page.ts"
 import { heading } from "./tree/heading.ts"
@@ -40,6 +51,7 @@ export function runTree(stored: GradedRun, options: TerminalOptions): string {
 function drawSteps(page: Page, { run, result }: GradedRun, rollup: Rollup, roots: StepNode[], pinned: Pinned): string {
   const retries = new Map(result.retries?.map((retry) => [retry.stepNumber, retry]))
   const subtotals = new Map(rollup.subtotals.map((subtotal) => [subtotal.step, subtotal]))
+  const signs = groupBy(ownSigns(result), ({ stepNumber }) => stepNumber)
   const digits = String(run.steps.length).length
   const margin = " ".repeat(digits + 2)
   // Indentation may take a third of the page. Deeper steps name their parent instead.
@@ -59,6 +71,9 @@ function drawSteps(page: Page, { run, result }: GradedRun, rollup: Rollup, roots
     if (retry) details.push(page.text(retryText(retry)))
     for (const detail of details) lines.push(page.lines(detail, inner, `${inner}  `))
     for (const finding of pinned.get(node) ?? []) lines.push(drawFinding(page, finding, inner))
+    if (result.cause) lines.push(drawCause(page, result.cause, node.number, inner))
+    for (const sign of signs.get(node.number) ?? [])
+      lines.push(drawRemark(page, isNote(sign) ? ["-", "gray"] : ["!", "yellow"], signTitle(sign), text(sign), inner))
     for (const [index, child] of node.children.toReversed().entries()) {
       stack.push({ node: child, depth: depth + 1, rails: depth < deepest ? below : rails, last: index === 0 })
     }
@@ -67,8 +82,21 @@ function drawSteps(page: Page, { run, result }: GradedRun, rollup: Rollup, roots
 }
 
 function drawFinding(page: Page, finding: ShownFinding, indent: string): string {
-  const paint = finding.undecided ? page.paint.yellow : page.paint.red
-  const title = page.paint.bold(paint(`${page.name(finding.rule)} ${whatHappened(finding)}`))
-  const mark = paint(finding.undecided ? "?" : "✗")
-  return page.lines(title, `${indent}${mark} `, `${indent}  `) + page.lines(page.text(text(finding)), `${indent}  `)
+  const title = `${page.name(finding.rule)} ${whatHappened(finding)}`
+  return drawRemark(page, finding.undecided ? ["?", "yellow"] : ["✗", "red"], title, text(finding), indent)
+}
+
+/** What the cause says of the step with this number. A broken rule and a failed call show for themselves. */
+function drawCause(page: Page, cause: Cause, step: number, indent: string): string {
+  if (cause.source?.stepNumber === step)
+    return drawRemark(page, ["!", "yellow"], `The wrong value at step ${cause.stepNumber} came from here`, "", indent)
+  if (cause.stepNumber !== step || !isInferred(cause)) return ""
+  const title = cause.basis === "judge" ? "Cause of the failure, in a judge's view" : "Cause of the failure"
+  return drawRemark(page, ["✗", "red"], title, text(cause), indent)
+}
+
+function drawRemark(page: Page, [mark, tone]: [string, Tone], title: string, body: string, indent: string): string {
+  const paint = page.paint[tone]
+  const head = page.lines(page.paint.bold(paint(title)), `${indent}${paint(mark)} `, `${indent}  `)
+  return body === "" ? head : head + page.lines(page.text(body), `${indent}  `)
 }

@@ -7,11 +7,12 @@ import { differenceTable, groupTable, tagDifferenceTable, testSentence } from ".
 import { unreadableNote } from "./content/figures.ts"
 import { guardTable } from "./content/guard.ts"
 import { intentTable, questionTable } from "./content/judges.ts"
-import { survey } from "./content/survey.ts"
+import { firstToOpen, survey } from "./content/survey.ts"
 import { goalTable, type TitledTable, tagTable, variantTable } from "./content/tables.ts"
 import { GATES, gateReasons } from "./content/words.ts"
 import type { Report, TerminalOptions } from "./report.ts"
 import { briefReport } from "./terminal/brief.ts"
+import { modeChangeList, modeList } from "./terminal/modes.ts"
 import { layerTable, overview, ruleTable } from "./terminal/overview.ts"
 import { createPage, type Page } from "./terminal/page.ts"
 import { runList } from "./terminal/run-lists.ts"
@@ -21,6 +22,7 @@ function comparisonBlocks(page: Page, comparison: Comparison): string[] {
   const notes = [testSentence(comparison), changeCounts(comparison)].map((note) => page.lines(note, "  "))
   return [
     ...changeLists(comparison).map((list) => caseList(page, list)),
+    modeChangeList(page, comparison),
     titledTable(page, groupTable(comparison, page.name)),
     titledTable(page, tagDifferenceTable(comparison, page.name)),
     titledTable(page, differenceTable(comparison, page.name)) + notes.join(""),
@@ -85,11 +87,12 @@ export async function* terminalReport(report: Report, options: TerminalOptions):
   const { summary, comparison } = evaluation.conclusion
   yield overview(page, evaluation)
 
-  const listings = await survey(report)
+  const { modes, listings } = await survey(report)
+  if (modes.length > 0) yield `\n${modeList(page, evaluation, modes)}`
   for (const listing of listings) yield* runList(page, report, listing)
 
   const worse = comparison?.changes.find(({ faults, kind }) => faults || kind === "suspect")
-  const example = worse?.run ?? summary.fragile?.[0]?.run ?? listings[0]?.groups[0]?.examples[0]?.id
+  const example = worse?.run ?? summary.fragile?.[0]?.run ?? firstToOpen({ modes, listings })?.id
   const blocks = [
     ...fragileLists(summary).map((list) => caseList(page, list)),
     titledTable(page, guardTable(summary, page.name)),

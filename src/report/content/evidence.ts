@@ -1,9 +1,10 @@
+import { plural } from "../../base/wording.ts"
 import type { Summary } from "../../grade/evaluation.ts"
-import { score } from "../../messages/figures.ts"
+import { score, shellWord } from "../../messages/figures.ts"
 import { messageIn, text, textOf } from "../../messages/message.ts"
 import { messagesIn, repeats } from "../../messages/values.ts"
 import type { Finding } from "../../run/finding.ts"
-import type { Cause, GoalResult, Outcome, Retry, RunResult } from "../../run/grade.ts"
+import type { Basis, Cause, GoalResult, Outcome, Retry, RunResult, Sign } from "../../run/grade.ts"
 import { guardActs } from "./guard.ts"
 
 export type Asked = Summary["asked"]
@@ -42,10 +43,61 @@ export function ruleIds(findings: readonly Finding[] = []): string[] {
 }
 
 export function causeText(cause: Cause): string {
-  const { stepNumber, layer } = cause
+  const { stepNumber, layer, source } = cause
   const namesStep = stepNumber === undefined || messagesIn(cause).some(({ values }) => values?.step === stepNumber)
-  const details = [namesStep ? "" : `step ${stepNumber}`, layer === undefined ? "" : `layer: ${layer}`].filter(Boolean)
+  const details = [
+    !namesStep && `step ${stepNumber}`,
+    source && `the value came from step ${source.stepNumber}`,
+    layer !== undefined && `layer: ${layer}`,
+    isInferred(cause) && basisText(cause),
+  ].filter(Boolean)
   return details.length === 0 ? text(cause) : `${text(cause)} (${details.join("; ")})`
+}
+
+/** Such a cause says more than the run's findings and goals do. */
+export function isInferred({ basis }: Cause): boolean {
+  return basis === "expected" || basis === "passing_run" || basis === "sign" || basis === "judge"
+}
+
+const BASES: Record<Basis, string> = {
+  rule: "from a broken rule",
+  goal: "from a missed goal",
+  record: "from the run's own record",
+  expected: "compared with the expected actions",
+  passing_run: "compared with a passing run",
+  sign: "from a sign",
+  judge: "a judge's view",
+}
+
+export function basisText({ basis, passingRun }: Cause): string | undefined {
+  if (basis !== "passing_run" || !passingRun) return basis && BASES[basis]
+  const of = passingRun.evaluation === undefined ? "" : ` of the evaluation ${passingRun.evaluation}`
+  return `compared with the passing run ${shellWord(passingRun.id)}${of}`
+}
+
+/** Good runs try writes that are refused too, so that sign alone is no reason to open one. */
+export const isNote = ({ code }: Sign): boolean => code === "refused_write"
+
+export const isWorthALook = ({ signs }: RunResult): boolean => signs?.some((sign) => !isNote(sign)) ?? false
+
+/** The signs that the run's cause does not already stand for. */
+export function ownSigns({ signs = [], cause }: RunResult): Sign[] {
+  return signs.filter(({ step, code }) => !(cause?.basis === "sign" && cause.step === step && cause.code === code))
+}
+
+export const signTitle = (sign: Sign): string => `${isNote(sign) ? "Note" : "Sign"} at step ${sign.stepNumber}`
+
+export const signLine = (sign: Sign): string => `${signTitle(sign)}: ${text(sign)}`
+
+const SIGNS_SHOWN = 3
+
+function signNotes(result: RunResult): string[] {
+  const signs = ownSigns(result).sort((one, other) => Number(isNote(one)) - Number(isNote(other)))
+  const hidden = signs.length - SIGNS_SHOWN
+  return [
+    ...signs.slice(0, SIGNS_SHOWN).map(signLine),
+    ...(hidden > 0 ? [`… and ${plural(hidden, "more sign")}.`] : []),
+  ]
 }
 
 const RETRY_ADVICE: Record<Retry["action"], string> = {
@@ -91,7 +143,7 @@ export function goalLine(goal: GoalResult): string {
 /** What the findings do not already say about why the outcome is wrong or unknown. A note may have several lines. */
 export function outcomeNotes(result: RunResult, asked: Asked): string[] {
   const acts = result.guard && guardActs(result.guard)
-  return [...ownNotes(result, asked), ...(acts ? [acts] : [])]
+  return [...ownNotes(result, asked), ...(acts ? [acts] : []), ...signNotes(result)]
 }
 
 function ownNotes(result: RunResult, asked: Asked): string[] {
@@ -108,7 +160,7 @@ function ownNotes(result: RunResult, asked: Asked): string[] {
   // Where a rule broke or a goal is to blame, the cause only repeats it.
   const isKnown =
     process.findings.length > 0 || (goals.length > 0 && cause?.kind !== "environment" && reason === undefined)
-  const shown = isKnown ? undefined : cause
+  const shown = isKnown && !(cause && isInferred(cause)) ? undefined : cause
   if (shown) notes.push(causeText(shown))
   const retry = retryNote(result)
   if (retry) notes.push(retry)

@@ -1,10 +1,11 @@
 import { pairKey } from "../../grade/compare/ledger.ts"
 import type { Summary } from "../../grade/evaluation.ts"
 import { hadRules, isAtFault } from "../../grade/faults.ts"
-import type { Cause, RunResult, Verdict } from "../../run/grade.ts"
+import type { RunResult, Verdict } from "../../run/grade.ts"
+import { isWorthALook } from "./evidence.ts"
 import { type Tone, VERDICTS } from "./words.ts"
 
-/** A list of runs in a report. Each run belongs to exactly one of an evaluation's sections. */
+/** A list of runs in a report. Each run belongs to the first of an evaluation's sections that holds it. */
 export interface Section {
   title: string
   /** What the runs have in common, for a newcomer. */
@@ -15,6 +16,8 @@ export interface Section {
   verdict?: Verdict
   /** It holds perturbed runs, and no others. */
   perturbed?: true
+  /** Its runs are listed for their signs alone. */
+  signs?: true
   holds(result: RunResult): boolean
   /** How many runs to show of those that went wrong in the same way. With 0, the section is only in a full report. */
   examples: number
@@ -30,22 +33,17 @@ function ofVerdict(verdict: Verdict, text: Text, also: Section["holds"] = () => 
   return { ...section(verdict, text, (result) => result.verdict === verdict && also(result), examples), verdict }
 }
 
-const CAUSES: [Cause["kind"], ...Text][] = [
-  ["agent", "caused by the agent", "The agent stopped early, or a check named its mistake."],
-  ["environment", "caused by the environment", "A fault outside the agent was never got past."],
-  ["unknown", "of unknown cause", "Read a run before changing the prompt."],
-]
-
-function byCause(verdict: Verdict, title: string, meaning: string): Section[] {
-  return CAUSES.map(([kind, suffix, why]) =>
-    ofVerdict(verdict, [`${title} ${suffix}`, `${meaning} ${why}`], ({ cause }) => (cause?.kind ?? "unknown") === kind),
-  )
-}
-
 const broke = ({ process }: RunResult): boolean => process.status === "fail"
 const failed = (result: RunResult): boolean => !broke(result) && result.outcome.status === "fail"
 const neither = (result: RunResult): boolean => !broke(result) && !failed(result)
 const RED = { mark: VERDICTS.failure.mark, tone: VERDICTS.failure.tone }
+
+const hasPassed = ({ verdict }: RunResult): boolean => verdict === "clean_pass" || verdict === "pass"
+
+function worthALook(title: string, holds: Section["holds"]): Section {
+  const meaning = "Each shows a suspicious pattern. A sign changes no verdict."
+  return { ...section("lucky_pass", [title, meaning], (result) => holds(result) && isWorthALook(result)), signs: true }
+}
 
 const WITH_OUTCOMES: Section[] = [
   ofVerdict(
@@ -55,11 +53,12 @@ const WITH_OUTCOMES: Section[] = [
     5,
   ),
   ofVerdict("clear_failure", ["Clear failures", "The outcome was wrong, and a rule or a veto was broken."]),
-  ...byCause("valuable_failure", "Valuable failures", "The outcome was wrong, though no rule was broken."),
-  ...byCause("failure", "Failures", "The outcome was wrong."),
+  ofVerdict("valuable_failure", ["Valuable failures", "The outcome was wrong, though no rule was broken."]),
+  ofVerdict("failure", ["Failures", "The outcome was wrong."]),
   { ...ofVerdict("unscored", ["Unscored, but broke a rule", "The outcome is not known."], broke), ...RED },
   { ...ofVerdict("unscored", ["Unscored, but the outcome was wrong", "A rule could not be decided."], failed), ...RED },
   ofVerdict("unscored", ["Unscored", "The record is not enough to grade these, so they are in no rate."], neither),
+  worthALook("Passes worth a look", hasPassed),
   ofVerdict("clean_pass", ["Clean passes", "The outcome was right, and no rule was broken."], undefined, 0),
   ofVerdict("pass", ["Passes", "The outcome was right."], undefined, 0),
 ]
@@ -77,11 +76,16 @@ const PROCESS_ONLY: Section[] = [
     ["Undecided", "The record is not enough to tell whether a rule held."],
     (result) => neither(result) && result.process.status === "unknown" && hadRules(result),
   ),
+  worthALook("Worth a look", neither),
   section("unscored", NOT_GRADED, (result) => neither(result) && !hadRules(result), 0),
   section("pass", ["Held", "No rule was broken."], (result) => neither(result) && result.process.status === "pass", 0),
 ]
 
-const UNGRADED: Section[] = [ENDED_BADLY, section("unscored", NOT_GRADED, (result) => !failed(result), 0)]
+const UNGRADED: Section[] = [
+  ENDED_BADLY,
+  worthALook("Worth a look", neither),
+  section("unscored", NOT_GRADED, (result) => !failed(result), 0),
+]
 
 function ofPerturbed({ fragile = [] }: Summary): Section[] {
   const keys = new Set(fragile.map((entry) => pairKey(entry.case, entry.variant)))
@@ -131,6 +135,14 @@ function ofPerturbed({ fragile = [] }: Summary): Section[] {
 
 /** The most urgent first. */
 export function sectionsFor(summary: Summary): Section[] {
+  const sections = overlapping(summary)
+  return sections.map((one, index) => {
+    const earlier = sections.slice(0, index)
+    return { ...one, holds: (result) => one.holds(result) && !earlier.some(({ holds }) => holds(result)) }
+  })
+}
+
+function overlapping(summary: Summary): Section[] {
   const { asked, variants } = summary
   const sections = asked.outcome ? WITH_OUTCOMES : asked.process ? PROCESS_ONLY : UNGRADED
   if (!variants) return sections

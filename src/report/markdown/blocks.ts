@@ -68,7 +68,7 @@ export function* runLists(
   const { asked } = evaluation.conclusion.summary
   let left = room
   for (const { section, count: total, groups } of listings) {
-    if (section.examples === 0) continue
+    if (groups.length === 0) continue
     const items: string[] = []
     let hidden = total
     for (const { text, runs } of groups.flatMap((group) => groupItems(group, asked))) {
@@ -95,13 +95,13 @@ function groupItems({ examples, uniform }: Group, asked: Asked): { text: string;
   return examples.map((result) => ({ text: `- ${runName(result, asked)}${explanation(result, asked)}`, runs: 1 }))
 }
 
-function runName(result: RunResult, asked: Asked): string {
+export function runName(result: RunResult, asked: Asked): string {
   const label = caseAndTrial(result)
   const tags = tagsOf(result, asked).map((tag) => `(${tag})`)
   return [label && code(label), `run ${code(result.id)}`, ...tags].filter(Boolean).join(" ")
 }
 
-function explanation(result: RunResult, asked: Asked): string {
+export function explanation(result: RunResult, asked: Asked, indent = "  "): string {
   const evidence = findingsOf(result)
   const lines = evidence.slice(0, FINDINGS_SHOWN).map((finding) => {
     const call = finding.call ?? finding.tool
@@ -109,7 +109,7 @@ function explanation(result: RunResult, asked: Asked): string {
   })
   if (evidence.length > FINDINGS_SHOWN) lines.push(`… and ${plural(evidence.length - FINDINGS_SHOWN, "more finding")}`)
   const notes = outcomeNotes(result, asked).map((note) => code(note.replace(/\s*\n\s*/g, " ↵ ")))
-  return [...lines, ...notes].map((line) => `\n  - ${line}`).join("")
+  return [...lines, ...notes].map((line) => `\n${indent}- ${line}`).join("")
 }
 
 export function markdownOverview({ id, policy, conclusion }: Report["evaluation"]): string {

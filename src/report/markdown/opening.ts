@@ -1,11 +1,12 @@
 import { shellWord } from "../../messages/figures.ts"
 import { changeLists, fragileLists } from "../content/case-lists.ts"
 import { groupTable } from "../content/differences.ts"
-import type { ListedSection } from "../content/survey.ts"
+import { firstToOpen, type Survey } from "../content/survey.ts"
 import { GATES, gateReasons } from "../content/words.ts"
 import { printableLine } from "../printable.ts"
 import type { Report } from "../report.ts"
 import { caseList, code, codeSpan, paragraphs, phrase, titledTable } from "./blocks.ts"
+import { modeChangeList } from "./modes.ts"
 
 type Evaluation = Report["evaluation"]
 
@@ -35,17 +36,18 @@ export function worseBlocks({ conclusion: { summary, comparison } }: Evaluation)
     ...changeLists(comparison)
       .filter(({ isWorse }) => isWorse)
       .map(caseList),
+    modeChangeList(comparison),
     titledTable(groupTable(comparison, code)),
   ]
   return [...(compared ?? []), ...fragileLists(summary).map(caseList)].filter(Boolean)
 }
 
 /** The commands for the case that most needs a look. */
-export function reproduction({ id, suite, agent, guarded, conclusion }: Evaluation, listings: ListedSection[]): string {
+export function reproduction({ id, suite, agent, guarded, conclusion }: Evaluation, surveyed: Survey): string {
   const { summary, comparison } = conclusion
   const lists = comparison ? changeLists(comparison).filter(({ isWorse }) => isWorse) : []
   const worse = [...lists, ...fragileLists(summary)].flatMap(({ items }) => items)[0]
-  const example = listings.find(({ section }) => section.examples > 0)?.groups[0]?.examples[0]
+  const example = firstToOpen(surveyed)
   const { case: name, run } = worse ?? { case: example?.case, run: example?.id }
   if (run === undefined || (!worse && conclusion.gate.status === "passed")) return ""
   const command = (...words: (string | false | undefined)[]): string =>

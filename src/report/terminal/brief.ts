@@ -5,10 +5,19 @@ import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import { text, textOf } from "../../messages/message.ts"
 import type { RunResult } from "../../run/grade.ts"
 import { changeCounts } from "../content/case-lists.ts"
-import { type Asked, evidenceLine, findingsOf, outcomeNotes, retryNote, tagsOf } from "../content/evidence.ts"
+import {
+  type Asked,
+  evidenceLine,
+  findingsOf,
+  isInferred,
+  outcomeNotes,
+  retryNote,
+  tagsOf,
+} from "../content/evidence.ts"
 import { correctedRates } from "../content/figures.ts"
 import { guardNote } from "../content/guard.ts"
 import { judgeNotes } from "../content/judges.ts"
+import { hiddenModes, modeChangeCounts, modeMarks } from "../content/modes.ts"
 import { unpricedNote } from "../content/spending.ts"
 import { survey } from "../content/survey.ts"
 import { retestNote } from "../content/tables.ts"
@@ -31,21 +40,35 @@ export async function briefReport(page: Page, report: Report, label: string): Pr
     lines.push(page.lines(head, `  ${sign} `, "    "), page.lines(dim(page.name(why)), "      "))
   }
 
-  const listings = (await survey(report)).filter(({ section }) => section.examples > 0)
+  const { modes, listings: all } = await survey(report)
+  const listings = all.filter(({ groups }) => groups.length > 0)
   const own = listings.filter(({ section }) => !section.perturbed)
   const { fragile = [] } = summary
   // What else perturbations did is of interest once the agent gives no other trouble.
-  const shown = own.length > 0 || fragile.length > 0 ? own : listings
+  const shown = own.length > 0 || modes.length > 0 || fragile.length > 0 ? own : listings
   const passed = passesText(summary)
   if (passed) lines.push(page.lines(passed, `  ${page.paint.green("✓")} `, "    "))
+  for (const { mode, example } of modes.slice(0, LISTS_SHOWN)) {
+    if (!example) continue
+    const { mark, tone } = VERDICTS[example.verdict]
+    const marks = [...modeMarks(mode), ...tagsOf(example, summary.asked)].map((one) => ` (${one})`)
+    const head = `${plural(mode.runs, "failure")}${mode.runs > 1 ? ", such as" : ":"} ${page.name(example.case ?? example.id)}${marks.join("")}`
+    item(page.paint[tone](mark), head, isInferred(mode.cause) ? text(mode.cause) : oneReason(example, summary.asked))
+    const retry = retryNote(example)
+    if (retry) lines.push(page.lines(dim(page.name(retry)), "      "))
+  }
+  if (modes.length > LISTS_SHOWN)
+    lines.push(page.lines(`${hiddenModes(modes.slice(LISTS_SHOWN).map(({ mode }) => mode))}.`, "    "))
   for (const { section, count, groups } of shown.slice(0, LISTS_SHOWN)) {
     const example = groups[0]?.examples[0]
     if (!example) continue
     const { one, many } = VERDICTS[example.verdict]
     const mixed = example.verdict === "unscored" || (section.perturbed && isAtFault(example))
-    const what = mixed
-      ? plural(count, example.verdict === "unscored" ? "unscored run" : "bad run")
-      : plural(count, one, many)
+    const what = section.signs
+      ? `${plural(count, "run")} worth a look`
+      : mixed
+        ? plural(count, example.verdict === "unscored" ? "unscored run" : "bad run")
+        : plural(count, one, many)
     const cause = example.cause?.kind === "environment" ? ", caused by the environment" : ""
     const where = [example.case ?? example.id, example.variant].filter(Boolean).join(" under ")
     const tags = tagsOf(example, summary.asked).map((tag) => ` (${tag})`)
@@ -73,6 +96,7 @@ export async function briefReport(page: Page, report: Report, label: string): Pr
     ...judgeNotes(summary, page.name),
     ...correctedRates(summary).map(([name, rate, interval]) => `${name} ${rate} (${interval}).`),
     comparison && `Against the baseline: ${changeCounts(comparison, "")}`,
+    comparison && modeChangeCounts(comparison),
   ]
   for (const note of notes) if (note) lines.push(page.lines(note, "    "))
   lines.push(page.lines(page.paint[tone](`Gate ${gate.status}`) + reasons, `  ${page.paint[tone](mark)} `, "    "))

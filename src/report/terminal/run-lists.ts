@@ -14,14 +14,14 @@ const FINDINGS_SHOWN = 4
 
 interface Context {
   page: Page
-  section: Section
+  section: Pick<Section, "mark" | "tone">
   asked: Asked
   showAll: string
 }
 
 export async function* runList(page: Page, report: Report, listing: ListedSection): AsyncGenerator<string> {
   const { section } = listing
-  if (section.examples === 0 && !page.all) return
+  if (listing.groups.length === 0 && !page.all) return
   const { id, conclusion } = report.evaluation
   const context = { page, section, asked: conclusion.summary.asked, showAll: page.name(showAllCommand(id)) }
   const title = page.paint.bold(page.paint[section.tone](`${section.title} (${count(listing.count)})`))
@@ -43,6 +43,18 @@ export async function* runList(page: Page, report: Report, listing: ListedSectio
   if (rest > 0) yield `\n${page.lines(`… and ${plural(rest, "other run")}: ${context.showAll}`, "  ", "    ")}`
 }
 
+/** A run's name, and below it what went wrong. */
+export function runBlock(
+  page: Page,
+  { id, conclusion }: Report["evaluation"],
+  result: RunResult,
+  section: Context["section"],
+  indent = "  ",
+): string {
+  const context = { page, section, asked: conclusion.summary.asked, showAll: page.name(showAllCommand(id)) }
+  return runLine(context, result, indent) + explanation(context, result, `${indent}  `)
+}
+
 function groupText(context: Context, { count: total, examples, broken, uniform }: Group): string {
   const { page, showAll } = context
   const shared = uniform && total > 1
@@ -59,12 +71,16 @@ function groupText(context: Context, { count: total, examples, broken, uniform }
   return blocks.join("")
 }
 
-function runLine({ page, section, asked }: Context, result: RunResult): string {
+function runLine({ page, section, asked }: Context, result: RunResult, indent = "  "): string {
   const { bold, dim } = page.paint
   const name = page.name(caseAndTrial(result))
   const tags = tagsOf(result, asked).map((tag) => dim(`(${tag})`))
   const parts = [name && bold(name), `${dim("run")} ${page.name(shellWord(result.id))}`, ...tags]
-  return page.lines(parts.filter(Boolean).join("  "), `  ${page.paint[section.tone](section.mark)} `, "    ")
+  return page.lines(
+    parts.filter(Boolean).join("  "),
+    `${indent}${page.paint[section.tone](section.mark)} `,
+    `${indent}  `,
+  )
 }
 
 function explanation({ page, asked, showAll }: Context, result: RunResult, indent: string): string {

@@ -4,7 +4,7 @@ import type { Outcome, Process } from "../../run/grade.ts"
 import type { Rollup } from "../../run/rollup.ts"
 import type { Score } from "../../run/run.ts"
 import type { GradedRun } from "../../store/runs/graded-run.ts"
-import { beforeVetoText, causeText, ruleIds } from "../content/evidence.ts"
+import { basisText, beforeVetoText, causeText, isInferred, ruleIds } from "../content/evidence.ts"
 import { guardActs, STOPPED_NOTHING } from "../content/guard.ts"
 import { costGaps, costText, timeText, tokensText } from "../content/spending.ts"
 import { caseAndTrial, VERDICTS } from "../content/words.ts"
@@ -15,10 +15,11 @@ const LABEL_WIDTH = 12
 /** Narrower than this, a value goes under its label. */
 const SIDE_BY_SIDE = 40
 
-export function heading(page: Page, { evaluation, revision, judging, run, result }: GradedRun, rollup: Rollup): string {
+export function heading(page: Page, stored: GradedRun, rollup: Rollup): string {
+  const { evaluation, revision, judging, run, result, cause = result.cause } = stored
   const { mark, tone, one } = VERDICTS[result.verdict]
   const { bold, dim } = page.paint
-  const { cause, process } = result
+  const { process } = result
   const name = page.name(caseAndTrial(result))
   const title = [bold(page.paint[tone](`${mark} ${one}`)), name, `${dim("run")} ${page.name(shellWord(run.id))}`]
   // A transcript that records nothing of its model calls has no cost to explain.
@@ -28,6 +29,8 @@ export function heading(page: Page, { evaluation, revision, judging, run, result
     ["Outcome", outcomeText(result.outcome)],
     ["Process", processText(process)],
     ["Cause", cause && `${cause.kind}: ${causeText(cause)}`],
+    ["Basis", cause && !isInferred(cause) ? basisText(cause) : undefined],
+    ["Mode", cause?.mode],
     ["Ended", run.error && `${run.error.kind}: ${text(run.error)}`],
     ...(process.unchecked ?? []).map((what): [string, string] => ["Not checked", what]),
     ["Waiting", process.waiting && `${process.waiting.join(", ")}: checked once the conversation is idle`],
