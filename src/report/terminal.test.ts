@@ -29,9 +29,7 @@ test("lucky passes lead the lists, and unscored runs that went wrong come before
   expect(headings(await print(report(mixed().reverse())))).toEqual([
     "Lucky passes",
     "Clear failures",
-    "Valuable failures caused by the agent",
-    "Valuable failures caused by the environment",
-    "Valuable failures of unknown cause",
+    "Valuable failures",
     "Unscored, but broke a rule",
     "Unscored, but the outcome was wrong",
     "Unscored",
@@ -62,7 +60,7 @@ test("with no rule there are plain counts, and no grid or clean rate", async () 
   const text = await print(report([result("failure")], { ...summary, cleanPassRate: undefined }))
   expect(text).toContain("✓ 3 passes   ✗ 1 failure")
   expect(text).not.toMatch(/process held|clean|no rule applied/i)
-  expect(headings(text)).toEqual(["Failures of unknown cause"])
+  expect(headings(text)).toEqual(["Failures"])
 })
 
 test("with no outcomes the process is the story, and a veto makes no pass rate", async () => {
