@@ -42,7 +42,7 @@ test.each([terminal, markdownReport])("modes come before the lists, with what th
   expect(text).toMatch(/Pass rate.*What to fix first.*2 runs, 50\.0% of the failures.*Lucky passes/s)
   for (const said of ["(compared with a passing run)", "(caused by the environment)", "(a judge's view)"])
     expect(text).toContain(said)
-  expect(text).toContain("step 3; the value came from step 1; compared with the passing run good")
+  expect(text).toContain("step 3; compared with the passing run good")
   expect(text).toContain("nofluke show ev1 --mode wrong")
   expect(text).not.toContain("Valuable failures")
   expect(text).toMatch(/Passes worth a look \(1\).*odd.*Sign at step 2: It shows repeated_call/s)

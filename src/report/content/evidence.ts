@@ -43,11 +43,10 @@ export function ruleIds(findings: readonly Finding[] = []): string[] {
 }
 
 export function causeText(cause: Cause): string {
-  const { stepNumber, layer, source } = cause
+  const { stepNumber, layer } = cause
   const namesStep = stepNumber === undefined || messagesIn(cause).some(({ values }) => values?.step === stepNumber)
   const details = [
     !namesStep && `step ${stepNumber}`,
-    source && `the value came from step ${source.stepNumber}`,
     layer !== undefined && `layer: ${layer}`,
     isInferred(cause) && basisText(cause),
   ].filter(Boolean)
