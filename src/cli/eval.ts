@@ -103,16 +103,16 @@ async function evalCommand(paths: string[], options: Options): Promise<void> {
     prices: options.prices === undefined ? undefined : await loadPrices(options.prices),
     listener: { note: printNote, progress: (done, total) => showProgress(() => `Finished ${done} of ${total} trials`) },
   }
-  const jobIn = (store: Store, suites: readonly Suite[]): EvalJob => ({
+  const jobIn = (store: Store): EvalJob => ({
     ...job,
     store,
-    openJudge: suiteJudges(suites, store, options, job.prices),
+    openJudge: suiteJudges(store, options, job.prices),
   })
   await withLazyStore(options, async (open) => {
     const reports = await hostingAgents(async (): Promise<Report[]> => {
       if (options.regrade === undefined) {
         const suites = await load(await findSuites(paths), options)
-        const evalJob = jobIn(await open({ create: true }), suites)
+        const evalJob = jobIn(await open({ create: true }))
         if (!options.distributed) return runSuites(suites, evalJob)
         const dispatcher = await openDispatcher(options)
         void signalled().then(() => {
@@ -133,7 +133,7 @@ async function evalCommand(paths: string[], options: Options): Promise<void> {
       if (!suite || others.length > 0)
         throw new InputError("Name the one suite whose goals and policy --regrade applies.")
       suite.settings.guard = earlier.guarded
-      return regrade(earlier, suite, jobIn(store, [suite]))
+      return regrade(earlier, suite, jobIn(store))
     })
     clearProgress()
     const masked = await maskedReports(reports)

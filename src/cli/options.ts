@@ -89,7 +89,11 @@ export function withRunChoice(command: Command, usualLimit: string): Command {
 export function withJudge(command: Command): Command {
   const when = "needed: where it can change the verdict (default); always; labelled: only runs that have labels"
   return command
-    .option("--judge <model>", "the model that answers rubrics, such as openai/gpt-4.1-mini", once)
+    .option(
+      "--judge <model>",
+      "the model that answers rubrics and explains failures, such as openai/gpt-4.1-mini",
+      once,
+    )
     .option("--judge-url <url>", "its endpoint, such as http://localhost:11434/v1", once)
     .addOption(new Option("--judge-when <when>", when).choices(["needed", "always", "labelled"]))
     .option(

@@ -1,14 +1,13 @@
-import { existsSync } from "node:fs"
 import * as z from "zod"
 import { isRecord } from "../base/json.ts"
 import { type Locate, subjectIn } from "../base/mistakes.ts"
 import { judgeShape } from "../judge/judge-definition.ts"
 import { PROJECT_NAME, PROJECT_NAME_RULE } from "../store/projects/project-name.ts"
+import { configFile } from "./config-file.ts"
 import { type MonitorDefinition, monitorShape } from "./monitor-definition.ts"
 import { besideFile, readDocument } from "./read-document.ts"
 import { checkPart, editorSchema, refuseSome } from "./shapes.ts"
 
-const USUAL_FILES = ["nofluke.yaml", "nofluke.yml"]
 const SECTIONS = ["judge", "monitor", "projects", "signals", "alerts", "goals"]
 
 const configShape = z.strictObject({
@@ -27,7 +26,7 @@ export interface ProjectConfig extends z.infer<typeof configShape> {
 
 /** Reads the named file, or else nofluke.yaml where the command runs. The paths in it come back ready to open. */
 export async function loadConfig(named?: string): Promise<ProjectConfig> {
-  const file = named ?? USUAL_FILES.find(existsSync)
+  const file = configFile(named)
   if (file === undefined) return { locate: () => "nofluke.yaml" }
   const { value: written, locate } = await readDocument(file)
   const value = withoutEmpty(written ?? {}, 4)

@@ -58,9 +58,7 @@ export async function gradeRecorded(
 ): Promise<Report | undefined> {
   const { name, policy, goals, prices, passAt, gate } = job
   const hasRubrics = goals?.hasRubrics || rubricsOf({ policy }).length > 0
-  if (!hasRubrics && job.judge.judge !== undefined)
-    throw new InputError("--judge has nothing to answer. Add --ask QUESTION, or a goal or a rule with `judge`.")
-  const judging = hasRubrics ? await judgeOpener(store, job.judge, prices)(goals?.judge) : undefined
+  const judging = await judgeOpener(store, job.judge, prices)(hasRubrics, goals?.judge)
   if (!judging && job.needsJudge) throw new InputError(`--ask needs a model. ${NAME_A_JUDGE}`)
   const baseline = job.baseline === undefined ? undefined : await loadBaseline(job.baseline, store, { name })
   const recorder = new Recorder(store, { name, policy: job.policyFile, ...(await originOf(".", job.label)) })

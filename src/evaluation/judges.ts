@@ -4,6 +4,7 @@ import { type Message, Sample } from "../base/message.ts"
 import { loadConfig } from "../config/project-config.ts"
 import type { JudgeWork } from "../grade/evaluation.ts"
 import type { Asker } from "../grade/judging/question.ts"
+import { type Explained, explainFailures, type Unexplained } from "../judge/causes/explain-failures.ts"
 import { likeModel, providerOf } from "../judge/endpoint.ts"
 import { Judge } from "../judge/judge.ts"
 import { DEFAULT_CONCURRENCY, type JudgeDefinition } from "../judge/judge-definition.ts"
@@ -34,6 +35,8 @@ export interface Judging {
   asker: Asker
   /** Gives nothing for a run that is not to be judged. */
   askerFor(run: Run): Promise<Asker | undefined>
+  /** Present where the judge is to say why runs failed. */
+  explain?(failures: Unexplained): Promise<Explained>
   work(): JudgeWork
   warnings(): Message[]
 }
@@ -66,12 +69,22 @@ export class Judges {
     const unlabelled = new Sample()
     const session = new JudgeSession(judge, this.#prices, judgeRepeats)
     const asker = session.asker(judgeWhen !== "needed" || judgeRepeats > 1)
+    const isWanted = async (run: Run): Promise<boolean> => judgeWhen !== "labelled" || store.labels.hasAny(run)
+    const explain = ({ load, ...failures }: Unexplained): Promise<Explained> => {
+      const loadWanted = async (id: string): Promise<Run | undefined> => {
+        const run = await load(id)
+        return run && (await isWanted(run)) ? run : undefined
+      }
+      return explainFailures({ ...failures, load: loadWanted }, (failure, modes) => session.explain(failure, modes))
+    }
     return {
+      // A judge that a file names for its rubrics spends on nothing else, unless the file says so.
+      explain: (definition.explain ?? given !== undefined) ? explain : undefined,
       // A local server remembers one prompt, so there a run's questions had better come together.
       width: queue.concurrency === 1 ? 1 : 4 * queue.concurrency,
       asker: session.earlyAsker(),
       async askerFor(run) {
-        if (judgeWhen !== "labelled" || (await store.labels.hasAny(run))) return asker
+        if (await isWanted(run)) return asker
         unlabelled.add(run.id)
         return undefined
       },

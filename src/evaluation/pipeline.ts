@@ -1,3 +1,6 @@
+import type { Message } from "../base/message.ts"
+import { configFile } from "../config/config-file.ts"
+import { ModeTally } from "../grade/causes/modes.ts"
 import { Concluder, type LastInputs } from "../grade/conclude.ts"
 import type { Coverage } from "../grade/coverage.ts"
 import type { Conclusion, GateOptions, Problem } from "../grade/evaluation.ts"
@@ -10,6 +13,7 @@ import type { Prices } from "../judge/price.ts"
 import type { Policy } from "../policy/policy.ts"
 import { withSecrets } from "../redaction/secrets.ts"
 import type { Report } from "../report/report.ts"
+import type { RunResult } from "../run/grade.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
@@ -42,6 +46,8 @@ export class Pipeline {
   readonly #parts: PipelineParts
   readonly #concluder: Concluder
   readonly #explainer = new Explainer()
+  /** The modes that code found, for a judge that explains the other failures. */
+  readonly #modes = new ModeTally()
   readonly #problems: Conclusion["problems"] = { count: 0, listed: [] }
 
   constructor(parts: PipelineParts) {
@@ -67,7 +73,9 @@ export class Pipeline {
   /** Gives what to store for the run. */
   count({ run, result, played }: PlayedRun): GradedRun {
     if (!result.retest) this.#parts.coverage.add(played, result)
-    this.#concluder.add(result, this.#explainer.add(result, played))
+    const causeComesLater = this.#explainer.add(result, played)
+    this.#concluder.add(result, causeComesLater)
+    if (!causeComesLater) this.#noteMode(result)
     return { run: withSecrets(run, played.state), result }
   }
 
@@ -83,14 +91,44 @@ export class Pipeline {
   async conclude(ending: Omit<LastInputs, "unreadable">): Promise<Report> {
     const { recorder, judging, baseline } = this.#parts
     await recorder.write()
-    for await (const result of this.#explainer.finish(recorder.store, recorder.evaluation.id, baseline?.report))
-      this.#concluder.addCause(result)
+    const held: RunResult[] = []
+    for await (const result of this.#explainer.finish(recorder.store, recorder.evaluation.id, baseline?.report)) {
+      held.push(result)
+      this.#noteMode(result)
+    }
+    const warnings = [...(ending.warnings ?? []), ...(await this.#explainByJudge(held))]
+    for (const result of held) this.#concluder.addCause(result)
     const report = await recorder.conclude(judging !== undefined, (complete) => {
-      const concluded = this.#concluder.finish({ ...ending, complete, unreadable: this.#problems.count })
+      const concluded = this.#concluder.finish({ ...ending, warnings, complete, unreadable: this.#problems.count })
       if (judging) concluded.summary.judge = judging.work()
       return { ...concluded, problems: this.#problems }
     })
     return { ...report, baseline: baseline?.report }
+  }
+
+  #noteMode(result: RunResult): void {
+    if (this.#parts.judging?.explain && result.cause && !result.retest) this.#modes.add(result, result.cause)
+  }
+
+  /** Changes and stores the causes that the judge finds, and gives the warnings about the rest. */
+  async #explainByJudge(failures: readonly RunResult[]): Promise<Message[]> {
+    const { recorder, judging, baseline } = this.#parts
+    if (!judging?.explain) return []
+    const { store, evaluation } = recorder
+    const load = async (id: string): Promise<Run | undefined> => (await store.getRun(id, evaluation.id))?.run
+    const results = failures.filter(({ cause, retest }) => !cause?.basis && !retest)
+    // With the baseline's names on offer, a mode that is still there is not taken for a new one.
+    const earlier = baseline?.report.evaluation.conclusion.summary.modes ?? []
+    const modes = [...this.#modes.modes(), ...earlier.filter(({ code }) => code === "judge_view")]
+    const { causes, warnings } = await judging.explain({ results, modes, load })
+    for (const result of results) {
+      const cause = causes.get(result.id)
+      const run = cause && (await load(result.id))
+      if (!run) continue
+      result.cause = cause
+      await store.replaceRuns(evaluation.id, [{ run, result }])
+    }
+    return warnings
   }
 }
 
@@ -99,10 +137,17 @@ export function judgeOpener(
   store: Store,
   flags: JudgeFlags,
   prices?: Prices,
-): (own?: JudgeDefinition) => Promise<Judging | undefined> {
+): (hasRubrics: boolean, own?: JudgeDefinition) => Promise<Judging | undefined> {
   let judges: Judges | undefined
-  return async (own) => {
+  return async (hasRubrics, own) => {
+    if (!hasRubrics && flags.judge === undefined && !(own ?? (await configuredJudge(flags.config)))?.explain)
+      return undefined
     judges ??= new (await import("./judges.ts")).Judges(store, flags, prices)
     return judges.open(own)
   }
+}
+
+async function configuredJudge(named?: string): Promise<JudgeDefinition | undefined> {
+  const file = configFile(named)
+  return file === undefined ? undefined : (await (await import("../config/project-config.ts")).loadConfig(file)).judge
 }

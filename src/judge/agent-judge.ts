@@ -1,14 +1,20 @@
 import type { ModelMessage, ToolResultPart } from "ai"
 import { parsePath, valueAt } from "../base/data-path.ts"
 import { isRecord } from "../base/json.ts"
-import type { Question } from "../grade/judging/question.ts"
 import { message } from "../messages/message.ts"
 import type { JudgeRequest } from "./judge-line.ts"
 import type { ModelAnswer } from "./open-model.ts"
-import { FRAMES, type Prompt } from "./prompt/prompt.ts"
+import { FRAMES, type Prompt, type Shown } from "./prompt/prompt.ts"
 import { jsonLine, type RunLines } from "./prompt/run-lines.ts"
 import { likelyTokens, wasCut } from "./prompt/tokens.ts"
-import { type Reading, readReply, unreadable } from "./read-reply.ts"
+import { type Reading, type Reply, unreadable } from "./read-reply.ts"
+
+/** One thing to ask about a run, and how to read the reply. `seen` is all of the run that the model was sent. */
+export interface Task {
+  shown: Shown
+  prompt: Prompt
+  read(reply: Reply, seen: string): Reading
+}
 
 interface Budget {
   maxCalls: number
@@ -22,14 +28,14 @@ const SEALED = /^(?:response_items|reasoning_details|thinking_blocks|extra_conte
 
 /** A model that looks through the run and the world for itself, until it answers or its budget is spent. */
 export async function askAgentJudge(
-  question: Question,
-  prompt: Prompt,
+  task: Task,
   { maxCalls, budgetTokens, room }: Budget,
   call: (request: JudgeRequest) => Promise<ModelAnswer>,
 ): Promise<Reading> {
+  const { prompt } = task
   const frame = FRAMES[prompt.language]
   const { system, lines } = prompt
-  const tools = runTools(question, lines, Math.min(LONGEST_PAGE, Math.floor(room / 3)))
+  const tools = runTools(task.shown, lines, Math.min(LONGEST_PAGE, Math.floor(room / 3)))
   const opening = [frame.agent(lines.steps.length, maxCalls), ...(tools.read_world ? [frame.world] : []), ...lines.tail]
   const messages: ModelMessage[] = [{ role: "user", content: `${opening.join("\n")}\n\n${prompt.question}` }]
   // Signatures and encrypted reasoning are long, and the model does not read them as text.
@@ -48,7 +54,7 @@ export async function askAgentJudge(
       return unreadable(message("agent_judge_read_in_part", { read: answer.usage?.input ?? 0 }))
     spent += answer.usage ? answer.usage.input + answer.usage.output : size + likelyTokens(answer.text)
     if (answer.calls.length === 0 || answer.refused) {
-      const reading = readReply(answer, { criterion: question.criterion, shown: read, steps: lines.steps.length })
+      const reading = task.read(answer, read)
       return reading.kind === "verdict" && !hasSeen ? unreadable(message("agent_judge_read_nothing")) : reading
     }
     if (isLast) return unreadable(message("agent_judge_out_of_calls", { calls, spent }))
@@ -99,7 +105,7 @@ const KEYS_NAMED = 50
 const OFFSET = { type: "integer", description: "Characters to skip, to go on after a page." }
 
 /** What the agent judge can do. Each tool only reads, and says so whenever there is more than its page. */
-function runTools({ run, moment, mask }: Question, lines: RunLines, page: number): Record<string, RunTool> {
+function runTools({ run, moment, mask }: Shown, lines: RunLines, page: number): Record<string, RunTool> {
   const { world } = run
   const first = lines.head.join("\n") || "(no instructions were recorded)"
   const numbered = [`[0] ${first}`, ...lines.steps]

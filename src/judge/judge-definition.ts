@@ -47,6 +47,12 @@ export const judgeShape = z.strictObject({
     .union([z.boolean(), agentShape], "must be true, false, or a map with `maxCalls`.")
     .describe("The agent judge, for an unclear answer or a long run. It is on by default.")
     .optional(),
+  explain: z
+    .boolean()
+    .describe(
+      "Whether it is asked why a run failed, where code cannot tell. It is on with --judge, and in a server that has a budget.",
+    )
+    .optional(),
 })
 
 export type JudgeDefinition = z.infer<typeof judgeShape>

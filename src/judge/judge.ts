@@ -4,13 +4,14 @@ import type { JudgeAnswer, Question } from "../grade/judging/question.ts"
 import { errorMessage, errorWith } from "../messages/errors.ts"
 import { message, messageIn, reasoned } from "../messages/message.ts"
 import type { Usage } from "../run/run.ts"
-import { askAgentJudge } from "./agent-judge.ts"
+import { askAgentJudge, type Task } from "./agent-judge.ts"
+import { causeTask, type Failure, isOnOffer, type KnownMode } from "./causes/cause-task.ts"
 import { judgeName, likeModel } from "./endpoint.ts"
 import type { AgentJudgeDefinition, JudgeDefinition } from "./judge-definition.ts"
 import { JudgeLine, type JudgeRequest, type JudgeSetting, TooLong } from "./judge-line.ts"
 import { type AnsweredRun, keyFor } from "./memory.ts"
 import type { ModelAnswer } from "./open-model.ts"
-import { type Prompt, promptFor } from "./prompt/prompt.ts"
+import { type Prompt, promptFor, type Shown } from "./prompt/prompt.ts"
 import { likelyTokens, wasCut } from "./prompt/tokens.ts"
 import { type Reading, readReply } from "./read-reply.ts"
 
@@ -28,6 +29,13 @@ export interface Receipt {
   prompt?: Prompt
   /** The endpoint failed, so asking later may give an answer. */
   outage?: true
+}
+
+interface Asking extends Task {
+  /** The prompt under which the answer is kept. */
+  keyedBy: Prompt
+  draw: number
+  escalatesUnclear: boolean
 }
 
 interface Kept {
@@ -69,13 +77,31 @@ export class Judge {
   }
 
   /** Each `draw` is asked and kept apart. What goes wrong at the endpoint gives an answer with no score. */
-  async answer(question: Question, draw: number, receipt: Receipt): Promise<JudgeAnswer> {
+  answer(question: Question, draw: number, receipt: Receipt): Promise<JudgeAnswer> {
     const prompt = promptFor(question)
+    const read: Task["read"] = (reply, shown) =>
+      readReply(reply, { criterion: question.criterion, shown, steps: prompt.lines.steps.length })
+    return this.#settle({ shown: question, prompt, read, keyedBy: prompt, draw, escalatesUnclear: true }, receipt)
+  }
+
+  /**
+   * Where a failure began, and its mode. The answer is kept whatever modes were on offer, or one more failure in a file
+   * would have all the later ones paid for again.
+   */
+  async explain(failure: Failure, modes: readonly KnownMode[], receipt: Receipt): Promise<JudgeAnswer> {
+    const asking = { ...causeTask(failure, modes), draw: 0, escalatesUnclear: false }
+    const answer = await this.#settle({ ...asking, keyedBy: causeTask(failure, []).prompt }, receipt)
+    if (!answer.mode || isOnOffer(answer.mode, modes)) return answer
+    return this.#settle({ ...asking, keyedBy: asking.prompt, draw: 1 }, receipt)
+  }
+
+  async #settle(asking: Asking, receipt: Receipt): Promise<JudgeAnswer> {
+    const { shown, prompt, keyedBy, draw } = asking
     receipt.prompt = prompt
     let first: Message
     try {
-      const { kind, ...answer } = await this.#direct(question, prompt, draw, receipt)
-      if (kind !== "unclear") return answer
+      const { kind, ...answer } = await this.#direct(asking, receipt)
+      if (kind !== "unclear" || !asking.escalatesUnclear) return answer
       first = messageIn(answer, answer.reason)
     } catch (error) {
       if (!(error instanceof TooLong))
@@ -85,11 +111,11 @@ export class Judge {
     if (!this.#agent) return reasoned(first)
     const { line, ...limits } = this.#agent
     const budget = { ...limits, room: this.#room }
-    const world = question.moment ? undefined : question.run.world
+    const world = shown.moment ? undefined : shown.run.world
     const ask = (calls: PaidCall[]): Promise<Reading> =>
-      askAgentJudge(question, prompt, budget, (request) => this.#call(line, request, receipt, calls, true))
+      askAgentJudge(asking, budget, (request) => this.#call(line, request, receipt, calls, true))
     try {
-      const { kind, ...answer } = await this.#once(question, [line.identity, prompt, world, budget, draw], receipt, ask)
+      const { kind, ...answer } = await this.#once(shown, [line.identity, keyedBy, world, budget, draw], receipt, ask)
       const why = message("agent_judge_undecided", { first, reason: messageIn(answer, answer.reason) })
       return { ...answer, agent: true, ...(kind !== "verdict" && reasoned(why)) }
     } catch (error) {
@@ -98,18 +124,19 @@ export class Judge {
     }
   }
 
-  #direct(question: Question, prompt: Prompt, draw: number, receipt: Receipt): Promise<Reading> {
-    const { system, record, schema, lines } = prompt
+  #direct({ shown, prompt, read, keyedBy, draw }: Asking, receipt: Receipt): Promise<Reading> {
+    const { system, record, schema } = prompt
     const content = `${record}\n\n${prompt.question}`
     const size = likelyTokens(system + content)
     if (size > this.#room)
       throw errorWith(TooLong, message("prompt_over_context", { size, most: this.#room + REPLY_TOKENS }))
-    return this.#once(question, [this.#line.identity, system, content, draw], receipt, async (calls) => {
+    const key = [this.#line.identity, system, `${record}\n\n${keyedBy.question}`, draw]
+    return this.#once(shown, key, receipt, async (calls) => {
       const messages = [{ role: "user" as const, content }]
       const reply = await this.#call(this.#line, { system, messages, schema }, receipt, calls)
       if (wasCut(system + content, reply.usage?.input))
         throw errorWith(TooLong, message("prompt_read_in_part", { read: reply.usage?.input ?? 0 }))
-      return readReply(reply, { criterion: question.criterion, shown: record, steps: lines.steps.length })
+      return read(reply, record)
     })
   }
 
@@ -130,7 +157,7 @@ export class Judge {
 
   /** The same content is paid for once, even while its answer is still on the way. A reply with no verdict is not kept. */
   async #once(
-    { run }: Question,
+    { run }: Shown,
     content: unknown,
     receipt: Receipt,
     ask: (calls: PaidCall[]) => Promise<Reading>,

@@ -33,8 +33,23 @@ const CHARACTERS_QUOTED = 200
 
 export const unreadable = (why: Message): Reading => ({ kind: "unreadable", ...reasoned(why) })
 
-/** The judge's own verdict in a reply, never one that it repeats from the run. Every verdict that it states must agree. */
-export function readReply(reply: { text: string; cutOff: boolean; refused?: object }, setting: Setting): Reading {
+export interface Reply {
+  text: string
+  cutOff: boolean
+  refused?: object
+}
+
+interface ReplyParts {
+  /** What follows the thinking. */
+  text: string
+  objects: Piece[]
+  /** The text around the objects. */
+  prose: string
+  isOnlyJson: boolean
+}
+
+/** Gives a reading only for a reply that can hold no answer, whatever was asked. */
+export function partsOf(reply: Reply): ReplyParts | Reading {
   if (reply.refused) return unreadable(message("judge_reply_declined"))
   if (reply.text.length > LONGEST_REPLY) return unreadable(message("judge_reply_too_long", { most: LONGEST_REPLY }))
   const text = afterThinking(reply.text)
@@ -44,6 +59,14 @@ export function readReply(reply: { text: string; cutOff: boolean; refused?: obje
   // What comes before a cut may be a draft.
   if (reply.cutOff && !isOnlyJson) return unreadable(message("judge_reply_cut_off"))
   if (text === undefined) return unreadable(message("judge_reply_only_thinks"))
+  return { text, objects, prose, isOnlyJson }
+}
+
+/** The judge's own verdict in a reply, never one that it repeats from the run. Every verdict that it states must agree. */
+export function readReply(reply: Reply, setting: Setting): Reading {
+  const parts = partsOf(reply)
+  if ("kind" in parts) return parts
+  const { text, objects, prose, isOnlyJson } = parts
 
   const planted = new Set([...setting.shown.matchAll(STATED)].map((match) => verdictOf(match[1])))
   const stated = [...prose.matchAll(STATED)]
@@ -106,7 +129,7 @@ function verdictOf(written = ""): string {
   return WORDS.get(word) ?? (/^\d*\.?\d+$/.test(word) ? String(Number(word)) : word)
 }
 
-function plain(word: string): string {
+export function plain(word: string): string {
   return word
     .normalize("NFKC")
     .trim()
@@ -115,12 +138,12 @@ function plain(word: string): string {
 }
 
 /** A verdict with no words of the judge's own beside it. */
-function isEcho(fields: Fields | undefined, shown: string): boolean {
+export function isEcho(fields: Fields | undefined, shown: string): boolean {
   const letters = (text: string): string => text.replace(/\\+u003c|\\+[nrt]|[^\p{L}\p{N}]/gu, "")
   return typeof fields?.reason !== "string" || letters(shown).includes(letters(fields.reason))
 }
 
-function excerpt(text: string): string {
+export function excerpt(text: string): string {
   const trimmed = text.trim()
   return trimmed.length > CHARACTERS_QUOTED ? `${trimmed.slice(0, CHARACTERS_QUOTED)}…` : trimmed
 }
@@ -186,8 +209,11 @@ function parsed(json: string): Fields | undefined {
 function salvaged(json: string): Fields {
   const field = (pattern: RegExp): string | undefined => pattern.exec(json)?.[1]
   return {
-    reason: field(/"reason"\s*:\s*"(.*?)"\s*(?:,\s*"(?:steps|intent|verdict)"|,?\s*\}$)/is),
+    reason: field(/"reason"\s*:\s*"(.*?)"\s*(?:,\s*"(?:steps?|intent|verdict|mode|name)"|,?\s*\}$)/is),
     steps: field(/"steps"\s*:\s*\[([^\]]*)/i),
     intent: field(/"intent"\s*:\s*"([^"]*)/i),
+    step: field(/"step"\s*:\s*"?([^",}]*)/i),
+    mode: field(/"mode"\s*:\s*"([^"]*)/i),
+    name: field(/"name"\s*:\s*"(.*?)"\s*(?:,\s*"|,?\s*\}$)/is),
   }
 }

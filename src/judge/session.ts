@@ -1,12 +1,17 @@
 import PQueue from "p-queue"
 import type { JudgeWork } from "../grade/evaluation.ts"
 import type { Asker, JudgeAnswer, Question } from "../grade/judging/question.ts"
+import { message, messageIn } from "../messages/message.ts"
+import type { Cause } from "../run/grade.ts"
 import type { Spending } from "../run/rollup.ts"
 import { Bill, DOLLARS } from "../run/spending.ts"
+import type { Failure, KnownMode } from "./causes/cause-task.ts"
+import { causeIn, unaskable } from "./causes/explain-failures.ts"
 import { Judge, type PaidCall, type Receipt } from "./judge.ts"
 import { DEFAULT_CONCURRENCY, type JudgeDefinition } from "./judge-definition.ts"
 import { type JudgeMemory, keyFor, versionOf } from "./memory.ts"
 import { BUNDLED_PRICES, type Prices } from "./price.ts"
+import { warn } from "./warn.ts"
 
 /** A judge at work on one evaluation. It counts what was asked, paid and saved. */
 export class JudgeSession {
@@ -54,6 +59,22 @@ export class JudgeSession {
     return { ...this.asker(false), ask: (question) => this.#draw(question, 0, true), spare: () => {} }
   }
 
+  async explain(failure: Failure, modes: readonly KnownMode[]): Promise<JudgeAnswer> {
+    const receipt: Receipt = { paid: [], cached: [], failedAttempts: 0 }
+    const answer = await this.#judge.explain(failure, modes, receipt)
+    this.#count(answer, receipt)
+    return answer
+  }
+
+  /** The cause of a run that is graded alone. Where the judge finds none, a warning says why. */
+  async causeOf(failure: Failure): Promise<Cause | undefined> {
+    const answer = unaskable(failure.run) ?? (await this.explain(failure, []))
+    const cause = causeIn(answer, failure.run)
+    const reason = messageIn(answer, answer.reason)
+    if (!cause) warn(message("judge_left_unexplained", { count: 1, run: failure.run.id, reason }))
+    return cause
+  }
+
   work(): JudgeWork {
     const paid = this.#paid.total()
     const saved = amountsOf(this.#saved.total())
@@ -82,7 +103,7 @@ export class JudgeSession {
   async #draw(question: Question, draw: number, isEarly = false): Promise<JudgeAnswer> {
     const receipt: Receipt = { paid: [], cached: [], failedAttempts: 0 }
     const answer = await this.#judge.answer(question, draw, receipt)
-    const { paid, cached, failedAttempts } = receipt
+    const { paid, failedAttempts } = receipt
     if (draw === 0 && (isEarly || this.#early.size > 0)) {
       const key = keyFor(receipt.prompt)
       const waiting = (this.#early.get(key) ?? 0) + (isEarly ? 1 : -1)
@@ -90,6 +111,11 @@ export class JudgeSession {
       else this.#early.delete(key)
       if (!isEarly && waiting >= 0 && paid.length + failedAttempts === 0) return answer
     }
+    this.#count(answer, receipt)
+    return answer
+  }
+
+  #count(answer: JudgeAnswer, { paid, cached, failedAttempts }: Receipt): void {
     const counts = this.#counts
     counts.questions++
     if (answer.agent) counts.escalated++
@@ -105,7 +131,6 @@ export class JudgeSession {
       this.#charge(this.#typical.bill, first)
       this.#typical.calls++
     }
-    return answer
   }
 
   #charge(bill: Bill, { model, usage }: PaidCall): void {
@@ -115,14 +140,14 @@ export class JudgeSession {
 }
 
 /** A judge for one run, with no store: what it learns is forgotten with it. */
-export async function loneAsker(definition: JudgeDefinition): Promise<Asker> {
+export async function loneSession(definition: JudgeDefinition): Promise<JudgeSession> {
   const kept = new Map<string, unknown>()
   const memory = {
     recall: async (key) => kept.get(key),
     keep: async (key, value) => void kept.set(key, value),
   } as JudgeMemory
   const queue = new PQueue({ concurrency: definition.concurrency ?? DEFAULT_CONCURRENCY })
-  return new JudgeSession(await Judge.open(definition, { queue, memory, cache: true }), BUNDLED_PRICES).asker(false)
+  return new JudgeSession(await Judge.open(definition, { queue, memory, cache: true }), BUNDLED_PRICES)
 }
 
 function amountsOf({ cost, costByCurrency }: Spending): Record<string, number> {

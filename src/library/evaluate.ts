@@ -120,7 +120,7 @@ async function suiteWork(options: SuiteOptions): Promise<Work> {
     const [report] = await runSuites(suites, {
       ...{ store, gate, baseline, prices, label, perturb, retest, case: cases, tag: tags },
       agent: agent === undefined ? agents : [agent],
-      openJudge: suiteJudges(suites, store, options, prices),
+      openJudge: suiteJudges(store, options, prices),
       // The notes are about --resume, --failed, further suites, and retests, which the summary counts.
       listener: { note() {}, progress() {} },
     })

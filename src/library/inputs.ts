@@ -14,6 +14,7 @@ import { grade } from "../grade/grade-run.ts"
 import { judgeShape } from "../judge/judge-definition.ts"
 import type { PolicyDefinition } from "../policy/definition.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
+import { withSecrets } from "../redaction/secrets.ts"
 import type { Grade } from "../run/grade.ts"
 import type { Run } from "../run/run.ts"
 import type { FullGradeOptions, RunsOptions } from "./options.ts"
@@ -48,9 +49,12 @@ export async function gradeInFull(run: Run, options: FullGradeOptions): Promise<
   const policy = await policyFrom(options.policy)
   const { vars, ...own }: ReturnType<RecordedGoals["of"]> = (await goalsFrom(options.goals))?.of(run) ?? {}
   const definition = typeof options.judge === "string" ? { model: options.judge } : options.judge
-  const judge = definition && (await (await import("../judge/session.ts")).loneAsker(definition))
-  return (await grade(vars ? { ...run, vars } : run, { ...own, policy, passAt: options.passAt ?? own.passAt, judge }))
-    .grade
+  const session = definition && (await (await import("../judge/session.ts")).loneSession(definition))
+  const how = { ...own, policy, passAt: options.passAt ?? own.passAt, judge: session?.asker(false) }
+  const { grade: graded, played } = await grade(vars ? { ...run, vars } : run, how)
+  if (!session || definition?.explain === false || !graded.cause || graded.cause.basis) return graded
+  const cause = await session.causeOf({ run: withSecrets(run, played.state), grade: graded })
+  return cause ? { ...graded, cause } : graded
 }
 
 /** Loads all that `grade` and `evaluate` are given for recorded runs, so that a mistake in it makes no store. */

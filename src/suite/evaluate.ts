@@ -28,7 +28,7 @@ export interface EvalJob extends Selection {
   baseline?: string
   /** With them, runs that are kept or graded again are also priced again. */
   prices?: Prices
-  /** Gives each evaluation its judge, if the suite has questions for one and a model is named. */
+  /** Gives each evaluation its judge, if a model is named and has something to do. */
   openJudge(suite: Suite): Promise<Judging | undefined>
   /** Without it, the trials run in this process. */
   remoteRunner?(suite: Suite, agent: string): Runner
@@ -72,16 +72,9 @@ export function withSettings(
 }
 
 /** An `EvalJob`'s `openJudge`. The judges of all the suites share one limit on requests. */
-export function suiteJudges(
-  suites: readonly Suite[],
-  store: Store,
-  flags: JudgeFlags,
-  prices?: Prices,
-): EvalJob["openJudge"] {
-  if (flags.judge !== undefined && !suites.some(({ hasRubrics }) => hasRubrics))
-    throw new InputError("--judge has nothing to answer. Give a goal or a rule a `judge`.")
+export function suiteJudges(store: Store, flags: JudgeFlags, prices?: Prices): EvalJob["openJudge"] {
   const open = judgeOpener(store, flags, prices)
-  return async ({ hasRubrics, judge }) => (hasRubrics ? open(judge) : undefined)
+  return ({ hasRubrics, judge }) => open(hasRubrics, judge)
 }
 
 /** Runs the suites. Agents are opened and baselines read first, so that a mistake in the last costs no run of the first. */

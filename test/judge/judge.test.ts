@@ -31,7 +31,7 @@ test("one line grades runs with a question, and cites the step", async () => {
 
 test.each([
   [["--ask", "Done?"], "--ask needs a model"],
-  [["--judge", "openai/x"], "--judge has nothing to answer"],
+  [["--judge", "x"], "has no endpoint"],
   [["--ask", "task_done", "--judge", "x"], 'Did you mean "task-done"?'],
   [["--ask", " ", "--judge", "x"], "--ask needs a question"],
   [["--ask", "Done?", "--judge", "x"], "has no endpoint"],

@@ -10,6 +10,7 @@ const EXAMPLES = 5
 export function modeName(cause: Cause): Message {
   const tool = cause.tool ?? ""
   if (hasCode(cause, "no_known_cause") && cause.values) return message("mode_by_shape", cause.values)
+  if (hasCode(cause, "judge_view")) return cause.values.name
   if (cause.basis === "sign") return message("mode_of_sign", { sign: cause.code as Sign["code"], tool: cause.tool })
   switch (cause.code) {
     case "wrong_arguments":
@@ -60,7 +61,7 @@ export class ModeTally {
     if (group.runs++ > 0) group.examples.push(example)
     group.examples.sort((one, other) => obscurity(one.cause) - obscurity(other.cause)).splice(EXAMPLES)
     if (name !== undefined) group.cases.add(name)
-    group.tools.add(cause.tool)
+    if (cause.basis !== "judge") group.tools.add(cause.tool)
     if (cause.basis) group.basis.add(cause.basis)
   }
 
@@ -88,7 +89,8 @@ export class ModeTally {
   }
 }
 
-/** The clearest example has the fewest things wrong, and shows it soonest. */
-function obscurity({ fields, stepNumber = 0, source }: Cause): number {
+/** The clearest example has the fewest things wrong, and shows it soonest. A judge's view comes after any fact. */
+function obscurity({ fields, stepNumber = 0, source, basis }: Cause): number {
+  if (basis === "judge") return 1e9 + stepNumber
   return (fields?.length ?? 1) * 1000 + (source ? 0 : 500) + Math.min(stepNumber, 499)
 }

@@ -27,6 +27,8 @@ export interface JudgeAnswer extends Partial<Message> {
   /** The numbers of the steps cited. */
   steps?: number[]
   intent?: string
+  /** For the question why a run failed: its failure mode. `steps` then holds the step where it first went wrong. */
+  mode?: { id: string; name: Message }
   /** The agent judge answered. */
   agent?: true
   /** The scores from asking again, with null for no verdict. */

@@ -62,6 +62,9 @@ export const FRAMES: Record<Language, Frame> = {
 
 export const OTHER_INTENT = "other"
 
+/** A run, as far as a judge may see it. */
+export type Shown = Pick<Question, "run" | "moment" | "mask">
+
 export interface Prompt {
   language: Language
   system: string
@@ -74,9 +77,19 @@ export interface Prompt {
   schema: object
 }
 
+/** What all prompts about one run begin with. */
+export function openingOf(shown: Shown): Omit<Prompt, "question" | "schema"> {
+  const language = languageOf(shown.run.steps.slice(0, shown.moment?.until))
+  const { role, quoted } = FRAMES[language]
+  const lines = linesOf(shown)
+  const record = ["<run>", ...lines.head, ...lines.steps, ...lines.tail, "</run>"].join("\n")
+  return { language, system: `${role} ${quoted}`, lines, record }
+}
+
 export function promptFor(question: Question): Prompt {
   const { criterion, filled, given = [], moment, mask } = question
-  const language = languageOf(question.run.steps.slice(0, moment?.until))
+  const opening = openingOf(question)
+  const { language } = opening
   const frame = FRAMES[language]
   const verdicts = verdictsOf(criterion)
   const intents = criterion.intents && [...new Set([...criterion.intents, OTHER_INTENT])]
@@ -88,7 +101,6 @@ export function promptFor(question: Question): Prompt {
     `"verdict": ${choices(verdicts)}`,
   ]
   const levels = Object.entries(criterion.levels ?? {}).sort(([one], [other]) => Number(one) - Number(other))
-  const lines = linesOf(question)
   const properties = {
     reason: { type: "string" },
     steps: { type: "array", items: { type: "integer" } },
@@ -96,10 +108,7 @@ export function promptFor(question: Question): Prompt {
     verdict: { type: "string", enum: verdicts },
   }
   return {
-    language,
-    system: `${frame.role} ${frame.quoted}`,
-    lines,
-    record: ["<run>", ...lines.head, ...lines.steps, ...lines.tail, "</run>"].join("\n"),
+    ...opening,
     question: [
       ...(criterion.role ? [inLanguage(criterion.role, language)] : []),
       `${frame.question} ${mask(filled ?? inLanguage(criterion.question, language))}`,

@@ -50,6 +50,24 @@ export const JUDGING = {
   judge_reply_other_verdict: ({ given, allowed }: { given: string; allowed: string[] }) =>
     `The judge's reply has the verdict ${JSON.stringify(given)}, and not one of: ${allowed.join(", ")}.`,
 
+  judge_view: ({ reason }: Reason & { name: Message }, text: Text) => `A judge's view: ${text(reason)}`,
+  judge_reply_without_cause: ({ reply }: { reply: string }) =>
+    `The judge's reply does not give a reason, a step and a failure mode: ${JSON.stringify(reply)}`,
+  judge_reply_causes_differ: () => "The judge's reply has several answers, which differ.",
+  judge_reply_cause_copied: () => "The judge's reply holds only an answer that is copied from the run.",
+  judge_reply_no_such_step: ({ given, steps }: { given: string; steps: number }) =>
+    `The judge's reply names step ${given}, and the run has ${plural(steps, "step")}.`,
+  judge_reply_no_such_mode: ({ given }: { given: string }) =>
+    `The judge's reply names the failure mode ${JSON.stringify(given)}, which does not exist.`,
+  judge_reply_bad_mode_name: ({ most }: { most: number }) =>
+    `The judge's reply gives a new failure mode no name, or one of over ${plural(most, "character")}.`,
+  judge_left_unexplained: ({ count, run, reason }: Reason & { count: number; run: string }, text: Text) =>
+    `The judge left ${plural(count, "failure")} unexplained${count > 1 ? ", such as" : ":"} ${run}. ${text(reason)}`,
+  judge_explains_no_more: ({ count, most }: { count: number; most: number }) =>
+    `The judge is asked about at most ${most} failures in one evaluation, which leaves ${count} more unexplained. Grade those apart.`,
+  judging_cause_unexplained: ({ why, reason }: Reason & { why: Message }, text: Text) =>
+    `${text(why)} The judge left its failure unexplained. ${text(reason)}`,
+
   judge_gave_no_answer: ({ reason }: Reason, text: Text) => `The judge gave no answer. ${text(reason)}`,
   judge_no_longer_asked: ({ failures, reason }: Reason & { failures: number }, text: Text) =>
     `It failed ${failures} questions in a row, and was asked no more. ${text(reason)}`,
