@@ -6,6 +6,7 @@ import { knownFacts } from "../policy/evidence/facts.ts"
 import { brief } from "../policy/evidence/quote.ts"
 import { failureOf, retryDecision } from "../policy/failure.ts"
 import type { Policy, Rule } from "../policy/policy.ts"
+import { signsOf } from "../policy/signs/index.ts"
 import type { Finding } from "../run/finding.ts"
 import type { Cause, Grade, Judgement, Knowledge, Outcome, Process, Retry } from "../run/grade.ts"
 import { type Swap, swapFields, swapOf, swapRun } from "../run/rename.ts"
@@ -64,11 +65,13 @@ export function grade(run: Run, how: Grading): Graded | Promise<Graded> {
     const outcome = finalOutcome(own, process, played)
     const retries = retriesOf(played)
     const knowledge = knowledgeAtFindings(played, process)
+    const signs = signsOf(played, how.ongoing)
     const whole: Grade = {
       verdict: verdictOf(outcome, process, hasRules),
       outcome,
       process,
-      ...(outcome.status === "fail" && { cause: causeOf(played, { outcome, process, judgements }) }),
+      ...(outcome.status === "fail" && { cause: causeOf(played, { outcome, process, judgements, signs }) }),
+      ...(signs.length > 0 && { signs }),
       ...(retries.length > 0 && { retries }),
       ...(knowledge.length > 0 && { knowledge }),
       ...(judgements.length > 0 && { judgements }),
@@ -122,13 +125,14 @@ function swapSaid<Field extends string, T extends Said<Field>>(one: T, field: Fi
 }
 
 function swapMessages(whole: Grade, swap: Swap): Grade {
-  const { outcome, process, cause, judgements, knowledge } = whole
+  const { outcome, process, cause, signs, judgements, knowledge } = whole
   const swapped = <T extends Said<"message">>(one: T): T => swapFields(swapSaid(one, "message", swap), ["call"], swap)
   return {
     ...whole,
     outcome: { ...swapSaid(outcome, "reason", swap), goals: outcome.goals?.map(swapped) },
     process: { ...process, findings: process.findings.map(swapped), undecided: process.undecided?.map(swapped) },
     ...(cause && { cause: swapped(cause) }),
+    ...(signs && { signs: signs.map(swapped) }),
     ...(judgements && {
       judgements: judgements.map((one) => swapFields(swapSaid(one, "reason", swap), ["text"], swap)),
     }),

@@ -135,8 +135,12 @@ function cutShort({ rule }: RuleCheck): RuleCheck {
 const PENDING: CallEnding = { status: "pending" }
 
 /** A rule is checked when a call is issued, but what became of the call can lift the breach. */
-export function inHindsight(check: StepCheck, { endings, state }: Played): StepCheck {
+export function inHindsight(check: StepCheck, played: Played): StepCheck {
+  const { endings, state } = played
   const { rule, step } = check
+  const lifted = check.status === "broken" && rule.condition.isLifted?.(check.stepNumber - 1, played)
+  if (lifted)
+    return lifted === true ? { ...check, status: "kept" } : { ...check, status: "unknown", evidence: [lifted] }
   if (check.status === "kept" || rule.at !== "call" || step.kind !== "tool") return check
   const ending = endings.get(step) ?? PENDING
   const { status } = ending

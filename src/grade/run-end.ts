@@ -91,6 +91,7 @@ export function finishedOf(played: Played): Finished {
   const { run, state } = played
   return {
     run,
+    played,
     missing: state.history.missing,
     hidden: state.history.hidden,
     isCall: (call) => isCall(state.policy, call),

@@ -142,6 +142,7 @@ export class SummaryCounter {
       modes: this.#modes.modes(),
       ...(hasRules && this.#withoutRules > 0 && { withoutRules: this.#withoutRules }),
       rules: [...this.#rules.values()],
+      ...this.#signs.summary(),
       ...breakdown,
       ...(this.guard.total && { guard: this.guard.total }),
       ...this.#judged.summary(),

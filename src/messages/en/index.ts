@@ -14,6 +14,7 @@ import { OTLP } from "./otlp.ts"
 import { RECORDS } from "./records.ts"
 import { REGRESSIONS } from "./regressions.ts"
 import { SERVED_RUNS } from "./served.ts"
+import { SIGNS } from "./signs.ts"
 import { TRIALS } from "./trials.ts"
 
 const COMMON = {
@@ -29,6 +30,7 @@ export const EN = {
   ...AUDIT,
   ...OUTCOMES,
   ...CAUSES,
+  ...SIGNS,
   ...GATE_REASONS,
   ...WARNINGS,
   ...JUDGING,

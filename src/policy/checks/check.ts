@@ -9,6 +9,7 @@ import type { ModelStep, Run, Step, ToolStatus, ToolStep } from "../../run/run.t
 import { isReply } from "../../run/steps.ts"
 import type { MissingSteps } from "../doubt.ts"
 import type { Hidden } from "../hidden.ts"
+import type { SignInput } from "../signs/sign.ts"
 
 /** A ready-made check. `Options` is what a user writes under its key. */
 export interface CheckKind<Options> {
@@ -26,6 +27,8 @@ export interface CheckKind<Options> {
 /** A finished run, as a ready-made check sees it. */
 export interface Finished {
   run: Run
+  /** What signs are found in. */
+  played: SignInput
   /** Why steps of each kind may be missing from the record. */
   missing: MissingSteps
   /** A check that reads a text passes it through `clear` with this. */

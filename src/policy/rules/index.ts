@@ -11,12 +11,14 @@ import { CHECK } from "./check.ts"
 import { JUDGE } from "./judge.ts"
 import type { RuleKind } from "./kind.ts"
 import { MUST, NEVER } from "./must-never.ts"
+import { NO_SIGN } from "./no-sign.ts"
 import { ONCE } from "./once.ts"
 
 const INDEX = {
   must: MUST,
   never: NEVER,
   once: ONCE,
+  noSign: NO_SIGN,
   check: CHECK,
   judge: JUDGE,
 }
@@ -65,9 +67,14 @@ function constantTexts({ ast }: Expression): string[] {
     : []
 }
 
-function compileRule(compiler: Compiler, path: Path, rule: RuleDefinition): Rule | undefined {
-  const kinds = (Object.entries(INDEX) as KindInUse[]).filter(([key]) => rule[key] !== undefined)
-  const mistakes = structuralMistakes(rule, kinds)
+function compileRule(compiler: Compiler, path: Path, written: RuleDefinition): Rule | undefined {
+  const kinds = (Object.entries(INDEX) as KindInUse[]).filter(([key]) => written[key] !== undefined)
+  const [own] = kinds.flatMap(([key, { moment }]) => (moment ? { key, moment: moment(written[key]) } : []))
+  const rule: RuleDefinition = { ...own?.moment, ...written }
+  const isMoved = own && ("at" in own.moment ? rule.before !== undefined || rule.at !== own.moment.at : rule.at)
+  const mistakes = isMoved
+    ? [`has \`${own.key}: ${written[own.key]}\`, which says when it is checked. Remove its \`before\` or \`at\`.`]
+    : structuralMistakes(rule, kinds)
   for (const mistake of mistakes) compiler.mistake(path, mistake)
   if (mistakes.length > 0) return undefined
 

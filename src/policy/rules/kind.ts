@@ -25,6 +25,8 @@ export interface RuleKind<Written> {
   only?: "calls" | "finished run"
   /** A rule with neither `before` nor `at` is at the end. */
   atEndByDefault?: true
+  /** When it is checked, where what is written decides that. A rule may only narrow such a `before` to some tools. */
+  moment?(written: Written): { before: "*" } | { at: "reply" | "end" }
   /** Gives nothing after a mistake, which it tells the compiler. */
   compile(written: Written, site: RuleSite): Omit<Condition, "key"> | undefined
 }

@@ -17,7 +17,8 @@ const NOT_GIVEN =
   /\b(?:new|idempoten\w+|(?:client|request|req|trace|span|correlation|dedup\w*|call|cache|model|page|line|port|version|year|zip|postal|post|area|country|currency|language|locale|status|error|exit|cve|arxiv|icd|iso|stock|timezone|color)(?: \w+)?$)|幂等|请求|流水|股票|邮政|页|行号/
 /** A `code` or a `key` is as often a program, a standard's code or a key on the keyboard. */
 const AMBIGUOUS = /\b(?:code|key|num|ref)s?$|^numbers?$/
-const OF_RECORD = /\b(?:order|booking|reservation|confirmation|verification|coupon|promo|voucher|tracking|issue|ticket)\b/
+const OF_RECORD =
+  /\b(?:order|booking|reservation|confirmation|verification|coupon|promo|voucher|tracking|issue|ticket)\b/
 const isIdField = byName(
   (words, name) => namesId(name) && !NOT_GIVEN.test(words) && (!AMBIGUOUS.test(words) || OF_RECORD.test(words)),
 )

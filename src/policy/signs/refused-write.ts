@@ -1,7 +1,7 @@
 import { message } from "../../messages/message.ts"
+import { effectOf } from "../effects.ts"
 import { brief, describeCall } from "../evidence/quote.ts"
 import { failureOf } from "../failure.ts"
-import { effectOf } from "../tools.ts"
 import type { Detected, SignInput } from "./sign.ts"
 
 /** Writes that the service turned down. An outage or a rate limit is no refusal, and neither is a guard's denial. */

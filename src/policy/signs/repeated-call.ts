@@ -3,10 +3,10 @@ import { namesId } from "../../base/name-meanings.ts"
 import { message } from "../../messages/message.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
 import type { CallEnding } from "../call-ending.ts"
+import { effectOf } from "../effects.ts"
 import { describeCall } from "../evidence/quote.ts"
 import { failureOf } from "../failure.ts"
 import { redactedIn } from "../hidden.ts"
-import { effectOf } from "../tools.ts"
 import { byName, type Detected, type SignInput } from "./sign.ts"
 
 /** Tools that are meant to be called again and again. */
@@ -15,9 +15,11 @@ const isRepeatable = byName((words) =>
     words,
   ),
 )
-const asksProgress = byName((words) => /\b(?:status|progress|output|result|logs?|job|task)\b|状态|进度|结果/.test(words))
+const asksProgress = byName((words) =>
+  /\b(?:status|progress|output|result|logs?|job|task)\b|状态|进度|结果/.test(words),
+)
 const UNFINISHED =
-  /(?<![a-z])(?:pending|queued|running|processing|in[ _-]?progress|waiting|starting|building|deploying|provisioning|not (?:yet|ready|done|finished))(?![a-z])|(?:done|ready|finished|completed?)["']?: ?false|(?:处理|进行|运行|排队|等待|生成)中|未完成|尚未/i
+  /(?<![a-z]|(?:of|by|after|when|while|before) )(?:pending|queued|running|processing|in[ _-]?progress|waiting|starting|building|deploying|provisioning|not (?:yet|ready|done|finished))(?![a-z])|(?:done|ready|finished|completed?)["']?: ?false|(?:处理|进行|运行|排队|等待|生成)中|未完成|尚未/i
 const WAITS = /\b(?:sleep|wait)\b/i
 /** A longer answer is a record, which may well have the status "pending". */
 const LONGEST_PROGRESS = 200

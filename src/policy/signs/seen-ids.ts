@@ -36,7 +36,7 @@ export class SeenIds {
   #isIndexed(id: string): boolean {
     const words: string[] = fold(id).match(WORD) ?? []
     const isSeen = (word: string): boolean => this.#words.has(bare(word)) || this.#words.has(numberIn(word) ?? word)
-    if (isSeen(words.join(""))) return true
+    if (this.#words.has(bare(words.join("")))) return true
     const hasNumber = words.some((word) => (numberIn(word)?.length ?? 0) >= DISTINCT_DIGITS)
     return words.every((word) => isSeen(word) || (hasNumber && !/\d/.test(word)))
   }

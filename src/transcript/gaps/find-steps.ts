@@ -1,9 +1,9 @@
+import { AS_CALL } from "../../base/call-shapes.ts"
+import { writtenCalls } from "../../base/call-syntax.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { parsePythonRepr } from "../../base/python-repr.ts"
 import { knownRole } from "../role.ts"
 import { type Fields, label } from "../values/pick.ts"
-import { AS_CALL } from "./call-shapes.ts"
-import { writtenCalls } from "./call-syntax.ts"
 import { type Meaning, meaningOf, spacedName } from "./field-names.ts"
 
 /** A sign of a call, with as much as can be told of it. */

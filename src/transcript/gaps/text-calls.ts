@@ -1,3 +1,13 @@
+import { AS_CALL } from "../../base/call-shapes.ts"
+import {
+  announcesAction,
+  mayHoldCalls,
+  purposeOf,
+  RUNS_CODE,
+  splitCode,
+  type WrittenCalls,
+  writtenCalls,
+} from "../../base/call-syntax.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { makeGap } from "../../messages/gap.ts"
 import { message } from "../../messages/message.ts"
@@ -15,16 +25,6 @@ import {
   SIGN,
   signOfResult,
 } from "../written/result-signs.ts"
-import { AS_CALL } from "./call-shapes.ts"
-import {
-  announcesAction,
-  mayHoldCalls,
-  purposeOf,
-  RUNS_CODE,
-  splitCode,
-  type WrittenCalls,
-  writtenCalls,
-} from "./call-syntax.ts"
 
 /** What happened between a model's answer and its next one. */
 interface Sequel {

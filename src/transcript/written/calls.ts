@@ -1,7 +1,7 @@
+import { AS_CALL, NO_TOOL } from "../../base/call-shapes.ts"
+import { mayHoldCalls, type Purpose, purposeOf, writtenCalls } from "../../base/call-syntax.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { parsePythonRepr } from "../../base/python-repr.ts"
-import { AS_CALL, NO_TOOL } from "../gaps/call-shapes.ts"
-import { mayHoldCalls, type Purpose, purposeOf, writtenCalls } from "../gaps/call-syntax.ts"
 import { label } from "../values/pick.ts"
 
 export interface TextCall {

@@ -1,4 +1,4 @@
-import { RUNS_CODE } from "../gaps/call-syntax.ts"
+import { RUNS_CODE } from "../../base/call-syntax.ts"
 import type { CallsInText } from "./calls.ts"
 import { SIGN, signOfResult } from "./result-signs.ts"
 
