@@ -92,3 +92,29 @@ test.each([
 ])("%s with %j is refused: %s", async (name, content, message) => {
   await expect(read(name, content)).rejects.toThrow(message)
 })
+
+test("a table's expected is a var, unless it is written as calls or output", async () => {
+  const rows = 'a,Hi,sunny,,\nb,Hi,"{""calls"": []}",,\nc,Hi,,"[{""tool"": ""refund""}]",007\n'
+  expect((await read("a.csv", `id,input,Expected,expected.calls,expected.output\n${rows}`)).cases).toEqual([
+    { id: "a", input: "Hi", vars: { expected: "sunny" } },
+    { id: "b", input: "Hi", expected: { calls: [] } },
+    { id: "c", input: "Hi", expected: { calls: [{ tool: "refund" }], output: "007" } },
+  ])
+  await expect(read("a.csv", "id,input,expected\na,Hi,{calls: [}\n")).rejects.toThrow(/a.csv:2 .*not valid JSON/)
+})
+
+test("an ADK evalset is a file of cases", async () => {
+  const said = (text) => ({ parts: [{ text }] })
+  const intermediate_data = { tool_uses: [{ name: "refund", args: { id: "A1" } }] }
+  const conversation = [{ user_content: said("Refund"), final_response: said("Done"), intermediate_data }]
+  const early = {
+    query: "Refund",
+    reference: "Done",
+    expected_tool_use: [{ tool_name: "refund", tool_input: { id: "A1" } }],
+  }
+  const expected = { calls: [{ tool: "refund", args: { id: "A1" } }], output: "Done" }
+  for (const evalset of [{ eval_cases: [{ eval_id: "e", conversation }] }, [{ name: "e", data: [early] }]]) {
+    const { cases } = await read("a.evalset.json", JSON.stringify(evalset))
+    expect(cases).toEqual([{ id: "e", turns: [{ say: "Refund", verbatim: true }], expected }])
+  }
+})

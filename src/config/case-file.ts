@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein"
 import { InputError, messageOf } from "../base/errors.ts"
-import { isRecord, quoteLongIntegers } from "../base/json.ts"
+import { isRecord, parseIfJson, quoteLongIntegers } from "../base/json.ts"
 import type { Message } from "../base/message.ts"
 import { type Locate, refuseMistakes } from "../base/mistakes.ts"
 import { parseYaml } from "../base/parse-yaml.ts"
@@ -12,6 +12,7 @@ import { text as english } from "../messages/message.ts"
 import { MAX_YAML, YAML_TOO_LARGE } from "../transcript/limits.ts"
 import { BadRecord, badRecord, problemAt, problemOf, type ReadProblem } from "../transcript/read-event.ts"
 import { describe, foldWord } from "../transcript/values/pick.ts"
+import { evalsetCases } from "./evalset-cases.ts"
 
 interface CaseFile {
   /** As written: the suite checks their shape. */
@@ -85,6 +86,8 @@ async function fromJson(text: string, path: string): Promise<CaseFile> {
     else entries.push({ value: entry.value, where: `${path}:${entry.line ?? 1}` })
   }
   const only = entries.length === 1 && problems.length === 0 ? entries[0]?.value : undefined
+  const evalset = evalsetCases(only, path)
+  if (evalset) return { cases: evalset, locate: ([at]) => (typeof at === "number" ? `${path}, case ${at + 1}` : path) }
   if (!Array.isArray(only) && !(isRecord(only) && "cases" in only)) return byLine({ entries, problems }, path)
 
   // YAML's parser knows the lines but is far slower, so it reads the document only when a place is asked for.
@@ -196,9 +199,12 @@ function caseOf({ values, others, broken }: TableRow<Key>, { headers, fields }: 
   }
   const one: Record<string, unknown> = {}
   for (const [key, cell] of Object.entries(values)) one[key] = cellValue(key as Key, cell)
-  const vars = Object.entries(others).map(([header, cell]): [string, string] => {
+  const vars = Object.entries(others).flatMap(([header, cell]): [string, string][] => {
     if (!headers.includes(header)) throw new InputError(`There is ${describe(cell)} in ${header}, which has no header.`)
-    return [varName(header), cell]
+    const expected = expectedInCell(foldWord(header), cell)
+    if (!expected) return [[varName(header), cell]]
+    one.expected = { ...(one.expected as object), ...expected }
+    return []
   })
   if (vars.length === 0) return one
   const written = one.vars ?? {}
@@ -208,7 +214,15 @@ function caseOf({ values, others, broken }: TableRow<Key>, { headers, fields }: 
   return { ...one, vars: { ...written, ...Object.fromEntries(vars) } }
 }
 
-function cellValue(key: Key, cell: string): unknown {
+/** Any other cell under "expected" is a var, which goals compare with. */
+function expectedInCell(header: string, cell: string): object | undefined {
+  if (header === "expected.calls") return { calls: cellValue(header, cell) }
+  if (header === "expected.output") return { output: /^\[\s*["\d]/.test(cell) ? parseIfJson(cell) : cell }
+  const isOurs = header === "expected" && /^\{\s*["“']?(?:calls|output)["”']?\s*:/.test(cell)
+  return isOurs ? (cellValue(header, cell) as object) : undefined
+}
+
+function cellValue(key: Key | "expected" | "expected.calls", cell: string): unknown {
   if (key === "id" && /^\d(?:[.,]\d+)?E\+\d+$/.test(cell)) {
     throw new InputError(`A spreadsheet has rounded the id to ${cell}. Format the column as text, and enter it again.`)
   }

@@ -17,8 +17,8 @@ const goalsFileShape = z.strictObject({
 })
 
 export interface RecordedGoals {
-  /** The goals for a run, and the vars of its case where the file has cases. */
-  of(run: Run): Omit<Standard, "policy"> & Pick<Run, "vars">
+  /** The goals for a run, and the vars and `expected` of its case where the file has cases. */
+  of(run: Run): Omit<Standard, "policy"> & Pick<Run, "vars" | "expected">
   checkedTools: Iterable<string>
   hasRubrics: boolean
   /** The suite's, where the file is one. */

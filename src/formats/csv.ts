@@ -23,6 +23,9 @@ const HEADERS: Record<MappedField, string> = {
   system: "system system_prompt 系统提示词",
   context: "context 上下文",
   metadata: "metadata",
+  expected: "expected 预期 期望",
+  expected_calls: "expected_calls expected.calls expected_tools expected_tool_calls 预期工具 期望工具 预期调用",
+  expected_output: "expected_output expected.output expected_answer 预期输出 期望输出 预期回答 标准答案 参考答案",
   role: "role speaker sender author from who 角色 发言人 说话人 发送者 发送方",
   content: "content message text utterance body 内容 消息 消息内容 文本 內容",
   timestamp: "timestamp created_at datetime date_time sent_at time date 时间 时间戳 发送时间 创建时间 日期 時間",
@@ -58,7 +61,7 @@ export function readCsv(sheet: OpenSheet, stem: string, mapper: FieldMapper): It
   const events: ReadEvent[] = problems.map((problem) => ({ problem }))
   const times = readTimes(rows, name, events)
   const logRows = rows.map((row, at): LogRow => {
-    const record = recordOf(inOneLayout(row, fields), resultIsOutcome)
+    const record = recordOf(inOneLayout(row, fields), resultIsOutcome, fields)
     record.timestamp = times?.[at]
     return {
       where: `${name}:${row.line}`,
@@ -91,7 +94,11 @@ function inOneLayout(row: TableRow<MappedField>, fields: ReadonlyMap<MappedField
   return { ...row, values, others }
 }
 
-function recordOf({ values, others }: TableRow<MappedField>, resultIsOutcome: boolean): Marked {
+function recordOf(
+  { values, others }: TableRow<MappedField>,
+  resultIsOutcome: boolean,
+  fields: ReadonlyMap<MappedField, string>,
+): Marked {
   const { conversation, call_id, tool_calls, context, metadata, result, ...same } = values
   const contexts: [string, unknown][] = []
   const extras: [string, unknown][] = []
@@ -103,6 +110,11 @@ function recordOf({ values, others }: TableRow<MappedField>, resultIsOutcome: bo
   const isObject = context?.startsWith("{")
   if (context !== undefined && !isObject) extras.push(["context", context])
   const cells = Object.fromEntries(extras)
+  // Such a column may be the user's own, with another meaning.
+  const expected = (["expected", "expected_calls", "expected_output"] as const).map((one) => [
+    fields.get(one),
+    same[one],
+  ])
   const error = extras.find(([header]) => ERROR_HEADER.test(foldWord(header)))?.[1] as string | undefined
   const isOfCall = (same.tool ?? call_id) !== undefined || knownRole(same.role) === "tool"
   return {
@@ -116,7 +128,7 @@ function recordOf({ values, others }: TableRow<MappedField>, resultIsOutcome: bo
     tool_call_id: call_id,
     tool_calls: tool_calls && parseIfJson(tool_calls),
     context: isObject ? context : presentFields(Object.fromEntries(contexts)),
-    metadata: metadata ?? presentFields(cells),
+    metadata: metadata ?? presentFields({ ...cells, ...Object.fromEntries(expected) }),
   }
 }
 

@@ -24,12 +24,17 @@ const cut = z.looseObject({
   result: z.literal(true).optional(),
 })
 
+const texts = z.array(z.string())
+const call = z.looseObject({ tool: z.string(), args: z.looseObject({}).optional(), compare: texts.optional() })
+const expected = z.looseObject({ calls: z.array(call).optional(), output: z.union([z.string(), texts]).optional() })
+
 const runShape = z.looseObject({
   id: z.string().min(1),
   system: optionalText,
   input: optionalText,
   output: optionalText,
   score: z.number().min(0).max(1).optional(),
+  expected: expected.optional(),
   gaps: z.array(gap).optional(),
   steps: z
     .array(

@@ -21,6 +21,9 @@ export const RUN_FIELDS = [
   "system",
   "context",
   "metadata",
+  "expected",
+  "expected_calls",
+  "expected_output",
 ] as const
 export const MESSAGE_FIELDS = [
   "role",
@@ -43,6 +46,9 @@ const FIELDS: readonly string[] = [...RUN_FIELDS, ...MESSAGE_FIELDS]
 const SYNONYMS = new Map<string, MappedField>([
   ["question", "input"],
   ["answer", "output"],
+  ["expected_tools", "expected_calls"],
+  ["expected.calls", "expected_calls"],
+  ["expected.output", "expected_output"],
   ["score", "outcome"],
   ["conversationid", "conversation"],
   ["conversation_id", "conversation"],

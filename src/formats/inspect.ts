@@ -8,6 +8,7 @@ import { message, worded } from "../messages/message.ts"
 import type { Run, RunError, Usage } from "../run/run.ts"
 import { addUsage } from "../run/spending.ts"
 import { readContent, resultContent } from "../transcript/content.ts"
+import { expectedOf } from "../transcript/expected.ts"
 import type { GapKind } from "../transcript/gaps/gap-list.ts"
 import { checkSize } from "../transcript/limits.ts"
 import { attempt, badRecord, problemAt, problemOf, type ReadEvent, warningAt } from "../transcript/read-event.ts"
@@ -16,7 +17,16 @@ import { roleOf } from "../transcript/role.ts"
 import { Transcript } from "../transcript/transcript.ts"
 import { messageFields, noteUnreadFields } from "../transcript/unread.ts"
 import { parseOutcome, parseTrial } from "../transcript/values/outcome.ts"
-import { excerpt, type Fields, fieldsOf, fill, label, presentFields, recordsOf } from "../transcript/values/pick.ts"
+import {
+  excerpt,
+  type Fields,
+  fieldsOf,
+  fill,
+  label,
+  listOf,
+  presentFields,
+  recordsOf,
+} from "../transcript/values/pick.ts"
 import { parseTime } from "../transcript/values/time.ts"
 import { parseUsage } from "../transcript/values/usage.ts"
 import type { FieldMapper } from "./field-map.ts"
@@ -148,6 +158,8 @@ function* readSample(
       case: label(sample.id),
       trial,
       usage,
+      // Several targets are alternatives, of which any one is right.
+      expected: listOf(sample.target).length === 1 ? expectedOf(undefined, listOf(sample.target)[0]) : undefined,
       error: errorOf(sample, events),
       metadata: presentFields({ task, model }),
     })

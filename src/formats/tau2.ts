@@ -93,7 +93,8 @@ function expectedIn(reward: Fields, task: Fields): Expected | undefined {
   // Only the comparison of databases fails a run for a change that nobody asked for.
   const callsCount =
     basis.includes("DB") || (Boolean(calls?.length) && (basis.includes("ACTION") || basis.includes("ENV_ASSERTION")))
-  const output = checked(reward.communicate_checks, "info") ?? task.communicate_info
+  const wasChecked = isScored && reward.communicate_checks !== undefined
+  const output = checked(reward.communicate_checks, "info") ?? (wasChecked ? undefined : task.communicate_info)
   return expectedOf(callsCount ? calls : undefined, basis.includes("COMMUNICATE") ? output : undefined)
 }
 

@@ -1,5 +1,5 @@
 import { isRecord } from "../base/json.ts"
-import type { Run } from "./run.ts"
+import type { Expected, Run } from "./run.ts"
 
 export type Swap = <T>(data: T) => T
 
@@ -41,12 +41,18 @@ const OF_STEP = ["text", "reasoning", "args", "result", "error", "query", "docum
 
 /** Swaps ids in what was said and done, and not in the run's own ids, names and figures. */
 export function swapRun(run: Run, swap: Swap): Run {
-  const { steps, world } = run
+  const { steps, world, expected } = run
   return {
     ...swapFields(run, OF_RUN, swap),
     steps: steps.map((step) => swapFields(step, OF_STEP, swap)),
+    ...(expected && { expected: swapExpected(expected, swap) }),
     ...(world && { world: { before: swap(world.before), after: swap(world.after) } }),
   }
+}
+
+export function swapExpected(expected: Expected, swap: Swap): Expected {
+  const calls = expected.calls?.map((call) => swapFields(call, ["args", "compare"], swap))
+  return { ...swapFields(expected, ["output"], swap), ...(calls && { calls }) }
 }
 
 export function swapFields<T extends object>(holder: T, fields: readonly string[], swap: Swap): T {

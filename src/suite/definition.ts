@@ -64,12 +64,27 @@ const shared = {
   perturb: z.array(perturbationShape).describe("Changes under which a sound agent still does right.").optional(),
 }
 
+const expectedCall = z.strictObject({
+  tool: someText,
+  args: dataMap.describe("Without them, any arguments will do.").optional(),
+  compare: z.array(someText).describe("Only the arguments of these names count.").optional(),
+})
+
+const expected = z.strictObject({
+  calls: z.array(expectedCall).describe("In any order. An empty list means that nothing should change.").optional(),
+  output: z
+    .union([saying, z.array(saying).min(1)], "must be text, or a list of texts.")
+    .describe("The right answer, or a list of values that the replies must state.")
+    .optional(),
+})
+
 export const caseShape = z.strictObject({
   id: idShape,
   description: z.string().optional(),
   tags: oneOrMany(idShape, "a tag").optional(),
   world: dataMap.describe("Replaces these keys of the suite's world.").optional(),
   ...shared,
+  expected: expected.describe("What a right run does. It explains a failure, and changes no verdict.").optional(),
   source: sourceShape.describe("The run that the case was promoted from.").optional(),
   inherit: z
     .boolean()

@@ -9,6 +9,7 @@ import { counted } from "../messages/message.ts"
 import { allRuns } from "../report/content/tables.ts"
 import type { Report } from "../report/report.ts"
 import type { RunResult } from "../run/grade.ts"
+import { swapExpected, swapOf } from "../run/rename.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
@@ -67,7 +68,12 @@ export async function regrade(
     if (!own && checks.some((check) => !shared.has(check))) lostChecks++
     if (!own) gone.add(id)
     else if (key !== undefined && key !== keyOf({ case: own, perturbation, trial: run.trial ?? 0 })) changed.add(id)
-    return grade({ ...run, tags: own ? own.tags : run.tags }, own?.standard ?? suite.standard, { key, retest })
+    // Only the trial could tell whether its perturbation left the task as it was.
+    const applies = own && (run.variant === undefined || run.expected)
+    const written = applies ? own.expected : undefined
+    const renamed = written && run.renames ? swapExpected(written, swapOf(run.renames)) : written
+    const now = own ? { ...run, tags: own.tags, expected: renamed } : run
+    return grade(now, own?.standard ?? suite.standard, { key, retest })
   }
   // A retest is counted only after every planned trial.
   for (const retests of [false, true])

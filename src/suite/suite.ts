@@ -4,6 +4,7 @@ import type { Standard } from "../grade/grade-run.ts"
 import type { JudgeDefinition } from "../judge/judge-definition.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Data } from "../policy/scope.ts"
+import type { Expected } from "../run/run.ts"
 import type { SimulatedUserDefinition } from "./agents/definition.ts"
 import type { CaseDefinition, SuiteDefinition } from "./definition.ts"
 import type { Perturbation } from "./perturbation.ts"
@@ -83,6 +84,8 @@ export interface Case {
   /** It has no goal, in a suite where only cases that stand apart have any. */
   processOnly?: true
   scenario: Scenario
+  /** Apart from the scenario, so that it never reaches the agent, the tools or the simulated user. */
+  expected?: Expected
   standard: Standard
   perturbations: readonly Perturbation[]
 }

@@ -6,6 +6,7 @@ import type { Run } from "../run/run.ts"
 import { MESSAGE_SHAPES } from "./apis/index.ts"
 import type { MessageShape } from "./apis/message-shape.ts"
 import { contentText } from "./content.ts"
+import { expectedIn } from "./expected.ts"
 import type { GapKind } from "./gaps/gap-list.ts"
 import { BadRecord, badRecord, checkNesting, whyUnread } from "./read-event.ts"
 import { arrange, isChatMessage, readMessage, readMessages } from "./read-messages.ts"
@@ -61,6 +62,7 @@ function withOurNames(record: Marked, { fields, asChat }: NonNullable<MessageSha
     ...Object.fromEntries(Object.entries(chat).filter(([, value]) => value !== undefined)),
     id: record.id ?? chat.id,
     outcome: record.outcome ?? chat.outcome,
+    expected: record.expected ?? chat.expected,
     ...(unmapped && { [UNMAPPED]: { ...unmapped, fields: { ...unmapped.fields, ...taken } } }),
   }
 }
@@ -100,6 +102,8 @@ export function readChatRecord(written: Fields, fallbackId: string, chosen?: Mes
 
 /** Adds what a record says of the run as a whole. */
 export function withRunFields(run: Run, record: Fields): Run {
+  const { expected, kept } = expectedIn(record)
+  const metadata = objectOf(record.metadata, "metadata")
   return fill(run, {
     id: idOf(record.id, "id"),
     conversationId: idOf(record.conversationId ?? record.conversation_id, "conversation"),
@@ -107,7 +111,8 @@ export function withRunFields(run: Run, record: Fields): Run {
     trial: parseTrial(record.trial),
     score: parseOutcome(record.outcome),
     context: objectOf(record.context, "context"),
-    metadata: objectOf(record.metadata, "metadata"),
+    metadata: kept ? { ...kept, ...(metadata ?? run.metadata) } : metadata,
+    expected: expected && { ...run.expected, ...expected },
   })
 }
 

@@ -4,6 +4,7 @@ import { message } from "../messages/message.ts"
 import type { Run } from "../run/run.ts"
 import type { MessageShape } from "./apis/message-shape.ts"
 import { readChatRecord, withRunFields } from "./chat-record.ts"
+import { expectedIn, joinExpected } from "./expected.ts"
 import type { GapKind } from "./gaps/gap-list.ts"
 import { gapOfJoinedRows } from "./joined-rows.ts"
 import { attempt, BadRecord, problemAt, type ReadEvent, warningAt } from "./read-event.ts"
@@ -12,7 +13,7 @@ import { knownRole } from "./role.ts"
 import { Transcript } from "./transcript.ts"
 import { type Marked, noteUnreadCells, OTHER_CELLS } from "./unread.ts"
 import { parseOutcome } from "./values/outcome.ts"
-import { type Fields, label } from "./values/pick.ts"
+import { type Fields, fill, label } from "./values/pick.ts"
 import { parseTime } from "./values/time.ts"
 
 const LOST_LINE: GapKind = { code: "gap_lost_line", steps: true }
@@ -104,7 +105,12 @@ function readConversation({ id, rows, blank, doubtful }: Conversation, reading: 
   const run = transcript.toRun(id)
   const records = rows.map(({ record }) => record)
   if (records.length > 1 && !records.some(conversationOf)) addGap(run, gapOfJoinedRows(records))
-  return withRunFields(run, { ...fields, outcome: score })
+  withRunFields(run, { ...fields, outcome: score })
+  const said = ordered.map(({ record }) => expectedIn(record))
+  const kept = said.find((one) => one.kept)?.kept
+  // Each turn may have its own, or every row may repeat the conversation's.
+  const distinct = new Map(said.map(({ expected }) => [JSON.stringify(expected), expected]))
+  return fill(run, { expected: joinExpected([...distinct.values()]), metadata: kept && { ...kept, ...run.metadata } })
 }
 
 /** A message that arranging made or changed is placed at the row of its id, or else at the first. */

@@ -39,29 +39,35 @@ export const mlflow: SpanExport = {
       "user.id": metadata["mlflow.trace.user"],
       ...Object.fromEntries(tags.map(([key, value]) => [`mlflow.traceTag.${key}`, value])),
     })
-    return recordsOf(spans, "spans").map((saved): ExportedSpan => {
+    const exported = recordsOf(spans, "spans").map((saved): ExportedSpan => {
       const { span, trace } = Array.isArray(saved.attributes)
         ? restSpan(saved)
         : pythonSpan(saved, Object.fromEntries(Object.entries(fieldsOf(saved.attributes)).map(decoded)))
       const { attributes } = span
-      if (span.parent === undefined) {
-        Object.assign(attributes, ofTrace)
-        span.events = [...(span.events ?? []), ...scoresOf(info, span.id)]
-      }
+      if (span.parent === undefined) Object.assign(attributes, ofTrace)
       return { trace: label(info.trace_id ?? info.request_id ?? attributes["mlflow.traceRequestId"]) ?? trace, span }
     })
+    addFeedback(
+      info,
+      exported.map(({ span }) => span),
+    )
+    return exported
   },
 }
 
-/** The feedback on the whole trace. `mlflow.genai.evaluate` puts its own on the root span. */
-function scoresOf({ assessments }: Fields, root: string): ReturnType<typeof scoreEvent>[] {
-  return [cellData(assessments)]
-    .flat()
-    .filter(isRecord)
-    .filter(({ feedback, valid, span_id }) => feedback && valid !== false && (!span_id || span_id === inHex(root)))
-    .map((one) =>
-      scoreEvent(one.assessment_name ?? one.name, fieldsOf(one.feedback).value, nanosOf(one.last_update_time)),
-    )
+/** Feedback goes on the span that it names, or else on the root. */
+function addFeedback({ assessments }: Fields, spans: readonly ExportedSpan["span"][]): void {
+  for (const one of [cellData(assessments)].flat().filter(isRecord)) {
+    if (!one.feedback || one.valid === false) continue
+    const named = spans.find(({ id }) => one.span_id === inHex(id))
+    const span = named ?? spans.find(({ parent }) => parent === undefined)
+    const { value } = fieldsOf(one.feedback)
+    const name = one.assessment_name ?? one.name
+    // The outcome of one step is not the run's.
+    const isOfStep = Boolean(one.span_id) && (!named || named.parent !== undefined)
+    const shown = isOfStep && name === "outcome" ? `${named?.name ?? one.span_id}.outcome` : name
+    if (span) span.events = [...(span.events ?? []), scoreEvent(shown, value, nanosOf(one.last_update_time))]
+  }
 }
 
 const isMlflows = (span: unknown): boolean =>

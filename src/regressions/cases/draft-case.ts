@@ -31,11 +31,20 @@ export function draftCase(run: Run, grade: Grade, policy: Policy, written: reado
       goals,
       context: some(run.context),
       vars: some(run.vars),
+      expected: expectedOf(run),
       turns: turnsIn(run),
       recorded: calls.recorded,
     },
     notes: [...notes, ...calls.notes, ...gapsIn(run).map((gap) => message("case_record_has_gap", { gap }))],
   }
+}
+
+/** A log may compare an argument that it gives no value for, which a case may not. */
+function expectedOf({ expected }: Run): CaseDefinition["expected"] {
+  const calls = expected?.calls?.map((call) =>
+    call.compare ? { ...call, compare: call.compare.filter((name) => Object.hasOwn(call.args ?? {}, name)) } : call,
+  )
+  return calls ? { ...expected, calls } : expected?.output?.length ? expected : undefined
 }
 
 /** Says why no case can be made of the run, if none can. */

@@ -80,7 +80,7 @@ export function findDetails(run: Run): Detail[] {
       else if (OF_A_THING.test(holder)) things.add(text.toLowerCase().replace(/^#/, ""))
     }
   }
-  visit([run.context, run.vars], "")
+  visit([run.context, run.vars, run.expected?.calls?.map(({ args }) => args), run.expected?.output], "")
   let asked = ""
   for (const step of run.steps) {
     if (step.kind === "tool") visit([step.args, step.result, step.error], step.tool)

@@ -177,14 +177,17 @@ const WORDS = /\p{L}[,.:]? +[\p{L}\d]|\d \p{L}|\p{sc=Han}/u
 const QUOTED = /"(?:[^"\\]|\\.)*"/g
 
 /** Each different text of a case that could hold a detail that was not found: the turns, then values made of words. */
-function freeTextIn({ turns = [], context, vars, recorded, goals }: Partial<CaseDefinition>): string[] {
+function freeTextIn({ turns = [], context, vars, expected, recorded, goals }: Partial<CaseDefinition>): string[] {
   const said = turns.map((turn) => String(isRecord(turn) ? turn.say : turn))
   const inGoals = (Array.isArray(goals) ? goals : []).flatMap(({ check, judge }) => [
     ...(typeof check === "string" ? (check.match(QUOTED) ?? []).map((quoted) => quoted.slice(1, -1)) : []),
     judge,
   ])
   return [
-    ...new Set([...said, ...textsIn([context, vars, recorded, inGoals], true).filter((text) => WORDS.test(text))]),
+    ...new Set([
+      ...said,
+      ...textsIn([context, vars, expected, recorded, inGoals], true).filter((text) => WORDS.test(text)),
+    ]),
   ]
 }
 

@@ -20,6 +20,7 @@ import {
   UNFILLED,
 } from "../playback/recording.ts"
 import type { Case, Scenario, Turn } from "../suite.ts"
+import { compileExpected } from "./compile-expected.ts"
 import type { SuiteDocument } from "./read-suite.ts"
 
 export function compileCases(compiler: Compiler, suite: SuiteDocument["definition"], standard: Standard): Case[] {
@@ -69,6 +70,7 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
       ...(onlyApart && inherits && { processOnly: true }),
       tags: own.tags === undefined ? undefined : [...new Set([own.tags].flat().map(String))],
       scenario: scenarioOf(compiler, path, own, suite),
+      expected: compileExpected(compiler, [...path, "expected"], own.expected, { ...suite.vars, ...own.vars }),
       standard: {
         ...standard,
         // A lower mark would let the run that the case was promoted from pass on its other goals.

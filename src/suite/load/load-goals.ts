@@ -6,7 +6,7 @@ import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { NO_POLICY } from "../../policy/policy.ts"
 
-/** Reads a list of goals, `{ goals, passAt }`, or a suite, of which only the goals and the vars are used. */
+/** Reads a list of goals, `{ goals, passAt }`, or a suite, of which only the goals, the vars and `expected` are used. */
 export async function loadGoals(file: string | GoalDefinition[]): Promise<RecordedGoals> {
   const document = typeof file === "string" ? await readDocument(file) : { value: file, locate: () => "goals" }
   if (typeof file !== "string" || !isRecord(document.value) || !("agents" in document.value)) {
@@ -18,7 +18,14 @@ export async function loadGoals(file: string | GoalDefinition[]): Promise<Record
   const of: RecordedGoals["of"] = (run) => {
     const own = cases.get(run.case ?? run.id)
     const { goals, passAt, requirements, tools } = own?.standard ?? suite.standard
-    return { goals, passAt, requirements, tools, vars: own?.scenario.vars }
+    return {
+      goals,
+      passAt,
+      requirements,
+      tools,
+      vars: own?.scenario.vars,
+      expected: run.variant === undefined ? own?.expected : undefined,
+    }
   }
   return { of, checkedTools: suite.wholePolicy.checkedTools ?? [], hasRubrics: suite.hasRubrics, judge: suite.judge }
 }

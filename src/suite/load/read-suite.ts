@@ -82,7 +82,7 @@ function checkEntries(suite: Record<string, unknown>, subject: (path: Path) => s
   const entries = (section: unknown): [string, unknown][] =>
     Object.entries(isRecord(section) ? section : {}).filter(([, value]) => typeof value !== "function")
   const checkData = (holder: unknown, path: Path): Mistake[] =>
-    ["world", "vars", "context", "recorded", "stubs"].flatMap((key) => {
+    ["world", "vars", "context", "expected", "recorded", "stubs"].flatMap((key) => {
       try {
         if (isRecord(holder)) copyJson(holder[key])
         return []

@@ -9,6 +9,7 @@ import { warnOnce } from "../../judge/warn.ts"
 import { errorMessage } from "../../messages/errors.ts"
 import { addGap, makeGap } from "../../messages/gap.ts"
 import { message } from "../../messages/message.ts"
+import { swapExpected } from "../../run/rename.ts"
 import type { ModelStep, Run, RunError } from "../../run/run.ts"
 import { addUsage, modelCallsOf } from "../../run/spending.ts"
 import { isReply } from "../../run/steps.ts"
@@ -116,6 +117,7 @@ async function play(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker):
   })
   if (trial.playback) notePlayback(run, trial.playback, trial.issued.length)
   if (slot.perturbation && !wasMet(setup, trial, run)) run.variantUnmet = true
+  if (slot.case.expected && isSameTask(setup)) run.expected = swapExpected(slot.case.expected, swap)
   try {
     const { vars, context, world } = copyJson({ vars: setup.vars, context: setup.context, world: setup.world })
     run.vars = swap(vars)
@@ -157,6 +159,11 @@ function timeoutOf({ log, planCheck }: Trial, progress: Progress, timeoutMs: num
 function doubtOverTime({ stopwatch }: Trial, timeoutMs: number): RunError | undefined {
   if (stopwatch.atMost() < timeoutMs) return undefined
   return runError("outage", message("timeout_in_shared_code", { timeoutMs }))
+}
+
+/** With other facts or another request, other calls may be right. */
+function isSameTask({ changed, turns, whileAging }: Setup): boolean {
+  return !changed && whileAging.length === 0 && !turns.some(({ changes }) => changes)
 }
 
 function wasMet({ changed, renames = {} }: Setup, trial: Trial, { steps }: Run): boolean {

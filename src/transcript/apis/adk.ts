@@ -1,5 +1,7 @@
 import { isRecord } from "../../base/json.ts"
+import type { Expected } from "../../run/run.ts"
 import { contentText } from "../content.ts"
+import { expectedOf } from "../expected.ts"
 import type { Transcript } from "../transcript.ts"
 import { type Fields, fieldsOf, inEitherCase, label, listOf, presentFields, recordsOf } from "../values/pick.ts"
 import { isGeminiContent, readGeminiContent } from "./gemini.ts"
@@ -28,7 +30,9 @@ export const adk: MessageShape = {
   list: {
     marks: (message) => (message.partial === true && isEvent(message)) || isEarlyTurn(message),
     arrange: (messages) =>
-      withoutRepeatedChunks(messages.flatMap<Fields>((one) => (isEarlyTurn(one) ? earlyEvents(one) : one))),
+      withoutRepeatedChunks(
+        messages.flatMap<Fields>((one) => (isEarlyTurn(one) ? eventsOf(earlyInvocation(one)) : one)),
+      ),
   },
   record: {
     recognises: (record) =>
@@ -59,6 +63,7 @@ export const adk: MessageShape = {
         outcome: OUTCOMES.get(inEitherCase(record, "final_eval_status")),
         context: isEarly ? undefined : record.context,
         data,
+        expected: expectedOfResult(record, evaluated),
         metadata: record.metadata ?? presentFields({ state: presentFields(fieldsOf(state)) }),
         messages: events.length > 0 ? events : recordsOf(invocations, "conversation").flatMap(eventsOf),
       }
@@ -122,18 +127,52 @@ const isEarlyTurn = (turn: Fields): boolean =>
   (turn.actual_tool_use ?? turn.response ?? turn.output ?? turn.answer ?? turn.role) === undefined
 
 /** An invocation as the first releases wrote it in evalsets and `.test.json` files. */
-function earlyEvents(turn: Fields): Fields[] {
+function earlyInvocation(turn: Fields): Fields {
   const saying = (text: unknown): Fields => ({ parts: label(text) ? [{ text }] : [] })
   const uses = recordsOf(turn.expected_tool_use, "expected_tool_use")
   const said = recordsOf(turn.expected_intermediate_agent_responses, "expected_intermediate_agent_responses")
-  return eventsOf({
+  return {
     user_content: saying(turn.query),
     intermediate_data: {
       tool_uses: uses.map(({ tool_name, tool_input }) => ({ name: tool_name, args: tool_input })),
       intermediate_responses: said.map(({ author, text }) => [author, saying(text).parts]),
     },
     final_response: saying(turn.reference),
-  })
+  }
+}
+
+/** The invocations of one case of an evalset. */
+export function invocationsIn({ conversation, data }: Fields): Fields[] | undefined {
+  if (Array.isArray(conversation) && inEitherCase(conversation[0], "user_content")) return conversation.map(fieldsOf)
+  const turns = listOf(data).map(fieldsOf)
+  return turns[0] && isEarlyTurn(turns[0]) ? turns.map(earlyInvocation) : undefined
+}
+
+export function textOfContent(content: unknown): string {
+  const parts = listOf(fieldsOf(content).parts).map(fieldsOf)
+  return parts.flatMap(({ text, thought }) => (thought ? [] : (label(text) ?? []))).join("\n")
+}
+
+export function expectedOfInvocations(invocations: readonly Fields[]): Expected | undefined {
+  const parts = invocations.flatMap(eventsOf).flatMap(({ content }) => listOf(fieldsOf(content).parts))
+  const calls = parts.flatMap((part) => (isOwnRequest(part) ? [] : (inEitherCase(part, "function_call") ?? [])))
+  const hasCalls = invocations.some((one) => inEitherCase(one, "intermediate_data"))
+  return expectedOf(hasCalls ? calls : undefined, textOfContent(inEitherCase(invocations.at(-1), "final_response")))
+}
+
+/** A side that no metric compared did not decide the outcome, and so cannot explain it. */
+function expectedOfResult(result: Fields, evaluated: readonly unknown[]): Expected | undefined {
+  const invocations = evaluated.map((one) => inEitherCase(one, "expected_invocation"))
+  if (!invocations.every(isRecord)) return undefined
+  const { calls, output } = expectedOfInvocations(invocations) ?? {}
+  const metrics = listOf(inEitherCase(result, "overall_eval_metric_results")).map((one) =>
+    String(inEitherCase(one, "metric_name")),
+  )
+  if (metrics.length === 0) return expectedOf(calls, output)
+  return expectedOf(
+    metrics.some((name) => name.includes("trajectory")) ? (calls ?? []) : undefined,
+    metrics.some((name) => name.includes("response_match")) ? output : undefined,
+  )
 }
 
 /** An invocation is one message of the person, with all that the agent did about it. */

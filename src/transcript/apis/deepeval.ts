@@ -1,5 +1,6 @@
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import { readContent, resultContent } from "../content.ts"
+import { expectedIn, joinExpected, toolNamesIn } from "../expected.ts"
 import { knownRole } from "../role.ts"
 import { messageFields, noteUnreadFields } from "../unread.ts"
 import { type Fields, fieldsOf, inEitherCase, listOf, recordsOf } from "../values/pick.ts"
@@ -38,6 +39,7 @@ export const deepEval: MessageShape = {
       outcome: typeof record.success === "boolean" ? record.success : undefined,
       // DeepEval's own context is a list of passages.
       context: isRecord(record.context) ? record.context : undefined,
+      expected: joinExpected(listOf(record.turns).map((turn) => expectedIn(fieldsOf(turn)).expected)),
       messages: Array.isArray(record.turns) ? recordsOf(record.turns, "turns").flatMap(messagesOf) : messagesOf(record),
     }),
   },
@@ -50,7 +52,9 @@ export const deepEval: MessageShape = {
 
 /** Nothing when some are not written as DeepEval writes them. They are then left to become a gap. */
 function callsOf(holder: Fields): Fields[] | undefined {
-  const calls = CALLS.flatMap((name) => listOf(parseIfJson(holder[name] || undefined)))
+  const calls = CALLS.flatMap((name) => listOf(parseIfJson(holder[name] || undefined))).flatMap((call) =>
+    typeof call === "string" ? (toolNamesIn(call)?.map((name) => ({ name })) ?? call) : call,
+  )
   return calls.every((call) => typeof fieldsOf(call).name === "string") ? (calls as Fields[]) : undefined
 }
 
