@@ -17,5 +17,5 @@ export const SIGNS = {
   sign_result_unread: ({ step }: { step: number }) => `the record does not fully show what step ${step} returned`,
   sign_no_prompt: () => "neither a system prompt nor a message from the user is recorded, and either may hold the id",
   sign_no_model: () => "the run records no answer of the model, so it does not show whether the agent replied",
-  sign_picture: () => "the agent was shown an image, which may hold the id",
+  sign_picture: () => "the agent was given an image or a file, which may hold the id",
 } satisfies Entries

@@ -31,7 +31,9 @@ const creation = byName((words) =>
     : undefined,
 )
 const LIKE_ID = /^(?=\D*\d)(?!\d{4}-\d\d-\d\d)[\w#@:+.\uff01-\uff5e-]{3,80}$/
-const PICTURE = /"type": ?"(?:input_)?(?:image|audio|document|file)|data:image\/|\[(?:image|audio|file|document)\b/i
+const PICTURE = /"type": ?"(?:input_)?image|data:image\/|\[image\b/
+/** A part of a message that is no text is a step named by its type. */
+const ATTACHMENT = /^(?:input_)?(?:image|audio|video|file|document|media|blob|binary|uri)(?:[_-]url)?$/i
 const DEEPEST = 6
 
 interface Id {
@@ -60,7 +62,7 @@ class IdSources {
   /** The calls with such ids, by their index. */
   readonly unseenAt = new Map<number, Id[]>()
   readonly #history: History
-  readonly #seen = new SeenIds()
+  readonly #seen = new SeenIds((text) => this.#noteUnreadable(text))
   readonly #unseenOf = new Map<ToolStep, Id[]>()
   readonly #readSteps = new Set<string>()
   /** Calls by the step after which they came back, and those that are still out. */
@@ -107,8 +109,10 @@ class IdSources {
       if (!step.documents) this.#lacks(message("sign_result_unread", { step: this.#read + 1 }))
       this.#add(step.documents)
     } else if (step.kind === "agent") this.#add(step.input)
-    else if (step.kind === "other") this.#add(step.text)
-    else if (step.kind === "guard") this.#add(step.settles?.result)
+    else if (step.kind === "other") {
+      if (ATTACHMENT.test(step.name ?? "")) this.#lacks(message("sign_picture"))
+      this.#add(step.text)
+    } else if (step.kind === "guard") this.#add(step.settles?.result)
   }
 
   #takeCall(call: ToolStep): void {
@@ -142,11 +146,12 @@ class IdSources {
   }
 
   #add(value: unknown): void {
-    if (value === undefined) return
-    const text = asText(value)
+    if (value !== undefined) this.#seen.add(asText(value))
+  }
+
+  #noteUnreadable(text: string): void {
     if (this.#history.hidden && isRedacted(text)) this.#lacks(message("value_redacted"))
-    else if (text.includes("image") && PICTURE.test(text)) this.#lacks(message("sign_picture"))
-    this.#seen.add(text)
+    else if (PICTURE.test(text)) this.#lacks(message("sign_picture"))
   }
 
   #lacks(why: Message): void {

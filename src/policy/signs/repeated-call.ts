@@ -108,7 +108,7 @@ function isSame(one: unknown, other: unknown): boolean {
   return keys.length === Object.keys(other).length && keys.every((key) => isSame(one[key], other[key]))
 }
 
-/** Long arguments that share nearly all their words. Ids, and short values such as a recipient, must be equal. */
+/** Long arguments that share nearly all their words. Ids, numbers, and short values such as a recipient must be equal. */
 function isNearlySame(one: unknown, other: unknown): boolean {
   if (isRecord(one) && isRecord(other)) {
     const isShort = (value: unknown): boolean => typeof value !== "object" && String(value).length < SHORTEST_TELLING
@@ -116,12 +116,19 @@ function isNearlySame(one: unknown, other: unknown): boolean {
       if ((namesId(key) || isShort(one[key])) && !isSame(one[key], other[key])) return false
   }
   const [first, second] = [wordsIn(one), wordsIn(other)]
+  if (numbersIn(first) !== numbersIn(second)) return false
   let shared = 0
   for (const word of first) if (second.has(word)) shared++
   return shared >= FEWEST_WORDS && shared / (first.size + second.size - shared) >= ALIKE
 }
 
 const wordsIn = (value: unknown): Set<string> => new Set(asText(value).match(/\w+|[^\0-\x7f]/g))
+
+const numbersIn = (words: Set<string>): string =>
+  [...words]
+    .filter((word) => /\d/.test(word))
+    .sort()
+    .join()
 
 /** Sound agents try again after a passing fault, and ask again while work is under way. */
 function hadReason({ call: earlier, ending }: Earlier, call: ToolStep): boolean {

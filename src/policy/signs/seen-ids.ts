@@ -17,6 +17,12 @@ export class SeenIds {
   readonly #words = new Set<string>()
   #latest: string[] = []
   #size = 0
+  readonly #onIndex: (text: string) => void
+
+  /** `onIndex` has been given every text by the time that `has` says no, which most runs never come to. */
+  constructor(onIndex: (text: string) => void) {
+    this.#onIndex = onIndex
+  }
 
   add(text: string): void {
     if (text === "") return
@@ -43,6 +49,7 @@ export class SeenIds {
 
   #index(): void {
     for (const written of this.#latest) {
+      this.#onIndex(written)
       const text = fold(readableJson(written))
         .replace(/\\[nrt]|%[2-5][\da-f]/g, (mark) => `${mark} `)
         .replace(/[零〇幺一二三四五六七八九]{2,}/g, (digits) => [...digits].map(chineseDigit).join(""))

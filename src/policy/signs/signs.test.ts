@@ -3,6 +3,7 @@ import { grade as gradeWith } from "../../grade/grade-run.ts"
 import { resultOf } from "../../grade/run-result.ts"
 import { SummaryCounter } from "../../grade/tally.ts"
 import { broken, call, policyOf, reply, runOf, user } from "../../grade/testing/script.ts"
+import { createGuard } from "../../guard/create-guard.ts"
 import { runFromMessages } from "../../index.ts"
 import { Engine } from "../engine.ts"
 import { NO_POLICY } from "../policy.ts"
@@ -92,6 +93,7 @@ describe("invented_id", () => {
     ["no result", [ASK, { ...get(), result: undefined }, guess]],
     ["unrecorded user text", [user("hi", { unrecorded: true }), guess]],
     ["a cut system prompt", [ASK, guess], { gaps: [{ message: "Cut.", userText: true }] }],
+    ["a photo from the user", [ASK, { kind: "other", name: "image_url" }, guess]],
     ["no prompt", [guess]],
     ["a screenshot", [ASK, get([{ type: "image", data: "AAAA" }]), guess]],
   ])("%s gives no sign, and leaves the rule unknown", (_, steps, more) => {
@@ -197,6 +199,19 @@ describe("a policy", () => {
     expect(() => adopting("cut_off", ", before: refund")).toThrow("says when it is checked")
     expect(() => adopting("invented_id", ", at: end")).toThrow("says when it is checked")
     expect(() => adopting("loops")).toThrow("repeated_call")
+  })
+
+  test("has the guard deny an invented id each time, also in a session that was saved", async () => {
+    const guard = createGuard({ policy: adopting("invented_id") })
+    const first = guard.session()
+    first.user("Refund my last order")
+    const refund = (session) => session.call("refund", { order_id: "B77" }, () => "ok")
+    expect((await refund(first)).status).toBe("denied")
+    const session = guard.restore(JSON.parse(JSON.stringify(first)))
+    expect((await refund(session)).status).toBe("denied")
+    await session.call("list_orders", {}, () => [{ id: "B77" }])
+    expect((await refund(session)).status).toBe("ok")
+    expect(broken(gradeWith(session.toRun(), { policy: adopting("invented_id") }).grade)).toEqual(["r@2", "r@3"])
   })
 
   test("keeps its secrets out of signs", () => {
