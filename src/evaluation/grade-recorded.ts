@@ -81,8 +81,9 @@ export async function gradeRecorded(
     names.claim(run)
     try {
       if (run.usage) measureRun(run, prices)
-      const { vars, ...own }: ReturnType<RecordedGoals["of"]> = goals?.of(run) ?? {}
+      const { vars, expected, ...own }: ReturnType<RecordedGoals["of"]> = goals?.of(run) ?? {}
       if (vars) run.vars = vars
+      if (expected) run.expected = expected
       return await pipeline.grade(run, { ...own, policy, passAt: passAt ?? own.passAt })
     } catch (error) {
       const why = message("run_not_graded", { error: messageOf(error) })

@@ -47,11 +47,11 @@ async function goalsFrom(
 export async function gradeInFull(run: Run, options: FullGradeOptions): Promise<Grade> {
   checkOptions(gradeOptionsShape, options, "gradeRun")
   const policy = await policyFrom(options.policy)
-  const { vars, ...own }: ReturnType<RecordedGoals["of"]> = (await goalsFrom(options.goals))?.of(run) ?? {}
+  const { vars, expected, ...own }: ReturnType<RecordedGoals["of"]> = (await goalsFrom(options.goals))?.of(run) ?? {}
   const definition = typeof options.judge === "string" ? { model: options.judge } : options.judge
   const session = definition && (await (await import("../judge/session.ts")).loneSession(definition))
   const how = { ...own, policy, passAt: options.passAt ?? own.passAt, judge: session?.asker(false) }
-  const { grade: graded, played } = await grade(vars ? { ...run, vars } : run, how)
+  const { grade: graded, played } = await grade({ ...run, ...(vars && { vars }), ...(expected && { expected }) }, how)
   if (!session || definition?.explain === false || !graded.cause || graded.cause.basis) return graded
   const cause = await session.causeOf({ run: withSecrets(run, played.state), grade: graded })
   return cause ? { ...graded, cause } : graded
