@@ -204,8 +204,15 @@ describe("a result", () => {
     expect(status(known("from: get, key: args.id", "toolFailed: false"), steps)).toBe("pass")
   })
 
+  test.each(["id: A1\nstatus: delivered", "{'id': 'A1', 'paid': True}"])("such as %j is read as data", (text) => {
+    for (const policy of [anyTool, known("from: get, key: item.id")])
+      expect(["A1", "B2"].map((id) => status(policy, [call("get", {}, text), refund(id)]))).toEqual(["pass", "fail"])
+    const asText = known(`from: get, when: 'result.contains("A1")', key: args.id`)
+    expect(status(asText, [call("get", { id: "A1" }, text), refund()])).toBe("pass")
+  })
+
   test.each([
-    "id: A1\nstatus: delivered",
+    "Id: A1\nOrder status: delivered",
     "Order A1 was delivered on Monday.",
     "订单A1已签收",
     "<order><id>A1</id></order>",

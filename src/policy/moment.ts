@@ -3,6 +3,7 @@ import { asText, isRecord } from "../base/json.ts"
 import { message } from "../messages/message.ts"
 import type { Run, ToolStep } from "../run/run.ts"
 import { isGuarded, resultData } from "../run/steps.ts"
+import { textData } from "../run/text-data.ts"
 import { type Doubt, NoEvidence, recorded } from "./doubt.ts"
 import type { Expression } from "./expression.ts"
 import { FUNCTIONS, type Functions } from "./functions/index.ts"
@@ -45,6 +46,7 @@ export class Moment implements Scope {
   #parsed: unknown
   #args: unknown
   #item: unknown
+  #asData: Moment | undefined
 
   constructor(history: History, subject: Subject) {
     this.#history = history
@@ -53,6 +55,15 @@ export class Moment implements Scope {
 
   with(changes: Subject): Moment {
     return new Moment(this.#history, { ...this.#subject, ...changes })
+  }
+
+  /** The same moment, with a result in YAML or Python's notation parsed. Itself, for any other result. */
+  get asData(): Moment {
+    if (this.#asData) return this.#asData
+    const data = textData(this.result)
+    this.#asData = data ? this.with({}) : this
+    if (data) this.#asData.#parsed = composed(data)
+    return this.#asData
   }
 
   get tool(): string {

@@ -28,6 +28,8 @@ interface Reading {
   found: [key: string, value: unknown][]
   /** The first expression that failed. */
   failure?: { error: unknown }
+  /** It found nothing only because the result is text. */
+  isText?: boolean
 }
 
 /** Updates one fact from one returned call, or puts it in doubt. */
@@ -49,7 +51,7 @@ export function learnFrom(
     } else if (ending.status !== "ok") {
       if (named) state.miss = { ...origin, how: "failed" }
     } else {
-      const { found, failure } = read(source, moment)
+      const { found, failure, isText = false } = read(source, moment)
       // A call that may have failed takes nothing back that is known, unless it may have added to a total.
       const keepsKnown = ending.unsure && !(isWrite(policy, step.tool) && buildsOnEarlier(source))
       for (const [key, value] of found) {
@@ -59,7 +61,6 @@ export function learnFrom(
       isFound ||= found.length > 0
       if (named) state.miss = found.length > 0 ? undefined : { ...origin, how: "empty", result: step.result }
       const lacksEvidence = failure?.error instanceof NoEvidence
-      const isText = !lacksEvidence && found.length === 0 && isUnreadText(moment.result, source, failure !== undefined)
       isUnread ||= isText && (named || mayDescribe(state.fact, source, step.tool, moment.result))
       // Under "*", most results are of another shape, and that is no reason for doubt.
       if (named && isText) state.doubt(message("fact_source_is_text", origin), false)
@@ -79,8 +80,17 @@ export function learnFrom(
 /** Timing a function has a cost, which for more items than this is paid once for them all. */
 const MOST_TIMED_APART = 100
 
-/** All the items share one budget, or a long list would multiply it. */
+/** Text is parsed only for a source that wants fields, so one that reads it as text still gets text. */
 function read(source: FactSource, moment: Moment): Reading {
+  const reading = readResult(source, moment)
+  const { found, failure } = reading
+  if (found.length > 0 || failure?.error instanceof NoEvidence) return reading
+  if (!isUnreadText(moment.result, source, failure !== undefined)) return reading
+  return moment.asData === moment ? { ...reading, isText: true } : readResult(source, moment.asData)
+}
+
+/** All the items share one budget, or a long list would multiply it. */
+function readResult(source: FactSource, moment: Moment): Reading {
   try {
     return withinBudget(() => {
       const items = source.each ? source.each.run(moment) : [moment.result]
