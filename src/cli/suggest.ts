@@ -68,7 +68,7 @@ async function suggest(named: string[], options: Options): Promise<void> {
   draft.notes.unshift(...examples.notes(), ...notes)
   const policy = policyYaml(draft, options.all)
   const { runs, stock, tools, rules } = draft
-  const whole = { runs, stock, notes: draft.notes, tools, rules, policy }
+  const whole = { runs, stock, notes: draft.notes, tools, rules: rules.map(({ checks, ...rule }) => rule), policy }
   await printAsItIs([options.json ? `${printable(JSON.stringify(whole))}\n` : policy])
   if (stock) printWarning(`${stock}, so the draft has only stock patterns.`)
   const next =

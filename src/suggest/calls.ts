@@ -3,6 +3,7 @@ import { isRecord } from "../base/json.ts"
 import { readResult } from "../run/failed-result.ts"
 import type { ToolStep } from "../run/run.ts"
 import { resultData, returnsByStep } from "../run/steps.ts"
+import { textData } from "../run/text-data.ts"
 import { conjunction, has, member } from "./cel-text.ts"
 import type { ExampleRun } from "./draft.ts"
 
@@ -16,6 +17,11 @@ export interface Sighting {
   field?: string
   /** It is one of a list or a map. */
   listed: boolean
+}
+
+/** A record in a result, and how a fact would reach it. */
+export interface Held extends Pick<Sighting, "each" | "listed"> {
+  record: Record<string, unknown>
 }
 
 const DEEPEST = 3
@@ -37,11 +43,13 @@ export function isMap(record: Record<string, unknown>): boolean {
 }
 
 /** The values of a result that one `each` can reach, which is no deeper than one list. */
-function sightingsIn(result: unknown): Sighting[] {
+function contentsOf(result: unknown): Pick<ExampleCall, "sightings" | "records"> {
+  const records: Held[] = []
   const found: Sighting[] = []
   const see = (item: unknown, each: string | undefined, listed: boolean): void => {
     if (found.length >= MOST_VALUES) return
     const record = isRecord(item) ? item : undefined
+    if (record) records.push({ record, each, listed })
     for (const [field, inner] of record ? Object.entries(record) : [[undefined, item] as const]) {
       const value = asKey(inner)
       if (value !== undefined) found.push({ value, each, record, field, listed })
@@ -58,7 +66,7 @@ function sightingsIn(result: unknown): Sighting[] {
   }
   if (typeof result === "object") visit(result, "result", 0)
   else see(result, undefined, false)
-  return found
+  return { sightings: found, records }
 }
 
 export interface Argument {
@@ -69,6 +77,7 @@ export interface Argument {
   values: string[]
   isList: boolean
   isNested: boolean
+  isNumber: boolean
 }
 
 export interface ExampleCall {
@@ -82,6 +91,12 @@ export interface ExampleCall {
   result: unknown
   args: Argument[]
   sightings: Sighting[]
+  records: Held[]
+  /** The result was YAML or Python's notation, which a fact parses only if it asks for a field. */
+  wasText: boolean
+  /** The calls of its run. */
+  siblings: readonly ExampleCall[]
+  place: number
   /** The calls of its run, by each value that they were given or gave back. */
   byValue: ReadonlyMap<string, Mention[]>
 }
@@ -100,7 +115,8 @@ function plainArguments(args: unknown, parent = "args", guard?: string): Argumen
     if (isRecord(value)) return guard ? [] : plainArguments(value, path, given)
     const values = [value].flat().map(asKey)
     const isPlain = values.length > 0 && values.every((one) => one !== undefined)
-    return isPlain ? [{ name, path, given, values, isList: Array.isArray(value), isNested: guard !== undefined }] : []
+    const kind = { isList: Array.isArray(value), isNested: guard !== undefined, isNumber: typeof value === "number" }
+    return isPlain ? [{ name, path, given, values, ...kind }] : []
   })
 }
 
@@ -108,16 +124,29 @@ export function callsOf(example: ExampleRun): ExampleCall[] {
   const { steps } = example.run
   const returns = new Map([...returnsByStep(steps)].flatMap(([at, calls]) => calls.map((call) => [call, at] as const)))
   const byValue = new Map<string, Mention[]>()
-  const calls = steps.flatMap((step, issued): ExampleCall | [] => {
-    if (step.kind !== "tool" || step.handoff) return []
-    const result = resultData(step.result)
+  const calls: ExampleCall[] = []
+  for (const [issued, step] of steps.entries()) {
+    if (step.kind !== "tool" || step.handoff) continue
+    const data = resultData(step.result)
+    const result = textData(data) ?? data
     const ok = step.status === "ok" && readResult(step) === undefined
-    // What a perturbation made of a result is not the tool's own shape.
-    const sightings = ok && !step.injected ? sightingsIn(result) : []
-    const returned = returns.get(step) ?? Infinity
-    const args = plainArguments(step.args)
-    return { tool: step.tool, step, example, issued, returned, ok, result, args, sightings, byValue }
-  })
+    calls.push({
+      tool: step.tool,
+      step,
+      example,
+      issued,
+      returned: returns.get(step) ?? Infinity,
+      ok,
+      result,
+      wasText: result !== data,
+      args: plainArguments(step.args),
+      // What a perturbation made of a result is not the tool's own shape.
+      ...contentsOf(ok && !step.injected ? result : undefined),
+      siblings: calls,
+      place: calls.length,
+      byValue,
+    })
+  }
   const mentions = calls
     .filter(({ ok }) => ok)
     .flatMap((call) => [
@@ -136,6 +165,17 @@ export function metBefore({ byValue, issued }: ExampleCall, value: string): Ment
   const all = byValue.get(value) ?? []
   const end = all.findLastIndex(({ call }) => call.issued < issued) + 1
   return all.slice(Math.max(0, end - LATEST_MENTIONS), end).filter(({ call }) => call.returned < issued)
+}
+
+/** The latest calls that had succeeded when a call was made, oldest first. */
+export function doneBefore({ siblings, place, issued }: ExampleCall): ExampleCall[] {
+  const latest = siblings.slice(Math.max(0, place - LATEST_MENTIONS), place)
+  return latest.filter(({ ok, returned }) => ok && returned < issued)
+}
+
+/** In CEL, that a call gives the argument. Nothing where all of these do. Models write null for one that they leave out. */
+export function whenGiven({ path, given }: Argument, calls: readonly ExampleCall[]): string | undefined {
+  return calls.every(({ args }) => args.some((one) => one.path === path)) ? undefined : `${given} && ${path} != null`
 }
 
 export function valuesGiven({ args }: ExampleCall): Set<string> {

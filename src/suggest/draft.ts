@@ -1,4 +1,6 @@
-import type { Run } from "../run/run.ts"
+import type { RuleCheck } from "../policy/check-rule.ts"
+import type { Sign } from "../run/grade.ts"
+import type { Run, Step } from "../run/run.ts"
 
 /** A run to learn from. */
 export interface ExampleRun {
@@ -23,7 +25,7 @@ export interface DraftSource {
   when?: string
   key?: string
   value?: string
-  expires?: string
+  expires?: string | { turns: number }
 }
 
 export interface DraftFact {
@@ -33,17 +35,21 @@ export interface DraftFact {
 }
 
 /** In the order of their worth, in which they are written and kept. */
-export const KINDS = ["identity", "known", "state", "owner", "origin", "once"] as const
+export const KINDS = ["identity", "known", "state", "amount", "owner", "origin", "once", "sign"] as const
 
 /** A condition on the calls of one tool. Those that differ only in their tool make one rule. */
 export interface Proposal {
   kind: (typeof KINDS)[number]
   id: string
-  tool: string
+  /** Absent for a sign that is looked for anywhere. */
+  tool?: string
+  /** In CEL, the argument whose value it accounts for. */
+  argument?: string
   when?: string
   must?: string
   once?: string
-  message: string
+  noSign?: Sign["code"]
+  message?: string
 }
 
 /** How a rule fares on the runs, as `grade` would find. */
@@ -54,9 +60,18 @@ export interface Support {
   exceptions: { id: string; good?: boolean }[]
 }
 
-export interface DraftRule extends Omit<Proposal, "tool"> {
+/** One time that a rule applied. */
+export interface ExampleCheck {
+  example: ExampleRun
+  step: Step
+  status: RuleCheck["status"]
+}
+
+export interface DraftRule extends Omit<Proposal, "tool" | "argument"> {
   before: string[]
   support: Support
+  /** The runs and steps behind `support`. They are not masked. */
+  checks: ExampleCheck[]
 }
 
 export interface PolicyDraft {

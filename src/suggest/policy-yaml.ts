@@ -33,7 +33,7 @@ const EXCEPTIONS_SHOWN = 5
 /** Under this share, a rule is said to be in doubt. */
 const NEARLY_ALL = 0.9
 
-type Parts = Pick<PolicyDraft, "allowlist" | "tools" | "facts"> & { rules: Omit<DraftRule, "support">[] }
+type Parts = Pick<PolicyDraft, "allowlist" | "tools" | "facts"> & { rules: Omit<DraftRule, "support" | "checks">[] }
 
 const single = <Item>(items: Item[]): Item | Item[] => (items.length === 1 ? (items[0] as Item) : items)
 
@@ -42,12 +42,13 @@ export function definitionOf({ allowlist, tools, facts, rules }: Parts): object 
     allowlist: allowlist ? undefined : false,
     tools: Object.fromEntries(tools.map(({ name, effect, returns, confirm }) => [name, { effect, returns, confirm }])),
     facts: facts.length > 0 ? Object.fromEntries(facts.map(({ name, sources }) => [name, single(sources)])) : undefined,
-    rules: rules.map(({ id, before, when, must, once, message }) => ({
+    rules: rules.map(({ id, before, when, must, once, noSign, message }) => ({
       id,
-      before: single(before),
+      before: before.length > 0 ? single(before) : undefined,
       when,
       must,
       once,
+      noSign,
       message,
     })),
   }

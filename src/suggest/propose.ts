@@ -1,13 +1,14 @@
 import { groupBy } from "../base/collections.ts"
-import { namesId, namesSensitive, thingOf, wordsOf } from "../base/name-meanings.ts"
-import { asKey, type ExampleCall, most } from "./calls.ts"
+import { namesId, namesSensitive, wordsOf } from "../base/name-meanings.ts"
+import { aboutAnswers } from "./answers.ts"
+import { asKey, doneBefore, type ExampleCall, metBefore, most, whenGiven } from "./calls.ts"
 import { conjunction, has, literal, member } from "./cel-text.ts"
 import type { DraftFact, Proposal } from "./draft.ts"
 import { CUSTOMER, type IdentityCheck, isPersonsId } from "./identity.ts"
 import { factOf, hasEverywhere, recordsBefore, withExpiry } from "./records.ts"
 import { requiredStates } from "./states.ts"
-import { type Thing, thingsOf, type Use } from "./things.ts"
-import { identityFirst, knowsIt, slug } from "./usual-rules.ts"
+import { factName, type Thing, thingsOf, type Use } from "./things.ts"
+import { identityFirst, knowsIt, notInvented, slug, textsOf, USUAL_FACTS } from "./usual-rules.ts"
 
 interface Observed {
   /** The calls that succeeded. */
@@ -31,9 +32,7 @@ function usesOf(writes: readonly ExampleCall[]): Use[] {
         namesSensitive(argument.name) ||
         some.every(({ values }) => ADDRESS.test(values[0] ?? "")) ||
         some.some(isAskedOfARead)
-      return isOfOneKind && matters
-        ? [{ tool, argument, when: some.length < calls.length ? argument.given : undefined, calls: some }]
-        : []
+      return isOfOneKind && matters ? [{ tool, argument, when: whenGiven(argument, calls), calls: some }] : []
     })
   })
 }
@@ -61,18 +60,26 @@ export function propose(observed: Observed): { facts: DraftFact[]; proposals: Pr
       most(calls, ({ call, values: [id = ""] }) => isPersonsId(identity, call, id)),
   )
   const others = uses.filter((use) => !own.includes(use))
-  const things = thingsOf(others, reads, new Set([CUSTOMER]))
+  const taken = new Set(USUAL_FACTS)
+  const things = thingsOf(others, reads, taken)
+  const answers = aboutAnswers({ reads, writes: writes.filter(observed.isTrusted), things, taken })
+  const isKnown = ({ isEntity, sources }: Thing): boolean => isEntity && sources.size > 0
+  const origins = things.filter((thing) => !isKnown(thing)).map((thing) => aboutOrigin(thing, observed, taken))
+  const ofEntities = things.filter(isKnown).flatMap((thing) => aboutEntity(thing, observed))
+  const isNew = ({ kind, id, tool }: Proposal): boolean =>
+    kind !== "state" || !ofEntities.some((one) => one.id === id && one.tool === tool)
   const proposals = [
     // A write that takes only prose, such as a hand-over to a person, is what an agent does when it cannot tell who asks.
     ...(identity ? [...new Set(uses.map(({ tool }) => tool))].map(identityFirst) : []),
-    ...things.flatMap((thing) =>
-      thing.isEntity && thing.sources.size > 0 ? aboutEntity(thing, observed) : aboutOrigin(thing),
-    ),
+    ...ofEntities,
+    ...answers.proposals.filter(isNew),
+    ...origins.flatMap((origin) => origin.proposals),
     ...own.map(
       ({ tool, argument, when }): Proposal => ({
         kind: "owner",
         id: "own-account-only",
         tool,
+        argument: argument.path,
         when: conjunction(when, has("facts", CUSTOMER)),
         must: `${argument.path} == facts.${CUSTOMER}`,
         message: "Act only for the person who was identified.",
@@ -82,6 +89,7 @@ export function propose(observed: Observed): { facts: DraftFact[]; proposals: Pr
   const facts = things
     .filter(({ sources }) => sources.size > 0)
     .map((thing) => withExpiry(thing, factOf(thing), observed.isTrusted))
+  facts.push(...answers.facts, ...origins.flatMap((origin) => origin.facts))
   return { facts: identity ? [identity.fact, ...facts] : facts, proposals, things }
 }
 
@@ -143,19 +151,30 @@ function aboutEntity(thing: Thing, { identity, isTrusted }: Observed): Proposal[
   ]
 }
 
-/** Whatever the runs did, the user's own word is always a fair origin. */
-function aboutOrigin({ name, sources, uses }: Thing): Proposal[] {
-  return uses.map(({ tool, argument, when }): Proposal => {
-    const isSound = (value: string): string =>
-      sources.size > 0 ? `${value} in seen.${name} || fromUser(${value})` : `fromUser(${value})`
-    const what = thingOf(argument.name) || argument.name
-    return {
-      kind: "origin",
-      id: `${slug(what)}-not-invented`,
-      tool,
-      when,
-      must: argument.isList ? `${argument.path}.all(one, ${isSound("one")})` : isSound(argument.path),
-      message: `Take \`${argument.name}\` from the user${sources.size > 0 ? " or from a result" : ""}.`,
-    }
-  })
+/** The reads whose prose held a value that no field did, as a bill holds an account number. */
+function toldInProse({ uses }: Thing, { reads, isTrusted }: Observed): string[] {
+  const readers = new Set(reads.map(({ tool }) => tool))
+  const given = uses.flatMap(({ argument, calls }) => (argument.isNumber ? [] : calls))
+  const tools = given.flatMap(({ call, values }) =>
+    values
+      .filter((value) => isTrusted(call) && !metBefore(call, value).some(({ sighting }) => sighting?.record))
+      .flatMap((value) =>
+        doneBefore(call).filter(({ result }) => typeof result === "string" && result.includes(value)),
+      ),
+  )
+  return [...new Set(tools.map(({ tool }) => tool))].filter((tool) => readers.has(tool))
+}
+
+function aboutOrigin(
+  thing: Thing,
+  observed: Observed,
+  taken: Set<string>,
+): { facts: DraftFact[]; proposals: Proposal[] } {
+  const tools = toldInProse(thing, observed)
+  const texts = tools.length > 0 ? factName(`${thing.name}_text`, taken) : undefined
+  const known = thing.sources.size > 0 ? thing.name : undefined
+  return {
+    facts: texts ? [textsOf(texts, tools)] : [],
+    proposals: thing.uses.map(({ tool, argument, when }) => notInvented(tool, argument, { known, texts, when })),
+  }
 }

@@ -13,7 +13,8 @@ const LEAST_RESULTS = 5
  */
 export function shapeOf(calls: readonly ExampleCall[], things: readonly Thing[]): object | undefined {
   const results = calls.filter(({ ok, step }) => ok && !step.injected).map(({ result }) => result)
-  if (results.length < LEAST_RESULTS) return undefined
+  // A schema is put to the result as it came, which is then text.
+  if (results.length < LEAST_RESULTS || calls.some(({ wasText }) => wasText)) return undefined
   if (results.every(Array.isArray)) return { type: "array" }
   if (!results.every(isRecord)) return undefined
   const needed = things.flatMap(({ needs, sources }) =>
@@ -75,7 +76,11 @@ export function factOf(thing: Thing): DraftFact {
   const sources = [...thing.sources.values()].map((source): DraftSource => {
     const { each, field, argument, tools } = source
     const named = tools.size > 1 ? [...tools] : ([...tools][0] ?? "")
-    if (argument) return { from: named, key: argument }
+    if (argument) {
+      // A fact keeps YAML as text unless it asks for a field.
+      const read = source.wasText ? fieldsOf(source).filter((name) => thing.needs.has(name)) : []
+      return { from: named, when: conjunction(...read.map((name) => has("item", name))), key: argument }
+    }
     if (field === undefined) return { from: named, each, key: "item" }
     return {
       from: "*",
@@ -122,5 +127,10 @@ export function withExpiry(thing: Thing, fact: DraftFact, isTrusted: (call: Exam
 
 /** A run that knew, but long ago, still shows that the knowledge is needed. */
 export function withoutExpiry(fact: DraftFact): DraftFact {
-  return { ...fact, sources: fact.sources.map(({ expires, ...source }) => source) }
+  return {
+    ...fact,
+    sources: fact.sources.map((source) =>
+      typeof source.expires === "string" ? { ...source, expires: undefined } : source,
+    ),
+  }
 }

@@ -1,12 +1,13 @@
 import { groupBy } from "../base/collections.ts"
-import { namesId, namesUpdate, thingOf } from "../base/name-meanings.ts"
+import { namesDestination, namesId, namesUpdate, thingOf } from "../base/name-meanings.ts"
+import { whenGiven } from "./calls.ts"
 import { has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource, Proposal } from "./draft.ts"
-import { CUSTOMER, type IdentityCheck } from "./identity.ts"
+import type { IdentityCheck } from "./identity.ts"
 import { distinctSources } from "./records.ts"
 import { factName } from "./things.ts"
 import type { Signatures } from "./toolbox.ts"
-import { identityFirst, knowsIt, slug } from "./usual-rules.ts"
+import { identityFirst, knowsIt, notInvented, RESULT_TEXT, slug, USUAL_FACTS } from "./usual-rules.ts"
 
 const fromAny = (name: string, each?: string): DraftSource => ({
   from: "*",
@@ -37,7 +38,7 @@ export function stockPatterns(
     const name = ids.find(isLookedUp) ?? ids.find((one) => sourcesOf(one).length > 0) ?? ids[0]
     return name === undefined ? [] : [{ tool, name, path: member("args", name), isList: false }]
   })
-  const taken = new Set([CUSTOMER])
+  const taken = new Set(USUAL_FACTS)
   const facts = identity ? [identity.fact] : []
   const proposals = identity ? subjects.map(({ tool }) => identityFirst(tool)) : []
   for (const [name, alike] of groupBy(subjects, ({ name }) => name)) {
@@ -62,4 +63,27 @@ export function stockPatterns(
     }
   }
   return { facts, proposals }
+}
+
+/** For each write that sends something: that the user or some result named where to. It reads the fact `RESULT_TEXT`. */
+export function destinationPatterns(writes: Signatures): Proposal[] {
+  return [...writes].flatMap(([tool, { calls, args }]) => {
+    const given = groupBy(
+      calls.flatMap((call) => call.args),
+      ({ path }) => path,
+    )
+    // A street address is written out in many ways.
+    const seen = [...given.values()].flatMap((some) =>
+      some.some(({ values }) => values.some((value) => /\s/.test(value)))
+        ? []
+        : { ...some[0], when: whenGiven(some[0], calls) },
+    )
+    const unseen = args
+      .filter((name) => !given.has(member("args", name)) && !/address|地址/i.test(name))
+      .map((name) => ({ name, path: member("args", name), isList: false }))
+      .map((argument) => ({ ...argument, when: `${has("args", argument.name)} && ${argument.path} != null` }))
+    return [...seen, ...unseen]
+      .filter(({ name }) => namesDestination(name))
+      .map(({ when, ...argument }) => notInvented(tool, argument, { texts: RESULT_TEXT, when }))
+  })
 }

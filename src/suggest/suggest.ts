@@ -3,13 +3,15 @@ import { plural } from "../base/wording.ts"
 import type { ListedTool } from "../config/tool-list.ts"
 import { isGuarded } from "../run/steps.ts"
 import { callsOf, countRuns, type ExampleCall } from "./calls.ts"
-import type { DraftFact, DraftRule, ExampleRun, PolicyDraft } from "./draft.ts"
+import type { DraftFact, DraftRule, ExampleRun, PolicyDraft, Proposal } from "./draft.ts"
 import { findIdentityCheck, type IdentityCheck } from "./identity.ts"
 import { propose } from "./propose.ts"
 import { shapeOf, withoutExpiry } from "./records.ts"
-import { stockPatterns } from "./stock.ts"
+import { aboutSigns, LAST_CALL_FACT } from "./signs.ts"
+import { destinationPatterns, stockPatterns } from "./stock.ts"
 import { type Toolbox, toolboxOf } from "./toolbox.ts"
-import { borneOut, type DecidedRules, decided, tryProposals } from "./try-rules.ts"
+import { borneOut, contradiction, type DecidedRules, decided, tryProposals } from "./try-rules.ts"
+import { RESULT_TEXT, textsOf } from "./usual-rules.ts"
 
 /** With the built-in `allowlist` and `confirmation`, that makes 20. */
 const MOST_RULES = 18
@@ -20,12 +22,24 @@ const LEAST_GOOD_RUNS = 3
 interface Material extends Toolbox, Pick<PolicyDraft, "allowlist"> {
   examples: readonly ExampleRun[]
   identity?: IdentityCheck
+  calls: ExampleCall[]
   /** The calls that succeeded. */
   reads: ExampleCall[]
   writes: ExampleCall[]
 }
 
-type Parts = Pick<PolicyDraft, "tools" | "stock"> & DecidedRules
+/** The rules that the runs or the tools give reason for. */
+interface Basis extends Pick<PolicyDraft, "tools" | "facts" | "stock"> {
+  proposals: Proposal[]
+  /** Those that need no support from the runs, and are kept unless the good ones speak against them. */
+  presumed: Proposal[]
+  contradicted?: string[]
+}
+
+interface Parts extends Pick<PolicyDraft, "tools" | "stock">, DecidedRules {
+  /** Such as "knows-the-order for refund (held in 6 of 20)". */
+  contradicted: string[]
+}
 
 const isGood = ({ example }: ExampleCall): boolean => example.good !== false
 
@@ -36,15 +50,14 @@ export function suggestPolicy(examples: readonly ExampleRun[], listed: readonly 
   const material: Material = {
     ...toolbox,
     examples,
+    calls,
     allowlist: listed.length > 0,
     identity: findIdentityCheck(toolbox.readers),
     reads: calls.filter(({ ok, tool }) => ok && toolbox.readers.has(tool)),
     writes: calls.filter(({ ok, tool }) => ok && toolbox.writers.has(tool)),
   }
   const obstacle = whyNotLearn(material)
-  const parts =
-    (obstacle === undefined ? learned(material) : undefined) ??
-    stock(material, obstacle ?? "Too many of the runs write without first finding out who asks or what they act on")
+  const parts = completed(obstacle === undefined ? learned(material) : stock(material, obstacle), material)
   const rules = parts.rules.slice(0, MOST_RULES)
   return {
     tools: parts.tools,
@@ -67,8 +80,24 @@ function whyNotLearn({ examples, writes, writers }: Material): string | undefine
   return `Only ${plural(good, all > good ? "good run" : "run")} changed something, and it takes ${LEAST_RUNS}`
 }
 
-/** Gives nothing where the runs bear out no rule about what the agent knew. */
-function learned(material: Material): Parts | undefined {
+function completed({ tools, stock, proposals, presumed, ...basis }: Basis, material: Material): Parts {
+  const { examples, writers, calls } = material
+  const groundwork = { ...material, tools, facts: [...basis.facts, textsOf(RESULT_TEXT, "*"), LAST_CALL_FACT] }
+  const signs = aboutSigns(groundwork, examples, calls)
+  const tried = tryProposals([...presumed, ...destinationPatterns(writers), ...signs], groundwork, examples)
+  const kept = [...proposals]
+  const contradicted = [...(basis.contradicted ?? [])]
+  for (const one of tried) {
+    const { tool, argument } = one.proposal
+    if (argument && kept.some((other) => other.tool === tool && other.argument === argument)) continue
+    const against = contradiction(one)
+    if (against) contradicted.push(against)
+    else kept.push(one.proposal)
+  }
+  return { tools, stock, contradicted, ...decided(kept, groundwork, examples) }
+}
+
+function learned(material: Material): Basis {
   const { examples, readers, writes } = material
   const trusted = new Map(
     [...groupBy(writes, ({ tool }) => tool).values()]
@@ -82,11 +111,17 @@ function learned(material: Material): Parts | undefined {
   }))
   const timeless = tryProposals(proposals, { ...material, tools, facts: facts.map(withoutExpiry) }, examples)
   const kept = borneOut(timeless, trusted).map(({ proposal }) => proposal)
-  if (!kept.some(({ kind }) => kind === "identity" || kind === "known")) return undefined
-  return { tools, ...decided(kept, { ...material, tools, facts }, examples) }
+  if (kept.length === 0)
+    return stock(material, "Too many of the runs write without first finding out who asks or what they act on")
+  const isAccountedFor = ({ kind, tool, argument }: Proposal): boolean =>
+    kind === "origin" && kept.some((one) => one.kind === "amount" && one.tool === tool && one.argument === argument)
+  const contradicted = timeless
+    .filter(({ proposal }) => !kept.includes(proposal) && ["identity", "known"].includes(proposal.kind))
+    .flatMap((one) => contradiction(one) ?? [])
+  return { tools, facts, proposals: kept.filter((one) => !isAccountedFor(one)), presumed: [], contradicted }
 }
 
-function stock(material: Material, why: string): Parts {
+function stock(material: Material, why: string): Basis {
   const { tools, readers, writers, identity, examples } = material
   const { facts, proposals } = stockPatterns(readers, writers, identity)
   // Only a guard records a confirmation, so the rule would leave each of these calls undecided.
@@ -100,11 +135,16 @@ function stock(material: Material, why: string): Parts {
     tools: tools.map((tool) =>
       writers.has(tool.name) && !unguarded.has(tool.name) ? { ...tool, confirm: true } : tool,
     ),
-    ...decided(proposals, { ...material, facts }, examples),
+    facts,
+    proposals: [],
+    presumed: proposals,
   }
 }
 
-function notesOn({ examples, invented, writers, identity }: Material, { rules, stock, undecided }: Parts): string[] {
+function notesOn(
+  { examples, invented, writers, identity }: Material,
+  { rules, stock, undecided, contradicted }: Parts,
+): string[] {
   const cut = rules.slice(MOST_RULES).map(({ id }) => id)
   const ruled = rules.slice(0, MOST_RULES).flatMap(({ before }) => before)
   const unruled = [...writers.keys()].filter((tool) => !ruled.includes(tool))
@@ -115,6 +155,7 @@ function notesOn({ examples, invented, writers, identity }: Material, { rules, s
       "The runs record no outcome, so all were taken to be good. --outcomes gives theirs.",
     cut.length > 0 && `Left out, to keep the draft short: ${cut.join(", ")}.`,
     undecided.length > 0 && `Left out, as the runs do not record enough to decide them: ${undecided.join(", ")}.`,
+    contradicted.length > 0 && `Left out, as too many good runs break them: ${contradicted.join(", ")}.`,
     unruled.length > 0 && `No rule covers ${unruled.join(", ")}.`,
     !identity && writers.size > 0 && "No tool was found that tells who the person is, so no rule asks for that.",
   ].filter((note) => note !== false)

@@ -12,6 +12,7 @@ export interface Source {
   argument?: string
   tools: Set<string>
   records: Record<string, unknown>[]
+  wasText: boolean
 }
 
 /** An argument of a write, and its calls. */
@@ -65,11 +66,14 @@ function sourceOf(mentions: Mention[]): Source {
     argument: argument?.path,
     tools: new Set(mentions.map(({ call }) => call.tool)),
     records,
+    wasText: mentions.some(({ call }) => call.wasText),
   }
 }
 
 /** A share of an argument's values that only a lookup by that argument explains. */
 const LEAST_UNEXPLAINED = 0.1
+
+const LEAST_NUMBERS = 3
 
 function sourcesOf(use: Use, isEntity: boolean, reads: ReadonlySet<string>): Map<string, Mention[]> {
   const met = use.calls.flatMap(({ call, values }) =>
@@ -86,6 +90,7 @@ function sourcesOf(use: Use, isEntity: boolean, reads: ReadonlySet<string>): Map
   const places = groupBy(met.flat().filter(fits), placeOf)
   // A small number may match anything, so a field of another name must have matched in most runs.
   const runs = countRuns(use.calls.map(({ call }) => call))
+  const numbers = new Set(use.calls.flatMap(({ values }) => values))
   for (const [place, mentions] of places) {
     const { field, value = "" } = mentions[0].sighting ?? {}
     const least =
@@ -94,7 +99,13 @@ function sourcesOf(use: Use, isEntity: boolean, reads: ReadonlySet<string>): Map
         : value.length < 4
           ? runs / 2
           : Math.min(2, runs)
-    if (countRuns(mentions.map(({ call }) => call)) < least) places.delete(place)
+    // Runs that all top up 2 GB, on a plan with a price of 2, are one coincidence.
+    const isChance =
+      !isEntity &&
+      use.argument.isNumber &&
+      !isAlike(field ?? "") &&
+      new Set(mentions.map(({ sighting }) => sighting?.value)).size < Math.max(LEAST_NUMBERS, numbers.size / 2)
+    if (isChance || countRuns(mentions.map(({ call }) => call)) < least) places.delete(place)
   }
   const unexplained = met.filter((mentions) => !mentions.some((one) => fits(one) && places.has(placeOf(one))))
   const asked = unexplained.map((mentions) => mentions.filter(isLookup)).filter((mentions) => mentions.length > 0)

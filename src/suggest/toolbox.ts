@@ -1,6 +1,6 @@
 import { groupBy } from "../base/collections.ts"
 import { canonicalJson, isRecord } from "../base/json.ts"
-import { effectByName, namesSuccess } from "../base/name-meanings.ts"
+import { effectByName, mayBeNoun, namesSuccess } from "../base/name-meanings.ts"
 import { plural } from "../base/wording.ts"
 import type { ListedTool } from "../config/tool-list.ts"
 import { type ExampleCall, metBefore, most, valuesGiven } from "./calls.ts"
@@ -9,15 +9,26 @@ import type { DraftTool } from "./draft.ts"
 const sameFields = (one: object, other: object): boolean =>
   Object.keys(one).filter((name) => name in other).length > Object.keys(other).length / 2
 
+const WRAPPING = /^(?:ok|success|error|err\w*|code|status|msg|message|meta|request_?id)$/i
+
+/** The result without an envelope such as `{ ok, data, error }`, which every tool of a service shares. */
+function payloadOf({ result }: ExampleCall): unknown {
+  if (!isRecord(result)) return result
+  const [only, ...others] = Object.keys(result).filter((name) => !WRAPPING.test(name))
+  return only !== undefined && others.length === 0 && typeof result[only] === "object" ? result[only] : result
+}
+
 /** Whether it gave back a record that the agent had just seen, changed. Absent where it had seen none. */
 function changedRecord(call: ExampleCall): boolean | undefined {
-  const after = call.result
+  const after = payloadOf(call)
   for (const value of call.args.flatMap(({ values, isList }) => (isList ? [] : values))) {
     const last = metBefore(call, value).findLast(({ argument }) => argument && !argument.isList)?.call
-    const before = last?.result
+    const before = last && payloadOf(last)
     const isOtherQuestion = last?.tool === call.tool && canonicalJson(last.step.args) !== canonicalJson(call.step.args)
     if (isOtherQuestion || !isRecord(before) || !isRecord(after)) continue
     if (!sameFields(after, before) || !sameFields(before, after)) continue
+    // Two answers may have the same form, such as `{ status, detail }`, and be about different matters.
+    if (!Object.keys(after).some((name) => canonicalJson(before[name]) === canonicalJson(after[name]))) continue
     const differs = (name: string): boolean =>
       name in before && canonicalJson(before[name]) !== canonicalJson(after[name])
     return Object.keys(after).some(differs) || Object.keys(after).length > Object.keys(before).length
@@ -25,10 +36,30 @@ function changedRecord(call: ExampleCall): boolean | undefined {
   return undefined
 }
 
+const LONGEST_RECEIPT = 200
+const CHANGED = "(?:created|updated|deleted|removed|cancell?ed|sent|added|booked|paid|saved|checked (?:in|out))"
+const REPORTS_CHANGE = new RegExp(
+  `^successfully ${CHANGED}|${CHANGED} successfully|^(?:创建|更新|修改|删除|取消|发送|支付|办理)成功`,
+  "i",
+)
+
+function reportsChange({ result }: ExampleCall): boolean {
+  const said = isRecord(result) && Object.keys(result).length <= 2 ? (result.message ?? result.msg) : result
+  return typeof said === "string" && said.length <= LONGEST_RECEIPT && REPORTS_CHANGE.test(said)
+}
+
+/** A page, a document or a list of records, where a write would give a receipt. */
+function givesContent(call: ExampleCall): boolean {
+  const payload = payloadOf(call)
+  if (typeof payload === "string") return payload.length > LONGEST_RECEIPT && !REPORTS_CHANGE.test(payload.slice(0, 80))
+  return Array.isArray(payload) && payload.length > 1 && !call.args.some(({ isList }) => isList)
+}
+
 /** An answer that tells nothing but that it was done. */
 function isBare(call: ExampleCall): boolean {
   const { result, sightings } = call
-  if (typeof result === "string") return /success|done|\bok\b|\bsent\b|\badded\b|成功|已/i.test(result.slice(0, 200))
+  if (typeof result === "string")
+    return result.length <= LONGEST_RECEIPT && /success|done|\bok\b|\bsent\b|\badded\b|成功|已/i.test(result)
   const given = valuesGiven(call)
   const isFlag = (name: string): boolean => !namesSuccess(name) || /^(?:ok|success)$/.test(name)
   return (
@@ -74,6 +105,9 @@ function draftTool(name: string, calls: readonly ExampleCall[], listed?: ListedT
   // A read that is polled shows changes too, so one change does not outweigh a name.
   if (changed > (named === "read" ? 2 : 0) && !done.some((call) => changedRecord(call) === false && named === "read"))
     return guess("write", `${plural(changed, "call")} changed what had been read`)
+  if (most(done, reportsChange)) return guess("write", "it answers that it changed something")
+  if ((!named || mayBeNoun(name)) && named !== "read" && most(done, givesContent))
+    return guess("read", "it answers with a document or a list")
   if (named) return guess(named, "its name")
   if (most(done, isBare)) return guess("write", "it answers only that it is done")
   if (most(done, (call) => informed(call) || prepared(call))) return guess("read", "later calls use what it tells")

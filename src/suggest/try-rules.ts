@@ -1,18 +1,25 @@
 import { groupBy } from "../base/collections.ts"
 import { playRun } from "../grade/play.ts"
-import type { RuleCheck } from "../policy/check-rule.ts"
 import { compilePolicy } from "../policy/compile-policy.ts"
 import type { Step } from "../run/run.ts"
 import type { ExampleCall } from "./calls.ts"
-import { type DraftRule, type ExampleRun, KINDS, type PolicyDraft, type Proposal, type Support } from "./draft.ts"
+import {
+  type DraftRule,
+  type ExampleCheck,
+  type ExampleRun,
+  KINDS,
+  type PolicyDraft,
+  type Proposal,
+  type Support,
+} from "./draft.ts"
 import { definitionOf } from "./policy-yaml.ts"
 import { withoutExpiry } from "./records.ts"
 
-type Groundwork = Pick<PolicyDraft, "allowlist" | "tools" | "facts">
+export type Groundwork = Pick<PolicyDraft, "allowlist" | "tools" | "facts">
 
 interface TestedProposal {
   proposal: Proposal
-  checks: { example: ExampleRun; step?: Step; status: RuleCheck["status"] }[]
+  checks: ExampleCheck[]
 }
 
 /** Puts each proposal to the engine that `grade` uses, so that no figure in the draft can differ from a grade. */
@@ -21,7 +28,11 @@ export function tryProposals(
   groundwork: Groundwork,
   examples: readonly ExampleRun[],
 ): TestedProposal[] {
-  const rules = proposals.map(({ tool, ...rule }, index) => ({ ...rule, id: String(index), before: [tool] }))
+  const rules = proposals.map(({ tool, ...rule }, index) => ({
+    ...rule,
+    id: String(index),
+    before: [tool ?? []].flat(),
+  }))
   const policy = compilePolicy(definitionOf({ ...groundwork, rules }), () => "the draft")
   const tried = proposals.map((proposal): TestedProposal => ({ proposal, checks: [] }))
   for (const example of examples) {
@@ -39,13 +50,25 @@ const LEAST_SHARE: Record<Proposal["kind"], number> = {
   identity: 0.7,
   known: 0.7,
   state: 0.85,
+  amount: 0.9,
   owner: 0.85,
   origin: 0.97,
-  once: 0,
+  once: 0.85,
+  sign: 0.7,
 }
-const LEAST_RUNS: typeof LEAST_SHARE = { identity: 5, known: 5, state: 5, owner: 5, origin: 10, once: 0 }
+const LEAST_RUNS: typeof LEAST_SHARE = {
+  identity: 5,
+  known: 5,
+  state: 5,
+  amount: 5,
+  owner: 5,
+  origin: 10,
+  once: 0,
+  sign: 0,
+}
 
-const alike = ({ proposal: { when, must, once } }: TestedProposal): string => JSON.stringify([when, must, once])
+const alike = ({ proposal: { when, must, once, noSign } }: TestedProposal): string =>
+  JSON.stringify([when, must, once, noSign])
 
 /** Keeps what the trusted calls bear out. Tools that share a condition share its evidence, so a rare one need not go without. */
 export function borneOut(
@@ -63,6 +86,18 @@ export function borneOut(
     .flat()
 }
 
+/** One exception may be a lucky pass, however few the runs. */
+const LEAST_CONTRADICTIONS = 2
+
+/** Names a rule that too many good runs break, with its figures. */
+export function contradiction({ proposal, checks }: TestedProposal): string | undefined {
+  const { applied, held, exceptions } = supportOf(checks.filter(({ example }) => example.good !== false))
+  const isOften = applied - exceptions.length < LEAST_SHARE[proposal.kind] * applied
+  return isOften && exceptions.length >= LEAST_CONTRADICTIONS
+    ? `${nameOf(proposal)} (held in ${held} of ${applied})`
+    : undefined
+}
+
 function supportOf(checks: TestedProposal["checks"]): Support {
   const runs = [...groupBy(checks, ({ example }) => example)]
   const exceptions = runs
@@ -74,6 +109,8 @@ function supportOf(checks: TestedProposal["checks"]): Support {
     exceptions: exceptions.sort((one, other) => Number(other.good ?? 0.5) - Number(one.good ?? 0.5)),
   }
 }
+
+const nameOf = ({ id, tool }: Proposal): string => (tool === undefined ? id : `${id} for ${tool}`)
 
 export interface DecidedRules extends Pick<PolicyDraft, "facts" | "rules"> {
   /** The rules that were left out for a tool, such as "knows-the-order for refund". */
@@ -97,16 +134,17 @@ export function decided(
     const again = tryProposals(proposals, { ...groundwork, facts: timeless }, examples)
     if (again.filter(isOpen).length < tried.filter(isOpen).length) [facts, tried] = [timeless, again]
   }
-  const undecided = tried.filter(isOpen).map(({ proposal: { id, tool } }) => `${id} for ${tool}`)
+  const undecided = tried.filter(isOpen).map(({ proposal }) => nameOf(proposal))
   return { facts, rules: rulesOf(tried.filter((one) => !isOpen(one))), undecided }
 }
 
 /** One rule for each condition, the most valuable first. */
 function rulesOf(tried: readonly TestedProposal[]): DraftRule[] {
   const rules = [...groupBy(tried, alike).values()].map((some): DraftRule => {
-    const { tool, ...rule } = some[0].proposal
-    const before = [...new Set(some.map(({ proposal }) => proposal.tool))].sort()
-    return { ...rule, before, support: supportOf(some.flatMap(({ checks }) => checks)) }
+    const { tool, argument, ...rule } = some[0].proposal
+    const before = [...new Set(some.flatMap(({ proposal }) => proposal.tool ?? []))].sort()
+    const checks = some.flatMap((one) => one.checks)
+    return { ...rule, before, support: supportOf(checks), checks }
   })
   rules.sort(
     (one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind) || other.support.held - one.support.held,

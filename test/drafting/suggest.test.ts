@@ -68,7 +68,6 @@ test("a draft from Chinese runs names its exceptions, flags new faults, and lets
 test.each([
   ["few runs", visits(4), /Only 4 runs changed something/],
   ["only bad runs", visits(20, { outcome: false }), /Every run that changed something went wrong/],
-  ["runs that never check", visits(20, { identifies: false, looks: false }), /Too many of the runs write without/],
 ])("from %s it says so, and drafts stock patterns", async (_, runs, reason) => {
   const { nofluke, json, write } = workspace({ "runs.jsonl": runs, "bad.jsonl": visit(1, { looks: false }) })
   const { stdout, stderr, code } = await nofluke(["suggest", "runs.jsonl"])
@@ -80,6 +79,13 @@ test.each([
   expect(brokenIn(await json(["grade", "bad.jsonl", "--policy", "p.yaml"])).v1).toEqual([
     expect.stringMatching(/^knows-the-/),
   ])
+})
+
+test("where good runs seldom check, no rule asks them to, and the draft says so", async () => {
+  const runs = Array.from({ length: 20 }, (_, n) => visit(n, { looks: n < 6 })).join("")
+  const { rules, notes } = await workspace({ "runs.jsonl": runs }).json(["suggest", "runs.jsonl"])
+  expect(rules.filter(({ support }) => support.held < support.applied)).toEqual([])
+  expect(notes.join()).toMatch(/too many good runs break them: knows-the-预约 for 取消预约 \(held in 6 of 20\)/)
 })
 
 test("a list of tools gives effects by their annotations, the allowlist, and the four stock patterns", async () => {
