@@ -72,6 +72,7 @@ const signalsShape = z.strictObject({
   luckyPasses: rise,
   rules: rise,
   toolFailures: rise,
+  modes: signal({}),
   shapes: signal({}),
   silence: signal({ after: timeWithin("100ms", "3d").describe("The default is 1h.").optional() }),
 })

@@ -10,6 +10,7 @@ import type { Run } from "../run/run.ts"
 import { digest } from "../store/codec.ts"
 import type { JudgeJob } from "../store/judge/jobs.ts"
 import { fromServedBody } from "../store/runs/read.ts"
+import { servedCause } from "../store/runs/served-cause.ts"
 import { findingRows, runColumns, searchText, summarise } from "../store/runs/summary.ts"
 import type { PublishedRun } from "../store/traces/traffic.ts"
 import { SHARED_ID, traceIdentity } from "../telemetry/identity.ts"
@@ -78,9 +79,10 @@ async function graded(
   const { isArriving, isOver, isCut, receivedAt } = state
   const byCode = grade(run, { policy, ongoing: !isOver && !isCut })
   const status = await judgeStatus(plan, run, byCode.grade, state)
-  const measured = measuresOf(run, byCode, status, { pieces, policy, plan, receivedAt })
+  const cause = servedCause({ ...byCode, grade: status.grade ?? byCode.grade })
+  const measured = measuresOf(run, byCode, status, { pieces, policy, plan, receivedAt, cause })
   // A span that is on its way may show that a rule held, and an alert cannot be taken back.
-  const measures = isArriving ? { ...measured, rules: {}, verdict: undefined } : measured
+  const measures = isArriving ? { ...measured, rules: {}, verdict: undefined, mode: undefined } : measured
   const whole = {
     ...withSecrets(run, byCode.played.state),
     grade: status.grade ?? byCode.grade,
@@ -89,7 +91,7 @@ async function graded(
   const json = JSON.stringify(whole)
   const hash = digest(json)
   const revision = (was?.revision ?? 0) + (hash === was?.digest ? 0 : 1)
-  const served = fromServedBody(whole, revision)
+  const served = { ...fromServedBody(whole, revision), cause }
   return {
     key,
     json,

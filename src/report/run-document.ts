@@ -6,7 +6,9 @@ import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 
 /** A run as `show --json`, the API and the pages have it. */
-export interface RunDocument extends Omit<Run, "secrets">, Pick<GradedRun, "revision" | "judging" | "damaged"> {
+export interface RunDocument
+  extends Omit<Run, "secrets">,
+    Pick<GradedRun, "revision" | "judging" | "cause" | "damaged"> {
   evaluation?: string
   /** Its grade is known, but not its steps, as in a report that had no room for them. */
   gradeOnly?: true
@@ -14,7 +16,7 @@ export interface RunDocument extends Omit<Run, "secrets">, Pick<GradedRun, "revi
   rollup: Rollup
 }
 
-export function runDocument({ run, result, evaluation, revision, judging, damaged }: GradedRun): RunDocument {
+export function runDocument({ run, result, evaluation, revision, judging, cause, damaged }: GradedRun): RunDocument {
   const { secrets, ...shown } = run
   return {
     ...shown,
@@ -22,6 +24,7 @@ export function runDocument({ run, result, evaluation, revision, judging, damage
     gradeOnly: evaluation?.keptFrom === undefined ? undefined : true,
     revision,
     judging,
+    cause,
     damaged,
     grade: gradeIn(result),
     rollup: rollUp(run, result),

@@ -9,11 +9,14 @@ export type {
   Evaluation,
   Fragile,
   Gate,
+  Mode,
+  ModeChange,
   RuleSummary,
   Summary,
 } from "../grade/evaluation.ts"
 export type { QuestionCalibration } from "../judge/calibration.ts"
 export type { Labelled, Queue } from "../labels/review.ts"
+export type { ServedModes } from "../monitor/measures/modes.ts"
 export type { TrendBucket, Trends } from "../monitor/measures/trends.ts"
 export type { Preview, PreviewedRun } from "../monitor/preview/preview.ts"
 export type { GroupComparison, GroupFigure } from "../report/groups.ts"

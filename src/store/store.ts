@@ -15,6 +15,7 @@ import { evaluationRow, insertEvaluation, sqlEvaluations } from "./runs/evaluati
 import type { GradedRun, Position, RunFilter, RunPage, RunView, SERVED } from "./runs/graded-run.ts"
 import { selectRunPage } from "./runs/list.ts"
 import { sqlMeasures } from "./runs/measures.ts"
+import { type ModeCounts, type ModeFilter, selectModes } from "./runs/modes.ts"
 import { type ResultFilter, selectResults, selectRun, selectRuns } from "./runs/read.ts"
 import { encodeRuns, insertRuns, updateRuns } from "./runs/write.ts"
 import { sqlSettings } from "./settings.ts"
@@ -71,6 +72,8 @@ export async function sqlStore(database: Database) {
     /** Served runs newest first, or those of the filter's evaluation in the order graded. */
     listRuns: (filter: RunFilter, count: number, after?: Position, view?: RunView): Promise<RunPage> =>
       selectRunPage(queries, filter, count, after, view).catch(fail),
+    /** The failure modes of the served runs, with the `count` largest in detail. */
+    modes: (filter: ModeFilter, count: number): Promise<ModeCounts> => selectModes(queries, filter, count).catch(fail),
     /** Those of these runs that the evaluation holds, in any order. */
     runs: (evaluation: string, ids: readonly string[]): AsyncIterable<Run> =>
       explained(selectRuns(queries, evaluation, ids)),

@@ -50,15 +50,6 @@ test("rules are ranked by violations, and a rule or a search narrows the list", 
   await textOf(card(page, "0 runs")).toContain("No run matches")
 })
 
-test("a cause lists the runs that were counted under it", async () => {
-  const page = await at("retail-503")
-  const cause = card(page, "Causes").getByRole("link", { name: "The environment" })
-  const counted = Number(await cause.locator(".number").innerText())
-  expect(counted).toBeGreaterThan(0)
-  await cause.click()
-  await countOf(page.locator("[data-run]")).toBe(counted)
-})
-
 test("the curve of pass^k ends at the share of cases that passed all four trials", async () => {
   const cases = new Map()
   for (const { task_id, reward } of tau("gpt-4o-airline"))

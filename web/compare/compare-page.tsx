@@ -20,6 +20,7 @@ import { Empty, Failed, Loaded, Loading, Notice } from "../ui/states.tsx"
 import { Table } from "../ui/table.tsx"
 import { Badge, GATE_TONES, type Tone } from "../ui/verdict.tsx"
 import { common, gates } from "../ui/words.ts"
+import { ModeChanges } from "./mode-changes.tsx"
 import { type ComparedIds, Moves, PairList } from "./pair-list.tsx"
 import { pairsOf } from "./pairs.ts"
 import { figures, findings, w } from "./words.ts"
@@ -160,6 +161,7 @@ function Compared({ baseline, candidate, comparison }: ComparedIds & { compariso
           <Figures comparison={comparison} />
         </div>
       )}
+      <ModeChanges modes={comparison.modes ?? []} baseline={baseline} candidate={candidate} />
       <PairList pairs={pairs} baseline={baseline} candidate={candidate} />
     </>
   )

@@ -22,6 +22,12 @@ export const w = bilingual({
   ],
   perturbedNote: ["Each perturbation of a case counts as one more.", "用例的每种扰动另计一项。"],
   noneShared: ["The two have no case in common.", "两者没有共同的用例。"],
+  modes: ["Failure modes that changed", "有变化的失败模式"],
+  mode: ["Failure mode", "失败模式"],
+  modesNote: [
+    "Runs, and their share of a case’s runs on average. Modes are no part of the gate.",
+    "运行次数，及其在各用例运行中的平均占比。失败模式不影响门禁。",
+  ],
   figures: ["Figures", "指标"],
   figure: ["Figure", "指标"],
   change: ["Change", "变化"],
@@ -56,6 +62,12 @@ export const kinds = bilingual({
   new: ["New", "新增"],
   removed: ["Removed", "已移除"],
   same: ["Unchanged", "未变"],
+})
+
+export const modeChanges = bilingual({
+  new: ["New", "新出现"],
+  grew: ["Grew", "增多"],
+  gone: ["Gone", "已消失"],
 })
 
 export const figures = bilingual({

@@ -3,14 +3,16 @@ import type { Fragile, RunRow } from "../../src/server/contract.ts"
 import type { View } from "../app/use-view.ts"
 import { type FilterNames, wordIn } from "../ui/filter-chips.tsx"
 import { type RunState, stateOf } from "../ui/verdict.tsx"
-import { causes, common, processes, verdicts } from "../ui/words.ts"
+import { common, outcomes, processes, signs, verdicts } from "../ui/words.ts"
 import { w } from "./words.ts"
 
 export const FILTER_NAMES: FilterNames = {
   verdict: wordIn(verdicts),
   process: wordIn(processes),
   rule: (id) => common.broke(id),
-  cause: (kind) => w.cause(wordIn(causes)(kind)),
+  outcome: wordIn(outcomes),
+  mode: (id) => common.mode(id),
+  sign: wordIn(signs),
   case: (name) => common.case(name),
   variant: String,
   unperturbed: () => w.unperturbed,
@@ -27,10 +29,11 @@ export function matcher(view: View): (row: RunRow) => boolean {
     return words.every((word) => text.includes(word))
   }
   return (row) =>
-    (["verdict", "process", "cause", "case", "variant"] as const).every(
+    (["verdict", "outcome", "process", "mode", "case", "variant"] as const).every(
       (key) => !view[key] || view[key] === row[key],
     ) &&
     (!view.rule || row.broken.includes(view.rule)) &&
+    (!view.sign || (row.signs ?? []).some((code) => code === view.sign)) &&
     (!view.unperturbed || row.variant === undefined) &&
     (words.length === 0 || holdsWords(row))
 }

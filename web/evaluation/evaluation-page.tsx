@@ -1,22 +1,24 @@
 import { text } from "../../src/messages/message.ts"
 import "./evaluation.css"
 import { GitCompareArrows, ListChecks, ScrollText } from "lucide-react"
-import { type ReactNode, useDeferredValue, useMemo } from "react"
+import { type ReactNode, useDeferredValue, useMemo, useRef } from "react"
 import { Link, useParams } from "react-router"
 import type { Conclusion, Evaluation, Summary } from "../../src/server/contract.ts"
 import { paths, withQuery } from "../app/paths.ts"
-import { useView } from "../app/use-view.ts"
+import { useToggle, useView, type View } from "../app/use-view.ts"
 import { useEvaluation, useRows } from "../data/queries.ts"
 import { reportStart } from "../data/request.ts"
 import { type Bar, Bars, outOf, ruleBar } from "../ui/bars.tsx"
 import { Card } from "../ui/card.tsx"
+import { wordIn } from "../ui/filter-chips.tsx"
 import { count, dollars, joined, known, moment, percent } from "../ui/format.ts"
 import { Fold, LongText } from "../ui/long-text.tsx"
+import { Modes } from "../ui/modes.tsx"
 import { PageHead } from "../ui/page-head.tsx"
 import { Warnings } from "../ui/prose.tsx"
 import { Failed, Loaded, Notice } from "../ui/states.tsx"
 import { GateBadge, type Tone } from "../ui/verdict.tsx"
-import { causes, common, layers } from "../ui/words.ts"
+import { common, layers, signs } from "../ui/words.ts"
 import { matcher } from "./cases.ts"
 import { Matrix } from "./matrix.tsx"
 import { Quadrants } from "./quadrants.tsx"
@@ -49,15 +51,16 @@ function missedBar(
   return { name, remark: joined(remark, unknown > 0 && common.undecidedIn(unknown)), ...outOf(missed, met + missed) }
 }
 
+/** Modes and signs are counted over the unperturbed runs. */
+const countedRuns = ({ variants }: Summary): View => (variants?.length ? { unperturbed: "1" } : {})
+
 function Breakdowns({ summary }: { summary: Summary }): ReactNode {
-  const { asked, noRuleApplied, variants = [], goals = [], tags = [], questions = [] } = summary
+  const { noRuleApplied, variants = [], goals = [], tags = [], questions = [] } = summary
   const rules = summary.rules.toSorted((one, other) => other.broken - one.broken).map((rule) => ruleBar(rule))
-  // The causes are counted over these runs alone.
-  const failures = {
-    verdict: asked.process ? "valuable_failure" : "failure",
-    ...(variants.length > 0 && { unperturbed: "1" }),
-  }
-  const byCause = ranked(summary.causes, (cause) => ({ name: causes[cause], filter: { ...failures, cause } }))
+  const bySign = ranked(Object.fromEntries(summary.signs?.map(({ code, passes }) => [code, passes]) ?? []), (sign) => ({
+    name: wordIn(signs)(sign),
+    filter: { sign, outcome: "pass", ...countedRuns(summary) },
+  }))
   const byLayer = ranked(summary.layers, (layer) => ({ name: layers[layer] }))
   const byVariant = variants.map(({ variant, passRate }) => ({ name: variant, filter: { variant }, ...rate(passRate) }))
   const byTag = tags.map(({ tag, passRate }) => ({ name: tag, ...rate(passRate) }))
@@ -72,12 +75,8 @@ function Breakdowns({ summary }: { summary: Summary }): ReactNode {
   return (
     <aside className="stack">
       {card(w.rules, `${w.rulesNote} ${noRuleApplied > 0 ? w.noRuleApplied(noRuleApplied) : ""}`, rules, "warn")}
-      {byCause.length + byLayer.length > 0 && (
-        <Card title={w.causes}>
-          <Bars title={asked.process ? w.ofValuable : w.ofFailures} bars={byCause} tone="info" />
-          <Bars title={w.layers} bars={byLayer} tone="none" />
-        </Card>
-      )}
+      {card(w.worthALook, w.worthALookNote, bySign, "info")}
+      {card(w.layers, "", byLayer, "none")}
       {card(w.perturbations, w.perturbationsNote, byVariant)}
       {card(w.goals, w.goalsNote, byGoal, "bad")}
       {card(w.questions, w.questionsNote, byQuestion, "bad")}
@@ -98,6 +97,8 @@ function Shown({ evaluation }: { evaluation: Evaluation }): ReactNode {
   const rows = useDeferredValue(arrived)
   const matches = useMemo(() => matcher(view), [view])
   const summary = conclusion?.summary
+  const toggle = useToggle()
+  const list = useRef<HTMLDivElement>(null)
   return (
     <>
       <Head evaluation={evaluation} />
@@ -114,8 +115,21 @@ function Shown({ evaluation }: { evaluation: Evaluation }): ReactNode {
       <Failed error={error} refetch={refetch} />
       <div className={summary ? "with-side" : undefined}>
         <div className="stack">
+          {summary?.modes && (
+            <Modes
+              modes={summary.modes}
+              evaluation={id}
+              note={w.modesNote}
+              runsOf={(mode) => ({
+                ...toggle({ mode, ...countedRuns(summary) }),
+                onClick: () => view.mode !== mode && list.current?.scrollIntoView({ block: "nearest" }),
+              })}
+            />
+          )}
           <Matrix evaluation={id} rows={rows} fragile={summary?.fragile} matches={matches} />
-          <RunList evaluation={id} rows={rows} whole={whole && rows === arrived} matches={matches} />
+          <div ref={list}>
+            <RunList evaluation={id} rows={rows} whole={whole && rows === arrived} matches={matches} />
+          </div>
         </div>
         {summary && <Breakdowns summary={summary} />}
       </div>

@@ -9,6 +9,7 @@ import { common } from "../ui/words.ts"
 import { Groups } from "./groups.tsx"
 import { Incidents } from "./incidents.tsx"
 import { JudgeSpend, type Signals } from "./judge-spend.tsx"
+import { ProductionModes } from "./modes.tsx"
 import { NoTraffic, ProductionHead } from "./section.tsx"
 import { MeasureTrends, VerdictTrend } from "./trends.tsx"
 import { w } from "./words.ts"
@@ -47,6 +48,7 @@ export function ProductionPage(): ReactNode {
                 ) : (
                   <>
                     <VerdictTrend trends={trends} />
+                    <ProductionModes from={trends.from} to={trends.to} />
                     <MeasureTrends trends={trends} />
                     <Groups from={trends.from} to={trends.to} />
                   </>

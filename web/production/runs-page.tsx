@@ -24,6 +24,7 @@ const CHIPS: FilterNames = {
   from: (time) => `${w.from} ${moment(time)}`,
   to: (time) => `${w.to} ${moment(time)}`,
   rule: (id) => common.broke(id),
+  mode: (id) => common.mode(id),
   ...Object.fromEntries(
     (["service", "agent", "version", "user", "conversation"] as const).map((name) => [
       name,

@@ -36,6 +36,14 @@ export const w = bilingual({
   median: ["Median", "中位数"],
   perRun: ["a run", "每次运行"],
   inAll: ["in all", "合计"],
+  modesNote: [
+    (number: number) => `${plural(number, "run")} had a broken rule, a low score or a thumbs-down.`,
+    (number) => `有 ${count(number)} 次运行违反了规则、得分低或收到差评。`,
+  ],
+  moreModes: [
+    (number: number) => `Not listed: ${plural(number, "smaller mode")}.`,
+    (number) => `另有 ${count(number)} 种较少见的模式未列出。`,
+  ],
   signals: ["Signals and alerts", "信号与告警"],
   calm: ["No open incident", "当前没有未结束的事件"],
   since: [(time: string) => `since ${time}`, (time) => `自 ${time} 起`],

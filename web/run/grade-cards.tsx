@@ -9,8 +9,8 @@ import { answer, count, duration, joined, known, score } from "../ui/format.ts"
 import { Prose } from "../ui/prose.tsx"
 import { Table } from "../ui/table.tsx"
 import { Badge, Mark, type Tone } from "../ui/verdict.tsx"
-import { causes, common, layers, outcomes, processes } from "../ui/words.ts"
-import { isNews } from "./pinned.tsx"
+import { common, outcomes, processes, signs } from "../ui/words.ts"
+import { CauseCard } from "./cause.tsx"
 import { Value } from "./step-body.tsx"
 import { StepLink } from "./step-link.tsx"
 import { costOf } from "./step-words.ts"
@@ -31,8 +31,16 @@ export function GradeCards({ run }: { run: RunDocument }): ReactNode {
   const { judgements = [] } = grade
   return (
     <>
+      <CauseCard run={run} />
       <ProcessCard process={grade.process} />
       <OutcomeCard {...grade} />
+      {grade.signs && (
+        <Card title={w.signs} note={w.signsNote}>
+          <Entries
+            entries={grade.signs.map((sign) => ({ name: signs[sign.code], said: sign, steps: [sign.stepNumber] }))}
+          />
+        </Card>
+      )}
       {judgements.length > 0 && (
         <Card title={w.judges} note={judging && textOf(judging, judging.reason)}>
           <Entries entries={judgements.map(judgementEntry)} />
@@ -151,13 +159,9 @@ function goalEntry(goal: GoalResult): CardEntry {
   }
 }
 
-function OutcomeCard({ outcome, cause }: Grade): ReactNode {
+function OutcomeCard({ outcome }: Grade): ReactNode {
   const { status, reason, beforeVeto, goals = [] } = outcome
   const entries = goals.map(goalEntry)
-  if (cause) {
-    const facts = joined(causes[cause.kind], cause.layer && layers[cause.layer])
-    entries.push({ name: w.cause, facts, said: isNews(cause, goals) ? cause : undefined, steps: [cause.stepNumber] })
-  }
   const badge = <Badge tone={STATUS_TONES[status]}>{joined(outcomes[status], scoreOf(outcome))}</Badge>
   return (
     <Card

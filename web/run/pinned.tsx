@@ -3,12 +3,14 @@ import type { Worded } from "../../src/base/message.ts"
 import { messageIn } from "../../src/messages/message.ts"
 import { repeats } from "../../src/messages/values.ts"
 import type { Finding, KnownFact } from "../../src/run/finding.ts"
-import type { Cause, GoalResult, Retry } from "../../src/run/grade.ts"
+import type { Cause, GoalResult, Retry, Sign } from "../../src/run/grade.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
+import { joined } from "../ui/format.ts"
 import { Prose } from "../ui/prose.tsx"
 import { Notice } from "../ui/states.tsx"
 import type { Tone } from "../ui/verdict.tsx"
-import { causes, common, layers } from "../ui/words.ts"
+import { bases, causes, common, layers, signs as signNames } from "../ui/words.ts"
+import { ValueSource } from "./cause.tsx"
 import { StepLink } from "./step-link.tsx"
 import { retries, w } from "./words.ts"
 
@@ -17,6 +19,7 @@ export interface Pin {
   findings: Finding[]
   undecided: Finding[]
   goals: GoalResult[]
+  signs: Sign[]
   facts?: KnownFact[]
   retry?: Retry
   cause?: Cause
@@ -25,34 +28,35 @@ export interface Pin {
 /** By step number. */
 export type Pins = ReadonlyMap<number, Pin>
 
-export function pinsOf({ grade }: RunDocument): Pins {
+export function pinsOf({ grade, cause = grade.cause }: RunDocument): Pins {
   const pins = new Map<number, Pin>()
   const at = ({ stepNumber = 0 }: { stepNumber?: number }): Pin => {
-    const pin = pins.get(stepNumber) ?? { findings: [], undecided: [], goals: [] }
+    const pin = pins.get(stepNumber) ?? { findings: [], undecided: [], goals: [], signs: [] }
     pins.set(stepNumber, pin)
     return pin
   }
-  const { process, outcome, knowledge = [], retries = [], cause } = grade
+  const { process, outcome, knowledge = [], retries = [], signs = [] } = grade
   for (const finding of process.findings) at(finding).findings.push(finding)
   for (const finding of process.undecided ?? []) at(finding).undecided.push(finding)
   for (const goal of outcome.goals ?? []) if (goal.status === "missed") at(goal).goals.push(goal)
   for (const known of knowledge) at(known).facts = known.facts
   for (const retry of retries) at(retry).retry = retry
+  for (const sign of signs) at(sign).signs.push(sign)
   if (cause) at(cause).cause = cause
   return pins
 }
 
 const RETRY_TONES: Record<keyof typeof retries, Tone> = { retry: "good", fail: "info", reconcile: "bad" }
 
-/** A cause may repeat the finding or the goal that it rests on. */
-export function isNews(cause: Cause, shown: readonly (Finding | GoalResult)[]): boolean {
+/** A cause may repeat the finding, goal or sign that it rests on. */
+function isNews(cause: Cause, shown: readonly (Finding | GoalResult | Sign)[]): boolean {
   const whole = messageIn(cause, cause.message)
   return !shown.some((one) => one.message && repeats(whole, messageIn(one, one.message)))
 }
 
 export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
   if (!pin) return null
-  const { findings, undecided, goals, facts, retry, cause } = pin
+  const { findings, undecided, goals, signs, facts, retry, cause } = pin
   return (
     <div className="stack tight pinned">
       {findings.length > 0 && (
@@ -83,8 +87,20 @@ export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
           of={{ ...retry, message: retry.reason }}
         />
       )}
-      {cause && isNews(cause, [...findings, ...goals]) && (
-        <Remark tone="info" title={`${w.cause} · ${causes[cause.kind]}`} of={cause} />
+      {signs.map((sign) => (
+        <Remark
+          key={`${sign.code} ${sign.message}`}
+          tone="none"
+          title={joined(w.sign, signNames[sign.code])}
+          of={sign}
+        />
+      ))}
+      {cause && isNews(cause, [...findings, ...goals, ...signs]) && (
+        <Notice tone="info">
+          <b>{joined(w.cause, causes[cause.kind], cause.basis === "judge" && bases.judge)}</b>
+          <Prose of={cause} />
+          <ValueSource cause={cause} />
+        </Notice>
       )}
     </div>
   )

@@ -36,36 +36,33 @@ export function ruleBar({ id, requires, applied, broken, undecided }: RuleSummar
   }
 }
 
-export function Bars({ title, bars, tone }: { title?: string; bars: Bar[]; tone?: Tone }): ReactNode {
+export function Bars({ bars, tone }: { bars: Bar[]; tone?: Tone }): ReactNode {
   const toggle = useToggle()
   if (bars.length === 0) return null
   return (
-    <div>
-      {title && <h3 className="note">{title}</h3>}
-      <ul>
-        {bars.map(({ name, remark, title, share, figure, filter }) => {
-          const cells = (
-            <>
-              <span title={title}>
-                {name} {remark && <span className="note">{remark}</span>}
-              </span>
-              <Meter value={share} tone={tone} />
-              <span className={share > 0 ? "number" : "number muted"}>{figure}</span>
-            </>
-          )
-          return (
-            <li key={`${name} ${remark}`}>
-              {filter ? (
-                <Link className="bar-row" {...toggle(filter)}>
-                  {cells}
-                </Link>
-              ) : (
-                <div className="bar-row">{cells}</div>
-              )}
-            </li>
-          )
-        })}
-      </ul>
-    </div>
+    <ul>
+      {bars.map(({ name, remark, title, share, figure, filter }) => {
+        const cells = (
+          <>
+            <span title={title}>
+              {name} {remark && <span className="note">{remark}</span>}
+            </span>
+            <Meter value={share} tone={tone} />
+            <span className={share > 0 ? "number" : "number muted"}>{figure}</span>
+          </>
+        )
+        return (
+          <li key={`${name} ${remark}`}>
+            {filter ? (
+              <Link className="bar-row" {...toggle(filter)}>
+                {cells}
+              </Link>
+            ) : (
+              <div className="bar-row">{cells}</div>
+            )}
+          </li>
+        )
+      })}
+    </ul>
   )
 }

@@ -52,6 +52,9 @@ export const common = bilingual({
   undecided: ["Undecided", "未决"],
   noMatch: ["No run matches", "没有匹配的运行"],
   source: ["Runs from", "运行来源"],
+  fixFirst: ["What to fix first", "优先修复什么"],
+  clearest: ["Clearest example", "最典型的示例"],
+  mode: [(id: string) => `Mode ${id}`, (id) => `失败模式 ${id}`],
 })
 
 export const verdicts = bilingual({
@@ -88,6 +91,24 @@ export const causes = bilingual({
   agent: ["The agent", "智能体"],
   environment: ["The environment", "环境"],
   unknown: ["Unknown", "未知"],
+})
+
+export const bases = bilingual({
+  rule: ["From a broken rule", "依据：违反的规则"],
+  goal: ["From a missed goal", "依据：未达成的目标"],
+  record: ["From the run’s record", "依据：运行记录"],
+  expected: ["From the expected actions", "依据：预期动作"],
+  passing_run: ["From a passing run", "依据：通过的运行"],
+  sign: ["From a sign", "依据：可疑迹象"],
+  judge: ["A judge’s view", "裁判模型的看法"],
+})
+
+export const signs = bilingual({
+  repeated_call: ["Repeated call", "重复调用"],
+  invented_id: ["Invented id", "凭空出现的 ID"],
+  call_as_text: ["Call written as text", "调用被写成了文字"],
+  cut_off: ["Ends on a tool result", "止于工具返回值"],
+  refused_write: ["Refused write", "写操作被拒绝"],
 })
 
 export const layers = bilingual({

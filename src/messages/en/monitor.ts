@@ -17,6 +17,7 @@ const AMONG = {
   lucky_passes: "scored runs were lucky passes",
   rule_violations: "the runs to which it applied broke it",
   tool_failures: "the runs that called it saw it fail",
+  failure_mode: "all runs went wrong in this way",
 }
 
 const FIGURES = {
@@ -60,6 +61,8 @@ export const MONITOR = {
   lucky_passes_up: () => "Lucky passes are up",
   rule_violations_up: ({ rule }: { rule: string }) => `Violations of the rule "${rule}" are up`,
   tool_failures_up: ({ tool }: { tool: string }) => `Failures of the tool "${tool}" are up`,
+  failure_mode_new: ({ name }: { name: Message }, text: Text) => `A new failure mode: ${text(name)}`,
+  failure_mode_up: ({ name }: { name: Message }, text: Text) => `A failure mode is up: ${text(name)}`,
   share_rose: (rise: Rise & { before: Share }) => `${lately(rise)}, against ${share(rise.before)} in the week before.`,
   share_over_limit: (rise: Rise & { limit: number }) => `${lately(rise)}, over the limit of ${percent(rise.limit)}.`,
   share_high_from_start: (rise: Rise) => `${lately(rise)}, with no history to compare.`,

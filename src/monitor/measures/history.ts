@@ -2,17 +2,19 @@ import { HOUR } from "../../base/duration.ts"
 import type { Message } from "../../base/message.ts"
 import { message } from "../../messages/message.ts"
 import type { Counted } from "../../stats/rise.ts"
-import type { JudgeSeries, Measures, Period, RunMeasures } from "../../store/runs/measures.ts"
+import type { JudgeSeries, MeasuredMode, Measures, Period, RunMeasures } from "../../store/runs/measures.ts"
 
-export type Family = "verdicts" | "judging" | "lucky" | "rules" | "tools" | "fields" | "scores" | "halfRight" | "groups"
+export type Family =
+  "verdicts" | "judging" | "lucky" | "rules" | "tools" | "fields" | "scores" | "halfRight" | "groups" | "modes"
 
 const NONE: Counted = { hits: 0, runs: 0 }
 
-/** Counts over some runs. In `scores` and `groups`, the hits are the sum of the scores. */
+/** Counts over some runs. In `scores` and `groups`, the hits are the sum of the scores. In `modes`, "" counts all. */
 export class RunCounts {
   readonly #families = new Map<Family, Map<string, Counted>>()
   readonly #arrivals = new Map<string, number>()
   readonly #series = new Map<string, JudgeSeries>()
+  readonly #modes = new Map<string, MeasuredMode>()
   readonly #parts: readonly RunCounts[]
 
   /** A family of the `parts` is summed only once it is asked for. */
@@ -32,6 +34,10 @@ export class RunCounts {
     return seriesName(series, [this, ...this.#parts].map((part) => part.#series.get(series)).find(Boolean))
   }
 
+  modeOf(id: string): MeasuredMode | undefined {
+    return [this, ...this.#parts].map((part) => part.#modes.get(id)).find(Boolean)
+  }
+
   of(family: Family): Map<string, Counted> {
     let counts = this.#families.get(family)
     if (counts) return counts
@@ -47,7 +53,7 @@ export class RunCounts {
 
   /** `attributes` are those whose groups are followed. */
   add(run: Measures, attributes: readonly string[]): void {
-    const { verdict, groups } = run
+    const { verdict, groups, mode } = run
     this.#count("judging", run.judging, 0)
     this.#count("verdicts", verdict ?? "unscored", 0)
     // A pass with no rule to break could not have been lucky.
@@ -62,6 +68,11 @@ export class RunCounts {
       this.#count("halfRight", series, Number(isHalfRight(score)))
       for (const by of attributes)
         if (Object.hasOwn(groups, by)) this.#count("groups", countKey(by, groups[by] as string, series), score)
+    }
+    if (mode !== undefined) this.#count("modes", "", 0)
+    if (mode) {
+      this.#count("modes", mode.id, 0)
+      this.#modes.set(mode.id, mode)
     }
     for (const [id, series] of Object.entries(run.series ?? {})) this.#series.set(id, series)
     const { service = "" } = groups

@@ -1,10 +1,13 @@
+import { modeName } from "../../grade/causes/modes.ts"
 import type { Graded } from "../../grade/grade-run.ts"
 import type { Playthrough } from "../../grade/play.ts"
+import { hasCode } from "../../messages/message.ts"
 import type { Policy } from "../../policy/policy.ts"
-import type { Grade } from "../../run/grade.ts"
+import type { Cause, Grade } from "../../run/grade.ts"
 import type { Run } from "../../run/run.ts"
 import { isThumbsDown } from "../../run/steps.ts"
 import { judgedScores, type Measures } from "../../store/runs/measures.ts"
+import { servedCause } from "../../store/runs/served-cause.ts"
 import { declared, joinPatterns } from "../../telemetry/dialects/index.ts"
 import type { Attributes, Piece } from "../../telemetry/piece.ts"
 import type { JudgingPlan } from "../judging/plan.ts"
@@ -58,14 +61,21 @@ function topAttributes(pieces: readonly Piece[]): Attributes[] {
   return [...tops.map(({ attributes }) => attributes), ...batches.map(({ resource }) => resource)]
 }
 
-type Circumstances = { pieces: readonly Piece[]; policy: Policy; plan?: JudgingPlan; receivedAt: number }
+interface Circumstances {
+  pieces: readonly Piece[]
+  policy: Policy
+  plan?: JudgingPlan
+  receivedAt: number
+  /** By the grade that the run shows. */
+  cause?: Cause
+}
 
 /** A run that was judged because it looked bad counts as if it had not been. */
 export function measuresOf(
   run: Run,
   byCode: Graded,
   { judging, grade: byJudge }: JudgeStatus,
-  { pieces, policy, plan, receivedAt }: Circumstances,
+  { pieces, policy, plan, receivedAt, cause }: Circumstances,
 ): Measures {
   const heard = judging.chosen === "sample" ? byJudge : undefined
   const { verdict, outcome, process, judgements = [] } = heard ?? byCode.grade
@@ -79,6 +89,8 @@ export function measuresOf(
   const undecided = new Set(process.undecided?.map(({ rule }) => rule))
   const decided = Object.keys(process.applied).filter((rule) => broken.has(rule) || !undecided.has(rule))
   const { scores, series } = judgedScores(judgements)
+  // Its mode may yet change, and one that runs only pass through would always look new.
+  const isPending = process.waiting || (judging.chosen === "sample" && ["waiting", "queued"].includes(judging.status))
   return {
     id: run.id,
     receivedAt,
@@ -88,12 +100,23 @@ export function measuresOf(
     verdict: hasOutcome && couldPass && verdict !== "unscored" ? verdict : undefined,
     broke: policy.rules.length > forJudge.size ? brokeInCode(byCode.grade, forJudge) : undefined,
     thumbsDown: isThumbsDown(run),
+    mode: isPending && broken.size === 0 ? undefined : modeOf(byJudge && !heard ? servedCause(byCode) : cause),
     cost: run.cost,
     duration: run.duration,
     rules: Object.fromEntries(decided.map((rule) => [rule, broken.has(rule)])),
     ...toolsOf(byCode.played, policy),
     scores: run.score === undefined ? scores : { ...scores, outcome: run.score },
     series: judgements.length > 0 ? series : undefined,
+  }
+}
+
+function modeOf(cause: Cause | undefined): Measures["mode"] {
+  if (cause?.mode === undefined) return null
+  return {
+    id: cause.mode,
+    name: modeName(cause),
+    ...(hasCode(cause, "rule_broken") && { rule: cause.values.rule }),
+    ...(hasCode(cause, "tool_fault") && { failedTool: cause.tool }),
   }
 }
 

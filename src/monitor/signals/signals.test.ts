@@ -3,6 +3,7 @@ import { overviewText } from "../../report/incidents.ts"
 import { freshStores } from "../../store/testing/folders.ts"
 import { alertBody } from "../alerts/deliver.ts"
 import { addFields } from "../measures/fields.ts"
+import { inMode } from "../testing/mode-traffic.ts"
 import { DAY, HOUR } from "../testing/month.ts"
 import { watching } from "../testing/watching.ts"
 
@@ -221,4 +222,36 @@ test("an incident that release 0.1.0 left open is shown, is not opened twice, an
   expect(messages.map((one) => alertBody({ format: "json" }, one, {}, 0).text)).toEqual([
     `nofluke: Recovered: ${stored.title}\nIn the last 1d, 0.0% (0 of 100) of the runs to which it applied broke it.`,
   ])
+})
+
+test("a new failure mode opens one incident, which ends when the mode is gone", async () => {
+  const days = await traffic()
+  const usual = (at) => (at === 0 ? inMode("usual") : { mode: null })
+  expect(await days(3, usual)).toEqual([])
+  const opened = await days(2, (at) => (at === 1 ? inMode("fresh") : usual(at)))
+  expect(opened).toMatchObject([{ signal: "failure_mode", subject: "fresh", title: "A new failure mode: fresh" }])
+  expect(opened[0].examples).toHaveLength(5)
+  expect(await days(2, usual)).toMatchObject([{ subject: "fresh", status: "recovered" }])
+})
+
+test("no failure mode is new on the first day, after a short trial, or after runs that had none measured", async () => {
+  const half = (at) => (at % 2 ? inMode("half") : { mode: null })
+  expect(await (await traffic())(3, half)).toEqual([])
+  const tried = await traffic({ silence: false })
+  await tried(2 / 24, () => ({ mode: null }))
+  await tried(0.5, () => undefined)
+  expect(await tried(3, half)).toEqual([])
+  const upgraded = await traffic()
+  await upgraded(3, () => ({}))
+  expect(await upgraded(3, half)).toEqual([])
+})
+
+test.each([
+  [{}, "rule_violations"],
+  [{ rules: false }, "failure_mode"],
+])("a rule that starts to break sends one alert, with the settings %j", async (signals, signal) => {
+  const days = await traffic(signals)
+  await days(3, () => ({ rules: { paid: false }, mode: null }))
+  const broken = { rules: { paid: true }, ...inMode("rule_broken:paid", { rule: "paid" }) }
+  expect(await days(1, () => broken)).toMatchObject([{ signal }])
 })

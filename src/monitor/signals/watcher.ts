@@ -8,6 +8,7 @@ import { SCORES } from "../alerts/destination.ts"
 import { HISTORY_HOURS, HourlyCounts, lastHours } from "../measures/history.ts"
 import type { Monitor } from "../monitor.ts"
 import type { Detection, Detector } from "./detector.ts"
+import { risingModes } from "./modes.ts"
 import { resultShapes } from "./result-shapes.ts"
 import { halfRight, rises } from "./rises.ts"
 import { silentJudge, silentTelemetry } from "./silence.ts"
@@ -39,7 +40,7 @@ export class Watcher {
   async check(now: number): Promise<Incident[]> {
     const { incidents } = this.#monitor.store
     const open = new Map((await incidents.open()).map((one) => [`${one.signal} ${one.subject}`, one]))
-    const detectors = await this.#detect(now)
+    const detectors = await this.#detect(now, open)
     const news: Incident[] = []
     for (const { signal, detections } of detectors) {
       for (const { examples, supersedes, title, detail, ...detection } of detections) {
@@ -76,12 +77,12 @@ export class Watcher {
     return news
   }
 
-  async #detect(now: number): Promise<Detector[]> {
+  async #detect(now: number, open: ReadonlyMap<string, Incident>): Promise<Detector[]> {
     const { settings, store, plan, policy } = this.#monitor
     const { signals = {} } = settings
     const hours = parseDuration(signals.window ?? "1d") / HOUR
     const past = await this.history.at(now)
-    return Promise.all([
+    const others = await Promise.all([
       ...ifOn(signals.stuck).map((own) => stuckGroups(past, own)),
       ...ifOn(signals.halfRight).map((own) => halfRight(past, own)),
       ...ifOn(signals.luckyPasses).map((own) => rises("lucky_passes", past, hours, own)),
@@ -91,6 +92,10 @@ export class Watcher {
       ...ifOn(signals.silence).map((own) => silentTelemetry(past, store.measures, now, own)),
       ...ifOn(plan ? signals.silence : false).map((own) => silentJudge(store.judgeJobs, now, own)),
     ])
+    const isReported = (signal: Incident["signal"], subject: string): boolean =>
+      open.has(`${signal} ${subject}`) ||
+      others.some((one) => one.signal === signal && one.detections.some((found) => found.subject === subject))
+    return [...others, ...ifOn(signals.modes).map((own) => risingModes(past, hours, isReported, own))]
   }
 
   async #examples({ hours, shows }: Detection["examples"], now: number): Promise<string[]> {

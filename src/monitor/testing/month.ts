@@ -20,7 +20,7 @@ const TOOLS = { get_order: 0.01, get_account: 0.003, search: 0.04, track: 0.02, 
 /** Of the runs that refund, those that skip each check. */
 const SKIPS = { "identity-first": 0.04, "knows-the-order": 0.01 }
 /** The share of a day's runs in each hour: nights are nearly empty. */
-const CURVE = [1, 0.3, 0, 0, 0.2, 1, 3, 6, 9, 11, 12, 11, 9, 10, 11, 11, 10, 9, 9, 10, 9, 7, 4, 2]
+export const CURVE = [1, 0.3, 0, 0, 0.2, 1, 3, 6, 9, 11, 12, 11, 9, 10, 11, 11, 10, 9, 9, 10, 9, 7, 4, 2]
 
 export interface PlannedRun {
   at: number
@@ -47,7 +47,7 @@ interface Options {
 }
 
 /** A month takes millions of numbers, which a hash gives faster than fast-check does. */
-function seeded(seed: number): () => number {
+export function seeded(seed: number): () => number {
   let [pool, at, refills] = [Buffer.alloc(0), 0, 0]
   return () => {
     if (at === pool.length)

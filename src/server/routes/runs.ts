@@ -1,6 +1,8 @@
 import * as z from "zod"
+import { MODE } from "../../grade/evaluation.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
+import { servedModes } from "../../monitor/measures/modes.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import { runDocument } from "../../report/run-document.ts"
@@ -82,6 +84,7 @@ const RUN_SUMMARY = RUN_DOCUMENT.pick({
     unread: z.string().describe("Why it has no step, as when its telemetry is damaged.").optional(),
     unreadDetails: z.object({ code: z.string(), values: z.record(z.string(), z.unknown()).optional() }).optional(),
     verdict: VERDICT,
+    cause: CAUSE.describe("Why it went wrong, with its failure mode.").optional(),
     outcome: OUTCOME.pick({ status: true, score: true }),
     process: PROCESS.pick({ status: true, waiting: true }).extend({ broken: BROKEN_RULES }),
   })
@@ -97,6 +100,23 @@ export const listRuns = route({
   async job(monitor, { query: { limit, cursor, ...wanted } }) {
     const { runs, next } = await runPage(monitor, wanted, limit, positionOf(cursor))
     return { runs, next: next && cursorOf(next) }
+  },
+})
+
+export const listModes = route({
+  method: "get",
+  path: "/api/modes",
+  summary: "List the failure modes of the served runs, largest first",
+  description: "It counts the runs with a broken rule, a low score or a thumbs-down. Each is in one mode.",
+  query: filter.omit({ evaluation: true, text: true }).extend({ limit: givenInteger.min(1).max(1000).default(50) }),
+  response: z.object({
+    modes: z.array(MODE.omit({ cases: true, caseCount: true }).meta({ id: "ServedMode" })),
+    more: z.int().describe("How many modes are not listed."),
+    runs: z.int().describe("The runs of every mode, listed or not."),
+  }),
+  thread: "reader",
+  async job(monitor, { query: { limit, ...wanted } }) {
+    return new Secrets().mask(await servedModes(monitor.store, servedFilter(monitor, wanted), limit))
   },
 })
 
@@ -156,16 +176,22 @@ async function* exported(reader: ProjectThread, wanted: RunFilter, first: RunPag
 /** What was redacted in the store is found under its token. */
 const asStored = <T extends object>({ redactor }: Monitor, values: T): T => redactor.all([values])[0] as T
 
+function servedFilter(monitor: Monitor, wanted: RunFilter): RunFilter {
+  const { text, from, to, code, layer, cause, mode, ...named } = wanted
+  return { ...wanted, ...asStored(monitor, named), text: text && monitor.redactor.text(text) }
+}
+
 export async function runPage(monitor: Monitor, wanted: RunFilter, count: number, after?: Position): Promise<RunPage> {
-  const { store, redactor } = monitor
+  const { store } = monitor
   if (wanted.evaluation !== undefined) {
     const mask = maskFor(store, await storedEvaluation(store, wanted.evaluation))
     return store.listRuns(wanted, count, after, (stored) => mask.shown(stored))
   }
-  const { text, from, to, code, layer, cause, mode, ...named } = wanted
-  const filter = { ...wanted, ...asStored(monitor, named), text: text && redactor.text(text) }
-  const page = await store.listRuns(filter, count, after)
-  const runs = page.runs.map((run) => ({ ...run, ...new Secrets().mask({ input: run.input, output: run.output }) }))
+  const page = await store.listRuns(servedFilter(monitor, wanted), count, after)
+  const runs = page.runs.map((run) => ({
+    ...run,
+    ...new Secrets().mask({ input: run.input, output: run.output, cause: run.cause }),
+  }))
   return { ...page, runs }
 }
 

@@ -1,7 +1,7 @@
 import * as z from "zod"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
-import { GRADE, RUN_JUDGING } from "../../run/grade.ts"
+import { CAUSE, GRADE, RUN_JUDGING } from "../../run/grade.ts"
 import { ROLLUP } from "../../run/rollup.ts"
 import { RUN } from "../../run/run.ts"
 import type { Position } from "../../store/runs/graded-run.ts"
@@ -41,6 +41,7 @@ export const RUN_DOCUMENT = RUN.omit({ secrets: true })
     evaluation: z.string().describe("Absent for a served run.").optional(),
     revision: z.int().describe("Of a served run. Rises each time that the run or its grade changes.").optional(),
     judging: RUN_JUDGING.describe("Of a served run: whether a judge has seen it, and why.").optional(),
+    cause: CAUSE.describe("Of a served run with a broken rule, a low score or a thumbs-down.").optional(),
     damaged: z.literal(true).describe("Its record in the store cannot be read, and this stands in for it.").optional(),
   })
   .meta({ id: "GradedRun" })

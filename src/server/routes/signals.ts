@@ -21,7 +21,7 @@ const incident = z
   .object({
     id: z.string(),
     signal: z.enum(SIGNALS),
-    subject: z.string().describe("The group, question, rule, tool or service."),
+    subject: z.string().describe("The group, question, rule, tool, failure mode or service."),
     kind: z.enum(["possible_gap", "regression", "change", "outage"]),
     status: z.enum(["open", "recovered", "lapsed", "superseded"]),
     title: z.string(),

@@ -11,6 +11,7 @@ export const SIGNALS = [
   "lucky_passes",
   "rule_violations",
   "tool_failures",
+  "failure_mode",
   "result_shape",
   "silent_telemetry",
   "silent_judge",
@@ -19,7 +20,7 @@ export const SIGNALS = [
 export interface Incident extends Worded {
   id: string
   signal: (typeof SIGNALS)[number]
-  /** The group, question, rule, tool or service. */
+  /** The group, question, rule, tool, failure mode or service. */
   subject: string
   /** A `possible_gap` is no fault of a release. */
   kind: "possible_gap" | "regression" | "change" | "outage"

@@ -87,6 +87,27 @@ test("old runs of both kinds open, and are found by rule, tool, layer and text",
     expect([await listed(filter), await listed({ ...filter, evaluation })]).toEqual([[], []])
 })
 
+test("an old served run that broke a rule is in that rule's failure mode, and keeps its grade", async () => {
+  const { store, listed } = await opened(await released())
+  const mode = "rule_broken:known-order"
+  expect(await store.modes({}, 10)).toMatchObject({
+    runs: 1,
+    largest: [{ newest: [{ id: served.id, cause: { mode } }] }],
+  })
+  expect(await listed({ mode })).toEqual([served.id])
+  expect(await store.getRun(served.id, SERVED)).toMatchObject({ result: served.grade, cause: { mode } })
+})
+
+test("the runs of an evaluation in a store of version 7 are found by the modes that they were graded with", async () => {
+  const place = await released()
+  const database = await openDatabase(place, "default", false)
+  await migrate(database, MIGRATIONS.slice(0, 1))
+  await database.queries.destroy()
+  const summary = JSON.stringify({ ...graded("careful").result, cause: { kind: "agent", message: "", mode: "crash" } })
+  await query(place, `update runs set summary = '${summary}' where id = 'careful'`)
+  expect(await (await opened(place)).listed({ evaluation, mode: "crash" })).toEqual(["careful"])
+})
+
 test("old measures say of which question, model and version their scores are", async () => {
   const { store } = await opened(await released())
   const { series } = await trendsOf(store.measures, { from: Date.UTC(2026, 0), to: Date.UTC(2028, 0) })

@@ -1,5 +1,6 @@
 import { sql } from "kysely"
 import { HOUR } from "../../base/duration.ts"
+import type { Message } from "../../base/message.ts"
 import { hadRules } from "../../grade/faults.ts"
 import type { Judgement, RunJudging, RunResult, Status, Verdict } from "../../run/grade.ts"
 import { fromKey, ifIntact, parse } from "../codec.ts"
@@ -20,6 +21,8 @@ export interface Measures {
   /** It broke a rule that needs no judge. */
   broke?: boolean
   thumbsDown?: boolean
+  /** Null where nothing went wrong. Absent where that is not known yet, or was not measured. */
+  mode?: MeasuredMode | null
   cost?: number
   duration?: number
   /** For each rule that applied, whether it was broken. */
@@ -32,6 +35,14 @@ export interface Measures {
   scores: Record<string, number>
   /** What each of the judge's series is of. */
   series?: Record<string, JudgeSeries>
+}
+
+export interface MeasuredMode {
+  id: string
+  name: Message
+  /** The broken rule, or the tool at fault, each of which has a signal of its own. */
+  rule?: string
+  failedTool?: string
 }
 
 export type JudgeSeries = Pick<Judgement, "question" | "model" | "version">

@@ -6,7 +6,7 @@ import { DamagedRecord, fromKey, ifIntact, parse, toKey, unpackJson } from "../c
 import { type Queries, slices } from "../database.ts"
 import type { Schema } from "../schema/tables.ts"
 import { evaluationRow, headingIn } from "./evaluations.ts"
-import { type GradedRun, SERVED } from "./graded-run.ts"
+import { type GradedRun, type RunSummary, SERVED } from "./graded-run.ts"
 
 export const PAGE_SIZE = 500
 
@@ -125,7 +125,7 @@ export const NAMING = ["runs.id", "revision", "service", "person", "conversation
 export type Naming = Pick<Selectable<Schema["runs"]>, "id" | "revision" | "service" | "person" | "conversation">
 
 async function selectServed(queries: Queries, id: string): Promise<GradedRun | undefined> {
-  const runs = servedRuns(queries).select(["seq", ...NAMING])
+  const runs = servedRuns(queries).select(["seq", "summary", ...NAMING])
   const ofTrace = queries.selectFrom("traces").select("traces.run").where("traces.id", "=", toKey(id.toLowerCase()))
   // The body is asked for by its key, so that only its own partition is opened. The run may be replaced in between.
   for (let tried: number | undefined; ; ) {
@@ -136,7 +136,8 @@ async function selectServed(queries: Queries, id: string): Promise<GradedRun | u
     if (row.seq === tried) return damagedRun(row)
     const body = await queries.selectFrom("live_bodies").selectAll().where("run", "=", row.seq).executeTakeFirst()
     const whole = body && ifIntact(() => unpackJson<ServedBody>(body), "id", "steps", "grade")
-    if (body) return whole ? fromServedBody(whole, row.revision) : damagedRun(row)
+    const cause = ifIntact(() => parse<RunSummary>(row.summary), "id")?.cause
+    if (body) return whole ? { ...fromServedBody(whole, row.revision), cause } : damagedRun(row)
     tried = row.seq
   }
 }

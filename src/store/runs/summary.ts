@@ -71,11 +71,12 @@ export function findingRows({ steps }: Run, { process, cause }: Grade): FindingR
   return [...rows.values()]
 }
 
-export function summarise({ run, result, evaluation, revision, judging }: GradedRun, receivedAt: number): RunSummary {
+export function summarise(graded: GradedRun, receivedAt: number): RunSummary {
+  const { run, result, evaluation, revision, judging, cause = result.cause } = graded
   const { id, trial, variant, service, agent, version, user, conversationId, usage, cost, duration, steps } = run
   const { verdict, outcome, process } = result
-  const preview = (text: string): string =>
-    shorten(run.secrets ? new Secrets({ guarded: run.secrets }).text(text) : text, PREVIEW)
+  const secrets = run.secrets && new Secrets({ guarded: run.secrets })
+  const preview = (text: string): string => shorten(secrets ? secrets.text(text) : text, PREVIEW)
   const gap = steps.length === 0 ? run.gaps?.[0] : undefined
   return {
     id,
@@ -99,6 +100,7 @@ export function summarise({ run, result, evaluation, revision, judging }: Graded
     duration,
     verdict,
     judging,
+    cause: cause && secrets ? secrets.mask(cause) : cause,
     outcome: { status: outcome.status, score: outcome.score },
     process: {
       status: process.status,
