@@ -31,7 +31,7 @@ test("the report says why tasks 49 and 87 were luck", async () => {
   const { stdout, code } = await workspace().nofluke(grade("tau2-toolorchestra-retail.json"), {
     env: { COLUMNS: "400" },
   })
-  const lucky = stdout.slice(stdout.indexOf("Lucky passes"), stdout.indexOf("Clear failures"))
+  const lucky = stdout.slice(stdout.indexOf("Lucky passes"), stdout.indexOf("\nRules "))
   expect(lucky).toMatch(/case 49.*pending-only.*#W4082615 was last seen as `pending \(item modified\)`/s)
   expect(lucky).toMatch(/case 87.*identity-first.*no customer was known yet.*only later/s)
   expect(code).toBe(1)
