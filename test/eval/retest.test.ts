@@ -93,7 +93,11 @@ test("Markdown opens with the decision and its reason, then what got worse, then
     "## nofluke: ✗ Gate failed for `s`, agent `a`",
     "Why: 1 case regressed.",
   ])
-  expect(stdout.match(/^### .*/gm).slice(0, 2)).toEqual(["### ✗ Regressed (1)", "### Reproduce one case"])
+  expect(stdout.match(/^### .*/gm).slice(0, 3)).toEqual([
+    "### ✗ Regressed (1)",
+    "### Failure modes against the baseline",
+    "### Reproduce one case",
+  ])
   const again = /Run it again: `npx nofluke (.*)`/.exec(stdout)[1].split(" ")
   expect((await json(again)).runs).toMatchObject([{ case: "c3", verdict: "failure" }])
 })
