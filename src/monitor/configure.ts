@@ -24,7 +24,7 @@ export function configure(config: ProjectConfig, policy: Policy, prices: Prices)
   const { export: _, ...written } = monitor.judging
   const judging = { ...written, judge }
   const plan = checkedPlan(judging, policy, config)
-  if (rubricsOf(plan.standard).length === 0)
+  if (rubricsOf(plan.standard).length === 0 && !judge.explain)
     throw new InputError(`${where}  \`judging\` has nothing to ask. Give it \`goals\`, or give a rule a \`judge\`.`)
   const other = typeof judge.agent === "object" ? judge.agent.model : undefined
   for (const model of [judge.model, likeModel(other ?? judge.model, judge.model)])

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest"
+import { gradeRun } from "../../src/index.ts"
 import { chat, judged, says } from "../support/judging.ts"
 
 const view = (mode, name = "", step = 2, reason = "It read the date wrongly.") =>
@@ -83,4 +84,16 @@ test("what is no answer leaves the failure unexplained, and is said", async () =
   const said = JSON.stringify(report.warnings)
   for (const words of ["names step 99", "which does not exist", "I would rather not", "found it unclear", "HTTP 500"])
     expect(said).toContain(words)
+})
+
+test("gradeRun explains a failure when it is given a judge", async () => {
+  const { model } = await judged([], byTopic)
+  const steps = [
+    { id: "1", kind: "user", text: "When is the parcel due?" },
+    { id: "2", kind: "model", text: "Monday." },
+  ]
+  const judge = { model: "scripted", baseUrl: model.baseUrl }
+  const causeWith = async (judge) => (await gradeRun({ id: "a", steps, score: 0 }, { judge })).cause
+  expect(await causeWith(judge)).toMatchObject({ basis: "judge", step: "2" })
+  expect((await causeWith({ ...judge, explain: false })).basis).toBeUndefined()
 })

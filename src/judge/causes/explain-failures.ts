@@ -9,7 +9,7 @@ import type { Failure, KnownMode } from "./cause-task.ts"
 /** This bounds what one evaluation can spend. */
 const MOST_FAILURES = 200
 const MOST_AT_ONCE = 8
-const MODES_OFFERED = 40
+export const MODES_OFFERED = 40
 
 export interface Unexplained {
   results: readonly RunResult[]

@@ -147,3 +147,48 @@ test("failures that the application posts do not outweigh a sample of the judge'
     value: right.length / sample.length,
   })
 })
+
+const isWhy = (prompt) => prompt.includes("first go wrong")
+const explains = (prompt) => {
+  const mode = /^- (M\d+): "Ignores the question"/m.exec(prompt)?.[1] ?? "new"
+  return JSON.stringify({ reason: "It talked past the user.", step: 1, mode, name: "Ignores the question" })
+}
+const post = (monitor, runs, name = "outcome") =>
+  receive(
+    monitor,
+    runs.map(({ id }) => scorePiece(id, { name, value: 0 }, Date.now())),
+  )
+
+test.each(["outcome", "feedback"])("a bad %s that comes after judging is explained, once", async (name) => {
+  const script = (prompt) => (isWhy(prompt) ? explains(prompt) : says("yes"))
+  const { monitor, model, work } = await judging(script, { runs: 3, budget: 1000 })
+  const [first, second] = await work()
+  await post(monitor, [first], name)
+  await work()
+  await post(monitor, [second], name)
+  await work()
+  const causes = (await work()).flatMap(({ cause }) => cause ?? [])
+  expect(causes).toMatchObject([{ basis: "judge" }, { basis: "judge", mode: causes[0].mode }])
+  expect(model.requests).toHaveLength(3 + 2)
+  expect(JSON.stringify(model.requests.at(-1).body)).toContain("Ignores the question")
+})
+
+test.each([
+  ["has no budget", {}, 1, "It is in the sample."],
+  ["is down", { budget: 1000 }, 2, "HTTP 500"],
+  ["has spent its budget", { budget: 3, judge: { maxTokens: 10 } }, 1, "budget"],
+])("a judge that %s leaves the failure unexplained, and its answers stand", async (_, settings, calls, reason) => {
+  const answer = { text: says("yes"), usage: { input: 2000, output: 0 } }
+  const { monitor, model, work } = await judging((prompt) => (isWhy(prompt) ? { status: 500 } : answer), settings)
+  await post(monitor, await work())
+  const [run] = await work()
+  expect([run.judging.status, run.cause.basis, model.requests.length]).toEqual(["judged", undefined, calls])
+  expect(run.judging.reason).toContain(reason)
+})
+
+test("a judge with no question only explains", async () => {
+  const { monitor, model, work } = await judging(explains, { runs: 2, goals: [], judge: { explain: true } })
+  await post(monitor, (await work()).slice(1))
+  expect((await work()).map(({ judging }) => judging.status)).toEqual(["skipped", "judged"])
+  expect(model.requests).toHaveLength(1)
+})

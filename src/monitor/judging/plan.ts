@@ -27,6 +27,8 @@ export interface JudgingPlan {
   sample: number
   always: readonly RunJudging["chosen"][]
   budget?: Money
+  /** The judge is also asked why a run failed, where code cannot tell. */
+  explains: boolean
 }
 
 const DEFAULT_SAMPLE = 0.1
@@ -48,6 +50,7 @@ export function planOf(
     sample: parseShare(sample),
     always: [always].flat(),
     budget: budget === undefined ? undefined : moneyOf(budget),
+    explains: judge.explain ?? budget !== undefined,
   }
 }
 

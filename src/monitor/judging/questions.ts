@@ -1,5 +1,5 @@
 import { hash } from "node:crypto"
-import type { Grading } from "../../grade/grade-run.ts"
+import type { Graded, Grading } from "../../grade/grade-run.ts"
 import type { JudgeAnswer, Question } from "../../grade/judging/question.ts"
 import { recordedOutcome } from "../../grade/verdict.ts"
 import { keyFor, versionOf } from "../../judge/memory.ts"
@@ -8,6 +8,7 @@ import type { Run } from "../../run/run.ts"
 import { isThumbsDown } from "../../run/steps.ts"
 import type { JobResult, JudgeJob } from "../../store/judge/jobs.ts"
 import { subjectOf } from "../../store/judge/labels.ts"
+import { servedCause } from "../../store/runs/served-cause.ts"
 import type { JudgingPlan } from "./plan.ts"
 
 /** Why the run goes to the judge, if it does. `grade` is what code alone made of it. */
@@ -43,13 +44,25 @@ export function judgedGrading(
 }
 
 export function jobSubject(plan: JudgingPlan, run: Run): string {
-  return keyFor([subjectOf(run), plan.key]).slice(0, 24)
+  // An outcome or a thumbs-down may be posted after the questions were answered, and leave a failure to explain.
+  const hasFailed = plan.explains && (recordedOutcome(run, 1).status === "fail" || isThumbsDown(run))
+  return keyFor([subjectOf(run), plan.key, ...(hasFailed ? ["failed"] : [])]).slice(0, 24)
+}
+
+/** The key of the question why the run failed, where that is to be asked. */
+export function causeKey({ explains, model }: JudgingPlan, run: Run, graded: Graded): string | undefined {
+  const cause = explains && servedCause(graded)
+  return cause && !cause.basis ? keyFor([subjectOf(run), model, "cause"]).slice(0, 24) : undefined
 }
 
 /** An answer with no verdict is not carried over from an earlier order of the job. */
 export function keptAnswers(job: JudgeJob | undefined, subject: string): JobResult["answers"] {
   if (job?.subject === subject && job.status !== "queued") return job.answers
-  return Object.fromEntries(Object.entries(job?.answers ?? {}).filter(([, { score }]) => score !== undefined))
+  return Object.fromEntries(Object.entries(job?.answers ?? {}).filter(([, answer]) => isAnswered(answer)))
+}
+
+export function isAnswered({ score, mode }: JudgeAnswer): boolean {
+  return score !== undefined || mode !== undefined
 }
 
 export function hasContent({ steps }: Run): boolean {

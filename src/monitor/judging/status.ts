@@ -1,11 +1,12 @@
 import type { Message } from "../../base/message.ts"
 import { grade } from "../../grade/grade-run.ts"
+import { causeIn } from "../../judge/causes/explain-failures.ts"
 import { message, messageIn, text } from "../../messages/message.ts"
 import type { Grade, RunJudging } from "../../run/grade.ts"
 import type { Run } from "../../run/run.ts"
 import type { JobOrder, JudgeJob } from "../../store/judge/jobs.ts"
 import type { JudgingPlan } from "./plan.ts"
-import { choose, hasContent, jobSubject, judgedGrading, keptAnswers } from "./questions.ts"
+import { causeKey, choose, hasContent, jobSubject, judgedGrading, keptAnswers } from "./questions.ts"
 
 export interface JudgeStatus {
   judging: RunJudging
@@ -46,20 +47,34 @@ export async function judgeStatus(
     isOpen ||= !answers[key]
     return answers[key] ?? { reason: "" }
   })
-  const judged = (await grade(run, stored)).grade
+  const graded = await grade(run, stored)
+  const judged = graded.grade
+  const order = { run: run.id, subject, sampled: chosen === "sample" }
   if (isOpen) {
-    if (job?.subject !== subject || job.status === "queued")
-      return { ...is("queued", why), order: { run: run.id, subject, sampled: chosen === "sample" } }
+    if (job?.subject !== subject || job.status === "queued") return { ...is("queued", why), order }
     return is(job.status === "skipped" ? "skipped" : "failed", job.reason ?? message("judging_questions_changed"))
   }
+  const key = causeKey(plan, run, graded)
+  const view = key === undefined ? undefined : answers[key]
+  // The verdict does not wait for its explanation.
+  if (key && !view && (job?.subject !== subject || job.status === "queued"))
+    return { ...is("queued", why), grade: judged, order }
+  const cause = view && causeIn(view, run)
+  if (cause) judged.cause = cause
+  const doubt = cause ? undefined : view ? messageIn(view, view.reason) : key && job?.reason
+  const told = doubt ? message("judging_cause_unexplained", { why, reason: doubt }) : why
   const { judgements = [] } = judged
   const [first] = judgements
-  if (!first) return is("skipped", message("judging_no_question"))
+  if (!first && !key) return is("skipped", message("judging_no_question"))
+  if (!first) return { ...is(cause ? "judged" : job?.status === "skipped" ? "skipped" : "failed", told), grade: judged }
   const [open, asked] = [judgements.filter(({ score }) => score === undefined).length, judgements.length]
   if (open === asked)
     return {
       ...is("failed", message("judging_no_verdict", { why: messageIn(first, first.reason ?? "") })),
       grade: judged,
     }
-  return { ...is("judged", open > 0 ? message("judging_partly_answered", { why, open, asked }) : why), grade: judged }
+  return {
+    ...is("judged", open > 0 ? message("judging_partly_answered", { why: told, open, asked }) : told),
+    grade: judged,
+  }
 }
