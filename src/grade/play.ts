@@ -14,6 +14,7 @@ import { textsIn } from "../policy/functions/leaks.ts"
 import { Moment, RunStart } from "../policy/moment.ts"
 import type { Policy } from "../policy/policy.ts"
 import type { Scope } from "../policy/scope.ts"
+import { wasRun } from "../policy/signs/call-as-text.ts"
 import { isWrite } from "../policy/tools.ts"
 import { otherOrders, type Stretch, unorderedStretches } from "../run/other-orders.ts"
 import type { Gap, Run, Step } from "../run/run.ts"
@@ -138,7 +139,7 @@ const PENDING: CallEnding = { status: "pending" }
 export function inHindsight(check: StepCheck, played: Played): StepCheck {
   const { endings, state } = played
   const { rule, step } = check
-  const lifted = check.status === "broken" && rule.condition.isLifted?.(check.stepNumber - 1, played)
+  const lifted = check.status === "broken" && rule.condition.unlessRun && wasRun(check.stepNumber - 1, played)
   if (lifted)
     return lifted === true ? { ...check, status: "kept" } : { ...check, status: "unknown", evidence: [lifted] }
   if (check.status === "kept" || rule.at !== "call" || step.kind !== "tool") return check

@@ -8,6 +8,7 @@ import { unlessInDoubt } from "../policy/expression.ts"
 import { Moment, RunStart } from "../policy/moment.ts"
 import type { RunState } from "../policy/policy.ts"
 import type { CallView, Data, GoalScope, Variable } from "../policy/scope.ts"
+import { DETECTORS } from "../policy/signs/index.ts"
 import { similarName } from "../policy/similar-name.ts"
 import { isCall } from "../policy/tools.ts"
 import type { Run, Step } from "../run/run.ts"
@@ -91,7 +92,7 @@ export function finishedOf(played: Played): Finished {
   const { run, state } = played
   return {
     run,
-    played,
+    signs: (code) => DETECTORS[code](played),
     missing: state.history.missing,
     hidden: state.history.hidden,
     isCall: (call) => isCall(state.policy, call),

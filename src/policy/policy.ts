@@ -9,7 +9,6 @@ import type { Hidden } from "./hidden.ts"
 import type { History, Issued } from "./history.ts"
 import type { Moment } from "./moment.ts"
 import type { Rubric } from "./rubric/rubric.ts"
-import type { SignInput } from "./signs/sign.ts"
 import type { ToolNames, ToolSettings } from "./tools.ts"
 
 /** A checked and compiled policy. It holds no state, so any number of runs can share it. */
@@ -58,8 +57,8 @@ export interface Condition {
   breach?(rule: Rule, state: RunState): Message[] | undefined
   /** Takes in each call of the rule's tools as it is issued. `call.status` changes when it ends. */
   onCall?(rule: Rule, call: Issued, state: RunState): void
-  /** Whether what followed the step at this index lifts a breach, or else why that cannot be told. */
-  isLifted?(at: number, played: SignInput): boolean | Message
+  /** A reply that spells out a call does not break it where that call was then run. */
+  unlessRun?: true
   /** A judge decides the rule, by this rubric. */
   rubric?: Rubric
   /** The rule is decided on the finished run, by this ready-made check. */

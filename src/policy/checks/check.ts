@@ -4,12 +4,12 @@ import type { Message } from "../../base/message.ts"
 import type { Listed } from "../../messages/en/checks.ts"
 import { message } from "../../messages/message.ts"
 import { distinctMessages } from "../../messages/values.ts"
+import type { Sign } from "../../run/grade.ts"
 import type { Layer } from "../../run/layer.ts"
 import type { ModelStep, Run, Step, ToolStatus, ToolStep } from "../../run/run.ts"
 import { isReply } from "../../run/steps.ts"
 import type { MissingSteps } from "../doubt.ts"
 import type { Hidden } from "../hidden.ts"
-import type { SignInput } from "../signs/sign.ts"
 
 /** A ready-made check. `Options` is what a user writes under its key. */
 export interface CheckKind<Options> {
@@ -27,8 +27,8 @@ export interface CheckKind<Options> {
 /** A finished run, as a ready-made check sees it. */
 export interface Finished {
   run: Run
-  /** What signs are found in. */
-  played: SignInput
+  /** The indexes of the steps that show the sign, and why there may be more. */
+  signs(code: Sign["code"]): { found: { at: number; why: Message }[]; doubt?: Message }
   /** Why steps of each kind may be missing from the record. */
   missing: MissingSteps
   /** A check that reads a text passes it through `clear` with this. */

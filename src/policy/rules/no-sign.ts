@@ -4,8 +4,8 @@ import type { Layer } from "../../run/layer.ts"
 import { MET, missed, unknown } from "../checks/check.ts"
 import { NoEvidence } from "../doubt.ts"
 import type { Condition } from "../policy.ts"
-import { wasRun, writesCall } from "../signs/call-as-text.ts"
-import { DETECTORS, SIGN_CODES } from "../signs/index.ts"
+import { writesCall } from "../signs/call-as-text.ts"
+import { SIGN_CODES } from "../signs/index.ts"
 import { inventsId } from "../signs/invented-id.ts"
 import type { RuleKind } from "./kind.ts"
 
@@ -36,15 +36,15 @@ function conditionOf(code: Code): Partial<Condition> {
         const why = writesCall(state.scope.reply, state)
         return why && [why]
       },
-      isLifted: wasRun,
+      unlessRun: true,
     }
   }
   return {
     check: {
       filledIn: () => ({}),
       secrets: () => [],
-      apply({ run, played }) {
-        const { found, doubt } = DETECTORS[code](played)
+      apply({ run, signs }) {
+        const { found, doubt } = signs(code)
         if (found[0]) return missed(found[0].why, undefined, run.steps[found[0].at])
         return doubt ? unknown(doubt) : MET
       },
