@@ -64,7 +64,7 @@ export const w = bilingual({
   recorded: ["As the source recorded it. There are no goals.", "取自数据源的记录，没有设置目标。"],
   beforeVeto: ["Before the veto", "一票否决之前"],
   cause: ["Cause", "原因"],
-  valueFrom: ["The wrong value came from", "错误的值来自"],
+  valueFrom: ["Source of the value:", "该值的来源："],
   passingRun: ["The passing run", "作为对照的通过运行"],
   sameMode: ["Runs that went wrong in this way", "同一失败模式的运行"],
   judgeMayErr: ["A model gave this cause, and may be wrong.", "此原因由模型给出，可能有误。"],
