@@ -61,10 +61,9 @@ class Comparison {
 
   cause(): Cause | undefined {
     const { calls, output } = this.#played.run.expected ?? {}
-    const compare = differ(this.#peers.leeway?.isFixed)
-    const references = calls
-      ? [{ calls, compare }]
-      : (this.#peers.passing ?? []).map((one) => this.#reference(one, compare))
+    const { leeway, passing = [] } = this.#peers
+    const compare = differ()
+    const references = calls ? [{ calls, compare }] : passing.map((one) => this.#reference(one, compare))
     // Where nothing was to change, the reads are what the task is about.
     const isAboutReads = calls?.every(({ tool }) => this.#role(tool) === "read") && !Array.isArray(output)
     return (
@@ -72,7 +71,8 @@ class Comparison {
       (Array.isArray(output) ? this.#wrongReply(output) : undefined) ??
       this.#differing(references, "maybe") ??
       (isAboutReads ? this.#wrongRead(references[0] as Reference) : undefined) ??
-      (typeof output === "string" ? this.#wrongReply(keyValuesOf(output)) : undefined)
+      (typeof output === "string" ? this.#wrongReply(keyValuesOf(output)) : undefined) ??
+      (calls && leeway && this.#differing([{ calls, compare: differ(leeway.isFixed) }], "write"))
     )
   }
 
@@ -126,9 +126,12 @@ class Comparison {
       .sort((one, other) => size(one.mismatch) - size(other.mismatch))
     if (!nearest) return undefined
     const { reference, mismatch } = nearest
-    const [[first], [missing]] = [mismatch.made, mismatch.missing]
+    const [first] = mismatch.made
     if (first?.wanted) return this.#wrongArguments(first.call, first.differences, reference)
     if (first) return this.#extra(first.call, mismatch.missing, reference)
+    // One that the agent tried has a step to show.
+    const wasTried = ({ tool }: WantedCall): boolean => calls.some(({ step, done }) => step.tool === tool && !done)
+    const missing = mismatch.missing.find(wasTried) ?? mismatch.missing[0]
     return missing && this.#missing("missing_write", missing, reference)
   }
 

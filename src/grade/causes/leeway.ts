@@ -47,14 +47,19 @@ export class Leeway {
   /** Absent where too little was seen. */
   matters(tool: string): boolean | undefined {
     const { trials = 0, passes = 0 } = this.#tools.get(tool) ?? {}
-    if (trials - passes > trials / 5) return false
+    if (isOften(trials - passes, trials)) return false
     return passes >= ENOUGH || undefined
   }
 
   readonly isFixed = (tool: string, field: string): boolean => {
     const { trials = 0, passes = 0 } = this.#texts.get(`${tool}\0${field}`) ?? {}
-    return passes >= ENOUGH && passes === trials
+    return passes >= ENOUGH && !isOften(trials - passes, trials)
   }
+}
+
+/** A write that changed nothing, or an expected call that itself fails, makes a passing run differ now and then. */
+function isOften(differing: number, all: number): boolean {
+  return differing > all / 5
 }
 
 function note(counts: Map<string, CaseCount>, key: string, agrees: boolean): void {

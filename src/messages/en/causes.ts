@@ -44,7 +44,10 @@ export const CAUSES = {
     const wanted = ofPass ? "a passing run had" : "expected"
     const clauses = differences.map(({ path, had, wanted: value }) => {
       if (unnamed) return `had ${path} ${quoted(had ?? "")}; a passing run had another value`
-      if (value === undefined) return `had ${quoted(had ?? "")} in ${field(path)}; ${wanted} none`
+      // In a list, a value is one item too many or too few.
+      if (value === undefined && path.endsWith("[]"))
+        return `had ${quoted(had ?? "")} in ${field(path)}, which ${ofPass ? "a passing run did not" : "was not expected"}`
+      if (value === undefined) return `had ${path} ${quoted(had ?? "")}; ${wanted} none`
       if (had === undefined)
         return `lacked ${quoted(value)} in ${field(path)}, which ${ofPass ? "a passing run had" : "was expected"}`
       return `had ${field(path)} ${quoted(had)}; ${wanted} ${quoted(value)}`
