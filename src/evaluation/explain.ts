@@ -27,18 +27,27 @@ interface Pass {
   writes?: WriteDigest[]
 }
 
+/** The passing runs of one evaluation, by case and perturbation. */
+interface Source {
+  passes: Map<string, Pass[]>
+  evaluation: string
+  isBaseline?: true
+}
+
 /** Gives each failure its final cause once all runs are in, as the passing run that explains it may come later. */
 export class Explainer {
   /** By case and perturbation. */
   readonly #passes = new Map<string, Pass[]>()
-  readonly #failures: Failure[] = []
+  /** By id. Their results are read back from the store, as there may be very many. */
+  readonly #failures = new Map<string, Policy>()
   readonly #leeway = new Leeway()
 
   /** Notes on a passing result what it wrote. Says whether the run is a failure whose cause `finish` will give. */
   add(result: RunResult, played: Played): boolean {
-    const { policy } = played.state
     if (result.outcome.status === "pass") this.#addPass(result, played)
-    return result.cause !== undefined && !isSettled(result.cause) && this.#failures.push({ result, policy }) > 0
+    if (!result.cause || !mayChange(result.cause, played)) return false
+    this.#failures.set(result.id, played.state.policy)
+    return true
   }
 
   #addPass(result: RunResult, played: Played): void {
@@ -56,66 +65,77 @@ export class Explainer {
 
   /** Yields each failure that was held back, in the order added, with its final cause, and stores what changed. */
   async *finish(store: Store, evaluation: string, baseline?: Report): AsyncGenerator<RunResult> {
-    const failures = this.#failures.splice(0)
-    const earlier = new Map<string, Pass[]>()
-    if (baseline && failures.length > 0) for await (const result of everyResult(baseline)) keepPass(earlier, result)
-    for (let from = 0; from < failures.length; from += LOADED_AT_ONCE) {
-      const some = failures.slice(from, from + LOADED_AT_ONCE)
-      const passing = new Map<string, PassingRun[]>()
-      const sources = [
-        { passes: this.#passes, evaluation },
-        { passes: earlier, evaluation: baseline?.evaluation.id },
-      ]
-      for (const source of sources) await this.#loadPasses(store, some, source, source.passes === earlier, passing)
-      const due = some.filter(({ result }) => passing.has(keyOf(result)) || this.#leeway.isInformed)
-      const runs = await runsOf(
-        store,
-        evaluation,
-        due.map(({ result }) => result.id),
-      )
-      const changed: GradedRun[] = []
-      for (const { result, policy } of due) {
-        const run = runs.get(result.id) as Run
-        const cause = causeAmongPeers(run, result, policy, {
-          passing: passing.get(keyOf(result)),
-          leeway: this.#leeway,
-        })
-        if (isSame(cause, result.cause)) continue
-        result.cause = cause
-        changed.push({ run, result })
-      }
-      if (changed.length > 0) await store.replaceRuns(evaluation, changed)
-      for (const { result } of some) yield result
+    if (this.#failures.size === 0) return
+    const sources: Source[] = [{ passes: this.#passes, evaluation }]
+    if (baseline) {
+      const passes = new Map<string, Pass[]>()
+      for await (const result of everyResult(baseline)) keepPass(passes, result)
+      sources.push({ passes, evaluation: baseline.evaluation.id, isBaseline: true })
     }
+    const batch: Failure[] = []
+    for await (const result of everyResult({ results: (filter) => store.results(evaluation, filter) })) {
+      const policy = this.#failures.get(result.id)
+      if (policy && batch.push({ result, policy }) >= LOADED_AT_ONCE)
+        yield* await this.#explain(store, evaluation, batch.splice(0), sources)
+    }
+    yield* await this.#explain(store, evaluation, batch, sources)
   }
 
-  async #loadPasses(
-    store: Store,
-    failures: readonly Failure[],
-    { passes, evaluation }: { passes: Map<string, Pass[]>; evaluation?: string },
-    isBaseline: boolean,
-    into: Map<string, PassingRun[]>,
-  ): Promise<void> {
-    const policies = new Map(failures.map(({ result, policy }) => [keyOf(result), policy]))
-    const wanted = [...policies].flatMap(([key, policy]) =>
-      (passes.get(key) ?? []).map((pass) => ({ key, policy, pass })),
-    )
-    if (evaluation === undefined || wanted.length === 0) return
-    const runs = await runsOf(
-      store,
-      evaluation,
-      wanted.map(({ pass }) => pass.id),
-    )
-    for (const { key, policy, pass } of wanted) {
-      const name = { id: pass.id, ...(isBaseline && { evaluation }) }
-      const run = runs.get(pass.id)
-      const played = run && playAsGraded(run, policy)
-      // A baseline that came as a report has no steps.
-      const calls: WantedCall[] | undefined =
-        played && !played.state.history.missing.calls ? writesIn(played) : undefined
-      if (calls) addToGroup(into, key, { ...name, calls })
-      else if (pass.writes) addToGroup(into, key, { ...name, digests: pass.writes })
+  async #explain(store: Store, evaluation: string, failures: Failure[], sources: Source[]): Promise<RunResult[]> {
+    const passing = new Map<string, PassingRun[]>()
+    for (const source of sources) await loadPasses(store, failures, source, passing)
+    const due = failures.filter(({ result }) => passing.has(keyOf(result)) || this.#leeway.isInformed)
+    const ids = due.map(({ result }) => result.id)
+    const runs = await runsOf(store, evaluation, ids)
+    const changed: GradedRun[] = []
+    for (const { result, policy } of due) {
+      const run = runs.get(result.id) as Run
+      const peers = { passing: passing.get(keyOf(result)), leeway: this.#leeway }
+      const cause = causeAmongPeers(run, result, policy, peers)
+      if (isSame(cause, result.cause)) continue
+      result.cause = cause
+      changed.push({ run, result })
     }
+    if (changed.length > 0) await store.replaceRuns(evaluation, changed)
+    return failures.map(({ result }) => result)
+  }
+}
+
+/** Whether other runs could give a better cause. */
+function mayChange(cause: Cause, { run, state }: Played): boolean {
+  if (isSettled(cause)) return false
+  const calls = run.expected?.calls
+  if (!calls) return run.case !== undefined
+  const tools = [...state.history.called, ...calls.map(({ tool }) => tool)]
+  const isOfWrite =
+    cause.basis === "expected" && cause.tool !== undefined && roleOf(state.policy, cause.tool) === "write"
+  return !isOfWrite || tools.some((tool) => roleOf(state.policy, tool) === "maybe")
+}
+
+async function loadPasses(
+  store: Store,
+  failures: readonly Failure[],
+  { passes, evaluation, isBaseline }: Source,
+  into: Map<string, PassingRun[]>,
+): Promise<void> {
+  const policies = new Map(failures.map(({ result, policy }) => [keyOf(result), policy]))
+  const wanted = [...policies].flatMap(([key, policy]) =>
+    (passes.get(key) ?? []).map((pass) => ({ key, policy, pass })),
+  )
+  if (wanted.length === 0) return
+  const runs = await runsOf(
+    store,
+    evaluation,
+    wanted.map(({ pass }) => pass.id),
+  )
+  for (const { key, policy, pass } of wanted) {
+    const name = { id: pass.id, ...(isBaseline && { evaluation }) }
+    const run = runs.get(pass.id)
+    const played = run && playAsGraded(run, policy)
+    // A baseline that came as a report has no steps.
+    const calls: WantedCall[] | undefined = played && !played.state.history.missing.calls ? writesIn(played) : undefined
+    if (calls) addToGroup(into, key, { ...name, calls })
+    else if (pass.writes) addToGroup(into, key, { ...name, digests: pass.writes })
   }
 }
 

@@ -48,6 +48,7 @@ export class Pipeline {
   readonly #explainer = new Explainer()
   /** The modes that code found, for a judge that explains the other failures. */
   readonly #modes = new ModeTally()
+  readonly #forJudge: RunResult[] = []
   readonly #problems: Conclusion["problems"] = { count: 0, listed: [] }
 
   constructor(parts: PipelineParts) {
@@ -73,9 +74,8 @@ export class Pipeline {
   /** Gives what to store for the run. */
   count({ run, result, played }: PlayedRun): GradedRun {
     if (!result.retest) this.#parts.coverage.add(played, result)
-    const causeComesLater = this.#explainer.add(result, played)
-    this.#concluder.add(result, causeComesLater)
-    if (!causeComesLater) this.#noteMode(result)
+    this.#concluder.add(result, true)
+    if (!this.#explainer.add(result, played)) this.#countCause(result)
     return { run: withSecrets(run, played.state), result }
   }
 
@@ -91,13 +91,10 @@ export class Pipeline {
   async conclude(ending: Omit<LastInputs, "unreadable">): Promise<Report> {
     const { recorder, judging, baseline } = this.#parts
     await recorder.write()
-    const held: RunResult[] = []
-    for await (const result of this.#explainer.finish(recorder.store, recorder.evaluation.id, baseline?.report)) {
-      held.push(result)
-      this.#noteMode(result)
-    }
-    const warnings = [...(ending.warnings ?? []), ...(await this.#explainByJudge(held))]
-    for (const result of held) this.#concluder.addCause(result)
+    for await (const result of this.#explainer.finish(recorder.store, recorder.evaluation.id, baseline?.report))
+      this.#countCause(result)
+    const warnings = [...(ending.warnings ?? []), ...(await this.#explainByJudge(this.#forJudge))]
+    for (const result of this.#forJudge) this.#concluder.addCause(result)
     const report = await recorder.conclude(judging !== undefined, (complete) => {
       const concluded = this.#concluder.finish({ ...ending, warnings, complete, unreadable: this.#problems.count })
       if (judging) concluded.summary.judge = judging.work()
@@ -106,17 +103,21 @@ export class Pipeline {
     return { ...report, baseline: baseline?.report }
   }
 
-  #noteMode(result: RunResult): void {
-    if (this.#parts.judging?.explain && result.cause && !result.retest) this.#modes.add(result, result.cause)
+  /** Takes a result of which code has said all that it can. */
+  #countCause(result: RunResult): void {
+    const { cause, retest } = result
+    const mayAskJudge = this.#parts.judging?.explain && cause && !retest
+    if (mayAskJudge) this.#modes.add(result, cause)
+    if (mayAskJudge && !cause.basis) this.#forJudge.push(result)
+    else this.#concluder.addCause(result)
   }
 
   /** Changes and stores the causes that the judge finds, and gives the warnings about the rest. */
-  async #explainByJudge(failures: readonly RunResult[]): Promise<Message[]> {
+  async #explainByJudge(results: readonly RunResult[]): Promise<Message[]> {
     const { recorder, judging, baseline } = this.#parts
     if (!judging?.explain) return []
     const { store, evaluation } = recorder
     const load = async (id: string): Promise<Run | undefined> => (await store.getRun(id, evaluation.id))?.run
-    const results = failures.filter(({ cause, retest }) => !cause?.basis && !retest)
     // With the baseline's names on offer, a mode that is still there is not taken for a new one.
     const earlier = baseline?.report.evaluation.conclusion.summary.modes ?? []
     const modes = [...this.#modes.modes(), ...earlier.filter(({ code }) => code === "judge_view")]

@@ -214,6 +214,6 @@ test("every failure is in one mode, and those of no known cause are grouped as p
     [1, "No known cause: changed nothing", ["f"], []],
   ])
   expect(byId(runs).d.cause.mode).toBe(summary.modes[1].id)
-  const { cases } = await space.json(["promote", "a", "b", "c", "d", "e", "f", "--to", "cases.yaml"])
+  const { cases } = await space.json(["promote", "a", "b", "c", "d", "e", "f"])
   expect(cases.map((one) => one.runs)).toEqual(summary.modes.map(({ examples }) => examples))
 })
