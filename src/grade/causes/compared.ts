@@ -129,10 +129,13 @@ class Comparison {
     const [first] = mismatch.made
     if (first?.wanted) return this.#wrongArguments(first.call, first.differences, reference)
     if (first) return this.#extra(first.call, mismatch.missing, reference)
-    // One that the agent tried has a step to show.
-    const wasTried = ({ tool }: WantedCall): boolean => calls.some(({ step, done }) => step.tool === tool && !done)
-    const missing = mismatch.missing.find(wasTried) ?? mismatch.missing[0]
-    return missing && this.#missing("missing_write", missing, reference)
+    // One that the agent tried has a step to show. Else the name decides, as they are in no order.
+    const wasTried = (tool: string): boolean => calls.some(({ step, done }) => step.tool === tool && !done)
+    const tools = [...new Set(mismatch.missing.map(({ tool }) => tool))].sort()
+    const named = tools.find(wasTried) ?? tools[0]
+    const missing = mismatch.missing.find(({ tool }) => tool === named)
+    const others = tools.filter((tool) => tool !== named)
+    return missing && this.#missing("missing_write", missing, reference, others)
   }
 
   /** Further reads are only another route. */
@@ -185,7 +188,12 @@ class Comparison {
     return { ...this.#cause(said, step.tool, reference, call), layer: "tool_choice" }
   }
 
-  #missing(code: "missing_write" | "missing_call", wanted: WantedCall, reference: Reference): Cause | undefined {
+  #missing(
+    code: "missing_write" | "missing_call",
+    wanted: WantedCall,
+    reference: Reference,
+    others: string[] = [],
+  ): Cause | undefined {
     const { run, state, endings } = this.#played
     const ofTool = this.#calls.filter(({ step }) => step.tool === wanted.tool)
     if (state.history.missing.calls || ofTool.some(({ done }) => done === "unknown")) return undefined
@@ -199,6 +207,7 @@ class Comparison {
       tool: brief(wanted.tool, state),
       call: describeCall(reference.isDigest ? { tool: wanted.tool } : wanted, state),
       ofPass: reference.passingRun !== undefined,
+      others: others.map((tool) => brief(tool, state)),
       tried: tried && {
         step: tried.stepNumber,
         ...(status === "failed" && { error: brief(tried.step.error ?? tried.step.result ?? "", state, 160) }),

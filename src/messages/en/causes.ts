@@ -8,6 +8,7 @@ const endedEarly = ({ error }: { error: Message }, text: Text): string => text(e
 type OfTool = { tool: string }
 /** `ofPass`: it is compared with a passing run, and not with expected calls. */
 type Compared = OfTool & { call: string; ofPass: boolean }
+type Missing = Compared & { tried?: { step: number; error?: string }; others: string[] }
 type Shape = { actions: string[]; hasCalls: boolean; intent?: string }
 
 interface WrongArguments extends Omit<Compared, "call"> {
@@ -20,11 +21,12 @@ interface WrongArguments extends Omit<Compared, "call"> {
 
 const field = (path: string): string => path.replace(/\[\]$/, "")
 
-function missing({ call, ofPass, tried }: Compared & { tried?: { step: number; error?: string } }): string {
+function missing({ call, ofPass, tried, others }: Missing): string {
   const needed = `${call}, which ${ofPass ? "a passing run calls" : "was expected"}`
-  if (!tried) return `The agent never called ${needed}.`
+  const more = others.length > 0 ? ` Also missing: ${others.join(", ")}.` : ""
+  if (!tried) return `The agent never called ${needed}.${more}`
   const ending = tried.error === undefined ? "was not let through" : `failed with ${quoted(tried.error)}`
-  return `The agent never completed ${needed}. Its try at step ${tried.step} ${ending}.`
+  return `The agent never completed ${needed}. Its try at step ${tried.step} ${ending}.${more}`
 }
 
 /** Why a run failed, and the names of failure modes. */
@@ -66,6 +68,8 @@ export const CAUSES = {
     `No reply states ${lacking.map(quoted).join(" or ")}, which was expected.`,
   no_known_cause: (_: Partial<Shape>) => "No rule broke, and no tool fault explains the failure.",
 
+  mode_rule_broken: ({ rule }: { rule: string }) => `Broke the rule "${rule}"`,
+  mode_goal_missed: ({ goal }: { goal: string }) => `Missed the goal "${goal}"`,
   mode_wrong_arguments: ({ tool }: OfTool) => `Called ${tool} with wrong arguments`,
   mode_extra_write: ({ tool }: OfTool) => `Called ${tool} when it should not have`,
   mode_missing_write: ({ tool }: OfTool) => `Left out a needed call of ${tool}`,
