@@ -13,6 +13,7 @@ const PURE_LIBRARIES = new Set([
   "@cfworker/json-schema",
   "@marcbachmann/cel-js",
   "fastest-levenshtein",
+  "node:crypto",
   "node:vm",
   "re2js",
   "yaml",

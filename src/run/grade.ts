@@ -163,7 +163,7 @@ export const GRADE = z.object({
   verdict: VERDICT,
   outcome: OUTCOME,
   process: PROCESS,
-  /** Present when the outcome failed. */
+  /** Present when the outcome failed, and where a judge explained a served run that got a thumbs-down. */
   cause: CAUSE.optional(),
   /** In the order of the run. */
   signs: z.array(SIGN).optional(),
