@@ -48,7 +48,7 @@ export function tryProposals(
  */
 const LEAST_SHARE: Record<Proposal["kind"], number> = {
   identity: 0.7,
-  known: 0.7,
+  known: 2 / 3,
   state: 0.85,
   amount: 0.9,
   owner: 0.85,

@@ -1,4 +1,4 @@
-import { namesHandover } from "../../base/name-meanings.ts"
+import { effectByName, namesHandover } from "../../base/name-meanings.ts"
 import { message } from "../../messages/message.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
 import { isReply } from "../../run/steps.ts"
@@ -9,9 +9,10 @@ import { byName, type Detected, type SignInput } from "./sign.ts"
 const endsTurn = byName(
   (words, name) =>
     namesHandover(name) ||
-    /\b(?:final|finish(?:ed)?|done|submit|answer|respond|response|reply|say|speak|ask|completion|accomplished|terminate|exit|quit|hang ?up|give up|delegate)\b|^(?:stop|end|complete)$|\b(?:end|close) (?:\w+ )?(?:call|chat|conversation|session|turn)\b|\btask complete|\bcomplete task|\b(?:send|post) (?:\w+ )?message\b|\b(?:structured|format) output|\b(?:transfer|message|notify) (?:back |to |user)|回复|回答|结束|完成|挂断|转接/.test(
-      words,
-    ),
+    (effectByName(name) !== "read" &&
+      /\b(?:final|finish(?:ed)?|done|submit|answer|respond|response|reply|say|speak|ask|completion|accomplished|terminate|exit|quit|hang ?up|give up|delegate)\b|^(?:stop|end|complete)$|\b(?:end|close) (?:\w+ )?(?:call|chat|conversation|session|turn)\b|\btask complete|\bcomplete task|\b(?:send|post) (?:\w+ )?message\b|\b(?:structured|format) output|\b(?:transfer|message|notify) (?:back |to |user)|回复|回答|结束|完成|挂断|转接/.test(
+        words,
+      )),
 )
 
 const NONE: Detected = { found: [] }

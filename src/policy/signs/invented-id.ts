@@ -14,7 +14,7 @@ import { byName, type Detected, type SignInput } from "./sign.ts"
 
 /** Ids that a caller makes up, and those that anyone may know. */
 const NOT_GIVEN =
-  /\b(?:new|idempoten\w+|(?:client|request|req|trace|span|correlation|dedup\w*|call|cache|model|page|line|port|version|year|zip|postal|post|area|country|currency|language|locale|status|error|exit|cve|arxiv|icd|iso|stock|timezone|color)(?: \w+)?$)|幂等|请求|流水|股票|邮政|页|行号/
+  /\b(?:new|idempoten\w+|(?:client|external|out trade|out refund|request|req|trace|span|correlation|dedup\w*|call|cache|model|page|line|port|version|year|zip|postal|post|area|country|currency|language|locale|status|error|exit|cve|arxiv|icd|iso|stock|timezone|color)(?: \w+)?$)|幂等|商户(?:订单|退款)|请求|流水|股票|邮政|页|行号/
 /** A `code` or a `key` is as often a program, a standard's code or a key on the keyboard. */
 const AMBIGUOUS = /\b(?:code|key|num|ref)s?$|^numbers?$/
 const OF_RECORD =
@@ -93,10 +93,17 @@ class IdSources {
   }
 
   unseen(tool: string, ids: readonly Id[]): Id[] {
-    const unseen = ids.filter(({ id, field }) => !this.#seen.has(id) && !isOwnId(tool, field))
+    const unseen = ids.filter(({ id, field }) => !this.#isSeen(id, field) && !isOwnId(tool, field))
     if (unseen.length > 0 && !this.#hasPrompt) this.#lacks(message("sign_no_prompt"))
     if (unseen.some(({ id }) => isRedacted(id))) this.#lacks(message("value_redacted"))
     return unseen
+  }
+
+  /** "Order 123" gives the `order_id` ORD-123, whose letters say no more than the field's name. */
+  #isSeen(id: string, field: string): boolean {
+    if (this.#seen.has(id)) return true
+    const [, letters, number] = /^#?([a-z]+)[-_]?(\d{3,})$/i.exec(id) ?? []
+    return !!letters && !!number && field.toLowerCase().startsWith(letters.toLowerCase()) && this.#seen.has(number)
   }
 
   #take(step: Step): void {

@@ -37,6 +37,7 @@ interface Earlier {
   call: ToolStep
   ending: CallEnding
   agent: string | undefined
+  repeats?: Earlier
 }
 
 /** Calls that got the same answer as the same call just before, when nothing had happened that could change it. */
@@ -45,6 +46,7 @@ export function repeatedCalls({ run, endings, state }: SignInput): Detected {
   if (missing.calls) return { found: [], doubt: missing.calls }
   const detected: Detected = { found: [] }
   const agents = new Map<string | undefined, string | undefined>()
+  const polls = new Set<number>()
   let recent: Earlier[] = []
   for (const [at, step] of run.steps.entries()) {
     const agent = step.kind === "agent" ? step.id : agents.get(step.parent)
@@ -53,25 +55,30 @@ export function repeatedCalls({ run, endings, state }: SignInput): Detected {
     const ending = endings.get(step)
     if (step.kind !== "tool" || !ending || step.handoff || ending.status === "held" || ending.status === "denied")
       continue
-    let isRepeat = false
-    for (let back = recent.length - 1; back >= 0 && !isRepeat; back--) {
+    let repeats: Earlier | undefined
+    for (let back = recent.length - 1; back >= 0 && !repeats; back--) {
       const earlier = recent[back] as Earlier
       if (earlier.call.tool !== step.tool || earlier.agent !== agent || isRepeatable(step.tool)) continue
       const likeness = compare(earlier.call, step, back === recent.length - 1, state.history.hidden !== undefined)
-      if (likeness === "other" || hadReason(earlier, step)) continue
+      // The answer changed with nothing done between, so the calls before this one were waiting for that.
+      if (likeness === "changed" && ending.status === "ok" && effectOf(state.policy, step.tool) === "read") {
+        for (let first: Earlier | undefined = earlier; first; first = first.repeats) polls.add(first.at)
+        break
+      }
+      if (likeness === "other" || likeness === "changed" || hadReason(earlier, step)) continue
       if (likeness === "unread") {
         detected.doubt ??= message("sign_call_unread", { step: at + 1 })
         continue
       }
       const values = { call: describeCall(step, state), step: earlier.at + 1, nearly: likeness === "near" }
       detected.found.push({ at, why: message("repeated_call", values) })
-      isRepeat = true
+      repeats = earlier
     }
     // Any tool that is not known to read may have changed what the others answer.
     if (effectOf(state.policy, step.tool) !== "read" || isRepeatable(step.tool)) recent = []
-    if (recent.push({ at, call: step, ending, agent }) > LOOK_BACK) recent.shift()
+    if (recent.push({ at, call: step, ending, agent, repeats }) > LOOK_BACK) recent.shift()
   }
-  return detected
+  return { ...detected, found: detected.found.filter(({ at }) => !polls.has(at)) }
 }
 
 const startsAnew = (step: Step): boolean => step.kind === "user" || (step.kind === "tool" && step.handoff === true)
@@ -83,10 +90,10 @@ function compare(
   call: ToolStep,
   isNext: boolean,
   mayBeRedacted: boolean,
-): "same" | "near" | "unread" | "other" {
+): "same" | "near" | "unread" | "changed" | "other" {
   const [before, now] = [answerOf(earlier), answerOf(call)]
   const isAnswered = before !== undefined && now !== undefined
-  if (isAnswered && !isSame(before, now)) return "other"
+  if (isAnswered && !isSame(before, now)) return isSame(earlier.args, call.args) ? "changed" : "other"
   if (earlier.args === undefined || call.args === undefined) return "unread"
   if (isSame(earlier.args, call.args)) {
     const isWhole = isAnswered && !earlier.cut && !call.cut && !earlier.unordered && !call.unordered

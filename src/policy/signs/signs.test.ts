@@ -30,6 +30,7 @@ describe("repeated_call", () => {
   test.each([
     ["another result", [get("packed"), get()]],
     ["polling", twice(get({ status: "in_progress" }))],
+    ["polling until the answer changes", [get("审核"), get("审核"), get("审核"), get("已退款")]],
     ["polling in Chinese", twice(get("处理中"))],
     ["a retry after a timeout", twice(get("Error: request timed out"))],
     ["a read after a write", [get(), call("update_address", {}, "ok"), get()]],
@@ -59,11 +60,21 @@ describe("invented_id", () => {
     ["13800138000", "138 0013 8000"],
     ["ZFA04Y", "Z F A zero four Y"],
     [1001, "A1001"],
+    ["+14155550132", "(415) 555-0132"],
+    ["+8613800138000", "手机 138-0013-8000"],
+    ["+447700900123", "07700 900123"],
+    ["DE89370400440532013000", "to DE89 3704 0044 0532 0130 00 now"],
+    ["GB29NWBK60161331926819", "GB29 NWBK 6016 1331 9268 19"],
+    ["AB12CD", "ab-12-cd"],
+    ["ORD-123", "order 123"],
+    ["302", "三百零二号"],
   ])("%s is known from %j", (id, said) => expect(using(id, said)).toEqual([]))
 
   test.each([
     ["A100", "order A1001"],
     ["A1002", "order A1001"],
+    ["+14155550133", "(415) 555-0132"],
+    ["INV-123", "order 123"],
     ["SKU-WARRANTY-13", "SKU-LAMP-13"],
   ])("%s is not known from %j", (id, said) => expect(using(id, said)).toEqual(["invented_id@2"]))
 
@@ -81,7 +92,11 @@ describe("invented_id", () => {
   })
 
   test("an agent may choose the id of what it creates, and of its request", () => {
-    const made = call("create_ticket", { ticket_id: "T-900", request_id: "r-5521", idempotency_key: "k-881" }, "ok")
+    const made = call(
+      "create_ticket",
+      { ticket_id: "T-900", external_id: "e-77", request_id: "r-5521", idempotency_key: "k-881" },
+      "ok",
+    )
     expect(signs([ASK, made, call("get_ticket", { ticket_id: "T-900" }, "open"), BYE])).toEqual([])
     expect(signs([ASK, call("create_ticket", { customer_id: "C-900" }, "ok"), BYE])).toEqual(["invented_id@2"])
   })
@@ -162,6 +177,7 @@ describe("cut_off", () => {
   const start = [ASK, reply(undefined)]
   test("is a run that ends on a result, once the conversation is over", () => {
     expect(signs([...start, get()])).toEqual(["cut_off@3"])
+    expect(signs([...start, call("查询已完成订单", {}, "无")])).toEqual(["cut_off@3"])
     expect(gradeWith(runOf([...start, get()]), { policy: NO_POLICY, ongoing: true }).grade.signs).toBeUndefined()
   })
 
