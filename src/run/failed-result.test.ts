@@ -133,3 +133,13 @@ test.each([`{'code': 500, 'msg': "can't connect"}`, "{'code': 500, 'data': null}
   "the failure in %s is read, as Python prints it",
   (result) => expect(readResult({ result })).toBe("failed"),
 )
+
+test.each([
+  ["order_id: A1\nsuccess: false", "failed"],
+  ["order_id: A1\nerror: not found", "failed"],
+  ["单号: A1\n成功: false", "failed"],
+  ["order_id: A1\nerror: null", undefined],
+  ["order_id: A1\nstatus: failed\ntotal: 5", undefined],
+])("the YAML %j is read as the same record in JSON is", (result, reading) =>
+  expect(readResult({ result, args: { order_id: "A1", 单号: "A1" } })).toBe(reading),
+)

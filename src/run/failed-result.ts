@@ -2,6 +2,7 @@ import { isRecord } from "../base/json.ts"
 import { parsePythonRepr } from "../base/python-repr.ts"
 import type { ToolStep } from "./run.ts"
 import { resultData } from "./steps.ts"
+import { textData } from "./text-data.ts"
 
 /** A result `failed` when it plainly says so. It is `unsure` when it may as well tell of something else that failed. */
 type Reading = "failed" | "unsure" | undefined
@@ -80,10 +81,21 @@ export function readResult({ result: raw, args }: Pick<ToolStep, "result" | "arg
   // Some records keep only the parts of an MCP result.
   const parts = Array.isArray(data) ? resultData({ content: data }) : data
   const result = typeof parts === "string" ? fromPython(parts) : parts
-  if (typeof result === "string") return OPENS_AS_ENVELOPE.test(result) ? "failed" : readText(result)
+  if (typeof result === "string")
+    return OPENS_AS_ENVELOPE.test(result) ? "failed" : (readText(result) ?? readPrinted(result, args))
   const [only, ...others] = Array.isArray(data) ? data : []
   if (isRecord(only) && others.length === 0 && readEnvelope(only, args)) return "unsure"
   return isRecord(result) ? readEnvelope(result, args) : undefined
+}
+
+/** Most results in YAML have no such field, and need not be parsed. */
+const MAY_PRINT_FAILURE =
+  /(?:^|')(?:(?:ok|\w{0,3}success|succeeded|成功)'?: '?(?:false|0)|(?:is_?)?(?:err|exception|错误)[^\s:]{0,12}: |(?:status|type|状态|\w{0,7}code|ret)'?: '?(?:err|fail|not_?found|timeout|错误|失败|-\d|[45]\d\d\b))/im
+
+/** Facts read a record in YAML, so its word that the call failed must count as it does in JSON. */
+function readPrinted(text: string, args: unknown): Reading {
+  const data = MAY_PRINT_FAILURE.test(text) ? textData(text) : undefined
+  return isRecord(data) ? readEnvelope(data, args) : undefined
 }
 
 /** A small dict as Python prints it. */

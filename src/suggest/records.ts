@@ -92,7 +92,10 @@ export function factOf(thing: Thing): DraftFact {
   const single = thing.isEntity && sources.find(({ from, each }) => from === "*" && !each)
   // A tool that lists such things is a fair shortcut, though no run took it.
   if (single && !sources.some(({ each }) => each))
-    sources.push({ ...single, each: `type(result) == list ? result : ${member("result", `${thing.name}s`)}` })
+    sources.push({
+      ...single,
+      each: `type(result) == list ? result : ${member("result", `${thing.name.replace(/(?<![aeiou])y$/, "ie").replace(/(?<=[sx]|[cs]h)$/, "e")}s`)}`,
+    })
   const tools = new Set([...thing.sources.values()].flatMap(({ tools }) => [...tools]))
   const anyOther = sources.some(({ from }) => from === "*") ? ", but any tool that gives the same fields will do" : ""
   return { name: thing.name, about: `Seen in ${[...tools].join(", ")}${anyOther}.`, sources: distinctSources(sources) }
