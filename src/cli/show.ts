@@ -5,13 +5,16 @@ import { historyOf } from "../evaluation/history.ts"
 import { evaluationWithMode, modeOf } from "../evaluation/named-mode.ts"
 import { corrected, reportOf } from "../evaluation/recorder.ts"
 import type { Evaluation, Mode } from "../grade/evaluation.ts"
+import { servedModes } from "../monitor/measures/modes.ts"
+import { Secrets } from "../redaction/secrets.ts"
+import { MODES_SHOWN, MODES_TITLE } from "../report/content/modes.ts"
 import { historyLines } from "../report/history.ts"
 import { modeDocument } from "../report/json.ts"
 import { maskedReports, maskedRun, storedRun } from "../report/masked.ts"
 import type { MaskedReport } from "../report/report.ts"
 import { runDocument } from "../report/run-document.ts"
 import { runTree } from "../report/run-tree.ts"
-import { servedRunLine } from "../report/served-runs.ts"
+import { servedModeLines, servedRunLine } from "../report/served-runs.ts"
 import { modeReport } from "../report/terminal/modes.ts"
 import type { RunResult } from "../run/grade.ts"
 import { placeName } from "../store/location.ts"
@@ -102,7 +105,10 @@ async function showMode(store: Store, named: Evaluation | undefined, wanted: str
   const owner = named ?? (await evaluationWithMode(store, wanted))
   if (!owner && (await listServedOfMode(store, wanted, options))) return
   const evaluation = owner ?? (await store.listEvaluations(1))[0]
-  if (!evaluation) throw new InputError(NO_EVALUATION)
+  if (!evaluation)
+    throw new InputError(
+      `The store holds no evaluation, and no served run has a failure mode with the id "${wanted}". \`nofluke show\` lists their modes.`,
+    )
   const { mode: stored, rank } = await modeOf(store, evaluation, wanted)
   for (const { evaluation: shown, unmasked } of await reportsOf(store, evaluation)) {
     const mode = shown.conclusion.summary.modes?.[rank - 1] as Mode
@@ -147,11 +153,16 @@ async function list(store: Store, { all, json }: Options, suite?: string): Promi
   if (suite !== undefined && rows.length === 0) return false
   const served: RunPage =
     suite === undefined ? await store.listRuns({}, all ? RUNS_LISTED.all : RUNS_LISTED.usually) : { runs: [] }
-  if (json) await printJson({ evaluations: rows, runs: served.runs })
+  const ofServed =
+    served.runs.length > 0
+      ? new Secrets().mask(await servedModes(store, {}, all ? RUNS_LISTED.all : MODES_SHOWN))
+      : undefined
+  if (json) await printJson({ evaluations: rows, runs: served.runs, modes: ofServed?.modes })
   else {
     await print(historyLines(rows, all))
     if (served.runs.length > 0)
       await print([rows.length > 0 ? "\n" : "", "Served runs:\n", ...served.runs.map(servedRunLine)])
+    if (ofServed?.modes.length) await print([`\n${MODES_TITLE}, in all served runs:\n`, ...servedModeLines(ofServed)])
   }
   if (more) printWarning("There are older evaluations. --all lists them.")
   if (served.next) warnOfOlderRuns(all)

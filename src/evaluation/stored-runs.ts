@@ -97,6 +97,10 @@ async function* candidates(store: Store, choice: RunChoice): AsyncGenerator<Grad
         yield* runsOfMode(store, owner, id, choice)
         continue
       }
+      if (!named && choice.evaluation === undefined && (await store.listRuns({ mode: id }, 1)).runs.length > 0) {
+        yield* candidates(store, { ...choice, ids: [], mode: id })
+        continue
+      }
       const place = choice.evaluation === undefined ? "the store" : `the evaluation ${choice.evaluation}`
       if (!named) throw new InputError(`Nothing in ${place} has the id "${id}". ${HOW_TO_LIST}`)
       needSteps(named.evaluation)

@@ -48,10 +48,11 @@ export function runTree(stored: GradedRun, options: TerminalOptions): string {
   return `${whole}\n${page.lines(page.paint.dim("Long text is shortened. Add --all to see all of it."))}`
 }
 
-function drawSteps(page: Page, { run, result }: GradedRun, rollup: Rollup, roots: StepNode[], pinned: Pinned): string {
+function drawSteps(page: Page, stored: GradedRun, rollup: Rollup, roots: StepNode[], pinned: Pinned): string {
+  const { run, result, cause = result.cause } = stored
   const retries = new Map(result.retries?.map((retry) => [retry.stepNumber, retry]))
   const subtotals = new Map(rollup.subtotals.map((subtotal) => [subtotal.step, subtotal]))
-  const signs = groupBy(ownSigns(result), ({ stepNumber }) => stepNumber)
+  const signs = groupBy(ownSigns({ ...result, cause }), ({ stepNumber }) => stepNumber)
   const digits = String(run.steps.length).length
   const margin = " ".repeat(digits + 2)
   // Indentation may take a third of the page. Deeper steps name their parent instead.
@@ -71,7 +72,7 @@ function drawSteps(page: Page, { run, result }: GradedRun, rollup: Rollup, roots
     if (retry) details.push(page.text(retryText(retry)))
     for (const detail of details) lines.push(page.lines(detail, inner, `${inner}  `))
     for (const finding of pinned.get(node) ?? []) lines.push(drawFinding(page, finding, inner))
-    if (result.cause) lines.push(drawCause(page, result.cause, node.number, inner))
+    if (cause) lines.push(drawCause(page, cause, node.number, inner))
     for (const sign of signs.get(node.number) ?? [])
       lines.push(drawRemark(page, isNote(sign) ? ["-", "gray"] : ["!", "yellow"], signTitle(sign), text(sign), inner))
     for (const [index, child] of node.children.toReversed().entries()) {

@@ -1,6 +1,8 @@
-import { shorten } from "../base/wording.ts"
-import { milliseconds } from "../messages/figures.ts"
+import { plural, shorten } from "../base/wording.ts"
+import { milliseconds, shellWord } from "../messages/figures.ts"
+import type { ServedModes } from "../monitor/measures/modes.ts"
 import type { RunSummary } from "../store/runs/graded-run.ts"
+import { modeMarks, modeText } from "./content/modes.ts"
 import { costText } from "./content/spending.ts"
 import { minuteOf, VERDICTS } from "./content/words.ts"
 import { printableLine } from "./printable.ts"
@@ -21,6 +23,16 @@ export function servedRunLine(run: RunSummary): string {
     process.broken.length > 0 ? `(broke ${process.broken.join(", ")})` : "",
   ]
   return `${printableLine(cells.join("  ").trimEnd())}\n`
+}
+
+/** Each mode with its count, and the command that lists its runs. */
+export function servedModeLines({ modes, more }: ServedModes): string[] {
+  const lines = modes.flatMap((mode) => [
+    [plural(mode.runs, "run").padStart(11), modeText(mode), ...modeMarks(mode).map((mark) => `(${mark})`)].join("  "),
+    `${" ".repeat(13)}nofluke show ${shellWord(mode.id)}`,
+  ])
+  if (more > 0) lines.push(`… and ${plural(more, "smaller mode")}. --all lists up to 1,000.`)
+  return lines.map((line) => `${printableLine(line)}\n`)
 }
 
 /** `base` is where people reach the server. */

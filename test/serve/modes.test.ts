@@ -52,6 +52,25 @@ test("runs with a broken rule, a low score or a late thumbs-down are listed by m
   )
 })
 
+test("show lists the modes of thumbs-downs and marks a cause, and promote keeps two modes apart", async () => {
+  const server = await serve()
+  const [looped, plain] = [[LOOKUP, LOOKUP, LOOKUP], [LOOKUP]].map((calls) => live({ say: "Where is A1?", calls }))
+  await server.send(looped.request, plain.request)
+  for (const { id } of [looped, plain]) await server.post("/api/scores", { run: id, name: "feedback", value: 0 })
+  await server.settled()
+  const { nofluke, json } = server.place
+  const mode = "repeated_call:get_order"
+  expect((await nofluke(["show"])).stdout).toMatch(
+    /What to fix first.*\n +1 run {2}Repeated a call of get_order.*\n +nofluke show '?repeated_call:get_order/,
+  )
+  expect((await nofluke(["show", looped.id])).stdout).toContain("Cause of the failure")
+  expect((await nofluke(["show", "--mode", "typo"])).stderr).toContain(
+    'no served run has a failure mode with the id "typo"',
+  )
+  expect((await json(["promote", mode])).cases).toMatchObject([{ added: true, runs: [looped.id] }])
+  expect((await json(["promote", plain.id])).cases).toMatchObject([{ added: true, runs: [plain.id] }])
+})
+
 test("thumbs-downs on runs of a new shape open an incident", async () => {
   const config = JSON.stringify({ monitor: { signals: { every: "100ms" } } })
   const server = await serve([], { files: { "nofluke.yaml": config } })

@@ -63,6 +63,7 @@ export const MONITOR = {
   tool_failures_up: ({ tool }: { tool: string }) => `Failures of the tool "${tool}" are up`,
   failure_mode_new: ({ name }: { name: Message }, text: Text) => `A new failure mode: ${text(name)}`,
   failure_mode_up: ({ name }: { name: Message }, text: Text) => `A failure mode is up: ${text(name)}`,
+  mode_named_by_judge: ({ mode }: { mode: string }) => `${mode}, which a judge named`,
   share_rose: (rise: Rise & { before: Share }) => `${lately(rise)}, against ${share(rise.before)} in the week before.`,
   share_over_limit: (rise: Rise & { limit: number }) => `${lately(rise)}, over the limit of ${percent(rise.limit)}.`,
   share_high_from_start: (rise: Rise) => `${lately(rise)}, with no history to compare.`,

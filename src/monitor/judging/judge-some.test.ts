@@ -192,3 +192,14 @@ test("a judge with no question only explains", async () => {
   expect((await work()).map(({ judging }) => judging.status)).toEqual(["skipped", "judged"])
   expect(model.requests).toHaveLength(1)
 })
+
+test("what a judge called a mode is kept out of the measures, from which alerts are made", async () => {
+  const { monitor, work } = await judging(explains, { goals: [], judge: { explain: true } })
+  await post(monitor, await work())
+  const [{ cause }] = await work()
+  const measured = []
+  for await (const page of monitor.store.measures.within({ from: 0, to: Date.now() })) measured.push(...page)
+  expect(measured).toMatchObject([{ mode: { id: cause.mode } }])
+  expect(JSON.stringify(cause)).toContain("Ignores the question")
+  expect(JSON.stringify(measured)).not.toContain("Ignores the question")
+})

@@ -1,7 +1,8 @@
 import { modeName } from "../../grade/causes/modes.ts"
 import type { Graded } from "../../grade/grade-run.ts"
 import type { Playthrough } from "../../grade/play.ts"
-import { hasCode } from "../../messages/message.ts"
+import { isNamedByJudge } from "../../judge/causes/cause-task.ts"
+import { hasCode, message } from "../../messages/message.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { Cause, Grade } from "../../run/grade.ts"
 import type { Run } from "../../run/run.ts"
@@ -114,7 +115,8 @@ function modeOf(cause: Cause | undefined): Measures["mode"] {
   if (cause?.mode === undefined) return null
   return {
     id: cause.mode,
-    name: modeName(cause),
+    // This name goes into alerts, and outlives a deletion. What a judge wrote may quote a conversation.
+    name: isNamedByJudge({ id: cause.mode }) ? message("mode_named_by_judge", { mode: cause.mode }) : modeName(cause),
     ...(hasCode(cause, "rule_broken") && { rule: cause.values.rule }),
     ...(hasCode(cause, "tool_fault") && { failedTool: cause.tool }),
   }

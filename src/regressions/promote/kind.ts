@@ -20,7 +20,7 @@ export interface RunKind {
  * Ids, wording and the route taken do not count, and neither does anything personal: the key is committed. It is a hash
  * of the description, whose words are so a part of the file's format, and can never change or be translated.
  */
-export function runKind({ run, result: grade }: GradedRun, policy: Policy): RunKind {
+export function runKind({ run, result: grade, cause = grade.cause }: GradedRun, policy: Policy): RunKind {
   const { findings } = grade.process
   const missed = goalIds("missed", grade).sort()
   // To act on what has expired is another mistake than never to have looked.
@@ -47,7 +47,7 @@ export function runKind({ run, result: grade }: GradedRun, policy: Policy): RunK
   const did = describeShape(shape)
   if (missed.length > 0) return kind(missed[0] ?? "", `${faults} ${did}`, intent)
   if (run.error) return kind(run.error.kind, `Ended early (${run.error.kind}). ${did}`)
-  const { basis, mode } = grade.cause ?? {}
+  const { basis, mode } = cause ?? {}
   if (mode && basis && basis !== "record") return kind(mode, `Failed with ${mode}.`)
   const [label, start] = grade.outcome.status === "fail" ? ["failed", "Failed."] : ["good", "A good run."]
   const opening = !hasCalls && intent === undefined ? wordSet(run.input ?? "") : undefined

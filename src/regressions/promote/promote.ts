@@ -166,7 +166,7 @@ function withOutcome(past: GradedRun, status: "pass" | "fail"): GradedRun {
     status === "pass"
       ? { outcome: { status }, judgements: [] }
       : { outcome: { status, goals: outcome.goals }, judgements }
-  return { ...past, result: { ...past.result, ...grade, cause: undefined } }
+  return { ...past, cause: undefined, result: { ...past.result, ...grade, cause: undefined } }
 }
 
 function openingOf({ turns: [first] = [] }: Partial<CaseDefinition>): Set<string> {

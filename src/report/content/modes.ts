@@ -31,7 +31,7 @@ const CAVEATS: Partial<Record<Basis, string>> = {
   judge: "a judge's view",
 }
 
-export function modeMarks({ kind, basis }: Mode): string[] {
+export function modeMarks({ kind, basis }: Pick<Mode, "kind" | "basis">): string[] {
   const caveats = basis.flatMap((one) => CAVEATS[one] ?? [])
   return [
     ...(kind === "environment" ? [ENVIRONMENT] : []),
