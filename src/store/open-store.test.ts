@@ -7,6 +7,7 @@ import { describe, expect, onTestFinished, test } from "vitest"
 import { InputError } from "../base/errors.ts"
 import { openStore } from "./open-store.ts"
 import { matching } from "./runs/list.ts"
+import { runsByMode } from "./runs/modes.ts"
 import { newestHolder, resultPage } from "./runs/read.ts"
 import { openSqlite } from "./sqlite/open-sqlite.ts"
 import { sqlStore } from "./store.ts"
@@ -189,6 +190,14 @@ describe("the database", () => {
       ])
     }
     expect(await plan(matching(queries, { rule: "known" }, 1, [9, ""]))).not.toMatch(/SCAN|TEMP/)
+    for (const filter of [
+      {},
+      { from: 1 },
+      { from: 1, to: 9 },
+      { service: "shop" },
+      { service: "shop", from: 1, to: 9 },
+    ])
+      expect(await plan(runsByMode(queries, filter))).toContain("INDEX runs_by_mode")
     await queries.destroy()
   })
 })

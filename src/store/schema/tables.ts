@@ -124,8 +124,9 @@ export const TABLES = {
       time: served("started_at", "id"),
       arrival: served("received_at"),
       mode: failed("mode", "started_at", "id"),
-      mode_time: failed("started_at", "mode"),
-      mode_service: failed("service", "started_at", "mode"),
+      // Without `evaluation` these do not cover a count, and SQLite then reads every run of the period instead.
+      mode_time: failed("started_at", "mode", "evaluation"),
+      mode_service: failed("service", "started_at", "mode", "evaluation"),
       ...Object.fromEntries(
         ["service", "agent", "version", "verdict", "process", "person", "conversation"].map((column) => [
           column,

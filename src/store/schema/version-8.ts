@@ -16,8 +16,8 @@ export async function toVersion8(transaction: Queries, ddl: Database["ddl"]): Pr
   await explainServedRuns(transaction)
   await createIndexes(transaction, "runs", {
     mode: { on: ["mode", "started_at", "id"], where },
-    mode_time: { on: ["started_at", "mode"], where },
-    mode_service: { on: ["service", "started_at", "mode"], where },
+    mode_time: { on: ["started_at", "mode", "evaluation"], where },
+    mode_service: { on: ["service", "started_at", "mode", "evaluation"], where },
   })
   await ddl.analyse?.(transaction, ["runs"])
 }
