@@ -63,7 +63,7 @@ function Example({ mode, evaluation }: { mode: Listed; evaluation?: string }): R
   const named = cases.slice(0, CASES_NAMED).join(", ") + (caseCount > CASES_NAMED ? ", …" : "")
   return (
     <div className="muted">
-      {cause.basis && cause.message !== mode.message && <Prose of={cause} />}
+      {cause.basis && cause.basis !== "rule" && cause.message !== mode.message && <Prose of={cause} />}
       <p className="inline note">
         {id !== undefined && (
           <Link className="link" to={paths.run({ id, evaluation }, { step: cause.stepNumber })}>
