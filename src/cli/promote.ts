@@ -69,6 +69,7 @@ async function promoteCommand(named: string[], options: Options): Promise<void> 
       ...options,
       goals,
       book,
+      store,
       runs: chosen,
       policyOf: policies({
         named: options.policy,

@@ -43,6 +43,7 @@ describe("beside the expected actions", () => {
     ["the order of records", { to: [{ id: 1 }, { id: 2 }] }, { to: [{ id: 2 }, { id: 1 }] }],
     ["the spelling of a number", { amount: "20.00" }, { amount: 20 }],
     ["letter case and width", { order: "ａ1" }, { order: "A1" }],
+    ["a time zone", { at: "2024-05-01T08:00:00+08:00" }, { at: "2024-05-01T00:00:00Z" }],
     ["a note", { note: "客户说不想要了" }, { note: "unwanted" }],
     ["an argument that is not listed", { order: "A1", notify: true }, { order: "A1" }],
     ["null for nothing", { order: "A1" }, { order: "A1", coupon: null }],
@@ -80,6 +81,23 @@ describe("beside the expected actions", () => {
     const cause = await causeOf([refused], { calls })
     expect([cause.code, cause.stepNumber]).toEqual(["missing_write", 3])
     expect(cause.message).toContain("order not found")
+  })
+
+  test.each(["Error: 401 Unauthorized: API key expired", "Error: could not connect to database"])(
+    "a right call that fails with %s is not held against the agent",
+    async (error) => {
+      const expected = { calls: [refund({ order: "A1" })] }
+      const cause = await causeOf([["refund", { order: "A1" }, error]], expected)
+      expect(cause).toMatchObject({ kind: "unknown", mode: "failed_call:refund", stepNumber: 3 })
+      const stopped = await causeOf([["get_order", { order: "A1" }, error]], expected)
+      expect(stopped).toMatchObject({ kind: "unknown", mode: "missing_write:refund" })
+      for (const { message } of [cause, stopped]) expect(message).toContain(error)
+    },
+  )
+
+  test("long values are shown up to where they differ", async () => {
+    const url = (end) => ({ url: `https://example.com/${"a/".repeat(60)}${end}` })
+    expect((await causeOf([["refund", url("one")]], { calls: [refund(url("two"))] })).message).toMatch(/one.*two/)
   })
 
   test("a write that an outage stopped is the environment's", async () => {

@@ -45,6 +45,38 @@ test("show and promote take a mode by its id or its rank", async () => {
   }
 })
 
+test.each(["a passing run", "expected calls"])("promote takes a failure's goals from %s", async (basis) => {
+  const right = { amount: 20, email: "lena.berg@mail.org" }
+  const chat = (id, outcome, args, more) =>
+    JSON.stringify({
+      ...{ id, case: "c", outcome, ...more },
+      messages: [
+        { role: "user", content: "Refund 20" },
+        ...call("refund", args),
+        { role: "assistant", content: "Done." },
+      ],
+    })
+  const lines =
+    basis === "a passing run"
+      ? [chat("p", true, right), chat("f", false, { amount: 35 })]
+      : [chat("f", false, { amount: 35 }, { expected: { calls: [{ tool: "refund", args: right }] } })]
+  const { json, read, write } = workspace({ "a.jsonl": lines.join("\n") })
+  await json(["grade", "a.jsonl"])
+  await json(["promote", "f", "--out", "cases.jsonl"])
+  expect(read("cases.jsonl")).not.toMatch(/lena|right-outcome/)
+  const { email } = JSON.parse(read("cases.jsonl")).expected.calls[0].args
+  write(
+    "s.eval.mjs",
+    `const paying = (...amounts) => async ({ callTool }) => {
+      for (const amount of amounts) await callTool("refund", { amount, email: ${JSON.stringify(email)} })
+      return "Done."
+    }
+    export default { agents: { right: paying(20), wrong: paying(25), more: paying(20, 5) }, cases: ["cases.jsonl"] }`,
+  )
+  for (const [agent, status] of Object.entries({ right: "pass", wrong: "fail", more: "fail" }))
+    expect((await json(["eval", "--agent", agent])).runs[0].outcome.status).toBe(status)
+})
+
 test("compare says which modes changed, and nothing where the baseline has none", async () => {
   const files = { "a.jsonl": chats("none", "wrong", "right"), "b.jsonl": chats("wrong", "wrong", "extra") }
   const { json, nofluke, write } = workspace(files)

@@ -149,6 +149,12 @@ describe("MLflow", () => {
     for (const saved of [{ ...trace, info }, rest]) expect((await readFile("a.json", saved)).runs[0].score).toBe(score)
   })
 
+  test("feedback on a step is kept under the step's name", async () => {
+    const info = { ...trace.info, assessments: [{ ...trace.info.assessments[0], span_id: "7469ac397e18db42" }] }
+    const [run] = (await readFile("a.json", { ...trace, info })).runs
+    expect(JSON.stringify(run)).toMatch(/"[^"]+\.outcome"/)
+  })
+
   test("the numbers that version 2 adds to repeated names are not part of a tool's", async () => {
     const named = async (own) => {
       const spans = [1, 2].map((at) => ({

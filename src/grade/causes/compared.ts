@@ -41,6 +41,7 @@ interface Reference {
 }
 
 const DIFFERENCES_SHOWN = 3
+const LONGEST_SHOWN = 500
 const UUID = /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i
 
 /** Why a run failed, by how it differs from what was expected, or else from the passing run that it is most like. */
@@ -135,7 +136,37 @@ class Comparison {
     const named = tools.find(wasTried) ?? tools[0]
     const missing = mismatch.missing.find(({ tool }) => tool === named)
     const others = tools.filter((tool) => tool !== named)
-    return missing && this.#missing("missing_write", missing, reference, others)
+    if (missing) return this.#missing("missing_write", missing, reference, others)
+    return this.#failedInDoubt(calls, reference)
+  }
+
+  /** A right call whose error does not say whether it took effect, and that no later call made good. */
+  #failedInDoubt(calls: readonly MadeCall[], reference: Reference): Cause | undefined {
+    const hasFailed = ({ step }: MadeCall): boolean => this.#played.endings.get(step)?.status === "failed"
+    const sure = calls.filter((call) => call.done === true || !hasFailed(call))
+    if (sure.length === calls.length) return undefined
+    for (const wanted of mismatchOf(sure, reference.calls, reference.compare).missing) {
+      const tried = calls.findLast((call) => !sure.includes(call) && isCallOf(call, wanted, reference))
+      if (tried) return this.#failed(tried, reference)
+    }
+    return undefined
+  }
+
+  /** The call was right, so the record does not show that the agent is to blame. */
+  #failed(call: MadeCall, reference: Reference): Cause {
+    const { state } = this.#played
+    const { step } = call
+    const said = message("failed_call", {
+      tool: brief(step.tool, state),
+      call: describeCall(step, state),
+      ofPass: reference.passingRun !== undefined,
+      error: this.#errorOf(call),
+    })
+    return { ...this.#cause(said, step.tool, reference, call), kind: "unknown", layer: "tool_execution" }
+  }
+
+  #errorOf({ step }: MadeCall): string {
+    return brief(step.error ?? step.result ?? "", this.#played.state, 160)
   }
 
   /** Further reads are only another route. */
@@ -149,7 +180,12 @@ class Comparison {
 
   #wrongArguments(call: MadeCall, differences: readonly Difference[], reference: Reference): Cause {
     const { state } = this.#played
-    const shown = (value: unknown): string | undefined => (value === undefined ? undefined : brief(value, state))
+    // Two long values may differ only past the place at which they would be cut.
+    const shown = (value: unknown, other: unknown): string | undefined => {
+      if (value === undefined) return undefined
+      const short = brief(value, state)
+      return other !== undefined && short === brief(other, state) ? brief(value, state, LONGEST_SHOWN) : short
+    }
     const source = differences
       .flatMap(({ actual }) => textsIn(actual).slice(0, 1))
       .map((value) => this.#sourceOf(value, call.stepNumber))
@@ -158,7 +194,11 @@ class Comparison {
       tool: brief(call.step.tool, state),
       differences: differences
         .slice(0, DIFFERENCES_SHOWN)
-        .map(({ path, actual, wanted }) => ({ path: brief(path, state), had: shown(actual), wanted: shown(wanted) })),
+        .map(({ path, actual, wanted }) => ({
+          path: brief(path, state),
+          had: shown(actual, wanted),
+          wanted: shown(wanted, actual),
+        })),
       more: Math.max(0, differences.length - DIFFERENCES_SHOWN),
       ofPass: reference.passingRun !== undefined,
       unnamed: reference.isDigest,
@@ -203,6 +243,10 @@ class Comparison {
     const tried =
       tries.findLast((call) => reference.compare(call, wanted).length === 0) ?? (isAlone ? tries.at(-1) : undefined)
     const status = tried && endings.get(tried.step)?.status
+    if (tried && status === "failed" && isCallOf(tried, wanted, reference)) return this.#failed(tried, reference)
+    // An agent that was left without an answer may have been right to stop.
+    const final = this.#calls.at(-1)
+    const stop = !tried && final && endings.get(final.step)?.status === "failed" ? final : undefined
     const said = message(code, {
       tool: brief(wanted.tool, state),
       call: describeCall(reference.isDigest ? { tool: wanted.tool } : wanted, state),
@@ -210,14 +254,16 @@ class Comparison {
       others: others.map((tool) => brief(tool, state)),
       tried: tried && {
         step: tried.stepNumber,
-        ...(status === "failed" && { error: brief(tried.step.error ?? tried.step.result ?? "", state, 160) }),
+        ...(status === "failed" && { error: this.#errorOf(tried) }),
       },
+      after: stop && { step: stop.stepNumber, tool: brief(stop.step.tool, state), error: this.#errorOf(stop) },
     })
     const last = run.steps.at(-1)
     const at = tried ?? (last && { step: last, stepNumber: run.steps.length })
     return {
       ...this.#cause(said, wanted.tool, reference, at),
       layer: status === "failed" ? "arguments" : "tool_choice",
+      ...(stop && { kind: "unknown" }),
     }
   }
 
@@ -273,13 +319,17 @@ class Comparison {
   }
 }
 
+function isCallOf(call: MadeCall, wanted: WantedCall, { compare }: Reference): boolean {
+  return call.step.tool === wanted.tool && compare(call, wanted).length === 0
+}
+
 function isStated(folded: string, value: string): boolean {
   const digits = value.trim().replace(/^[$¥￥€£]|,(?=\d{3})/g, "")
   return states(folded, value) || (/^-?\d{1,12}(?:\.\d+)?$/.test(digits) && states(folded, Number(digits)))
 }
 
 /** A short answer must be stated whole. Of a longer one, only the numbers and ids are not free wording. */
-function keyValuesOf(output: string): string[] {
+export function keyValuesOf(output: string): string[] {
   const answer = output.trim().replace(/[.。!！]$/, "")
   if (!/(?:\S+\s+){3}\S|\p{sc=Han}.{7}/u.test(answer) && !/\d\s*\p{L}|\p{L}\s+\d|\p{sc=Han}\d/u.test(answer))
     return [answer]

@@ -86,6 +86,8 @@ function plain(value: unknown): unknown {
   return data === null || data === "" || (Array.isArray(data) && data.length === 0) ? undefined : data
 }
 
+const INSTANT = /^\d{4}-\d\d-\d\dt\d\d:\d\d(?::\d\d(?:\.\d{1,3})?)?(?:z|[+-]\d\d:\d\d)$/i
+
 /** The same text for the same value. A number of many digits, or with a leading zero, is an id and stays text. */
 export function spelling(raw: unknown): string {
   const value = plain(raw)
@@ -93,5 +95,7 @@ export function spelling(raw: unknown): string {
   if (Array.isArray(value)) return value.map(spelling).sort().join("\0")
   if (isRecord(value)) return `{${spelling(Object.entries(value).map(([key, inner]) => `${key}:${spelling(inner)}`))}}`
   const text = fold(String(value)).replace(/\s+/g, " ").trim()
+  const instant = INSTANT.test(text) ? Date.parse(text.toUpperCase()) : Number.NaN
+  if (!Number.isNaN(instant)) return new Date(instant).toISOString()
   return /^-?(?:0|[1-9]\d{0,11})\.\d+$/.test(text) ? String(Number(text)) : text
 }

@@ -19,6 +19,7 @@ export function modeName(cause: Cause): Message {
     case "extra_write":
     case "missing_write":
     case "missing_call":
+    case "failed_call":
     case "tool_fault":
       return message(`mode_${cause.code}`, { tool })
     case "wrong_reply":

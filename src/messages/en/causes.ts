@@ -8,7 +8,11 @@ const endedEarly = ({ error }: { error: Message }, text: Text): string => text(e
 type OfTool = { tool: string }
 /** `ofPass`: it is compared with a passing run, and not with expected calls. */
 type Compared = OfTool & { call: string; ofPass: boolean }
-type Missing = Compared & { tried?: { step: number; error?: string }; others: string[] }
+type Missing = Compared & {
+  tried?: { step: number; error?: string }
+  others: string[]
+  after?: OfTool & { step: number; error: string }
+}
 type Shape = { actions: string[]; hasCalls: boolean; intent?: string }
 
 interface WrongArguments extends Omit<Compared, "call"> {
@@ -21,10 +25,11 @@ interface WrongArguments extends Omit<Compared, "call"> {
 
 const field = (path: string): string => path.replace(/\[\]$/, "")
 
-function missing({ call, ofPass, tried, others }: Missing): string {
+function missing({ call, ofPass, tried, others, after }: Missing): string {
   const needed = `${call}, which ${ofPass ? "a passing run calls" : "was expected"}`
   const more = others.length > 0 ? ` Also missing: ${others.join(", ")}.` : ""
-  if (!tried) return `The agent never called ${needed}.${more}`
+  const stop = after ? ` It stopped after ${after.tool} failed at step ${after.step} with ${quoted(after.error)}.` : ""
+  if (!tried) return `The agent never called ${needed}.${stop}${more}`
   const ending = tried.error === undefined ? "was not let through" : `failed with ${quoted(tried.error)}`
   return `The agent never completed ${needed}. Its try at step ${tried.step} ${ending}.${more}`
 }
@@ -64,6 +69,8 @@ export const CAUSES = {
   },
   missing_write: missing,
   missing_call: missing,
+  failed_call: ({ call, ofPass, error }: Compared & { error: string }) =>
+    `The agent called ${call}, as ${ofPass ? "a passing run does" : "expected"}, and it failed with ${quoted(error)}.`,
   wrong_reply: ({ lacking }: { lacking: string[] }) =>
     `No reply states ${lacking.map(quoted).join(" or ")}, which was expected.`,
   no_known_cause: (_: Partial<Shape>) => "No rule broke, and no tool fault explains the failure.",
@@ -74,6 +81,7 @@ export const CAUSES = {
   mode_extra_write: ({ tool }: OfTool) => `Called ${tool} when it should not have`,
   mode_missing_write: ({ tool }: OfTool) => `Left out a needed call of ${tool}`,
   mode_missing_call: ({ tool }: OfTool) => `Left out a needed call of ${tool}`,
+  mode_failed_call: ({ tool }: OfTool) => `A right call of ${tool} failed`,
   mode_tool_fault: ({ tool }: OfTool) => `${tool} had a fault that the agent never got past`,
   mode_wrong_reply: () => "Did not give the expected answer",
   mode_crash: () => "Crashed",

@@ -36,6 +36,9 @@ export const REGRESSIONS = {
     `A mended agent calls ${tools.join(" or ")}, which this run did not. Give the suite that tool, or add its result under \`stubs\`.`,
   case_expects_same: () =>
     "No outcome is on record, so the case expects what this run did. If that was wrong, delete the case and promote the run with --outcome fail.",
+  case_follows_passing_run: () =>
+    "The case asks for the writes of a passing run. If another way is right too, loosen its goals.",
+  case_reads_last_reply: () => "The expected answer is looked for in the last reply, as it is spelled in the goal.",
   case_expects_only_finish: () => "The run ended early, so the case asks only that the agent gets through.",
   case_allows_declining: () => "An agent that only declines passes. If it must do more, add a goal for that.",
   case_ignores_reply: () => "The case does not check what the reply says. Add a goal for that where it matters.",

@@ -63,14 +63,22 @@ function isOneSlip(one: string, other: string): boolean {
 /** A goal for each of these actions of the run. */
 export function sameActions(actions: readonly ToolStep[], run: Run): GoalDefinition[] {
   const all = actions.map((step) => ({ tool: step.tool, args: identifyingArgs(step, run) }))
+  // The recording then holds a failure, at which an agent could stop.
+  const canFail = (tool: string): boolean =>
+    run.steps.some((step) => step.kind === "tool" && step.tool === tool && step.status === "failed")
+  return callGoals(all, canFail)
+}
+
+export function callGoals(
+  all: readonly { tool: string; args: Record<string, unknown> }[],
+  canFail: (tool: string) => boolean,
+): GoalDefinition[] {
   const calls = [...new Map(all.map((call) => [canonicalJson(call), call])).values()]
   return calls.map(({ tool, args }, at) => {
     const earlier = calls.slice(0, at).filter((call) => call.tool === tool).length
     const id = `calls-${tool}${earlier > 0 ? `-${earlier + 1}` : ""}`
     if (Object.values(args).some(isListOfIds)) return { id, check: madeWith(tool, args, isEqualInAnyOrder) }
-    // The recording then holds a failure, at which an agent could stop.
-    const canFail = run.steps.some((step) => step.kind === "tool" && step.tool === tool && step.status === "failed")
-    const called = { tool, ...(Object.keys(args).length > 0 && { args }), ...(canFail && { succeeded: true }) }
+    const called = { tool, ...(Object.keys(args).length > 0 && { args }), ...(canFail(tool) && { succeeded: true }) }
     return { id, check: { called } }
   })
 }
@@ -122,7 +130,7 @@ export function correctedAction(run: Run, policy: Policy): string | undefined {
   return `${call} && ${countOf(actionTools(run, policy))} == 1`
 }
 
-function countOf(tools: readonly string[]): string {
+export function countOf(tools: readonly string[]): string {
   return `size(calls.filter(c, c.tool in ${literal(tools)} && c.status == "ok"))`
 }
 
@@ -164,7 +172,7 @@ function literal(value: unknown): string {
 }
 
 /** Those of the policy and of the run. */
-function actionTools({ steps }: Run, policy: Policy): string[] {
+export function actionTools({ steps }: Run, policy: Policy): string[] {
   const called = steps.flatMap((step) => (step.kind === "tool" ? step.tool : []))
   return [...new Set([...policy.toolNames, ...called])].filter((tool) => isAction(policy, tool))
 }

@@ -17,10 +17,19 @@ export interface Draft extends Omit<Expectations, "goals"> {
   notes: Message[]
 }
 
-/** The case that plays a run again. `written` are the goals that the run may have been graded on. */
-export function draftCase(run: Run, grade: Grade, policy: Policy, written: readonly GoalDefinition[]): Draft {
+/**
+ * The case that plays a run again. `written` are the goals that the run may have been graded on, and `right` those for a
+ * failure that no rule or goal explains.
+ */
+export function draftCase(
+  run: Run,
+  grade: Grade,
+  policy: Policy,
+  written: readonly GoalDefinition[],
+  right?: Expectations,
+): Draft {
   const calls = callsIn(run)
-  const { goals, notes, ...known } = expectationsOf(run, grade, policy, written)
+  const { goals, notes, ...known } = expectationsOf(run, grade, policy, written, right)
   const rules = ruleIds(grade.process.findings)
   const some = (values: Run["vars"]): Run["vars"] => (Object.keys(values ?? {}).length > 0 ? values : undefined)
   return {

@@ -40,6 +40,7 @@ export function expectationsOf(
   grade: Grade,
   policy: Policy,
   written: readonly GoalDefinition[],
+  right?: Expectations,
 ): Expectations {
   // A goal that read a suite's world would find none in the case.
   const copyable = run.world ? written.filter(({ judge }) => judge) : written
@@ -50,7 +51,9 @@ export function expectationsOf(
       ? { goals: missed.goals, notes: [], mayDecline: missed.goals.every(asksToDecline) }
       : breaches.length > 0
         ? byRules(run, grade, policy, breaches)
-        : byOutcome(run, grade, policy)
+        : right
+          ? { ...right, goals: [answers(run), ...right.goals] }
+          : byOutcome(run, grade, policy)
   const looked = run.steps.some((step) => step.kind === "tool" && !isAction(policy, step.tool))
   return {
     ...own,

@@ -12,6 +12,7 @@ import { type Swap, swapFields, swapRun } from "../../run/rename.ts"
 import type { Run } from "../../run/run.ts"
 import type { GradedRun } from "../../store/runs/graded-run.ts"
 import { type Draft, draftCase, withParsedResults } from "../cases/draft-case.ts"
+import { byExpected } from "../cases/expected-goals.ts"
 import { type Privacy, substitutesFor } from "../personal/replace-details.ts"
 import { completeCase, standInRuleOf } from "./complete-case.ts"
 
@@ -45,6 +46,7 @@ export async function makeCase(
     { ...grade, judgements: grade.judgements?.map((one) => swapFields(one, ["text", "written"], swap)) },
     policy,
     options.goals.map((goal) => swapFields(goal, ["check", "judge", "when"], swap)),
+    byExpected(run, grade.cause, policy),
   )
   const { definition, notes } = draft
   const text = JSON.stringify(definition)

@@ -11,6 +11,7 @@ import type { Policy } from "../../policy/policy.ts"
 import { servedRunLink } from "../../report/served-runs.ts"
 import type { Run } from "../../run/run.ts"
 import type { GradedRun } from "../../store/runs/graded-run.ts"
+import type { Store } from "../../store/store.ts"
 import type { CaseDefinition } from "../../suite/definition.ts"
 import { areAlike, wordSet } from "../../suite/playback/similar-call.ts"
 import { sameActions } from "../cases/action-goals.ts"
@@ -21,12 +22,15 @@ import { EMAIL } from "../personal/find-details.ts"
 import { type CaseBook, type CaseEntry, claim } from "./case-book.ts"
 import { type RunKind, runKind } from "./kind.ts"
 import { type CaseOptions, makeCase } from "./make-case.ts"
+import { withPassingWrites } from "./right-run.ts"
 
 export interface PromoteJob extends CaseOptions {
   runs: AsyncIterable<GradedRun> | Iterable<GradedRun>
   /** What the person knows of the runs' outcome. */
   outcome?: "pass" | "fail"
   book: CaseBook
+  /** Holds the passing runs that explain failures. */
+  store: Pick<Store, "runs">
   policyOf(past: GradedRun): Promise<Policy>
   /** A case for every run, in place of one for each kind. */
   each?: boolean
@@ -91,7 +95,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
       })
       continue
     }
-    const made = await makeCase(shortest, policy, job).catch((error) => {
+    const made = await makeCase(await withPassingWrites(shortest, policy, job.store), policy, job).catch((error) => {
       if (!(error instanceof InputError)) throw error
       refused.push({ run: shownId(run), reason: error.message, ...errorMessage(error) })
     })

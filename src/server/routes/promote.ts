@@ -59,7 +59,7 @@ export const promoteRun = route({
 })
 
 async function addCase(
-  { settings, loadedPolicy }: Monitor,
+  { settings, loadedPolicy, store }: Monitor,
   past: GradedRun,
   outcome: PromoteJob["outcome"],
 ): Promise<PromotedCase> {
@@ -75,6 +75,7 @@ async function addCase(
   const { cases, refused } = await promote({
     runs: [past],
     outcome,
+    store,
     book: await CaseBook.open(file),
     goals: (settings.judging?.goals ?? []) as GoalDefinition[],
     policyOf: isMonitored ? async () => loadedPolicy : policies({ advice, warn: (warning) => warnings.push(warning) }),
