@@ -9,7 +9,7 @@ const failuresIn = ({ runs }) => runs.filter(({ cause }) => cause)
 test("the failures in the tau files get a cause, and a few modes cover most of them", async () => {
   const sizes = { airline: new Map(), retail: new Map() }
   const failures = []
-  for (const file of Object.keys(read("expected.json"))) {
+  for (const file of [...Object.keys(read("expected.json")), "grok-3-retail-503.json"]) {
     const report = await workspace().json([
       "grade",
       corpus("tau", file),

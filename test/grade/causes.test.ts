@@ -95,6 +95,16 @@ describe("beside the expected actions", () => {
     },
   )
 
+  test("a right call that is refused after the agent's own write is the agent's", async () => {
+    const order = { order: "A1" }
+    const steps = [
+      ["cancel_order", order],
+      ["refund", order, "Error: a closed order cannot be refunded"],
+    ]
+    const cause = await causeOf(steps, { calls: [refund(order), { tool: "cancel_order", args: order }] })
+    expect([cause.kind, cause.mode]).toEqual(["agent", "missing_write:refund"])
+  })
+
   test("long values are shown up to where they differ", async () => {
     const url = (end) => ({ url: `https://example.com/${"a/".repeat(60)}${end}` })
     expect((await causeOf([["refund", url("one")]], { calls: [refund(url("two"))] })).message).toMatch(/one.*two/)

@@ -42,6 +42,7 @@ interface Reference {
 
 const DIFFERENCES_SHOWN = 3
 const LONGEST_SHOWN = 500
+const NO_ACCESS = /\b40[13]\b|unauthori[sz]ed|forbidden|permission|api[ _]?key|credential|鉴权|权限|密钥/i
 const UUID = /^[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}$/i
 
 /** Why a run failed, by how it differs from what was expected, or else from the passing run that it is most like. */
@@ -165,6 +166,17 @@ class Comparison {
     return { ...this.#cause(said, step.tool, reference, call), kind: "unknown", layer: "tool_execution" }
   }
 
+  /** The right writes in the wrong order: an earlier one changed the thing, and the service then refused this one. */
+  #followsOwnWrite(refused: MadeCall): boolean {
+    const values = new Set(textsIn(refused.step.args))
+    const changedIt = ({ step, stepNumber, done }: MadeCall): boolean =>
+      done === true &&
+      stepNumber < refused.stepNumber &&
+      this.#role(step.tool) === "write" &&
+      textsIn(step.args).some((value) => values.has(value))
+    return !NO_ACCESS.test(this.#errorOf(refused)) && this.#calls.some(changedIt)
+  }
+
   #errorOf({ step }: MadeCall): string {
     return brief(step.error ?? step.result ?? "", this.#played.state, 160)
   }
@@ -192,13 +204,11 @@ class Comparison {
       .find(Boolean)
     const said = message("wrong_arguments", {
       tool: brief(call.step.tool, state),
-      differences: differences
-        .slice(0, DIFFERENCES_SHOWN)
-        .map(({ path, actual, wanted }) => ({
-          path: brief(path, state),
-          had: shown(actual, wanted),
-          wanted: shown(wanted, actual),
-        })),
+      differences: differences.slice(0, DIFFERENCES_SHOWN).map(({ path, actual, wanted }) => ({
+        path: brief(path, state),
+        had: shown(actual, wanted),
+        wanted: shown(wanted, actual),
+      })),
       more: Math.max(0, differences.length - DIFFERENCES_SHOWN),
       ofPass: reference.passingRun !== undefined,
       unnamed: reference.isDigest,
@@ -243,8 +253,8 @@ class Comparison {
     const tried =
       tries.findLast((call) => reference.compare(call, wanted).length === 0) ?? (isAlone ? tries.at(-1) : undefined)
     const status = tried && endings.get(tried.step)?.status
-    if (tried && status === "failed" && isCallOf(tried, wanted, reference)) return this.#failed(tried, reference)
-    // An agent that was left without an answer may have been right to stop.
+    if (tried && status === "failed" && isCallOf(tried, wanted, reference) && !this.#followsOwnWrite(tried))
+      return this.#failed(tried, reference)
     const final = this.#calls.at(-1)
     const stop = !tried && final && endings.get(final.step)?.status === "failed" ? final : undefined
     const said = message(code, {
@@ -263,7 +273,8 @@ class Comparison {
     return {
       ...this.#cause(said, wanted.tool, reference, at),
       layer: status === "failed" ? "arguments" : "tool_choice",
-      ...(stop && { kind: "unknown" }),
+      // A plain refusal, such as "no such order", is an answer. Left without one, an agent may be right to stop.
+      ...(stop && (stop.done !== false || NO_ACCESS.test(this.#errorOf(stop))) && { kind: "unknown" }),
     }
   }
 
