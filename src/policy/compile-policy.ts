@@ -1,6 +1,7 @@
 import { checkShape } from "../base/check-shape.ts"
 import { composed } from "../base/composed.ts"
 import { parseDuration } from "../base/duration.ts"
+import { isRecord } from "../base/json.ts"
 import { type Locate, type Path, refuseMistakes, subjectIn } from "../base/mistakes.ts"
 import { nearest } from "../base/wording.ts"
 import { message } from "../messages/message.ts"
@@ -13,8 +14,15 @@ import { compileRules, type RuleDefinition } from "./rules/index.ts"
 import { VARIABLES } from "./scope.ts"
 import type { ToolPolicy } from "./tools.ts"
 
-/** Checks and compiles a policy. Every mistake in it is reported at once, in an `InputError`. */
+/** Checks and compiles a policy, but for its tests. Every mistake in it is reported at once, in an `InputError`. */
 export function compilePolicy(input: unknown, locate: Locate = () => "policy"): Policy {
+  if (isRecord(input) && "tests" in input) {
+    const { tests: written, ...rest } = input
+    const policy = compilePolicy(rest, locate)
+    return written === undefined
+      ? policy
+      : { ...policy, tests: { written, locate: (path) => locate(["tests", ...path]) } }
+  }
   const subject = subjectIn(input, "the policy")
   refuseMistakes(checkShape(policyShape, input, subject), locate)
   const definition = input as PolicyDefinition

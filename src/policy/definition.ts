@@ -2,6 +2,7 @@ import * as z from "zod"
 import { DURATION } from "../base/duration.ts"
 import { ruleShape } from "./rules/index.ts"
 import { expressionShape, jsonSchemaShape, toolNamesShape } from "./shapes.ts"
+import { testsShape } from "./test-definition.ts"
 
 const expression = (description: string) => expressionShape.describe(description).optional()
 
@@ -40,6 +41,7 @@ export const policyShape = z.strictObject({
     .describe("What the agent has learned, from successful calls.")
     .optional(),
   rules: z.array(ruleShape).describe("What must and must never happen.").optional(),
+  tests: testsShape.describe("Short conversations, each with the rules that it breaks. `audit` runs them.").optional(),
 })
 
 /** A policy as the user writes it, in YAML, JSON or TypeScript. */

@@ -1,4 +1,5 @@
 import type { Message } from "../base/message.ts"
+import type { Locate } from "../base/mistakes.ts"
 import type { Layer } from "../run/layer.ts"
 import type { Run } from "../run/run.ts"
 import type { EvaluationTimer } from "./budget.ts"
@@ -28,8 +29,10 @@ export interface Policy extends ToolSettings {
   hiddenIn?: (run: Run) => Hidden | undefined
   /** Times each evaluation of its expressions and schemas, for whoever starts it. */
   timer?: EvaluationTimer
-  /** What it was compiled from. A confirmation is bound to this. */
+  /** What it was compiled from. A confirmation is bound to this, so it leaves out the tests. */
   definition?: unknown
+  /** As they were written. They are checked only when they are run. */
+  tests?: { written: unknown; locate: Locate }
 }
 
 export const NO_POLICY: Policy = {

@@ -7,6 +7,7 @@ type Tool = { tool: string }
 type Field = { field: string }
 type Reads = { reads: string[] }
 type Part = { kind: "goal" | "rule"; id: string }
+type Expectation = { rule: string; happened: Message }
 
 /** A suite's weaknesses, how to mend them, what was done to a run to find them, and what could not be tried. */
 export const AUDIT = {
@@ -36,6 +37,18 @@ export const AUDIT = {
     `No perturbation makes a lookup fail, to see whether ${tool} goes ahead anyway.`,
   time_never_passes: ({ tool }: Tool) => `What ${tool} teaches expires, and no case or perturbation lets time pass.`,
   ids_never_renamed: () => "No perturbation renames ids, so an agent may know them by heart.",
+
+  test_expected_kept: ({ rule, happened }: Expectation, text: Text) => `"${rule}" should hold, but ${text(happened)}.`,
+  test_expected_broken: ({ rule, happened }: Expectation, text: Text) =>
+    `"${rule}" should be broken, but ${text(happened)}.`,
+  test_expected_undecided: ({ rule, happened }: Expectation, text: Text) =>
+    `"${rule}" should be undecided, but ${text(happened)}.`,
+  test_rule_kept: () => "it held",
+  test_rule_idle: () => "it applied to no step",
+  test_rule_broken: () => "it was broken",
+  test_rule_undecided: () => "it could not be decided",
+  untestable_judge: () => "A judge decides it, and tests ask no model.",
+  untestable_unrecorded: () => "It reads what the steps of a test do not give, such as costs, documents or a world.",
 
   add_goal_for_work: () => "Give each of these a goal for what must be done or said, beside what must not.",
   add_goal_for_tools: () =>
