@@ -5,6 +5,9 @@ import { readDocument } from "./read-document.ts"
 
 export interface ListedTool {
   name: string
+  description?: string
+  /** The JSON Schema of each argument. */
+  properties?: Record<string, unknown>
   /** The names of its arguments that are not lists or records. */
   args?: string[]
   annotations?: { readOnlyHint?: boolean; destructiveHint?: boolean }
@@ -43,6 +46,8 @@ export async function readToolList(path: string): Promise<ListedTool[]> {
     const isPlain = (name: string): boolean => !["array", "object"].includes(String(inside(properties?.[name], "type")))
     return {
       name: data.name,
+      description: typeof data.description === "string" ? data.description : undefined,
+      properties: properties ?? undefined,
       args: properties ? Object.keys(properties).filter(isPlain) : undefined,
       annotations: data.annotations ?? undefined,
     }

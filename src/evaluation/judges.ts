@@ -57,9 +57,8 @@ export class Judges {
 
   /** `own` is a suite's. Gives nothing where no model is named anywhere. */
   async open(own?: JudgeDefinition): Promise<Judging | undefined> {
-    const { judge: given, judgeRepeats = 1, judgeWhen = "needed", cache = true, config } = this.#flags
-    const definition =
-      typeof given === "object" ? given : withFlags(own ?? (await loadConfig(config)).judge, given, this.#flags)
+    const { judge: given, judgeRepeats = 1, judgeWhen = "needed", cache = true } = this.#flags
+    const definition = await namedJudge(this.#flags, own)
     if (!definition) return undefined
     const [queue, store] = [this.#queue, this.#store]
     queue.concurrency = Math.min(queue.concurrency, definition.concurrency ?? DEFAULT_CONCURRENCY)
@@ -92,6 +91,12 @@ export class Judges {
       work: () => session.work(),
     }
   }
+}
+
+/** The model that the flags, a suite's `own` judge or the config name, if any does. */
+export async function namedJudge(flags: JudgeFlags, own?: JudgeDefinition): Promise<JudgeDefinition | undefined> {
+  const { judge, config } = flags
+  return typeof judge === "object" ? judge : withFlags(own ?? (await loadConfig(config)).judge, judge, flags)
 }
 
 /** A flag that names another endpoint leaves behind the key and the fields that were meant for the old one. */
