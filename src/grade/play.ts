@@ -72,7 +72,8 @@ function hasNoClock({ steps, world }: Run): boolean {
 
 function play(run: Run, policy: Policy, secrets: readonly unknown[], gaps: readonly Gap[]): Playthrough {
   const { context, system } = run
-  const engine = new Engine(policy, { context, system, noClock: hasNoClock(run), hidden: policy.hiddenIn?.(run) })
+  const [hidden, elsewhere] = [policy.hiddenIn?.(run), policy.usedBeside?.(run)]
+  const engine = new Engine(policy, { context, system, noClock: hasNoClock(run), hidden, elsewhere })
   const { history } = engine
   const guarded = policy.rules.flatMap(({ condition }) => condition.check?.secrets(run) ?? [])
   for (const secret of textsIn([...secrets, ...guarded])) history.secrets.add(secret)

@@ -8,6 +8,7 @@ import { isWrite, mayRepeat, operationOf } from "../policy/tools.ts"
 import type { Run, Step, ToolStep } from "../run/run.ts"
 import { isReply, returnsByStep } from "../run/steps.ts"
 import type { SessionState } from "./saved-session.ts"
+import { SessionLimits } from "./session-limits.ts"
 import type { GuardSettings } from "./settings.ts"
 import type { Operation } from "./types.ts"
 
@@ -18,6 +19,7 @@ export class SessionLog {
   readonly engine: Engine
   readonly state: SessionState
   readonly settings: GuardSettings
+  readonly limits: SessionLimits
   /** Calls that are still pending, but whose result is no longer expected: aborted, overdue, or being reconciled. */
   readonly givenUp = new WeakSet<ToolStep>()
   #returns = 0
@@ -25,7 +27,8 @@ export class SessionLog {
   constructor(settings: GuardSettings, state: SessionState) {
     this.settings = settings
     this.state = state
-    this.engine = new Engine(settings.policy, state)
+    this.engine = new Engine(settings.policy, { context: state.context, system: state.system })
+    this.limits = this.engine.history.usage.keeper = new SessionLimits(settings, state.id)
     const returns = returnsByStep(state.steps)
     for (const [index, step] of state.steps.entries()) {
       this.engine.observe(step)
@@ -34,6 +37,7 @@ export class SessionLog {
         this.#returns++
       }
     }
+    this.limits.isRestoring = false
   }
 
   /** Ends a call whose result will not come. */

@@ -2,9 +2,10 @@ import { randomUUID } from "node:crypto"
 import type { Span } from "@opentelemetry/api"
 import { composed } from "../base/composed.ts"
 import { InputError, messageOf } from "../base/errors.ts"
+import { unlessItFails } from "../policy/doubt.ts"
 import { mask } from "../policy/evidence/quote.ts"
 import { NOT_DONE } from "../policy/failure.ts"
-import { isWrite } from "../policy/tools.ts"
+import { isWrite, namesTool } from "../policy/tools.ts"
 import type { GuardRecord, ModelStep, Run, ToolStep } from "../run/run.ts"
 import { asData, detach } from "./as-data.ts"
 import { Confirmations, type SpentConfirmations } from "./confirmations.ts"
@@ -12,6 +13,7 @@ import { allowed, type Ruling, ruleOnCall, ruleOnReply } from "./decide.ts"
 import { guardStream } from "./guard-stream.ts"
 import { type Admitted, checkedSettlement, runCall } from "./run-call.ts"
 import type { ConfirmationRequest } from "./saved-session.ts"
+import { covers } from "./session-limits.ts"
 import type { SessionLog } from "./session-log.ts"
 import type { GuardSettings } from "./settings.ts"
 import { endDecision, secretsOfSession, startDecision } from "./spans.ts"
@@ -28,6 +30,11 @@ interface Considered<Args> {
   /** The user's confirmation of this call. It is spent even where no rule asks for it any more. */
   grant?: ConfirmationRequest
 }
+
+type Admission<Args> = Omit<Admitted<Args, unknown>, "execute">
+
+/** How often the host's storage is asked about one call, whose shares changed each time that it answered. */
+const MOST_ASKINGS = 3
 
 /** Nothing is awaited between a decision and its record, so parallel calls cannot race past a rule. */
 export class GuardedSession implements Api.Session {
@@ -66,8 +73,9 @@ export class GuardedSession implements Api.Session {
     options: Api.CallOptions = {},
   ): Promise<Api.CallResult<Result>> {
     if (typeof execute !== "function") throw new TypeError("session.call needs a function that runs the tool.")
-    const admitted = this.admit(tool, given, options)
-    if (admitted instanceof Promise) return admitted
+    const admitting = this.admit(tool, given, options)
+    const admitted = admitting instanceof Promise ? await admitting : admitting
+    if ("status" in admitted) return admitted
     const { step } = admitted
     const { enforced, policy } = this.#settings
     const saves = isWrite(policy, tool) || step.guard.confirmed !== undefined
@@ -78,11 +86,13 @@ export class GuardedSession implements Api.Session {
         const cause = mask(messageOf(error), this.#log.runState())
         const reason = `${tool} was not run, as the session could not be saved first: ${cause}`
         this.#log.end(step, { status: "failed", error: reason, failure: NOT_DONE })
+        await this.#log.limits.idle
         return { status: "failed", reason, error }
       }
     }
     const result = await runCall(this.#log, { ...options, ...admitted, execute })
     if (saves) await this.#saveOrWarn()
+    if (this.#log.limits.hasStorage) await this.#log.limits.idle
     return result
   }
 
@@ -91,15 +101,25 @@ export class GuardedSession implements Api.Session {
     tool: string,
     given: Args,
     options: Api.CallOptions,
-  ): Omit<Admitted<Args, unknown>, "execute"> | Promise<Api.Denied | Api.Held> {
+  ): Admission<Args> | Promise<Admission<Args> | Api.Denied | Api.Held> {
     const span = startDecision(tool)
-    const considered = this.#consider(tool, given, options)
+    const admit = (considered: Considered<Args>) => this.#admit(considered, options, span)
+    return this.#needsStorage(tool)
+      ? this.#withStorage(tool, given, options, "reserve", admit)
+      : admit(this.#consider(tool, given, options))
+  }
+
+  #admit<Args>(
+    considered: Considered<Args>,
+    options: Api.CallOptions,
+    span: Span,
+  ): Admission<Args> | Promise<Api.Denied | Api.Held> {
     const { step, args, ruling, grant } = considered
     const { enforced, policy } = this.#settings
     if (enforced && ruling.action !== "allow") return this.#refuse(considered, span)
 
     const idempotencyKey = options.idempotencyKey ?? randomUUID()
-    if (isWrite(policy, tool)) step.guard.idempotencyKey = idempotencyKey
+    if (isWrite(policy, step.tool)) step.guard.idempotencyKey = idempotencyKey
     if (grant) {
       this.#confirmations.use(grant)
       step.guard.confirmed = grant.rules
@@ -113,7 +133,16 @@ export class GuardedSession implements Api.Session {
     args: unknown,
     { callId }: Pick<Api.CallOptions, "callId"> = {},
   ): Promise<{ status: "allowed" } | Api.Denied | Api.Held> {
-    const considered = this.#consider(tool, args, { callId })
+    const answer = (considered: Considered<unknown>) => this.#answerCheck(tool, considered)
+    return this.#needsStorage(tool)
+      ? this.#withStorage(tool, args, { callId }, "read", answer)
+      : answer(this.#consider(tool, args, { callId }))
+  }
+
+  async #answerCheck(
+    tool: string,
+    considered: Considered<unknown>,
+  ): Promise<{ status: "allowed" } | Api.Denied | Api.Held> {
     const { step, ruling } = considered
     if (!this.#settings.enforced || ruling.action === "allow") return { status: "allowed" }
     if (ruling.action === "deny") return denial(tool, ruling)
@@ -140,6 +169,7 @@ export class GuardedSession implements Api.Session {
     const text = `the host found that step ${id} ${settles.committed ? "took" : "did not take"} effect`
     this.#log.add({ ...this.#log.next(), kind: "guard", name: "settlement", text, settles })
     await this.#save()
+    await this.#log.limits.idle
   }
 
   reply(text: string): { status: "ok" } | Api.Denied {
@@ -180,6 +210,55 @@ export class GuardedSession implements Api.Session {
     if (this.#settings.checkpoint) await this.#save().catch((error) => warnOfCallback("checkpoint", error))
   }
 
+  #needsStorage(tool: string): boolean {
+    if (!this.#log.limits.hasStorage) return false
+    requireText("A tool's name", tool)
+    const { rules } = this.#settings.policy
+    return rules.some(({ condition, before }) => condition.limit?.isShared && namesTool(before, composed(tool)))
+  }
+
+  /** Decides the call again after each answer of the host's storage, and acts on the last decision with no wait. */
+  async #withStorage<Args, Result>(
+    tool: string,
+    given: Args,
+    options: Api.CallOptions,
+    purpose: "reserve" | "read",
+    act: (considered: Considered<Args>) => Result,
+  ): Promise<Awaited<Result>> {
+    const { limits } = this.#log
+    const { enforced } = this.#settings
+    // The call waits its turn, and the caller may change its arguments meanwhile. Those with a cycle are denied.
+    const args = unlessItFails(() => detach(given)) ?? given
+    const consider = (): Considered<Args> => this.#consider(tool, args, options)
+    const runs = ({ ruling }: Considered<Args>): boolean =>
+      purpose === "reserve" && (!enforced || ruling.action === "allow")
+    const [result] = await limits.inTurn(async (): Promise<[Result]> => {
+      for (let askings = 0; ; askings++) {
+        const [first, shares] = limits.deciding(undefined, consider)
+        if (shares.length === 0 || (first.ruling.action === "deny" && !runs(first))) return [act(first)]
+        if (askings === MOST_ASKINGS) return [act(unchecked(first, shares))]
+        const binds = (rule: string): boolean => enforced && !first.grant?.rules.includes(rule)
+        const answer = await limits.ask(shares, runs(first) ? binds : undefined)
+        const [last, asked] = limits.deciding(answer, consider)
+        if (!answer.used) {
+          if (!enforced) last.step.guard.share = answer.id
+          return [act(unchecked(last, shares))]
+        }
+        const isAnswered = covers(answer, asked)
+        if (isAnswered && runs(last) && answer.reserved) {
+          last.step.guard.share = answer.id
+          return [act(last)]
+        }
+        const acted: [Result] | undefined = isAnswered && !runs(last) ? [act(last)] : undefined
+        // It is awaited below, but may fail before that.
+        Promise.resolve(acted?.[0]).catch(() => {})
+        if (answer.reserved) await limits.giveBack(answer.shares)
+        if (acted) return acted
+      }
+    })
+    return await result
+  }
+
   /** The arguments are copied first, so that what runs is what was checked. */
   #consider<Args>(tool: string, given: Args, { callId, idempotencyKey }: Api.CallOptions): Considered<Args> {
     requireText("A tool's name", tool)
@@ -191,6 +270,9 @@ export class GuardedSession implements Api.Session {
       status: "pending",
       guard: this.#settings.enforced ? {} : { shadow: true },
     }
+    // A limit knows a retry by its key.
+    if (idempotencyKey !== undefined && isWrite(this.#settings.policy, step.tool))
+      step.guard.idempotencyKey = idempotencyKey
     let args = given
     try {
       args = detach(given)
@@ -206,6 +288,7 @@ export class GuardedSession implements Api.Session {
 
   async #refuse({ step, ruling }: Considered<unknown>, span: Span): Promise<Api.Denied | Api.Held> {
     const confirmations = this.#confirmations
+    delete step.guard.idempotencyKey
     const refusal =
       ruling.action === "deny"
         ? denial(step.tool, ruling)
@@ -238,6 +321,12 @@ export class GuardedSession implements Api.Session {
       warnOfCallback("onDecision", error)
     }
   }
+}
+
+/** No confirmation lifts this, as the call would then go uncounted. */
+function unchecked<Args>({ step, args }: Considered<Args>, shares: readonly { rule: string }[]): Considered<Args> {
+  const why = "Its limit could not be checked just now. It may be tried again later."
+  return { step, args, ruling: { ...allowed(), action: "deny", rules: shares.map(({ rule }) => rule), why } }
 }
 
 function denial(tool: string, { why, rules }: Ruling): Api.Denied {

@@ -6,11 +6,13 @@ import { LONGEST_TIMER_MS } from "../base/duration.ts"
 import { canonicalJson } from "../base/json.ts"
 import { refuseMistakes, subjectIn } from "../base/mistakes.ts"
 import type { Policy } from "../policy/policy.ts"
-import type { GuardOptions } from "./types.ts"
+import { LimitMemory } from "./limit-memory.ts"
+import type { GuardOptions, LimitStorage } from "./types.ts"
 
 /** A guard's options, checked and with their defaults. */
 export interface GuardSettings extends Pick<GuardOptions, "policy" | "onDecision" | "checkpoint" | "reconcile"> {
   enforced: boolean
+  limits: LimitStorage | LimitMemory
   attempts: number
   maxWaitMs: number
   confirmationTtlMs: number
@@ -31,6 +33,7 @@ const optionsShape = z.strictObject({
   onDecision: callback.optional(),
   checkpoint: callback.optional(),
   reconcile: callback.optional(),
+  limits: z.looseObject({ used: callback, reserve: callback, release: callback }).optional(),
   retry: z
     .strictObject({
       attempts: z.int().min(1).max(100).optional(),
@@ -53,6 +56,7 @@ export function checkedSettings(options: GuardOptions): GuardSettings {
   return {
     ...given,
     enforced: mode !== "shadow",
+    limits: given.limits ?? new LimitMemory(),
     attempts: retry?.attempts ?? 3,
     maxWaitMs: retry?.maxWaitMs ?? 30_000,
     confirmationTtlMs,

@@ -11,6 +11,8 @@ export interface GuardOptions {
   /** Saves a session. A write waits for it, and does not run if it fails. */
   checkpoint?(saved: SavedSession): void | Promise<void>
   reconcile?: Reconcile
+  /** Keeps the limits that hold across conversations. The default is this guard's memory. */
+  limits?: LimitStorage
   retry?: {
     /** In all, with the first. The default is 3. */
     attempts?: number
@@ -23,6 +25,38 @@ export interface GuardOptions {
   recordContent?: boolean
   /** In place of the real one. */
   clock?: { now(): number; sleep(milliseconds: number, signal?: AbortSignal): Promise<void> }
+}
+
+/** What one call takes of one limit. Amounts are decimal text, such as "0.1", so that they can be added exactly. */
+export interface LimitShare {
+  /** The call's. With `rule`, it names the share. */
+  id: string
+  rule: string
+  /** The value of `per` as JSON text, or "" without one. */
+  key: string
+  amount: string
+  /** Milliseconds since 1970. */
+  time: number
+  /** Only stored shares that are later than `time - withinMs` count. Without it, all do. */
+  withinMs?: number
+  /** Absent where the call runs whatever the total: in shadow mode, or once the user has confirmed it. */
+  max?: string
+}
+
+/** If a method throws, or takes over 10 seconds, the call is denied. */
+export interface LimitStorage {
+  /** For each share, the total of the stored shares with its `rule` and `key` that count. */
+  used(shares: LimitShare[]): (string | number)[] | Promise<(string | number)[]>
+  /** In one atomic step: reads `used`, then stores all the shares, or none if `used + amount > max` for any. */
+  reserve(shares: LimitShare[]): Reservation | Promise<Reservation>
+  /** Removes the stored shares with this `id` and `rule`, if there are any. */
+  release(shares: LimitShare[]): void | Promise<void>
+}
+
+export interface Reservation {
+  reserved: boolean
+  /** The totals from before these shares. */
+  used: (string | number)[]
 }
 
 export interface Guard {

@@ -38,6 +38,7 @@ export class Engine {
   check(call: NewCall): RuleCheck[] {
     this.history.advance(call.start)
     if (!isCall(this.policy, call)) return []
+    this.history.usage.inHand = { time: this.history.timeOf(call.start), idempotencyKey: call.guard?.idempotencyKey }
     const concerns = (rule: Rule): boolean => rule.at === "call" && namesTool(rule.before, call.tool)
     return this.#check(call, concerns, openWrites(this.policy, this.history)).concat(this.#similar(call.tool))
   }
@@ -86,7 +87,7 @@ export class Engine {
     return ending
   }
 
-  /** A call keeps its `once` keys unless it is known to have done nothing. */
+  /** A call keeps its `once` keys and its shares of limits unless it is known to have done nothing. */
   #noteEffect(issued: Issued, step: ToolStep, ending: CallEnding): void {
     const { history, policy } = this
     const failure = failureOf(step, ending)
@@ -99,7 +100,10 @@ export class Engine {
     if (isWrite(policy, step.tool) && (unrecorded || (failure && failure.committed !== false))) {
       history.unsettledOperations.take(operationOf(policy, step, history.context), issued)
       history.unsettled.set(step.id, issued)
-    } else if (ending.status !== "ok" && !unrecorded) history.done.release(issued)
+    } else if (ending.status !== "ok" && !unrecorded) {
+      history.done.release(issued)
+      history.usage.release(issued)
+    }
   }
 
   /** The write ends a second time, as the host says that it did. */

@@ -7,6 +7,7 @@ import { type Clock, type Fact, FactState, type Origin, viewOfFacts } from "./fa
 import type { RunSoFar } from "./functions/function.ts"
 import { FUNCTIONS, type FunctionName } from "./functions/index.ts"
 import type { Hidden } from "./hidden.ts"
+import { Usage, type UsedElsewhere } from "./limits/usage.ts"
 import type { CallView } from "./scope.ts"
 import { mayRepeat, operationOf, type ToolSettings } from "./tools.ts"
 
@@ -55,6 +56,7 @@ export interface RunSetting {
   /** The times of the steps tell nothing. */
   noClock?: boolean
   hidden?: Hidden
+  elsewhere?: UsedElsewhere
 }
 
 const MOST_SKEW_MS = 60_000
@@ -75,6 +77,8 @@ export class History implements RunSoFar {
   readonly pending = new Map<string, Issued>()
   /** The keys of `once` rules. */
   readonly done = new Claims()
+  /** The shares of `limit` rules. */
+  readonly usage: Usage
   /** The writes whose effect is not known, by step id, and their operations. */
   readonly unsettled = new Map<string, Issued>()
   readonly unsettledOperations = new Claims()
@@ -105,10 +109,11 @@ export class History implements RunSoFar {
 
   constructor(
     policy: ToolSettings & { facts: ReadonlyMap<string, Fact> },
-    { context = {}, system, noClock = false, hidden }: RunSetting,
+    { context = {}, system, noClock = false, hidden, elsewhere }: RunSetting,
   ) {
     this.policy = policy
     this.hidden = hidden
+    this.usage = new Usage(elsewhere)
     this.#noClock = noClock
     this.context = composed(context)
     this.system = system
@@ -171,6 +176,12 @@ export class History implements RunSoFar {
     if (time <= (this.clock.time ?? -Infinity)) return
     this.clock.time = time
     this.#expire()
+  }
+
+  /** The time of the call in hand: its own, or else the latest in its turn. */
+  timeOf(start: number | undefined): number | undefined {
+    const { time, timedTurn, turn } = this.clock
+    return this.#noClock ? undefined : (start ?? (timedTurn === turn ? time : undefined))
   }
 
   /** A function of the policy language, as it is in this run. */

@@ -8,6 +8,7 @@ import type { Expression } from "./expression.ts"
 import type { Fact } from "./facts/fact-state.ts"
 import type { Hidden } from "./hidden.ts"
 import type { History, Issued } from "./history.ts"
+import type { Limit, UsedElsewhere } from "./limits/usage.ts"
 import type { Moment } from "./moment.ts"
 import type { Rubric } from "./rubric/rubric.ts"
 import type { ToolNames, ToolSettings } from "./tools.ts"
@@ -27,6 +28,8 @@ export interface Policy extends ToolSettings {
   warnings: readonly Message[]
   /** For the server's runs, in which some values may have been replaced by tokens. */
   hiddenIn?: (run: Run) => Hidden | undefined
+  /** What other runs used of the limits across conversations. Without it, a run shares them with none. */
+  usedBeside?: (run: Run) => UsedElsewhere | undefined
   /** Times each evaluation of its expressions and schemas, for whoever starts it. */
   timer?: EvaluationTimer
   /** What it was compiled from. A confirmation is bound to this, so it leaves out the tests. */
@@ -69,6 +72,8 @@ export interface Condition {
   /** The part of the agent that a breach points to, whatever a check would say. */
   layer?: Layer
   expression?: Expression
+  /** The count or the sum that calls may not go over. */
+  limit?: Limit
   /** The value that `expression` must have. */
   expects?: boolean
   /** Two calls for which `expression` has one value are the same operation. */
@@ -96,7 +101,7 @@ export interface Rule {
 }
 
 export function expressionsOfRule({ when, condition }: Rule): Expression[] {
-  return [when, condition.expression].filter((one) => one !== undefined)
+  return [when, condition.expression, condition.limit?.sum, condition.limit?.per].filter((one) => one !== undefined)
 }
 
 /** Rules at the end, checks and judges are only ever graded. */

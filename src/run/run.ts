@@ -107,6 +107,8 @@ export const GUARD_RECORD = z.object({
   /** The rules for which the person confirmed it. */
   confirmed: z.array(z.string()).optional(),
   idempotencyKey: z.string().optional(),
+  /** The id under which it took its share of the limits across conversations. */
+  share: z.string().optional(),
   /** The errors of the attempts that the guard retried. */
   retried: z.array(z.string()).optional(),
   /** Its effect was unknown, and the host said what it was before the call returned. */

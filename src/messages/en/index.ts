@@ -9,6 +9,7 @@ import { FINDINGS } from "./findings.ts"
 import { GAPS } from "./gaps.ts"
 import { OUTCOMES } from "./grade.ts"
 import { JUDGING } from "./judge.ts"
+import { LIMITS } from "./limits.ts"
 import { MONITOR } from "./monitor.ts"
 import { OTLP } from "./otlp.ts"
 import { RECORDS } from "./records.ts"
@@ -27,6 +28,7 @@ export const EN = {
   ...FINDINGS,
   ...DOUBTS,
   ...CHECKS,
+  ...LIMITS,
   ...AUDIT,
   ...OUTCOMES,
   ...CAUSES,

@@ -10,6 +10,7 @@ import { expressionShape, nameShape, optionalShapes, toolNamesShape } from "../s
 import { CHECK } from "./check.ts"
 import { JUDGE } from "./judge.ts"
 import type { RuleKind } from "./kind.ts"
+import { LIMIT } from "./limit.ts"
 import { MUST, NEVER } from "./must-never.ts"
 import { NO_SIGN } from "./no-sign.ts"
 import { ONCE } from "./once.ts"
@@ -18,6 +19,7 @@ const INDEX = {
   must: MUST,
   never: NEVER,
   once: ONCE,
+  limit: LIMIT,
   noSign: NO_SIGN,
   check: CHECK,
   judge: JUDGE,
