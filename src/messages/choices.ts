@@ -9,6 +9,7 @@ export const CHOICES = {
   case_call_never_ran: ["status"],
   injected_fault: ["when"],
   definition_warning: ["document", "section"],
+  agreement_unclear: ["why"],
   call_matched: ["status"],
   already_called: ["status"],
   not_evaluated: ["key"],

@@ -3,6 +3,7 @@ import type { GuardStep, ModelStep, Step, ToolStep } from "../run/run.ts"
 import { isReply } from "../run/steps.ts"
 import { type CallEnding, completeView, endingOf, viewOf } from "./call-ending.ts"
 import { checkRule, type RuleCheck, similarCall } from "./check-rule.ts"
+import { type AskAgain, askAgain } from "./consent/ask-again.ts"
 import { noteSecrets } from "./evidence/quote.ts"
 import { learnFrom } from "./facts/learn.ts"
 import { checkWithOpenWrites, openWrites } from "./facts/open-writes.ts"
@@ -27,16 +28,21 @@ export class Engine {
   readonly history: History
   readonly #following: readonly Rule[]
   readonly #similar: (tool: string) => RuleCheck[]
+  readonly #askAgain: AskAgain
+  /** The call that was checked last, unless a step has come since. */
+  #checked?: NewCall
 
   constructor(policy: Policy, setting: RunSetting = {}) {
     this.policy = policy
     this.history = new History(policy, setting)
     this.#following = policy.rules.filter(({ condition }) => condition.onCall)
     this.#similar = similarCall(policy)
+    this.#askAgain = askAgain(policy)
   }
 
   check(call: NewCall): RuleCheck[] {
     this.history.advance(call.start)
+    this.#turnTo(call)
     if (!isCall(this.policy, call)) return []
     this.history.usage.inHand = { time: this.history.timeOf(call.start), idempotencyKey: call.guard?.idempotencyKey }
     const concerns = (rule: Rule): boolean => rule.at === "call" && namesTool(rule.before, call.tool)
@@ -45,10 +51,12 @@ export class Engine {
 
   checkReply(step: Pick<ModelStep, "text" | "unrecorded" | "start">): RuleCheck[] {
     this.history.advance(step.start)
+    this.#turnTo()
     return this.#check({ reply: step.text, replyDoubt: partOf(step) }, (rule) => rule.at === "reply")
   }
 
   checkEnd(): RuleCheck[] {
+    this.#turnTo()
     return this.#check(this.history.ending, (rule) => rule.at === "end" && !rule.condition.check)
   }
 
@@ -61,6 +69,12 @@ export class Engine {
     else if (step.kind === "tool") this.#issue(step)
     else if (step.kind === "guard" && step.settles) this.#reconcile(step.settles)
     else if (isReply(step)) [history.lastReply, history.lastReplyDoubt] = [step.text, partOf(step)]
+    this.#turnTo()
+  }
+
+  #turnTo(call?: NewCall): void {
+    this.#checked = call
+    this.history.consent.turnTo(call?.tool)
   }
 
   /** Takes in how an observed call ended. Only now can a fact be learned from it. */
@@ -130,6 +144,8 @@ export class Engine {
     const issued: Issued = { step, tool, call, status: "pending" }
     history.pending.set(id, issued)
     if (!isCall(policy, call)) return
+    if (this.#checked !== call) this.#askAgain(call, history)
+    for (const key of history.consent.wanted) history.done.take(key, issued)
     history.called.add(tool)
     for (const rule of this.#following) {
       if (namesTool(rule.before, tool))

@@ -2,6 +2,7 @@ import { composed } from "../base/composed.ts"
 import type { Message } from "../base/message.ts"
 import { message, messageIn } from "../messages/message.ts"
 import type { Failure, Gap, ModelStep, Step, ToolStatus, ToolStep } from "../run/run.ts"
+import { Consent } from "./consent/consent.ts"
 import { type Doubt, type MissingSteps, NoEvidence } from "./doubt.ts"
 import { type Clock, type Fact, FactState, type Origin, viewOfFacts } from "./facts/fact-state.ts"
 import type { RunSoFar } from "./functions/function.ts"
@@ -75,10 +76,11 @@ export class History implements RunSoFar {
   readonly callSteps: number[] = []
   /** Calls that have not returned, by step id. */
   readonly pending = new Map<string, Issued>()
-  /** The keys of `once` rules. */
+  /** The keys of `once` rules, and of the yeses that calls have used. */
   readonly done = new Claims()
   /** The shares of `limit` rules. */
   readonly usage: Usage
+  readonly consent: Consent = new Consent(this)
   /** The writes whose effect is not known, by step id, and their operations. */
   readonly unsettled = new Map<string, Issued>()
   readonly unsettledOperations = new Claims()

@@ -3,6 +3,7 @@ import { API } from "./api.ts"
 import { AUDIT } from "./audit.ts"
 import { CAUSES } from "./causes.ts"
 import { CHECKS } from "./checks.ts"
+import { CONSENT } from "./consent.ts"
 import { DOUBTS } from "./doubts.ts"
 import { GATE_REASONS, WARNINGS } from "./evaluation.ts"
 import { FINDINGS } from "./findings.ts"
@@ -27,6 +28,7 @@ export const EN = {
   ...COMMON,
   ...FINDINGS,
   ...DOUBTS,
+  ...CONSENT,
   ...CHECKS,
   ...LIMITS,
   ...AUDIT,

@@ -4,7 +4,7 @@ import { isRecord } from "../../base/json.ts"
 import { message } from "../../messages/message.ts"
 import { spendStep, withinBudget } from "../budget.ts"
 import { ExpressionError } from "../doubt.ts"
-import { FUNCTIONS } from "../functions/index.ts"
+import { FUNCTIONS, functionCallOf } from "../functions/index.ts"
 import type { Hidden } from "../hidden.ts"
 import type { Scope } from "../scope.ts"
 import { OPERAND, operand, withCheckedOperands } from "./redacted-operands.ts"
@@ -137,7 +137,7 @@ function metered(source: string): string {
 /** Rewrites the forms in which the library falls short. */
 function widen(source: string, ast: Node): string {
   for (const [node] of walk(ast)) {
-    const replacement = widerHas(node) ?? widerIn(node) ?? composedText(node)
+    const replacement = widerHas(node) ?? widerIn(node) ?? composedText(node) ?? gathered(node)
     if (replacement === undefined) continue
     // An operator's range leaves out the brackets around its operands, so only its list can be replaced.
     const { start, end } = node.op === "in" ? node.args[1] : node
@@ -161,6 +161,13 @@ function widerIn(node: Node): string | undefined {
   if (!list.args.some((item) => item.op === "value" && ["bigint", "number"].includes(typeof item.args)))
     return undefined
   return `${serialize(list)}.filter(listed_, dyn(${serialize(value)}) == listed_)`
+}
+
+/** The library has no functions of any number of arguments. */
+function gathered(node: Node): string | undefined {
+  const call = functionCallOf(node)
+  if (!call?.variadic || call.parts.length < 2) return undefined
+  return `${call.name}([${call.parts.map((part) => `dyn(${serialize(part)})`).join(", ")}])`
 }
 
 /** Texts compare by their code points, and a run's are all composed. */

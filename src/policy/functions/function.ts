@@ -1,6 +1,7 @@
 import type { Message } from "../../base/message.ts"
 import type { Step } from "../../run/run.ts"
 import type { Node } from "../cel/syntax.ts"
+import type { Consent } from "../consent/consent.ts"
 import type { MissingSteps } from "../doubt.ts"
 import type { Hidden } from "../hidden.ts"
 
@@ -18,6 +19,7 @@ export interface RunSoFar {
   readonly userUnrecorded?: Message
   /** Absent unless the server redacted some of the run. */
   readonly hidden?: Hidden
+  readonly consent: Consent
   /** What no message may quote. */
   readonly secrets: Set<string>
 }
@@ -38,6 +40,8 @@ interface ExplainedCall<Call> {
 export interface PolicyFunction<Call> {
   /** In CEL's types, such as `(string, string): bool`. */
   signature: string
+  /** It takes any number of arguments, and may be given them as one list. */
+  variadic?: true
   /** The function where there is no run, and in every run unless there is `forRun`. */
   call?: Call
   /** Made once for each run that uses it, so it can keep what it has read of the steps. */

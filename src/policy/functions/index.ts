@@ -1,4 +1,5 @@
 import type { Node } from "../cel/syntax.ts"
+import { AGREED } from "./agreed.ts"
 import { FROM_USER } from "./from-user.ts"
 import type { PolicyFunction } from "./function.ts"
 import { LEAKS } from "./leaks.ts"
@@ -8,6 +9,7 @@ const INDEX = {
   regex: REGEX,
   fromUser: FROM_USER,
   leaks: LEAKS,
+  agreed: AGREED,
 }
 
 /** What the policy language adds to CEL, as a function in a TypeScript policy calls it. */

@@ -1,0 +1,101 @@
+import { ACTION_WORD, type Action, actionsIn } from "./actions.ts"
+import { type Mention, mentionsIn, plain } from "./mentions.ts"
+
+export interface Sentence {
+  text: string
+  mentions: Mention[]
+  actions: Action[]
+  /** For an item of a list, the sentence that leads into the list. */
+  lead?: Sentence
+  /** `bare` asks only for a go-ahead, `offer` for a go-ahead to what it names, and `other` for anything else. */
+  asks?: "bare" | "offer" | "other"
+}
+
+/** What the agent said to the person. */
+export interface Proposal {
+  text: string
+  sentences: Sentence[]
+  questions: Sentence[]
+  mentions: Mention[]
+  actions: Action[]
+}
+
+const SENTENCE_END = /(?<=[。!?])(?![)"'”])|(?<=[^\d\s]\.|\S\S\d\.|[$¥€£#a-z]\d+\.)\s+/
+const ITEM = /^\s*(?:[-•+|]|\d+[.)、])/
+
+/** Words that offer a way to say no or to ask, and are no second choice. */
+const WAY_OUT =
+  /\(?["'“]?\b(?:yes|y)["'”]? ?(?:\/|or) ?["'“]?(?:no|n)\b["'”]?\)?|,? (?:or|and) (?:please )?let me know (?:if|of) (?:there|you (?:have|need)|any).*|^if (?:you have|there(?:'s| is| are)) any.*|^(?:please )?let me know if (?:you have|there(?:'s| is| are)) any.*|,? or ["'“]?no["'”]? to .*| or not\b|\(?是\/否\)?|如有.{0,6}[问疑].*/g
+const ASKS =
+  /\?|[吗嗎么呢][。!]?$|是否|要不要|[请請烦].{0,3}(?:确认|確認|回复|回覆|告知|告诉|提供|选择)|回复.{0,2}(?:确认|是|y)|确认后|(?:please|kindly|you to|need to|like to) (?:\w+ )?(?:confirm|provide|specify|choose|select|tell)|\b(?:reply|respond|say|type|answer)\b.{0,20}\b(?:yes|confirm)|^confirm\b|let me know|(?:once|if) you (?:confirm|agree)|your confirmation/
+const ASKS_OTHER =
+  /^(?:[-\d.) ]*)(?:and |also,? |so,? )?(?:did|have|has|was|were|do you (?:have|mind|understand|see|remember)|would you mind)\b|\b(?:which|what|when|where|why|how|who)\b(?<!, which)|\b(?:anything|something) else|\bany (?:other|more|questions|changes|objections?)|\b(?:provide|specify|choose|select|understand|aware|instead|keep|first|later|wait)\b|\bor\b|还是|還是|或|哪|什么|什麼|怎么|多少|其他|其它|别的|理解|明白|清楚|知道|本人|提供|选择|保留|收到|[过過][吗嗎]|了[吗嗎]|是您的|稍[等后]|先/
+/** To look into an action, or to write about it, is not to take it. */
+const ABOUT =
+  /\b(?:check|look|verify|review|explain|know(?<!let me know)|hear|see|show|tell|remind|status|policy|eligib\w+|receipt|invoice|summary|survey|human|agent|supervisor|asking|calling|referring|mean)\b|查|了解|介绍|解释|说明|提醒|进度|政策|规则|发票|账单|短信|人工|咨询/
+const OFFERS =
+  /\b(?:shall|should|can|may) (?:i|we)\b|\b(?:i|we)(?:'ll| will| can| could|'m (?:going|about|ready) to| am (?:going|about|ready) to)\b|would you like|you(?:'d| would) like|you (?:want|wish|agree)|want me to|proceed|go ahead|will be|[将將]|[为為帮幫给給][您你]|是否|要不要|办理|辦理|[您你]?(?:确认|确定|同意)要/
+const GO_AHEAD =
+  /proceed|go ahead|continue|confirm|agree|\b(?:ok|okay|alright|sure|correct|right|good|work|fine|yes)\b|确认|確認|确定|可以|[好行对][吗嗎不]|同意|继续/
+const BARE =
+  /^(?:[^\p{L}]|\b(?:shall|should|can|could|may|would|will|do|does|is|are|i|we|me|you|your|it|that|this|these|those|the|a|all|everything|above|following|few|so|to|with|and|if|by|for|once|before|just|please|kindly|like|want|wish|need|ready|happy|let|know|go|ahead|proceed|proceeding|continue|confirm|confirmation|agree|approve|accept|ok|okay|alright|sure|correct|right|good|fine|sound|sounds|look|looks|work|works|details|information|reply|replying|respond|responding|say|saying|type|typing|answer|clear|yes|process|now|have|d|ll|s)\b|[请請您你我吗嗎么呢吧的是否要不为為帮好行对]|确认|確認|确定|可以|同意|继续|办理|辦理|处理|操作|回复|回覆|以上|上述|信息|无误|正确|这样|现在|需要|问|没问题)*$/u
+const STARTS_WITH_ACTION = new RegExp(`^(?:ok to |okay to |要|需要)?${ACTION_WORD}`)
+
+export function readProposal(written: string): Proposal {
+  const text = plain(written)
+  const sentences: Sentence[] = []
+  let lead: Sentence | undefined
+  for (const line of text.split("\n")) {
+    const isItem = ITEM.test(line)
+    for (const part of line.split(SENTENCE_END)) {
+      const said = part.replace(WAY_OUT, "").trim()
+      if (said === "") continue
+      const sentence: Sentence = { text: said, mentions: mentionsIn(said), actions: actionsIn(said) }
+      if (isItem) sentence.lead = lead
+      else lead = sentence
+      if (ASKS.test(said)) sentence.asks = kindOfQuestion(sentence)
+      sentences.push(sentence)
+    }
+  }
+  return {
+    text: text.replace(/\s+/g, " "),
+    sentences,
+    questions: sentences.filter(({ asks }) => asks),
+    mentions: sentences.flatMap(({ mentions }) => mentions),
+    actions: [...new Set(sentences.flatMap(({ actions }) => actions))],
+  }
+}
+
+function kindOfQuestion({ text, actions, mentions }: Sentence): Sentence["asks"] {
+  if (text.length < 200 && BARE.test(text)) return "bare"
+  if (ASKS_OTHER.test(text)) return "other"
+  if (ABOUT.test(text) && !actions.includes("send")) return "other"
+  const isGoAhead = GO_AHEAD.test(text)
+  const isOffer = OFFERS.test(text)
+  if (actions.length > 0) return isGoAhead || isOffer || STARTS_WITH_ACTION.test(text) ? "offer" : "other"
+  return (isOffer && mentions.length > 0) || /proceed|go ahead/.test(text) ? "offer" : "other"
+}
+
+export const offers = ({ text, actions }: Sentence): boolean => actions.length > 0 || OFFERS.test(text)
+
+const REFUSES =
+  /\b(?:not|cannot|unable|never|no longer (?!need)|ineligible|non-?refundable|impossible|denied|rejected|already|previously)\b|n't\b|\b(?:has|have|was|were)(?: been)?(?: \w+ly)? (?:refunded|cancel+ed|returned|exchanged|processed|issued|updated|changed|modified)|无法|無法|不[能可予支符会再退是]|没法|未能|已经?(?:[为给帮]您)?(?:成功)?[退取办换改]/
+const HARMLESS =
+  /(?:can(?:not|'t| not)) be (?:undone|reversed)|(?:is|'s|was) not (?:made (?:using|with) )?a gift card|(?:once|after) .*|\b(?:further|any ?more)\b.*|(?:无法|不可|不能)(?:撤销|撤回|恢复)|后.*/g
+const CHOICE =
+  /\b(?:either|alternatively|options?|otherwise)\b|\b(?:can|could|may)\b.*\bor\b|^or\b|可以?.*或|也可以|或者|方案|二选一/
+const PART = /\b(?:half|partial(?:ly)?|part of|minus|less a|deduct\w*)\b|一半|部分|扣除/
+
+/** It says that something cannot be done, or was done before. */
+export const refuses = ({ text }: Sentence): boolean =>
+  REFUSES.test(text) &&
+  (/^(?:once|after) /.test(text) || REFUSES.test(text.replace(HARMLESS, ""))) &&
+  !/^once .*,/.test(text)
+
+export const givesChoice = ({ text }: Sentence): boolean => CHOICE.test(text)
+
+export const offersPart = ({ text }: Sentence): boolean => PART.test(text)
+
+/** To these, "no" may mean "go ahead". */
+export const invitesNo = ({ text }: Sentence): boolean =>
+  /\b(?:else|any|mind|instead|keep)\b|还有|其他|其它|别的|异议|疑问|保留/.test(text)
