@@ -6,6 +6,7 @@ import type { ReadEvent } from "../formats/read-runs.ts"
 import { Coverage } from "../grade/coverage.ts"
 import type { GateOptions, Problem } from "../grade/evaluation.ts"
 import { rubricsOf } from "../grade/judging/check-plan.ts"
+import { hasSharedLimit, SharedLimits } from "../grade/limit-uses.ts"
 import { measureRun, type Prices } from "../judge/price.ts"
 import { NAME_A_JUDGE } from "../messages/en/evaluation.ts"
 import { counted, message, messageIn, worded } from "../messages/message.ts"
@@ -50,7 +51,7 @@ interface RecordedListener {
 /** A gap names its place, so a large file may have thousands that differ. */
 const GAPS_TOLD = 10
 
-/** Grades and stores runs as they are read. Gives no report when not one run could be read. */
+/** Grades and stores runs as they are read, or with a shared limit once all are. Gives no report when not one run could be read. */
 export async function gradeRecorded(
   job: RecordedJob,
   store: Store,
@@ -74,17 +75,31 @@ export async function gradeRecorded(
   }
   let [runs, partial, askedOutcome] = [0, 0, join.asked || goals !== undefined]
 
+  const admit = (run: Run): void => {
+    join.apply(run)
+    names.claim(run)
+  }
+  // The call that used up a limit may be in the last file, so then no run is graded before all are read.
+  const shared = hasSharedLimit(policy) ? new SharedLimits(policy) : undefined
+  const applied = shared ? { ...policy, usedBeside: shared.beside } : policy
+  const events = shared
+    ? (await import("./spool.ts")).afterSeeingAll(job.events, (event) => {
+        if (!("run" in event)) return
+        admit(event.run)
+        shared.add(event.run)
+      })
+    : job.events
+
   const gradeEvent = async (event: ReadEvent): Promise<Exclude<ReadEvent, { run: Run }> | PlayedRun> => {
     if (!("run" in event)) return event
     const { run } = event
-    join.apply(run)
-    names.claim(run)
+    if (!shared) admit(run)
     try {
       if (run.usage) measureRun(run, prices)
       const { vars, expected, ...own }: ReturnType<RecordedGoals["of"]> = goals?.of(run) ?? {}
       if (vars) run.vars = vars
       if (expected) run.expected = expected
-      return await pipeline.grade(run, { ...own, policy, passAt: passAt ?? own.passAt })
+      return await pipeline.grade(run, { ...own, policy: applied, passAt: passAt ?? own.passAt })
     } catch (error) {
       const why = message("run_not_graded", { error: messageOf(error) })
       return { problem: { where: run.origin ?? run.id, ...worded(why) } }
@@ -93,7 +108,7 @@ export async function gradeRecorded(
 
   for (const warning of policy.warnings) warn(warning)
   if (hasRubrics && !judging) warn(message("no_judge_named"))
-  for await (const event of inOrder(job.events, judging?.width ?? 1, gradeEvent)) {
+  for await (const event of inOrder(events, judging?.width ?? 1, gradeEvent)) {
     if ("problem" in event) {
       pipeline.refuse(event.problem)
       listener.problem?.(event.problem)

@@ -26,17 +26,19 @@ export function usesOf(run: Run, policy: Policy): RecordedUse[] {
   const { state } = playAsGraded(run, { ...policy, rules, usedBeside: undefined })
   const { usage, missing, clock } = state.history
   const uses = usage.uses.map((use): RecordedUse => {
-    const { rule, key, amount, time, first } = use
-    return { rule, key, amount, time, share: first.call.guard?.share, ...(doubtOf(use) && { inDoubt: true }) }
+    const { rule, key, amount, time, share } = use
+    return { rule, key, amount, time, share, ...(doubtOf(use) && { inDoubt: true }) }
   })
   if (!missing.calls) return uses
   // Calls that are not on record are put down to the keys that the run shows. Any key at all would leave no run decided.
-  const start = clock.time === undefined ? undefined : run.steps.find((step) => step.start !== undefined)?.start
+  const start = state.history.timeOf(run.steps.find((step) => step.start !== undefined)?.start)
   const unseen = rules.flatMap(({ id: rule, condition: { limit } }) => {
     const shown = uses.filter((use) => use.rule === rule).map(({ key }) => key)
     const keys = new Set([...shown, limit && unlessItFails(() => keyOf(limit, state))])
     keys.delete(undefined)
-    return [...keys].flatMap((key) => [start, clock.time].map((time) => ({ rule, key, time, inDoubt: true as const })))
+    return [...keys].flatMap((key) =>
+      [start, clock.time ?? start].map((time) => ({ rule, key, time, inDoubt: true as const })),
+    )
   })
   return [...uses, ...unseen]
 }
@@ -129,6 +131,54 @@ export class UseIndex {
       }
     }
   }
+}
+
+/** The recorded runs of one evaluation, which share its limits across conversations. Add them all, then grade any. */
+export class SharedLimits {
+  readonly #policy: Policy
+  /** By run id, for the runs that used anything. */
+  readonly #uses = new Map<string, RecordedUse[]>()
+  #index?: UseIndex
+
+  constructor(policy: Policy) {
+    this.#policy = policy
+  }
+
+  /** A run that cannot be played adds nothing. Grading it meets the same error, and reports it. */
+  add(run: Run): void {
+    const uses = isTrial(run) ? undefined : unlessItFails(() => usesOf(run, this.#policy))
+    if (uses?.length) this.#uses.set(run.id, uses)
+  }
+
+  /** For a policy's `usedBeside`. */
+  readonly beside = (run: Run): UsedElsewhere | undefined => {
+    this.#index ??= new UseIndex([...this.#uses.values()].flat())
+    return isTrial(run) ? undefined : this.#index.without(this.#uses.get(run.id))
+  }
+
+  /** For a run that is played today in place of a recorded one. It finds used what that one found. */
+  inPlaceOf(recorded: Run): UsedElsewhere | undefined {
+    const elsewhere = this.beside(recorded)
+    const end = recorded.steps.findLast(({ start }) => start !== undefined)?.start
+    const timeOf = ({ rule, key }: Share): number | undefined => {
+      const last = this.#uses.get(recorded.id)?.findLast((use) => use.rule === rule && use.key === key)
+      return last ? last.time : end
+    }
+    return elsewhere && ((share) => elsewhere({ ...share, time: timeOf(share) }))
+  }
+}
+
+/** The policy under which these runs, each with an id of its own, share its limits. */
+export function sharedAmong(runs: readonly Run[], policy: Policy): Policy {
+  if (!hasSharedLimit(policy)) return policy
+  const shared = new SharedLimits(policy)
+  for (const run of runs) shared.add(run)
+  return { ...policy, usedBeside: shared.beside }
+}
+
+/** Each trial starts from a fresh world, in which no other trial took place. */
+function isTrial({ world, trial }: Run): boolean {
+  return world !== undefined || trial !== undefined
 }
 
 function nameOf({ rule, key }: Pick<RecordedUse, "rule" | "key">): string {

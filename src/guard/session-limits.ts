@@ -49,7 +49,8 @@ export class SessionLimits implements LimitKeeper {
   take(use: Use): void {
     const { limits, clock } = this.#settings
     if (!isWhole(use) || !(limits instanceof LimitMemory)) return
-    if (!this.isRestoring) (use.first.call.guard ?? {}).share ??= randomUUID()
+    const { guard } = use.first.call
+    if (guard && !this.isRestoring) use.share = guard.share = randomUUID()
     limits.take(this.#idOf(use), use, clock.now())
   }
 
@@ -113,8 +114,8 @@ export class SessionLimits implements LimitKeeper {
   }
 
   /** A session that was saved before its policy had the limit has no ids. */
-  #idOf({ first: { call } }: Use): string {
-    return call.guard?.share ?? `${this.#session}:${call.id}`
+  #idOf({ share, first }: Use): string {
+    return share ?? `${this.#session}:${first.step}`
   }
 
   #forStorage(id: string, { rule, key, amount, limit: { withinMs }, time }: Share): LimitShare {

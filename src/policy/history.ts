@@ -1,4 +1,5 @@
 import { composed } from "../base/composed.ts"
+import { DAY } from "../base/duration.ts"
 import type { Message } from "../base/message.ts"
 import { message, messageIn } from "../messages/message.ts"
 import type { Failure, Gap, ModelStep, Step, ToolStatus, ToolStep } from "../run/run.ts"
@@ -180,10 +181,15 @@ export class History implements RunSoFar {
     this.#expire()
   }
 
-  /** The time of the call in hand: its own, or else the latest in its turn. */
+  /**
+   * When the call in hand was made, for a limit: at its own time, or else at the latest in its turn. One time for a whole
+   * run says nothing of the waits in it, but still places it among other runs, unless it is a bare date.
+   */
   timeOf(start: number | undefined): number | undefined {
     const { time, timedTurn, turn } = this.clock
-    return this.#noClock ? undefined : (start ?? (timedTurn === turn ? time : undefined))
+    if (!this.#noClock) return start ?? (timedTurn === turn ? time : undefined)
+    const only = start ?? this.steps.find((step) => step.start !== undefined)?.start
+    return only !== undefined && only % DAY !== 0 ? only : undefined
   }
 
   /** A function of the policy language, as it is in this run. */

@@ -5,6 +5,7 @@ import { loadBaseline } from "../evaluation/baseline.ts"
 import { needSteps } from "../evaluation/kept-baseline.ts"
 import { Recorder } from "../evaluation/recorder.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
+import { hasSharedLimit, SharedLimits } from "../grade/limit-uses.ts"
 import { counted } from "../messages/message.ts"
 import { allRuns } from "../report/content/tables.ts"
 import type { Report } from "../report/report.ts"
@@ -60,6 +61,14 @@ export async function regrade(
   const shared = new Set([...(suite.standard.goals ?? []), ...suite.standard.policy.rules].map(({ id }) => id))
   let [done, lostChecks] = [0, 0]
 
+  // Recorded runs share the limits across conversations, as they did in `grade`. A suite's own trials add nothing.
+  const { policy } = suite.standard
+  const limits = hasSharedLimit(policy) ? new SharedLimits(policy) : undefined
+  if (limits)
+    for await (const { id } of store.results(earlier.id)) limits.add((await store.getRun(id, earlier.id))?.run as Run)
+  const sharing = (standard: typeof suite.standard): typeof suite.standard =>
+    limits ? { ...standard, policy: { ...standard.policy, usedBeside: limits.beside } } : standard
+
   const again = async ({ id, key, retest, outcome, process }: RunResult): Promise<GradedRun> => {
     const run = (await store.getRun(id, earlier.id))?.run as Run
     const own = cases.get(run.case ?? "")
@@ -73,7 +82,7 @@ export async function regrade(
     const written = applies ? own.expected : undefined
     const renamed = written && run.renames ? swapExpected(written, swapOf(run.renames)) : written
     const now = own ? { ...run, tags: own.tags, expected: renamed } : run
-    return grade(now, own?.standard ?? suite.standard, { key, retest })
+    return grade(now, sharing(own?.standard ?? suite.standard), { key, retest })
   }
   // A retest is counted only after every planned trial.
   for (const retests of [false, true])

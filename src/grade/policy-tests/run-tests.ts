@@ -3,6 +3,7 @@ import { message } from "../../messages/message.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { Finding } from "../../run/finding.ts"
 import { type Graded, grade } from "../grade-run.ts"
+import { sharedAmong } from "../limit-uses.ts"
 import { type PolicyTest, readTests } from "./read-tests.ts"
 import { whyUntestable } from "./untestable.ts"
 
@@ -41,7 +42,8 @@ export function runPolicyTests(policy: Policy): TestResults {
   })
   const ids = policy.rules.filter((rule) => !whyUntestable(rule)).map(({ id }) => id)
   const tests = readTests(policy).map(({ runs, ...test }): TestResult => {
-    const graded = runs.map((run) => grade(run, { policy }))
+    const shared = sharedAmong(runs, policy)
+    const graded = runs.map((run) => grade(run, { policy: shared }))
     const mismatches = ids.flatMap((id) => mismatchOf(id, test, graded) ?? [])
     return { ...test, passed: mismatches.length === 0, mismatches, graded }
   })

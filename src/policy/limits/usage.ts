@@ -28,6 +28,8 @@ export interface Share {
 export interface Use extends Pick<Share, "rule" | "limit" | "time">, Partial<Pick<Share, "key" | "amount">> {
   /** The operation's first call. */
   first: Issued
+  /** The id under which a guard keeps it. */
+  share?: string
   /** Its calls that may have taken effect. With none left, the share has been given back. */
   calls: Issued[]
   /** The rule's `when` could not be evaluated. */
@@ -59,6 +61,9 @@ interface Account {
   /** Of all of them, whenever they were. */
   total: bigint
   unreadAmounts: number
+  /** Those that are not yet in `firm`, which is the total of the ones that count whatever happens next. */
+  open: Set<Use>
+  firm: bigint
 }
 
 /** Why the record cannot tell whether a use counts, or for how much. */
@@ -96,9 +101,16 @@ export class Usage {
 
   take(use: Use, name?: string): void {
     const byKey = this.#accounts.get(use.rule) ?? new Map<string | undefined, Account>()
-    const account = byKey.get(use.key) ?? { uses: new Set<Use>(), total: 0n, unreadAmounts: 0 }
+    const account: Account = byKey.get(use.key) ?? {
+      uses: new Set(),
+      total: 0n,
+      unreadAmounts: 0,
+      open: new Set(),
+      firm: 0n,
+    }
     this.#accounts.set(use.rule, byKey.set(use.key, account))
     account.uses.add(use)
+    account.open.add(use)
     if (use.amount === undefined) account.unreadAmounts++
     else account.total += use.amount
     if (name !== undefined) append(this.#byName, name, use)
@@ -119,6 +131,7 @@ export class Usage {
       if (use.calls.length > 0) continue
       const account = this.#accounts.get(use.rule)?.get(use.key) as Account
       account.uses.delete(use)
+      account.open.delete(use)
       if (use.amount === undefined) account.unreadAmounts--
       else account.total -= use.amount
       if (use.limit.isShared) this.keeper?.release(use)
@@ -136,12 +149,15 @@ export class Usage {
     return total <= room
   }
 
-  /** What this run had used by the share's time. The search ends once more than `room` is certain. */
-  used(share: Share, room: bigint): Used {
+  /** What this run had used by the share's time. */
+  used(share: Share): Used {
     const { time, limit } = share
     const used: Used = { least: 0n, most: 0n }
-    for (const { uses } of this.#accountsOf(share)) {
-      for (const use of uses) {
+    for (const account of this.#accountsOf(share)) {
+      const firm = limit.withinMs === undefined ? firmTotal(account) : 0n
+      used.least += firm
+      if (used.most !== undefined) used.most += firm
+      for (const use of account.open) {
         const age = time === undefined || use.time === undefined ? undefined : time - use.time
         if (limit.withinMs !== undefined && age !== undefined && age >= limit.withinMs) continue
         const isUntimed = limit.withinMs !== undefined && age === undefined
@@ -149,7 +165,6 @@ export class Usage {
         used.most = used.most === undefined || use.amount === undefined ? undefined : used.most + use.amount
         if (doubt) used.doubt ??= doubt
         else used.least += use.amount as bigint
-        if (used.least > room && uses.size > LONGEST_SEARCH) return { least: used.least }
       }
     }
     return used
@@ -161,7 +176,15 @@ export class Usage {
   }
 }
 
-const LONGEST_SEARCH = 100
+/** Each call that has succeeded is looked at once, so a denial takes no longer in a long run. */
+function firmTotal(account: Account): bigint {
+  for (const use of account.open) {
+    if (doubtOf(use) || !use.calls.some(({ status }) => status === "ok")) continue
+    account.open.delete(use)
+    account.firm += use.amount as bigint
+  }
+  return account.firm
+}
 
 function append<Key>(lists: Map<Key, Use[]>, key: Key, use: Use): void {
   const list = lists.get(key)

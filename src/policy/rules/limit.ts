@@ -117,7 +117,7 @@ function exceeds(
   const isUntimed = limit.withinMs !== undefined && time === undefined
   if (!isUntimed && !missing.calls && others.most !== undefined && usage.isWithin(share, room - others.most))
     return undefined
-  const own = usage.used(share, room)
+  const own = usage.used(share)
   const least = own.least + others.least
   if (least > room) {
     if (mixed && others.least <= room) throw new NoEvidence(mixed)
@@ -153,6 +153,7 @@ function takeShare(rule: Rule, limit: Limit, issued: Issued, state: RunState): v
     amount: unlessItFails(() => amountOf(limit, state)),
     time: history.timeOf(call.start),
     first: issued,
+    share: call.guard?.share,
     calls: [],
     ...(applies === undefined && { mayNotApply: true }),
   }

@@ -8,8 +8,10 @@ import { shownId } from "../../evaluation/stored-runs.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import { grade as gradeAgain } from "../../grade/grade-run.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
+import { hasSharedLimit, SharedLimits } from "../../grade/limit-uses.ts"
 import { playRun } from "../../grade/play.ts"
 import { message, text } from "../../messages/message.ts"
+import type { UsedElsewhere } from "../../policy/limits/usage.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import { maskedReports } from "../../report/masked.ts"
@@ -100,12 +102,19 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
       const run = await runTrial(suite, agent, { case: one.played, trial: 0 }, judging?.asker)
       return { ...one, run, policy: one.played.standard.policy }
     }
+    // Both sides find used what the other stored runs had used, so that a limit is not "fixed" by playing a run alone.
+    const limits = hasSharedLimit(suite.standard.policy) ? new SharedLimits(suite.standard.policy) : undefined
+    for (const { stored, played } of plans) limits?.add({ ...stored, id: played.id })
     const compare = async ({ stored, drafted, played, run }: Tried): Promise<ReplayedRun> => {
       const past = { ...stored, context: drafted.scenario.context }
-      const standard = { ...drafted.standard, policy: played.standard.policy }
+      const { policy } = played.standard
+      const under = (elsewhere: UsedElsewhere | undefined): Policy =>
+        elsewhere ? { ...policy, usedBeside: () => elsewhere } : policy
+      const known = { ...stored, id: played.id }
+      const standard = { ...drafted.standard, policy: under(limits?.beside(known)) }
       const regraded = await gradeAgain(past, { ...standard, judge: await judging?.askerFor(past) })
       const before = sideOf(regraded.grade, past.error)
-      const graded = await grade(run, played.standard)
+      const graded = await grade(run, { ...played.standard, policy: under(limits?.inPlaceOf(known)) })
       await recorder.commit({ ...graded, run: { ...graded.run, ...ownerOf(stored) } })
       const calls = playbackOf(graded.run)
       const after = sideOf(graded.result, graded.run.error)
