@@ -12,7 +12,7 @@ import type { Retest } from "./retest.ts"
 import { SummaryCounter } from "./tally.ts"
 
 interface ConclusionTerms {
-  rules: readonly Pick<Rule, "id" | "requires">[]
+  rules: readonly Pick<Rule, "id" | "description" | "requires">[]
   /** The user gave a policy, and so expects the process to be graded. */
   hasPolicy?: boolean
   gate?: GateOptions

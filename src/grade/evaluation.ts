@@ -21,6 +21,7 @@ export type Amount = z.infer<typeof AMOUNT>
 
 export const RULE_SUMMARY = z.object({
   id: z.string(),
+  description: z.string().optional(),
   /** The condition as written, such as `must: has(facts.customer)`, with secrets masked. */
   requires: z.string(),
   applied: count,

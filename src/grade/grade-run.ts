@@ -1,7 +1,7 @@
 import type { Message } from "../base/message.ts"
 import { message, messageIn, text } from "../messages/message.ts"
 import { swapValues } from "../messages/values.ts"
-import { findingMessage, findingOf } from "../policy/check-rule.ts"
+import { findingMessage, findingOf, namesOf } from "../policy/check-rule.ts"
 import { knownFacts } from "../policy/evidence/facts.ts"
 import { brief } from "../policy/evidence/quote.ts"
 import { failureOf, retryDecision } from "../policy/failure.ts"
@@ -211,10 +211,11 @@ function resultsOf({ run, checks, state }: Playthrough): Required<Omit<RuleResul
   const { missing } = state.history
   const unmet = new Set([...findings, ...undecided].map(({ rule }) => rule))
   const noAgent = unmet.size === 0 ? whyNoAgent(run) : undefined
-  for (const { id, at, layer } of state.policy.rules) {
+  for (const rule of state.policy.rules) {
+    const { id, at, layer } = rule
     // A step that is not on record may have broken the rule. One about the whole run has met the gap by itself.
     const why = (at === "call" && missing.calls) || (at === "reply" && missing.replies) || noAgent
-    if (why && !unmet.has(id)) undecided.push({ rule: id, ...findingMessage([why], state), layer })
+    if (why && !unmet.has(id)) undecided.push({ ...namesOf(rule, state), ...findingMessage([why], state), layer })
   }
   return { findings, undecided, applied: noAgent ? {} : Object.fromEntries(applied) }
 }

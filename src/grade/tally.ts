@@ -55,8 +55,9 @@ export class SummaryCounter {
     "runs" | "verdicts" | "outcomes" | "processes" | "partial" | "causes" | "layers" | "noRuleApplied"
   >
 
-  constructor(rules: readonly Pick<Rule, "id" | "requires">[]) {
-    for (const { id, requires } of rules) this.#rules.set(id, { id, requires, applied: 0, broken: 0, undecided: 0 })
+  constructor(rules: readonly Pick<Rule, "id" | "description" | "requires">[]) {
+    for (const { id, description, requires } of rules)
+      this.#rules.set(id, { id, ...(description && { description }), requires, applied: 0, broken: 0, undecided: 0 })
     this.#counts = {
       runs: 0,
       verdicts: Object.fromEntries((rules.length > 0 ? QUADRANTS : PLAIN).map((verdict) => [verdict, 0])),

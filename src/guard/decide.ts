@@ -47,7 +47,10 @@ function rulingOf(checks: readonly RuleCheck[], step: ToolStep | ModelStep, log:
     action: denying.length > 0 ? "deny" : "confirm",
     rules: decisive.map(({ rule }) => rule.id),
     why: decisive
-      .map(({ rule, finding }) => `Rule "${rule.id}": ${reasonForModel(rule, finding.message, state)}`)
+      .map(
+        ({ rule, finding }) =>
+          `Rule "${rule.id}"${finding.description ? ` (${finding.description})` : ""}: ${reasonForModel(rule, finding.message, state)}`,
+      )
       .join(" "),
     findings: found.filter(({ status }) => status === "broken").map(({ finding }) => finding),
     undecided: found.filter(({ status }) => status === "unknown").map(({ finding }) => finding),

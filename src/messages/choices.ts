@@ -14,6 +14,8 @@ export const CHOICES = {
   already_called: ["status"],
   not_evaluated: ["key"],
   ending_not_evaluated: ["key"],
+  sum_needs_list: ["kind"],
+  sum_needs_numbers: ["kind"],
   not_boolean: ["type"],
   steps_may_be_missing: ["only"],
   place_missing: ["of"],

@@ -72,7 +72,7 @@ export function findingOf({ rule, step, stepNumber, evidence }: StepCheck, state
   const call = rule.at === "call" && step.kind === "tool" ? step : undefined
   const dated = evidence.map((one) => withLaterLearning(one, stepNumber, state))
   return {
-    rule: rule.id,
+    ...namesOf(rule, state),
     step: step.id,
     stepNumber,
     ...(call && { tool: mask(call.tool, state), call: describeCall(call, state) }),
@@ -80,6 +80,11 @@ export function findingOf({ rule, step, stepNumber, evidence }: StepCheck, state
     layer: rule.layer,
     ...(rule.veto && { veto: true }),
   }
+}
+
+/** How a finding names its rule. */
+export function namesOf({ id, description }: Rule, state: RunState): Pick<Finding, "rule" | "description"> {
+  return description ? { rule: id, description: mask(description, state) } : { rule: id }
 }
 
 /** What a finding says, without any secret that the run has shown by now. `advice` is the rule's own message. */

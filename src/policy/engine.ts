@@ -94,6 +94,7 @@ export class Engine {
     if (issued.view) completeView(issued.view, step, ending, moment)
     this.#noteEffect(issued, step, ending)
     const trusted = !(policy.tools?.get(step.tool)?.untrusted ?? policy.allowlist)
+    history.returned.push({ call: step, step: issued.step, status: ending.status, unsure: ending.unsure, trusted })
     const returned = { step, origin: { step: issued.step, tool: step.tool }, ending, moment, trusted }
     for (const factState of history.factStates.values()) learnFrom(factState, returned, policy)
     // A secret that a fact holds stays one after the fact has changed.

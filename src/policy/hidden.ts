@@ -8,6 +8,7 @@ import { NoEvidence } from "./doubt.ts"
 export interface Hidden {
   leaks(text: unknown, secret: unknown): boolean
   regex(text: string, pattern: string): boolean
+  extract(text: string, pattern: string): string[]
   /** The same for texts and numbers that were the same as text. */
   identity(value: string): string
   /** Whether two texts, of which either may have been a number, were the same as text. */

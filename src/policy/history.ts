@@ -6,7 +6,7 @@ import type { Failure, Gap, ModelStep, Step, ToolStatus, ToolStep } from "../run
 import { Consent } from "./consent/consent.ts"
 import { type Doubt, type MissingSteps, NoEvidence } from "./doubt.ts"
 import { type Clock, type Fact, FactState, type Origin, viewOfFacts } from "./facts/fact-state.ts"
-import type { RunSoFar } from "./functions/function.ts"
+import type { Returned, RunSoFar } from "./functions/function.ts"
 import { FUNCTIONS, type FunctionName } from "./functions/index.ts"
 import type { Hidden } from "./hidden.ts"
 import { Usage, type UsedElsewhere } from "./limits/usage.ts"
@@ -77,6 +77,7 @@ export class History implements RunSoFar {
   readonly callSteps: number[] = []
   /** Calls that have not returned, by step id. */
   readonly pending = new Map<string, Issued>()
+  readonly returned: Returned[] = []
   /** The keys of `once` rules, and of the yeses that calls have used. */
   readonly done = new Claims()
   /** The shares of `limit` rules. */

@@ -9,6 +9,7 @@ import type { Expression } from "./expression.ts"
 import { FUNCTIONS, type Functions } from "./functions/index.ts"
 import type { Hidden } from "./hidden.ts"
 import type { History } from "./history.ts"
+import { saidIn } from "./said.ts"
 import type { CallView, Data, Doubts, Scope, Variable } from "./scope.ts"
 import { isSpelledAlike, similarName } from "./similar-name.ts"
 
@@ -135,6 +136,10 @@ export class Moment implements Scope {
     return this.#history.user
   }
 
+  get said(): readonly string[] {
+    return saidIn(this.#history).texts
+  }
+
   get context(): Record<string, Data> {
     return this.#history.context
   }
@@ -159,10 +164,11 @@ const WRAPPERS = ["kwargs", "args", "arguments", "input", "params", "parameters"
 
 /** What an expression may read at one moment that the record does not show for certain. Nothing, in a whole record. */
 function findDoubts(
-  { missing, mixed, called, policy }: History,
+  history: History,
   { tool, args, cut, replyDoubt }: Subject,
   expression?: Expression,
 ): Doubts | undefined {
+  const { missing, mixed, called, policy } = history
   let doubts: Doubts | undefined
   const note = (doubt: Doubt, ...variables: Variable[]): void => {
     doubts ??= {}
@@ -185,6 +191,8 @@ function findDoubts(
   }
   if (cut?.result) note({ reason: message("result_in_part", {}), isPart: true }, "result", "text", "item")
   if (replyDoubt) note(replyDoubt, "reply", "output")
+  const unsaid = (expression?.reads("said") ?? true) && saidIn(history).doubt
+  if (unsaid) note(unsaid, "said")
   const past = mixed ? { reason: mixed } : missing.calls && { reason: missing.calls, isPart: true as const }
   if (past) note(past, "facts", "seen", "calls", "unsettled")
   const steps = missing.calls ?? missing.replies

@@ -86,6 +86,8 @@ export interface Condition {
 
 export interface Rule {
   id: string
+  /** What it is for, in the user's words, with secrets masked. */
+  description?: string
   at: "call" | "reply" | "end"
   /** The calls that the rule checks, when it is `at` a call. */
   before: ToolNames

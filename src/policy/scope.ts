@@ -25,12 +25,14 @@ export interface Scope extends Functions {
   /** An earlier write of the same operation may have taken effect, and nobody has said whether it did. */
   readonly unsettled: boolean
   readonly user: readonly string[]
+  /** The agent's messages to the person, without the one that is being checked. */
+  readonly said: readonly string[]
   readonly reply: string
   readonly context: Record<string, Data>
 }
 
 /** What a goal can read, once the run is over. Reading what was not recorded throws, and leaves the goal unknown. */
-export interface GoalScope<World = Data> extends Pick<Scope, "calls" | "user" | "context" | keyof Functions> {
+export interface GoalScope<World = Data> extends Pick<Scope, "calls" | "user" | "said" | "context" | keyof Functions> {
   /** The world as the trial began, with its perturbation. */
   readonly before: World
   /** The world as the agent left it. */
@@ -43,7 +45,7 @@ export interface GoalScope<World = Data> extends Pick<Scope, "calls" | "user" | 
 
 export type Variable = Exclude<keyof Scope | keyof GoalScope, keyof Functions>
 
-const HISTORY = ["facts", "seen", "calls", "user", "context"] as const
+const HISTORY = ["facts", "seen", "calls", "user", "said", "context"] as const
 
 /** The variables that exist at each place in a policy or a suite. */
 export const VARIABLES = {
@@ -53,7 +55,7 @@ export const VARIABLES = {
   item: ["tool", "args", "result", "text", "item", ...HISTORY],
   before: ["tool", "args", "unsettled", ...HISTORY],
   reply: ["reply", ...HISTORY],
-  goal: ["before", "world", "vars", "output", "run", "calls", "user", "context"],
+  goal: ["before", "world", "vars", "output", "run", "calls", "user", "said", "context"],
   template: ["vars", "before", "context"],
   cannedResult: ["args", "world", "vars", "context"],
 } satisfies Record<string, readonly Variable[]>

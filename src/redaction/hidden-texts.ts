@@ -1,6 +1,7 @@
 import { cached } from "../base/collections.ts"
 import { message } from "../messages/message.ts"
 import { NoEvidence } from "../policy/doubt.ts"
+import { extract } from "../policy/functions/extract.ts"
 import { leaks, textsIn } from "../policy/functions/leaks.ts"
 import { compiledPattern, regex } from "../policy/functions/regex.ts"
 import { fold, states } from "../policy/functions/states.ts"
@@ -88,6 +89,14 @@ export class HiddenTexts implements Hidden {
         .slice(Math.max(0, matcher.start() - 1), matcher.end() + 1)
         .includes("\ufffc")
     return told((matcher.find() && !touchesToken()) || undefined)
+  }
+
+  /** The matches that are still to be seen, where the notes say that those were all. */
+  extract(text: string, pattern: string): string[] {
+    clear(pattern, this)
+    if (!isRedacted(text)) return extract(text, pattern)
+    const found = extract(text.replace(TOKEN, "\ufffc"), pattern)
+    return told(this.#answer(text, "extract", JSON.stringify([pattern, found])) ? found : undefined)
   }
 
   readonly leaks = (value: unknown, secret: unknown): boolean => {

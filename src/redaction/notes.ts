@@ -2,6 +2,7 @@ import { createCipheriv, createDecipheriv, createHmac, hash } from "node:crypto"
 import { composed } from "../base/composed.ts"
 import { asText } from "../base/json.ts"
 import { failureFromText } from "../policy/failure.ts"
+import { extract } from "../policy/functions/extract.ts"
 import { leaks } from "../policy/functions/leaks.ts"
 import { regex } from "../policy/functions/regex.ts"
 import { fold } from "../policy/functions/states.ts"
@@ -31,7 +32,7 @@ export interface Notes {
   texts: Map<string, Note | null>
 }
 
-export type Probe = Search | "regex" | "leaks"
+export type Probe = Search | "regex" | "leaks" | "extract"
 
 export const digestOf = (text: string): string => hash("sha256", composed(text), "base64url").slice(0, 20)
 export const probeId = (kind: Probe, argument: string): string => digestOf(`${kind} ${argument}`).slice(0, 10)
@@ -89,9 +90,10 @@ function endingTold(result: unknown): string {
   return JSON.stringify([readings, failureFromText(text)])
 }
 
-function describe(value: string | number, text: string, { secrets, patterns, parts }: Sought): Note {
+function describe(value: string | number, text: string, { secrets, patterns, extracted, parts }: Sought): Note {
   const answers = Object.fromEntries([
     ...patterns.map((pattern) => [probeId("regex", pattern), regex(text, pattern)]),
+    ...extracted.map((pattern) => [probeId("extract", JSON.stringify([pattern, extract(text, pattern)])), true]),
     ...parts.map(([method, part]) => [
       probeId(method, part),
       text[method === "contains" ? "includes" : method](composed(part)),

@@ -7,10 +7,12 @@ import { SEARCHES, type Search } from "../policy/hidden.ts"
 import { Moment } from "../policy/moment.ts"
 import { expressionsOfRule, type Policy } from "../policy/policy.ts"
 
-/** What a policy spells out for `leaks`, `regex` and the methods of texts to look for. */
+/** What a policy spells out for `leaks`, `regex`, `extract` and the methods of texts to look for. */
 export interface Sought {
   secrets: string[]
   patterns: string[]
+  /** The patterns of `extract`. */
+  extracted: string[]
   parts: [method: Search, part: string][]
 }
 
@@ -22,13 +24,14 @@ export function soughtBy(policy: Policy): Sought {
   )
   const nodes = expressionsOf(policy).flatMap((one) => (one?.ast ? [...walk(one.ast)].map(([node]) => node) : []))
   const patterns = nodes.flatMap((node) => literalOf(argumentsOf(node, "regex")?.[1]))
+  const extracted = [...new Set(nodes.flatMap((node) => literalOf(argumentsOf(node, "extract")?.[1])))]
   const parts = SEARCHES.flatMap((method) =>
     nodes
       .flatMap((node) => (node.op === "rcall" && node.args[0] === method ? literalOf(node.args[2][0]) : []))
       .map((part): [Search, string] => [method, part]),
   )
   const secrets = [...history.secrets, ...checked].filter((secret) => secret.trim() !== "")
-  return { secrets: [...new Set(secrets)], patterns: [...new Set(patterns)], parts }
+  return { secrets: [...new Set(secrets)], patterns: [...new Set(patterns)], extracted, parts }
 }
 
 const literalOf = (node: Node | undefined): string[] =>

@@ -3,6 +3,7 @@ import type { Summary } from "../grade/evaluation.ts"
 import { count } from "../messages/figures.ts"
 import { text } from "../messages/message.ts"
 import { agentRows } from "./content/agents.ts"
+import { described } from "./content/evidence.ts"
 import { layers, noRuleNote } from "./content/figures.ts"
 import { survey } from "./content/survey.ts"
 import { countsOf } from "./content/tables.ts"
@@ -44,8 +45,8 @@ function rules(summary: Summary, evaluation: string): string {
   const shown = hidden > 0 ? summary.rules.toSorted((one, other) => other.broken - one.broken) : summary.rules
   const rows = shown
     .slice(0, RULES_SHOWN)
-    .map(({ id, applied, broken, undecided, requires }) => [
-      code(id),
+    .map(({ id, applied, broken, undecided, requires, description }) => [
+      code(id) + described({ description }, code),
       applied + undecided === 0 ? "never" : count(applied),
       count(broken),
       count(undecided),

@@ -6,6 +6,7 @@ import type { Rollup } from "../run/rollup.ts"
 import { arrange, type StepNode } from "../run/step-tree.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 import {
+  described,
   findingsOf,
   isInferred,
   isNote,
@@ -83,7 +84,7 @@ function drawSteps(page: Page, stored: GradedRun, rollup: Rollup, roots: StepNod
 }
 
 function drawFinding(page: Page, finding: ShownFinding, indent: string): string {
-  const title = `${page.name(finding.rule)} ${whatHappened(finding)}`
+  const title = `${page.name(finding.rule)}${described(finding, (one) => page.text(one))} ${whatHappened(finding)}`
   return drawRemark(page, finding.undecided ? ["?", "yellow"] : ["✗", "red"], title, text(finding), indent)
 }
 

@@ -7,6 +7,8 @@ export const LAYER = z.enum(LAYERS)
 export const FINDING = z.object({
   ...CODED,
   rule: z.string(),
+  /** What the policy says that the rule is for. */
+  description: z.string().optional(),
   /** The step's id. Absent only for a run with no step of the agent's. */
   step: z.string().optional(),
   /** The step's place in the run, from 1: what "step 14" means in a message. */

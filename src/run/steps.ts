@@ -25,6 +25,10 @@ export function returnsByStep(steps: readonly Step[]): Map<number, ToolStep[]> {
   return returns
 }
 
+export const PICTURE = /"type": ?"(?:input_)?image|data:image\/|\[image\b/
+/** A part of a message that is no text is a step named by its type. */
+export const ATTACHMENT = /^(?:input_)?(?:image|audio|video|file|document|media|blob|binary|uri)(?:[_-]url)?$/i
+
 const MCP_FIELDS = new Set(["content", "structuredContent", "isError", "_meta"])
 
 /** A tool's result as data: parsed where it is JSON, and taken out of the envelope in which MCP reports a success. */

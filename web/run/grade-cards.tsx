@@ -118,7 +118,7 @@ function ProcessCard({ process }: { process: Process }): ReactNode {
   const entry = (finding: Finding, tone: Tone, facts: string): CardEntry => ({
     tone,
     name: finding.rule,
-    facts,
+    facts: joined(finding.description, facts),
     said: finding,
     steps: [finding.stepNumber],
   })

@@ -65,6 +65,7 @@ export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
             <div key={`${finding.rule} ${finding.message}`}>
               <p className="inline">
                 <b>{`${w.broke} ${finding.rule}`}</b>
+                {finding.description && <span>{finding.description}</span>}
                 {finding.veto && <span className="tag bad">{common.veto}</span>}
                 <span className="note">{layers[finding.layer]}</span>
               </p>
@@ -75,7 +76,12 @@ export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
         </Notice>
       )}
       {undecided.map((one) => (
-        <Remark key={`${one.rule} ${one.message}`} tone="none" title={`${w.undecided} ${one.rule}`} of={one} />
+        <Remark
+          key={`${one.rule} ${one.message}`}
+          tone="none"
+          title={`${w.undecided} ${one.rule}${one.description ? ` (${one.description})` : ""}`}
+          of={one}
+        />
       ))}
       {goals.map((goal) => (
         <Remark key={goal.id} tone="bad" title={`${w.missed} ${goal.id}`} of={{ message: "", ...goal }} />

@@ -23,11 +23,15 @@ export const outOf = (part: number, whole: number): Pick<Bar, "share" | "figure"
 })
 
 /** The runs that broke a rule, of those to which it applied. */
-export function ruleBar({ id, requires, applied, broken, undecided }: RuleSummary, whyUndecided?: string): Bar {
+export function ruleBar(
+  { id, description, requires, applied, broken, undecided }: RuleSummary,
+  whyUndecided?: string,
+): Bar {
   return {
     name: id,
     title: requires,
     remark: joined(
+      description,
       undecided > 0 && joined(common.undecidedIn(undecided), whyUndecided),
       applied + undecided === 0 && common.neverApplied,
     ),

@@ -42,8 +42,8 @@ export function isSettled({ basis, kind }: Cause): boolean {
 function recordedCause(played: Playthrough, { findings }: Process, missed: readonly GoalResult[]): Cause | undefined {
   const finding = findings.find(({ veto }) => veto) ?? findings[0]
   if (finding) {
-    const { layer, step, stepNumber, rule, tool } = finding
-    const why = worded(message("rule_broken", { rule }))
+    const { layer, step, stepNumber, rule, description, tool } = finding
+    const why = worded(message("rule_broken", { rule, ...(description && { description }) }))
     return { kind: "agent", layer, step, stepNumber, ...why, tool, basis: "rule", mode: `rule_broken:${rule}` }
   }
   const veto = missed.find((goal) => goal.veto)

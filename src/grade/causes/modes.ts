@@ -11,7 +11,7 @@ export function modeName(cause: Cause): Message {
   const tool = cause.tool ?? ""
   if (hasCode(cause, "no_known_cause") && cause.values) return message("mode_by_shape", cause.values)
   if (hasCode(cause, "judge_view")) return cause.values.name
-  if (hasCode(cause, "rule_broken")) return message("mode_rule_broken", { rule: cause.values.rule })
+  if (hasCode(cause, "rule_broken")) return message("mode_rule_broken", cause.values)
   if (hasCode(cause, "goal_missed")) return message("mode_goal_missed", { goal: cause.values.goal })
   if (cause.basis === "sign") return message("mode_of_sign", { sign: cause.code as Sign["code"], tool: cause.tool })
   switch (cause.code) {

@@ -34,6 +34,8 @@ function needsOf(expression: Expression | undefined): string[] {
   return [...walk(expression.ast)].flatMap(([node, bound]) => {
     const call = functionCallOf(node)
     if (call?.readsConversation) return `calls \`${call.name}\``
-    return node.op === "id" && node.args === "user" && !bound.has("user") ? "reads `user`" : []
+    return node.op === "id" && ["user", "said"].includes(node.args) && !bound.has(node.args)
+      ? `reads \`${node.args}\``
+      : []
   })
 }

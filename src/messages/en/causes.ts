@@ -34,9 +34,13 @@ function missing({ call, ofPass, tried, others, after }: Missing): string {
   return `The agent never completed ${needed}. Its try at step ${tried.step} ${ending}.${more}`
 }
 
+type OfRule = { rule: string; description?: string }
+
+const ruleName = ({ rule, description }: OfRule): string => `"${rule}"${description ? ` (${description})` : ""}`
+
 /** Why a run failed, and the names of failure modes. */
 export const CAUSES = {
-  rule_broken: ({ rule }: { rule: string }) => `The agent broke the rule "${rule}".`,
+  rule_broken: (values: OfRule) => `The agent broke the rule ${ruleName(values)}.`,
   goal_missed: ({ goal, veto }: { goal: string; veto?: boolean }) =>
     `The agent ${veto ? "broke the veto" : "missed the goal"} "${goal}".`,
   crash: endedEarly,
@@ -75,7 +79,7 @@ export const CAUSES = {
     `No reply states ${lacking.map(quoted).join(" or ")}, which was expected.`,
   no_known_cause: (_: Partial<Shape>) => "No rule broke, and no tool fault explains the failure.",
 
-  mode_rule_broken: ({ rule }: { rule: string }) => `Broke the rule "${rule}"`,
+  mode_rule_broken: (values: OfRule) => `Broke the rule ${ruleName(values)}`,
   mode_goal_missed: ({ goal }: { goal: string }) => `Missed the goal "${goal}"`,
   mode_wrong_arguments: ({ tool }: OfTool) => `Called ${tool} with wrong arguments`,
   mode_extra_write: ({ tool }: OfTool) => `Called ${tool} when it should not have`,

@@ -6,6 +6,7 @@ import { CHECKS } from "./checks.ts"
 import { CONSENT } from "./consent.ts"
 import { DOUBTS } from "./doubts.ts"
 import { GATE_REASONS, WARNINGS } from "./evaluation.ts"
+import { EXPRESSIONS } from "./expressions.ts"
 import { FINDINGS } from "./findings.ts"
 import { GAPS } from "./gaps.ts"
 import { OUTCOMES } from "./grade.ts"
@@ -29,6 +30,7 @@ export const EN = {
   ...FINDINGS,
   ...DOUBTS,
   ...CONSENT,
+  ...EXPRESSIONS,
   ...CHECKS,
   ...LIMITS,
   ...AUDIT,

@@ -59,7 +59,7 @@ export interface Preview {
 export interface PreviewedRun extends Pick<Run, "id" | "case" | "variant" | "trial" | "input"> {
   before: Verdict
   after: Verdict
-  findings: Pick<Finding, "rule" | "step" | "code" | "values" | "message">[]
+  findings: Pick<Finding, "rule" | "description" | "step" | "code" | "values" | "message">[]
   wasBroken: boolean
   /** Some rule could not be decided. */
   undecided: boolean
@@ -78,8 +78,9 @@ export async function previewSlice(
 ): Promise<Omit<Preview, "total">> {
   const stored = new StoredResults(policy, basis)
   const rules: Preview["rules"] = [
-    ...policy.rules.map(({ id, requires, condition }) => ({
+    ...policy.rules.map(({ id, description, requires, condition }) => ({
       id,
+      description,
       requires,
       line: lines.get(id),
       ...(condition.rubric && { judge: true as const }),
@@ -111,8 +112,8 @@ export async function previewSlice(
         input: run.input && shorten(secrets.text(run.input), LONGEST_INPUT),
         before: earlier.verdict,
         after: verdict,
-        findings: findings.map(({ rule, step, code, values, message }) =>
-          secrets.mask({ rule, step, code, values, message }),
+        findings: findings.map(({ rule, description, step, code, values, message }) =>
+          secrets.mask({ rule, description, step, code, values, message }),
         ),
         wasBroken,
         undecided: undecided.length > 0,

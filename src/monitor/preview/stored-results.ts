@@ -33,7 +33,7 @@ const SILENT: Asker = {
 
 /** What stays of a stored grade under an edited policy: the outcome, and what only a judge or a suite can tell. */
 export class StoredResults {
-  readonly suiteRules: Pick<RuleSummary, "id" | "requires">[]
+  readonly suiteRules: Pick<RuleSummary, "id" | "description" | "requires">[]
   readonly #policy: Policy
   readonly #hadJudge: boolean
   readonly #forJudge: Rule[]
@@ -41,7 +41,9 @@ export class StoredResults {
 
   constructor(policy: Policy, { policy: earlier, allRules = [], hadJudge }: PreviewBasis) {
     const written = new Set([...policy.rules, ...(earlier?.rules ?? [])].map(({ id }) => id))
-    this.suiteRules = allRules.flatMap(({ id, requires }) => (written.has(id) ? [] : { id, requires }))
+    this.suiteRules = allRules.flatMap(({ id, description, requires }) =>
+      written.has(id) ? [] : { id, description, requires },
+    )
     this.#policy = policy
     this.#hadJudge = hadJudge
     this.#forJudge = policy.rules.filter(({ condition }) => condition.rubric)

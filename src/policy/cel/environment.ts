@@ -34,7 +34,8 @@ function environment(): Environment {
     .registerVariable("reply", "string")
     .registerVariable("output", "string")
     .registerVariable("unsettled", "bool")
-    .registerVariable("user", "list")
+    .registerVariable("user", "list<string>")
+    .registerVariable("said", "list<string>")
     .registerVariable("calls", "list")
     .registerFunction(`${OVER_BUDGET}(): bool`, () => {
       spendStep()

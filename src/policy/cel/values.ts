@@ -1,5 +1,6 @@
 import { composed } from "../../base/composed.ts"
 import { isRecord } from "../../base/json.ts"
+import type { Kind } from "../../messages/en/expressions.ts"
 
 /** A scalar as the text by which it is compared. Anything else is no key. */
 export function keyText(key: unknown): string | undefined {
@@ -28,6 +29,16 @@ export class TextKeyedMap extends Map<string, unknown> {
 
 // The CEL library knows a map by `constructor === Map`.
 TextKeyedMap.prototype.constructor = Map
+
+export function kindOf(value: unknown): Kind {
+  if (value === null || value === undefined) return "null"
+  if (typeof value === "string") return "text"
+  if (typeof value === "number" || typeof value === "bigint") return "number"
+  if (typeof value === "boolean") return "boolean"
+  if (Array.isArray(value)) return "list"
+  if (value instanceof Date) return "time"
+  return value instanceof Map || [Object.prototype, null].includes(Object.getPrototypeOf(value)) ? "map" : "other"
+}
 
 /** A value from CEL as JSON data: ints become numbers, and maps objects. */
 export function toPlain(value: unknown): unknown {

@@ -1,11 +1,12 @@
 import { serialize } from "@marcbachmann/cel-js"
+import { readableJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import { message } from "../../messages/message.ts"
 import { distinctMessages } from "../../messages/values.ts"
 import { OverBudget, withinBudget } from "../budget.ts"
 import { knownOf } from "../call-ending.ts"
 import { programOf } from "../cel/environment.ts"
-import { accessOf, argumentsOf, bindingOf, childrenOf, factAccessOf, type Node } from "../cel/syntax.ts"
+import { accessOf, argumentsOf, bindingOf, childrenOf, factAccessOf, type Node, walk } from "../cel/syntax.ts"
 import { keyText } from "../cel/values.ts"
 import { unlessItFails } from "../doubt.ts"
 import type { Expression } from "../expression.ts"
@@ -40,9 +41,16 @@ function reasonsFor(node: Node, value: boolean, state: RunState): Message[] {
   }
 }
 
+/** A moment, with the values of the names that are bound around the part in hand. */
+interface Inside extends RunState {
+  locals?: Record<string, unknown>
+}
+
+const ITEMS_SHOWN = 5
+
 /** A part that fails did not decide the whole, so it is passed over. */
-function evaluate(node: Node, { scope }: RunState, locals?: Record<string, unknown>): unknown {
-  return unlessItFails(() => programOf(node).run(scope, locals))
+function evaluate(node: Node, { scope, locals }: Inside, more?: Record<string, unknown>): unknown {
+  return unlessItFails(() => programOf(node).run(scope, more ? { ...locals, ...more } : locals))
 }
 
 function because(node: Node, value: boolean, state: RunState): Message[] {
@@ -66,8 +74,33 @@ function because(node: Node, value: boolean, state: RunState): Message[] {
       return [...because(node.args[0], taken, state), ...because(node.args[taken ? 1 : 2], value, state)]
     }
     default:
-      return presence(node, value, state) ?? functionCall(node, value, state) ?? comparison(node, value, state)
+      return (
+        presence(node, value, state) ??
+        functionCall(node, value, state) ??
+        decisiveItems(node, value, state) ??
+        comparison(node, value, state)
+      )
   }
+}
+
+/** For `all` that was false or `exists` that was true: why, of each item that made it so. */
+function decisiveItems(node: Node, value: boolean, state: Inside): Message[] | undefined {
+  const binding = bindingOf(node)
+  const test = binding?.body[0]
+  if (!binding || !test || node.op !== "rcall") return undefined
+  const { name, over } = binding
+  // Calls have words of their own, and the items of a list of secrets may not be shown.
+  const isSecret = [...walk(test)].some(([part]) => functionCallOf(part)?.secretAt !== undefined)
+  if (isSecret || (over.op === "id" && over.args === "calls")) return undefined
+  const inside = (item: unknown): Inside => ({ ...state, locals: { ...state.locals, [name]: item } })
+  if (node.args[0] === "bind") return because(test, value, inside(evaluate(over, state)))
+  const items = node.args[0] === (value ? "exists" : "all") && evaluate(over, state)
+  if (!Array.isArray(items)) return undefined
+  const decisive = [...new Set(items)].map(inside).filter((one) => evaluate(test, one) === value)
+  const evidence = decisive.slice(0, ITEMS_SHOWN).flatMap((one) => because(test, value, one))
+  if (evidence.length === 0) return undefined
+  const count = decisive.length - ITEMS_SHOWN
+  return count > 0 ? [...evidence, message("more_items", { count })] : evidence
 }
 
 function unsettledWrite({ history, scope }: RunState): Message {
@@ -115,7 +148,7 @@ function comparison(node: Node, value: boolean, state: RunState): Message[] {
 }
 
 /** What each variable that the node reads held. */
-function values(node: Node, state: RunState): Message[] {
+function values(node: Node, state: Inside): Message[] {
   const binding = bindingOf(node)
   if (binding) {
     const [test] = binding.body
@@ -134,9 +167,11 @@ function values(node: Node, state: RunState): Message[] {
   const isPlain = counted && !["calls", "facts", "seen", undefined].includes(accessOf(counted)?.root)
   if (isPlain)
     return [message("size_was", { source: sourceOf(counted, state), value: brief(evaluate(node, state), state) })]
+  if (argumentsOf(node, "sum") || argumentsOf(node, "extract"))
+    return [message("value_was", { source: sourceOf(node, state), value: brief(evaluate(node, state), state) })]
   if (!access) return childrenOf(node).flatMap((child) => values(child, state))
   const value = evaluate(node, state)
-  if (value === undefined || !(access.root in state.scope)) return []
+  if (value === undefined || !(access.root in state.scope || access.root in (state.locals ?? {}))) return []
   if (access.root === "calls" && access.selectors.length === 0) {
     return [message("calls_made", { count: state.scope.calls.length })]
   }
@@ -176,5 +211,5 @@ function matchingCalls(node: Node, name: string, test: Node, state: RunState): M
 }
 
 function sourceOf(node: Node, state: RunState): string {
-  return mask(serialize(node), state)
+  return mask(readableJson(serialize(node)), state)
 }

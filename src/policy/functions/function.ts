@@ -1,9 +1,20 @@
 import type { Message } from "../../base/message.ts"
-import type { Step } from "../../run/run.ts"
+import type { Step, ToolStatus, ToolStep } from "../../run/run.ts"
 import type { Node } from "../cel/syntax.ts"
 import type { Consent } from "../consent/consent.ts"
 import type { MissingSteps } from "../doubt.ts"
 import type { Hidden } from "../hidden.ts"
+
+/** A call that has ended, as the policy takes it. One that the host settles ends twice. */
+export interface Returned {
+  call: ToolStep
+  /** Its place in the run, from 1. */
+  step: number
+  status: ToolStatus
+  /** Its result may as well report a failure. */
+  unsure?: true
+  trusted: boolean
+}
 
 /** What a function can read of the run in hand. It grows as the run goes on. */
 export interface RunSoFar {
@@ -13,6 +24,11 @@ export interface RunSoFar {
   readonly steps: readonly Step[]
   /** By step id. A recorded call holds its result from the start, but the agent has not seen it while it is here. */
   readonly pending: ReadonlyMap<string, unknown>
+  /** In the order in which they came back. */
+  readonly returned: readonly Returned[]
+  readonly policy: { allowlist?: boolean }
+  /** Why the steps so far may not have come before the one in hand, in its conversation. */
+  readonly mixed?: Message
   /** Why steps of each kind may have happened by now that are not on record. */
   readonly missing: MissingSteps
   /** Why some of the user's words may not be on record. */

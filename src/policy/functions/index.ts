@@ -1,15 +1,23 @@
 import type { Node } from "../cel/syntax.ts"
 import { AGREED } from "./agreed.ts"
+import { EXTRACT } from "./extract.ts"
 import { FROM_USER } from "./from-user.ts"
 import type { PolicyFunction } from "./function.ts"
+import { JSON_TEXT } from "./json.ts"
+import { KNOWN } from "./known.ts"
 import { LEAKS } from "./leaks.ts"
 import { REGEX } from "./regex.ts"
+import { SUM } from "./sum.ts"
 
 const INDEX = {
   regex: REGEX,
   fromUser: FROM_USER,
   leaks: LEAKS,
   agreed: AGREED,
+  known: KNOWN,
+  extract: EXTRACT,
+  sum: SUM,
+  json: JSON_TEXT,
 }
 
 /** What the policy language adds to CEL, as a function in a TypeScript policy calls it. */

@@ -3,6 +3,7 @@ import type { Path } from "../../base/mistakes.ts"
 import { LAYERS } from "../../run/layer.ts"
 import { walk } from "../cel/syntax.ts"
 import type { Compiler } from "../compiler.ts"
+import { maskSecrets } from "../evidence/quote.ts"
 import type { Expression } from "../expression.ts"
 import type { Rule } from "../policy.ts"
 import { VARIABLES } from "../scope.ts"
@@ -27,6 +28,7 @@ const INDEX = {
 
 export const ruleShape = z.strictObject({
   id: nameShape,
+  description: z.string().describe("What the rule is for. It is shown wherever the rule is named.").optional(),
   before: toolNamesShape.describe('The tools whose calls the rule checks, or "*".').optional(),
   at: z.enum(["reply", "end"]).describe("Check each message to the user, or the whole run.").optional(),
   when: expressionShape.describe("Whether the rule applies.").optional(),
@@ -57,8 +59,10 @@ export function compileRules(
   })
   // One rule may spell out what another guards as a secret.
   const secrets = compiler.secrets.flatMap(constantTexts)
-  for (const rule of rules)
+  for (const rule of rules) {
     rule.requires = secrets.reduce((text, secret) => text.replaceAll(secret, "[secret]"), rule.requires)
+    if (rule.description) rule.description = maskSecrets(rule.description, secrets)
+  }
   return [...earlier, ...rules]
 }
 
@@ -99,6 +103,7 @@ function compileRule(compiler: Compiler, path: Path, written: RuleDefinition): R
   const isAboutReply = at === "reply" || condition.expression?.reads("reply")
   return {
     id: rule.id,
+    description: rule.description?.replace(/\s+/g, " ").trim() || undefined,
     at,
     before,
     when,

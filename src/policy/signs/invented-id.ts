@@ -4,6 +4,7 @@ import type { Message } from "../../base/message.ts"
 import { namesId, thingOf } from "../../base/name-meanings.ts"
 import { message } from "../../messages/message.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
+import { ATTACHMENT, PICTURE } from "../../run/steps.ts"
 import { NoEvidence } from "../doubt.ts"
 import { brief } from "../evidence/quote.ts"
 import { isRedacted } from "../hidden.ts"
@@ -31,9 +32,6 @@ const creation = byName((words) =>
     : undefined,
 )
 const LIKE_ID = /^(?=\D*\d)(?!\d{4}-\d\d-\d\d)[\w#@:+.\uff01-\uff5e-]{3,80}$/
-const PICTURE = /"type": ?"(?:input_)?image|data:image\/|\[image\b/
-/** A part of a message that is no text is a step named by its type. */
-const ATTACHMENT = /^(?:input_)?(?:image|audio|video|file|document|media|blob|binary|uri)(?:[_-]url)?$/i
 const DEEPEST = 6
 
 interface Id {

@@ -32,10 +32,15 @@ export function whatHappened({ undecided, stepNumber, veto, layer }: ShownFindin
   return `${undecided ? "undecided" : "broken"}${where}${details && ` (${details})`}`
 }
 
+/** What follows a rule's id where it has a description, shown as the format shows users' text. */
+export function described({ description }: { description?: string }, show: (text: string) => string = String): string {
+  return description ? ` (${show(description)})` : ""
+}
+
 /** For formats that hold plain text. */
 export function evidenceLine(evidence: ShownFinding): string {
   const call = evidence.call ?? evidence.tool
-  return `${evidence.rule} ${whatHappened(evidence)}${call === undefined ? "" : `, ${call}`}: ${text(evidence)}`
+  return `${evidence.rule}${described(evidence)} ${whatHappened(evidence)}${call === undefined ? "" : `, ${call}`}: ${text(evidence)}`
 }
 
 export function ruleIds(findings: readonly Finding[] = []): string[] {

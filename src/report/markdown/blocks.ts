@@ -5,7 +5,7 @@ import { text } from "../../messages/message.ts"
 import type { RunResult } from "../../run/grade.ts"
 import { type CaseList, changeCounts, changeLists, sampleOf } from "../content/case-lists.ts"
 import { differenceTable, tagDifferenceTable, testSentence } from "../content/differences.ts"
-import { type Asked, findingsOf, outcomeNotes, tagsOf, whatHappened } from "../content/evidence.ts"
+import { type Asked, described, findingsOf, outcomeNotes, tagsOf, whatHappened } from "../content/evidence.ts"
 import {
   grid,
   halfCounts,
@@ -105,7 +105,7 @@ export function explanation(result: RunResult, asked: Asked, indent = "  "): str
   const evidence = findingsOf(result)
   const lines = evidence.slice(0, FINDINGS_SHOWN).map((finding) => {
     const call = finding.call ?? finding.tool
-    return `${code(finding.rule)} ${whatHappened(finding)}${call ? `, ${code(call)}` : ""}: ${code(text(finding))}`
+    return `${code(finding.rule)}${described(finding, code)} ${whatHappened(finding)}${call ? `, ${code(call)}` : ""}: ${code(text(finding))}`
   })
   if (evidence.length > FINDINGS_SHOWN) lines.push(`… and ${plural(evidence.length - FINDINGS_SHOWN, "more finding")}`)
   const notes = outcomeNotes(result, asked).map((note) => code(note.replace(/\s*\n\s*/g, " ↵ ")))

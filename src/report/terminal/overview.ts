@@ -26,11 +26,13 @@ import { table } from "./table.ts"
 export function ruleTable(page: Page, summary: Summary): string {
   if (summary.rules.length === 0) return ""
   const { bold, dim, red, yellow } = page.paint
-  const rows = summary.rules.map(({ id, applied, broken, undecided }) => [
+  const isDescribed = summary.rules.some(({ description }) => description)
+  const rows = summary.rules.map(({ id, description = "", applied, broken, undecided }) => [
     page.name(id),
     applied + undecided === 0 ? yellow("never") : count(applied),
     broken === 0 ? "0" : red(count(broken)),
     undecided === 0 ? "0" : yellow(count(undecided)),
+    ...(isDescribed ? [page.text(description)] : []),
   ])
   const requirements = summary.rules
     .filter(({ broken }) => broken > 0)
@@ -38,7 +40,10 @@ export function ruleTable(page: Page, summary: Summary): string {
   const note = noRuleNote(summary)
   return [
     page.lines(`${bold("Rules")} ${dim(`(${countsOf(summary.variants)})`)}`) +
-      table(page, [["rule", "applied", "broken", "undecided"], ...rows], { header: true, right: [1, 2, 3] }),
+      table(page, [["rule", "applied", "broken", "undecided", ...(isDescribed ? ["description"] : [])], ...rows], {
+        header: true,
+        right: [1, 2, 3],
+      }),
     note && page.lines(note, "  "),
     requirements.length === 0 ? "" : page.lines(bold("What the broken rules require")) + requirements.join(""),
   ]

@@ -2,7 +2,7 @@ import { plural } from "../../base/wording.ts"
 import { count, shellWord } from "../../messages/figures.ts"
 import { text } from "../../messages/message.ts"
 import type { RunResult } from "../../run/grade.ts"
-import { type Asked, findingsOf, outcomeNotes, tagsOf, whatHappened } from "../content/evidence.ts"
+import { type Asked, described, findingsOf, outcomeNotes, tagsOf, whatHappened } from "../content/evidence.ts"
 import type { Section } from "../content/sections.ts"
 import type { Group, ListedSection } from "../content/survey.ts"
 import { caseAndTrial, showAllCommand } from "../content/words.ts"
@@ -89,7 +89,10 @@ function explanation({ page, asked, showAll }: Context, result: RunResult, inden
   const lines = shown.map((finding) => {
     const call = finding.call ?? finding.tool
     return (
-      page.lines(`${page.paint.bold(page.name(finding.rule))} ${whatHappened(finding)}`, indent) +
+      page.lines(
+        `${page.paint.bold(page.name(finding.rule))}${described(finding, (one) => page.text(one))} ${whatHappened(finding)}`,
+        indent,
+      ) +
       (call === undefined ? "" : page.lines(page.paint.cyan(page.name(call)), `${indent}  `)) +
       page.lines(page.text(text(finding)), `${indent}  `)
     )

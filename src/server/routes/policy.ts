@@ -34,6 +34,7 @@ const preview = z.object({
   rules: z.array(
     z.object({
       id: z.string(),
+      description: z.string().optional(),
       requires: z.string(),
       line,
       applied: z.int(),
@@ -49,7 +50,9 @@ const preview = z.object({
         id: z.string(),
         before: VERDICT,
         after: VERDICT,
-        findings: z.array(FINDING.pick({ rule: true, step: true, message: true, code: true, values: true })),
+        findings: z.array(
+          FINDING.pick({ rule: true, description: true, step: true, message: true, code: true, values: true }),
+        ),
       }),
     )
     .describe("The runs that the policy flags, and those that were flagged and no longer are."),
