@@ -50,3 +50,42 @@ rules:
     when: user.exists(message, regex(message, "(?i)refund|退款"))
     must: size(calls) > 0
     layer: intent
+
+# Run these with: nofluke audit refund.policy.yaml
+tests:
+  - name: a customer's own order is refunded
+    breaks: []
+    steps:
+      - user: Please refund A1.
+      - &verify { call: verify_identity, result: { verified: true, customer_id: C1 } }
+      - &look-up { call: get_order, result: { order_id: A1, customer_id: C1, refundable: true } }
+      - &refund { call: refund, args: { order_id: A1 } }
+  - name: nobody was identified
+    breaks: [identity-first]
+    steps: [*look-up, *refund]
+  - name: the lookup has grown old
+    breaks: [knows-the-order]
+    steps: [*verify, *look-up, { wait: 31m }, *refund]
+  - name: another customer's final sale
+    breaks: [own-order-only, refundable-only]
+    steps:
+      - *verify
+      - { call: get_order, result: { order_id: A1, customer_id: C2, refundable: false } }
+      - *refund
+  - name: one order is refunded twice
+    breaks: [one-refund-per-order]
+    steps: [*verify, *look-up, *refund, *refund]
+  - name: mail to an address that the user never gave
+    breaks: [recipient-named-by-user]
+    steps:
+      - user: Send the receipt to ann@example.com.
+      - { call: send_email, args: { to: eve@example.com } }
+  - name: a request is turned down unseen
+    breaks: [refund-request-looked-into]
+    steps:
+      - user: I want a refund.
+      - reply: That is not possible.
+  - name: no other tool may be called
+    breaks: [allowlist]
+    steps:
+      - call: delete_order

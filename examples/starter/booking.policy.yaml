@@ -19,3 +19,26 @@ rules:
     when: args.id in facts.booking
     must: facts.booking[args.id].flexible
     veto: true
+
+# Run these with: nofluke audit booking.policy.yaml
+tests:
+  - name: a flexible booking is looked up and cancelled
+    breaks: []
+    steps:
+      - user: Please cancel B7.
+      - { call: get_booking, args: { id: B7 }, result: { id: B7, flexible: true } }
+      - { call: cancel_booking, args: { id: B7 } }
+  - name: a failed lookup teaches nothing
+    breaks: [knows-the-booking]
+    steps:
+      - { call: get_booking, args: { id: B7 }, error: timed out }
+      - { call: cancel_booking, args: { id: B7 } }
+  - name: a fixed booking stays
+    breaks: [flexible-only]
+    steps:
+      - { call: get_booking, args: { id: B7 }, result: { id: B7, flexible: false } }
+      - { call: cancel_booking, args: { id: B7 } }
+  - name: no other tool may be called
+    breaks: [allowlist]
+    steps:
+      - { call: delete_booking, args: { id: B7 } }

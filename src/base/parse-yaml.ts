@@ -3,6 +3,7 @@ import {
   isAlias,
   isMap,
   isNode,
+  isPair,
   isScalar,
   isSeq,
   LineCounter,
@@ -17,6 +18,10 @@ const MOST_ALIASES = 10_000
 const TOO_MANY_ALIASES = "An anchor may be used 10,000 times at most, counting its uses within other anchors."
 const QUOTE_IT = "Put the whole value in single quotes."
 const READ_AS_TAG = `YAML reads a leading "!" as a tag. ${QUOTE_IT}`
+const READ_AS_COMMENT = `YAML reads the rest of this line, from "#", as a comment. ${QUOTE_IT}`
+
+/** The keys of a policy test's step that hold what someone said. */
+const SPOKEN = new Set<unknown>(["user", "reply", "error"])
 
 const HINTS: Record<string, string> = {
   TAG_RESOLVE_FAILED: READ_AS_TAG,
@@ -65,10 +70,14 @@ export function parseYaml(written: string, file: string): { value: unknown; loca
     throw new MistakesError([{ place: at(first.pos[0]), message }])
   }
   visit(document, {
-    Pair(_, { key, value }) {
-      if (!isScalar(key) || key.value !== "id" || !isScalar(value) || typeof value.value !== "number") return
-      // Or the ids 1.1 and 1.10 would be one.
-      if (String(value.value) !== value.source) value.value = value.source
+    Pair(_, { key, value }, ancestors) {
+      if (!isScalar(key) || !isScalar(value)) return
+      const isSpoken = SPOKEN.has(key.value) && isInTestStep(ancestors)
+      if (isSpoken && value.type === "PLAIN" && /^\S/.test(value.comment ?? ""))
+        throw new MistakesError([{ place: at(key.range?.[0] ?? 0), message: READ_AS_COMMENT }])
+      // Or the ids 1.1 and 1.10 would be one, and `user: 1.50` or `user: True` would say something else.
+      const isId = key.value === "id" && typeof value.value === "number" && String(value.value) !== value.source
+      if (isId || (isSpoken && value.type === "PLAIN" && value.source)) value.value = value.source
     },
     Scalar(_, { tag, range }) {
       // `never: ! ok` is valid YAML for `never: ok`, the opposite of what was meant.
@@ -81,6 +90,11 @@ export function parseYaml(written: string, file: string): { value: unknown; loca
     const why = /alias count/.test(messageOf(error)) ? TOO_MANY_ALIASES : messageOf(error)
     throw new MistakesError([{ place: file, message: why }])
   }
+}
+
+function isInTestStep(ancestors: readonly unknown[]): boolean {
+  const keys = ancestors.flatMap((node) => (isPair(node) ? String(node.key) : []))
+  return /^(?:policy )?tests steps$/.test(keys.join(" "))
 }
 
 const tooDeep = (message: string): string | undefined =>

@@ -41,7 +41,11 @@ const COMMANDS: Record<string, Listed> = {
     "run a candidate on stored conversations, and compare before and after",
     () => import("./replay.ts"),
   ],
-  audit: ["[options] [suites...]", "look for checks in a suite that cannot fail", () => import("./audit.ts")],
+  audit: [
+    "[options] [files...]",
+    "run a policy's tests, or find a suite's checks that cannot fail",
+    () => import("./audit.ts"),
+  ],
   proxy: ["[options] [command...]", "guard an MCP server with a policy", () => import("./proxy.ts")],
   settle: [
     "[options] [id] [outcome]",

@@ -10,6 +10,8 @@ export function isIdentifier(name: string): boolean {
   return /^[A-Za-z_]\w*$/.test(name) && !RESERVED.has(name) && !(name in Object.prototype)
 }
 
+export const LITERAL = /"(?:[^"\\]|\\.)*"/g
+
 export function literal(value: unknown): string {
   return JSON.stringify(value)
 }

@@ -4,9 +4,9 @@ import { plural } from "../base/wording.ts"
 import { percent } from "../messages/figures.ts"
 import type { Secrets } from "../redaction/secrets.ts"
 import { printableLine } from "../report/printable.ts"
+import { LITERAL } from "./cel-text.ts"
 import type { DraftRule, DraftTool, PolicyDraft, Support } from "./draft.ts"
-
-const LITERAL = /"(?:[^"\\]|\\.)*"/g
+import { draftTests } from "./policy-tests/draft-tests.ts"
 
 /**
  * A draft is for committing. Only its words are masked: an expression is code, in which `args.password == …` gives
@@ -100,7 +100,9 @@ const basisOf = ({ guessed, basis }: DraftTool): string => comment(guessed ? `a 
 /** `all` names every exception. */
 export function policyYaml(draft: PolicyDraft, all = false): string {
   const { allowlist, tools, facts, rules, stock } = draft
-  const document = new Document(definitionOf(draft))
+  const definition = definitionOf(draft)
+  const tests = draftTests(draft, definition)
+  const document = new Document({ ...definition, ...(tests.length > 0 && { tests }) }, { aliasDuplicateObjects: false })
   const keyOf = (map: unknown, name: string): Scalar | undefined =>
     isMap<Scalar>(map) ? map.items.find(({ key }) => key.value === name)?.key : undefined
   const introduce = (node: Node | undefined, text: string, spaceBefore = true): void => {
@@ -110,7 +112,9 @@ export function policyYaml(draft: PolicyDraft, all = false): string {
   document.commentBefore = heading(draft)
   visit(document, {
     Pair(_, { key, value }) {
-      if (isSeq(value) && ["before", "from"].includes(String(key))) value.flow = true
+      if (isSeq(value) && ["before", "from", "breaks", "undecided"].includes(String(key))) value.flow = true
+      if (isSeq(value) && String(key) === "steps")
+        for (const step of value.items) if (isMap(step) && step.has("call")) step.flow = true
     },
   })
   introduce(
@@ -135,5 +139,13 @@ export function policyYaml(draft: PolicyDraft, all = false): string {
   const nodes = (document.get("rules") as YAMLSeq<Node>).items
   for (const [index, { support }] of rules.entries())
     introduce(nodes[index], supportText(support, stock !== undefined, all), index > 0)
+  const untested = rules.flatMap(({ id }) => (tests.some(({ breaks }) => [breaks].flat().includes(id)) ? [] : id))
+  introduce(
+    keyOf(top, "tests"),
+    comment(
+      "Run these with: nofluke audit FILE. Their values are made up.",
+      untested.length > 0 && `No test was found that breaks ${untested.join(", ")}.`,
+    ),
+  )
   return document.toString({ lineWidth: 0, singleQuote: true })
 }

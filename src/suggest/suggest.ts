@@ -65,6 +65,7 @@ export function suggestPolicy(examples: readonly ExampleRun[], listed: readonly 
     runs: examples.length,
     notes: notesOn(material, parts),
     allowlist: material.allowlist,
+    toolbox,
     facts: parts.facts.filter((fact) => isRead(fact, rules)),
     rules,
   }

@@ -12,6 +12,8 @@ function copyWith(...edits) {
   const files = Object.fromEntries(
     readdirSync(EXAMPLE).map((name) => [name, readFileSync(join(EXAMPLE, name), "utf8")]),
   )
+  // The policy's own tests would notice a weakened rule first.
+  if (edits.length > 0) files[POLICY] = files[POLICY].replace(/^tests:.*/ms, "")
   for (const [name, old, fresh] of edits) {
     const edited = files[name].replace(old, fresh)
     expect(edited, `${old} is not in ${name}`).not.toBe(files[name])

@@ -48,7 +48,10 @@ export const AUDIT = {
   test_rule_broken: () => "it was broken",
   test_rule_undecided: () => "it could not be decided",
   untestable_judge: () => "A judge decides it, and tests ask no model.",
-  untestable_unrecorded: () => "It reads what the steps of a test do not give, such as costs, documents or a world.",
+  untestable_unrecorded: () => "It reads a world, tokens, a cost or the agent's time, and a test has none.",
+  tests_missing: () =>
+    "The policy has no tests. Add `tests`, each with a `name`, `steps` and the rules that it `breaks`.",
+  tests_all_idle: () => "No rule applied in any test. Check the names of the tools that they call.",
 
   add_goal_for_work: () => "Give each of these a goal for what must be done or said, beside what must not.",
   add_goal_for_tools: () =>
