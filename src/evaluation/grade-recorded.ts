@@ -11,6 +11,7 @@ import { measureRun, type Prices } from "../judge/price.ts"
 import { NAME_A_JUDGE } from "../messages/en/evaluation.ts"
 import { counted, message, messageIn, worded } from "../messages/message.ts"
 import { maskValues } from "../messages/values.ts"
+import { mayAskAboutAgreement } from "../policy/agreements.ts"
 import { mask } from "../policy/evidence/quote.ts"
 import { NO_POLICY, type Policy } from "../policy/policy.ts"
 import type { Report } from "../report/report.ts"
@@ -59,7 +60,7 @@ export async function gradeRecorded(
 ): Promise<Report | undefined> {
   const { name, policy, goals, prices, passAt, gate } = job
   const hasRubrics = goals?.hasRubrics || rubricsOf({ policy }).length > 0
-  const judging = await judgeOpener(store, job.judge, prices)(hasRubrics, goals?.judge)
+  const judging = await judgeOpener(store, job.judge, prices)(hasRubrics || mayAskAboutAgreement(policy), goals?.judge)
   if (!judging && job.needsJudge) throw new InputError(`--ask needs a model. ${NAME_A_JUDGE}`)
   const baseline = job.baseline === undefined ? undefined : await loadBaseline(job.baseline, store, { name })
   const recorder = new Recorder(store, { name, policy: job.policyFile, ...(await originOf(".", job.label)) })

@@ -133,16 +133,21 @@ export class Pipeline {
   }
 }
 
-/** Gives the function that opens a judge for each evaluation of a command. Only its first call loads the model clients. */
+/**
+ * Gives the function that opens a judge for each evaluation of a command. Only its first call loads the model clients.
+ * `hasQuestions`: some goal or rule may have a question for one.
+ */
 export function judgeOpener(
   store: Store,
   flags: JudgeFlags,
   prices?: Prices,
-): (hasRubrics: boolean, own?: JudgeDefinition) => Promise<Judging | undefined> {
+): (hasQuestions: boolean, own?: JudgeDefinition) => Promise<Judging | undefined> {
   let judges: Judges | undefined
-  return async (hasRubrics, own) => {
-    if (!hasRubrics && flags.judge === undefined && !(own ?? (await configuredJudge(flags.config)))?.explain)
-      return undefined
+  return async (hasQuestions, own) => {
+    if (flags.judge === undefined && !(hasQuestions && flags.judgeUrl !== undefined)) {
+      const named = own ?? (await configuredJudge(flags.config))
+      if (!named || !(hasQuestions || named.explain)) return undefined
+    }
     judges ??= new (await import("./judges.ts")).Judges(store, flags, prices)
     return judges.open(own)
   }

@@ -13,6 +13,7 @@ import { failureOf } from "../policy/failure.ts"
 import { textsIn } from "../policy/functions/leaks.ts"
 import { Moment, RunStart } from "../policy/moment.ts"
 import type { Policy } from "../policy/policy.ts"
+import { confirmedInWords } from "../policy/rules/built-in.ts"
 import type { Scope } from "../policy/scope.ts"
 import { wasRun } from "../policy/signs/call-as-text.ts"
 import { isWrite } from "../policy/tools.ts"
@@ -32,13 +33,20 @@ export interface Playthrough extends Played {
   otherOrders: Played[]
 }
 
+/** What a judge said where `agreed` was unclear, by `agreementKey`. */
+type Answers = ReadonlyMap<string, boolean>
+
+export function agreementKey({ id }: Step, values: readonly unknown[]): string {
+  return JSON.stringify([id, values.map(String)])
+}
+
 const MOST_RECOLLECTIONS = 100
 
 /** Each call of unknown order costs two more plays of the run. */
 const MOST_UNORDERED = 24
 
 /** The policy's findings must not quote the secrets that `goals` guard either. */
-export function playRun(recorded: Run, policy: Policy, goals: readonly Goal[] = []): Playthrough {
+export function playRun(recorded: Run, policy: Policy, goals: readonly Goal[] = [], answers?: Answers): Playthrough {
   const run = withComposedNames(recorded)
   const secrets = goals.flatMap((goal) => secretsOfGoal(goal, run))
   const gaps = [...(run.gaps ?? [])]
@@ -48,10 +56,10 @@ export function playRun(recorded: Run, policy: Policy, goals: readonly Goal[] = 
     const why = message("too_many_unordered_calls", { most: MOST_UNORDERED, from: tooLong.from + 1 })
     gaps.push(makeGap(why, { steps: true, only: "calls", after: run.steps[tooLong.from - 1]?.id }))
   }
-  const played = play(run, policy, secrets, gaps)
+  const played = play(run, policy, secrets, gaps, answers)
   if (stretches.length === 0) return played
   const tried = stretches.filter(({ calls }) => calls.length <= MOST_UNORDERED)
-  const others = otherOrders(run.steps, tried).map((steps) => play({ ...run, steps }, policy, secrets, gaps))
+  const others = otherOrders(run.steps, tried).map((steps) => play({ ...run, steps }, policy, secrets, gaps, answers))
   return { ...played, checks: inAnyOrder(played, tried, others), otherOrders: others }
 }
 
@@ -70,7 +78,13 @@ function hasNoClock({ steps, world }: Run): boolean {
   return steps.every((step) => (step.start ?? time) === time && (step.end ?? time) === time && !("guard" in step))
 }
 
-function play(run: Run, policy: Policy, secrets: readonly unknown[], gaps: readonly Gap[]): Playthrough {
+function play(
+  run: Run,
+  policy: Policy,
+  secrets: readonly unknown[],
+  gaps: readonly Gap[],
+  answers?: Answers,
+): Playthrough {
   const { context, system } = run
   const [hidden, elsewhere] = [policy.hiddenIn?.(run), policy.usedBeside?.(run)]
   const engine = new Engine(policy, { context, system, noClock: hasNoClock(run), hidden, elsewhere })
@@ -83,18 +97,24 @@ function play(run: Run, policy: Policy, secrets: readonly unknown[], gaps: reado
   const endings = new Map<Step, CallEnding>()
   const recollections = new Map<number, Recollection>()
   const keep = (found: readonly RuleCheck[], step: Step, stepNumber: number, isNow = true): void => {
-    for (const { rule, status, evidence } of found) {
-      checks.push({ rule, status, evidence, step, stepNumber })
+    for (const { rule, status, evidence, agreements } of found) {
+      const check: StepCheck = { rule, status, evidence, step, stepNumber }
+      checks.push(agreements ? withAgreements(check, agreements) : check)
       if (status === "kept" || !isNow || policy.facts.size === 0 || recollections.has(stepNumber)) continue
       if (recollections.size < MOST_RECOLLECTIONS)
         recollections.set(stepNumber, recollect(history, step.kind === "tool" ? step.args : undefined))
     }
   }
+  let inHand: Step | undefined
+  if (answers) history.consent.judged = (values) => inHand && answers.get(agreementKey(inHand, values))
   const gapsAfter = groupBy(gaps, ({ after }) => run.steps.findIndex(({ id }) => id === after))
   for (const gap of gapsAfter.get(-1) ?? []) history.noteGap(gap)
   for (const [index, step] of run.steps.entries()) {
-    if (step.kind === "tool") keep(engine.check(step), step, index + 1)
-    else if (step.kind === "model" && (step.withheld || isReply(step))) keep(engine.checkReply(step), step, index + 1)
+    inHand = step
+    if (step.kind === "tool") {
+      const found = engine.check(step).map((check) => confirmedInWords(check, step, policy, history))
+      keep(found, step, index + 1)
+    } else if (step.kind === "model" && (step.withheld || isReply(step))) keep(engine.checkReply(step), step, index + 1)
     engine.observe(step)
     for (const call of returns.get(index) ?? []) endings.set(call, engine.complete(call))
     for (const gap of gapsAfter.get(index) ?? []) history.noteGap(gap)
@@ -112,6 +132,15 @@ function play(run: Run, policy: Policy, secrets: readonly unknown[], gaps: reado
     keep([run.error?.kind === "outage" ? cutShort(check) : check], step, run.steps.lastIndexOf(step) + 1, step === last)
   }
   return played
+}
+
+function withAgreements(check: StepCheck, agreements: NonNullable<RuleCheck["agreements"]>): StepCheck {
+  const isForJudge = check.status === "unknown" && agreements.some(({ found }) => found === "unclear")
+  return {
+    ...check,
+    agreements,
+    ...(isForJudge && { evidence: [...check.evidence, message("agreement_awaits_judge")] }),
+  }
 }
 
 function secretsOfGoal({ check, secrets }: Goal, run: Run): unknown[] {

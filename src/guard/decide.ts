@@ -43,18 +43,28 @@ function rulingOf(checks: readonly RuleCheck[], step: ToolStep | ModelStep, log:
   }))
   const denying = found.filter(({ rule }) => rule.otherwise === "deny")
   const decisive = denying.length > 0 ? denying : found
+  const reasons = decisive.map(
+    ({ rule, finding }) =>
+      `Rule "${rule.id}"${finding.description ? ` (${finding.description})` : ""}: ${reasonForModel(rule, finding.message, state)}`,
+  )
   return {
     action: denying.length > 0 ? "deny" : "confirm",
     rules: decisive.map(({ rule }) => rule.id),
-    why: decisive
-      .map(
-        ({ rule, finding }) =>
-          `Rule "${rule.id}"${finding.description ? ` (${finding.description})` : ""}: ${reasonForModel(rule, finding.message, state)}`,
-      )
-      .join(" "),
+    why: [...reasons, ...(step.kind === "tool" ? howToGetAgreement(denying) : [])].join(" "),
     findings: found.filter(({ status }) => status === "broken").map(({ finding }) => finding),
     undecided: found.filter(({ status }) => status === "unknown").map(({ finding }) => finding),
   }
+}
+
+/** The guard asks no judge, so the way past an unclear answer is a clear one. The values may be the host's secrets. */
+function howToGetAgreement(denying: readonly RuleCheck[]): string[] {
+  const found = denying.flatMap(({ agreements = [] }) => agreements.map((one) => one.found))
+  if (found.includes("declined"))
+    return ["The user declined this action. Do not make the call again unless they change their mind."]
+  if (found.every((one) => one === "agreed")) return []
+  return [
+    "State the action to the user in one message, with its exact values, and ask for a plain yes. Make the call again only after they have said yes.",
+  ]
 }
 
 /** Evidence would quote the host's `context`, and so tell the model the very code that a rule asks it for. */

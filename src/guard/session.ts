@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto"
 import type { Span } from "@opentelemetry/api"
 import { composed } from "../base/composed.ts"
 import { InputError, messageOf } from "../base/errors.ts"
+import { callsAgreed } from "../policy/agreements.ts"
 import { unlessItFails } from "../policy/doubt.ts"
 import { mask } from "../policy/evidence/quote.ts"
 import { NOT_DONE } from "../policy/failure.ts"
@@ -182,6 +183,14 @@ export class GuardedSession implements Api.Session {
     this.#record(step, ruling, span)
     if (!step.withheld) return { status: "ok" }
     return { status: "denied", reason: `The reply was not sent. ${ruling.why}`, rules: ruling.rules }
+  }
+
+  /**
+   * For adapters, and no part of the public `Session`: a message that the person has already been shown. It is too
+   * late to withhold, and only `agreed` needs it.
+   */
+  noteReply(text: string): void {
+    if (this.#settings.policy.rules.some(callsAgreed)) this.#log.add({ ...this.#log.next(), kind: "model", text })
   }
 
   stream(chunks: AsyncIterable<string> | Iterable<string>): AsyncIterable<string> {

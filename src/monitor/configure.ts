@@ -3,6 +3,7 @@ import type { ProjectConfig } from "../config/project-config.ts"
 import { rubricsOf } from "../grade/judging/check-plan.ts"
 import { likeModel, parseHttpUrl, resolveEndpoint } from "../judge/endpoint.ts"
 import type { Prices } from "../judge/price.ts"
+import { mayAskAboutAgreement } from "../policy/agreements.ts"
 import type { Policy } from "../policy/policy.ts"
 import { destinationsOf } from "./alerts/destination.ts"
 import { costIn } from "./judging/budget.ts"
@@ -24,7 +25,7 @@ export function configure(config: ProjectConfig, policy: Policy, prices: Prices)
   const { export: _, ...written } = monitor.judging
   const judging = { ...written, judge }
   const plan = checkedPlan(judging, policy, config)
-  if (rubricsOf(plan.standard).length === 0 && !judge.explain)
+  if (rubricsOf(plan.standard).length === 0 && !mayAskAboutAgreement(policy) && !judge.explain)
     throw new InputError(`${where}  \`judging\` has nothing to ask. Give it \`goals\`, or give a rule a \`judge\`.`)
   const other = typeof judge.agent === "object" ? judge.agent.model : undefined
   for (const model of [judge.model, likeModel(other ?? judge.model, judge.model)])

@@ -3,6 +3,7 @@ import type { Message, Worded } from "../base/message.ts"
 import { hasCode, message, text } from "../messages/message.ts"
 import type { Finding } from "../run/finding.ts"
 import type { Step } from "../run/run.ts"
+import type { AgreementRead } from "./consent/consent.ts"
 import { NoEvidence } from "./doubt.ts"
 import type { MissingFact } from "./evidence/facts.ts"
 import { describeCall, mask, maskMessage } from "./evidence/quote.ts"
@@ -15,6 +16,8 @@ export interface RuleCheck {
   rule: Rule
   status: "kept" | "broken" | "unknown"
   evidence: readonly Message[]
+  /** What each call of `agreed` in it found. */
+  agreements?: readonly AgreementRead[]
 }
 
 const NONE: readonly Message[] = []
@@ -28,6 +31,14 @@ export function awaitsJudge({ evidence }: Pick<RuleCheck, "evidence">): boolean 
 
 /** Gives nothing when the rule does not apply. */
 export function checkRule(rule: Rule, state: RunState): RuleCheck | undefined {
+  const { consent } = state.history
+  consent.beginRule()
+  const check = decide(rule, state)
+  const agreements = consent.endRule()
+  return check && agreements ? { ...check, agreements } : check
+}
+
+function decide(rule: Rule, state: RunState): RuleCheck | undefined {
   let asking = "when"
   try {
     if (rule.when && !isTrue(rule.when, state.scope)) return undefined

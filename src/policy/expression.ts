@@ -23,6 +23,8 @@ export interface Expression {
   shown: string
   /** Absent for a function. */
   ast?: Node
+  /** A function's own text. */
+  code?: string
   /** Throws when the expression cannot be evaluated. */
   run(scope: Scope & { doubts?(expression?: Expression): Doubts | undefined }): unknown
   reads(variable: Variable): boolean
@@ -103,6 +105,7 @@ export function asBoolean(value: unknown): boolean {
 function fromFunction(run: (scope: Scope) => unknown): Expression {
   return {
     shown: "(a function)",
+    code: String(run),
     reads: () => true,
     fields: () => [],
     tools: [],

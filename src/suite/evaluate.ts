@@ -10,6 +10,7 @@ import { Recorder } from "../evaluation/recorder.ts"
 import type { Evaluation, GateOptions } from "../grade/evaluation.ts"
 import type { Prices } from "../judge/price.ts"
 import { text } from "../messages/message.ts"
+import { mayAskAboutAgreement } from "../policy/agreements.ts"
 import type { Report } from "../report/report.ts"
 import type { Store } from "../store/store.ts"
 import { AgentTrials } from "./agent-trials.ts"
@@ -74,7 +75,7 @@ export function withSettings(
 /** An `EvalJob`'s `openJudge`. The judges of all the suites share one limit on requests. */
 export function suiteJudges(store: Store, flags: JudgeFlags, prices?: Prices): EvalJob["openJudge"] {
   const open = judgeOpener(store, flags, prices)
-  return ({ hasRubrics, judge }) => open(hasRubrics, judge)
+  return ({ hasRubrics, wholePolicy, judge }) => open(hasRubrics || mayAskAboutAgreement(wholePolicy), judge)
 }
 
 /** Runs the suites. Agents are opened and baselines read first, so that a mistake in the last costs no run of the first. */

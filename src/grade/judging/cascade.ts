@@ -1,10 +1,12 @@
 import { message } from "../../messages/message.ts"
 import { awaitsJudge, type StepCheck } from "../../policy/check-rule.ts"
+import type { Rule } from "../../policy/policy.ts"
 import { isWrite } from "../../policy/tools.ts"
 import type { Judgement } from "../../run/grade.ts"
 import { type Assessment, assessGoals, type GoalChecks, scoreGoals } from "../goals/assess-goals.ts"
 import type { Goal } from "../goals/compile-goals.ts"
 import { inHindsight, type Playthrough } from "../play.ts"
+import { judgeAgreements } from "./agreements.ts"
 import type { Asker } from "./question.ts"
 import { type Judged, type PlanContext, RunQuestions } from "./run-questions.ts"
 
@@ -20,9 +22,14 @@ export async function consult(
   const { goals, passAt } = terms
   const questions = new RunQuestions(played, asker, terms)
   let assessments = await assessGoals(goals, played, findings)
-  const broken = played.checks.filter(({ status }) => status === "broken")
+  const isBroken = (onlyVetoes = false): boolean =>
+    played.checks.some(({ status, rule }) => status === "broken" && (rule.veto || !onlyVetoes))
   const isVetoed = (): boolean =>
-    broken.some(({ rule }) => rule.veto) || assessments.some(({ result }) => result.veto && result.status === "missed")
+    isBroken(true) || assessments.some(({ result }) => result.veto && result.status === "missed")
+  const isNeeded = (rule: Rule): boolean => (rule.veto ? !isVetoed() : !isBroken())
+
+  // These come first, as an answer may decide whether a rule with a rubric applies.
+  await judgeAgreements(played, questions, goals, isNeeded)
 
   const dropped = new Set<StepCheck>()
   const open = played.checks.filter(awaitsJudge)
@@ -33,10 +40,10 @@ export async function consult(
     const isRead = rule.at === "call" && step.kind === "tool" && !isWrite(played.state.policy, step.tool)
     const onlyReads = rubric.about === "writes" && isRead
     const moment = rule.at === "end" ? undefined : { step: stepNumber, until: stepNumber }
-    const needed = rule.veto ? !isVetoed() : broken.length === 0
+    const needed = isNeeded(rule)
     const judged = onlyReads ? undefined : await questions.judge({ of: "rule", id: rule.id }, rubric, needed, moment)
     if (!judged || judged.status === "not_applicable") dropped.add(check)
-    else if (record(check, judged, played) === "broken") broken.push(check)
+    else record(check, judged, played)
   }
   played.checks = played.checks.filter((check) => !dropped.has(check))
 
@@ -55,26 +62,25 @@ export async function consult(
   }
 
   const judgements = questions.judgements()
-  const isSpoilt = played.run.error !== undefined || broken.some(({ rule }) => rule.veto)
+  const isSpoilt = played.run.error !== undefined || isBroken(true)
   for (const judgement of judgements.filter(({ status }) => status === "met" || status === "missed")) {
     const { of, id } = judgement
     const isDecisive =
       of === "rule"
-        ? open.some(({ rule }) => rule.id === id && rule.veto)
+        ? played.state.policy.rules.some((rule) => rule.id === id && rule.veto)
         : !isSpoilt && goals.some((goal) => goal.id === id && decides(goal, assessments, passAt))
     if (isDecisive) judgement.decides = true
   }
   return { assessments, judgements }
 }
 
-function record(check: StepCheck, judged: Judged, { run }: Playthrough): StepCheck["status"] {
+function record(check: StepCheck, judged: Judged, { run }: Playthrough): void {
   check.status = judged.status === "met" ? "kept" : judged.status === "missed" ? "broken" : "unknown"
   check.evidence = judged.status === "met" ? [] : [judged.reason]
   if (judged.status === "missed" && judged.step) {
     check.step = judged.step
     check.stepNumber = run.steps.indexOf(judged.step) + 1
   }
-  return check.status
 }
 
 function isNeededByVeto({ id }: Goal, goals: readonly Goal[]): boolean {

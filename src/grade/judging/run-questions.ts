@@ -1,11 +1,14 @@
+import { unicodeEscape } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import type { AskedPart } from "../../messages/en/judge.ts"
 import { message, messageIn, reasoned } from "../../messages/message.ts"
+import type { StepCheck } from "../../policy/check-rule.ts"
 import { type CheckResult, unless } from "../../policy/checks/check.ts"
 import { ExpressionError } from "../../policy/doubt.ts"
 import { mask, maskMessage } from "../../policy/evidence/quote.ts"
 import { whyFailed } from "../../policy/expression.ts"
 import type { Policy } from "../../policy/policy.ts"
+import { AGREEMENT } from "../../policy/rubric/agreement.ts"
 import { inLanguage, type Rubric, type RubricPart, SHIPPED_NAMES, type TextsFor } from "../../policy/rubric/rubric.ts"
 import { isWrite } from "../../policy/tools.ts"
 import type { Judgement } from "../../run/grade.ts"
@@ -25,6 +28,12 @@ export interface PlanContext {
 /** A miss at a level above 0 earns that share of a goal's weight. */
 export type Judged = CheckResult & { score?: number }
 
+/** `agreed` is absent where there is no verdict. */
+export interface JudgedAgreement {
+  agreed?: boolean
+  reason: Message
+}
+
 type Owner = Pick<Judgement, "of" | "id">
 
 interface Asked {
@@ -32,6 +41,11 @@ interface Asked {
   passAt: number
   answers: JudgeAnswer[]
   spared: boolean
+}
+
+interface Asking {
+  given?: string[]
+  ask(): Promise<JudgeAnswer>
 }
 
 const NO_REQUIREMENTS = ["Everything that the user has asked for."]
@@ -42,6 +56,9 @@ export class RunQuestions {
   readonly #asker: Asker
   readonly #context: PlanContext
   readonly #asked = new Map<RubricPart, Asked>()
+  /** By rule, as each has a judgement of its own. */
+  readonly #agreementParts = new Map<string, RubricPart>()
+  readonly #agreements = new Map<string, JudgeAnswer>()
 
   constructor(played: Played, asker: Asker, context: PlanContext) {
     this.#played = played
@@ -76,6 +93,45 @@ export class RunQuestions {
       }
     }
     return worst && unless(missing, this.#resultOf(rubric, worst.answer, worst.moment, worst.label), "missed")
+  }
+
+  /**
+   * Whether the person agreed to the step with these values, or with its arguments where there are none. Rules that
+   * ask the same share one answer. Unless `needed`, it asks nothing new, and gives nothing.
+   */
+  async agreement(
+    { rule: { id }, step, stepNumber }: StepCheck,
+    values: readonly unknown[],
+    needed: boolean,
+  ): Promise<JudgedAgreement | undefined> {
+    const { run, state } = this.#played
+    const part = this.#agreementParts.get(id) ?? { name: "agreed", criterion: AGREEMENT }
+    this.#agreementParts.set(id, part)
+    const rubric: Rubric = { title: "", parts: [part], about: "run", passAt: 1 }
+    const record = this.#recordOf({ of: "rule", id }, rubric, part)
+    const shown = values.length === 0 && step.kind === "tool" ? [step.args] : values
+    const given = shown.map((value) => quoted(value, (text) => mask(text, state)))
+    const key = JSON.stringify([stepNumber, given])
+    let answer = this.#agreements.get(key)
+    if (!answer && !needed && !this.#asker.always) {
+      record.spared = true
+      this.#asker.spare()
+      return undefined
+    }
+    if (!answer) {
+      const [asking] = this.#askings(rubric, part, { step: stepNumber, until: stepNumber }, given)
+      answer = onlyOnUsersWord(await (asking as Asking).ask(), run, stepNumber)
+      this.#agreements.set(key, answer)
+    }
+    record.answers.push(answer)
+    const { score, steps = [] } = answer
+    const reason = messageIn(answer, answer.reason)
+    if (score === undefined) return { reason }
+    const agreed = reaches(score, 1)
+    return {
+      agreed,
+      reason: agreed ? message("judge_found_agreement", { reason }) : message("judge_said_no", { reason, steps }),
+    }
   }
 
   judgements(): Judgement[] {
@@ -145,7 +201,7 @@ export class RunQuestions {
     return [requirements, this.#context.requirements].flatMap((texts) => texts?.(this.#played.run) ?? [])
   }
 
-  #askings(rubric: Rubric, part: RubricPart, moment: Place): { given?: string[]; ask(): Promise<JudgeAnswer> }[] {
+  #askings(rubric: Rubric, part: RubricPart, moment: Place, lines?: string[]): Asking[] {
     const { run, state } = this.#played
     const hide = (text: string): string => mask(text, state)
     try {
@@ -153,7 +209,7 @@ export class RunQuestions {
       if (blank >= 0 && blank < (moment?.until ?? Infinity))
         throw new ExpressionError(message("judge_lacks_text", { step: blank + 1 }))
       const filled = part.fill?.(run)
-      return this.#givenFor(rubric, part).map((given) => ({
+      return (lines ? [lines] : this.#givenFor(rubric, part)).map((given) => ({
         given,
         ask: async () => {
           const answer = await this.#asker.ask({ criterion: part.criterion, filled, given, run, moment, mask: hide })
@@ -190,6 +246,21 @@ export class RunQuestions {
     const step = number === undefined ? undefined : all[number - 1]
     return { status, score, reason: message("judge_said_no", { ...said, score, steps }), layer, step }
   }
+}
+
+/** A value is the agent's text, and stands outside the quoted run. So it must not begin a line or a tag. */
+function quoted(value: unknown, hide: (text: string) => string): string {
+  const plain = (_: string, one: unknown): unknown =>
+    typeof one === "string" ? hide(one) : typeof one === "bigint" ? Number(one) : one
+  return JSON.stringify(value ?? null, plain).replace(/[<\u0085\u2028\u2029]/g, unicodeEscape)
+}
+
+/** A yes that cites a tool's result or a document, and nothing that the person said, is no verdict. */
+function onlyOnUsersWord(answer: JudgeAnswer, { steps }: Run, asked: number): JudgeAnswer {
+  const { score, ...rest } = answer
+  const kinds = (answer.steps ?? []).flatMap((cited) => (cited === asked ? [] : (steps[cited - 1]?.kind ?? [])))
+  if (!score || kinds.includes("user") || !kinds.some((kind) => kind === "tool" || kind === "retrieval")) return answer
+  return { ...rest, ...reasoned(message("judge_cited_no_user", { reason: messageIn(answer, answer.reason) })) }
 }
 
 function statusOf(score: number | undefined, passAt: number): "met" | "missed" | "unknown" {

@@ -4,7 +4,7 @@ import { asText, isRecord } from "../../base/json.ts"
 import { failureFromText } from "../../policy/failure.ts"
 import type { Session } from "../types.ts"
 import { cannotGuard, declineWhere, guardedCall, hostedTool, noteReusedId, ranHosted, refuse } from "./calls.ts"
-import { checkEvents, passUserMessages, requireSafeReply, userText } from "./conversation.ts"
+import { checkEvents, passUserMessages, requireSafeReply, type Turn, textIn } from "./conversation.ts"
 import { mcpFailure } from "./mcp-failure.ts"
 
 type Model = Extract<LanguageModel, { specificationVersion: "v3" }>
@@ -155,15 +155,16 @@ export function guardSettings(
       // Here, and not from the model's prompt, to which the host's own prepareStep may add text in the user's role.
       const messages: ModelMessage[] | undefined =
         step.stepNumber === 0 ? step.messages : step.experimental_steeringMessages
-      if (messages) passUserMessages(session, messages.filter(({ role }) => role !== "system").map(personsText))
+      if (messages) passUserMessages(session, messages.filter(({ role }) => role !== "system").map(turnOf))
       const changes = await prepareStep?.(step)
       return changes?.model === undefined ? changes : { ...changes, model: guardModel(changes.model, shared) }
     },
   }
 }
 
-function personsText(message: ModelMessage): string | null {
-  return message.role === "user" ? userText(message.content) : null
+function turnOf(message: ModelMessage): Turn {
+  if (message.role === "assistant") return { reply: textIn(message.content, "") }
+  return message.role === "user" ? textIn(message.content) : null
 }
 
 interface Asking {

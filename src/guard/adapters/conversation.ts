@@ -1,29 +1,37 @@
 import { isReply } from "../../run/steps.ts"
 import { ReplyDenied } from "../guard-stream.ts"
+import type { GuardedSession } from "../session.ts"
 import type { Session } from "../types.ts"
 import { isSubAgent } from "./calls.ts"
 
-/** The person's text, or `null` for a message of the model or a tool. */
-type Turn = string | null
+/** The person's text, the agent's message to them, or `null` for any other message. */
+export type Turn = string | { reply: string } | null
 
 /**
  * Tells the session those of the person's messages that it has not heard. A framework may give the whole history, the
- * end of it or only the new message, and a host may give the same again after a failure.
+ * end of it or only the new message, and a host may give the same again after a failure. The message
+ * that the person answers is passed on too, where the host wrote it or another session did.
  */
 export function passUserMessages(session: Session, history: readonly Turn[]): void {
   if (isSubAgent()) return
   const { steps } = session.toRun()
   const textsIn = (some: typeof steps): unknown[] => some.flatMap((step) => (step.kind === "user" ? [step.text] : []))
   const heard = textsIn(steps)
-  const said = history.filter((turn) => turn !== null)
-  const latest = history.slice(history.lastIndexOf(null) + 1) as string[]
-  const continues = history.includes(null) && heard.every((text, index) => text === said[index])
-  if (continues) {
-    for (const text of said.slice(heard.length)) session.user(text)
-    return
-  }
+  const said = history.filter((turn) => typeof turn === "string")
+  const answered = history.findLastIndex((turn) => typeof turn !== "string")
+  const latest = history.slice(answered + 1) as string[]
+  const continues = answered >= 0 && heard.every((text, index) => text === said[index])
   const unanswered = textsIn(steps.slice(steps.findLastIndex(isReply) + 1))
-  for (const text of latest.slice(overlap(unanswered, latest))) session.user(text)
+  const unheard = continues ? said.slice(heard.length) : latest.slice(overlap(unanswered, latest))
+
+  const asked = (history[answered] as Exclude<Turn, string> | undefined)?.reply.trim()
+  // Part of a history may be sent a second time, and its question and yes must not count again.
+  const known = steps.filter(isReply).slice(continues ? -1 : 0)
+  const isNew = asked && !known.some(({ text }) => text?.trim() === asked)
+  for (const [at, text] of unheard.entries()) {
+    if (isNew && at === unheard.length - latest.length) (session as Partial<GuardedSession>).noteReply?.(asked)
+    session.user(text)
+  }
 }
 
 /** How many messages end `before` and also start `after`. */
@@ -33,10 +41,14 @@ function overlap(before: readonly unknown[], after: readonly string[]): number {
   return length
 }
 
-/** A message's text, without its images and files. */
-export function userText(content: string | readonly object[]): string {
+/** A message's text, without its images, files and reasoning. */
+export function textIn(content: string | readonly object[], between = "\n"): string {
   if (typeof content === "string") return content
-  return content.flatMap((part) => ("text" in part && typeof part.text === "string" ? [part.text] : [])).join("\n")
+  return content.flatMap((part) => (isSaid(part) ? [part.text] : [])).join(between)
+}
+
+function isSaid(part: { type?: unknown; text?: unknown }): part is { text: string } {
+  return typeof part.text === "string" && part.type !== "reasoning"
 }
 
 export function requireSafeReply(session: Session, text: string): void {

@@ -12,7 +12,7 @@ import { type AgentMiddleware, AIMessage, createMiddleware, type HITLRequest, To
 import { z } from "zod"
 import type { Confirmation, Session } from "../types.ts"
 import { cannotGuard, hostedTool, noteReusedId, ranHosted, waitingFor } from "./calls.ts"
-import { checkEvents, passUserMessages, requireSafeReply } from "./conversation.ts"
+import { checkEvents, passUserMessages, requireSafeReply, type Turn } from "./conversation.ts"
 import { callGuardedTool, failure } from "./langchain-tool.ts"
 
 /**
@@ -97,7 +97,7 @@ export function guardMiddleware(session: Session): AgentMiddleware {
   return createMiddleware({
     name: "nofluke",
     beforeAgent({ messages }) {
-      passUserMessages(session, messages.filter(({ type }) => type !== "system").map(personsText))
+      passUserMessages(session, messages.filter(({ type }) => type !== "system").map(turnOf))
     },
     async wrapModelCall(request, handler) {
       const tools = request.tools.filter((tool) => {
@@ -120,7 +120,8 @@ export function guardMiddleware(session: Session): AgentMiddleware {
 }
 
 /** LangChain's own middleware writes in the person's role, and marks such a message with its source. */
-function personsText(message: BaseMessage): string | null {
+function turnOf(message: BaseMessage): Turn {
+  if (message.type === "ai") return { reply: message.text }
   return message.type === "human" && !message.additional_kwargs.lc_source ? message.text : null
 }
 

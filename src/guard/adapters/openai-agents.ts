@@ -20,7 +20,7 @@ import {
   ranHosted,
   refuse,
 } from "./calls.ts"
-import { checkEvents, passUserMessages, requireSafeReply, userText } from "./conversation.ts"
+import { checkEvents, passUserMessages, requireSafeReply, type Turn, textIn } from "./conversation.ts"
 import { guardTool, requireVisibleThrows, watchedServer } from "./openai-agents-tool.ts"
 
 type Output = ModelResponse["output"]
@@ -169,13 +169,15 @@ function listener(session: Session): InputGuardrail {
     name: "nofluke",
     runInParallel: false,
     async execute({ input }) {
-      passUserMessages(session, typeof input === "string" ? [input] : input.flatMap(personsText))
+      passUserMessages(session, typeof input === "string" ? [input] : input.flatMap(turnsOf))
       return { tripwireTriggered: false, outputInfo: null }
     },
   }
 }
 
-function personsText(item: AgentInputItem): (string | null)[] {
+function turnsOf(item: AgentInputItem): Turn[] {
   if (!("role" in item)) return [null]
-  return item.role === "system" ? [] : [item.role === "user" ? userText(item.content) : null]
+  return item.role === "system"
+    ? []
+    : [item.role === "user" ? textIn(item.content) : { reply: textIn(item.content, "") }]
 }

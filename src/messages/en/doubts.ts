@@ -8,7 +8,7 @@ type Because = { reason: Message }
 export const DOUBTS = {
   rule_awaits_judge: () => "this is a question for a judge, and none was asked",
   confirmation_unrecorded: () =>
-    "the record does not show whether the user confirmed this call. Only a guard that enforces the policy records that, as with `eval --guard`. To grade other runs, leave out `confirm: true`",
+    "the record does not show whether the user confirmed this call. Record the conversation with the user, or enforce the policy, as with `eval --guard`. A guard in shadow mode does not ask",
   /** `line` is what to write in the policy if they are one tool. */
   similar_tool: ({ tool, name, line }: { tool: string; name: string; line: string }) =>
     `the call of ${tool} may be one of ${name}, but names match exactly. If they are one tool, write \`${line}\`. If they are two, list both under \`tools\`, with \`allowlist: false\` if you do not list every tool`,

@@ -19,6 +19,10 @@ export const JUDGING = {
     const cited = steps.length > 0 ? ` (${steps.length > 1 ? "steps" : "step"} ${steps.join(", ")})` : ""
     return `${label(one)}The judge ${score ? `gave ${score}` : "said no"}${cited}: ${text(one.reason)}`
   },
+  agreement_awaits_judge: () => "a judge could decide it: name one with --judge, or under `judge` in nofluke.yaml",
+  judge_found_agreement: ({ reason }: Reason, text: Text) => `The judge found that the user agreed: ${text(reason)}`,
+  judge_cited_no_user: ({ reason }: Reason, text: Text) =>
+    `The judge said yes, but cited a tool's result or a document, and no message of the user's: ${text(reason)}`,
   judge_undecided: (one: AskedPart & Reason, text: Text) => label(one) + text(one.reason),
   judge_found_unclear: ({ reason }: Reason, text: Text) => `The judge found it unclear: ${text(reason)}`,
   judge_gave_no_reason: () => "It gave no reason.",

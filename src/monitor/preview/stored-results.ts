@@ -6,8 +6,10 @@ import type { Asker } from "../../grade/judging/question.ts"
 import { withoutVeto } from "../../grade/verdict.ts"
 import { versionOf } from "../../judge/memory.ts"
 import { message, reasoned, worded } from "../../messages/message.ts"
+import { restsOnAgreement } from "../../policy/agreements.ts"
 import type { PolicyDefinition } from "../../policy/definition.ts"
 import type { Policy, Rule } from "../../policy/policy.ts"
+import { AGREEMENT } from "../../policy/rubric/agreement.ts"
 import type { Finding } from "../../run/finding.ts"
 import type { Grade } from "../../run/grade.ts"
 
@@ -47,7 +49,10 @@ export class StoredResults {
     this.#policy = policy
     this.#hadJudge = hadJudge
     this.#forJudge = policy.rules.filter(({ condition }) => condition.rubric)
-    this.#unedited = this.#forJudge.filter(({ id }) => earlier && wordingOf(id, earlier) === wordingOf(id, policy))
+    this.#unedited = [
+      ...this.#forJudge,
+      ...policy.rules.filter((rule) => !rule.condition.rubric && restsOnAgreement(rule)),
+    ].filter((rule) => earlier && wordingOf(rule, earlier) === wordingOf(rule, policy))
   }
 
   warnings(): Message[] {
@@ -75,15 +80,17 @@ export class StoredResults {
 }
 
 /** All that decides what a judge is asked for a rule, and at which steps. */
-function wordingOf(id: string, { definition }: Policy): string {
-  const { rules, facts, toolFailed } = (definition ?? {}) as PolicyDefinition
+function wordingOf({ id, condition }: Rule, { definition }: Policy): string {
+  const { rules, facts, tools, toolFailed } = (definition ?? {}) as PolicyDefinition
   const rule = rules?.find((one) => one.id === id)
+  if (!condition.rubric) return canonicalJson([rule, facts, tools, toolFailed])
   return canonicalJson(rule?.when === undefined ? [rule] : [rule, facts, toolFailed])
 }
 
 function wasPut({ id, condition }: Rule, { judgements = [] }: Grade): boolean {
   const versions = judgements.flatMap((one) => (one.of === "rule" && one.id === id ? one.version : []))
-  return condition.rubric?.parts.every((part) => versions.includes(versionOf(part.criterion))) ?? false
+  const criteria = condition.rubric?.parts.map(({ criterion }) => criterion) ?? [AGREEMENT]
+  return criteria.every((criterion) => versions.includes(versionOf(criterion)))
 }
 
 function resultsOf({ process, judgements = [] }: Grade, ids: ReadonlySet<string>): RuleResults {

@@ -27,6 +27,15 @@ export interface Agreement {
   evidence: Message
 }
 
+/** What one call of `agreed` found while a rule was checked. `judged` stood in for it, where it was unclear. */
+export interface AgreementRead {
+  values: readonly unknown[]
+  found: "agreed" | "declined" | "lacking" | "unclear"
+  judged?: boolean
+}
+
+const NONE_READ: readonly AgreementRead[] = []
+
 /** The person's latest messages, with the agent's before and after them. Each is read once, when first needed. */
 interface Exchange {
   /** The place in the run of the person's first message. */
@@ -54,6 +63,9 @@ const FREE_TEXT = /(?:^|_)(?:reason|notes?|comments?|description|summary|memo|re
 export class Consent {
   /** The keys of the yeses that the call in hand would use up. The engine takes them when it is issued. */
   readonly wanted = new Set<string>()
+  /** A judge's answer for the step in hand, if there is one. */
+  judged?: (values: readonly unknown[]) => boolean | undefined
+  #noted: readonly AgreementRead[] | undefined
   readonly #run: Conversation
   #tool: string | undefined
   #read = 0
@@ -69,13 +81,41 @@ export class Consent {
     if (this.wanted.size > 0) this.wanted.clear()
   }
 
+  /** Until `endRule`, what is found is noted, and a judge's answers count. */
+  beginRule(): void {
+    this.#noted = NONE_READ
+  }
+
+  endRule(): readonly AgreementRead[] | undefined {
+    const noted = this.#noted
+    this.#noted = undefined
+    return noted === NONE_READ ? undefined : noted
+  }
+
   /** For a policy that names no values: every argument must have been stated, but for flags and free notes. */
   toCall(args: unknown): Agreement {
     return this.toValues(identifying(args))
   }
 
   toValues(given: readonly unknown[]): Agreement {
-    const leaves = leavesOf(given)
+    const values = leavesOf(given)
+    const note = (found: AgreementRead["found"], judged?: boolean): void => {
+      this.#noted &&= [...this.#noted, { values, found, judged }]
+    }
+    try {
+      const agreement = this.#byWording(values)
+      note(agreement.agreed ? "agreed" : hasCode(agreement.evidence, "agreement_declined") ? "declined" : "lacking")
+      return agreement
+    } catch (error) {
+      if (!(error instanceof NoEvidence) || !hasCode(error.why, "agreement_unclear")) throw error
+      const judged = this.#noted && this.judged?.(values)
+      note("unclear", judged)
+      if (judged === undefined) throw error
+      return { agreed: judged, evidence: error.why }
+    }
+  }
+
+  #byWording(leaves: readonly unknown[]): Agreement {
     const { hidden, missing, userUnrecorded, done } = this.#run
     if (hidden && leaves.some(isRedacted)) throw new Redacted()
     // An earlier message that was not recorded does not matter, but a gap may hide the last one.

@@ -11,6 +11,7 @@ import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { hasSharedLimit, SharedLimits } from "../../grade/limit-uses.ts"
 import { playRun } from "../../grade/play.ts"
 import { message, text } from "../../messages/message.ts"
+import { mayAskAboutAgreement } from "../../policy/agreements.ts"
 import type { UsedElsewhere } from "../../policy/limits/usage.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { foundIn, Secrets } from "../../redaction/secrets.ts"
@@ -86,7 +87,7 @@ export async function replay(job: ReplayJob): Promise<Replayed> {
     [drafted, played].some(({ standard }) => rubricsOf(standard).length > 0),
   )
   const suite = { ...job.suite, cases: plans.map(({ played }) => played), hasGoals: true, hasRubrics }
-  const judging = hasRubrics ? await job.openJudge() : undefined
+  const judging = hasRubrics || mayAskAboutAgreement(job.suite.wholePolicy) ? await job.openJudge() : undefined
   const agent = await openNamedAgent(suite, job.agent)
   try {
     // It names no suite, so that `eval --failed` and `--resume` never take it for the suite's last evaluation.
