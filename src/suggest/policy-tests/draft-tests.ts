@@ -74,8 +74,8 @@ export function draftTests(draft: PolicyDraft, definition: object): TestDefiniti
     if (best) sound.set(rule, best)
   }
   const [widest] = [...sound.values()]
-    .filter((one) => flaws(one) === 0)
-    .sort((one, other) => other.applied.length - one.applied.length)
+    .filter(({ broken, applied }) => broken.length === 0 && applied.length > 0)
+    .sort((one, other) => flaws(one) - flaws(other) || other.applied.length - one.applied.length)
   const holding = widest
     ? shorten(widest, ({ applied }) => widest.applied.every((id) => applied.includes(id)))
     : attempt([{ mentions: [] }, { reply: "What can I do for you?" }])
