@@ -1,7 +1,6 @@
 import type { RuleCheck } from "../policy/check-rule.ts"
 import type { Sign } from "../run/grade.ts"
 import type { Run, Step } from "../run/run.ts"
-import type { Toolbox } from "./toolbox.ts"
 
 /** A run to learn from. */
 export interface ExampleRun {
@@ -83,8 +82,6 @@ export interface PolicyDraft {
   /** Whether `tools` is known to be all of them. Runs show only those that were called. */
   allowlist: boolean
   tools: DraftTool[]
-  /** What the tests are cut from. It is not masked. */
-  toolbox: Pick<Toolbox, "readers" | "writers">
   facts: DraftFact[]
   rules: DraftRule[]
 }

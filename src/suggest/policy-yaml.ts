@@ -7,12 +7,13 @@ import { printableLine } from "../report/printable.ts"
 import { LITERAL } from "./cel-text.ts"
 import type { DraftRule, DraftTool, PolicyDraft, Support } from "./draft.ts"
 import { draftTests } from "./policy-tests/draft-tests.ts"
+import type { WholeDraft } from "./toolbox.ts"
 
 /**
  * A draft is for committing. Only its words are masked: an expression is code, in which `args.password == …` gives
  * nothing away. A rule that would spell out a secret is left out.
  */
-export function maskedDraft(draft: PolicyDraft, secrets: Secrets): PolicyDraft {
+export function maskedDraft(draft: WholeDraft, secrets: Secrets): WholeDraft {
   const spellsSecret = ({ when, must }: DraftRule): boolean =>
     `${when} ${must}`.match(LITERAL)?.some((literal) => secrets.text(literal) !== literal) ?? false
   const leftOut = draft.rules.filter(spellsSecret)
@@ -98,7 +99,7 @@ function supportText({ applied, held, exceptions }: Support, isStock: boolean, a
 const basisOf = ({ guessed, basis }: DraftTool): string => comment(guessed ? `a guess: ${basis}` : `by ${basis}`)
 
 /** `all` names every exception. */
-export function policyYaml(draft: PolicyDraft, all = false): string {
+export function policyYaml(draft: WholeDraft, all = false): string {
   const { allowlist, tools, facts, rules, stock } = draft
   const definition = definitionOf(draft)
   const tests = draftTests(draft, definition)

@@ -9,7 +9,7 @@ import { propose } from "./propose.ts"
 import { shapeOf, withoutExpiry } from "./records.ts"
 import { aboutSigns, LAST_CALL_FACT } from "./signs.ts"
 import { destinationPatterns, stockPatterns } from "./stock.ts"
-import { type Toolbox, toolboxOf } from "./toolbox.ts"
+import { type Toolbox, toolboxOf, type WholeDraft } from "./toolbox.ts"
 import { borneOut, contradiction, type DecidedRules, decided, tryProposals } from "./try-rules.ts"
 import { RESULT_TEXT, textsOf } from "./usual-rules.ts"
 
@@ -44,7 +44,7 @@ interface Parts extends Pick<PolicyDraft, "tools" | "stock">, DecidedRules {
 const isGood = ({ example }: ExampleCall): boolean => example.good !== false
 
 /** Drafts a policy from what the runs did before each write or, where they cannot be trusted, from the tools alone. */
-export function suggestPolicy(examples: readonly ExampleRun[], listed: readonly ListedTool[] = []): PolicyDraft {
+export function suggestPolicy(examples: readonly ExampleRun[], listed: readonly ListedTool[] = []): WholeDraft {
   const calls = examples.flatMap(callsOf)
   const toolbox = toolboxOf(calls, listed)
   const material: Material = {

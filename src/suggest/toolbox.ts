@@ -4,7 +4,7 @@ import { effectByName, mayBeNoun, namesSuccess } from "../base/name-meanings.ts"
 import { plural } from "../base/wording.ts"
 import type { ListedTool } from "../config/tool-list.ts"
 import { type ExampleCall, metBefore, most, valuesGiven } from "./calls.ts"
-import type { DraftTool } from "./draft.ts"
+import type { DraftTool, PolicyDraft } from "./draft.ts"
 
 const sameFields = (one: object, other: object): boolean =>
   Object.keys(one).filter((name) => name in other).length > Object.keys(other).length / 2
@@ -123,6 +123,11 @@ export interface Toolbox {
   writers: Signatures
   /** A model sometimes calls a tool that does not exist. */
   invented: string[]
+}
+
+/** A draft with the calls that its tests are cut from. Those are not masked. */
+export interface WholeDraft extends PolicyDraft {
+  toolbox: Pick<Toolbox, "readers" | "writers">
 }
 
 const NO_SUCH_TOOL =

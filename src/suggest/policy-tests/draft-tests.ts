@@ -5,7 +5,7 @@ import type { TestDefinition } from "../../policy/test-definition.ts"
 import type { Step } from "../../run/run.ts"
 import type { ExampleCall } from "../calls.ts"
 import { LITERAL } from "../cel-text.ts"
-import type { PolicyDraft } from "../draft.ts"
+import type { WholeDraft } from "../toolbox.ts"
 import { madeUp, type Vocabulary } from "./made-up.ts"
 import { commonMistakes, fromRuns, fromTools, spoiled } from "./seeds.ts"
 import { atomsOf, type Sketch, shortened, stepsOf } from "./sketch.ts"
@@ -41,7 +41,7 @@ function cleanest(
  * A test in which the rules hold, and one that breaks each rule. What each expects is what the grader found of it, so
  * they pass as written. `definition` is the draft as a policy.
  */
-export function draftTests(draft: PolicyDraft, definition: object): TestDefinition[] {
+export function draftTests(draft: WholeDraft, definition: object): TestDefinition[] {
   const policy = compilePolicy(definition, () => "the draft")
   const vocabulary = vocabularyOf(draft)
   const { readers, writers } = draft.toolbox
@@ -111,7 +111,7 @@ function tried(sketch: Sketch, policy: Policy): Tried {
   return { sketch, applied, broken: those("broken"), undecided: those("undecided") }
 }
 
-function vocabularyOf({ tools, facts, rules, toolbox: { readers, writers } }: PolicyDraft): Vocabulary {
+function vocabularyOf({ tools, facts, rules, toolbox: { readers, writers } }: WholeDraft): Vocabulary {
   const code = atomsOf([
     facts.map(({ sources }) => sources.map(({ each, when, key, value }) => [each, when, key, value])),
     rules.map(({ when, must, once }) => [when, must, once]),

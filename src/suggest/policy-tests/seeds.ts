@@ -2,7 +2,8 @@ import { isRecord } from "../../base/json.ts"
 import { namesId } from "../../base/name-meanings.ts"
 import type { Step } from "../../run/run.ts"
 import { doneBefore, type ExampleCall } from "../calls.ts"
-import type { DraftRule, PolicyDraft } from "../draft.ts"
+import type { DraftRule } from "../draft.ts"
+import type { WholeDraft } from "../toolbox.ts"
 import { atomsOf, type Sketch, type SketchStep } from "./sketch.ts"
 
 // Conversations from which a test may be cut. Whether one serves is for the grader to say.
@@ -36,7 +37,7 @@ export function fromRuns(
 }
 
 /** For a write that no run made soundly: each read is asked about it first. */
-export function fromTools(tool: string, { toolbox: { readers, writers }, allowlist }: PolicyDraft): Sketch {
+export function fromTools(tool: string, { toolbox: { readers, writers }, allowlist }: WholeDraft): Sketch {
   const argsOf = (names: readonly string[] = []): object => Object.fromEntries(names.map((name) => [name, name]))
   const real = writers.get(tool)?.calls.find(({ step }) => isRecord(step.args))?.step.args as object | undefined
   const args = { ...argsOf(writers.get(tool)?.args), ...real }
