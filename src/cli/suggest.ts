@@ -2,7 +2,8 @@ import { existsSync } from "node:fs"
 import type { Command } from "commander"
 import { InputError } from "../base/errors.ts"
 import { plural } from "../base/wording.ts"
-import { readToolList } from "../config/tool-list.ts"
+import { type ListedTool, readToolList } from "../config/tool-list.ts"
+import type { JudgeFlags } from "../evaluation/judges.ts"
 import { OutcomeJoin } from "../evaluation/outcome-join.ts"
 import { chooseRuns } from "../evaluation/stored-runs.ts"
 import { parseFieldMap } from "../formats/field-map.ts"
@@ -21,12 +22,13 @@ import { maskedDraft, policyYaml } from "../suggest/policy-yaml.ts"
 import { suggestPolicy } from "../suggest/suggest.ts"
 import { EXIT } from "./exit.ts"
 import { printNote, printProblems, printWarning, showProgress } from "./messages.ts"
-import { once, projectOption, type ReadingOptions, storeOption, withReading } from "./options.ts"
+import { CONFIG, once, projectOption, type ReadingOptions, storeOption, withReading } from "./options.ts"
 import { type OutputOptions, printAsItIs } from "./output.ts"
 import { withStore, withStoreIfAny } from "./store.ts"
 
-interface Options extends OutputOptions, ReadingOptions {
+interface Options extends OutputOptions, ReadingOptions, JudgeFlags {
   tools?: string
+  from?: string
 }
 
 const EVALUATION_ID = /^ev-[0-9a-f]+$/
@@ -37,25 +39,79 @@ export function declare(command: Command): void {
   withReading(command)
     .argument("[files...]", "transcripts, or ids of evaluations (default: the served runs, or the newest evaluation)")
     .option("--tools <file>", "an MCP server's answer to tools/list, or the tools of a model request", once)
+    .option("--from <file>", "draft from a written procedure, with a model, and try the rules on the runs", once)
+    .option("--judge <model>", "the model for --from, such as openai/gpt-4.1 (default: the config's judge)", once)
+    .option("--judge-url <url>", "its endpoint, such as http://localhost:11434/v1", once)
+    .option("--no-cache", "ask the model again, whatever it answered before")
+    .option(...CONFIG)
     .option("--all", "name every exception to a rule")
     .option("--json", "print the draft with its figures as JSON")
     .addOption(storeOption("where evaluations and served runs are kept"))
     .addOption(projectOption())
-    .action(suggest)
+    .action((named: string[], options: Options) =>
+      options.from === undefined ? fromRuns(named, options) : fromProcedure(options.from, named, options),
+    )
 }
 
-async function suggest(named: string[], options: Options): Promise<void> {
+interface Material {
+  listed?: ListedTool[]
+  examples: Examples
+  files: string[]
+  problems: Problem[]
+  notes: string[]
+  secrets: Secrets
+}
+
+async function readMaterial(named: string[], options: Options): Promise<Material> {
   const listed = options.tools === undefined ? undefined : await readToolList(options.tools)
   const ids = named.filter((name) => EVALUATION_ID.test(name) && !existsSync(name))
   const files = named.filter((name) => !ids.includes(name))
   const examples = new Examples()
   const problems = files.length > 0 ? await addFiles(examples, files, options) : []
-  const notes = ids.length > 0 || (named.length === 0 && !listed) ? await addStored(examples, ids, options) : []
+  // A model is told only of runs that the user named.
+  const takesStored = ids.length > 0 || (named.length === 0 && !listed && options.from === undefined)
+  const notes = takesStored ? await addStored(examples, ids, options) : []
   printProblems(problems, options.all)
   if (problems.length > 0) notes.push(`${plural(problems.length, "record")} could not be read.`)
   if (examples.all.length === 0 && named.length > 0) throw new InputError("There is no run to learn from.")
-
   const secrets = new Secrets(...examples.all.map(({ run }) => foundIn(run)))
+  return { listed, examples, files, problems, notes: [...examples.notes(), ...notes], secrets }
+}
+
+async function fromProcedure(file: string, named: string[], options: Options): Promise<void> {
+  const { namedJudge } = await import("../evaluation/judges.ts")
+  const { readProcedure } = await import("../suggest/prose/read-procedure.ts")
+  const { Drafter } = await import("../suggest/prose/drafter.ts")
+  const { draftProcedure } = await import("../suggest/prose/draft-procedure.ts")
+  const { procedureYaml, summaryLines } = await import("../suggest/prose/write-draft.ts")
+
+  const procedure = await readProcedure(file, options.encoding)
+  const model = await namedJudge(options)
+  if (!model) throw new InputError("--from needs a model. Name it with --judge, or under `judge` in nofluke.yaml.")
+  const { listed, examples, problems, notes, secrets } = await readMaterial(named, options)
+  const draft = await withStore({ ...options, create: true }, async ({ judgeMemory }) =>
+    draftProcedure(procedure, {
+      drafter: await Drafter.open(model, judgeMemory, options.cache ?? true),
+      examples: examples.all,
+      listed,
+      secrets,
+      onProgress: (done) => showProgress(() => `Drafted ${done} of ${plural(procedure.clauses.length, "clause")}`),
+    }),
+  )
+  draft.notes.unshift(...notes)
+  const policy = procedureYaml(draft, options.all)
+  const { definition, alsoExpected, ...figures } = draft
+  await printAsItIs([options.json ? `${printable(JSON.stringify({ ...figures, policy }))}\n` : policy])
+  summaryLines(draft).forEach(printNote)
+  if (problems.length > 0) process.exitCode = EXIT.badInput
+  else if (draft.uncovered.some(({ cause }) => cause === "outage")) process.exitCode = EXIT.undecided
+  else if (draft.rules.length === 0) process.exitCode = EXIT.failed
+}
+
+async function fromRuns(named: string[], options: Options): Promise<void> {
+  if ((options.judge ?? options.judgeUrl ?? options.config) !== undefined || options.cache === false)
+    throw new InputError("A model is used only to draft from a written procedure. Name that with --from.")
+  const { listed, examples, files, problems, notes, secrets } = await readMaterial(named, options)
   const draft = maskedDraft(suggestPolicy(examples.all, listed), secrets)
   const gaps = new Map(examples.all.flatMap(({ run }) => run.gaps ?? []).map((gap) => [gapKey(gap), gap]))
   for (const gap of [...gaps.values()].slice(0, options.all ? undefined : GAPS_SHOWN))
@@ -65,7 +121,7 @@ async function suggest(named: string[], options: Options): Promise<void> {
     throw new InputError(
       "The runs record no tool call, so there is nothing to draft. Name the tools with --tools, or write rules about replies.",
     )
-  draft.notes.unshift(...examples.notes(), ...notes)
+  draft.notes.unshift(...notes)
   const policy = policyYaml(draft, options.all)
   const { runs, stock, tools, rules } = draft
   const whole = { runs, stock, notes: draft.notes, tools, rules: rules.map(({ checks, ...rule }) => rule), policy }
