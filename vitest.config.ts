@@ -22,7 +22,7 @@ const SLOW = local(".slow.test.ts")
 /** Run on SQLite by `npm test` or `npm run test:slow`, and again on PostgreSQL. */
 const ON_BOTH_STORES = [
   "src/store/contract/*.test.ts",
-  "src/monitor/{settle,redact-piece,judging/judge-some,signals/signals}?(.slow).test.ts",
+  "src/monitor/{settle,served-limits,redact-piece,judging/judge-some,signals/signals}?(.slow).test.ts",
   "test/!(browser|corpus)/{compatibility,copy,projects,production,calibrate,compare,history,resume,replay,promote}?(.slow).test.ts",
   "test/serve/{alerts,any-run,bad-runs,deletion,evaluations,guard,judging,policy,promote,review,runs,trends}?(.slow).test.ts",
 ]

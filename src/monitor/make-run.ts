@@ -22,6 +22,7 @@ import { measuresOf } from "./measures/measures-of.ts"
 import type { Monitor } from "./monitor.ts"
 import { redactedRun } from "./redact-piece.ts"
 import type { TraceGroup } from "./regroup.ts"
+import { sharesOf } from "./served-limits.ts"
 
 interface State {
   /** It is graded before its traces have gone quiet. */
@@ -70,12 +71,13 @@ export async function makeRun(
 }
 
 async function graded(
-  { policy, plan }: Monitor,
+  monitor: Monitor,
   run: Run,
   { key, was }: TraceGroup,
   pieces: readonly Piece[],
   state: State,
 ): Promise<PublishedRun> {
+  const { policy, plan } = monitor
   const { isArriving, isOver, isCut, receivedAt } = state
   const byCode = grade(run, { policy, ongoing: !isOver && !isCut })
   const status = await judgeStatus(plan, run, byCode.grade, state)
@@ -101,6 +103,7 @@ async function graded(
     columns: runColumns(served, receivedAt),
     findings: findingRows(run, whole.grade),
     measures,
+    shares: sharesOf(monitor, run),
     job: status.order,
   }
 }

@@ -11,6 +11,7 @@ import { gradingLimitMs, quietTimes, RUN_LIMIT } from "./limits.ts"
 import { makeRun } from "./make-run.ts"
 import type { Monitor } from "./monitor.ts"
 import { Conversations, regroup, type TraceGroup } from "./regroup.ts"
+import { ServedLimits } from "./served-limits.ts"
 
 /** The pieces of the traces that one settling has read. */
 class StoredPieces {
@@ -123,7 +124,13 @@ export async function settleSome(
   }
   const jobs = await monitor.store.judgeJobs.of(monitor.plan ? claims.map(({ id }) => id) : [])
 
-  const publication: Publication = { now, namesakes: { names, runs: namesakes }, replaces: [], runs: [], traces: [] }
+  const publication: Omit<Publication, "runs"> = {
+    now,
+    namesakes: { names, runs: namesakes },
+    replaces: [],
+    traces: [],
+  }
+  const limits = new ServedLimits(monitor)
   for (const group of regroup(moving, keys, claims)) {
     const traces = [...group.traces.values()].sort((a, b) => a.seq - b.seq)
     const graded = within(traces, RUN_LIMIT)
@@ -136,9 +143,9 @@ export async function settleSome(
     const state = { ...progress, isShared, isReread, isAlone: alone !== undefined, failure, job: jobs.get(group.id) }
     const read = graded.flatMap(({ id }) => pieces.of(id))
     const whose = traces.map(({ id, user, conversation }) => standIn(id, identities.get(id) ?? { user, conversation }))
-    const run = traces.length > 0 ? await makeInTime(monitor, group, { read, whose }, state, warn) : undefined
+    const run =
+      traces.length > 0 ? await limits.add((by) => makeInTime(by, group, { read, whose }, state, warn)) : undefined
     if (group.was) publication.replaces.push(group.was)
-    if (run) publication.runs.push(run)
     const waits = run?.summary.process.waiting || run?.summary.judging?.status === "waiting"
     for (const trace of traces) {
       const settled = identities.has(trace.id) ? trace.arrived : trace.settled
@@ -151,7 +158,7 @@ export async function settleSome(
     }
   }
   // If it is refused, the traces are still due.
-  await traffic.publish(publication)
+  await traffic.publish({ ...publication, ...(await limits.conclude(publication.replaces)) })
   return due.length
 }
 

@@ -57,6 +57,7 @@ function workOnProject(project: string, parts: Parts, checks: PQueue): Promise<u
         note(`${whose}${text(incidentHeadline(incident))}. ${text(incidentDetail(incident))}`)
       return false
     }),
+    loop("Old shares of limits could not be deleted.", LONGEST_PAUSE_MS.expiring, () => settler.run(expireShares)),
     ...(monitor.destinations ?? []).map(({ name }) =>
       loop(`Messages for ${name} have to wait.`, QUEUE_PAUSE_MS, async () => {
         const tried = await settler.run(deliverAlert, name)
@@ -80,6 +81,7 @@ function workOnProject(project: string, parts: Parts, checks: PQueue): Promise<u
   return Promise.all(loops)
 }
 
+export const expireShares = ({ store }: Monitor) => store.guardSessions.expireShares(Date.now())
 export const expireRuns = ({ store }: Monitor, before: number) => store.traffic.forget({ before })
 
 /** Run once for each project, as the server starts. */

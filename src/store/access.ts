@@ -10,7 +10,7 @@ export interface Opened extends Access {
 
 /** Brings the database up to date, and from then on owns it. */
 export async function accessTo(database: Database): Promise<Opened> {
-  const { name, queries, now, partitions, holdTraces } = database
+  const { name, queries, now, partitions, holdTraces, holdNames } = database
   const fail = (error: unknown): never => {
     throw error instanceof DamagedRecord ? damagedStore(name, error) : database.explain(error)
   }
@@ -33,5 +33,5 @@ export async function accessTo(database: Database): Promise<Opened> {
     fail(error)
   }
   const close = (): Promise<void> => queries.destroy().catch(fail)
-  return { read, write, fail, now, partitions, holdTraces, scrub: () => read(database.scrub), close }
+  return { read, write, fail, now, partitions, holdTraces, holdNames, scrub: () => read(database.scrub), close }
 }

@@ -38,6 +38,8 @@ export interface Database {
   beginSnapshot?(transaction: Queries): Promise<void>
   /** Makes or locks the rows of these traces, in the order of their ids, and numbers new ones in the order given. */
   holdTraces?(transaction: Queries, ids: readonly string[], now: number): Promise<Selectable<Schema["traces"]>[]>
+  /** Until the transaction ends, no other one that holds any of these names goes on. */
+  holdNames?(transaction: Queries, names: readonly string[]): Promise<void>
   /** Lets the table's numbering go on from rows that came with their own `seq`. */
   resumeSerial?(transaction: Queries, table: string): Promise<void>
   /** Removes the copies of deleted rows that the database still holds, as far as it can. */
@@ -56,7 +58,7 @@ export interface Partitions {
 }
 
 /** How a part of the store reaches the database. Errors come back explained. */
-export interface Access extends Pick<Database, "now" | "partitions" | "holdTraces"> {
+export interface Access extends Pick<Database, "now" | "partitions" | "holdTraces" | "holdNames"> {
   read<Result>(query: (queries: Queries) => Promise<Result>): Promise<Result>
   /** `in turn`, unless it says otherwise. */
   write<Result>(change: (transaction: Queries) => Promise<Result>, overlap?: Overlap): Promise<Result>

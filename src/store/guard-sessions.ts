@@ -1,9 +1,11 @@
 import { randomInt } from "node:crypto"
 import { type Packed, toKey, toKeyOrNull } from "./codec.ts"
 import type { Access } from "./database.ts"
+import { expireShares, type ShareChange, stillStands, writeShares } from "./guard-shares.ts"
 
 /** Sessions of the guard over HTTP. The store cannot read them. */
-export function sqlGuardSessions({ read, write }: Access) {
+export function sqlGuardSessions(access: Access) {
+  const { read, write, holdNames } = access
   return {
     get: (id: string): Promise<(Packed & { revision: number }) | undefined> =>
       read((queries) =>
@@ -33,19 +35,22 @@ export function sqlGuardSessions({ read, write }: Access) {
       )
       return numInsertedOrUpdatedRows === 1n
     },
-    /** Durable on return. False when the stored revision is no longer this one. */
-    async replace(id: string, session: Packed, revision: number): Promise<boolean> {
-      const { numUpdatedRows } = await write(
-        (transaction) =>
-          transaction
-            .updateTable("guard_sessions")
-            .set({ ...session, revision: revision + 1, updated_at: Date.now() })
-            .where("id", "=", id)
-            .where("revision", "=", revision)
-            .executeTakeFirstOrThrow(),
-        "beside",
-      )
-      return numUpdatedRows === 1n
-    },
+    /**
+     * Stores the session and its change of the shares, or neither. Durable on return. False when the stored revision is
+     * no longer this one, or the change no longer stands.
+     */
+    replace: (id: string, session: Packed, revision: number, shares: ShareChange): Promise<boolean> =>
+      write(async (transaction) => {
+        if (!(await stillStands(transaction, shares, holdNames))) return false
+        const { numUpdatedRows } = await transaction
+          .updateTable("guard_sessions")
+          .set({ ...session, revision: revision + 1, updated_at: Date.now() })
+          .where("id", "=", id)
+          .where("revision", "=", revision)
+          .executeTakeFirstOrThrow()
+        if (numUpdatedRows === 1n) await writeShares(transaction, shares)
+        return numUpdatedRows === 1n
+      }, "beside"),
+    expireShares: (now: number): Promise<boolean> => expireShares(access, now),
   }
 }

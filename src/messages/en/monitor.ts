@@ -134,6 +134,8 @@ export const MONITOR = {
   preview_asks_no_judge: () => NO_JUDGE,
   preview_keeps_rule: ({ rule }: { rule: string }) =>
     `The rule "${rule}" is not in the policy's file, so it keeps its stored results.`,
+  preview_limit_unread: ({ runs }: { runs: number }) =>
+    `the preview had time to count the calls of only ${runs} of the stored runs, and \`nofluke grade\` counts them all`,
   preview_leaves_rule: ({ rule }: { rule: string }) =>
     `The rule "${rule}" is new or edited, so it is undecided. ${NO_JUDGE}`,
 } satisfies Entries

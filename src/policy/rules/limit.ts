@@ -7,7 +7,7 @@ import type { ToolStep } from "../../run/run.ts"
 import { keyText } from "../cel/values.ts"
 import { ExpressionError, NoEvidence, unlessItFails } from "../doubt.ts"
 import { isTrue } from "../expression.ts"
-import { clear, comparable } from "../hidden.ts"
+import { clear, comparable, redactedIn } from "../hidden.ts"
 import type { Issued } from "../history.ts"
 import { amountText, ONE, toAmount } from "../limits/amount.ts"
 import type { Limit, Share, Use, Used } from "../limits/usage.ts"
@@ -65,8 +65,10 @@ export function keyOf({ per }: Limit, { scope, history: { hidden } }: RunState):
   if ([value].flat().some((part) => part === undefined || part === null))
     throw new ExpressionError(message("quota_key_missing", { per: per.shown }))
   const identity = (part: unknown): string => {
+    // A key must be the same in a run in which nothing was redacted.
+    if (!hidden || redactedIn(part).length === 0) return valueIdentity(part)
     const text = keyText(part)
-    return valueIdentity(hidden ? (text === undefined ? comparable(part, hidden) : hidden.identity(text)) : part)
+    return valueIdentity(text === undefined ? comparable(part, hidden) : hidden.identity(text))
   }
   return Array.isArray(value) ? `[${value.map(identity).join()}]` : identity(value)
 }

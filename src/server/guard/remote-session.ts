@@ -66,6 +66,10 @@ export class RemoteSession {
     return this.#log.state.steps.length
   }
 
+  get sharesGivenBack(): Promise<unknown> {
+    return this.#log.limits.idle
+  }
+
   get unsettled(): Operation[] {
     return [...this.core.unsettled, ...this.#overdueWrites.map((step) => this.#log.operation(step, OVERDUE))]
   }

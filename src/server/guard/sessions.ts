@@ -11,6 +11,7 @@ import { digest, type Packed, packJson, unpackJson } from "../../store/codec.ts"
 import { workOf } from "./dispatcher.ts"
 import { type GuardAnswer, RemoteSession, type RemoteState } from "./remote-session.ts"
 import type { GuardRequest } from "./shapes.ts"
+import { StoredLimits } from "./stored-limits.ts"
 
 /** For the policy to decide one request. */
 export const DECIDES_WITHIN_MS = 5000
@@ -76,27 +77,33 @@ export class Sessions {
     return opened
   }
 
-  async open(id: string): Promise<OpenedSession> {
+  async open(id: string, limits = this.#newLimits()): Promise<OpenedSession> {
     const row = this.#vault.rowOf(id)
     const stored = await this.#monitor.store.guardSessions.get(row)
     if (!stored) throw new Refusal(404, message("no_such_session"))
     // From here until a change is applied, the policy runs and nothing waits for the store.
     await this.#monitor.deadline.begin(workOf(this.#monitor.settings.project, id), DECIDES_WITHIN_MS)
     const kept = this.#vault.open<Kept>(row, stored)
-    return { session: new RemoteSession(...this.#guards[kept.mode], kept), kept, revision: stored.revision }
+    const [guard, settings] = this.#guards[kept.mode]
+    return { session: new RemoteSession(guard, { ...settings, limits }, kept), kept, revision: stored.revision }
   }
 
   /** Answers once the change is on disk. */
   async change(change: SessionChange): Promise<GuardAnswer> {
+    const limits = this.#newLimits()
     for (let tries = 0; tries < TRIES; tries++) {
-      const made = await this.#try(change)
+      const made = await this.#try(change, limits.begin())
       if (made) return made
     }
     throw new Refusal(429, message("session_contended"))
   }
 
-  async #try({ request, concludes, apply }: SessionChange): Promise<GuardAnswer | undefined> {
-    const { session, kept, revision } = await this.open(request.session)
+  #newLimits(): StoredLimits {
+    return new StoredLimits(this.#monitor.loadedPolicy, (parts) => this.#vault.conceal(parts))
+  }
+
+  async #try({ request, concludes, apply }: SessionChange, limits: StoredLimits): Promise<GuardAnswer | undefined> {
+    const { session, kept, revision } = await this.open(request.session, limits)
     const receipt = { id: request.requestId, request: digest(canonicalJson(request)) }
     const earlier = kept.receipts.find(({ id }) => id === receipt.id)
     if (earlier) {
@@ -107,6 +114,7 @@ export class Sessions {
     }
 
     const answer = await apply(session)
+    await session.sharesGivenBack
     this.#monitor.deadline.end()
     if ("cleared" in answer) return answer
     const json = JSON.stringify({ ...kept, ...session.state, receipts: [...kept.receipts, { ...receipt, answer }] })
@@ -118,7 +126,8 @@ export class Sessions {
       )
     }
     const row = this.#vault.rowOf(request.session)
-    const stored = await this.#monitor.store.guardSessions.replace(row, this.#vault.seal(row, json), revision)
+    const sealed = this.#vault.seal(row, json)
+    const stored = await this.#monitor.store.guardSessions.replace(row, sealed, revision, limits.change)
     return stored ? answer : undefined
   }
 }
@@ -130,14 +139,21 @@ const TAG_BYTES = 16
 /** Rules need a session's text as it was, so it is encrypted where telemetry is redacted. */
 class Vault {
   readonly #secret: Uint8Array
+  readonly #limitKey: Buffer
 
   constructor(secret: Uint8Array) {
     this.#secret = secret
+    this.#limitKey = this.#key("limits")
   }
 
   /** Not the id's redacted form, which two ids may share and which changes with `--redact`. */
   rowOf(session: string): string {
     return createHmac("sha256", this.#key("ids")).update(JSON.stringify(session)).digest("base64url")
+  }
+
+  /** The key of a limit may be a person's id, and its shares outlast that person's deletion. */
+  conceal(parts: string[]): string {
+    return createHmac("sha256", this.#limitKey).update(JSON.stringify(parts)).digest("base64url")
   }
 
   seal(row: string, json: string): Packed {

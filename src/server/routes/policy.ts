@@ -5,8 +5,10 @@ import type { Evaluation } from "../../grade/evaluation.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
+import { DraftLimits } from "../../monitor/preview/draft-limits.ts"
 import { compileText, type Preview, previewSlice, type TypedPolicy } from "../../monitor/preview/preview.ts"
 import { progressOf } from "../../monitor/settle.ts"
+import type { Policy } from "../../policy/policy.ts"
 import { maskOf } from "../../report/masked.ts"
 import { FINDING } from "../../run/finding.ts"
 import { VERDICT } from "../../run/grade.ts"
@@ -62,6 +64,8 @@ const preview = z.object({
 // Each waits here and not in the thread, so that its time limit counts only its own work.
 const turnsIn = oneForEach((_: ServerParts) => new PQueue({ concurrency: 1 }))
 
+const limitsOf = oneForEach((_: Monitor) => new DraftLimits())
+
 export const getPolicy = route({
   method: "get",
   path: "/api/policy",
@@ -104,9 +108,11 @@ export const previewPolicy = route({
     const typed = compileText(policy)
     if ("mistakes" in typed)
       return { ...typed, warnings: [], warningDetails: [], rules: [], tried: 0, total: 0, changed: [] }
+    const slice = { name: JSON.stringify([policy, evaluation]), isFirst: cursor === undefined }
+    const share: Sharing = (draft, runs) => limitsOf(monitor).applyTo(draft, runs, slice)
     return evaluation === undefined
-      ? previewOnServed(monitor, typed, cursor)
-      : previewOnEvaluation(monitor.store, typed, evaluation, cursor)
+      ? previewOnServed(monitor, typed, share, cursor)
+      : previewOnEvaluation(monitor.store, typed, share, evaluation, cursor)
   },
 })
 
@@ -125,6 +131,9 @@ function explain(error: NodeJS.ErrnoException): never {
 }
 
 type PreviewedRuns = AsyncGenerator<GradedRun & { ongoing?: boolean; next?: string }>
+
+/** Gives the policy under which these runs share their limits. */
+type Sharing = (policy: Policy, runs: PreviewedRuns) => Promise<Policy>
 
 async function* evaluated(store: Store, id: string, offset: number, total: number): PreviewedRuns {
   let done = offset
@@ -154,7 +163,13 @@ async function* served(monitor: Monitor, first: Position | undefined): Previewed
   } while (after)
 }
 
-async function previewOnEvaluation(store: Store, typed: TypedPolicy, id: string, cursor = "0"): Promise<Preview> {
+async function previewOnEvaluation(
+  store: Store,
+  typed: TypedPolicy,
+  share: Sharing,
+  id: string,
+  cursor = "0",
+): Promise<Preview> {
   if (!/^\d{1,15}$/.test(cursor)) throw new Refusal(400, message("invalid_cursor", { of: "slice" }))
   const evaluation = await finishedEvaluation(store, id, "preview")
   refuseWithoutSteps(evaluation)
@@ -167,14 +182,22 @@ async function previewOnEvaluation(store: Store, typed: TypedPolicy, id: string,
     allRules: suite === undefined ? undefined : rules,
     hadJudge: judge !== undefined,
   }
-  const slice = await previewSlice(typed, basis, evaluated(store, id, Number(cursor), total), maskOf(store, id))
+  // The trials of a suite never share a limit.
+  const policy = suite === undefined ? await share(typed.policy, evaluated(store, id, 0, total)) : typed.policy
+  const rest = evaluated(store, id, Number(cursor), total)
+  const slice = await previewSlice({ ...typed, policy }, basis, rest, maskOf(store, id))
   return { ...slice, total }
 }
 
-async function previewOnServed(monitor: Monitor, { policy, lines }: TypedPolicy, cursor?: string): Promise<Preview> {
+async function previewOnServed(
+  monitor: Monitor,
+  { policy, lines }: TypedPolicy,
+  share: Sharing,
+  cursor?: string,
+): Promise<Preview> {
   const { store, redactor, loadedPolicy } = monitor
   const runs = served(monitor, positionOf(cursor))
-  const typed = { policy: redactor.seeingThrough(policy), lines }
+  const typed = { policy: await share(redactor.seeingThrough(policy), served(monitor, undefined)), lines }
   const slice = await previewSlice(typed, { policy: loadedPolicy, hadJudge: false }, runs)
   return { ...slice, total: (await store.measures.count(ALL_TIME)).runs }
 }

@@ -60,6 +60,7 @@ async function opened() {
     columns: runColumns({ run, result }, now),
     findings: findingRows(run, result),
     measures: {},
+    shares: [],
   }))
   await store.traffic.publish({ now, replaces: [], runs, traces: [] })
   return store

@@ -26,3 +26,9 @@ export async function lock(transaction: Queries, schema: string, kind: keyof typ
     case current_setting('synchronous_commit') when 'off' then set_config('synchronous_commit', 'on', true) end,
     ${sql.join(locks)}`.execute(transaction)
 }
+
+/** Always in one order, so that two transactions never wait for each other. Two names may share a lock. */
+export async function lockNames(transaction: Queries, schema: string, names: readonly string[]): Promise<void> {
+  const keys = names.map((name) => String(hash("sha256", `${schema} ${name}`, "buffer").readBigInt64BE()))
+  for (const key of keys.sort()) await sql`select pg_advisory_xact_lock(${key}::bigint)`.execute(transaction)
+}

@@ -4,7 +4,7 @@ import { NoStore } from "../codec.ts"
 import type { Database } from "../database.ts"
 import { DEFAULT_PROJECT } from "../projects/project-name.ts"
 import { BULKY, type Schema } from "../schema/tables.ts"
-import { lock } from "./locks.ts"
+import { lock, lockNames } from "./locks.ts"
 import { dateKeys, dayPartitions, KEYS_PER_DAY } from "./partitions.ts"
 import { sharedPool, storeDialect } from "./pool.ts"
 
@@ -63,6 +63,7 @@ export async function openPostgres(url: string, name: string, project: string, c
         on conflict (id) do update set arrived = traces.arrived returning *`
       return (await held.execute(transaction)).rows
     },
+    holdNames: (transaction, names) => lockNames(transaction, schema, names),
     async resumeSerial(transaction, table) {
       await sql`select setval(${`"${schema}".${table}_seq_seq`}::regclass, greatest(1, max(seq % ${sql.lit(KEYS_PER_DAY)})))
         from ${sql.id(schema, table)}`.execute(transaction)

@@ -1,5 +1,6 @@
 import { toKey } from "../codec.ts"
 import { inSlices, type Partitions, type Queries } from "../database.ts"
+import { outdatedTraces, sharesOfRuns } from "../traces/live-shares.ts"
 import type { Forgetting, Owner } from "../traces/traffic.ts"
 import { servedRuns } from "./read.ts"
 
@@ -48,8 +49,17 @@ export async function deleteSome(
   await inSlices(names, (slice) => transaction.deleteFrom("outbox").where("run", "in", slice))
   for (const table of ["judge_jobs", "labels", "judgements"] as const)
     await inSlices(ids, (slice) => transaction.deleteFrom(table).where("run", "in", slice))
+  // A run that expires leaves the verdicts of later ones as they are, or each would be graded again as it grew old.
+  const freed = "before" in what ? [] : await sharesOfRuns(transaction, await servedSeqs(transaction, ids))
   const runsGone = await inSlices(ids, (slice) =>
     transaction.deleteFrom("runs").where("evaluation", "is", null).where("id", "in", slice).returning("seq"),
+  )
+  await inSlices(await outdatedTraces(transaction, freed, []), (slice) =>
+    transaction
+      .updateTable("traces")
+      .set({ due_at: 0 })
+      .where("seq", "in", seqsOf(slice.map(({ was }) => was)))
+      .whereRef("arrived", "=", "settled"),
   )
   const before = "before" in what ? what.before : undefined
   await partitions?.release(transaction, "traces", seqsOf(tracesGone), before)
@@ -58,6 +68,10 @@ export async function deleteSome(
 }
 
 const seqsOf = (rows: readonly { seq: number }[]): number[] => rows.map(({ seq }) => seq)
+
+async function servedSeqs(queries: Queries, ids: readonly string[]): Promise<number[]> {
+  return seqsOf(await inSlices(ids, (slice) => servedRuns(queries).select("seq").where("id", "in", slice)))
+}
 
 /** A trace that has not settled has no service on record, so a conversation id that any other user has is left out. */
 function soleConversations(transaction: Queries, user: string) {

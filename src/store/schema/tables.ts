@@ -168,6 +168,25 @@ export const TABLES = {
   live_bodies: { columns: { run: "rowid", encoding: "text", body: "bytes" }, key: ["run"], owner: "runs", bulky: true },
   live_texts: { columns: { run: "rowid", text: "text" }, key: ["run"], owner: "runs", bulky: true },
   live_measures: { columns: { run: "rowid", measures: "text" }, key: ["run"], owner: "runs" },
+  /**
+   * What each call of a served run took of a limit across conversations. `key` is a keyed hash, and `amount` is decimal
+   * text. A key, an amount or a time is null where the record does not show it.
+   */
+  live_shares: {
+    columns: {
+      run: "bigint",
+      place: "integer",
+      rule: "text",
+      key: "text?",
+      amount: "text?",
+      in_doubt: "integer",
+      taken_at: "real?",
+      expires_at: "real?",
+    },
+    key: ["run", "place"],
+    owner: "runs",
+    indexes: { run: { on: ["run", "place"], unique: true }, time: { on: ["rule", "key", "taken_at"] } },
+  },
 
   /** Also the queue of work: a trace is settled once `due_at` has passed. That is 0 if it is only to be read again. */
   traces: {
@@ -213,6 +232,15 @@ export const TABLES = {
     },
     key: ["id"],
     indexes: { conversation: { on: ["conversation"] }, person: { on: ["person"] }, updated_at: { on: ["updated_at"] } },
+  },
+  /**
+   * What the guard's calls took of limits across conversations. They outlast their sessions, so nothing here names a
+   * person: `account` is a keyed hash of the rule and its key. `amount` is decimal text.
+   */
+  guard_shares: {
+    columns: { id: "text", account: "text", amount: "text", taken_at: "real", expires_at: "real?" },
+    key: ["id"],
+    indexes: { account: { on: ["account", "taken_at", "amount"] }, expiry: { on: ["expires_at"] } },
   },
 
   judge_memory: { columns: { key: "text", value: "text", kept_at: "bigint" }, key: ["key"] },

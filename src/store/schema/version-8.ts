@@ -4,12 +4,12 @@ import { ifIntact, parse, toKeyOrNull, unpackJson } from "../codec.ts"
 import type { Database, Queries } from "../database.ts"
 import { fromServedBody, type ServedBody } from "../runs/read.ts"
 import { summarise } from "../runs/summary.ts"
-import { createIndexes } from "./create.ts"
+import { createIndexes, createTable } from "./create.ts"
 
 const AT_ONCE = 100
 const where = "evaluation is null and mode is not null"
 
-/** Gives each run that went wrong its failure mode. */
+/** Gives each run that went wrong its failure mode, and adds the tables for limits across conversations. */
 export async function toVersion8(transaction: Queries, ddl: Database["ddl"]): Promise<void> {
   await transaction.schema.alterTable("runs").addColumn("mode", "text").execute()
   await indexEvaluatedRuns(transaction)
@@ -20,6 +20,26 @@ export async function toVersion8(transaction: Queries, ddl: Database["ddl"]): Pr
     mode_service: { on: ["service", "started_at", "mode", "evaluation"], where },
   })
   await ddl.analyse?.(transaction, ["runs"])
+  await createTable(transaction, ddl, "live_shares", {
+    columns: {
+      run: "bigint",
+      place: "integer",
+      rule: "text",
+      key: "text?",
+      amount: "text?",
+      in_doubt: "integer",
+      taken_at: "real?",
+      expires_at: "real?",
+    },
+    key: ["run", "place"],
+    owner: "runs",
+    indexes: { run: { on: ["run", "place"], unique: true }, time: { on: ["rule", "key", "taken_at"] } },
+  })
+  await createTable(transaction, ddl, "guard_shares", {
+    columns: { id: "text", account: "text", amount: "text", taken_at: "real", expires_at: "real?" },
+    key: ["id"],
+    indexes: { account: { on: ["account", "taken_at", "amount"] }, expiry: { on: ["expires_at"] } },
+  })
 }
 
 /** From their stored grades, since the policy is not at hand. A run whose body is damaged gets no mode. */

@@ -5,13 +5,15 @@ import { orderJobs } from "../judge/jobs.ts"
 import { judgementRows, keepJudgements } from "../judge/labels.ts"
 import type { ServedBody } from "../runs/read.ts"
 import { insertIndexed } from "../runs/write.ts"
+import { insertShares, outdatedTraces, selectTaken, sharesOfRuns } from "./live-shares.ts"
 import { selectHolders, selectNamesakes } from "./read-traces.ts"
 import type { Publication, PublishedRun } from "./traffic.ts"
 
 type Encoded = ReturnType<typeof encodeRun>
 
 /** Done before the write lock is taken. */
-export function encodeRun({ key, json, digest, summary, text, columns, findings, measures, job }: PublishedRun) {
+export function encodeRun(run: PublishedRun) {
+  const { key, json, digest, summary, text, columns, findings, measures, shares, job } = run
   const row = {
     ...columns,
     key: key ?? null,
@@ -19,7 +21,7 @@ export function encodeRun({ key, json, digest, summary, text, columns, findings,
     digest,
     summary: JSON.stringify(summary),
   }
-  return { row, findings, body: packJson(json), text, measures: JSON.stringify(measures), job }
+  return { row, findings, body: packJson(json), text, measures: JSON.stringify(measures), shares, job }
 }
 
 export async function writePublication(
@@ -31,7 +33,11 @@ export async function writePublication(
   if (!(await isCurrent(transaction, publication))) return false
   await rewritePieces(transaction, publication)
   const replaced = publication.replaces.map(({ stamp }) => stamp)
+  const sharesBefore = await sharesOfRuns(transaction, replaced)
   await inSlices(replaced, (slice) => transaction.deleteFrom("runs").where("seq", "in", slice))
+  const own = await ownTraces(transaction, publication)
+  const sharesAfter = runs.flatMap(({ shares }) => shares)
+  const outdated = await outdatedTraces(transaction, sharesBefore, sharesAfter)
   await partitions?.release(transaction, "runs", replaced)
   const placed = await insertIndexed(
     transaction,
@@ -45,6 +51,7 @@ export async function writePublication(
   await insertAll(transaction, "live_bodies", bodies)
   await insertAll(transaction, "live_texts", texts)
   await insertAll(transaction, "live_measures", measured)
+  await insertShares(transaction, placed)
   const gone = publication.replaces.flatMap(({ id }) => (ids.has(id) ? [] : id))
   await moveLabels(transaction, publication, new Set(gone))
   for (const table of ["judge_jobs", "labels", "judgements"] as const)
@@ -63,7 +70,7 @@ export async function writePublication(
   // Every row exists, so this is an update of many. A trace that has grown since it was read stays due, behind the others.
   const unused = { has_root: 0, records: 0, bytes: 0, received_at: 0 }
   // In the order in which ingest locks them, so that neither waits for the other for ever.
-  const traces = publication.traces.toSorted((a, b) => (a.was.id < b.was.id ? -1 : 1))
+  const traces = [...own, ...outdated].sort((a, b) => (a.was.id < b.was.id ? -1 : 1))
   await inSlices(traces, (slice) =>
     transaction
       .insertInto("traces")
@@ -93,6 +100,16 @@ export async function writePublication(
       ),
   )
   return true
+}
+
+/**
+ * Another process may have changed the shares that these runs were graded beside. They are then graded again, and are
+ * stored meanwhile: to refuse them would let only one process at a time get on, where all runs share one limit.
+ */
+async function ownTraces(transaction: Queries, { traces, runs, beside }: Publication): Promise<Publication["traces"]> {
+  if (!beside || (await selectTaken(transaction, beside)).digest === beside.digest) return traces
+  const limited = new Set(runs.flatMap(({ summary, shares }) => (shares.length > 0 ? summary.id : [])))
+  return traces.map((trace) => (limited.has(trace.run ?? "") && !trace.isArriving ? { ...trace, dueAt: 0 } : trace))
 }
 
 /** Whether no run was written, and no trace settled or deleted, since they were read. */

@@ -8,6 +8,7 @@ import { forgetCopies } from "../runs/forget-copies.ts"
 import type { RunSummary } from "../runs/graded-run.ts"
 import { servedRuns } from "../runs/read.ts"
 import { CLOCK_SKEW_MS } from "../runs/summary.ts"
+import { type SharesRead, selectTaken } from "./live-shares.ts"
 import { encodeRun, writePublication } from "./publish.ts"
 import {
   countPending,
@@ -85,6 +86,8 @@ export function sqlTraffic(access: Access) {
     /** The runs that have these conversation ids, by the `toKey` of each id. */
     namesakes: (conversations: readonly string[]): Promise<Map<string, Namesake[]>> =>
       read((queries) => selectNamesakes(queries, conversations)),
+    /** What served runs took of limits across conversations. */
+    taken: (wanted: Omit<SharesRead, "digest">) => read((queries) => selectTaken(queries, wanted)),
     /** All or nothing. False when another process has changed what it was made from. */
     async publish(publication: Publication): Promise<boolean> {
       const runs = publication.runs.map(encodeRun)

@@ -2,6 +2,7 @@ import type { JobOrder } from "../judge/jobs.ts"
 import type { RunSummary } from "../runs/graded-run.ts"
 import type { Measures } from "../runs/measures.ts"
 import type { FindingRow, runColumns } from "../runs/summary.ts"
+import type { LiveShare, SharesRead } from "./live-shares.ts"
 
 // Times are milliseconds since 1970.
 
@@ -72,6 +73,8 @@ export interface Publication {
   /** Each is removed, unless `runs` has its id. */
   replaces: RunClaim[]
   runs: PublishedRun[]
+  /** What other runs had taken of the limits that these were checked against. */
+  beside?: SharesRead
   /**
    * Each as it was read, and as it is to be. `dueAt` is when to look again, even if nothing arrives. One that `isArriving`
    * keeps its last piece unsettled, and so is still pending.
@@ -90,6 +93,7 @@ export interface PublishedRun {
   columns: ReturnType<typeof runColumns>
   findings: FindingRow[]
   measures: Measures
+  shares: LiveShare[]
   job?: JobOrder
   rewritten?: Rewritten[]
 }
