@@ -6,8 +6,8 @@ import type { Share, UsedElsewhere } from "../policy/limits/usage.ts"
 import type { Run } from "../run/run.ts"
 import { toKey } from "../store/codec.ts"
 import { storedAmount } from "../store/guard-shares.ts"
-import { finite, type LiveShare, ONLY_ASKED, type ShareRange } from "../store/traces/live-shares.ts"
-import type { Publication, PublishedRun } from "../store/traces/traffic.ts"
+import { finite, ONLY_ASKED } from "../store/traces/live-shares.ts"
+import type { LiveShare, Publication, PublishedRun, ShareRange } from "../store/traces/traffic.ts"
 import type { Monitor } from "./monitor.ts"
 
 /** Makes one run, with this monitor's policy. */

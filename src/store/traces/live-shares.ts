@@ -3,30 +3,10 @@ import { digest } from "../codec.ts"
 import { inSlices, insertAll, type Queries } from "../database.ts"
 import type { Schema } from "../schema/tables.ts"
 import { stateOf } from "./read-traces.ts"
-import type { Publication } from "./traffic.ts"
-
-/** What a served run's call took of a limit across conversations, or only asked of it. */
-export type LiveShare = Omit<Schema["live_shares"], "run" | "place">
+import type { LiveShare, Publication, ShareRange, SharesRead } from "./traffic.ts"
 
 /** The amount of a call that was checked against a limit and took nothing, such as one that failed. */
 export const ONLY_ASKED = "0"
-
-/** Shares of one rule in a period, with those that have no time. */
-export interface ShareRange {
-  rule: string
-  /** Null stands for the shares whose key is not known. Without any, it is all whose key is. */
-  keys?: (string | null)[]
-  from?: number
-  to?: number
-}
-
-/** What some runs were graded beside. */
-export interface SharesRead {
-  ranges: ShareRange[]
-  /** The stamps of the stored runs that they replace. */
-  without: number[]
-  digest: string
-}
 
 async function selectShares(queries: Queries, { rule, keys, from, to }: ShareRange): Promise<Schema["live_shares"][]> {
   const all = queries.selectFrom("live_shares").selectAll().where("rule", "=", rule)

@@ -8,7 +8,7 @@ import { forgetCopies } from "../runs/forget-copies.ts"
 import type { RunSummary } from "../runs/graded-run.ts"
 import { servedRuns } from "../runs/read.ts"
 import { CLOCK_SKEW_MS } from "../runs/summary.ts"
-import { type SharesRead, selectTaken } from "./live-shares.ts"
+import { selectTaken } from "./live-shares.ts"
 import { encodeRun, writePublication } from "./publish.ts"
 import {
   countPending,
@@ -20,7 +20,16 @@ import {
   stateOf,
 } from "./read-traces.ts"
 import { encodeArrivals, insertArrivals } from "./receive.ts"
-import type { Arrival, ArrivalTerms, Forgetting, Namesake, Publication, RunClaim, TraceState } from "./traffic.ts"
+import type {
+  Arrival,
+  ArrivalTerms,
+  Forgetting,
+  Namesake,
+  Publication,
+  RunClaim,
+  SharesRead,
+  TraceState,
+} from "./traffic.ts"
 
 /** Longer than another writer sleeps between its tries for the lock. */
 const PAUSE_MS = 15

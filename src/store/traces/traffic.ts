@@ -2,7 +2,7 @@ import type { JobOrder } from "../judge/jobs.ts"
 import type { RunSummary } from "../runs/graded-run.ts"
 import type { Measures } from "../runs/measures.ts"
 import type { FindingRow, runColumns } from "../runs/summary.ts"
-import type { LiveShare, SharesRead } from "./live-shares.ts"
+import type { Schema } from "../schema/tables.ts"
 
 // Times are milliseconds since 1970.
 
@@ -64,6 +64,26 @@ export interface Namesake {
   id: string
   key: string | null
   service: string | null
+}
+
+/** What a served run's call took of a limit across conversations, or only asked of it. */
+export type LiveShare = Omit<Schema["live_shares"], "run" | "place">
+
+/** Shares of one rule in a period, with those that have no time. */
+export interface ShareRange {
+  rule: string
+  /** Null stands for the shares whose key is not known. Without any, it is all whose key is. */
+  keys?: (string | null)[]
+  from?: number
+  to?: number
+}
+
+/** What some runs were graded beside. */
+export interface SharesRead {
+  ranges: ShareRange[]
+  /** The stamps of the stored runs that they replace. */
+  without: number[]
+  digest: string
 }
 
 export interface Publication {
