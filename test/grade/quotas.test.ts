@@ -1,5 +1,6 @@
 import { expect, test } from "vitest"
 import { workspace } from "../support/cli.ts"
+import { suiteWith } from "../support/suites.ts"
 
 const RULES = "rules: [{ id: daily, before: refund, limit: { max: 2, per: context.userId, within: 24h } }]"
 
@@ -32,5 +33,20 @@ const statuses = ({ runs }) => Object.fromEntries(runs.map(({ id, process }) => 
 
 test("grade orders the calls of all its files by time", async () => {
   const { json } = workspace(FILES)
+  const input = `${FILES["b.jsonl"]}\n${FILES["a.jsonl"]}`
+  expect(statuses(await json(["grade", "-", "--policy", "p.yaml"], { input }))).toEqual(EXPECTED)
   expect(statuses(await json(["grade", "a.jsonl", "b.jsonl", "--policy", "p.yaml"]))).toEqual(EXPECTED)
+})
+
+const SUITE = `policy: { rules: [{ id: "daily", before: "refund", limit: { max: 2, per: "context.userId", within: "24h" } }] },
+  trials: 3, cases: [{ id: "c", input: "x", context: { userId: "u1" } }],
+  agents: { a: async ({ tools }) => { await tools.refund({ id: "A1" }); return "done" } }`
+
+test("trials share no limit under the guard, while recorded runs that are graded again do", async () => {
+  const { evaluate, write, json } = suiteWith(SUITE)
+  const tried = await evaluate("--guard")
+  expect([Object.values(statuses(tried)), tried.summary.guard.denied]).toEqual([["pass", "pass", "pass"], 0])
+  for (const [name, text] of Object.entries(FILES)) write(name, text)
+  const { evaluation } = await json(["grade", "a.jsonl", "b.jsonl"])
+  expect(statuses(await evaluate("--regrade", evaluation))).toEqual(EXPECTED)
 })
