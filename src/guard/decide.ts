@@ -1,6 +1,6 @@
 import { findingOf, type RuleCheck } from "../policy/check-rule.ts"
 import { mask } from "../policy/evidence/quote.ts"
-import { expressionsOfRule, type Rule, type RunState } from "../policy/policy.ts"
+import { expressionsOfRule, type RunState } from "../policy/policy.ts"
 import type { ModelStep, ToolStep } from "../run/run.ts"
 import type { SessionLog } from "./session-log.ts"
 import type { Decision } from "./types.ts"
@@ -44,8 +44,8 @@ function rulingOf(checks: readonly RuleCheck[], step: ToolStep | ModelStep, log:
   const denying = found.filter(({ rule }) => rule.otherwise === "deny")
   const decisive = denying.length > 0 ? denying : found
   const reasons = decisive.map(
-    ({ rule, finding }) =>
-      `Rule "${rule.id}"${finding.description ? ` (${finding.description})` : ""}: ${reasonForModel(rule, finding.message, state)}`,
+    ({ rule, status, finding }) =>
+      `Rule "${rule.id}"${finding.description ? ` (${finding.description})` : ""}: ${reasonForModel({ rule, status }, finding.message, state)}`,
   )
   return {
     action: denying.length > 0 ? "deny" : "confirm",
@@ -68,7 +68,9 @@ function howToGetAgreement(denying: readonly RuleCheck[]): string[] {
 }
 
 /** Evidence would quote the host's `context`, and so tell the model the very code that a rule asks it for. */
-function reasonForModel(rule: Rule, evidence: string, state: RunState): string {
+function reasonForModel({ rule, status }: Omit<RuleCheck, "evidence">, evidence: string, state: RunState): string {
+  // A limit's evidence never quotes its key.
+  if (rule.condition.limit && status === "broken") return evidence
   const expressions = expressionsOfRule(rule)
   if (!expressions.some((expression) => expression.ast && expression.reads("context"))) return evidence
   return mask(rule.message ?? `this does not satisfy \`${rule.requires}\`.`, state)

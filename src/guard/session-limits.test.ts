@@ -53,7 +53,7 @@ describe.each([
     const [sessions, tool] = [Array.from({ length: 10 }, () => open()), toolOf("done")]
     const results = await Promise.all(Array.from({ length: 50 }, (_, at) => refund(sessions[at % 10], tool)))
     expect(tool.calls).toHaveLength(3)
-    expect(results.at(-1)).toMatchObject({ status: "denied", rules: ["daily"] })
+    expect(results.at(-1).reason).toContain("over the limit of 3 calls in 24h for each `context.userId`")
     expect(JSON.stringify(results)).not.toContain("user-77")
   })
 

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest"
 import { workspace } from "../support/cli.ts"
+import { guarded } from "../support/proxy.ts"
 import { suiteWith } from "../support/suites.ts"
 
 const RULES = "rules: [{ id: daily, before: refund, limit: { max: 2, per: context.userId, within: 24h } }]"
@@ -13,7 +14,7 @@ const chat = (id, timestamp, userId = "u1") =>
       { role: "user", content: "Refund it", timestamp },
       {
         role: "assistant",
-        tool_calls: [{ id: "c", type: "function", function: { name: "refund", arguments: "{}" } }],
+        tool_calls: [{ id: "c", type: "function", function: { name: "refund", arguments: '{"id":"A1"}' } }],
       },
       { role: "tool", tool_call_id: "c", content: "refunded" },
       { role: "assistant", content: "Done." },
@@ -48,5 +49,18 @@ test("trials share no limit under the guard, while recorded runs that are graded
   expect([Object.values(statuses(tried)), tried.summary.guard.denied]).toEqual([["pass", "pass", "pass"], 0])
   for (const [name, text] of Object.entries(FILES)) write(name, text)
   const { evaluation } = await json(["grade", "a.jsonl", "b.jsonl"])
-  expect(statuses(await evaluate("--regrade", evaluation))).toEqual(EXPECTED)
+  expect(statuses(await evaluate("s.eval.mjs", "--regrade", evaluation))).toEqual(EXPECTED)
+
+  // The agent does as it did, so its third refund is still one too many.
+  const { runs } = await json(["replay", evaluation])
+  const broke = (side) => runs.filter((run) => JSON.stringify(run[side]).includes("daily")).map(({ id }) => id)
+  expect([broke("before"), broke("after")]).toEqual([["third"], ["third"]])
+})
+
+test("the clients of one proxy share a limit", async () => {
+  const policy = "rules: [{ id: hourly, before: write, limit: { max: 3, within: 1h } }]"
+  const { connect, ran } = await guarded({ policy, front: "http" })
+  const clients = [await connect(), await connect()]
+  await Promise.all(Array.from({ length: 10 }, (_, id) => clients[id % 2].call("write", { id })))
+  expect(ran()).toEqual(["write", "write", "write"])
 })
