@@ -1,7 +1,16 @@
 import type { Message } from "../../base/message.ts"
 import { message } from "../../messages/message.ts"
+import type { Failure, ToolStatus, ToolStep } from "../../run/run.ts"
 import type { Expression } from "../expression.ts"
-import type { Issued } from "../history.ts"
+
+/** A call as the history keeps it, and changes it when it ends. */
+interface Issued {
+  step: number
+  call: ToolStep
+  status: ToolStatus
+  failure?: Failure
+  doubt?: Message
+}
 
 /** A rule's `limit`, compiled. */
 export interface Limit {
