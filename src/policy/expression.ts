@@ -3,14 +3,16 @@ import { composed } from "../base/composed.ts"
 import { messageOf } from "../base/errors.ts"
 import { isRecord } from "../base/json.ts"
 import type { Message } from "../base/message.ts"
-import { message } from "../messages/message.ts"
+import { message, text } from "../messages/message.ts"
 import { withinTime } from "./budget.ts"
 import { runDespite } from "./cel/despite-doubts.ts"
+import { diagnose } from "./cel/diagnose.ts"
+import { constantFailure } from "./cel/misuse.ts"
 import { type Program, parseProgram, programOf } from "./cel/environment.ts"
 import { comparedTools, lint, type Vocabulary } from "./cel/lint.ts"
 import { accessOf, type Bindings, type Node, walk } from "./cel/syntax.ts"
 import { TextKeyedMap } from "./cel/values.ts"
-import { type Doubt, ExpressionError, NoEvidence } from "./doubt.ts"
+import { type Doubt, ExpressionError, NoEvidence, unlessItFails } from "./doubt.ts"
 import { functionCallOf } from "./functions/index.ts"
 import { type Hidden, veiled } from "./hidden.ts"
 import type { Doubts, Scope, Variable } from "./scope.ts"
@@ -43,10 +45,24 @@ interface CompiledExpression {
 
 const SYNTAX_HINTS: [RegExp, string][] = [
   [/[“”‘’（），]/, " It holds full-width or curly punctuation; type the plain ASCII form."],
+  [/\?\.|\.\?|\?\?/, " For a field that may be missing, write has(a.b) ? a.b : DEFAULT."],
+  [/=>|\bfor \w+ in\b/, " Go through a list as list.exists(x, …), list.all(x, …) or list.map(x, …)."],
+  [/\[-?\d*:-?\d*\]/, " CEL has no slices. Write list[-1] for the last item, or text.substring(start, end)."],
   [/\b(?:and|or|not)\b/, " CEL writes and, or and not as &&, || and !."],
   [/[=!]==|[^=!<>]=[^=]/, " CEL compares with == and !=."],
   [/\\/, ' Write a pattern that holds backslashes as r"…".'],
 ]
+
+const CONVERT = " The kinds of its values do not fit. Convert one with string() or double(), or take an item of a list."
+
+/** By the library's code for a mistake of types. */
+const TYPE_HINTS: Record<string, string> = {
+  no_such_overload: CONVERT,
+  no_matching_overload: CONVERT,
+  cannot_index_type: " A text has no fields or items, and each of user and said is a list of texts.",
+  invalid_macro_argument: ' Write has(a.b), or "b" in a.',
+  invalid_logical_operand: ' Only true and false are conditions: write such as size(list) > 0 or reply != "".',
+}
 
 export function compileExpression(
   definition: ExpressionDefinition,
@@ -71,26 +87,34 @@ export function compileExpression(
   const mistakes = lint(program.ast, vocabulary)
   if (mistakes.length > 0) return refuse(...mistakes)
   const { error, type = "dyn" } = program.check()
-  if (error) return refuse(`is not valid CEL: ${reasonOf(error)}.`)
+  if (error) return refuse(`is not valid CEL: ${reasonOf(error)}.${TYPE_HINTS[error.code] ?? ""}`)
+  const failure = constantFailure(program.ast)
+  if (failure) return refuse(failure)
   if (expected && type !== "dyn" && !type.startsWith(expected)) {
     return refuse(`must give ${expected === "bool" ? "true or false" : "a list"}, but gives a value of type ${type}.`)
   }
   const secrets = [...walk(program.ast)].flatMap(([node, bound]) => secretOf(node, bound) ?? [])
   return {
-    expression: fromProgram(program, maskLiterals(source, secrets)),
+    expression: fromProgram(program, maskLiterals(source, secrets), literalsIn(secrets)),
     secrets: secrets.map((node) => fromProgram(programOf(node), "")),
     mistakes: [],
   }
 }
 
-/** Why an expression failed, on one line and without its source, which may hold a secret. */
+/** Most failures are of a fact's source on another tool's result, and are never shown. So their cause is sought on demand. */
+const diagnoses = new WeakMap<object, () => Message | undefined>()
+
+/** Why an expression failed, on one line and without any secret that its source holds. */
 export function reasonOf(error: unknown): string {
+  const why = diagnoses.get(error as object)?.()
+  if (why) return text(why)
   return (error as { summary?: string } | undefined)?.summary ?? messageOf(error)
 }
 
 /** `reasonOf` as data. */
 export function whyFailed(error: unknown): Message {
-  return error instanceof ExpressionError ? error.why : message("text", { text: reasonOf(error) })
+  const why = diagnoses.get(error as object)?.()
+  return why ?? (error instanceof ExpressionError ? error.why : message("text", { text: reasonOf(error) }))
 }
 
 export function isTrue(expression: Expression, scope: Scope): boolean {
@@ -118,7 +142,7 @@ function fromFunction(run: (scope: Scope) => unknown): Expression {
   }
 }
 
-function fromProgram(program: Program, shown: string): Expression {
+function fromProgram(program: Program, shown: string, secrets: readonly Node[] = []): Expression {
   const accesses = [...walk(program.ast)].flatMap(([node]) => accessOf(node) ?? [])
   const roots = new Set(accesses.map((access) => access.root))
   const fields = cached((variable) => [
@@ -138,7 +162,15 @@ function fromProgram(program: Program, shown: string): Expression {
       // has(args.x) would be false of broken JSON, and so let it through.
       if (readsArgument && typeof scope.args === "string")
         throw new NoEvidence(doubts?.args?.reason ?? message("arguments_not_json", {}))
-      return doubts ? runDespite(doubts, program.ast, scope) : program.run(scope)
+      try {
+        return doubts ? runDespite(doubts, program.ast, scope) : program.run(scope)
+      } catch (error) {
+        if (error instanceof NoEvidence || !(error instanceof Error)) throw error
+        // The scope moves on to the next item.
+        const locals = roots.has("item") ? { item: unlessItFails(() => scope.item) } : {}
+        diagnoses.set(error, () => diagnose(program.ast, scope, locals, secrets))
+        throw error
+      }
     },
   }
 }
@@ -150,11 +182,12 @@ function secretOf(node: Node, bound: Bindings): Node | undefined {
   return secret?.op === "id" ? (bound.get(secret.args) ?? secret) : secret
 }
 
+function literalsIn(parts: readonly Node[]): Node[] {
+  return parts.flatMap((part) => [...walk(part)].flatMap(([node]) => (node.op === "value" ? [node] : [])))
+}
+
 function maskLiterals(source: string, secrets: readonly Node[]): string {
-  const literals = secrets.flatMap((secret) =>
-    [...walk(secret)].flatMap(([node]) => (node.op === "value" ? [node] : [])),
-  )
-  return [...new Set(literals)]
+  return [...new Set(literalsIn(secrets))]
     .sort((a, b) => b.start - a.start)
     .reduce((text, node) => `${text.slice(0, node.start)}[secret]${text.slice(node.end)}`, source)
     .trim()

@@ -1,14 +1,15 @@
-import { type Context, Environment, type ParseResult, serialize } from "@marcbachmann/cel-js"
-import { composed } from "../../base/composed.ts"
+import { type Context, Environment, type ParseResult } from "@marcbachmann/cel-js"
 import { isRecord } from "../../base/json.ts"
 import { message } from "../../messages/message.ts"
 import { spendStep, withinBudget } from "../budget.ts"
 import { ExpressionError } from "../doubt.ts"
-import { FUNCTIONS, functionCallOf } from "../functions/index.ts"
+import { FUNCTIONS } from "../functions/index.ts"
 import type { Hidden } from "../hidden.ts"
 import type { Scope } from "../scope.ts"
 import { OPERAND, operand, withCheckedOperands } from "./redacted-operands.ts"
-import { argumentsOf, bindingOf, type Node, walk } from "./syntax.ts"
+import { registerConversions } from "./conversions.ts"
+import { sourceOf, widened } from "./rewrite.ts"
+import { bindingOf, type Node, walk } from "./syntax.ts"
 import { TextKeyedMap, toPlain } from "./values.ts"
 
 export interface Program {
@@ -52,6 +53,7 @@ function environment(): Environment {
     })
   }
   mixNumbers(shared)
+  registerConversions(shared)
   return shared
 }
 
@@ -82,13 +84,15 @@ function textEqualsNumber(text: string, number: number | bigint): false {
 
 let knownFunctions: string[] | undefined
 
+/** What a user may call. Optional values are turned off, and a name that ends in "_" is one that we add. */
 export function functionNames(): string[] {
   knownFunctions ??= [
     ...new Set(
       environment()
         .getDefinitions()
-        .functions.map((definition) => definition.name)
-        .filter((name) => name !== OVER_BUDGET && name !== OPERAND),
+        .functions.filter(({ signature }) => !/^optional/i.test(signature))
+        .map(({ name }) => name)
+        .filter((name) => !name.endsWith("_")),
     ),
   ]
   return knownFunctions
@@ -96,15 +100,15 @@ export function functionNames(): string[] {
 
 export function parseProgram(source: string): Program {
   const { ast } = environment().parse(source)
-  const widened = widen(source, ast)
-  const counted = metered(widened)
+  const wider = widened(ast)
+  const counted = metered(wider)
   const usual = environment().parse(counted)
   let forRedacted: ParseResult | undefined
   const names = [...walk(ast)].flatMap(([node]) => (node.op === "id" ? [node.args] : []))
   const run: Program["run"] = (scope, locals) => {
     current = scope
     if (current.hidden)
-      forRedacted ??= environment().parse(metered(withCheckedOperands(environment().parse(widened).ast)))
+      forRedacted ??= environment().parse(metered(withCheckedOperands(environment().parse(wider).ast)))
     const parsed = (current.hidden && forRedacted) || usual
     const variables: Context = locals
       ? new Proxy(locals, { get: (_, name: keyof Scope) => (name in locals ? locals : scope)[name] })
@@ -119,7 +123,7 @@ export function parseProgram(source: string): Program {
   }
   return {
     ast,
-    check: () => environment().check(widened),
+    check: () => environment().check(wider),
     run: (scope, locals) => withinBudget(() => run(scope, locals)),
   }
 }
@@ -135,49 +139,6 @@ function metered(source: string): string {
     .reduce((text, at) => `${text.slice(0, at)} ${OVER_BUDGET}() ? dyn(false) :${text.slice(at)}`, source)
 }
 
-/** Rewrites the forms in which the library falls short. */
-function widen(source: string, ast: Node): string {
-  for (const [node] of walk(ast)) {
-    const replacement = widerHas(node) ?? widerIn(node) ?? composedText(node) ?? gathered(node)
-    if (replacement === undefined) continue
-    // An operator's range leaves out the brackets around its operands, so only its list can be replaced.
-    const { start, end } = node.op === "in" ? node.args[1] : node
-    const widened = source.slice(0, start) + replacement + source.slice(end)
-    return widen(widened, environment().parse(widened).ast)
-  }
-  return source
-}
-
-/** CEL allows `has(a[k].b)`, but the library takes only a chain of names. `"b" in a[k]` means the same. */
-function widerHas(node: Node): string | undefined {
-  const field = argumentsOf(node, "has")?.[0]
-  if (field?.op !== "." || [...walk(field)].every(([part]) => part.op === "." || part.op === "id")) return undefined
-  return `(${JSON.stringify(field.args[1])} in (${serialize(field.args[0])}))`
-}
-
-/** The library's `in` never asks `textEqualsNumber`. */
-function widerIn(node: Node): string | undefined {
-  if (node.op !== "in" || node.args[1].op !== "list") return undefined
-  const [value, list] = node.args
-  if (!list.args.some((item) => item.op === "value" && ["bigint", "number"].includes(typeof item.args)))
-    return undefined
-  return `${serialize(list)}.filter(listed_, dyn(${serialize(value)}) == listed_)`
-}
-
-/** The library has no functions of any number of arguments. */
-function gathered(node: Node): string | undefined {
-  const call = functionCallOf(node)
-  if (!call?.variadic || call.parts.length < 2) return undefined
-  return `${call.name}([${call.parts.map((part) => `dyn(${serialize(part)})`).join(", ")}])`
-}
-
-/** Texts compare by their code points, and a run's are all composed. */
-function composedText({ op, args }: Node): string | undefined {
-  return op === "value" && typeof args === "string" && composed(args) !== args
-    ? JSON.stringify(composed(args))
-    : undefined
-}
-
 function toMaps(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toMaps)
   if (!isRecord(value)) return value
@@ -189,7 +150,7 @@ const parts = new WeakMap<Node, Program>()
 
 /** A part of an expression as a program of its own. */
 export function programOf(node: Node): Program {
-  const program = parts.get(node) ?? parseProgram(serialize(node))
+  const program = parts.get(node) ?? parseProgram(sourceOf(node))
   parts.set(node, program)
   return program
 }

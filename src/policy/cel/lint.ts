@@ -2,6 +2,7 @@ import { didYouMean, suggestOrList } from "../../base/wording.ts"
 import { functionCallOf } from "../functions/index.ts"
 import { VARIABLES, type Variable } from "../scope.ts"
 import { functionNames } from "./environment.ts"
+import { adviceOn, misuseOf } from "./misuse.ts"
 import { accessOf, argumentsOf, type Bindings, bindingOf, factAccessOf, type Node, walk } from "./syntax.ts"
 
 export interface Vocabulary {
@@ -23,7 +24,8 @@ export function lint(ast: Node, vocabulary: Vocabulary): string[] {
       lintFact(node, bound, vocabulary) ??
       lintPresence(node, vocabulary) ??
       lintFunction(node) ??
-      lintCall(node, bound),
+      lintCall(node, bound) ??
+      misuseOf(node, bound),
   )
   return [...new Set(found.filter((message) => message !== undefined))]
 }
@@ -48,6 +50,7 @@ function lintVariable(node: Node, bound: Bindings, { variables, facts }: Vocabul
   if (ALL_VARIABLES.has(name))
     return `reads "${name}", which does not exist here. Choose from: ${variables.join(", ")}.`
   if (facts.has(name)) return `reads an unknown variable "${name}". Did you mean "facts.${name}"?`
+  if (name === "now" || name === "today") return `reads "${name}". ${adviceOn(name)}`
   return `reads an unknown variable "${name}".${suggestOrList(name, variables)}`
 }
 
@@ -70,6 +73,7 @@ function lintFunction(node: Node): string | undefined {
   if (node.op !== "call" && node.op !== "rcall") return undefined
   const name = node.args[0]
   if (name === "matches") return "uses matches, which can take exponential time. Write regex(text, pattern)."
+  if (adviceOn(name)) return `calls an unknown function "${name}". ${adviceOn(name)}`
   if (!functionNames().includes(name)) return `calls an unknown function "${name}".${didYouMean(name, functionNames())}`
   const call = functionCallOf(node)
   return call?.lint?.(call.parts)
@@ -87,11 +91,15 @@ function lintCall(node: Node, bound: Bindings): string | undefined {
 
 /** For `call.tool` inside `calls.exists(call, …)`: "tool". */
 function callField(node: Node, bound: Bindings): string | undefined {
-  const access = accessOf(node)
-  const over = access && bound.get(access.root)
-  const field = access?.selectors.length === 1 ? access.selectors[0] : undefined
-  return over?.op === "id" && over.args === "calls" && typeof field === "string" ? field : undefined
+  if (node.op !== "." && node.op !== "[]") return undefined
+  const [holder, key] = node.args
+  const field = typeof key === "string" ? key : key.op === "value" ? key.args : undefined
+  const list = holder.op === "id" ? bound.get(holder.args) : holder.op === "[]" ? holder.args[0] : undefined
+  return list && isCalls(list) && typeof field === "string" ? field : undefined
 }
+
+const isCalls = (node: Node): boolean =>
+  node.op === "rcall" ? node.args[0] === "filter" && isCalls(node.args[1]) : node.op === "id" && node.args === "calls"
 
 function literalsComparedWith(node: Node, isSubject: (side: Node) => boolean): string[] {
   if (node.op !== "==" && node.op !== "!=" && node.op !== "in") return []

@@ -53,7 +53,7 @@ export function withCheckedOperands(node: Node): string {
         return `${serialize(node)} || ${field}`
       }
       if (name === "size" && first) return `size(${checked("size", first)})`
-      return `${name}(${name === "dyn" || functionCallOf(node)?.readsRedacted ? parts.map(inner).join(", ") : cleared(parts)})`
+      return `${name}(${name === "dyn" || name === "isSized_" || functionCallOf(node)?.readsRedacted ? parts.map(inner).join(", ") : cleared(parts)})`
     }
     case "rcall": {
       const [name, receiver, parts] = node.args

@@ -13,6 +13,7 @@ import { JUDGE } from "./judge.ts"
 import type { RuleKind } from "./kind.ts"
 import { LIMIT } from "./limit.ts"
 import { MUST, NEVER } from "./must-never.ts"
+import { NO_FALSE_CLAIM } from "./no-false-claim.ts"
 import { NO_SIGN } from "./no-sign.ts"
 import { ONCE } from "./once.ts"
 
@@ -22,6 +23,7 @@ const INDEX = {
   once: ONCE,
   limit: LIMIT,
   noSign: NO_SIGN,
+  noFalseClaim: NO_FALSE_CLAIM,
   check: CHECK,
   judge: JUDGE,
 }
@@ -79,7 +81,7 @@ function compileRule(compiler: Compiler, path: Path, written: RuleDefinition): R
   const rule: RuleDefinition = { ...own?.moment, ...written }
   const isMoved = own && ("at" in own.moment ? rule.before !== undefined || rule.at !== own.moment.at : rule.at)
   const mistakes = isMoved
-    ? [`has \`${own.key}: ${written[own.key]}\`, which says when it is checked. Remove its \`before\` or \`at\`.`]
+    ? [`has \`${own.key}${typeof written[own.key] === "string" ? `: ${written[own.key]}` : ""}\`, which says when it is checked. Remove its \`before\` or \`at\`.`]
     : structuralMistakes(rule, kinds)
   for (const mistake of mistakes) compiler.mistake(path, mistake)
   if (mistakes.length > 0) return undefined
