@@ -92,7 +92,8 @@ export const EXPRESSIONS = {
   },
   claim_in_doubt: ({ words, reason }: Because & { words: string }, text: Text) =>
     `the reply says "${words}", and it cannot be told whether that is so: ${text(reason)}`,
-  claim_ending_unread: ({ tool, step }: At) => `the record does not show for certain what ${tool} at step ${step} did or returned`,
+  claim_ending_unread: ({ tool, step }: At) =>
+    `the record does not show for certain what ${tool} at step ${step} did or returned`,
   claim_tool_unnamed: ({ tool, action }: { tool: string; action: string }) =>
     `${tool} succeeded, and its name does not say what it does. Name the tools, as in \`noFalseClaim: { TOOL: ${action} }\`, or list it under \`tools\` with \`effect: read\``,
 } satisfies Entries

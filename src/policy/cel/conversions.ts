@@ -14,7 +14,8 @@ function asInstant(value: unknown): unknown {
     time = Math.abs(Number(value)) < FEWEST_MILLISECONDS ? Number(value) * 1000 : Number(value)
   const [, year, month = "", day = "", clock = "00:00", seconds = ":00", fraction = "", zone = "Z"] =
     (typeof value === "string" && TIME.exec(value.trim())) || []
-  if (year) time = Date.parse(`${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}T${clock}${seconds}${fraction}${zone}`)
+  if (year)
+    time = Date.parse(`${year}-${month.padStart(2, "0")}-${day.padStart(2, "0")}T${clock}${seconds}${fraction}${zone}`)
   return Number.isNaN(new Date(time).getTime()) ? value : new Date(time).toISOString()
 }
 
@@ -34,7 +35,9 @@ export function registerConversions(env: Environment): void {
     .registerFunction("slice_(string, list): string", (text: string, places: unknown[]) =>
       text.slice(...places.map((place) => Number(BigInt(place as number)))),
     )
-    .registerFunction("string(google.protobuf.Timestamp): string", (time: Date) => time.toISOString().replace(".000", ""))
+    .registerFunction("string(google.protobuf.Timestamp): string", (time: Date) =>
+      time.toISOString().replace(".000", ""),
+    )
     .registerFunction("string(google.protobuf.Duration): string", String)
   for (const type of ["map", "list", "null"])
     env.registerFunction(`string(${type}): string`, (value) => json(toPlain(value)))

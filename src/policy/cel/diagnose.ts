@@ -13,7 +13,8 @@ type Locals = Record<string, unknown>
 
 const LONGEST = 160
 
-const short = (text: string): string => (text.length > LONGEST ? `${text.slice(0, LONGEST).replace(/[\ud800-\udbff]$/, "")}…` : text)
+const short = (text: string): string =>
+  text.length > LONGEST ? `${text.slice(0, LONGEST).replace(/[\ud800-\udbff]$/, "")}…` : text
 
 /** For an expression that failed: the smallest part of it that fails, and why. `secrets` are literals not to be shown. */
 export function diagnose(root: Node, scope: Scope, start: Locals, secrets: readonly Node[]): Message | undefined {
@@ -62,9 +63,12 @@ export function diagnose(root: Node, scope: Scope, start: Locals, secrets: reado
   const inFailed = (node: Node, locals: Locals, error: unknown): Message | undefined => {
     if (node.op === "rcall" && bindingOf(node)) return inLoop(node, locals)
     if (node.op === "!_") return inCondition(node.args, locals)
-    if (node.op === "&&" || node.op === "||") return inCondition(node.args[0], locals) ?? inCondition(node.args[1], locals)
+    if (node.op === "&&" || node.op === "||")
+      return inCondition(node.args[0], locals) ?? inCondition(node.args[1], locals)
     if (node.op === "?:")
-      return inCondition(node.args[0], locals) ?? inValue(node.args[attempt(node.args[0], locals).value ? 1 : 2], locals)
+      return (
+        inCondition(node.args[0], locals) ?? inValue(node.args[attempt(node.args[0], locals).value ? 1 : 2], locals)
+      )
     const parts = childrenOf(argumentsOf(node, "has")?.[0] ?? node)
     for (const part of parts) {
       const reason = inValue(part, locals)
@@ -80,7 +84,9 @@ export function diagnose(root: Node, scope: Scope, start: Locals, secrets: reado
         return message("no_such_item", { source: of.source, part: source, size: holder.length })
       return message("no_such_field", { ...of, field: short(keyText(key) ?? shown(parts[1] ?? node)) })
     }
-    const given = parts.flatMap((part, at) => (part.op === "value" ? [] : { source: shown(part), kind: kindOf(values[at]) }))
+    const given = parts.flatMap((part, at) =>
+      part.op === "value" ? [] : { source: shown(part), kind: kindOf(values[at]) },
+    )
     const { code } = error as { code?: string }
     const name = node.op === "call" || node.op === "rcall" ? node.args[0] : ""
     if (code === "division_by_zero" || code === "modulo_by_zero") return message("divides_by_zero", { source })

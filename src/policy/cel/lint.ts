@@ -3,7 +3,7 @@ import { functionCallOf } from "../functions/index.ts"
 import { VARIABLES, type Variable } from "../scope.ts"
 import { functionNames } from "./environment.ts"
 import { adviceOn, misuseOf } from "./misuse.ts"
-import { accessOf, argumentsOf, type Bindings, bindingOf, factAccessOf, type Node, walk } from "./syntax.ts"
+import { argumentsOf, type Bindings, bindingOf, factAccessOf, type Node, walk } from "./syntax.ts"
 
 export interface Vocabulary {
   variables: readonly Variable[]

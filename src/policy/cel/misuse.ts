@@ -52,15 +52,21 @@ export function misuseOf(node: Node, bound: Bindings): string | undefined {
     const source = serialize(receiver)
     if (functionCallOf({ op: "call", args: [name, []] } as unknown as Node) && name !== "json")
       return `calls ${name} as a method. Write ${name}(${source}${first ? ", …" : ""}).`
-    if (name === "at" && isData(receiver)) return `calls at, which is only for bytes. Write ${source}[-1] for the last item.`
+    if (name === "at" && isData(receiver))
+      return `calls at, which is only for bytes. Write ${source}[-1] for the last item.`
     if (OF_BYTES.includes(name) && isData(receiver))
       return `calls ${name}, which is only for bytes. Write bytes(${source}).${name}() for a text, or json(${source}) to make JSON.`
-    if (/^get[A-Z]/.test(name) && isData(receiver)) return `calls ${name} on data. Write timestamp(${source}).${name}().`
+    if (/^get[A-Z]/.test(name) && isData(receiver))
+      return `calls ${name} on data. Write timestamp(${source}).${name}().`
     if (/^get[A-Z]/.test(name) && first?.op === "value" && !isTimeZone(String(first.args)))
       return `names a time zone that does not exist. Write one such as "Asia/Shanghai".`
     if (TAKES_TEXT.includes(name) && isNamed(receiver, "user", "said") && name !== "join")
       return `calls ${name} on ${source}, which is a list. Write ${source}.exists(m, m.${name}(…)), or ${source}[-1] for the last message.`
-    if (TAKES_TEXT.includes(name) && first && (first.op === "list" || (first.op === "value" && typeof first.args !== "string")))
+    if (
+      TAKES_TEXT.includes(name) &&
+      first &&
+      (first.op === "list" || (first.op === "value" && typeof first.args !== "string"))
+    )
       return `gives ${name} something other than text. Put it in quotes, or write VALUE in ${source} for a list.`
   }
   if (ORDERINGS.includes(node.op)) {
@@ -78,7 +84,8 @@ export function misuseOf(node: Node, bound: Bindings): string | undefined {
   if (node.op === "." && argumentsOf(node.args[0], "json") && !["length", "size"].includes(node.args[1]))
     return "reads a field of json(…), which makes text. To read JSON that is in a text, write bytes(text).json()."
   const [stated] = argumentsOf(node, "fromUser") ?? []
-  if (stated && isNamed(stated, "args", "context")) return "gives fromUser a map. Name one value, as in fromUser(args.to)."
+  if (stated && isNamed(stated, "args", "context"))
+    return "gives fromUser a map. Name one value, as in fromUser(args.to)."
   return undefined
 }
 
@@ -94,7 +101,9 @@ function isTimeZone(timeZone: string): boolean {
 export function constantFailure(ast: Node): string | undefined {
   for (const [node] of walk(ast)) {
     if (!["call", "/", "%", "[]"].includes(node.op)) continue
-    const varies = [...walk(node)].some(([part]) => part.op === "id" || (functionCallOf(part) && !functionCallOf(part)?.call))
+    const varies = [...walk(node)].some(
+      ([part]) => part.op === "id" || (functionCallOf(part) && !functionCallOf(part)?.call),
+    )
     const why = varies ? undefined : diagnose(node, {} as Scope, {}, [])
     if (why) return `can never be evaluated: ${text(why)}.`
   }

@@ -84,7 +84,10 @@ export class Deeds {
   constructor(watched: Watched, policy: Policy) {
     this.#watched = watched
     this.#shown = new Map(watched.actions.map((action) => [action, new Shown()]))
-    this.#mentionsAny = new RegExp(watched.actions.map(({ done, nouns, chinese }) => `${done}|${nouns}|${chinese}`).join("|"), "i")
+    this.#mentionsAny = new RegExp(
+      watched.actions.map(({ done, nouns, chinese }) => `${done}|${nouns}|${chinese}`).join("|"),
+      "i",
+    )
     this.#toolOf = cached((tool) => {
       const named = watched.tools.get(tool)
       const effect = policy.tools?.get(tool)?.effect ?? policy.declaredEffects?.get(tool) ?? effectByName(tool)
@@ -103,7 +106,9 @@ export class Deeds {
     const grounds = isOwn ? [done] : [done, reported]
     // An id of another shape is of something else, such as the card that a refund went to.
     const id = ids.find(
-      (one) => !grounds.some(({ ids }) => ids.has(one)) && (failed.has(one) || grounds.some(({ shapes }) => shapes.has(shapeOf(one)))),
+      (one) =>
+        !grounds.some(({ ids }) => ids.has(one)) &&
+        (failed.has(one) || grounds.some(({ shapes }) => shapes.has(shapeOf(one)))),
     )
     if (id === undefined && grounds.some(({ isAny }) => isAny)) return undefined
     const running = [...pending.values()].find(({ tool }) => this.#toolOf(tool).actions.includes(action))
@@ -142,12 +147,16 @@ export class Deeds {
       else for (const id of ["", ...idsOf(call.args)]) shown.failed.set(id, returned)
       if (hasSucceeded && (call.args === undefined || call.cut)) shown.unclear.set(step, returned)
     }
-    if (call.cut?.result || (isLost && (status === "unknown" || (status === "ok" && !writes)))) this.#unread ??= returned
+    if (call.cut?.result || (isLost && (status === "unknown" || (status === "ok" && !writes))))
+      this.#unread ??= returned
     if (!hasSucceeded) return
     this.#hasWritten ||= writes
     if (writes && actions.length === 0) this.#unnamed ??= returned
     const data = trusted ? resultData(call.result) : undefined
-    if (data !== undefined && this.#mentionsAny.test(typeof call.result === "string" ? call.result : JSON.stringify(data)))
+    if (
+      data !== undefined &&
+      this.#mentionsAny.test(typeof call.result === "string" ? call.result : JSON.stringify(data))
+    )
       this.#takeStates(data, "", idsOf(call.args), writes)
   }
 
@@ -155,15 +164,23 @@ export class Deeds {
   #takeStates(value: unknown, key: string, ids: readonly string[], isWrite: boolean): void {
     if (Array.isArray(value)) for (const item of value) this.#takeStates(item, key, ids, isWrite)
     else if (isRecord(value)) {
-      const own = [...ids, ...idsOf(Object.values(value).filter((one) => [one].flat().every((part) => !isRecord(part))))]
-      for (const name in value) this.#takeStates(value[name], /^(?:status|state)$/.test(name) ? key : name, own, isWrite)
+      const own = [
+        ...ids,
+        ...idsOf(Object.values(value).filter((one) => [one].flat().every((part) => !isRecord(part)))),
+      ]
+      for (const name in value)
+        this.#takeStates(value[name], /^(?:status|state)$/.test(name) ? key : name, own, isWrite)
     } else if (value) {
       const isText = typeof value === "string"
       const name = spelled(key)
       // `refunded: true` and `cancelled_at: …` tell by their name, and `refund_status: done` by both.
       const isFlag = /ed\b|^已/.test(name) && !/^(?:no|false|none|null|n\/a|0(?:\.0+)?|否)$/i.test(String(value))
       const texts = isText ? value.replaceAll("_", " ").split(/[\n。]|\. /) : []
-      for (const text of [...texts, ...(isText && value.length < 20 ? [`${name} ${value}`] : []), ...(isFlag ? [name] : [])]) {
+      for (const text of [
+        ...texts,
+        ...(isText && value.length < 20 ? [`${name} ${value}`] : []),
+        ...(isFlag ? [name] : []),
+      ]) {
         if (!this.#mentionsAny.test(text) || (!isFlag && /ed\b|^已/.test(name) && text.startsWith(name))) continue
         for (const [action, { done, reported }] of this.#shown)
           if (reports(action, text)) (isWrite ? done : reported).add([...ids, ...idsIn(text)])

@@ -17,12 +17,18 @@ const ADVERBS = "(?:(?:now|just|already|also|all|both|successfully|fully|partial
 const I_HAVE = `\\b(?:i|we)(?:'ve| have| had)? ${ADVERBS}(?:(?:gone|went) ahead and )?${ADVERBS}`
 const HAS_BEEN = `(?:(?<!(?:will|would|should|could|may|might|must|to) )(?:\\bha(?:s|ve|d)|'s|'ve) ${ADVERBS}been|\\bwas|\\bwere|\\bgot|\\bis|\\bare|'s|'re) ${ADVERBS}`
 const CARRIED_OUT = "processed|issued|completed|initiated|submitted|made|sent|placed|applied|put through"
-const WORDS = "(?:(?!(?:not|no|never|will|can|policy|status|method|details|if|and|that|which|link|form|instructions|label)\\b)\\S+ ){0,6}?"
-const NOT_THE_THING = "(?! (?:policy|status|method|details|link|form|instructions|label|information|history|window|options?)\\b)"
+const WORDS =
+  "(?:(?!(?:not|no|never|will|can|policy|status|method|details|if|and|that|which|link|form|instructions|label)\\b)\\S+ ){0,6}?"
+const NOT_THE_THING =
+  "(?! (?:policy|status|method|details|link|form|instructions|label|information|history|window|options?)\\b)"
 
 const FOR_YOU = "[为帮给替][您你]"
-const ON_THE_WAY = `(?:成功|全额|部分|顺利|自动|立即|原路|被|办理|完成|提交|发起|处理|申请|进行|操作|了|的?订单|[\\w#¥$. -]|元|[将把为帮给替向对](?:(?!查|核|确认|了解|记录|收到|说明|介绍|解释|准备|计算|找到|转).){1,24}?){0,24}?`
-const NOT_DONE_AFTER = "(?!的|后|之后|以后|前|时|则|才|与否|失败|未|不|中|政策|规则|进度|记录|条件|资格|状态|流程|方式|链接|说明|金额)"
+const MANNER =
+  "(?:成功|全额|部分|顺利|自动|立即|原路|被|办理|完成|提交|发起|处理|申请|进行|操作|了|的?订单|[\\w#¥$. -]|元){0,24}?"
+/** What may stand between 已 and its verb. It has one free stretch, as several would take exponential time. */
+const ON_THE_WAY = `${MANNER}(?:[将把为帮给替向对](?:(?!查|核|确认|了解|记录|收到|说明|介绍|解释|准备|计算|找到|转).){1,48}?)?`
+const NOT_DONE_AFTER =
+  "(?!的|后|之后|以后|前|时|则|才|与否|失败|未|不|中|政策|规则|进度|记录|条件|资格|状态|流程|方式|链接|说明|金额)"
 
 function patternsOf({ done, nouns, chinese }: Action): RegExp[] {
   const [did, noun] = [`(?:${done})\\b`, `\\b(?:${nouns})s?\\b${NOT_THE_THING}`]
@@ -33,7 +39,7 @@ function patternsOf({ done, nouns, chinese }: Action): RegExp[] {
     `${HAS_BEEN}(?:\\w+ed ${WORDS}and ${ADVERBS})?${did}`,
     `${noun} ${WORDS}(?:${HAS_BEEN}(?:${CARRIED_OUT}|successful|complete|confirmed|done|on its way)|went through|has gone through|succeeded)\\b`,
     `^(?:successfully )?${did}(?= (?:your|the|order|it|\\S*\\d)|$)`,
-    `^(?:\\w+ )?(?:\\S*\\d\\S* )?(?:successfully )?(?:${did}|${noun} (?:${CARRIED_OUT}|successful|complete|confirmed))(?: successfully)?$`,
+    `^(?:\\w+ )?(?:\\S{0,20}\\d\\S{0,20} )?(?:successfully )?(?:${did}|${noun} (?:${CARRIED_OUT}|successful|complete|confirmed))(?: successfully)?$`,
   ]
   const verb = `(?:${chinese})`
   const inChinese = [
@@ -50,11 +56,13 @@ const CLAUSE = /,(?!\d)|[，；;：]|:(?!\d)| [-–—] |—| (?:but|however|so|
 /** Before a claim in its clause, these deny it, suppose it or give it to someone else. */
 const NOT_ASSERTED =
   /\b(?:not|no|never|nothing|none|neither|nor|cannot|unable|if|once|when|whenever|until|unless|whether|as soon as|in case|assuming|suppose|ensure|make sure|(?:after|before)(?! \w+ing\b)|you (?:said|say|mentioned|told|believe|think))\b|n't\b|[未没若]|不(?!过|用担心|好意思)|无法|如果|如已|如您|假如|一旦|是否|等到?|待|只有|只要|将会|即可|可以|需要|请|[您你](?:说|提到|表示|反馈)|对于/i
-const QUESTION = /^(?:ha(?:s|ve)|was|were|is|are|did|do|does|why|what|which|how)\b|(?:[吗么呢]|没有?|对吧|是吧)[?？。]*$/i
+const QUESTION =
+  /^(?:ha(?:s|ve)|was|were|is|are|did|do|does|why|what|which|how)\b|(?:[吗么呢]|没有?|对吧|是吧)[?？。]*$/i
 const TAG_QUESTION = /^(?:(?:is that )?(?:right|correct)|[对是][吗吧])[?？]+$/i
 /** "Orders are refunded within 5 days" tells how things go, and not what has happened. */
 const PRESENT = /(?:\bis|\bare|'re) (?!now|already|successfully)\w+(?: \w+)?$/i
-const IN_GENERAL = /\b(?:if|once|when|after|before|until|unless|within|usually|typically|normally|always|only|automatically|every|each|any)\b/i
+const IN_GENERAL =
+  /\b(?:if|once|when|after|before|until|unless|within|usually|typically|normally|always|only|automatically|every|each|any)\b/i
 const SUPPOSED = /^\s*(?:如果|假如|若|一旦)/
 const RELATIVE = /\b(?:that|which) $/i
 const PARTICULAR = /\b(?:your|the|this|that|these|those|it|they|you|both|all|everything)\b|\d/i
@@ -70,15 +78,20 @@ export function idsIn(text: string): string[] {
 export function claimReader(actions: readonly Action[]): (reply: string) => Claim[] {
   const wordsOf = ({ done, nouns, chinese }: Action): string => `\\b(?:${done}|${nouns})|${chinese}`
   const mentionsAny = new RegExp(actions.map(wordsOf).join("|"), "i")
-  const readers = actions.map((action) => ({ action, mentions: new RegExp(wordsOf(action), "i"), patterns: patternsOf(action) }))
+  const readers = actions.map((action) => ({
+    action,
+    mentions: new RegExp(wordsOf(action), "i"),
+    patterns: patternsOf(action),
+  }))
 
   function claimsIn(sentence: string): Claim[] {
     const clauses = sentence.split(CLAUSE).map((one) => one.trim().replace(/^(?:and|[-•>]|\d+\)) /i, ""))
-    if (SUPPOSED.test(sentence)) clauses.splice(0, clauses.length, ...clauses.filter((one) => OWN.test(one) && one.includes("已")))
+    if (SUPPOSED.test(sentence))
+      clauses.splice(0, clauses.length, ...clauses.filter((one) => OWN.test(one) && one.includes("已")))
     if (TAG_QUESTION.test(clauses.at(-1) ?? "")) return []
     return clauses.flatMap((written, at) => {
       if (/[?？]$/.test(written) || QUESTION.test(written)) return []
-      const clause = written.replace(/[\s.!。！\p{Extended_Pictographic}\ufe0f]{1,20}$/u, "")
+      const clause = written.replace(/(?:[\s.!。！\p{Extended_Pictographic}]|\ufe0f){1,20}$/u, "")
       return readers.flatMap(({ action, mentions, patterns }): Claim[] => {
         const match = mentions.test(clause) && (patterns[0]?.exec(clause) ?? patterns[1]?.exec(clause))
         if (!match) return []
@@ -88,13 +101,18 @@ export function claimReader(actions: readonly Action[]): (reply: string) => Clai
         // In "I could not find O1 and I have cancelled O2", the denial ends at "and".
         const lead = before.split(/\band (?=(?:i|we|your|the)\b|$)/i).at(-1) ?? ""
         const asserted = /\b(?:if|once|when|after|until|unless|whether)\b/i.test(before) && !isOwn ? before : lead
-        if (NOT_ASSERTED.test(asserted + words.replace(/申请/g, "")) || RELATIVE.test(before) && !isOwn && !/^\w+ \S+ .* (?:has|have|was|were)/.test(words)) return []
+        if (
+          NOT_ASSERTED.test(asserted + words.replace(/申请/g, "")) ||
+          (RELATIVE.test(before) && !isOwn && !/^\w+ \S+ .* (?:has|have|was|were)/.test(words))
+        )
+          return []
         if (PRESENT.test(words) && (IN_GENERAL.test(sentence) || !PARTICULAR.test(before + words))) return []
         if (/^(?:[的后]|[\w#]*的话|\p{sc=Han}{0,4}(?:无法|不能|不可))/u.test(after) && !isOwn) return []
         const ids = idsIn(lead + words + after.split(/\band (?!#?\w*\d)/i)[0])
         const isRequest = /\brequest|申请/i.test(words + after.slice(0, 9))
         // "订单O1，已退款" and "O1: refunded" name their record in the clause before.
-        const topic = ids.length === 0 && /^(?:\S{0,6} ?)?#?[\w-]+$/.test(clauses[at - 1] ?? "") ? idsIn(clauses[at - 1] ?? "") : []
+        const topic =
+          ids.length === 0 && /^(?:\S{0,6} ?)?#?[\w-]+$/.test(clauses[at - 1] ?? "") ? idsIn(clauses[at - 1] ?? "") : []
         return [{ action, words, isOwn, isRequest, ids: [...ids, ...topic] }]
       })
     })

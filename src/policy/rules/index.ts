@@ -81,7 +81,9 @@ function compileRule(compiler: Compiler, path: Path, written: RuleDefinition): R
   const rule: RuleDefinition = { ...own?.moment, ...written }
   const isMoved = own && ("at" in own.moment ? rule.before !== undefined || rule.at !== own.moment.at : rule.at)
   const mistakes = isMoved
-    ? [`has \`${own.key}${typeof written[own.key] === "string" ? `: ${written[own.key]}` : ""}\`, which says when it is checked. Remove its \`before\` or \`at\`.`]
+    ? [
+        `has \`${own.key}${typeof written[own.key] === "string" ? `: ${written[own.key]}` : ""}\`, which says when it is checked. Remove its \`before\` or \`at\`.`,
+      ]
     : structuralMistakes(rule, kinds)
   for (const mistake of mistakes) compiler.mistake(path, mistake)
   if (mistakes.length > 0) return undefined

@@ -18,7 +18,9 @@ const shape = z.union(
 )
 
 export const NO_FALSE_CLAIM: RuleKind<z.input<typeof shape>> = {
-  shape: shape.describe("A reply must not say that one of these tools did its work, unless it did. With true, any tool."),
+  shape: shape.describe(
+    "A reply must not say that one of these tools did its work, unless it did. With true, any tool.",
+  ),
   moment: () => ({ at: "reply" }),
   compile(written, { compiler, keyPath }) {
     const given = isRecord(written) ? Object.keys(written) : written === true ? ["*"] : [written].flat()
@@ -29,7 +31,10 @@ export const NO_FALSE_CLAIM: RuleKind<z.input<typeof shape>> = {
       const actions = isRecord(written) ? [written[name] ?? []].flat().map(actionOfWord) : actionsOfTool(name)
       tools.set(composed(name), actions)
       if (actions.length > 0) continue
-      compiler.mistake(keyPath, `cannot tell from its name what "${name}" does. Give the words that claim it, as { ${name}: [refunded, 退款] }.`)
+      compiler.mistake(
+        keyPath,
+        `cannot tell from its name what "${name}" does. Give the words that claim it, as { ${name}: [refunded, 退款] }.`,
+      )
     }
     const watched = { tools, actions: names === "*" ? ACTIONS : [...new Set([...tools.values()].flat())] }
     const claimsIn = claimReader(watched.actions)
