@@ -58,6 +58,16 @@ test("the conversations of one test share a limit, and two tests do not", async 
   expect(status).toBe("passed")
 })
 
+test("a yes confirms a call that has no result, and a no does not", async () => {
+  const ask = "{ reply: Shall I refund A1? }"
+  const { status } = await audited(
+    "tools: { refund: { confirm: true } }\ntests:\n" +
+      entry("agrees", "breaks: []", ask, "{ user: Yes }", REFUND) +
+      entry("declines", "breaks: [confirmation]", ask, "{ user: No }", REFUND),
+  )
+  expect(status).toBe("passed")
+})
+
 test("what the person says stays as it was typed", async () => {
   const said = ["Yes", "123", "1.50", "True", "007", "null"]
   const { status } = await audited(`rules: [{ id: r, at: reply, must: 'user == ${JSON.stringify(said)}' }]
