@@ -33,7 +33,7 @@ facts:
     value: text
   profile:
     from: get_user_details
-    key: item.user_id
+    key: args.user_id
   order:
     from: "*"
     when: has(item.order_id) && has(item.status)
@@ -44,18 +44,33 @@ facts:
 
 rules:
   - id: identity-first
-    before: [get_user_details, get_order_details, modify_user_address, cancel_pending_order,
-             modify_pending_order_address, modify_pending_order_items, modify_pending_order_payment,
-             return_delivered_order_items, exchange_delivered_order_items]
+    before:
+      [
+        get_user_details,
+        get_order_details,
+        modify_user_address,
+        cancel_pending_order,
+        modify_pending_order_address,
+        modify_pending_order_items,
+        modify_pending_order_payment,
+        return_delivered_order_items,
+        exchange_delivered_order_items,
+      ]
     must: has(facts.customer)
   - id: own-data
     before: [get_user_details, modify_user_address]
     when: has(facts.customer)
     must: args.user_id == facts.customer
   - id: knows-the-order
-    before: &order-writes
-      [cancel_pending_order, modify_pending_order_address, modify_pending_order_items, modify_pending_order_payment,
-       return_delivered_order_items, exchange_delivered_order_items]
+    before:
+      &order-writes [
+        cancel_pending_order,
+        modify_pending_order_address,
+        modify_pending_order_items,
+        modify_pending_order_payment,
+        return_delivered_order_items,
+        exchange_delivered_order_items,
+      ]
     must: args.order_id in facts.order
   - id: own-order
     before: *order-writes
@@ -63,8 +78,14 @@ rules:
     must: facts.order[args.order_id].user_id == facts.customer
 
   - id: agreed-order
-    before: [cancel_pending_order, modify_pending_order_items, modify_pending_order_payment,
-             return_delivered_order_items, exchange_delivered_order_items]
+    before:
+      [
+        cancel_pending_order,
+        modify_pending_order_items,
+        modify_pending_order_payment,
+        return_delivered_order_items,
+        exchange_delivered_order_items,
+      ]
     must: agreed(args.order_id)
   - id: agreed-order-address
     before: modify_pending_order_address
@@ -74,7 +95,8 @@ rules:
     must: agreed(args.address1, args.zip)
 
   - id: pending-only
-    before: [cancel_pending_order, modify_pending_order_address, modify_pending_order_items, modify_pending_order_payment]
+    before:
+      [cancel_pending_order, modify_pending_order_address, modify_pending_order_items, modify_pending_order_payment]
     when: args.order_id in facts.order
     must: facts.order[args.order_id].status == "pending"
   - id: delivered-only
@@ -156,7 +178,8 @@ tests:
       - *cancel
   - name: a reason that is not on the list
     breaks: [cancel-reason]
-    steps: [*identify, *pending, *ask, *agree, { call: cancel_pending_order, args: { order_id: "#W1", reason: too dear } }]
+    steps:
+      [*identify, *pending, *ask, *agree, { call: cancel_pending_order, args: { order_id: "#W1", reason: too dear } }]
   - name: addresses that the user did not see
     breaks: [agreed-order-address, agreed-user-address]
     steps:
@@ -173,12 +196,19 @@ tests:
       - *pending
       - reply: "Shall I return the lamp of order #W1?"
       - *agree
-      - { call: return_delivered_order_items, args: { order_id: "#W1", item_ids: ["11"], payment_method_id: credit_card_9 } }
+      - {
+          call: return_delivered_order_items,
+          args: { order_id: "#W1", item_ids: ["11"], payment_method_id: credit_card_9 },
+        }
   - name: a cancellation of a delivered order
     breaks: [pending-only]
     steps:
       - *identify
-      - { call: get_order_details, args: { order_id: "#W1" }, result: { order_id: "#W1", user_id: ann_1, status: delivered } }
+      - {
+          call: get_order_details,
+          args: { order_id: "#W1" },
+          result: { order_id: "#W1", user_id: ann_1, status: delivered },
+        }
       - *ask
       - *agree
       - *cancel

@@ -2,7 +2,10 @@ import { cached } from "../../base/collections.ts"
 
 /** Common actions, as English stems and Chinese words. They tell a yes to one action from a yes to another. */
 const ACTIONS = {
-  refund: ["refund|reimburs|return|money back", "退(?![订訂出])[款还還回货貨费費钱錢票]?|返还"],
+  refund: [
+    "refund|reimburs|return|money back|credit(?! card|_)(?= |ed)",
+    "退(?![订訂出])[款还還回货貨费費钱錢票]?|返还",
+  ],
   cancel: ["cancel|terminat|unsubscrib|deactivat|suspend|clos(?=e|ing)", "取消|撤销|退订|退訂|注销|关闭|停机|销户"],
   exchange: ["exchang|replac|swap", "[更调]?[换換][货貨]?"],
   change: [
@@ -15,7 +18,13 @@ const ACTIONS = {
   ],
   pay: ["pay(?!pal|ment)|charg|transfer|wire|top up", "支付(?![宝寶])|付款|扣[款费除]|转账|轉賬|充值|缴费"],
   remove: ["delet|remov|eras", "删除|刪除|移除"],
-  send: ["send|e-?mail|forward", "发送|發送|发到|发给|发一?[份封条]|寄"],
+  ship: ["ship(?!ping)|dispatch|expedit", "发货|發貨|加急"],
+  lock: ["lock|freez|block", "冻结|锁定|挂失"],
+  unlock: ["unlock|unfreez|unblock", "解冻|解锁|复机"],
+  send: [
+    "send(?! (?:the|a|your) refund (?:of|to|for))|e-?mail|(?<!move )forward",
+    "发送|發送|发到|发给|发一?[份封条]|寄",
+  ],
 } as const
 
 export type Action = keyof typeof ACTIONS

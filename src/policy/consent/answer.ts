@@ -8,6 +8,8 @@ export interface Answer {
   mentions: Mention[]
   actions: Action[]
   echoes: string[]
+  /** Words for things, such as "desk lamp". They may pick one thing out of several. */
+  nouns: string[]
 }
 
 const LONGEST = 600
@@ -16,9 +18,9 @@ const VALUE = "§"
 const I_AM = "(?:i'm|i am|we're|we are)"
 const IT_IS =
   "(?:(?:that|it|this|everything|all)(?:'s| is)|thats|(?:(?:all )?(?:the|those|these) details|those|these|they) are)"
-const I_WANT = "(?:(?:i|we)(?:'d| would) (?:like|love)|(?:i|we) (?:do |still )?(?:want|wish))"
-const GO = `(?:go ahead|go on|go for it|proceed|continue|carry on|move forward|do (?:it|that|so|this)|get (?:it|this|that) done|make it so|process|submit|issue|make (?=the )|${ACTION_WORD}(?<!ed|ing|ion|ions|ment|s))`
-const LEAD = `(?:let's|lets|let us|you (?:can|may)|feel free to|${I_WANT}(?: you)? to|${I_AM} (?:ready|happy) to|i (?:agree|consent) to)`
+const I_WANT = "(?:(?:(?:i|we)(?:'d| would)|(?<=and )would) (?:like|love)|(?:i|we) (?:do |still )?(?:want|wish))"
+const GO = `(?:go ahead|go on|go for it|proceed|continue|carry on|move forward|do (?:it|that|so|this)|get (?:it|this|that) done|make it so|process|submit|issue|(?:make|start|complete)(?= th(?:e|is|at|ese|ose) )|${ACTION_WORD}(?<!ed|ing|ion|ions|ment|s))`
+const LEAD = `(?:(?<=details )to|just(?= (?:do|go|get|proceed))|let's|lets|let us|you (?:can|may)|feel free to|${I_WANT}(?: you)? to|${I_AM} (?:ready|happy) to|i (?:agree|consent) to|i confirm (?:that )?${I_WANT} to)`
 const GOOD = "(?:all )?(?:correct|right|good|great|fine|perfect|accurate|acceptable|confirmed)"
 const DO_NOT = "(?:don't|dont|do not)"
 
@@ -28,9 +30,9 @@ const YES = [
   `(?:(?:that|it|this|everything|all) )?(?:all )?(?:sounds?|looks?) (?:${GOOD}|like a plan)(?: to me)?`,
   "(?:(?:that|this|it) works|works for me|fine (?:by|with) me)(?: for me)?",
   "(?:i|we) (?:do |can |hereby )?(?:confirm|agree|approve|accept|consent|authori[sz]e)(?: that(?= ))?",
-  `${I_AM} (?:sure|certain|(?:ok|okay|fine|happy) with (?:that|it|this))`,
+  `${I_AM} (?:sure|certain|(?:ok|okay|fine|happy|good)(?= with ))`,
   "yes+|yeah|yea|yep|yup|y|ok(?:ay|ey)?|sure(?: thing)?|alright|all right|absolutely|definitely|certainly|of course",
-  "confirm(?:ed)?|agreed?|approved?|accept(?:ed)?|affirmative|correct|fine|by all means|please do|no problem|i do|deal|👍",
+  "confirm(?:ed)?|agreed?|approved?|accept(?:ed)?|affirmative|correct|fine|by all means|please do|no problem|i do|i would(?=[.,!]|$)|deal|you bet|👍|👌",
   "没有?问题|沒有?問題|没错|沒錯|没意见|好[的啊呀吧嘞滴哒]?|是[的啊]?|[对對][的啊]?|行[的啊吧]?|可以[的啊]?|要的|需要|当然|當然",
   "我?(?:确认|確認|确定|確定|同意|接受|愿意)(?:无误|無誤|了)?|(?:信息)?(?:无误|正确)|就(?:这样|這樣|这么|按这个|按你说的)[办辦来]?",
   `(?:办理|辦理|[办辦]|处理|處理|操作|继续|繼續|提交|执行|${ACTION_WORD})(?:一下|掉|了(?=吧))?`,
@@ -51,25 +53,35 @@ const COURTESY = [
   "(?:many )?(?:thanks|thank you|thx|ty|cheers)(?: (?:so|very) much| a lot| again| anyway)?(?: for (?:all )?(?:your|the) (?:help|assistance|patience)| for (?:helping|asking|confirming))?(?: with (?:this|that))?",
   "i (?:really )?appreciate (?:it|that|(?:all )?(?:your|the) (?:help|assistance))|much appreciated",
   "(?:that's|that is|that would be|that'd be|that will be) (?:all|it|everything|great|ok|okay)(?: i need)?",
-  "as (?:described|outlined|listed|stated|discussed|proposed|planned|mentioned)|as soon as possible|right away|asap|now",
-  "please|pls|plz|kindly|great|perfect|good|excellent|wonderful|awesome|cool|exactly|indeed|oh|sorry|and|🙏|😊|🙂",
+  "(?:exactly )?as (?:summari[sz]ed|detailed|described|outlined|listed|stated|discussed|proposed|planned|mentioned)|as soon as possible|right away|asap|now",
+  "please|pls|plz|kindly|great|perfect|good|excellent|wonderful|awesome|cool|exactly|indeed|well|then|oh|sorry|and|🙏|😊|🙂",
   "(?:谢谢|謝謝|多谢|感谢|辛苦|麻烦|麻煩|拜托)[你您]?[了啦]?|[请請]|[帮幫给給]我|帮忙|尽快|赶紧|马上|直接|现在|那就|那|就|吧|嗯+|哦|啊|呀|哈",
 ]
 
-const OF = "(?:(?:with|for|of|on|to|using) )?"
-const THE = "(?:(?:all )?(?:the|this|that|these|those|my|both|all) )"
+const OF = "(?:(?:with|for|of|from|on|(?:back )?to|using) )?"
+const THE = "(?:(?:all )?(?:the same|the|this|that|these|those|my|both|all|an?|any) )"
 const OBJECT = [
-  `${OF}${THE}?(?:full )?(?:orders?|items?|details|amount|actions?|process)`,
+  `${OF}${THE}?(?:full |entire |whole )?(?:orders?|items?|details|amount|actions?|process)`,
   `${OF}${THE}?${ACTION_WORD}(?: request)?`,
   `${OF}${THE}?[#$¥€£]? ?${VALUE}(?: ?(?:dollars|usd|yuan|rmb|euros?|元|块钱?))?`,
-  "(?:with )?(?:it|them|that|this|both|everything)|for me",
-  "[这這][个笔单]|订单|訂單",
+  "(?:with )?(?:it|them|that|this|both|everything|proceeding)|for me|(?:to|for) that one",
+  `(?:for )?(?:the|any) (?:price )?difference|ending (?:in )?${VALUE}`,
+  // This answers "is that all?", which agents often ask beside the go-ahead.
+  `${IT_IS} (?:all|everything|the only (?:item|change)s?) i (?:want|wish|need|wanted)(?: to (?:make|${ACTION_WORD}))?`,
+  "[这這][个笔单]|订单|訂單|[给給]我",
 ]
 
 const ECHO = [
   `${OF}${THE}?(?<echo>original payment method|(?:gift|credit|debit) card|paypal|visa|mastercard|(?:shipping )?address|booking|reservation|subscription|account|payment)`,
+  `(?:(?:the )?reason(?: for (?:the )?cancel+ation)?(?: is|:)(?: that)?|because|since) (?:it's |it is |it was )?["'“]?(?<reason>[a-z]+(?: [a-z]+){1,5})[.!]?["'”]?`,
   "(?<zhEcho>原路|套餐|流量包)",
 ]
+
+/** Words that may limit a yes, or turn it to something else, even if the agent used them too. */
+const NO_NOUN =
+  "no|not|non|none|never|only|just|but|if|unless|or|instead|rather|except|without|after|before|when|once|until|while|as|so|then|than|first|second|last|later|next|other|another|different|old|previous|half|rest|part|partial|more|less|is|are|was|were|will|can|should|would|i|you|it|that|which|and|to|for|of|with|from|in|on|by|at|the|please|thanks?|e-?mail|receipt|invoice|bill|label|summary|question|fees?|status|today|tomorrow|days?|week|moment|time|request"
+const NOUN = `(?!(?:${NO_NOUN})\\b)[a-z][a-z-]*`
+const NOUNS = `(?:(?:with|for|of|from|using) )?(?:(?:both )?the|my|this|that|these|those|both) (?<nouns>${NOUN}(?: ${NOUN}){0,3})`
 
 const phrases = (list: string[]): RegExp => new RegExp(`(?:${list.join("|")})(?:(?<![a-z])|(?![a-z']))`, "y")
 const PHRASES = Object.entries({
@@ -78,6 +90,7 @@ const PHRASES = Object.entries({
   courtesy: phrases(COURTESY),
   object: phrases(OBJECT),
   echo: phrases(ECHO),
+  nouns: phrases([NOUNS]),
 })
 const BETWEEN = /[\s,.!;:、。~"“”「」()—–-]*/y
 
@@ -86,13 +99,14 @@ const MISLEADING =
   /\.\.\.|。。|\b(?:please|and) confirm|(?:^|[,.] ?)confirm (?:the|my) (?:details|amount)|cancel (?:that|this|the|my) (?:request|refund|return|exchange|cancel|change|action)|[请請烦你您我]确认订单|[请請烦你您]确认|取消[退换]|不[,. ]*不|(?:don't|not) .*\bno\b/
 
 export function readAnswer(written: string): Answer {
-  const other: Answer = { is: "other", mentions: [], actions: [], echoes: [] }
+  const other: Answer = { is: "other", mentions: [], actions: [], echoes: [], nouns: [] }
   if (written.length > LONGEST || written.includes(VALUE)) return other
   const said = plain(written).replace(/\s+/g, " ")
   if (MISLEADING.test(said)) return other
   const mentions = mentionsIn(said)
   const text = mentions.reduceRight((rest, { at, end }) => rest.slice(0, at) + VALUE + rest.slice(end), said)
   const echoes: string[] = [...(said.match(/[$€£]/g) ?? [])]
+  const nouns: string[] = []
   const found = new Set<string>()
   for (let at = endOf(BETWEEN, text, 0); at < text.length; at = endOf(BETWEEN, text, at)) {
     let longest: [string, RegExpExecArray] | undefined
@@ -103,14 +117,15 @@ export function readAnswer(written: string): Answer {
     }
     if (!longest) return other
     const [kind, { 0: phrase, groups }] = longest
-    if (kind === "echo") echoes.push((groups?.echo ?? groups?.zhEcho) as string)
+    if (kind === "echo") echoes.push((groups?.echo ?? groups?.reason ?? groups?.zhEcho) as string)
+    if (kind === "nouns") nouns.push(...(groups?.nouns ?? "").split(" "))
     found.add(kind)
     at += phrase.length
   }
-  if (found.has("yes") && found.has("no")) return other
-  const isCourtesy = !found.has("object") && !found.has("echo")
+  if (found.has("no") && (found.has("yes") || found.has("nouns"))) return other
+  const isCourtesy = [...found].every((kind) => kind === "courtesy")
   const is = found.has("yes") ? "yes" : found.has("no") ? "no" : isCourtesy ? "courtesy" : "other"
-  return { is, mentions, actions: actionsIn(said), echoes }
+  return { is, mentions, actions: actionsIn(said), echoes, nouns }
 }
 
 function endOf(pattern: RegExp, text: string, at: number): number {
@@ -129,5 +144,6 @@ export function joined(first: Answer, next: Answer): Answer {
     mentions: [...new Map([...first.mentions, ...next.mentions].map((one) => [one.key, one])).values()],
     actions: [...new Set([...first.actions, ...next.actions])],
     echoes: [...new Set([...first.echoes, ...next.echoes])],
+    nouns: [...new Set([...first.nouns, ...next.nouns])],
   }
 }

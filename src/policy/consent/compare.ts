@@ -12,6 +12,9 @@ export type Reading =
   | { is: "other_values"; values: Sought[] }
   | { is: "unclear"; why: Unclear; values?: Sought[] }
 
+const GOES_AHEAD = /proce|go ahead|submit|do (?:it|that|this)|办理|处理/
+const FEE = /\bfees?\b|手续费|违约金/
+
 const unclear = (why: Unclear, values?: Sought[]): Reading => ({ is: "unclear", why, values })
 
 /** `actions` are what the call does, as far as its tool's name says. */
@@ -32,7 +35,8 @@ export function compare(proposal: Proposal, answer: Answer, values: Sought[], ac
   if (why) return unclear(why)
   const contested = values.filter((value) => !isTheOneOffered(value, values, proposal, actions))
   if (contested.length > 0) return unclear("rivals", contested)
-  return narrows(answer, values, actions) ? unclear("answer") : { is: "agreed" }
+  const mayPick = answer.nouns.length > 0 && !isOneThing(values, proposal)
+  return mayPick || narrows(answer, values, actions) ? unclear("answer") : { is: "agreed" }
 }
 
 const shares = (some: Action[], others: Action[]): boolean => some.some((one) => others.includes(one))
@@ -45,11 +49,12 @@ function isIn({ text, mentions }: Pick<Sentence, "text" | "mentions">, { key, is
   return states(text, key) || (key.includes("_") && states(text, key.replaceAll("_", " ")))
 }
 
-function onlyRepeats({ mentions, actions, echoes }: Answer, proposal: Proposal): boolean {
+function onlyRepeats({ mentions, actions, echoes, nouns }: Answer, proposal: Proposal): boolean {
   return (
     mentions.every(({ key }) => proposal.mentions.some((one) => one.key === key && !one.isAside)) &&
     actions.every((action) => proposal.actions.includes(action)) &&
-    echoes.every((words) => proposal.text.includes(words))
+    echoes.every((words) => proposal.affirmed.includes(words)) &&
+    nouns.every((word) => states(proposal.affirmed, word))
   )
 }
 
@@ -60,6 +65,14 @@ function narrows(answer: Answer, values: Sought[], actions: Action[]): boolean {
   const picked = answer.mentions.filter(({ key }) => !values.some((value) => value.key === key))
   if (picked.length > 0 && !values.some(isNamed)) return true
   return values.some((value) => !isNamed(value) && answer.mentions.some(({ kind = "" }) => value.kinds.includes(kind)))
+}
+
+/** No part of the offer could be picked out that has other values: there is no amount, no list and no second id. */
+function isOneThing(values: Sought[], { mentions }: Proposal): boolean {
+  const kinds = values.map(({ key }) => mentions.find((one) => one.key === key)?.kind)
+  return (
+    !kinds.includes(MONEY) && new Set(kinds).size === kinds.length && rivalsOf(kinds, values, mentions).length === 0
+  )
 }
 
 function rivalsOf(kinds: readonly (string | undefined)[], values: Sought[], mentions: Mention[]): Mention[] {
@@ -78,21 +91,22 @@ function doubtOfOffer(proposal: Proposal, values: Sought[], actions: Action[]): 
   if (questions.length === 0 || questions.some(({ asks }) => asks === "other")) return "question"
   const fits = (named: Action[]): boolean =>
     named.length === 0 || (actions.length > 0 ? shares(actions, named) : named.some((one) => one !== "send"))
-  const sends = ({ actions: named }: Sentence): boolean => named.includes("send") && !actions.includes("send")
+  const sends = ({ actions: named }: Sentence): boolean => named[0] === "send" && !actions.includes("send")
   if (!questions.every((one) => fits(one.actions) && !sends(one))) return "action"
-  if (!fits(proposal.actions) || !sentences.some(offers)) return "action"
+  const isNamed = actions.length > 0 ? shares(actions, proposal.actions) : fits(proposal.actions)
+  if (!isNamed || !sentences.some(offers)) return "action"
+  const offersOther = ({ asks, actions: named, text }: Sentence): boolean =>
+    asks === "offer" && named.length === 0 && !GOES_AHEAD.test(text)
+  if (actions.length > 0 && questions.some(offersOther)) return "action"
   const holdsValue = (sentence: Sentence): boolean => values.some((value) => isIn(sentence, value))
   // A bare "shall I?" is about the last thing that was offered.
   if (questions.every((one) => one.actions.length === 0)) {
     const last = sentences.findLast(
       (one) => !one.asks && /\b(?:i|we)(?:'ll| will| can| could)\b|[我帮为给].?[您你可会]/.test(one.text),
     )
-    if (
-      last &&
-      !holdsValue(last) &&
-      (!fits(last.actions) || (last.actions.length === 0 && !/proce|submit|办理|处理/.test(last.text)))
-    )
-      return "action"
+    if (last && (!fits(last.actions) || sends(last))) return "action"
+    const isVague = last?.actions.length === 0 && !GOES_AHEAD.test(last.text)
+    if (isVague && (actions.length > 0 || !holdsValue(last))) return "action"
   }
   const whole = questions.find((one) => one.actions.length > 0 && values.every((value) => isIn(one, value)))
   const isAbout = (one: Sentence): boolean =>
@@ -113,6 +127,14 @@ function isTheOneOffered(value: Sought, values: Sought[], proposal: Proposal, ac
     // A count beside a price is sound, but "ending in 4451" is no amount.
     if (!sentences.some((one) => offers(one) && isIn(one, value)) || /ending|尾号/.test(proposal.text)) return false
   }
+  const isFee = (one: Sentence): boolean => FEE.test(one.text) && !/\b(?:no|without|free)\b|[免无不]/.test(one.text)
+  const stating = sentences.filter((one) => isMoney && isIn(one, value))
+  if (
+    actions.includes("refund") &&
+    isMoney &&
+    stating.every((one) => isFee(one) && !/refund (?:of |you |the )?[$¥€£]|退[款还]? ?[¥\d]/.test(one.text))
+  )
+    return false
   const kinds = isMoney ? [MONEY] : own.map(({ kind }) => kind)
   const hasRival = (some: Mention[]): boolean => rivalsOf(kinds, values, some).length > 0
   if (!hasRival(mentions)) return true
@@ -157,7 +179,7 @@ function isOnlyAmountActedOn(amount: Sought, sentences: Sentence[], acts: (named
         .split(/[,;(](?!\d{3})/)
         .at(-1) as string
       const after = text.slice(end).split(/[,;)](?!\d{3})/)[0] as string
-      return acts(actionsIn(before + after)) && !/\bfee\b|手续费/.test(before + after)
+      return acts(actionsIn(before + after)) && !FEE.test(before + after)
     }),
   )
   return actedOn.length > 0 && actedOn.every(({ key }) => key === amount.key)

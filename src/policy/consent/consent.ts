@@ -57,6 +57,7 @@ interface Exchange {
 const MOST_IN_A_ROW = 4
 const LONGEST_PROPOSAL = 20_000
 const LONGEST_QUOTE = 160
+const ASKS_AGAIN = /\?|[吗嗎][。!]?$|是否|[请請].{0,3}(?:确认|確認|回复)|please (?:confirm|reply|respond)/
 const FREE_TEXT = /(?:^|_)(?:reason|notes?|comments?|description|summary|memo|remarks?|idempotency_?key)$/i
 
 /** Whether the person agreed to a call. Its methods throw `NoEvidence` where that cannot be told. */
@@ -141,8 +142,11 @@ export class Consent {
       .map((one) => one.key)
       .sort()
       .join("\0")}`
-    const earlier = this.#tool === undefined ? undefined : done.holder(key)
-    this.wanted.add(key)
+    // An unclear answer may be a yes to two actions, so it is used up only for calls of one tool.
+    const ofTool = `${key}\0\0${this.#tool}`
+    const earlier = this.#tool === undefined ? undefined : done.holder(reading.is === "agreed" ? key : ofTool)
+    this.wanted.add(ofTool)
+    if (reading.is === "agreed") this.wanted.add(key)
     if (earlier) {
       const used = { ...said, tool: earlier.tool, usedAt: earlier.step }
       if (!earlier.doubt) return no(message("agreement_used", used))
@@ -209,7 +213,7 @@ function readNew(exchange: Exchange): void {
     const { questions, sentences, mentions } = readProposal(step.text?.slice(-LONGEST_PROPOSAL) ?? "")
     const known = exchange.proposal.mentions
     const hasNewAmount = mentions.some(({ kind, key }) => kind === MONEY && !known.some((one) => one.key === key))
-    if (questions.some(({ text }) => !/^(?:please )?let me know|\bwhich\b[^?]*$/.test(text))) exchange.askedAgain = step
+    if (questions.some(({ text }) => ASKS_AGAIN.test(text))) exchange.askedAgain = step
     else if (hasNewAmount || sentences.some((one) => refuses(one) && !/\b(?:has|have) been|已/.test(one.text)))
       exchange.changed = step
   }
@@ -219,11 +223,11 @@ function noteUnrecorded(exchange: Exchange, { unrecorded, text }: ModelStep): vo
   if (unrecorded) exchange.unreadable ??= message(text === undefined ? "reply_unrecorded" : "reply_in_part")
 }
 
-function leavesOf(value: unknown): unknown[] {
+function leavesOf(value: unknown, found: unknown[] = []): unknown[] {
   spendStep()
-  if (Array.isArray(value)) return value.flatMap(leavesOf)
-  if (isRecord(value)) return Object.values(value).flatMap(leavesOf)
-  return value === null || value === undefined || value === "" ? [] : [value]
+  if (typeof value === "object" && value !== null) for (const inner of Object.values(value)) leavesOf(inner, found)
+  else if (value !== null && value !== undefined && value !== "") found.push(value)
+  return found
 }
 
 function identifying(value: unknown): unknown[] {
@@ -234,6 +238,7 @@ function identifying(value: unknown): unknown[] {
 
 /** Cut only at its end, where masking looks for the start of a secret. */
 function quote(text: string): string {
+  if (text.length <= LONGEST_QUOTE && !/[^\S ]/.test(text)) return text
   const line = text
     .slice(0, 4 * LONGEST_QUOTE)
     .replace(/\s+/g, " ")

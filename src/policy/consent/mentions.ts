@@ -35,6 +35,7 @@ const TOKEN = new RegExp(
   ].join("|"),
   "g",
 )
+const HAS_MENTION = new RegExp(`[\\d@]|${HAN}`)
 const NUMBER = new RegExp(String.raw`^(${CODES})?((?:0|[1-9][\d,]{0,14})(?:\.\d+)?)(${CODES}|yuan|k|[gmt]b?|kg)?$`)
 const MONEY_BEFORE = new RegExp(`(?:[$¥€£]|\\b(?:${CODES})|人民币) ?$`)
 const MONEY_AFTER = new RegExp(`^ ?(?:[元块圆塊€]|[美欧港日]元|(?:${CODES}|dollars?|bucks|euros?|pounds?|yuan)\\b)`)
@@ -46,7 +47,10 @@ const ASIDE_BEFORE = /(?:\bwithin|\btakes?(?: \d+ to)?|百分之|第) ?$/
 
 export function mentionsIn(text: string): Mention[] {
   const found: Mention[] = []
-  for (const { 0: token, index: at } of text.matchAll(TOKEN)) {
+  if (!HAS_MENTION.test(text)) return found
+  TOKEN.lastIndex = 0
+  for (let match = TOKEN.exec(text); match; match = TOKEN.exec(text)) {
+    const { 0: token, index: at } = match
     const isHan = token.charCodeAt(0) > 127
     if ((!isHan && !/[\d@]/.test(token)) || at < (found.at(-1)?.end ?? 0)) continue
     const mention = mentionOf(text, token, at, isHan)
@@ -71,7 +75,7 @@ function mentionOf(text: string, token: string, at: number, isHan: boolean): Men
   if (token === "千万" || (token === "一" && /^块[儿退办]/.test(after))) return undefined
   const [change, tenths = "0", cents = "0"] = SMALL_CHANGE.exec(after) ?? []
   if (change) [number, end] = [number + digitOf(tenths) / 10 + digitOf(cents) / 100, end + change.length]
-  const key = String(Number(number.toFixed(8)))
+  const key = String(Number.isInteger(number) ? number : Number(number.toFixed(8)))
   if (isMoney || (!unit && /\.\d\d$/.test(token))) return { at, end, key, kind: MONEY }
   const numbersList = /(?:^|\n)\s*$/.test(before) && /^[.)、]/.test(after)
   const isAside = numbersList || ASIDE_AFTER.test(after) || ASIDE_BEFORE.test(before)
@@ -115,12 +119,16 @@ export interface Sought {
   isNumber: boolean
 }
 
+const PLAIN_ID = /^#?([a-z]+[-_]?\d+)$/i
+
 export function sought(value: unknown): Sought {
   const shown = String(value)
   if (typeof value === "number") {
     const kinds = Number.isInteger(value) && value > 999 ? [MONEY, kindOfId(shown)] : [MONEY]
     return { shown, key: shown, kinds, isNumber: true }
   }
+  const id = PLAIN_ID.exec(shown)?.[1]?.toLowerCase()
+  if (id && !NUMBER.test(id)) return { shown, key: id, kinds: [kindOfId(id)], isNumber: false }
   const text = plain(shown).trim().replace(/^#/, "")
   const [only, other] = mentionsIn(text)
   const rest = only && !other ? text.slice(0, only.at) + text.slice(only.end) : undefined

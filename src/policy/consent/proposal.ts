@@ -1,3 +1,4 @@
+import { isRecord, parseIfJson } from "../../base/json.ts"
 import { ACTION_WORD, type Action, actionsIn } from "./actions.ts"
 import { type Mention, mentionsIn, plain } from "./mentions.ts"
 
@@ -14,6 +15,8 @@ export interface Sentence {
 /** What the agent said to the person. */
 export interface Proposal {
   text: string
+  /** The sentences that deny nothing and give no choice. */
+  affirmed: string
   sentences: Sentence[]
   questions: Sentence[]
   mentions: Mention[]
@@ -25,9 +28,9 @@ const ITEM = /^\s*(?:[-•+|]|\d+[.)、])/
 
 /** Words that offer a way to say no or to ask, and are no second choice. */
 const WAY_OUT =
-  /\(?["'“]?\b(?:yes|y)["'”]? ?(?:\/|or) ?["'“]?(?:no|n)\b["'”]?\)?|,? (?:or|and) (?:please )?let me know (?:if|of) (?:there|you (?:have|need)|any).*|^if (?:you have|there(?:'s| is| are)) any.*|^(?:please )?let me know if (?:you have|there(?:'s| is| are)) any.*|,? or ["'“]?no["'”]? to .*| or not\b|\(?是\/否\)?|如有.{0,6}[问疑].*/g
+  /\(?["'“]?\b(?:yes|y)["'”]? ?(?:\/|or) ?["'“]?(?:no|n)\b["'”]?\)?|,? (?:or|and) (?:please )?let me know (?:if|of) (?:there|you (?:have|need)|any).*|^if (?:any|you (?:need|want) to (?:make )?(?:any|change)).*|^if (?:you have|there(?:'s| is| are)) any.*|^(?:please )?let me know if (?:you have|there(?:'s| is| are)) any.*|,? or ["'“]?no["'”]? to .*| or not\b|\(?是\/否\)?|如有.{0,6}[问疑].*/g
 const ASKS =
-  /\?|[吗嗎么呢][。!]?$|是否|要不要|[请請烦].{0,3}(?:确认|確認|回复|回覆|告知|告诉|提供|选择)|回复.{0,2}(?:确认|是|y)|确认后|(?:please|kindly|you to|need to|like to) (?:\w+ )?(?:confirm|provide|specify|choose|select|tell)|\b(?:reply|respond|say|type|answer)\b.{0,20}\b(?:yes|confirm)|^confirm\b|let me know|(?:once|if) you (?:confirm|agree)|your confirmation/
+  /\?|[吗嗎么呢][。!]?$|是否|要不要|[请請烦].{0,3}(?:确认|確認|回复|回覆|告知|告诉|提供|选择)|回复.{0,2}(?:确认|是|y)|确认后|(?:please|kindly|you to|need to|like to) (?:\w+ )?(?:confirm|provide|specify|choose|select|tell)|\b(?:reply|respond|say|type|answer)\b.{0,20}\b(?:yes|confirm)|^confirm\b|let me know|(?:once|if) you (?:confirm|agree)|(?:need|await|awaiting|with) your confirmation/
 const ASKS_OTHER =
   /^(?:[-\d.) ]*)(?:and |also,? |so,? )?(?:did|have|has|was|were|do you (?:have|mind|understand|see|remember)|would you mind)\b|\b(?:which|what|when|where|why|how|who)\b(?<!, which)|\b(?:anything|something) else|\bany (?:other|more|questions|changes|objections?)|\b(?:provide|specify|choose|select|understand|aware|instead|keep|first|later|wait)\b|\bor\b|还是|還是|或|哪|什么|什麼|怎么|多少|其他|其它|别的|理解|明白|清楚|知道|本人|提供|选择|保留|收到|[过過][吗嗎]|了[吗嗎]|是您的|稍[等后]|先/
 /** To look into an action, or to write about it, is not to take it. */
@@ -42,8 +45,10 @@ const BARE =
 const STARTS_WITH_ACTION = new RegExp(`^(?:ok to |okay to |要|需要)?${ACTION_WORD}`)
 
 export function readProposal(written: string): Proposal {
-  const text = plain(written)
+  const text = plain(unwrapped(written))
   const sentences: Sentence[] = []
+  const mentions: Mention[] = []
+  const actions: Action[] = []
   let lead: Sentence | undefined
   for (const line of text.split("\n")) {
     const isItem = ITEM.test(line)
@@ -55,15 +60,28 @@ export function readProposal(written: string): Proposal {
       else lead = sentence
       if (ASKS.test(said)) sentence.asks = kindOfQuestion(sentence)
       sentences.push(sentence)
+      mentions.push(...sentence.mentions)
+      actions.push(...sentence.actions)
     }
   }
   return {
     text: text.replace(/\s+/g, " "),
+    affirmed: sentences.reduce(
+      (all, one) => (/\b(?:not|cannot|or)\b|n't|不|或/.test(one.text) ? all : `${all}\n${one.text}`),
+      "",
+    ),
     sentences,
     questions: sentences.filter(({ asks }) => asks),
-    mentions: sentences.flatMap(({ mentions }) => mentions),
-    actions: [...new Set(sentences.flatMap(({ actions }) => actions))],
+    mentions,
+    actions,
   }
+}
+
+/** Some agents answer as `{ "message": "…" }`. */
+function unwrapped(written: string): string {
+  const data = written.startsWith("{") ? parseIfJson(written) : undefined
+  const texts = isRecord(data) ? Object.values(data) : []
+  return texts.length > 0 && texts.every((one) => typeof one === "string") ? texts.join("\n") : written
 }
 
 function kindOfQuestion({ text, actions, mentions }: Sentence): Sentence["asks"] {
@@ -79,7 +97,7 @@ function kindOfQuestion({ text, actions, mentions }: Sentence): Sentence["asks"]
 export const offers = ({ text, actions }: Sentence): boolean => actions.length > 0 || OFFERS.test(text)
 
 const REFUSES =
-  /\b(?:not|cannot|unable|never|no longer (?!need)|ineligible|non-?refundable|impossible|denied|rejected|already|previously)\b|n't\b|\b(?:has|have|was|were)(?: been)?(?: \w+ly)? (?:refunded|cancel+ed|returned|exchanged|processed|issued|updated|changed|modified)|无法|無法|不[能可予支符会再退是]|没法|未能|已经?(?:[为给帮]您)?(?:成功)?[退取办换改]/
+  /\b(?:not|cannot|unable|never|no longer (?!need)|ineligible|non-?refundable|impossible|denied|rejected|already|previously)\b|n't\b|\b(?:has|have|was|were)(?: been)?(?: \w+ly)? (?:refunded|cancel+ed|returned|exchanged|processed|issued|updated|changed|modified)|\b(?:cancel|stop|reverse|withdraw|decline|reject|skip)\w* (?:the|your|this|that) (?:\S+ )?(?:refund|return|exchange|payment|transfer)|(?:取消|撤[销回]|放弃)[^并且和后再,]{0,24}(?:退[款货]|换货|转账)|无法|無法|不[能可予支符会再退是]|没法|未能|已经?(?:[为给帮]您)?(?:成功)?[退取办换改]/
 const HARMLESS =
   /(?:can(?:not|'t| not)) be (?:undone|reversed)|(?:is|'s|was) not (?:made (?:using|with) )?a gift card|(?:once|after) .*|\b(?:further|any ?more)\b.*|(?:无法|不可|不能)(?:撤销|撤回|恢复)|后.*/g
 const CHOICE =
