@@ -70,6 +70,7 @@ export class Consent {
   readonly #run: Conversation
   #tool: string | undefined
   #read = 0
+  #last?: { about: string; answer: Answer; reading: Reading }
   #exchange: Exchange = exchangeAt(0, [])
 
   constructor(run: Conversation) {
@@ -159,7 +160,11 @@ export class Consent {
   }
 
   #reading({ asked, answers, changed }: Exchange, proposal: Proposal, answer: Answer, values: Sought[]): Reading {
-    const reading = compare(proposal, answer, values, actionsOfTool(this.#tool ?? ""))
+    // Several rules, and then the evidence, ask the same.
+    const about = `${this.#tool}\0${values.map(({ shown }) => shown).join("\0")}`
+    if (this.#last?.about !== about || this.#last.answer !== answer)
+      this.#last = { about, answer, reading: compare(proposal, answer, values, actionsOfTool(this.#tool ?? "")) }
+    const { reading } = this.#last
     if (reading.is === "declined") return reading
     if (this.#run.hidden) {
       // A token in the agent's message may be a value that seems to be lacking.
