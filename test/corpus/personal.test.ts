@@ -25,7 +25,9 @@ test("real runs lose the details that their tools hold, and few lose anything el
     const { swap } = substitutesFor(run, {})
     const values = leaves(run.steps.filter(({ kind }) => kind === "tool").map(({ args, result }) => [args, result]))
     const personal = values.filter(({ key }) => PERSONAL.test(key))
-    const known = new Set(personal.flatMap(({ text }) => wordsIn(text)))
+    // The expected calls may hold details that the run never came to, and those are replaced too.
+    const expected = leaves(run.expected ?? {}).filter(({ key }) => PERSONAL.test(key))
+    const known = new Set([...personal, ...expected].flatMap(({ text }) => wordsIn(text)))
     const lostIn = (texts) =>
       [...new Set(texts)].flatMap((text) => {
         const left = new Set(wordsIn(swap(text)))

@@ -52,7 +52,7 @@ test("a 503 is the cause only where the order was never fetched afterwards", asy
   const valuable = runs.filter(({ verdict }) => verdict === "valuable_failure")
   expect(summary.outcomes).toEqual({ pass: 78, fail: 37, unknown: 0 })
   expect(valuable.map(({ cause }) => cause.kind)).toEqual(
-    valuable.map((run) => (stuck.some(({ task_id }) => String(task_id) === run.case) ? "environment" : "unknown")),
+    valuable.map((run) => (stuck.some(({ task_id }) => String(task_id) === run.case) ? "environment" : "agent")),
   )
-  expect(summary.causes.unknown).toBeGreaterThan(0)
+  expect(summary.causes.agent).toBeGreaterThan(0)
 })

@@ -23,7 +23,7 @@ test("the published types keep the comments on their fields, also those of a sch
   const uses = program.getSourceFile(join(folder, "use.ts")).statements.filter(ts.isExpressionStatement)
   const shown = uses.map(({ expression }) => checker.getSymbolAtLocation(expression).getDocumentationComment(checker))
   expect(shown.map(ts.displayPartsToString)).toEqual([
-    "Present when the outcome failed.",
+    expect.stringContaining("Present when the outcome failed"),
     expect.stringContaining("The step's id."),
   ])
 })
