@@ -29,6 +29,14 @@ rules:
   - { id: once, before: refund, once: "facts.order[args.order_id].order_id" }
 `
 
+const CONVERSATION_POLICY = String.raw`
+rules:
+  - { id: agreed, before: refund, must: "agreed(args.order_id, args.amount)" }
+  - { id: cap, before: refund, limit: { sum: args.amount, max: 1000000 } }
+  - { id: daily, before: refund, limit: { max: 10000, per: context.userId, within: 24h } }
+  - { id: known, at: reply, must: 'extract(reply, r"\bO\d{5}\b").all(id, known(id))' }
+`
+
 /** What the guard adds to an agent: the time of one decision, early and late in a session, and of loading it. */
 export default async function guard(folder: string): Promise<void> {
   const path = join(folder, "policy.yaml")
@@ -57,7 +65,37 @@ export default async function guard(folder: string): Promise<void> {
     report(`a decision at step ${length}`, `${time.toFixed(1)} µs`, { text: "under 50 µs", met: time < 50 })
     report("a whole call: decided, run and recorded", `${median(calls).toFixed(1)} µs`)
   }
+  await conversation(folder)
   load(path)
+}
+
+/** The rules that read what was said, and limits. Each refund follows a new question and a yes. */
+async function conversation(folder: string): Promise<void> {
+  const path = join(folder, "conversation.yaml")
+  writeFileSync(path, CONVERSATION_POLICY)
+  const { createGuard, loadPolicy }: typeof Library = await import(GUARD)
+  const guarded = createGuard({ policy: await loadPolicy(path) })
+  for (const length of [10, 10_000]) {
+    const [decisions, replies]: [number[], number[]] = [[], []]
+    while (decisions.length < SAMPLES / 4) {
+      const session = guarded.session({ context: { userId: `u${length}-${decisions.length}` } })
+      for (let step = 4; step <= length * 1.4; step += 4) {
+        const args = { order_id: `O${10_000 + step}`, amount: 20 }
+        await session.call("get_order", { order_id: args.order_id }, () => ({ ...args, refundable: true }))
+        const reply = await microseconds(async () => session.reply(`订单 ${args.order_id} 可退款 20 元，确认办理吗？`), "allowed")
+        await session.user("好的")
+        const decision = await microseconds(() => session.check("refund", args), "allowed")
+        await session.call("refund", args, () => true)
+        if (step < length) continue
+        decisions.push(decision)
+        replies.push(reply)
+      }
+    }
+    for (const [what, times] of [["a call under agreed and two limits", decisions], ["a reply under known", replies]] as const) {
+      const time = median(times)
+      report(`${what} at step ${length}`, `${time.toFixed(1)} µs`, { text: "under 50 µs", met: time < 50 })
+    }
+  }
 }
 
 async function microseconds(act: () => Promise<{ status: string }>, expected: string): Promise<number> {
