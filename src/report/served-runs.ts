@@ -1,6 +1,6 @@
 import { plural, shorten } from "../base/wording.ts"
+import type { Mode } from "../grade/evaluation.ts"
 import { milliseconds, shellWord } from "../messages/figures.ts"
-import type { ServedModes } from "../monitor/measures/modes.ts"
 import type { RunSummary } from "../store/runs/graded-run.ts"
 import { modeMarks, modeText } from "./content/modes.ts"
 import { costText } from "./content/spending.ts"
@@ -26,7 +26,7 @@ export function servedRunLine(run: RunSummary): string {
 }
 
 /** Each mode with its count, and the command that lists its runs. */
-export function servedModeLines({ modes, more }: ServedModes): string[] {
+export function servedModeLines({ modes, more }: { modes: readonly Mode[]; more: number }): string[] {
   const lines = modes.flatMap((mode) => [
     [plural(mode.runs, "run").padStart(11), modeText(mode), ...modeMarks(mode).map((mark) => `(${mark})`)].join("  "),
     `${" ".repeat(13)}nofluke show ${shellWord(mode.id)}`,
