@@ -82,7 +82,10 @@ async function conversation(folder: string): Promise<void> {
       for (let step = 4; step <= length * 1.4; step += 4) {
         const args = { order_id: `O${10_000 + step}`, amount: 20 }
         await session.call("get_order", { order_id: args.order_id }, () => ({ ...args, refundable: true }))
-        const reply = await microseconds(async () => session.reply(`订单 ${args.order_id} 可退款 20 元，确认办理吗？`), "ok")
+        const reply = await microseconds(
+          async () => session.reply(`订单 ${args.order_id} 可退款 20 元，确认办理吗？`),
+          "ok",
+        )
         await session.user("好的")
         const decision = await microseconds(() => session.check("refund", args), "allowed")
         await session.call("refund", args, () => true)
@@ -91,7 +94,10 @@ async function conversation(folder: string): Promise<void> {
         replies.push(reply)
       }
     }
-    for (const [what, times] of [["a call under agreed and two limits", decisions], ["a reply under known", replies]] as const) {
+    for (const [what, times] of [
+      ["a call under agreed and two limits", decisions],
+      ["a reply under known", replies],
+    ] as const) {
       const time = median(times)
       report(`${what} at step ${length}`, `${time.toFixed(1)} µs`, { text: "under 50 µs", met: time < 50 })
     }

@@ -4,7 +4,6 @@
 tools:
   verify_code: { effect: read }
   get_order: { effect: read }
-  send_bill: { effect: write }
   refund: { effect: write, operation: args.order_id }
 
 facts:
@@ -57,6 +56,10 @@ tests:
     context: { userId: u1 }
     steps: [*first, *ask, *yes, *refund]
 
+  - name: 调用规程之外的工具
+    breaks: [allowlist]
+    steps: [{ call: close_account, args: {} }]
+
   - name: 订单不可退
     breaks: [refundable-order]
     context: { userId: u1 }
@@ -101,10 +104,30 @@ tests:
     context: { userId: u1 }
     steps:
       [
-        *verify, *first, *ask, *yes, *refund, conversation: new,
-        *verify, *first, *ask, *yes, *refund, conversation: new,
-        *verify, *first, *ask, *yes, *refund, conversation: new, wait: 23h,
-        *verify, *first, *ask, *yes, *refund,
+        *verify,
+        *first,
+        *ask,
+        *yes,
+        *refund,
+        conversation: new,
+        *verify,
+        *first,
+        *ask,
+        *yes,
+        *refund,
+        conversation: new,
+        *verify,
+        *first,
+        *ask,
+        *yes,
+        *refund,
+        conversation: new,
+        wait: 23h,
+        *verify,
+        *first,
+        *ask,
+        *yes,
+        *refund,
       ]
 
   - name: 退款失败却说已退款

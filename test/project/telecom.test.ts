@@ -6,14 +6,19 @@ import { ROOT, workspace } from "../support/cli.ts"
 
 const POLICY = join(ROOT, "examples/telecom/telecom.policy.yaml")
 
-test("the telecom policy passes its tests, and one of them breaks each of its own rules", async () => {
+test("the telecom policy passes its tests, and one of them breaks each of its rules", async () => {
   const { code, unbroken } = await workspace().json(["audit", POLICY])
-  expect([code, unbroken.filter((rule) => (rule.id ?? rule) !== "allowlist")]).toEqual([0, []])
+  expect([code, unbroken]).toEqual([0, []])
 })
 
 test("the telecom chats get the verdicts that their README gives, in any order", async () => {
   const lines = readFileSync(join(ROOT, "examples/telecom/chats.jsonl"), "utf8").trim().split("\n")
-  const { runs, code } = await workspace({ "c.jsonl": lines.reverse().join("\n") }).json(["grade", "c.jsonl", "-p", POLICY])
+  const { runs, code } = await workspace({ "c.jsonl": lines.reverse().join("\n") }).json([
+    "grade",
+    "c.jsonl",
+    "-p",
+    POLICY,
+  ])
   const found = runs.map(({ id, verdict, process }) => [id, process.findings.map(({ rule }) => rule).join() || verdict])
   expect([code, Object.fromEntries(found)]).toEqual([
     1,
