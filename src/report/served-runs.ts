@@ -26,7 +26,13 @@ export function servedRunLine(run: RunSummary): string {
 }
 
 /** Each mode with its count, and the command that lists its runs. */
-export function servedModeLines({ modes, more }: { modes: readonly Mode[]; more: number }): string[] {
+export function servedModeLines({
+  modes,
+  more,
+}: {
+  modes: readonly Omit<Mode, "cases" | "caseCount">[]
+  more: number
+}): string[] {
   const lines = modes.flatMap((mode) => [
     [plural(mode.runs, "run").padStart(11), modeText(mode), ...modeMarks(mode).map((mark) => `(${mark})`)].join("  "),
     `${" ".repeat(13)}nofluke show ${shellWord(mode.id)}`,
