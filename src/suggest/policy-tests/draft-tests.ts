@@ -1,14 +1,14 @@
 import { runPolicyTests } from "../../grade/policy-tests/run-tests.ts"
 import { compilePolicy } from "../../policy/compile-policy.ts"
 import type { Policy, Rule } from "../../policy/policy.ts"
-import type { TestDefinition } from "../../policy/test-definition.ts"
+import type { TestDefinition, TestStepDefinition } from "../../policy/test-definition.ts"
 import type { Step } from "../../run/run.ts"
 import type { ExampleCall } from "../calls.ts"
 import { LITERAL } from "../cel-text.ts"
 import type { WholeDraft } from "../toolbox.ts"
 import { madeUp, type Vocabulary } from "./made-up.ts"
 import { commonMistakes, fromRuns, fromTools, spoiled } from "./seeds.ts"
-import { atomsOf, type Sketch, shortened, stepsOf } from "./sketch.ts"
+import { atomsOf, type Sketch, shortened, stepsOf, withoutIdleFields } from "./sketch.ts"
 
 const TRIED_TOOLS = 3
 
@@ -48,14 +48,23 @@ export function draftTests(draft: WholeDraft, definition: object): TestDefinitio
   const calls = new Map<Step, ExampleCall>(
     [...readers.values(), ...writers.values()].flatMap((tool) => tool.calls.map((call) => [call.step, call] as const)),
   )
-  const attempt = (sketch: Sketch): Tried => tried(sketch, policy)
+  // Rules share their seeds, and shortening comes to the same steps again and again.
+  const known = new Map<string, Omit<Tried, "sketch">>()
+  const attempt = (sketch: Sketch): Tried => {
+    const steps = stepsOf(sketch)
+    const key = JSON.stringify(steps)
+    const found = known.get(key) ?? tried(steps, policy)
+    known.set(key, found)
+    return { ...found, sketch }
+  }
   const fresh = (sketch: Sketch): Tried => attempt(madeUp(sketch, vocabulary))
   const shorten = (start: Tried, keeps: (one: Tried) => boolean): Tried => {
     const fits = (one: Tried): boolean =>
       keeps(one) &&
       one.broken.every((id) => start.broken.includes(id)) &&
       one.undecided.every((id) => start.undecided.includes(id))
-    const short = attempt(shortened(start.sketch, (sketch) => fits(attempt(sketch))))
+    const lean = withoutIdleFields(start.sketch, vocabulary.names)
+    const short = attempt(shortened(fits(attempt(lean)) ? lean : start.sketch, (sketch) => fits(attempt(sketch))))
     // Made up once more, the values are numbered from 1 again.
     const renumbered = fresh(short.sketch)
     return fits(renumbered) ? renumbered : short
@@ -100,15 +109,14 @@ function testOf(name: string, { sketch, broken, undecided }: Tried): TestDefinit
   return { name, breaks: broken, ...(undecided.length > 0 && { undecided }), steps: stepsOf(sketch) }
 }
 
-function tried(sketch: Sketch, policy: Policy): Tried {
-  const steps = stepsOf(sketch)
+function tried(steps: TestStepDefinition[], policy: Policy): Omit<Tried, "sketch"> {
   if (steps.every(({ user }) => user !== undefined))
-    return { sketch, applied: [], broken: [], undecided: policy.rules.map(({ id }) => id) }
+    return { applied: [], broken: [], undecided: policy.rules.map(({ id }) => id) }
   const tests = { written: [{ name: "draft", breaks: [], steps }], locate: () => "the draft" }
   const [{ mismatches = [], graded = [] } = {}] = runPolicyTests({ ...policy, tests }).tests
   const those = (actual: string): string[] => mismatches.flatMap((one) => (one.actual === actual ? one.rule : []))
   const applied = Object.keys(graded[0]?.grade.process.applied ?? {})
-  return { sketch, applied, broken: those("broken"), undecided: those("undecided") }
+  return { applied, broken: those("broken"), undecided: those("undecided") }
 }
 
 function vocabularyOf({ tools, facts, rules, toolbox: { readers, writers } }: WholeDraft): Vocabulary {

@@ -56,6 +56,19 @@ export function stepsOf(sketch: Sketch): TestStepDefinition[] {
   )
 }
 
+/** A first guess at what `shortened` will keep of the results: fields with one of these `names`, and what holds an argument. */
+export function withoutIdleFields(sketch: Sketch, names: ReadonlySet<string>): Sketch {
+  const given = new Set(atomsOf(sketch.map(({ args }) => args)))
+  const holdsArgument = (value: unknown): boolean => atomsOf(value).some((atom) => given.has(atom))
+  const lean = (value: unknown): unknown => {
+    if (Array.isArray(value)) return (value.some(holdsArgument) ? value.filter(holdsArgument) : value).map(lean)
+    if (!isRecord(value)) return value
+    const kept = Object.entries(value).filter(([key, inner]) => names.has(key) || holdsArgument([key, inner]))
+    return Object.fromEntries(kept.map(([key, inner]) => [key, lean(inner)]))
+  }
+  return sketch.map((step) => ({ ...step, result: lean(step.result) }))
+}
+
 /** Strikes out each step, field and list item that the sketch can do without and still `fits`. */
 export function shortened(sketch: Sketch, fits: (sketch: Sketch) => boolean): Sketch {
   let whole = compact(sketch)
