@@ -80,7 +80,7 @@ async function readMaterial(named: string[], options: Options): Promise<Material
 
 async function fromProcedure(file: string, named: string[], options: Options): Promise<void> {
   const { namedJudge } = await import("../evaluation/judges.ts")
-  const { readProcedure } = await import("../suggest/prose/read-procedure.ts")
+  const { isUtf8File, readProcedure } = await import("../suggest/prose/read-procedure.ts")
   const { Drafter } = await import("../suggest/prose/drafter.ts")
   const { draftProcedure } = await import("../suggest/prose/draft-procedure.ts")
   const { procedureYaml, summaryLines } = await import("../suggest/prose/write-draft.ts")
@@ -88,7 +88,11 @@ async function fromProcedure(file: string, named: string[], options: Options): P
   const procedure = await readProcedure(file, options.encoding)
   const model = await namedJudge(options)
   if (!model) throw new InputError("--from needs a model. Name it with --judge, or under `judge` in nofluke.yaml.")
-  const { listed, examples, problems, notes, secrets } = await readMaterial(named, options)
+  // The procedure may be the only reason for --encoding.
+  const others = procedure.tookEncoding ? [...named, options.outcomes ?? []].flat() : undefined
+  const areUtf8 = others && (await Promise.all(others.map(isUtf8File))).every(Boolean)
+  const reading = areUtf8 ? { ...options, encoding: undefined } : options
+  const { listed, examples, problems, notes, secrets } = await readMaterial(named, reading)
   const draft = await withStore({ ...options, create: true }, async ({ judgeMemory }) =>
     draftProcedure(procedure, {
       drafter: await Drafter.open(model, judgeMemory, options.cache ?? true),

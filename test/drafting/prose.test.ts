@@ -1,6 +1,7 @@
 import { expect, test } from "vitest"
 import { parse } from "yaml"
 import { checkDraft } from "../../src/suggest/prose/check-draft.ts"
+import { outlineOf } from "../../src/suggest/prose/known-tools.ts"
 import { EXAMPLE } from "../../src/suggest/prose/prompt.ts"
 import { workspace } from "../support/cli.ts"
 import { scriptedModel } from "../support/scripted-model.ts"
@@ -264,4 +265,39 @@ test("bad input is refused before any model is asked", async () => {
 
 test("the example that the model is shown passes the checks", () => {
   expect(checkDraft(EXAMPLE, { tools: [], examples: [], words: new Set() }).errors).toEqual([])
+})
+
+test("the evidence of a run reaches the model, but neither the draft's comments nor its tests", async () => {
+  const staff = (email) => {
+    const draft = paid({ value: "item.email" }, "facts.order[args.order_id].endsWith('@corp.example')")
+    const steps = (to) => [{ ...lookup(), result: { order_id: "O1", email: to } }, refund(5)]
+    draft.tests = [
+      { name: "within", breaks: [], steps: steps("bo@corp.example") },
+      { name: "over", breaks: ["cap"], steps: steps(email) },
+    ]
+    return draft
+  }
+  const { draft, asked } = await desk({ "Staff only.": [staff("x@y.z"), staff("ann0@example.com"), staff("x@y.z")] })
+  const { policy, clauses } = await draft()
+  expect(asked["Staff only."][1]).toContain("ann0@example.com")
+  expect(clauses).toMatchObject([{ rules: ["cap"], attempts: 3 }])
+  expect(policy).toContain("broken in 4 of the 4 good runs")
+  expect(policy).not.toContain("ann0")
+})
+
+test("keys that are data are not told to the model", () => {
+  const outline = (...values) => outlineOf(values, new Set())
+  expect(outline({ 张伟: 1 }, { 李娜: 2, 王芳: 3 }, { "Ann Lee": 4 })).toBe("{ <id>: number }")
+  expect(outline({ id: 1 }, { note: 2 }, { code: 3 })).toBe("{ id?: number, note?: number, code?: number }")
+  expect(outline({ total: 2, "ann@example.com": "a" })).toBe("{ total: number, <id>: string }")
+  expect(outline({ id: 1 }, { id: 2, note: "a" }, { error: "b" })).toBe(
+    "{ id?: number, note?: string, error?: string }",
+  )
+})
+
+test("the encoding that a procedure needs is not forced on runs in UTF-8", async () => {
+  const { draft, write, model } = await desk({ 退款: [cap()] }, Buffer.from("cdcbbfee", "hex"))
+  write("runs.jsonl", RUNS.replaceAll("paid", "已付款"))
+  expect(await draft("--encoding", "gb18030")).toMatchObject({ code: 0, runs: 4, uncovered: [] })
+  expect(JSON.stringify(model.requests)).toContain("已付款")
 })

@@ -5,14 +5,16 @@ import { playRun } from "../../grade/play.ts"
 import { type Mismatch, runPolicyTests, type TestResult } from "../../grade/policy-tests/run-tests.ts"
 import { whyUntestable } from "../../grade/policy-tests/untestable.ts"
 import { hasCode, text } from "../../messages/message.ts"
-import { awaitsJudge, type RuleCheck } from "../../policy/check-rule.ts"
+import { awaitsJudge } from "../../policy/check-rule.ts"
 import { compilePolicy } from "../../policy/compile-policy.ts"
 import type { PolicyDefinition } from "../../policy/definition.ts"
 import type { Expression } from "../../policy/expression.ts"
 import { expressionsOfRule, type Policy, type Rule } from "../../policy/policy.ts"
 import type { RuleDefinition } from "../../policy/rules/index.ts"
 import { namesTool, type ToolNames } from "../../policy/tools.ts"
+import { callsOf } from "../calls.ts"
 import type { ExampleRun, Support } from "../draft.ts"
+import { atomsOf } from "../policy-tests/sketch.ts"
 import type { KnownTool } from "./known-tools.ts"
 import type { ClauseDraft } from "./read-draft.ts"
 
@@ -38,6 +40,14 @@ export interface CheckedDraft {
   doubts: string[]
   /** In the order of the rules. */
   trials: RuleTrial[]
+  /** Evidence from single runs, for the model alone: it may hold personal details, and a draft is for committing. */
+  quotes: Quote[]
+}
+
+export interface Quote {
+  text: string
+  /** The values of the run that stand in it. */
+  values: string[]
 }
 
 /** Fewer runs than this say nothing of what most runs do. */
@@ -69,14 +79,16 @@ export function loadDraft(
 
 export function checkDraft(draft: ClauseDraft, grounds: Grounds): CheckedDraft {
   const loaded = loadDraft(grounds.tools, draft)
-  if (Array.isArray(loaded)) return { errors: loaded, doubts: [], trials: [] }
+  if (Array.isArray(loaded)) return { errors: loaded, doubts: [], trials: [], quotes: [] }
   const { policy, tests } = loaded
   const errors = [
     ...inventedNames(policy, grounds),
     ...tests.flatMap(({ name, mismatches }) => mismatches.map((one) => testFailure(name, one))),
     ...policy.rules.flatMap((rule, at) => missingTests(rule, draft.rules[at] as RuleDefinition, tests)),
   ]
-  return errors.length > 0 || draft.rules.length === 0 ? { errors, doubts: [], trials: [] } : tryOnRuns(policy, grounds)
+  return errors.length > 0 || draft.rules.length === 0
+    ? { errors, doubts: [], trials: [], quotes: [] }
+    : tryOnRuns(policy, grounds)
 }
 
 export function testFailure(test: string, { problem, findings: [finding] }: Mismatch): string {
@@ -168,13 +180,23 @@ export function codeWords(written: string): Set<string> {
 
 export const aboutRule = (id: string, remark: string): string => `Rule "${id}": ${remark}`
 
+/** A shorter value is in a text only by chance. */
+const TELLING = /.{5}|\p{sc=Han}{2}/u
+
+function valuesOf(example: ExampleRun): string[] {
+  const data = [example.run.context, callsOf(example).map(({ step, result }) => [step.args, result])]
+  return atomsOf(data)
+    .map(String)
+    .filter((value) => TELLING.test(value))
+}
+
 function tryOnRuns(policy: Policy, { examples, tools }: Grounds): CheckedDraft {
   const shared = sharedAmong(
     examples.map(({ run }) => run),
     policy,
   )
   const played = examples.map((example) => ({ example, checks: playRun(example.run, shared).checks }))
-  const checked: CheckedDraft = { errors: [], doubts: [], trials: [] }
+  const checked: CheckedDraft = { errors: [], doubts: [], trials: [], quotes: [] }
   for (const rule of policy.rules) {
     const runs = played.flatMap(({ example, checks }) => {
       const own = checks.filter((check) => check.rule.id === rule.id)
@@ -182,11 +204,18 @@ function tryOnRuns(policy: Policy, { examples, tools }: Grounds): CheckedDraft {
       return own.length > 0 ? { ...example, worst } : []
     })
     const broken = runs.filter(({ worst }) => worst?.status === "broken")
-    const undecided = runs.flatMap(({ worst }) => (worst?.status === "unknown" && !awaitsJudge(worst) ? worst : []))
-    const faulty = undecided.filter(({ evidence }) => hasCode(evidence[0], "not_evaluated"))
+    const undecided = runs.filter(({ worst }) => worst?.status === "unknown" && !awaitsJudge(worst))
+    const faulty = undecided.filter(({ worst }) => hasCode(worst?.evidence[0], "not_evaluated"))
     const [good = [], brokenGood = []] = [runs, broken].map((some) => some.filter((one) => one.good !== false))
-    const most = (what: string, some: readonly (RuleCheck | undefined)[], all: string): string =>
-      `It ${what} in ${some.length} of the ${all} that it applies to. In one: ${some[0]?.evidence.map((one) => text(one)).join(" ")}`
+    const most = (what: string, some: typeof runs, all: string): string => {
+      const { worst, ...example } = some[0] as (typeof runs)[number]
+      const evidence = worst?.evidence.map((one) => text(one)).join(" ") ?? ""
+      checked.quotes.push({
+        text: aboutRule(rule.id, `In one run where it ${what}: ${evidence}`),
+        values: valuesOf(example).filter((value) => evidence.includes(value)),
+      })
+      return `It ${what} in ${some.length} of the ${all} that it applies to.`
+    }
 
     if (faulty.length > runs.length / 2)
       checked.errors.push(aboutRule(rule.id, most("cannot be evaluated", faulty, plural(runs.length, "run"))))
@@ -194,11 +223,7 @@ function tryOnRuns(policy: Policy, { examples, tools }: Grounds): CheckedDraft {
       undecided.length > runs.length / 2 && most("is undecided", undecided, plural(runs.length, "run")),
       good.length >= LEAST_RUNS &&
         brokenGood.length > good.length / 2 &&
-        most(
-          "is broken",
-          brokenGood.map(({ worst }) => worst),
-          plural(good.length, "good run"),
-        ),
+        most("is broken", brokenGood, plural(good.length, "good run")),
     ].filter((doubt) => doubt !== false)
     checked.doubts.push(...doubts.map((doubt) => aboutRule(rule.id, doubt)))
     const unseen = rule.before === "*" ? [] : [...rule.before].filter((name) => !tools.some((one) => one.name === name))

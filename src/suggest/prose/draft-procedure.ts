@@ -7,6 +7,7 @@ import type { Reply } from "../../judge/read-reply.ts"
 import type { PolicyDefinition } from "../../policy/definition.ts"
 import type { Secrets } from "../../redaction/secrets.ts"
 import type { DraftTool, ExampleRun } from "../draft.ts"
+import { atomsOf } from "../policy-tests/sketch.ts"
 import { checkDraft, codeWords, definitionWith, type Grounds, type RuleTrial } from "./check-draft.ts"
 import type { Clause } from "./clauses.ts"
 import type { Drafter, DrafterWork, Turn } from "./drafter.ts"
@@ -20,6 +21,7 @@ const MOST_ATTEMPTS = 4
 const MOST_ERRORS_SENT = 10
 const STAND_BY_IT =
   "The runs may be at fault. If the draft says just what the clause does, give it again unchanged. Never weaken it to fit the runs."
+const COPIED = "A test holds a value from a real run. Invent the values."
 const CHANGED = "The model changed it after the runs spoke against its first draft. Check that it was not weakened."
 
 export interface ClauseResult extends Pick<Clause, "line" | "endLine" | "text"> {
@@ -163,6 +165,8 @@ async function draftClause(
   let errors: string[] = []
   /** A draft that passes, though the runs speak against it. */
   let doubted: Pick<Outcome, "draft" | "trials"> | undefined
+  /** Values of the runs that the model knows only from the evidence that it was sent. */
+  const told = new Set<string>()
   for (let attempts = 1; attempts <= MOST_ATTEMPTS; attempts++) {
     let reply: Reply
     try {
@@ -175,12 +179,19 @@ async function draftClause(
       return { attempts: attempts - 1, ...(doubted ?? { failure: { cause: "failed", reason } }) }
     }
     const read = readDraft(reply)
+    let evidence: string[] = []
     if (Array.isArray(read)) errors = read
     else {
       // The citation is ours, so that the model cannot misquote it.
       const draft = { ...read, rules: read.rules.map((rule) => ({ ...rule, description: clause.text })) }
-      const { doubts, trials, ...checked } = checkDraft(draft, grounds)
-      errors = checked.errors
+      const { doubts, trials, quotes, ...checked } = checkDraft(draft, grounds)
+      // A value that a rule compares with is a constant of the business.
+      const [tests, conditions] = [atomsOf(draft.tests).join("\n"), conditionsOf(draft)]
+      const copied = [...told].filter((value) => tests.includes(value) && !conditions.includes(value))
+      errors = copied.length > 0 ? [COPIED, ...checked.errors] : checked.errors
+      evidence = [...copied.map((value) => `Replace this value: ${value}`), ...quotes.map(({ text }) => text)]
+      for (const value of quotes.flatMap(({ values }) => values))
+        if (![system, question.content, tests].some((known) => known.includes(value))) told.add(value)
       if (errors.length === 0) {
         if (doubted && conditionsOf(doubted.draft) !== conditionsOf(draft))
           for (const { warnings } of trials) warnings.push(CHANGED)
@@ -189,7 +200,9 @@ async function draftClause(
         errors = [...doubts, STAND_BY_IT]
       }
     }
-    const sent = errors.slice(0, MOST_ERRORS_SENT).map((error) => secrets.text(error))
+    const sent = [errors, evidence]
+      .flatMap((some) => some.slice(0, MOST_ERRORS_SENT))
+      .map((error) => secrets.text(error))
     // Only the last attempt is shown, so that the request does not grow. Some endpoints refuse an empty message.
     turns = [
       question,

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer"
 import { createReadStream } from "node:fs"
+import { stat } from "node:fs/promises"
 import { buffer } from "node:stream/consumers"
 import { InputError, messageOf } from "../../base/errors.ts"
 import { plural } from "../../base/wording.ts"
@@ -18,6 +19,20 @@ const SAVE_AS_TEXT = "It is not plain text or Markdown. Save it as one of those.
 
 export interface Procedure extends SplitText {
   file: string
+  /** It was read in the encoding that the user named. */
+  tookEncoding: boolean
+}
+
+/** False too of what cannot be read twice, such as a pipe. Whoever reads the file next reports any error. */
+export async function isUtf8File(file: string): Promise<boolean> {
+  const decoder = decoderFor()
+  try {
+    if (!(await stat(file)).isFile()) return false
+    for await (const chunk of createReadStream(file)) decoder.decode(chunk, { stream: true })
+    return true
+  } catch {
+    return false
+  }
 }
 
 /** `encoding` is used only for a file that is not Unicode, as the runs beside it may be the reason for the flag. */
@@ -28,7 +43,8 @@ export async function readProcedure(file: string, encoding?: string): Promise<Pr
   })
   if (OTHER_FORMAT.test(bytes.toString("latin1", 0, 100))) throw refusal(SAVE_AS_TEXT)
   if (bytes.length > MOST_BYTES) throw refusal(`A procedure may be up to ${MOST_BYTES / 1000} KB. Split it.`)
-  const decoder = decoderFor(BYTE_ORDERS[bytes.toString("hex", 0, 2)] ?? (isUtf8(bytes) ? "utf-8" : encoding))
+  const unicode = BYTE_ORDERS[bytes.toString("hex", 0, 2)] ?? (isUtf8(bytes) ? "utf-8" : undefined)
+  const decoder = decoderFor(unicode ?? encoding)
   let text: string
   try {
     text = decoder.decode(bytes)
@@ -44,5 +60,5 @@ export async function readProcedure(file: string, encoding?: string): Promise<Pr
   const long = clauses.find((clause) => clause.text.length > LONGEST_CLAUSE)
   if (long)
     throw new InputError(`${file}:${long.line}  A clause may have ${plural(LONGEST_CLAUSE, "character")}. Split it.`)
-  return { file, clauses, hidden }
+  return { file, clauses, hidden, tookEncoding: unicode === undefined }
 }
