@@ -50,6 +50,14 @@ export function policyReport(audit: PolicyAudit, options: TerminalOptions): stri
       ),
     ),
     ...section(
+      "Tools that may be mistyped",
+      tests.flatMap(({ mistyped = [], name, place }) =>
+        mistyped.map(({ tool, nearest }) =>
+          item(`${page.name(`${tool} for ${nearest}, in ${name}`)}  ${page.paint.dim(page.name(place))}`),
+        ),
+      ),
+    ),
+    ...section(
       "Rules that cannot be tested",
       untestable.map(({ rule, why }) => item(`${page.name(rule)}: ${text(why)}`)),
     ),

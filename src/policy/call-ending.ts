@@ -47,13 +47,16 @@ function isMisread({ result, error }: ToolStep, scope: Moment): boolean {
   return redactedIn([result, error, result === undefined || scope.result]).some((text) => hidden.isMisread(text))
 }
 
+/** The result of a call that a policy's test takes to succeed. `toolFailed` and `returns` have nothing to read in it. */
+export const ASSUMED_RESULT = Object.freeze({})
+
 function statusOf(policy: Policy, step: ToolStep, scope: Moment): CallEnding {
   const { status, result, error } = step
   if (status !== "ok" && status !== "unknown") return { status }
   // With an error, the agent is known to have learned nothing, even when the call's effect is not known.
   if (result === undefined)
     return error === undefined ? { status, doubt: message("ending_without_result") } : { status }
-  if (status === "unknown" || step.guard?.reconciled) return { status }
+  if (status === "unknown" || step.guard?.reconciled || result === ASSUMED_RESULT) return { status }
   let asking = "toolFailed"
   try {
     const reading = policy.toolFailed ? isTrue(policy.toolFailed, scope) && "failed" : readResult(step)

@@ -167,3 +167,12 @@ test("a draft has a passing test for each rule, with no value from the runs", as
   expect([status, tests.map(({ breaks }) => breaks)]).toEqual(["passed", [[], ...rules.map(({ id }) => [id])]])
   expect(policy).not.toMatch(/wei|CUST77|ORD88|91[34]\d/i)
 })
+
+test("a comma that cuts a value short is refused, and a mistyped tool is named though another rule applies", async () => {
+  const cap = `rules: [{ id: cap, before: refund, must: args.amount <= 500 }, { id: ends, at: end, must: "true" }]\ntests:\n`
+  const calling = (call) => audited(cap + entry("t", "breaks: []", `{ call: ${call} }`))
+  await expect(calling("refund, args: { amount: 1,200 }")).rejects.toThrow('the key "200" with no value')
+  expect((await calling("refund, args: { amount: 1, note: null }")).status).toBe("passed")
+  const { tests } = await calling("refnd, args: { amount: 900 }")
+  expect(tests[0].mistyped).toEqual([{ tool: "refnd", nearest: "refund" }])
+})

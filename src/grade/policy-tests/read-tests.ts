@@ -6,6 +6,7 @@ import { copyJson } from "../../base/json.ts"
 import { type Mistake, type Path, refuseMistakes } from "../../base/mistakes.ts"
 import { suggestOrList } from "../../base/wording.ts"
 import { text } from "../../messages/message.ts"
+import { ASSUMED_RESULT } from "../../policy/call-ending.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { type TestDefinition, type TestStepDefinition, testsShape } from "../../policy/test-definition.ts"
 import type { Run, Step } from "../../run/run.ts"
@@ -110,9 +111,25 @@ function checkSteps(test: TestDefinition, note: Note): void {
   }
   close()
   try {
-    copyJson(test)
+    checkKeys(copyJson(test), [], note)
   } catch (error) {
     note([], `must be plain data: ${messageOf(error).split("\n")[0]}.`)
+  }
+}
+
+/** What YAML makes of `{ amount: 1,200 }`, `{ why: too big, too late }` or `{ amount:5 }`: a key with no value. */
+const CUT_OFF = /^\d|[\s:：，]/
+
+function checkKeys(value: unknown, path: Path, note: Note): void {
+  if (typeof value !== "object" || value === null) return
+  for (const [key, inner] of Object.entries(value)) {
+    if (Array.isArray(value)) checkKeys(inner, [...path, Number(key)], note)
+    else if (inner !== null || !CUT_OFF.test(key)) checkKeys(inner, [...path, key], note)
+    else
+      note(
+        path,
+        `has the key "${key}" with no value. In YAML's { }, a comma ends a value, and ": " follows a key. Write 1200 for 1,200, and put text with a comma in quotes.`,
+      )
   }
 }
 
@@ -144,7 +161,5 @@ function stepOf({ user, reply, call: tool, args = {}, result, error }: TestStepD
   if (tool === undefined) return { id, kind: "other", name: "wait" }
   const call = { id, kind: "tool", tool, args } as const
   if (error !== undefined) return { ...call, status: "failed", error: String(error) }
-  if (result !== undefined) return { ...call, status: "ok", result }
-  // As when a host vouches for a write, `toolFailed` and `returns` have no result to read. No guard enforced anything.
-  return { ...call, status: "ok", result: {}, guard: { reconciled: true, shadow: true } }
+  return { ...call, status: "ok", result: result === undefined ? ASSUMED_RESULT : result }
 }

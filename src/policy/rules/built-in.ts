@@ -80,10 +80,8 @@ const CONFIRMATION: Condition = {
  */
 export function confirmedInWords(check: RuleCheck, call: ToolStep, policy: Policy, history: History): RuleCheck {
   const { rule, status, agreements } = check
-  // A policy's test marks a call with no result as reconciled, though no guard saw it.
-  const sawGuard = call.guard && !(call.guard.shadow && call.guard.reconciled && !call.guard.action)
   // A rule that calls `agreed` has read the conversation in its own way.
-  if (rule.otherwise !== "confirm" || status === "kept" || sawGuard || agreements) return check
+  if (rule.otherwise !== "confirm" || status === "kept" || call.guard || agreements) return check
   // A record of calls alone does not show that nobody was asked.
   if (history.clock.turn === 0) return check
   const isBuiltIn = hasCode(check.evidence[0], "confirmation_unrecorded")
