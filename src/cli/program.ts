@@ -9,7 +9,7 @@ type Listed = [usage: string, description: string, load: () => Promise<{ declare
 const COMMANDS: Record<string, Listed> = {
   suggest: [
     "[options] [files...]",
-    "draft a policy from what real runs knew before each write",
+    "draft a policy and its tests, from real runs or a written procedure",
     () => import("./suggest.ts"),
   ],
   grade: ["[options] [files...]", "grade recorded runs on outcome and on process", () => import("./grade.ts")],
