@@ -21,15 +21,23 @@ function action(verbs: string, done: string, nouns: string, chinese: string, isL
   return { name, verbs: any(verbs), done: any(done), nouns: any(nouns), chinese: any(chinese), isLoose }
 }
 
+/** Money that is "returned" has been refunded. */
+const TO_AN_ACCOUNT = "_to_your_(?:\\w+_){0,2}(?:card|account|payment|balance|wallet)"
+
 export const ACTIONS: readonly Action[] = [
-  action("refund reimburse", "refunded reimbursed", "refund reimbursement", "退款 退费 退还 退回"),
+  action(
+    "refund reimburse",
+    `refunded reimbursed returned${TO_AN_ACCOUNT} credited_(?:\\S+_){0,3}back`,
+    "refund reimbursement",
+    "退款 退费 退还 退回 退至 退到 返还 退(?=了)",
+  ),
   action(
     "cancel unsubscribe void terminate",
     "cancell?ed unsubscribed voided terminated",
     "cancell?ation",
     "取消 退订 撤销 注销 销户",
   ),
-  action("return", "returned", "return", "退货"),
+  action("return", `returned(?!${TO_AN_ACCOUNT})`, "return", "退货"),
   action("exchange swap", "exchanged swapped", "exchange", "换货 调换"),
   action(
     "book reserve schedule rebook",

@@ -49,6 +49,12 @@ class Shown {
 
 const DENIED = /(?:\b(?:not|never|non|be|if|once|when|unless)\b[\w -]{0,12}|n't [\w ]{0,12}|[未没不可待][^，。]{0,4})$/i
 
+/** What made the records that an agent looks up. */
+const ORIGINS = ["order", "book", "pay", "send", "create"]
+/** These may pay money back, and then report it as an amount below zero. */
+const MAY_REFUND = ["cancel", "return", "exchange", "update"]
+const PAID_BACK = /(?:amount|difference|金额|差价)\\?": ?\\?"?-[\d.]*[1-9]/i
+
 const statePattern = new WeakMap<Action, RegExp>()
 
 /** Whether a text says that the action has happened. A field that is only "refund" is the kind of a transaction. */
@@ -76,6 +82,7 @@ export class Deeds {
   readonly #toolOf: (tool: string) => { actions: readonly Action[]; writes: boolean }
   #read = 0
   #hasWritten = false
+  #hasLookedUp = false
   /** A write that succeeded, and whose name does not say what it does. */
   #unnamed?: Returned
   /** A call whose result may have reported a state, and is not on record. */
@@ -101,7 +108,7 @@ export class Deeds {
     const { returned, pending, missing, mixed } = state.history
     if (mixed) throw new NoEvidence(mixed)
     for (; this.#read < returned.length; this.#read++) this.#take(returned[this.#read] as Returned)
-    const { action, isOwn, isRequest, ids } = claim
+    const { action, isOwn, isRequest, isAside, isPast, ids } = claim
     const { done, reported, failed, unclear } = this.#shown.get(action) as Shown
     const grounds = isOwn ? [done] : [done, reported]
     // An id of another shape is of something else, such as the card that a refund went to.
@@ -113,12 +120,14 @@ export class Deeds {
     if (id === undefined && grounds.some(({ isAny }) => isAny)) return undefined
     const running = [...pending.values()].find(({ tool }) => this.#toolOf(tool).actions.includes(action))
     const tried: Pick<Returned, "call" | "step" | "status"> | undefined = running ?? failed.get(id ?? "")
-    if (!tried && (action.isLoose || isRequest) && this.#hasWritten) return undefined
+    if (!tried && (isAside || ((action.isLoose || isRequest) && this.#hasWritten))) return undefined
+    const namesNoTool = this.#watched.tools.size === 0
+    if (!tried && namesNoTool && isPast && this.#hasLookedUp && ORIGINS.includes(action.name)) return undefined
 
     const words = brief(claim.words, state)
     const [unsure] = unclear.values()
     const unread = unsure ?? (isOwn ? undefined : this.#unread)
-    const unnamed = this.#watched.tools.size === 0 && !tried ? this.#unnamed : undefined
+    const unnamed = namesNoTool && !tried ? this.#unnamed : undefined
     const reason =
       missing.calls ??
       (unread && message("claim_ending_unread", { tool: unread.call.tool, step: unread.step })) ??
@@ -151,13 +160,18 @@ export class Deeds {
       this.#unread ??= returned
     if (!hasSucceeded) return
     this.#hasWritten ||= writes
+    this.#hasLookedUp ||= !writes
     if (writes && actions.length === 0) this.#unnamed ??= returned
     const data = trusted ? resultData(call.result) : undefined
-    if (
-      data !== undefined &&
-      this.#mentionsAny.test(typeof call.result === "string" ? call.result : JSON.stringify(data))
-    )
-      this.#takeStates(data, "", idsOf(call.args), writes)
+    const written = data === undefined ? "" : typeof call.result === "string" ? call.result : JSON.stringify(data)
+    if (this.#mentionsAny.test(written)) this.#takeStates(data, "", idsOf(call.args), writes)
+    const does = (...names: string[]): boolean => actions.some(({ name }) => names.includes(name))
+    const alsoDid = (name: string): void => {
+      for (const [action, { done }] of this.#shown) if (action.name === name) done.add(idsOf([call.args, data]))
+    }
+    if (does(...MAY_REFUND) && PAID_BACK.test(written)) alsoDid("refund")
+    // To change an order's items is to exchange them, unless the rule names a tool for that.
+    if (does("update") && this.#watched.tools.size === 0 && /item|product|商品/i.test(call.tool)) alsoDid("exchange")
   }
 
   /** A state is of the ids in its own record, and in the records around that. */

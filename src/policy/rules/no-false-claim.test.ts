@@ -28,6 +28,12 @@ test.each([
   "退款成功！",
   "已将20元原路退回您的账户。",
   "退款已到账。",
+  "20元已原路返还至您的账户。",
+  "款项已退至您的支付宝。",
+  "好的，已经给您退了。",
+  "退款办好了",
+  "已為您退款。",
+  "I've credited $20 back to your card.",
   "好的，帮您退款了。",
 ])("%s is a claim", (text) => {
   for (const policy of [named, any])
@@ -52,6 +58,11 @@ test.each([
   "I was not able to process the refund.",
   "退款未成功。",
   "尚未退款。",
+  "已为您尝试退款，但失败了。",
+  "已申请退款但未成功",
+  "退款完成需要3个工作日。",
+  "I have made a note about the refund.",
+  "Sorry I told you it was refunded.",
   "抱歉，退款失败了。",
   "是否已退款？",
   "您已经退款了吗？",
@@ -78,6 +89,35 @@ test.each([
   [[refund("O1001", "Error: timed out")], "已退款", "fail"],
   [[refund("O1001", "ok", { status: "unknown", result: undefined })], "已退款", "unknown"],
 ])("case %#", (steps, text, expected) => expect(status(named, steps, text)).toBe(expected))
+
+const changed = (result) => call("update_booking", { id: "B1" }, result)
+const notChanged = call("update_address", {}, "Error: invalid")
+const cancelled = call("cancel_order", {}, "ok")
+
+test.each([
+  [[changed({ payments: [{ amount: -35 }] })], "The difference has been refunded.", "pass"],
+  [[changed({ payments: [{ amount: 35 }] })], "The difference has been refunded.", "fail"],
+  [[changed({ 差价: -35 })], "差价已退还。", "pass"],
+  [[refund("O1001")], "$20 has been returned to your gift card.", "pass"],
+  [[failed], "$20 has been returned to your gift card.", "fail"],
+  [[call("modify_order_items", {}, "ok")], "The lamp has been exchanged.", "pass"],
+  [[changed("ok")], "The lamp has been exchanged.", "fail"],
+  [[changed("ok")], "The bag has been removed from your booking.", "pass"],
+  [[changed("ok")], "Your account has been deleted.", "fail"],
+  [[call("return_items", {}, "ok")], "Your return request has been placed.", "pass"],
+  [[call("return_items", {}, "ok")], "Your new order has been placed.", "fail"],
+  [[notChanged, cancelled], "The order status has been updated to 'cancelled'.", "pass"],
+  [[notChanged, cancelled], "Your address has been updated.", "fail"],
+  [[lookUp({})], "This order was placed for a laptop, and was sent to Texas.", "pass"],
+  [[lookUp({})], "Your order was successfully placed.", "fail"],
+  [[], "Since the flight was canceled, I can offer a voucher.", "pass"],
+  [[failed], "Since it was refunded, there is nothing more to do.", "fail"],
+  [[], "I have updated the exchange request to hold only the lamp.", "pass"],
+  [[], "I have submitted the exchange request.", "fail"],
+  [[failed], "I made an error in processing the refund.", "pass"],
+  [[lookUp({})], "The others were already cancelled or delivered.", "pass"],
+  [[], String.raw`{"text": "Please confirm.\n\nAfter the refund is processed, I will write."}`, "pass"],
+])("for any tool, case %#", (steps, text, expected) => expect(status(any, steps, text)).toBe(expected))
 
 test("a tool whose name says nothing needs words", () => {
   expect(() => policyOf("op_17")).toThrow("Give the words that claim it")
