@@ -143,7 +143,10 @@ function fromFunction(run: (scope: Scope) => unknown): Expression {
 }
 
 function fromProgram(program: Program, shown: string, secrets: readonly Node[] = []): Expression {
-  const accesses = [...walk(program.ast)].flatMap(([node]) => accessOf(node) ?? [])
+  const accesses = [...walk(program.ast)].flatMap(([node, bound]) => {
+    const access = accessOf(node)
+    return access && !bound.has(access.root) ? [access] : []
+  })
   const roots = new Set(accesses.map((access) => access.root))
   const fields = cached((variable) => [
     ...new Set(

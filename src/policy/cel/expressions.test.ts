@@ -21,6 +21,10 @@ test.each([
   'string(timestamp(1714521600000)) == "2024-05-01T00:00:00Z" && int(timestamp(args.day)) == 1714521600',
   "10 - (4 - args.n) == 9 && (args.n + 1) * 2 == 8 && !(args.n in [1, 2]) && 1e-12 > 0.0 && -(-args.n) == 3",
   'cel.bind(x, args.n, x == 3) && {"a": 1}.a == 1 && user + said != [] && (user)[0] == "Hi"',
+  'user[0] != null && (size(user) > 5 ? user[5] : null) == null && args.n < 1e21 && {-1: "a"}[-1] == "a"',
+  'args.items[-(-1)] == 2 && sum(["1e3", args.price]) == 2200.5',
+  '[args.day].map(d, {"t": timestamp(d)}).all(m, m.t.getFullYear() == 2024 && m.t > timestamp("2020-01-01"))',
+  "args.items.all(sum, [sum].all(known, [known].all(said, [said].all(json, json > 0))))",
 ])("%s holds", (must) => expect(processOf(must)).toMatchObject({ status: "pass" }))
 
 test.each([
@@ -35,6 +39,7 @@ test.each([
   ["args?.n > 0", "has(a.b)"],
   ["args.items.at(-1) == 2", "args.items[-1]"],
   ["args.day.getFullYear() == 2024", "timestamp(args.day)"],
+  ["calls.filter(c, true).all(c, c.args.day.getFullYear() == 2024)", "timestamp(c.args.day)"],
   ['args.day > timestamp("2024-01-01")', "Convert it first"],
   ['timestamp(args.day).getHours("Beijing") > 8', "Asia/Shanghai"],
   ['duration("a week") > duration("1h")', "can never be evaluated"],

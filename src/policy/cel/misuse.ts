@@ -42,7 +42,11 @@ export function misuseOf(node: Node, bound: Bindings): string | undefined {
   const isData = (part: Node): boolean => {
     const access = accessOf(part)
     if (!access || access.root === "facts" || access.root === "seen") return false
-    return access.selectors.length > 0 || !bound.has(access.root)
+    // What an expression has made may hold times and bytes.
+    let over = bound.get(access.root)
+    while (over?.op === "rcall" && over.args[0] === "filter") over = over.args[1]
+    const root = over && accessOf(over)?.root
+    return !over || (access.selectors.length > 0 && root !== undefined && !bound.has(root) && isData(over))
   }
   const isNamed = (part: Node, ...names: string[]): boolean =>
     part.op === "id" && names.includes(part.args) && !bound.has(part.args)

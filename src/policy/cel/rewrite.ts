@@ -9,8 +9,8 @@ type Rewrite = (node: Node) => string | undefined
 export function sourceOf(node: Node, replace: Rewrite = () => undefined): string {
   const replacement = replace(node)
   if (replacement !== undefined) return replacement
-  // The library writes a number with at most nine decimals.
-  if (node.op === "value" && typeof node.args === "number" && !Number.isInteger(node.args)) return String(node.args)
+  // The library writes a number with at most nine decimals, and cannot write one that needs an exponent.
+  if (node.op === "value" && typeof node.args === "number" && /[.e]/.test(String(node.args))) return String(node.args)
   const children = childrenOf(node)
   const withParts = (args: unknown): unknown => {
     if (Array.isArray(args)) return args.map(withParts)
@@ -60,6 +60,15 @@ const comparedWithNull: Rewrite = (node) => {
   return `${node.op === "==" ? "!" : ""}(${presence(field)} && dyn(${widened(field)}) != null)`
 }
 
+/** `user[0]` is known to be text, which the library would not let stand beside null. */
+const besideNull: Rewrite = (node) => {
+  if (node.op !== "==" && node.op !== "!=" && node.op !== "?:") return undefined
+  const sides = node.args.slice(-2)
+  if (!sides.some((side) => side.op === "value" && side.args === null)) return undefined
+  const [one, other] = sides.map((side) => `dyn(${widened(side)})`)
+  return node.op === "?:" ? `${inner(node.args[0])} ? ${one} : ${other}` : `${one} ${node.op} ${other}`
+}
+
 /** The library's `in` never asks `textEqualsNumber`. */
 const amongNumbers: Rewrite = (node) => {
   if (node.op !== "in" || node.args[1].op !== "list") return undefined
@@ -85,7 +94,8 @@ const fromEnd: Rewrite = (node) => {
   if (node.op !== "[]") return undefined
   const [list, index] = node.args
   const isNegative = index.op === "-_" || (index.op === "value" && typeof index.args === "bigint" && index.args < 0n)
-  return isNegative ? `${inner(list)}[size(${widened(list)}) + ${inner(index)}]` : undefined
+  if (!isNegative || list.op === "map") return undefined
+  return `${inner(list)}[${inner(index)} < 0 ? dyn(size(${widened(list)}) + ${inner(index)}) : dyn(${widened(index)})]`
 }
 
 /** `args.items.length` is the size of a list or a text, and still the field of a map. */
@@ -112,4 +122,4 @@ const converted: Rewrite = (node) => {
   return helper && value && !other ? `${name}(${helper}(${widened(value)}))` : undefined
 }
 
-const REWRITES = [has, comparedWithNull, amongNumbers, composedText, gathered, fromEnd, length, converted]
+const REWRITES = [has, comparedWithNull, besideNull, amongNumbers, composedText, gathered, fromEnd, length, converted]

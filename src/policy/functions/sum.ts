@@ -6,6 +6,8 @@ import { ExpressionError } from "../doubt.ts"
 import { decimalOf } from "./decimal.ts"
 import type { PolicyFunction } from "./function.ts"
 
+const WITH_EXPONENT = /^-?\d+(?:\.\d+)?e[+-]?\d+$/i
+
 /** Adds in decimal, so that 0.1 and 0.2 make 0.3 and a total that is exactly at a cap stays within it. */
 export function sum(list: readonly unknown[] | Record<string, unknown>): number {
   const items = isRecord(list) ? Object.values(list) : list
@@ -13,7 +15,8 @@ export function sum(list: readonly unknown[] | Record<string, unknown>): number 
   let [total, places] = [0n, 0]
   for (const [at, item] of items.entries()) {
     spendStep()
-    const [whole, fraction = ""] = decimalOf(item)?.split(".") ?? []
+    const [whole, fraction = ""] =
+      decimalOf(typeof item === "string" && WITH_EXPONENT.test(item) ? Number(item) : item)?.split(".") ?? []
     if (whole === undefined) throw new ExpressionError(message("sum_needs_numbers", { at: at + 1, kind: kindOf(item) }))
     if (fraction.length > places) [total, places] = [total * 10n ** BigInt(fraction.length - places), fraction.length]
     total += BigInt(whole + fraction.padEnd(places, "0"))
