@@ -159,7 +159,7 @@ export class SharedLimits {
   /** For a run that is played today in place of a recorded one. It finds used what that one found. */
   inPlaceOf(recorded: Run): UsedElsewhere | undefined {
     const elsewhere = this.beside(recorded)
-    const end = recorded.steps.findLast(({ start }) => start !== undefined)?.start
+    const end = recorded.steps.findLast(({ start }) => start !== undefined)?.start ?? recorded.time
     const timeOf = ({ rule, key }: Share): number | undefined => {
       const last = this.#uses.get(recorded.id)?.findLast((use) => use.rule === rule && use.key === key)
       return last ? last.time : end

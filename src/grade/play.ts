@@ -87,7 +87,8 @@ function play(
 ): Playthrough {
   const { context, system } = run
   const [hidden, elsewhere] = [policy.hiddenIn?.(run), policy.usedBeside?.(run)]
-  const engine = new Engine(policy, { context, system, noClock: hasNoClock(run), hidden, elsewhere })
+  const time = run.time !== undefined && run.steps.every(({ start }) => start === undefined) ? run.time : undefined
+  const engine = new Engine(policy, { context, system, noClock: hasNoClock(run), time, hidden, elsewhere })
   const { history } = engine
   const guarded = policy.rules.flatMap(({ condition }) => condition.check?.secrets(run) ?? [])
   for (const secret of textsIn([...secrets, ...guarded])) history.secrets.add(secret)

@@ -57,6 +57,8 @@ export interface RunSetting {
   system?: string
   /** The times of the steps tell nothing. */
   noClock?: boolean
+  /** The time of the whole conversation, where no step has one. */
+  time?: number
   hidden?: Hidden
   elsewhere?: UsedElsewhere
 }
@@ -108,17 +110,19 @@ export class History implements RunSoFar {
   /** Absent unless the server redacted some of the run. */
   readonly hidden?: Hidden
   readonly #noClock: boolean
+  readonly #time?: number
   readonly #user: string[] = []
   readonly #functions: Partial<Record<FunctionName, unknown>> = {}
 
   constructor(
     policy: ToolSettings & { facts: ReadonlyMap<string, Fact> },
-    { context = {}, system, noClock = false, hidden, elsewhere }: RunSetting,
+    { context = {}, system, noClock = false, time, hidden, elsewhere }: RunSetting,
   ) {
     this.policy = policy
     this.hidden = hidden
     this.usage = new Usage(elsewhere)
     this.#noClock = noClock
+    this.#time = time
     this.context = composed(context)
     this.system = system
     for (const [name, fact] of policy.facts) this.factStates.set(name, new FactState(fact, this.clock))
@@ -188,8 +192,8 @@ export class History implements RunSoFar {
    */
   timeOf(start: number | undefined): number | undefined {
     const { time, timedTurn, turn } = this.clock
-    if (!this.#noClock) return start ?? (timedTurn === turn ? time : undefined)
-    const only = start ?? this.steps.find((step) => step.start !== undefined)?.start
+    if (!this.#noClock && this.#time === undefined) return start ?? (timedTurn === turn ? time : undefined)
+    const only = this.#time ?? start ?? this.steps.find((step) => step.start !== undefined)?.start
     return only !== undefined && only % DAY !== 0 ? only : undefined
   }
 

@@ -322,6 +322,8 @@ export const RUN = z.object({
   costByCurrency: z.record(z.string(), z.number()).optional(),
   /** The models that have no price. */
   unpriced: z.array(z.string()).optional(),
+  /** When the conversation took place, where its record has one time for all of it. Milliseconds since 1970. */
+  time: TIME.optional(),
   /** Milliseconds that the agent took, without the user's pauses. */
   duration: MILLISECONDS.optional(),
 })

@@ -14,6 +14,7 @@ import { Transcript } from "./transcript.ts"
 import { type Marked, noteUnreadRecord, UNMAPPED } from "./unread.ts"
 import { parseOutcome, parseTrial } from "./values/outcome.ts"
 import { describe, excerpt, type Fields, fieldsOf, fill, label, recordsOf } from "./values/pick.ts"
+import { parseTime } from "./values/time.ts"
 import { parseUsage } from "./values/usage.ts"
 
 const RUN_FIELDS = ["id", "conversationId", "conversation_id", "case", "trial", "outcome", "context", "request"]
@@ -97,7 +98,16 @@ export function readChatRecord(written: Fields, fallbackId: string, chosen?: Mes
     addGap(run, makeGap(message("gap_turns_at_provider"), { steps: true }))
   }
   if (!run.usage) fill(run, { usage: parseUsage(record.usage ?? response.usage) })
-  return withRunFields(run, record)
+  return withRunFields(fill(run, { time: timeOf(record) }), record)
+}
+
+/** Only a limit needs it, and says so where there is none. So a time that cannot be read does not cost the record. */
+function timeOf(record: Fields): number | undefined {
+  try {
+    return parseTime(record.timestamp ?? record.createdAt ?? record.created_at)
+  } catch {
+    return undefined
+  }
 }
 
 /** Adds what a record says of the run as a whole. */

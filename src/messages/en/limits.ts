@@ -20,7 +20,7 @@ export const LIMITS = {
   quota_may_be_exceeded: (values: Terms & { reason: Message }, text: Text) =>
     `this call may go over ${limitOf(values)}: ${text(values.reason)}`,
   quota_untimed: ({ within }: { within: string }) =>
-    `the record gives no time for this call, such as a \`timestamp\` on its message, so it cannot be told which calls came in the ${within} before it`,
+    `the record gives no time for this call, such as a \`timestamp\` on its message or its conversation, so it cannot be told which calls came in the ${within} before it`,
   quota_key_missing: ({ per }: { per: string }) => `\`${per}\` has no value`,
   quota_amount_unread: ({ sum }: { sum: string }) => `\`${sum}\` must be a number, and not below zero`,
   quota_call_unread: ({ step }: { step: number }) => `it cannot be told what the call at step ${step} used of it`,

@@ -3,6 +3,7 @@ import { sharedAmong } from "../../grade/limit-uses.ts"
 import { runPolicyTests } from "../../grade/policy-tests/run-tests.ts"
 import { broken, call, grade, policyOf, runOf, user } from "../../grade/testing/script.ts"
 import { gradeRun } from "../../library/api.ts"
+import { runFromMessages } from "../../transcript/chat-record.ts"
 
 const limited = (limit, more = "") => policyOf(`${more}\nrules: [{ id: cap, before: refund, limit: ${limit} }]`)
 const refund = (amount, more = {}) => call("refund", { amount }, "done", more)
@@ -18,8 +19,15 @@ test.each([
   [500, ["499.99", "0.02"], "fail"],
   [9007199254740990, [9007199254740989, 2], "fail"],
   [500, [1e300], "fail"],
+  [1200, ["¥1,000.00", "２００元"], "pass"],
+  [1200, ["¥1,200", "$0.01"], "fail"],
+  [999, ["1e3"], "fail"],
   [500, [400, -400, 400], "fail"],
-  ...[-1, "-1", "a lot", "1,200", "", null, true, [5], Infinity, NaN, undefined].map((bad) => [500, [bad], "unknown"]),
+  ...[-1, "-1", "a lot", "1,20", "-¥5", "", null, true, [5], Infinity, NaN, undefined].map((bad) => [
+    500,
+    [bad],
+    "unknown",
+  ]),
 ])("a sum of at most %s over %j is %s", (max, amounts, expected) => {
   const steps = amounts.map((amount) => refund(amount))
   expect(statusOf(limited(`{ sum: args.amount, max: ${max} }`), steps)).toBe(expected)
@@ -88,6 +96,22 @@ test.each([
   const runs = given.map((run, index) => ({ ...run, id: `r${index}` }))
   const policy = sharedAmong(runs, DAILY)
   expect(runs.map((run) => gradeRun(run, { policy }).process.status).join(" ")).toBe(expected)
+})
+
+test("a record's one timestamp places its calls", () => {
+  const messages = [
+    { role: "assistant", tool_calls: [{ id: "c", function: { name: "refund", arguments: "{}" } }] },
+    { role: "tool", tool_call_id: "c", content: "done" },
+  ]
+  const statuses = (...times) => {
+    const runs = times.map((timestamp, id) =>
+      runFromMessages({ timestamp, context: { userId: "u" }, messages }, `r${id}`),
+    )
+    return runs.map((run) => gradeRun(run, { policy: sharedAmong(runs, DAILY) }).process.status).join(" ")
+  }
+  const times = ["2030-01-01T12:00:00Z", "2030-01-01 10:00", "2030年1月1日 11:00", "2030-01-03T12:00:00Z"]
+  expect(statuses(...times)).toBe("fail pass pass pass")
+  expect(statuses("2030-01-01", "last week")).toBe("unknown unknown")
 })
 
 test("the conversations of one test share a limit, and two tests do not", () => {

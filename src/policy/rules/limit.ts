@@ -7,6 +7,7 @@ import type { ToolStep } from "../../run/run.ts"
 import { keyText } from "../cel/values.ts"
 import { ExpressionError, NoEvidence, unlessItFails } from "../doubt.ts"
 import { isTrue } from "../expression.ts"
+import { decimalOf } from "../functions/decimal.ts"
 import { clear, comparable, redactedIn } from "../hidden.ts"
 import type { Issued } from "../history.ts"
 import { amountText, ONE, toAmount } from "../limits/amount.ts"
@@ -75,7 +76,8 @@ export function keyOf({ per }: Limit, { scope, history: { hidden } }: RunState):
 
 function amountOf({ sum }: Limit, { scope, history }: RunState): bigint {
   if (!sum) return ONE
-  const amount = toAmount(clear(sum.run(scope), history.hidden))
+  const value = clear(sum.run(scope), history.hidden)
+  const amount = toAmount(value) ?? toAmount(decimalOf(value))
   if (amount === undefined) throw new ExpressionError(message("quota_amount_unread", { sum: sum.shown }))
   return amount
 }
