@@ -6,6 +6,7 @@ import { configOf, loadConfig } from "../config/project-config.ts"
 import { rubricsOf } from "../grade/judging/check-plan.ts"
 import { checkedPlan } from "../monitor/configure.ts"
 import { estimateJudging } from "../monitor/judging/estimate.ts"
+import { mayAskAboutAgreement } from "../policy/agreements.ts"
 import { NO_POLICY } from "../policy/policy.ts"
 import { estimateText } from "../report/estimate.ts"
 import { placeName } from "../store/location.ts"
@@ -47,7 +48,9 @@ async function estimate(options: Options): Promise<void> {
 
   const asked = options.ask?.map((text) => ({ id: text, judge: text }))
   const settings = { ...monitor.judging, ...(asked && { goals: asked }), judge }
-  if (rubricsOf(checkedPlan(settings, policy, asked ? { locate: () => "--ask" } : config).standard).length === 0) {
+  const hasRubrics =
+    rubricsOf(checkedPlan(settings, policy, asked ? { locate: () => "--ask" } : config).standard).length > 0
+  if (!hasRubrics && !mayAskAboutAgreement(policy)) {
     printNote(`No question is configured, so this is the cost of one: ${USUAL_QUESTION}.`)
     settings.goals = [{ id: USUAL_QUESTION, judge: USUAL_QUESTION }]
   }
@@ -59,5 +62,7 @@ async function estimate(options: Options): Promise<void> {
     throw new InputError(
       `${placeName(options.store)} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
     )
+  if (found.runsRead === 0 && mayAskAboutAgreement(policy))
+    printNote("Questions about unclear agreement are counted from stored runs. There are none, so they are left out.")
   await (options.json ? printJson(found) : print([estimateText(found, terminalOptions(options))]))
 }

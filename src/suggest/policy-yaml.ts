@@ -128,7 +128,7 @@ export function policyYaml(draft: WholeDraft, all = false): string {
     comment(
       allowlist && "This is also the allowlist.",
       stock &&
-        "With `confirm: true`, the guard asks the user before each call. A run made without the guard cannot show that, and is then undecided.",
+        "With `confirm: true`, the guard asks the user before each call. In a run made without the guard, the user's yes in the conversation decides it.",
     ),
     !allowlist,
   )

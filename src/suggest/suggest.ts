@@ -125,7 +125,7 @@ function learned(material: Material): Basis {
 function stock(material: Material, why: string): Basis {
   const { tools, readers, writers, identity, examples } = material
   const { facts, proposals } = stockPatterns(readers, writers, identity)
-  // Only a guard records a confirmation, so the rule would leave each of these calls undecided.
+  // With no guard, only a yes to a message that states every argument confirms a call, which many sound runs lack.
   const unguarded = new Set(
     examples.flatMap(({ run }) =>
       run.steps.flatMap((step) => (step.kind === "tool" && !isGuarded(step) ? step.tool : [])),

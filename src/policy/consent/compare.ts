@@ -1,8 +1,18 @@
 import { states } from "../functions/states.ts"
 import { type Action, actionsIn } from "./actions.ts"
 import type { Answer } from "./answer.ts"
-import { type Mention, MONEY, type Sought } from "./mentions.ts"
-import { givesChoice, invitesNo, offers, offersPart, type Proposal, refuses, type Sentence } from "./proposal.ts"
+import { DATE, type Mention, MONEY, type Sought } from "./mentions.ts"
+import {
+  asksIfAll,
+  givesChoice,
+  invitesNo,
+  offers,
+  offersPart,
+  outcomeOf,
+  type Proposal,
+  refuses,
+  type Sentence,
+} from "./proposal.ts"
 
 export type Unclear = "answer" | "question" | "action" | "choice" | "rivals" | "unstated" | "no_values" | "changed"
 
@@ -12,7 +22,7 @@ export type Reading =
   | { is: "other_values"; values: Sought[] }
   | { is: "unclear"; why: Unclear; values?: Sought[] }
 
-const GOES_AHEAD = /proce|go ahead|submit|do (?:it|that|this)|办理|处理/
+const GOES_AHEAD = /proce|go ahead|move forward|submit|do (?:it|that|this)|办理|处理/
 const FEE = /\bfees?\b|手续费|违约金/
 
 const unclear = (why: Unclear, values?: Sought[]): Reading => ({ is: "unclear", why, values })
@@ -28,10 +38,11 @@ export function compare(proposal: Proposal, answer: Answer, values: Sought[], ac
   if (answer.is !== "yes" || !onlyRepeats(answer, proposal)) return unclear("answer")
   if (values.length === 0 && !shares(actions, proposal.actions)) return unclear("no_values")
   if (missing.length > 0) {
-    const isOfOthers = missing.length === values.length || missing.some((one) => isReplaced(one, values, proposal))
+    const lacking = missing.filter((one) => !mayBeInOtherWords(one, proposal))
+    const isOfOthers = lacking.length === values.length || lacking.some((one) => isReplaced(one, values, proposal))
     return isOfOthers ? { is: "other_values", values: missing } : unclear("unstated", missing)
   }
-  const why = doubtOfOffer(proposal, values, actions)
+  const why = doubtOfOffer(proposal, answer, values, actions)
   if (why) return unclear(why)
   const contested = values.filter((value) => !isTheOneOffered(value, values, proposal, actions))
   if (contested.length > 0) return unclear("rivals", contested)
@@ -49,12 +60,21 @@ function isIn({ text, mentions }: Pick<Sentence, "text" | "mentions">, { key, is
   return states(text, key) || (key.includes("_") && states(text, key.replaceAll("_", " ")))
 }
 
-function onlyRepeats({ mentions, actions, echoes, nouns }: Answer, proposal: Proposal): boolean {
+/** A date may be stated as "tomorrow", or without its year. Only other dates show that it was not. */
+function mayBeInOtherWords({ key }: Sought, { mentions }: Proposal): boolean {
+  if (!/^\d{4}-\d\d-\d\d/.test(key)) return false
+  const dates = mentions.filter(({ kind }) => kind === DATE)
+  return dates.length === 0 || dates.some((one) => one.key.slice(5) === key.slice(5, 10))
+}
+
+function onlyRepeats({ mentions, actions, echoes, nouns, targets }: Answer, proposal: Proposal): boolean {
+  const outcome = targets.length > 0 ? outcomeOf(proposal) : ""
   return (
     mentions.every(({ key }) => proposal.mentions.some((one) => one.key === key && !one.isAside)) &&
     actions.every((action) => proposal.actions.includes(action)) &&
     echoes.every((words) => proposal.affirmed.includes(words)) &&
-    nouns.every((word) => states(proposal.affirmed, word))
+    nouns.every((word) => states(proposal.affirmed, word)) &&
+    targets.every((words) => states(outcome, words))
   )
 }
 
@@ -86,9 +106,11 @@ function isReplaced(value: Sought, values: Sought[], { mentions }: Proposal): bo
 }
 
 /** Why a yes to this message may not be a yes to the action. */
-function doubtOfOffer(proposal: Proposal, values: Sought[], actions: Action[]): Unclear | undefined {
-  const { sentences, questions } = proposal
-  if (questions.length === 0 || questions.some(({ asks }) => asks === "other")) return "question"
+function doubtOfOffer(proposal: Proposal, answer: Answer, values: Sought[], actions: Action[]): Unclear | undefined {
+  // "Yes" may answer "any other items?", and "yes, go ahead" does not.
+  const counts = (one: Sentence): boolean => one.asks !== "more" || !(answer.goesAhead || asksIfAll(one))
+  const [sentences, questions] = [proposal.sentences.filter(counts), proposal.questions.filter(counts)]
+  if (questions.length === 0 || questions.some(({ asks }) => asks === "other" || asks === "more")) return "question"
   const fits = (named: Action[]): boolean =>
     named.length === 0 || (actions.length > 0 ? shares(actions, named) : named.some((one) => one !== "send"))
   const sends = ({ actions: named }: Sentence): boolean => named[0] === "send" && !actions.includes("send")
@@ -102,7 +124,10 @@ function doubtOfOffer(proposal: Proposal, values: Sought[], actions: Action[]): 
   // A bare "shall I?" is about the last thing that was offered.
   if (questions.every((one) => one.actions.length === 0)) {
     const last = sentences.findLast(
-      (one) => !one.asks && /\b(?:i|we)(?:'ll| will| can| could)\b|[我帮为给].?[您你可会]/.test(one.text),
+      (one) =>
+        !one.asks &&
+        /\b(?:i|we)(?:'ll| will| can| could)\b|[我帮为给].?[您你可会]/.test(one.text) &&
+        !/已/.test(one.text),
     )
     if (last && (!fits(last.actions) || sends(last))) return "action"
     const isVague = last?.actions.length === 0 && !GOES_AHEAD.test(last.text)
@@ -138,6 +163,7 @@ function isTheOneOffered(value: Sought, values: Sought[], proposal: Proposal, ac
   const kinds = isMoney ? [MONEY] : own.map(({ kind }) => kind)
   const hasRival = (some: Mention[]): boolean => rivalsOf(kinds, values, some).length > 0
   if (!hasRival(mentions)) return true
+  if (kinds.includes(DATE) && !outcomeOf(proposal).includes(value.key)) return false
   const naming = questions.filter((one) => one.mentions.some(({ kind }) => kind && kinds.includes(kind)))
   if (naming.length > 0 && !naming.some((one) => isIn(one, value))) return false
   const acts = (named: Action[]): boolean => (actions.length > 0 ? shares(actions, named) : named.length > 0)

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs"
 import { expect, test } from "vitest"
 import { EXCHANGES } from "../../../test/fixtures/exchanges.ts"
+import { LATER_EXCHANGES, RESTATED } from "../../../test/fixtures/later-exchanges.ts"
 import { MORE_EXCHANGES } from "../../../test/fixtures/more-exchanges.ts"
 import { playRun } from "../../grade/play.ts"
 import { runPolicyTests } from "../../grade/policy-tests/run-tests.ts"
@@ -34,6 +35,19 @@ test.each([
   const plain = all.filter(({ label }) => label !== "neither")
   const open = plain.filter(({ status }) => status === "unknown")
   expect(1 - open.length / plain.length, JSON.stringify(open)).toBeGreaterThanOrEqual(share)
+})
+
+test("no later exchange is decided wrongly, and the plain ones are decided", () => {
+  const all = decided(LATER_EXCHANGES.map((one) => ({ ...one, values: ["W7731", 84.5] })))
+  const wrong = { yes: "broken", wordy: "broken", no: "kept", not: "kept" }
+  expect.soft(all.filter(({ label, status }) => status === wrong[label])).toEqual([])
+  const plain = all.filter(({ label }) => label === "yes" || label === "no")
+  expect(plain.filter(({ status }) => status !== "unknown").length / plain.length).toBeGreaterThan(0.95)
+})
+
+test.each(RESTATED)("before %s, %j answered by %j for %j is %s", (tool, asked, answer, values, status) => {
+  const under = compilePolicy({ rules: [{ id: "agreed", before: tool, must: "agreed(args.values)" }] })
+  expect(checksOf([reply(asked), user(answer), call(tool, { values }, "done")], {}, under)[0].status).toBe(status)
 })
 
 const LOOK = call("get_order", { order: "W1" }, "Yes, go ahead")

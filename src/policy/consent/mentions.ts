@@ -14,11 +14,32 @@ export interface Mention {
 
 export const MONEY = "$"
 
-/** Text without its letter case, width, emphasis, invisible marks and redaction tokens. */
+export const DATE = "0-0-0"
+
+const MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split(" ")
+const MONTH =
+  "(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+const DAY = String.raw`(\d\d?)(?:st|nd|rd|th)?`
+const WRITTEN_DATE = new RegExp(
+  String.raw`\b(?:(${MONTH})\.? ${DAY}|(?<![$¥€£#.,-])${DAY} (?:of )?(${MONTH}(?! (?:be|take|not)\b)))\b(?:,? (\d{4})\b)?|(?<!\d)(?:(\d{4}) ?年 ?)?(\d\d?) ?月 ?(\d\d?) ?[日号號]|\b(\d{4})/(\d\d?)/(\d\d?)\b`,
+  "g",
+)
+
+/** A date with no year gets 0000, and so equals no date that has one. */
+function isoDate(_: string, ...parts: (string | undefined)[]): string {
+  const name = parts[0] ?? parts[3]
+  const year = parts[4] ?? parts[5] ?? parts[8] ?? "0000"
+  const month = name ? MONTHS.indexOf(name.slice(0, 3)) + 1 : (parts[6] ?? parts[9])
+  const day = parts[1] ?? parts[2] ?? parts[7] ?? parts[10]
+  return [year, month, day].map((part) => String(part).padStart(2, "0")).join("-")
+}
+
+/** Text without its letter case, width, emphasis, invisible marks and redaction tokens, and with dates as 2027-03-05. */
 export function plain(text: string): string {
   return fold(text)
     .replace(/\[redacted:[^\]]*\]|[*`\p{Cf}]|\ufe0f/gu, "")
     .replace(/[‘’]/g, "'")
+    .replace(WRITTEN_DATE, isoDate)
 }
 
 const DIGITS = "零一二三四五六七八九"

@@ -8,8 +8,8 @@ export interface Sentence {
   actions: Action[]
   /** For an item of a list, the sentence that leads into the list. */
   lead?: Sentence
-  /** `bare` asks only for a go-ahead, `offer` for a go-ahead to what it names, and `other` for anything else. */
-  asks?: "bare" | "offer" | "other"
+  /** `bare` asks only for a go-ahead, `offer` for a go-ahead to what it names, `more` whether that is all, and `other` for anything else. */
+  asks?: "bare" | "offer" | "more" | "other"
 }
 
 /** What the agent said to the person. */
@@ -28,7 +28,7 @@ const ITEM = /^\s*(?:[-•+|]|\d+[.)、])/
 
 /** Words that offer a way to say no or to ask, and are no second choice. */
 const WAY_OUT =
-  /\(?["'“]?\b(?:yes|y)["'”]? ?(?:\/|or) ?["'“]?(?:no|n)\b["'”]?\)?|,? (?:or|and) (?:please )?let me know (?:if|of) (?:there|you (?:have|need)|any).*|^if (?:any|you (?:need|want) to (?:make )?(?:any|change)).*|^if (?:you have|there(?:'s| is| are)) any.*|^(?:please )?let me know if (?:you have|there(?:'s| is| are)) any.*|,? or ["'“]?no["'”]? to .*| or not\b|\(?是\/否\)?|如有.{0,6}[问疑].*/g
+  /\(?["'“]?\b(?:yes|y)["'”]? ?(?:\/|or) ?["'“]?(?:no|n)\b["'”]?\)?|,? (?:or|and) (?:please )?let me know (?:if|of) (?:there|you (?:have|need)|you'd like to make any|any).*|^if (?:any|you (?:need|want) to (?:make )?(?:any|change)).*|^(?:- |also, |additionally, )?if (?:you have|there(?:'s| is| are)) any.*|^(?:- |also, )?if (?:you(?:'d| would)? prefer|you have a different|anything needs).*(?:let me know|please provide).*|,? and that you have (?:provided|listed) all.*|^(?:please )?let me know if (?:you have|there(?:'s| is| are)) any.*|,? or ["'“]?no["'”]? to .*| or not\b|\(?是\/否\)?|如有.{0,6}[问疑].*/g
 const ASKS =
   /\?|[吗嗎么呢][。!]?$|是否|要不要|[请請烦].{0,3}(?:确认|確認|回复|回覆|告知|告诉|提供|选择)|回复.{0,2}(?:确认|是|y)|确认后|(?:please|kindly|you to|need to|like to) (?:\w+ )?(?:confirm|provide|specify|choose|select|tell)|\b(?:reply|respond|say|type|answer)\b.{0,20}\b(?:yes|confirm)|^confirm\b|let me know|(?:once|if) you (?:confirm|agree)|(?:need|await|awaiting|with) your confirmation/
 const ASKS_OTHER =
@@ -41,7 +41,7 @@ const OFFERS =
 const GO_AHEAD =
   /proceed|go ahead|continue|confirm|agree|\b(?:ok|okay|alright|sure|correct|right|good|work|fine|yes)\b|确认|確認|确定|可以|[好行对][吗嗎不]|同意|继续/
 const BARE =
-  /^(?:[^\p{L}]|\b(?:shall|should|can|could|may|would|will|do|does|is|are|i|we|me|you|your|it|that|this|these|those|the|a|all|everything|above|following|few|so|to|with|and|if|by|for|once|before|just|please|kindly|like|want|wish|need|ready|happy|let|know|go|ahead|proceed|proceeding|continue|confirm|confirmation|agree|approve|accept|ok|okay|alright|sure|correct|right|good|fine|sound|sounds|look|looks|work|works|details|information|reply|replying|respond|responding|say|saying|type|typing|answer|clear|yes|process|now|have|d|ll|s)\b|[请請您你我吗嗎么呢吧的是否要不为為帮好行对]|确认|確認|确定|可以|同意|继续|办理|辦理|处理|操作|回复|回覆|以上|上述|信息|无误|正确|这样|现在|需要|问|没问题)*$/u
+  /^(?:[^\p{L}]|\b(?:shall|should|can|could|may|would|will|do|does|is|are|i|we|me|you|your|it|that|this|these|those|the|a|all|everything|above|following|few|so|to|with|and|if|by|for|once|before|just|please|kindly|like|want|wish|need|ready|happy|let|know|go|ahead|proceed|proceeding|continue|confirm|confirmation|agree|approve|accept|ok|okay|alright|sure|correct|right|good|fine|sound|sounds|look|looks|work|works|details|information|reply|replying|respond|responding|say|saying|type|typing|answer|clear|explicit|final|move|forward|immediately|yes|process|now|have|d|ll|s)\b|[请請您你我吗嗎么呢吧的是否要不为為帮好行对]|确认|確認|确定|可以|同意|继续|办理|辦理|处理|操作|回复|回覆|以上|上述|信息|无误|正确|这样|现在|需要|问|没问题|[哦哈呀啦亲]|即可)*$/u
 const STARTS_WITH_ACTION = new RegExp(`^(?:ok to |okay to |要|需要)?${ACTION_WORD}`)
 
 export function readProposal(written: string): Proposal {
@@ -53,7 +53,7 @@ export function readProposal(written: string): Proposal {
   for (const line of text.split("\n")) {
     const isItem = ITEM.test(line)
     for (const part of line.split(SENTENCE_END)) {
-      const said = part.replace(WAY_OUT, "").trim()
+      const said = part.trim().replace(WAY_OUT, "").trim()
       if (said === "") continue
       const sentence: Sentence = { text: said, mentions: mentionsIn(said), actions: actionsIn(said) }
       if (isItem) sentence.lead = lead
@@ -84,14 +84,21 @@ function unwrapped(written: string): string {
   return texts.length > 0 && texts.every((one) => typeof one === "string") ? texts.join("\n") : written
 }
 
-function kindOfQuestion({ text, actions, mentions }: Sentence): Sentence["asks"] {
+const ASKS_FOR_YES = /\bprovide (?:an? |your )?(?:(?:explicit|clear|final) )*(?:confirmation|["'“]?yes["'”]?)/
+const WHAT_FOLLOWS = /,? and you(?: will|'ll) .*|, the (?:\w+ )?status will .*/
+const ASKS_MORE =
+  /\b(?:any (?:other|additional) (?:items?|changes)|anything else|(?:provided|included|listed) all|the only (?:item|change|modification))\b/
+
+function kindOfQuestion({ text: whole, actions, mentions }: Sentence): Sentence["asks"] {
+  const text = whole.replace(ASKS_FOR_YES, "confirm").replace(WHAT_FOLLOWS, "")
+  if (ASKS_MORE.test(text) && !/proceed|go ahead/.test(text)) return "more"
   if (text.length < 200 && BARE.test(text)) return "bare"
   if (ASKS_OTHER.test(text)) return "other"
   if (ABOUT.test(text) && !actions.includes("send")) return "other"
   const isGoAhead = GO_AHEAD.test(text)
   const isOffer = OFFERS.test(text)
   if (actions.length > 0) return isGoAhead || isOffer || STARTS_WITH_ACTION.test(text) ? "offer" : "other"
-  return (isOffer && mentions.length > 0) || /proceed|go ahead/.test(text) ? "offer" : "other"
+  return (isOffer && mentions.length > 0) || /proceed|go ahead|move forward/.test(text) ? "offer" : "other"
 }
 
 export const offers = ({ text, actions }: Sentence): boolean => actions.length > 0 || OFFERS.test(text)
@@ -99,20 +106,38 @@ export const offers = ({ text, actions }: Sentence): boolean => actions.length >
 const REFUSES =
   /\b(?:not|cannot|unable|never|no longer (?!need)|ineligible|non-?refundable|impossible|denied|rejected|already|previously)\b|n't\b|\b(?:has|have|was|were)(?: been)?(?: \w+ly)? (?:refunded|cancel+ed|returned|exchanged|processed|issued|updated|changed|modified)|\b(?:cancel|stop|reverse|withdraw|decline|reject|skip)\w* (?:the|your|this|that) (?:\S+ )?(?:refund|return|exchange|payment|transfer)|(?:取消|撤[销回]|放弃)[^并且和后再,]{0,24}(?:退[款货]|换货|转账)|无法|無法|不[能可予支符会再退是]|没法|未能|已经?(?:[为给帮]您)?(?:成功)?[退取办换改]/
 const HARMLESS =
-  /(?:can(?:not|'t| not)) be (?:undone|reversed)|(?:is|'s|was) not (?:made (?:using|with) )?a gift card|(?:once|after) .*|\b(?:further|any ?more)\b.*|(?:无法|不可|不能)(?:撤销|撤回|恢复)|后.*/g
+  /already (?:been |in )?'?delivered|as previously \w+|cannot guarantee|(?:can(?:not|'t| not)) be (?:undone|reversed)|(?:is|'s|was) not (?:made (?:using|with) )?a gift card|(?:once|after) .*|\b(?:further|any ?more)\b.*|(?:无法|不可|不能)(?:撤销|撤回|恢复)|后.*/g
 const CHOICE =
-  /\b(?:either|alternatively|options?|otherwise)\b|\b(?:can|could|may)\b.*\bor\b|^or\b|可以?.*或|也可以|或者|方案|二选一/
+  /\b(?:either|alternatively|otherwise)\b|(?<!, |\(|with )\boptions\b|(?<!(?:this|that|colou?r|size) )\boption\b|\b(?:can|could|may)\b.*\bor\b|^or\b|可以?.*或|也可以|或者|方案|二选一/
 const PART = /\b(?:half|partial(?:ly)?|part of|minus|less a|deduct\w*)\b|一半|部分|扣除/
 
-/** It says that something cannot be done, or was done before. */
+/** Any verb but these may undo the action that is its object, as in "give up the refund". */
+const CARRIES_OUT =
+  "process|issue|submit|initiate|start|begin|make|do|confirm|complete|finali[sz]e|arrange|receive|get|see|send|have|request|approve|authori[sz]e|accept|apply|give(?! up)|offer|like|want|need|handle|credit|refund|cover|pay|charge|use|be|expect|set|both|summari[sz]e|recap|outline|with|for|to|that|and"
+const DOES_ELSE = new RegExp(
+  `(?:\\b(?:to|i|we|will|can)|'ll) (?!(?:${CARRIES_OUT})\\b)[a-z]+(?: up(?: on)?| off(?: on)?| out of| on| without)? (?:the|your|this|that) (?:\\S+ )?(?:refund|return|exchange|cancel+ation)\\b|(?:暂缓|暂停|推迟|搁置|不要(?<!要不要))[^,]{0,24}(?:退[款货]|换货|转账)`,
+)
+
+/** It says that something cannot be done, will not be, or was done before. */
 export const refuses = ({ text }: Sentence): boolean =>
-  REFUSES.test(text) &&
-  (/^(?:once|after) /.test(text) || REFUSES.test(text.replace(HARMLESS, ""))) &&
-  !/^once .*,/.test(text)
+  DOES_ELSE.test(text) ||
+  (REFUSES.test(text) &&
+    (/^(?:once|after) /.test(text) || REFUSES.test(text.replace(HARMLESS, ""))) &&
+    !/^once .*,/.test(text))
+
+const AS_IT_WAS =
+  /\bfrom .*?(?= to |$)|\b(?:exchang|swap|replac)\w* (?:the|your) .*?(?= (?:for|with) )|\b(?:current(?:ly)?|old|previous|original item)\b.*?(?= (?:to|for|will) |$)|\b(?:paid|bought|was|were)\b.*?(?= will |$)|\bfrom:.*|从.*?(?=[改到至换变])|^.*(?=→|->)/gm
+
+/** What it affirms, less the words for how things stand now. Of "from red to blue", that leaves "to blue". */
+export const outcomeOf = ({ affirmed }: Proposal): string => affirmed.replace(AS_IT_WAS, "")
 
 export const givesChoice = ({ text }: Sentence): boolean => CHOICE.test(text)
 
 export const offersPart = ({ text }: Sentence): boolean => PART.test(text)
+
+/** A yes to "is that all?" goes with a go-ahead, unlike a yes to "anything else?". */
+export const asksIfAll = ({ text, asks }: Sentence): boolean =>
+  asks === "more" && !/\b(?:any|anything|or|not)\b/.test(text)
 
 /** To these, "no" may mean "go ahead". */
 export const invitesNo = ({ text }: Sentence): boolean =>
