@@ -62,7 +62,12 @@ async function estimate(options: Options): Promise<void> {
     throw new InputError(
       `${placeName(options.store)} holds less than an hour of served runs. Say how many to expect with --runs-per-day.`,
     )
-  if (found.runsRead === 0 && mayAskAboutAgreement(policy))
+  if (found.runsRead === 0 && mayAskAboutAgreement(policy)) {
+    if (!hasRubrics)
+      throw new InputError(
+        "The judge would be asked only about unclear agreement, and only stored runs show how often. Serve some runs first, or name a question with --ask.",
+      )
     printNote("Questions about unclear agreement are counted from stored runs. There are none, so they are left out.")
+  }
   await (options.json ? printJson(found) : print([estimateText(found, terminalOptions(options))]))
 }

@@ -36,6 +36,13 @@ test("without a judge, the undecided rule names one, and nothing warns", async (
   expect(report.warnings.join()).not.toMatch(/judge/i)
 })
 
+test("estimate invents no question for a policy that has only agreed", async () => {
+  const flags = ["--policy", "p.yaml", "--judge", "openai/gpt-4.1-mini", "--runs-per-day", "10"]
+  const { stderr } = await workspace(files).nofluke(["estimate", ...flags])
+  expect(stderr).toContain("only stored runs show how often")
+  expect(stderr).not.toContain("task-done")
+})
+
 test("the proxy refuses a policy with agreed", async () => {
   const { stderr } = await workspace(files).nofluke(["proxy", "--policy", "p.yaml", "--", "node", "-e", ""])
   expect(stderr).toContain('rule "user-agreed" calls `agreed`')

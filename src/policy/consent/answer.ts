@@ -127,7 +127,7 @@ const BETWEEN = /[\s,.!;:、。~"“”「」()—–-]*/y
 
 /** Each is made of listed words, and yet may mean something else. */
 const MISLEADING =
-  /\.\.\.|。。|\b(?:please|and) confirm|(?:^|[,.] ?)confirm (?:the|my) (?:details|amount)|cancel (?:that|this|the|my) (?:request|refund|return|exchange|cancel|change|action)|[请請烦你您我]确认订单|[请請烦你您]确认|取消[退换]|不[,. ]*不|(?:don't|not) .*\bno\b/
+  /\.\.\.|。。|\b(?:please|and) confirm|(?:^|[,.] ?)confirm (?:the|my) (?:details|amount)|cancel (?:that|this|the|my) (?:[a-z]+ )?(?:request|refund|return|exchange|cancel|change|action|update|modif)|[请請烦你您我]确认订单|[请請烦你您]确认|取消[退换]|不[,. ]*不|(?:don't|not) .*\bno\b/
 
 export function readAnswer(written: string): Answer {
   const other: Answer = { is: "other", mentions: [], actions: [], echoes: [], nouns: [], targets: [] }

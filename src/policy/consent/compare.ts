@@ -46,7 +46,9 @@ export function compare(proposal: Proposal, answer: Answer, values: Sought[], ac
   if (why) return unclear(why)
   const contested = values.filter((value) => !isTheOneOffered(value, values, proposal, actions))
   if (contested.length > 0) return unclear("rivals", contested)
-  const mayPick = answer.nouns.length > 0 && !isOneThing(values, proposal)
+  // A value in words, such as "lamp", is itself one of the things that an answer may pick among.
+  const isLeftOut = ({ key }: Sought): boolean => !/\d/.test(key) && !states(answer.nouns.join(" "), key)
+  const mayPick = answer.nouns.length > 0 && (!isOneThing(values, proposal) || values.some(isLeftOut))
   return mayPick || narrows(answer, values, actions) ? unclear("answer") : { is: "agreed" }
 }
 
