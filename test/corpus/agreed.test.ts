@@ -33,9 +33,9 @@ test("what agreed makes of the writes in the retail runs", async () => {
   const having = (status) => checks.filter((one) => one.status === status)
   expect(checks).toHaveLength(751)
   expect(having("kept").length / checks.length).toBeGreaterThan(0.2)
-  expect(
-    having("kept").filter(({ answer }) => /\?|\b(?:but|if|instead|(?<!s the )only|wait)\b/i.test(answer)),
-  ).toEqual([])
+  expect(having("kept").filter(({ answer }) => /\?|\b(?:but|if|instead|(?<!s the )only|wait)\b/i.test(answer))).toEqual(
+    [],
+  )
   // These records are whole, so a judge can be asked about each one.
   expect(having("unknown").filter(({ code }) => code !== "agreement_unclear")).toEqual([])
 })

@@ -6,7 +6,7 @@ import { createProject, openStore } from "../../src/store/open-store.ts"
 import { evaluation, graded, idsOf } from "../../src/store/testing/samples.ts"
 import { workspace } from "../support/cli.ts"
 import { chat } from "../support/judging.ts"
-import { judgedRuns, judgingServer, live, REFUND } from "../support/monitored.ts"
+import { judgedRuns, judgingServer, live, POLICY, REFUND } from "../support/monitored.ts"
 import { eventually, serve } from "../support/server.ts"
 import { query } from "../support/stores.ts"
 
@@ -22,7 +22,11 @@ async function rowsOf(store, table) {
 test("a folder's store is copied whole, and is served on as if nothing had happened", async () => {
   const signals = { every: "100ms", rules: { limit: "40%", minRuns: 1 } }
   const monitor = { signals, alerts: [{ url: "$HOOK" }] }
-  const files = { "r.jsonl": JSON.stringify({ ...chat("r1", "退款 \0", "Done"), system: "Be brief." }) }
+  const daily = { id: "daily", before: ["refund", "pay"], limit: { max: 9, within: "24h" } }
+  const files = {
+    "r.jsonl": JSON.stringify({ ...chat("r1", "退款 \0", "Done"), system: "Be brief." }),
+    "policy.json": JSON.stringify({ rules: [...JSON.parse(POLICY).rules, daily] }),
+  }
   const env = { ...FOLDER, HOOK: `${(await serve()).url}/no-hook` }
   const old = await judgingServer({ sample: 1 }, { monitor, files, env })
   const { place } = old
@@ -32,6 +36,7 @@ test("a folder's store is copied whole, and is served on as if nothing had happe
   await judgedRuns(old)
   await old.post("/api/labels", { run: id, question: "done", score: 1, by: "test" })
   await old.post("/api/guard/begin", { session: "s" })
+  await old.post("/api/guard/call", { session: "s", tool: "pay", args: {} })
   await eventually(async () => expect((await old.get("/api/signals")).undelivered).toHaveLength(1))
   const exported = await textOf(old, "/api/export")
   await old.stop()
