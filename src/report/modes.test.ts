@@ -13,7 +13,13 @@ const OPTIONS = { color: false, width: 200 }
 const terminal = (given, all) => terminalReport(given, { ...OPTIONS, all })
 const failing = (id, mode, fields, kind = "crashed") =>
   result(kind, { id, case: `case-${id}`, cause: { kind: "agent", message: `About ${mode}.`, mode, ...fields } })
-const sign = (code, stepNumber = 2) => ({ code, step: `s${stepNumber}`, stepNumber, message: `It shows ${code}.` })
+const sign = (code, stepNumber = 2) => ({
+  code,
+  values: { call: "get()", step: 1, error: "no" },
+  step: `s${stepNumber}`,
+  stepNumber,
+  message: `It shows ${code}.`,
+})
 
 function reportOf(results) {
   const counter = new SummaryCounter([])
@@ -45,7 +51,7 @@ test.each([terminal, markdownReport])("modes come before the lists, with what th
   expect(text).toContain("step 3; compared with the passing run good")
   expect(text).toContain("nofluke show ev1 --mode wrong")
   expect(text).not.toContain("Valuable failures")
-  expect(text).toMatch(/Passes worth a look \(1\).*odd.*Sign at step 2: It shows repeated_call/s)
+  expect(text).toMatch(/Passes worth a look \(1\).*odd.*Sign at step 2: get\(\) repeats the call at step 1/s)
   expect(text).not.toContain("refused")
 })
 

@@ -170,7 +170,7 @@ test("a cause has a code that says what kind it is, and values that say which", 
     { code: "goal_missed", values: { goal: "g0" } },
     { code: "crash", message: "boom" },
     { code: "tool_fault", values: { tool: "get", fault: { values: { error: "503 Service Unavailable" } } } },
-    { code: "no_known_cause" },
+    { code: "goal_missed", kind: "unknown" },
   ])
 })
 
