@@ -1,3 +1,4 @@
+import { cached } from "../../base/collections.ts"
 import { ACTION_WORD, type Action, actionsIn } from "./actions.ts"
 import { type Mention, mentionsIn, plain } from "./mentions.ts"
 
@@ -130,6 +131,14 @@ const MISLEADING =
   /\.\.\.|。。|\b(?:please|and) confirm|(?:^|[,.] ?)confirm (?:the|my) (?:details|amount)|cancel (?:that|this|the|my) (?:[a-z]+ )?(?:request|refund|return|exchange|cancel|change|action|update|modif)|[请請烦你您我]确认订单|[请請烦你您]确认|取消[退换]|不[,. ]*不|(?:don't|not) .*\bno\b/
 
 export function readAnswer(written: string): Answer {
+  return written.length <= LONGEST_CACHED ? readShort(written) : readWords(written)
+}
+
+/** Most people answer in the same few words. */
+const LONGEST_CACHED = 16
+const readShort = cached(readWords)
+
+function readWords(written: string): Answer {
   const other: Answer = { is: "other", mentions: [], actions: [], echoes: [], nouns: [], targets: [] }
   if (written.length > LONGEST || written.includes(VALUE)) return other
   const said = plain(written).replace(/\s+/g, " ")
