@@ -20,8 +20,8 @@ const MOST_KEPT = 500
 export function cached<T>(compile: (source: string) => T): (source: string) => T {
   const cache = new Map<string, T>()
   return (source) => {
-    let compiled = cache.get(source)
-    if (compiled === undefined) {
+    let compiled = cache.get(source) as T
+    if (compiled === undefined && !cache.has(source)) {
       if (cache.size >= MOST_KEPT) cache.clear()
       compiled = compile(source)
       cache.set(source, compiled)

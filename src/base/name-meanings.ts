@@ -1,5 +1,7 @@
 // What the names of tools and fields suggest, in English and Chinese. Only everyday words are here.
 
+import { cached } from "./collections.ts"
+
 export function wordsOf(name: string): string[] {
   return name
     .replace(/(\p{Ll}|\d)(\p{Lu})/gu, "$1 $2")
@@ -14,7 +16,7 @@ function vocabulary(english: string, chinese: string): RegExp {
 }
 
 const placeOf = (words: RegExp, name: string): number => wordsOf(name).join(" ").search(words)
-const holds = (words: RegExp) => (name: string) => placeOf(words, name) >= 0
+const holds = (words: RegExp): ((name: string) => boolean) => cached((name) => placeOf(words, name) >= 0)
 
 const READS = vocabulary(
   "get find list search lookup look fetch read query check verify validate authenticate identify view show describe " +
@@ -61,7 +63,9 @@ export function mayBeNoun(name: string): boolean {
  * By the first verb, so that `get_refund` reads and `cancel_search` writes. A name such as `refund_status` reads too,
  * and one that joins two verbs, such as `find_and_replace`, writes if the second does.
  */
-export function effectByName(name: string): "read" | "write" | undefined {
+export const effectByName: (name: string) => "read" | "write" | undefined = cached(readEffect)
+
+function readEffect(name: string): "read" | "write" | undefined {
   const words = wordsOf(name).join(" ")
   const [read, write] = [words.search(READS), words.search(WRITES)]
   if (words.split(JOINS).some((part, at) => at > 0 && part.search(WRITES) === 0 && !mayBeNoun(part))) return "write"

@@ -1,3 +1,4 @@
+import { cached } from "../base/collections.ts"
 import { isRecord, parseIfJson } from "../base/json.ts"
 import { wordsOf } from "../base/name-meanings.ts"
 import { fold } from "./functions/states.ts"
@@ -11,19 +12,20 @@ const IDENTIFYING =
 /** Several words that are not all capitalised, as those of a name are, or several Chinese words. */
 const PROSE = /(?:^|\s)\p{Ll}+\s+\S|\S\s+\p{Ll}+(?![\p{L}\p{N}])|\p{sc=Han}{4}/u
 
-const SENTENCE = /(?:\S+\s+){5}\S|\p{sc=Han}.{15}/u
+const snakeCase = cached((field) => wordsOf(field).join("_"))
+const isSentence = (text: string): boolean => text.trim().split(/\s+/, 6).length > 5 || /\p{sc=Han}.{15}/u.test(text)
 
 /** Whether an argument is one that no two runs need word alike: a note by its name, or a whole sentence. */
 export function isFreeText(field: string, value: unknown): boolean {
-  const name = wordsOf(field).join("_")
+  const name = snakeCase(field)
   if (DESCRIBING.test(name)) return !listOf(value).some(isRecord)
-  return typeof value === "string" && SENTENCE.test(value) && !IDENTIFYING.test(name)
+  return typeof value === "string" && isSentence(value) && !IDENTIFYING.test(name)
 }
 
 /** Whether two calls' arguments differ in nothing but free text, and the spelling of a value: "20.00" for 20, a1 for A1. */
 export function isReworded(earlier: unknown, later: unknown, field = ""): boolean {
   const [one, other] = [earlier, later].map((value) => parseIfJson(value) ?? "")
-  const name = wordsOf(field).join("_")
+  const name = snakeCase(field)
   // A record under such a name, as `body` may be, has fields of its own.
   if (DESCRIBING.test(name) && ![one, other].every((value) => listOf(value).some(isRecord))) return true
   if (Array.isArray(one) || Array.isArray(other)) return haveSameItems(listOf(one), listOf(other), field)

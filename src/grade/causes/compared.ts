@@ -342,7 +342,10 @@ function isStated(folded: string, value: string): boolean {
 /** A short answer must be stated whole. Of a longer one, only the numbers and ids are not free wording. */
 export function keyValuesOf(output: string): string[] {
   const answer = output.trim().replace(/[.。!！]$/, "")
-  if (!/(?:\S+\s+){3}\S|\p{sc=Han}.{7}/u.test(answer) && !/\d\s*\p{L}|\p{L}\s+\d|\p{sc=Han}\d/u.test(answer))
+  if (
+    !(answer.split(/\s+/, 4).length > 3 || /\p{sc=Han}.{7}/u.test(answer)) &&
+    !/\d\s*\p{L}|\p{L}\s+\d|\p{sc=Han}\d/u.test(answer)
+  )
     return [answer]
   return [...new Set(answer.normalize("NFKC").match(/[A-Za-z_-]*\d(?:[\w-]|[.,:](?=\d))*/g))]
 }

@@ -2,7 +2,7 @@ import { hash } from "node:crypto"
 import { isRecord } from "../../base/json.ts"
 import { namesCredential } from "../../base/name-meanings.ts"
 import { effectOf, isAction, isHandover } from "../../policy/effects.ts"
-import { mask } from "../../policy/evidence/quote.ts"
+import { guardedSecrets, maskSecrets } from "../../policy/evidence/quote.ts"
 import { failureOf } from "../../policy/failure.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { isFreeText } from "../../policy/reworded.ts"
@@ -60,9 +60,11 @@ export function digestOf(value: unknown): string {
 
 /** For a report, which may serve as a baseline and must not hold the values. Free text and secrets have no digest. */
 export function writeDigests(played: Played): WriteDigest[] {
+  const secrets = guardedSecrets(played.state)
   const isComparable = ([name, value]: [string, unknown]): boolean => {
-    const text = JSON.stringify(value) ?? ""
-    return !isFreeText(name, value) && !namesCredential(name) && mask(text, played.state) === text
+    if (isFreeText(name, value) || namesCredential(name)) return false
+    const text = secrets.length > 0 ? (JSON.stringify(value) ?? "") : ""
+    return maskSecrets(text, secrets) === text
   }
   return writesIn(played).map(({ tool, args = {} }) => ({
     tool,
