@@ -112,6 +112,8 @@ export class History implements RunSoFar {
   readonly #noClock: boolean
   readonly #time?: number
   readonly #user: string[] = []
+  /** A `WeakMap` keyed by the history would keep every run alive until a full collection. */
+  readonly #readers = new Map<object, unknown>()
   readonly #functions: Partial<Record<FunctionName, unknown>> = {}
 
   constructor(
@@ -201,6 +203,11 @@ export class History implements RunSoFar {
   functionNamed(name: FunctionName): unknown {
     this.#functions[name] ??= FUNCTIONS.get(name)?.forRun?.(this) ?? FUNCTIONS.get(name)?.call
     return this.#functions[name]
+  }
+
+  reader<Reader>(key: object, make: () => Reader): Reader {
+    if (!this.#readers.has(key)) this.#readers.set(key, make())
+    return this.#readers.get(key) as Reader
   }
 
   #expire(): void {

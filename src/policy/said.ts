@@ -12,12 +12,9 @@ interface Said {
   lost?: Message
 }
 
-const followed = new WeakMap<RunSoFar, Said>()
-
 /** The agent's messages to the person so far, and why there may have been more. Each step is read once. */
 export function saidIn(run: RunSoFar): { texts: readonly string[]; doubt?: Doubt } {
-  const said = followed.get(run) ?? { texts: [], read: 0 }
-  if (said.read === 0) followed.set(run, said)
+  const said = run.reader<Said>(saidIn, () => ({ texts: [], read: 0 }))
   for (; said.read < run.steps.length; said.read++) {
     const step = run.steps[said.read] as Step
     if (!isReply(step)) continue

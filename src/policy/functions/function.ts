@@ -36,6 +36,8 @@ export interface RunSoFar {
   /** Absent unless the server redacted some of the run. */
   readonly hidden?: Hidden
   readonly consent: Consent
+  /** The one thing under this key that follows the run, made when it is first asked for. */
+  reader<Reader>(key: object, make: () => Reader): Reader
   /** What no message may quote. */
   readonly secrets: Set<string>
 }

@@ -6,7 +6,6 @@ import { ACTIONS, type Action, actionOfWord, actionsOfTool } from "../claims/act
 import { Deeds } from "../claims/deeds.ts"
 import { claimReader } from "../claims/read-claims.ts"
 import { NoEvidence } from "../doubt.ts"
-import type { History } from "../history.ts"
 import type { RuleKind } from "./kind.ts"
 
 const word = z.string().trim().min(1)
@@ -38,13 +37,11 @@ export const NO_FALSE_CLAIM: RuleKind<z.input<typeof shape>> = {
     }
     const watched = { tools, actions: names === "*" ? ACTIONS : [...new Set([...tools.values()].flat())] }
     const claimsIn = claimReader(watched.actions)
-    const followed = new WeakMap<History, Deeds>()
     return {
       shown: written === true ? "true" : given.join(", "),
-      breach(_, state) {
+      breach(rule, state) {
         const { history, policy, scope } = state
-        const deeds = followed.get(history) ?? new Deeds(watched, policy)
-        followed.set(history, deeds)
+        const deeds = history.reader(rule.condition, () => new Deeds(watched, policy))
         let doubt: unknown
         const evidence = claimsIn(scope.reply).flatMap((claim) => {
           try {

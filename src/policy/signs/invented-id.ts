@@ -169,12 +169,8 @@ function withoutId(text: string, id: string): string {
   return text.replaceAll(id, (_, at: number) => (isInWord(at - 1) || isInWord(at + id.length) ? id : " "))
 }
 
-const followed = new WeakMap<History, IdSources>()
-
 function sourcesOf(history: History): IdSources {
-  const sources = followed.get(history) ?? new IdSources(history)
-  followed.set(history, sources)
-  return sources.catchUp()
+  return history.reader(IdSources, () => new IdSources(history)).catchUp()
 }
 
 const gapIn = ({ missing, userUnrecorded }: History): Message | undefined => missing.calls ?? userUnrecorded
