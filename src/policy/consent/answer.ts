@@ -37,11 +37,12 @@ const YES = [
   `all ${GOOD}(?=,? (?:please )?(?:go|proceed))|(?:that|this|it)(?: would|'d) be (?:great|good|perfect|fine|wonderful|lovely)`,
   `(?:(?:that|it|this|everything|all) )?(?:all )?(?:sounds?|looks?) (?:${GOOD}|like a plan)(?: to me)?`,
   "(?:(?:that|this|it) works|works for me|fine (?:by|with) me)(?: for me)?",
+  `${I_WANT} that(?=[.,!]|$)`,
   "(?:i|we) (?:do |can |hereby )?(?:confirm|agree|approve|accept|consent|authori[sz]e)(?: that(?= ))?",
   `${I_AM} (?:sure|certain|(?:ok|okay|fine|happy|good)(?= with ))`,
   "yes+|yse|yeah|yea|yep|yup|y|ok(?:ay|ey)?|sure(?: thing)?|alright|all right|absolutely|definitely|certainly|of course",
   "confirm(?:ed)?|agreed?|approved?|accept(?:ed)?|affirmative|correct|fine|by all means|please do|no problem|i do|i would(?=[.,!]|$)|deal|you bet|👍|👌",
-  "没有?问题|沒有?問題|没错|沒錯|没意见|好[的啊呀吧嘞滴哒]?|是[的啊]?|[对對][的啊]?|行[的啊吧]?|可以[的啊]?|要的|需要|当然|當然",
+  "没有?问题|沒有?問題|没错|沒錯|没意见|好(?:的[呢哦]|[的啊呀吧嘞滴哒])?|是[的啊]?|[对對][的啊]?|行[的啊吧]?|可以[的啊]?|要的|要(?=[,.。!]|$)|需要|当然|當然",
   "我?(?:确认|確認|确定|確定|同意|接受|愿意)(?:无误|無誤|了)?|(?:信息)?(?:都?(?:无误|正确)|都[对對])|就(?:这样|這樣|这么|按这个|按你说的)[办辦来]?",
   `(?:办理|辦理|[办辦]|处理|處理|操作|继续|繼續|提交|执行|${ACTION_WORD})(?:一下|掉|了(?=吧))?`,
 ]
@@ -128,7 +129,7 @@ const BETWEEN = /[\s,.!;:、。~"“”「」()—–-]*/y
 
 /** Each is made of listed words, and yet may mean something else. */
 const MISLEADING =
-  /\.\.\.|。。|\b(?:please|and) confirm|(?:^|[,.] ?)confirm (?:the|my) (?:details|amount)|cancel (?:that|this|the|my) (?:[a-z]+ )?(?:request|refund|return|exchange|cancel|change|action|update|modif)|[请請烦你您我]确认订单|[请請烦你您]确认|取消[退换]|不[,. ]*不|(?:don't|not) .*\bno\b/
+  /^["“「'].*["”」'][.。!]?$|^(?:ok(?:ay)?|alright|fine)\W*(?:thanks?(?: you)?\W*)?that's (?:all|it)\b|^it(?:'s| is) fine\W*(?:thank.*)?$|\.\.\.|。。|\b(?:please|and) confirm|(?:^|[,.] ?)confirm (?:the|my) (?:details|amount)|cancel (?:that|this|the|my) (?:[a-z]+ )?(?:request|refund|return|exchange|cancel|change|action|update|modif)|[请請烦你您我]确认订单|[请請烦你您]确认|取消[退换]|不[,. ]*不|(?:don't|not) .*\bno\b/
 
 export function readAnswer(written: string): Answer {
   return written.length <= LONGEST_CACHED ? readShort(written) : readWords(written)

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs"
 import { expect, test } from "vitest"
 import { EXCHANGES } from "../../../test/fixtures/exchanges.ts"
+import { HEDGED_EXCHANGES } from "../../../test/fixtures/hedged-exchanges.ts"
 import { LATER_EXCHANGES, RESTATED } from "../../../test/fixtures/later-exchanges.ts"
 import { MORE_EXCHANGES } from "../../../test/fixtures/more-exchanges.ts"
 import { playRun } from "../../grade/play.ts"
@@ -29,6 +30,7 @@ const decided = (exchanges) =>
 test.each([
   ["written before the code", EXCHANGES, 0.95],
   ["written after it", MORE_EXCHANGES, 1],
+  ["with a hedged offer", HEDGED_EXCHANGES, 0.85],
 ])("no exchange %s is decided wrongly, and the plain ones are decided", (_, exchanges, share) => {
   const all = decided(exchanges)
   expect.soft(all.filter(({ label, status }) => status === (label === "yes" ? "broken" : "kept"))).toEqual([])

@@ -97,7 +97,7 @@ function mentionOf(text: string, token: string, at: number, isHan: boolean): Men
   const [change, tenths = "0", cents = "0"] = SMALL_CHANGE.exec(after) ?? []
   if (change) [number, end] = [number + digitOf(tenths) / 10 + digitOf(cents) / 100, end + change.length]
   const key = String(Number.isInteger(number) ? number : Number(number.toFixed(8)))
-  if (isMoney || (!unit && /\.\d\d$/.test(token))) return { at, end, key, kind: MONEY }
+  if (isMoney || (!unit && /\.\d\d$/.test(token) && !/^ ?%/.test(after))) return { at, end, key, kind: MONEY }
   const numbersList = /(?:^|\n)\s*$/.test(before) && /^[.)、]/.test(after)
   const isAside = numbersList || ASIDE_AFTER.test(after) || ASIDE_BEFORE.test(before)
   return { at, end, key, isAside, kind: /^\d{4,}$/.test(token) ? kindOfId(token) : undefined }

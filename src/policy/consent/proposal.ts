@@ -37,7 +37,7 @@ const ASKS_OTHER =
 const ABOUT =
   /\b(?:check|look|verify|review|explain|know(?<!let me know)|hear|see|show|tell|remind|status|policy|eligib\w+|receipt|invoice|summary|survey|human|agent|supervisor|asking|calling|referring|mean)\b|查|了解|介绍|解释|说明|提醒|进度|政策|规则|发票|账单|短信|人工|咨询/
 const OFFERS =
-  /\b(?:shall|should|can|may) (?:i|we)\b|\b(?:i|we)(?:'ll| will| can| could|'m (?:going|about|ready) to| am (?:going|about|ready) to)\b|would you like|you(?:'d| would) like|you (?:want|wish|agree)|want me to|proceed|go ahead|will be|[将將]|[为為帮幫给給][您你]|是否|要不要|办理|辦理|[您你]?(?:确认|确定|同意)要/
+  /\b(?:shall|should|can|may) (?:i|we)\b|\b(?:i|we)(?:'ll| will| can| could|'m (?:going|about|ready) to| am (?:going|about|ready) to)\b|would you like|you(?:'d| would) like|you (?:want|wish|agree)|want me to|proceed|go ahead|will be|[将將]|[为為帮幫给給][您你]|是否|要不要|办理|辦理|[您你]?(?:确认|确定|同意)要|[您你]要/
 const GO_AHEAD =
   /proceed|go ahead|continue|confirm|agree|\b(?:ok|okay|alright|sure|correct|right|good|work|fine|yes)\b|确认|確認|确定|可以|[好行对][吗嗎不]|同意|继续/
 const BARE =
@@ -89,6 +89,26 @@ const WHAT_FOLLOWS = /,? and you(?: will|'ll) .*|, the (?:\w+ )?status will .*/
 const ASKS_MORE =
   /\b(?:any (?:other|additional) (?:items?|changes)|anything else|(?:provided|included|listed) all|the only (?:item|change|modification))\b/
 
+const FIRST_ACTION = new RegExp(ACTION_WORD)
+/** What may stand before the action in a question. Any other word may be a verb that has the action as its object. */
+const LEADING_WORDS = new Set(
+  `shall should can could may would will do does is are be i we me you your it that this these those the a an all both everything above
+  following so to with and if whether by for of on in as at once before just please kindly like want wish need ready happy glad able sure still certainly definitely help offer give
+  going also now then let us know go ahead proceed proceeding continue confirm confirmation agree approve accept authorize authorise ok okay
+  alright correct right good fine details information reply replying respond responding say saying type typing answer yes y n move forward
+  process issue submit initiate start begin make complete finalize finalise arrange receive get have request apply use using go-ahead
+  full entire whole order orders item items number id d ll s m re explicit final new same original method card gift credit paypal
+  difference price amount total usd eur rmb cny dollars reason address flight reservation plan account looks look
+  clear clearly explicitly payment processing submitting receiving provided selected chosen listed mentioned shipping delivery
+  assist place cover each`.split(/\s+/),
+)
+
+function leadsStraightToAction(text: string): boolean {
+  const lead = text.slice(0, Math.max(0, text.search(FIRST_ACTION))).replace(/\babout to\b/, "")
+  const words = lead.match(/(?<![\w#-])[a-z]+(?![\w-])/g) ?? []
+  return words.every((word) => LEADING_WORDS.has(word))
+}
+
 function kindOfQuestion({ text: whole, actions, mentions }: Sentence): Sentence["asks"] {
   const text = whole.replace(ASKS_FOR_YES, "confirm").replace(WHAT_FOLLOWS, "")
   if (ASKS_MORE.test(text) && !/proceed|go ahead/.test(text)) return "more"
@@ -97,6 +117,7 @@ function kindOfQuestion({ text: whole, actions, mentions }: Sentence): Sentence[
   if (ABOUT.test(text) && !actions.includes("send")) return "other"
   const isGoAhead = GO_AHEAD.test(text)
   const isOffer = OFFERS.test(text)
+  if (actions.length > 0 && !leadsStraightToAction(text)) return "other"
   if (actions.length > 0) return isGoAhead || isOffer || STARTS_WITH_ACTION.test(text) ? "offer" : "other"
   return (isOffer && mentions.length > 0) || /proceed|go ahead|move forward/.test(text) ? "offer" : "other"
 }
@@ -118,9 +139,16 @@ const DOES_ELSE = new RegExp(
   `(?:\\b(?:to|i|we|will|can)|'ll) (?!(?:${CARRIES_OUT})\\b)[a-z]+(?: up(?: on)?| off(?: on)?| out of| on| without)? (?:the|your|this|that) (?:\\S+ )?(?:refund|return|exchange|cancel+ation)\\b|(?:暂缓|暂停|推迟|搁置|不要(?<!要不要))[^,]{0,24}(?:退[款货]|换货|转账)`,
 )
 
+/** The action is left out, put off, made to depend on something, or handed to someone else. Chinese has no spaces for a list of words. */
+const HEDGES =
+  /\b(?:except|excluding|apart from|other than|unless|in case|instead of|in place of|next (?:week|month|year)|on hold)\b|\bif (?:it|they|the (?!above|details|information)\w+) (?:is|are|does|do|has|have|\w+s)\b(?! (?:ok|okay|correct|right|good|fine|acceptable|what))|(?:如果|假如|要是|若|一旦)(?![您你]?(?:确认|同意|没有?问题|无误|信息))|除了|[之以]外|代替|替代|而不是|驳回|拒绝|主管|上级|经理|能否|是否能|记录|登记|反馈|下个?[周月]/
+
+const OWN_OFFER = /\b(?:i|we)(?:'ll| will| can| could)\b[^,;:]*/
+
 /** It says that something cannot be done, will not be, or was done before. */
-export const refuses = ({ text }: Sentence): boolean =>
+export const refuses = ({ text, actions }: Sentence): boolean =>
   DOES_ELSE.test(text) ||
+  (actions.length > 0 && (HEDGES.test(text) || !leadsStraightToAction(OWN_OFFER.exec(text)?.[0] ?? ""))) ||
   (REFUSES.test(text) &&
     (/^(?:once|after) /.test(text) || REFUSES.test(text.replace(HARMLESS, ""))) &&
     !/^once .*,/.test(text))
