@@ -15,7 +15,7 @@ type Missing = Compared & {
 }
 type Shape = { actions: string[]; hasCalls: boolean; intent?: string }
 
-interface WrongArguments extends Omit<Compared, "call"> {
+type WrongArguments = Omit<Compared, "call"> & {
   differences: { path: string; had?: string; wanted?: string }[]
   more: number
   /** The passing run's values are not known. */
