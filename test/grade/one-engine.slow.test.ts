@@ -121,9 +121,17 @@ export default {
   expect(served.map(({ grade }) => told(grade.process))).toEqual(fromFile)
 
   const policy = await loadPolicy(POLICY)
-  expect(await Promise.all(scripts.map(async (one) => told(await inShadow(policy, one))))).toEqual(fromFile)
+  const shadowed = await Promise.all(scripts.map(async (one) => told(await inShadow(policy, one))))
+  // A guard takes a confirmation only from its host, whom it does not ask in shadow mode. Grading reads the conversation.
+  const isConfirmation = (line) => line.startsWith("confirmation ")
+  const others = (runs) => runs.map((run) => run.map((some) => some.filter((line) => !isConfirmation(line))))
+  const confirmations = (runs, kind) => runs.map((run) => run[kind].filter(isConfirmation).length)
+  expect(others(shadowed)).toEqual(others(fromFile))
+  expect(confirmations(shadowed, 1)).toEqual(confirmations(fromFile, 0))
 
   const rulesIn = (kind) => new Set(fromFile.flatMap((run) => run[kind].map((line) => line.split(" ")[0])))
-  expect([...rulesIn(0)]).toEqual(expect.arrayContaining(["allowlist", ...POLICY.rules.map((rule) => rule.id)]))
-  expect([...rulesIn(1)]).toEqual(expect.arrayContaining(["confirmation", "identity", "known", "once", "blind"]))
+  expect([...rulesIn(0)]).toEqual(
+    expect.arrayContaining(["allowlist", "confirmation", ...POLICY.rules.map((rule) => rule.id)]),
+  )
+  expect([...rulesIn(1)]).toEqual(expect.arrayContaining(["identity", "known", "once", "blind"]))
 })
