@@ -11,6 +11,7 @@ import { isReply } from "../../run/steps.ts"
 import type { Played } from "../run-end.ts"
 import type { Difference } from "./differences.ts"
 import type { Leeway } from "./leeway.ts"
+import { isStated, keyValuesOf } from "./stated.ts"
 import {
   callsIn,
   type Differ,
@@ -227,7 +228,7 @@ class Comparison {
     const { step } = call
     const own = new Set(textsIn(step.args).filter((text) => /\d/.test(text) && text.length > 1))
     const instead = missing.find(({ args }) => textsIn(args).some((text) => own.has(text)))
-    const again = reference.calls.some((one) => one.tool === step.tool && reference.compare(call, one).length === 0)
+    const again = reference.calls.some((one) => isCallOf(call, one, reference))
     const said = message("extra_write", {
       tool: brief(step.tool, state),
       call: describeCall(step, state),
@@ -250,8 +251,7 @@ class Comparison {
     // A failed try that the same call later got past is not why this one is missing.
     const tries = ofTool.filter(({ done }) => done === false)
     const isAlone = tries.length === ofTool.length
-    const tried =
-      tries.findLast((call) => reference.compare(call, wanted).length === 0) ?? (isAlone ? tries.at(-1) : undefined)
+    const tried = tries.findLast((call) => isCallOf(call, wanted, reference)) ?? (isAlone ? tries.at(-1) : undefined)
     const status = tried && endings.get(tried.step)?.status
     if (tried && status === "failed" && isCallOf(tried, wanted, reference) && !this.#followsOwnWrite(tried))
       return this.#failed(tried, reference)
@@ -332,20 +332,4 @@ class Comparison {
 
 function isCallOf(call: MadeCall, wanted: WantedCall, { compare }: Reference): boolean {
   return call.step.tool === wanted.tool && compare(call, wanted).length === 0
-}
-
-function isStated(folded: string, value: string): boolean {
-  const digits = value.trim().replace(/^[$¥￥€£]|,(?=\d{3})/g, "")
-  return states(folded, value) || (/^-?\d{1,12}(?:\.\d+)?$/.test(digits) && states(folded, Number(digits)))
-}
-
-/** A short answer must be stated whole. Of a longer one, only the numbers and ids are not free wording. */
-export function keyValuesOf(output: string): string[] {
-  const answer = output.trim().replace(/[.。!！]$/, "")
-  if (
-    !(answer.split(/\s+/, 4).length > 3 || /\p{sc=Han}.{7}/u.test(answer)) &&
-    !/\d\s*\p{L}|\p{L}\s+\d|\p{sc=Han}\d/u.test(answer)
-  )
-    return [answer]
-  return [...new Set(answer.normalize("NFKC").match(/[A-Za-z_-]*\d(?:[\w-]|[.,:](?=\d))*/g))]
 }

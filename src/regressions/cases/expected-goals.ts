@@ -1,6 +1,6 @@
 import { isRecord } from "../../base/json.ts"
-import { keyValuesOf } from "../../grade/causes/compared.ts"
 import { spelling } from "../../grade/causes/differences.ts"
+import { keyValuesOf } from "../../grade/causes/stated.ts"
 import type { WantedCall } from "../../grade/causes/writes.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import { message } from "../../messages/message.ts"
