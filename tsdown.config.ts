@@ -36,7 +36,13 @@ const FOR_SIZE = [
 ]
 
 export default defineConfig({
-  entry: { ...LIBRARY, cli: "src/cli/main.ts", commands: "src/cli/program.ts", "serve-worker": "src/server/worker.ts" },
+  entry: {
+    ...LIBRARY,
+    cli: "src/cli/main.ts",
+    commands: "src/cli/program.ts",
+    driver: "src/driver/main.ts",
+    "serve-worker": "src/server/worker.ts",
+  },
   platform: "node",
   target: "node20.19",
   fixedExtension: false,

@@ -4,8 +4,8 @@ import ts from "typescript"
 
 /** A folder of `src/` may import only those after it. */
 const ORDER =
-  `cli server library monitor audit suggest regressions labels suite evaluation report guard config formats telemetry
-  transcript queue store judge redaction grade stats policy messages run base`.split(/\s+/)
+  `cli driver server library monitor audit suggest regressions labels suite evaluation report guard config formats telemetry
+  transcript channel queue store judge redaction grade stats policy messages run base`.split(/\s+/)
 
 /** These do no I/O, so they may import only libraries that do none. */
 const PURE = new Set(ORDER.slice(ORDER.indexOf("grade")))

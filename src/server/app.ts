@@ -8,12 +8,12 @@ import { checkShape } from "../base/check-shape.ts"
 import { InputError } from "../base/errors.ts"
 import { parseKeepingDigits } from "../base/json.ts"
 import { subjectIn } from "../base/mistakes.ts"
+import { MAX_GUARD_REQUEST_MIB } from "../guard/remote/shapes.ts"
 import { message } from "../messages/message.ts"
 import { Refusal } from "../messages/refusal.ts"
 import { appFile, contentPolicy, pageStart } from "../report/pages/app-files.ts"
 import { refuseExport } from "../telemetry/receiver.ts"
 import { access } from "./access.ts"
-import { MAX_GUARD_REQUEST_MIB } from "./guard/shapes.ts"
 import type { ApiContext, ApiEnvironment, Route, RouteInput, ServerParts } from "./route.ts"
 
 const MAX_JSON_MIB = 16

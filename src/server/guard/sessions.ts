@@ -2,6 +2,8 @@ import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } f
 import { InputError } from "../../base/errors.ts"
 import { canonicalJson } from "../../base/json.ts"
 import { createGuard } from "../../guard/create-guard.ts"
+import { type GuardAnswer, RemoteSession, type RemoteState } from "../../guard/remote/remote-session.ts"
+import type { GuardRequest } from "../../guard/remote/shapes.ts"
 import { checkedSettings, type GuardSettings } from "../../guard/settings.ts"
 import type { Guard } from "../../guard/types.ts"
 import { message } from "../../messages/message.ts"
@@ -9,8 +11,6 @@ import { Refusal } from "../../messages/refusal.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { digest, type Packed, packJson, unpackJson } from "../../store/codec.ts"
 import { workOf } from "./dispatcher.ts"
-import { type GuardAnswer, RemoteSession, type RemoteState } from "./remote-session.ts"
-import type { GuardRequest } from "./shapes.ts"
 import { StoredLimits } from "./stored-limits.ts"
 
 /** For the policy to decide one request. */
