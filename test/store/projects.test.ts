@@ -43,6 +43,7 @@ async function everyRoute(client, { run, evaluation, session }) {
     "/api/guard/offer": { session, tools: ["refund"] },
     "/api/guard/user": { ...guard, text: "Hi" },
     "/api/guard/call": { ...guard, tool: "get_order", args: {} },
+    "/api/guard/check": { ...guard, tool: "get_order", args: {} },
     "/api/guard/result": { ...guard, call: "c", result: 1 },
     "/api/guard/confirm": { ...guard, confirmation: "c" },
     "/api/guard/decline": { ...guard, confirmation: "c" },

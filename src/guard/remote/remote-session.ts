@@ -2,6 +2,7 @@ import { ToolError } from "../../base/errors.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import { isWrite } from "../../policy/tools.ts"
+import type { SpentConfirmations } from "../confirmations.ts"
 import { clearing } from "../guard-stream.ts"
 import { type Admitted, runAttempt } from "../run-call.ts"
 import { readSaved } from "../saved-session.ts"
@@ -30,8 +31,8 @@ type Step = Admitted<unknown, unknown>["step"]
 const OVERDUE = "its result was not reported in time"
 
 /**
- * A session whose tools run in the client, for the length of one request. A call stays pending until its result or a
- * settlement comes, however late that is.
+ * A session whose tools run in the client. A call stays pending until its result or a settlement comes, however late
+ * that is. Requests reach it through `applyRequest`.
  */
 export class RemoteSession {
   readonly core: GuardedSession
@@ -39,8 +40,9 @@ export class RemoteSession {
   readonly #running: Map<string, RemoteState["running"][string] & { step: Step }>
   #decision?: Decision
   #waitMs = 0
+  #lastRequest: Promise<unknown> = Promise.resolve()
 
-  constructor(guard: Guard, settings: GuardSettings, { saved, running }: RemoteState) {
+  constructor(guard: Guard, settings: GuardSettings, { saved, running }: RemoteState, spent?: SpentConfirmations) {
     const onDecision = (decision: Decision): void => {
       this.#decision = decision
     }
@@ -50,11 +52,28 @@ export class RemoteSession {
     }
     const log = new SessionLog({ ...settings, onDecision, clock: { ...settings.clock, sleep } }, readSaved(saved))
     this.#log = log
-    this.core = new GuardedSession(guard, log)
+    this.core = new GuardedSession(guard, log, spent)
     this.#running = new Map(
       Object.entries(running).map(([id, call]) => [id, { ...call, step: log.state.steps[Number(id) - 1] as Step }]),
     )
-    for (const step of this.#overdueWrites) log.givenUp.add(step)
+  }
+
+  /** One request at a time, each as if the session had just been opened. */
+  inTurn<Answer>(request: () => Answer | Promise<Answer>): Promise<Answer> {
+    const answer = this.#lastRequest.then(async () => {
+      this.#decision = undefined
+      this.#waitMs = 0
+      for (const step of this.#overdueWrites) this.#log.givenUp.add(step)
+      const answer = await request()
+      await this.#log.limits.idle
+      return answer
+    })
+    this.#lastRequest = answer.catch(() => {})
+    return answer
+  }
+
+  get mode(): "enforce" | "shadow" {
+    return this.#log.settings.enforced ? "enforce" : "shadow"
   }
 
   get state(): RemoteState {
@@ -64,10 +83,6 @@ export class RemoteSession {
 
   get steps(): number {
     return this.#log.state.steps.length
-  }
-
-  get sharesGivenBack(): Promise<unknown> {
-    return this.#log.limits.idle
   }
 
   get unsettled(): Operation[] {
@@ -101,6 +116,7 @@ export class RemoteSession {
     const ended = await runAttempt(this.#log, { step, args: step.args, execute, idempotencyKey }, attemptOf(step))
     if (!ended) {
       running.dueAt = Date.now() + this.#waitMs + timeoutMs
+      this.#log.givenUp.delete(step)
       return { status: "retry", call, idempotencyKey, attempt: attemptOf(step), afterMs: this.#waitMs }
     }
     this.#running.delete(call)

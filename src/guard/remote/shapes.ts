@@ -22,6 +22,12 @@ const change = named.extend({
 
 const answer = change.extend({ confirmation: name.describe("Its `id`.") })
 
+const check = change.extend({
+  tool: name,
+  args: data.optional(),
+  callId: name.describe("The model's id for the call.").optional(),
+})
+
 export const requests = {
   begin: named.extend({
     context: z
@@ -34,11 +40,11 @@ export const requests = {
     mode: mode.optional(),
   }),
   offer: named.extend({ tools: z.array(name) }),
-  user: change.extend({ text: z.string() }),
-  call: change.extend({
-    tool: name,
-    args: data.optional(),
-    callId: name.describe("The model's id for the call.").optional(),
+  user: change.extend({
+    text: z.string().nullable().describe("Null when the person spoke unheard: rules that read their words then deny."),
+  }),
+  check,
+  call: check.extend({
     idempotencyKey: name.describe("Names one business operation. The default is a new key.").optional(),
     timeoutMs: z
       .int()
@@ -101,6 +107,7 @@ function status<Shape extends z.ZodRawShape>(is: string, shape: Shape): z.ZodObj
 
 const done = status("ok", {})
 const denied = status("denied", { reason, rules })
+const held = status("needs_confirmation", { reason, confirmation })
 
 export const answers = {
   user: done,
@@ -114,11 +121,8 @@ export const answers = {
     unsettled: z.array(operation),
   }),
   offer: z.object({ tools: z.array(z.string()) }),
-  call: z.union([
-    status("allowed", { ...attempt, shadow }),
-    denied,
-    status("needs_confirmation", { reason, confirmation }),
-  ]),
+  check: z.union([status("allowed", {}), denied, held]),
+  call: z.union([status("allowed", { ...attempt, shadow }), denied, held]),
   result: z.union([
     done,
     status("retry", { ...attempt, afterMs: z.number() }),

@@ -2,8 +2,9 @@ import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } f
 import { InputError } from "../../base/errors.ts"
 import { canonicalJson } from "../../base/json.ts"
 import { createGuard } from "../../guard/create-guard.ts"
+import { applyRequest } from "../../guard/remote/apply-request.ts"
 import { type GuardAnswer, RemoteSession, type RemoteState } from "../../guard/remote/remote-session.ts"
-import type { GuardRequest } from "../../guard/remote/shapes.ts"
+import type { GuardAction, GuardRequest } from "../../guard/remote/shapes.ts"
 import { checkedSettings, type GuardSettings } from "../../guard/settings.ts"
 import type { Guard } from "../../guard/types.ts"
 import { message } from "../../messages/message.ts"
@@ -27,19 +28,13 @@ interface Kept extends RemoteState {
   receipts: { id: string; request: string; answer: GuardAnswer }[]
 }
 
-export interface OpenedSession {
+interface OpenedSession {
   session: RemoteSession
   kept: Kept
   revision: number
 }
 
-interface SessionChange {
-  /** What was asked, in full. */
-  request: { route: string; session: string; requestId: string }
-  /** It ends what was begun, so a session that is full still takes it. */
-  concludes: boolean
-  apply(session: RemoteSession): GuardAnswer | Promise<GuardAnswer>
-}
+export type ChangeName = Exclude<GuardAction, "begin" | "offer">
 
 /** How often a change is made again after another server's got in first. */
 const TRIES = 20
@@ -61,7 +56,7 @@ export class Sessions {
     this.#guards = { enforce: guardIn("enforce"), shadow: guardIn("shadow") }
   }
 
-  async begin({ session: id, ...terms }: GuardRequest<"begin">): Promise<OpenedSession> {
+  async begin({ session: id, ...terms }: GuardRequest<"begin">): Promise<object> {
     const { store, redactor } = this.#monitor
     const { context, system, user, mode = "enforce" } = terms
     const saved = this.#guards[mode][0].session({ id, context, system }).toJSON()
@@ -74,7 +69,11 @@ export class Sessions {
     const stored: Record<string, unknown> = { ...opened.kept.saved, ...opened.kept }
     const other = Object.entries(terms).find(([name, value]) => canonicalJson(value) !== canonicalJson(stored[name]))
     if (other) throw new Refusal(409, message("session_differs", { field: other[0] }))
-    return opened
+    return applyRequest(opened.session, "begin", {})
+  }
+
+  async read<Name extends "begin" | "offer">(name: Name, body: GuardRequest<Name>): Promise<object> {
+    return applyRequest((await this.open(body.session)).session, name, body)
   }
 
   async open(id: string, limits = this.#newLimits()): Promise<OpenedSession> {
@@ -89,10 +88,10 @@ export class Sessions {
   }
 
   /** Answers once the change is on disk. */
-  async change(change: SessionChange): Promise<GuardAnswer> {
+  async change(name: ChangeName, body: GuardRequest<ChangeName>): Promise<GuardAnswer> {
     const limits = this.#newLimits()
     for (let tries = 0; tries < TRIES; tries++) {
-      const made = await this.#try(change, limits.begin())
+      const made = await this.#try(name, body, limits.begin())
       if (made) return made
     }
     throw new Refusal(429, message("session_contended"))
@@ -102,7 +101,9 @@ export class Sessions {
     return new StoredLimits(this.#monitor.loadedPolicy, (parts) => this.#vault.conceal(parts))
   }
 
-  async #try({ request, concludes, apply }: SessionChange, limits: StoredLimits): Promise<GuardAnswer | undefined> {
+  async #try(name: ChangeName, body: GuardRequest<ChangeName>, limits: StoredLimits): Promise<GuardAnswer | undefined> {
+    const request = { ...body, route: name }
+    const concludes = !["user", "check", "call", "reply"].includes(name)
     const { session, kept, revision } = await this.open(request.session, limits)
     const receipt = { id: request.requestId, request: digest(canonicalJson(request)) }
     const earlier = kept.receipts.find(({ id }) => id === receipt.id)
@@ -113,8 +114,7 @@ export class Sessions {
       throw new Refusal(409, message("call_no_longer_allowed", { call }))
     }
 
-    const answer = await apply(session)
-    await session.sharesGivenBack
+    const answer = await applyRequest(session, name, body)
     this.#monitor.deadline.end()
     if ("cleared" in answer) return answer
     const json = JSON.stringify({ ...kept, ...session.state, receipts: [...kept.receipts, { ...receipt, answer }] })

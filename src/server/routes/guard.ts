@@ -1,13 +1,11 @@
 import type * as z from "zod"
-import { InputError } from "../../base/errors.ts"
-import type { GuardAnswer, RemoteSession } from "../../guard/remote/remote-session.ts"
 import { answers, type GuardAction, type GuardRequest, named, requests } from "../../guard/remote/shapes.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import { GivenUp } from "../../monitor/deadline.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { Dispatcher } from "../guard/dispatcher.ts"
-import { DECIDES_WITHIN_MS, type OpenedSession, Sessions } from "../guard/sessions.ts"
+import { type ChangeName, DECIDES_WITHIN_MS, Sessions } from "../guard/sessions.ts"
 import { oneForEach, type Route, route, type ServerParts } from "../route.ts"
 import type { Thread, Threads } from "../threads.ts"
 
@@ -15,35 +13,19 @@ const sessionsOf = oneForEach((monitor: Monitor) => new Sessions(monitor))
 const dispatcherOf = oneForEach((threads: Threads) => new Dispatcher(threads))
 
 export const guardBegin = post("begin", "Begin a guard session, or resume the one of this id", (sessions, body) =>
-  sessions.begin(body).then(shown),
+  sessions.begin(body),
 )
-
-export const guardOffer = post("offer", "Keep the tools that the model may be offered", async (sessions, body) => ({
-  tools: (await sessions.open(body.session)).session.core.guard.offer(body.tools),
-}))
-
-export const guardUser = change("user", "Take in what the user said", ({ core }, { text }) => {
-  core.user(text)
-  return { status: "ok" }
-})
-
-export const guardCall = change("call", "Decide a tool call, before it runs", (session, body) => session.call(body))
-
-export const guardResult = change("result", "Report how an allowed call went", (session, body) => session.result(body))
-
-export const guardConfirm = change("confirm", "Let a held call go through once, on the user's act", ({ core }, body) =>
-  done(core.confirm(body.confirmation)),
+export const guardOffer = post("offer", "Keep the tools that the model may be offered", (sessions, body) =>
+  sessions.read("offer", body),
 )
-
-export const guardDecline = change("decline", "Refuse a held call, or take a confirmation back", ({ core }, body) =>
-  done(core.decline(body.confirmation)),
-)
-
-export const guardSettle = change("settle", "Say what became of an unsettled write", (session, body) =>
-  done(session.settle(body)),
-)
-
-export const guardReply = change("reply", "Check a reply, before it leaves", (session, body) => session.reply(body))
+export const guardUser = change("user", "Take in what the user said")
+export const guardCheck = change("check", "Say what a call would get now, and ask for a confirmation that it needs")
+export const guardCall = change("call", "Decide a tool call, before it runs")
+export const guardResult = change("result", "Report how an allowed call went")
+export const guardConfirm = change("confirm", "Let a held call go through once, on the user's act")
+export const guardDecline = change("decline", "Refuse a held call, or take a confirmation back")
+export const guardSettle = change("settle", "Say what became of an unsettled write")
+export const guardReply = change("reply", "Check a reply, before it leaves")
 
 export const getGuardSession = route({
   method: "get",
@@ -53,7 +35,7 @@ export const getGuardSession = route({
   response: answers.begin as z.ZodType,
   thread: "guard",
   dispatch: (send, { project, query }, server) => inTurn(server, project, query.session, send),
-  job: (monitor, { query }) => sessionsOf(monitor).open(query.session).then(shown, refuse),
+  job: (monitor, { query }) => sessionsOf(monitor).read("begin", query).catch(refuse),
 })
 
 function post<Name extends GuardAction>(
@@ -74,19 +56,12 @@ function post<Name extends GuardAction>(
 }
 
 /** A route that changes its session. */
-function change<Name extends Exclude<GuardAction, "begin" | "offer">>(
-  name: Name,
-  summary: string,
-  apply: (session: RemoteSession, body: GuardRequest<Name>) => GuardAnswer | Promise<GuardAnswer>,
-): Route {
-  const concludes = !["user", "call", "reply"].includes(name)
+function change(name: ChangeName, summary: string): Route {
   return post(name, summary, (sessions, body) =>
-    sessions
-      .change({ request: { ...body, route: name }, concludes, apply: (session) => apply(session, body) })
-      .catch((error) => {
-        if (!(error instanceof GivenUp && ["call", "reply"].includes(name))) throw error
-        return { status: "denied", reason: `This could not be checked: the policy ${error.message}.`, rules: [] }
-      }),
+    sessions.change(name, body).catch((error) => {
+      if (!(error instanceof GivenUp && ["check", "call", "reply"].includes(name))) throw error
+      return { status: "denied", reason: `This could not be checked: the policy ${error.message}.`, rules: [] }
+    }),
   )
 }
 
@@ -105,20 +80,4 @@ function refuse(error: unknown): never {
   if (!(error instanceof GivenUp)) throw error
   const values = { ranOutOf: error.ranOutOf, seconds: DECIDES_WITHIN_MS / 1000 }
   throw new Refusal(422, message("session_policy_stopped", values))
-}
-
-function shown({ session, kept: { mode } }: OpenedSession): object {
-  return { session: session.core.id, mode, confirmations: session.core.confirmations, unsettled: session.unsettled }
-}
-
-/** The guard refuses an answer to what does not wait for one. */
-async function done(answering: Promise<void>): Promise<GuardAnswer> {
-  try {
-    await answering
-    return { status: "ok" }
-  } catch (error) {
-    throw error instanceof InputError
-      ? new Refusal(409, message("answer_not_awaited", { detail: error.message }))
-      : error
-  }
 }
