@@ -7,7 +7,7 @@ import type { Failure, GuardRecord, ToolStep } from "../run/run.ts"
 import { asData, detach } from "./as-data.ts"
 import type { SessionLog } from "./session-log.ts"
 import type { GuardSettings } from "./settings.ts"
-import { traceAttempt } from "./spans.ts"
+import { traceAttempt, traceEnding } from "./spans.ts"
 import { type Attempt, tryOnce } from "./try-once.ts"
 import type { CallOptions, CallResult, Execute, Settlement } from "./types.ts"
 
@@ -60,7 +60,11 @@ export async function runAttempt<Args, Result>(
   const { failure, text } = attempt.fault
   if (!settings.enforced) return failed(log, step, attempt, text)
   const { action, reason } = retryDecision(settings.policy, step.tool, failure)
-  if (action === "reconcile") return reconcile(log, call, attempt, text)
+  if (action === "reconcile") {
+    const result = await reconcile(log, call, attempt, text)
+    if (step.guard.reconciled) traceEnding(log, step)
+    return result
+  }
   const obstacle =
     action === "retry"
       ? ((await waitToRetry(settings, failure, number, signal)) ?? overtaken(log, step, idempotencyKey))

@@ -10,6 +10,7 @@ import { isReply, returnsByStep } from "../run/steps.ts"
 import type { SessionState } from "./saved-session.ts"
 import { SessionLimits } from "./session-limits.ts"
 import type { GuardSettings } from "./settings.ts"
+import { traceEnding, traceStep } from "./spans.ts"
 import type { Operation } from "./types.ts"
 
 export type RecordedEnding = Pick<ToolStep, "status" | "result" | "error" | "failure">
@@ -44,6 +45,7 @@ export class SessionLog {
   abandon(step: ToolStep, error: string): void {
     const status = isWrite(this.settings.policy, step.tool) ? "unknown" : "failed"
     this.end(step, { status, error, failure: IN_DOUBT })
+    traceEnding(this, step)
   }
 
   /** What every step begins with. */
@@ -55,6 +57,7 @@ export class SessionLog {
     this.state.steps.push(step)
     this.state.revision++
     this.engine.observe(step)
+    traceStep(this, step)
   }
 
   /** How the policy would take this ending. Nothing is learned from it. */

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto"
-import type { Span } from "@opentelemetry/api"
 import { composed } from "../base/composed.ts"
 import { InputError, messageOf } from "../base/errors.ts"
 import { callsAgreed } from "../policy/agreements.ts"
@@ -17,7 +16,8 @@ import type { ConfirmationRequest } from "./saved-session.ts"
 import { covers } from "./session-limits.ts"
 import type { SessionLog } from "./session-log.ts"
 import type { GuardSettings } from "./settings.ts"
-import { endDecision, secretsOfSession, startDecision } from "./spans.ts"
+import { secretsOfSession } from "./span-data.ts"
+import { stamp, traceDecision, traceEnding } from "./spans.ts"
 import type * as Api from "./types.ts"
 
 function warnOfCallback(callback: string, error: unknown): void {
@@ -87,6 +87,7 @@ export class GuardedSession implements Api.Session {
         const cause = mask(messageOf(error), this.#log.runState())
         const reason = `${tool} was not run, as the session could not be saved first: ${cause}`
         this.#log.end(step, { status: "failed", error: reason, failure: NOT_DONE })
+        traceEnding(this.#log, step)
         await this.#log.limits.idle
         return { status: "failed", reason, error }
       }
@@ -103,8 +104,8 @@ export class GuardedSession implements Api.Session {
     given: Args,
     options: Api.CallOptions,
   ): Admission<Args> | Promise<Admission<Args> | Api.Denied | Api.Held> {
-    const span = startDecision(tool)
-    const admit = (considered: Considered<Args>) => this.#admit(considered, options, span)
+    const start = stamp()
+    const admit = (considered: Considered<Args>) => this.#admit(considered, options, start)
     return this.#needsStorage(tool)
       ? this.#withStorage(tool, given, options, "reserve", admit)
       : admit(this.#consider(tool, given, options))
@@ -113,11 +114,11 @@ export class GuardedSession implements Api.Session {
   #admit<Args>(
     considered: Considered<Args>,
     options: Api.CallOptions,
-    span: Span,
+    start: number,
   ): Admission<Args> | Promise<Api.Denied | Api.Held> {
     const { step, args, ruling, grant } = considered
     const { enforced, policy } = this.#settings
-    if (enforced && ruling.action !== "allow") return this.#refuse(considered, span)
+    if (enforced && ruling.action !== "allow") return this.#refuse(considered, start)
 
     const idempotencyKey = options.idempotencyKey ?? randomUUID()
     if (isWrite(policy, step.tool)) step.guard.idempotencyKey = idempotencyKey
@@ -125,7 +126,7 @@ export class GuardedSession implements Api.Session {
       this.#confirmations.use(grant)
       step.guard.confirmed = grant.rules
     }
-    this.#record(step, ruling, span)
+    this.#record(step, ruling, start)
     return { step, args, idempotencyKey }
   }
 
@@ -148,7 +149,7 @@ export class GuardedSession implements Api.Session {
     if (!this.#settings.enforced || ruling.action === "allow") return { status: "allowed" }
     if (ruling.action === "deny") return denial(tool, ruling)
     const waiting = this.#confirmations.waitingFor(step, ruling.rules)
-    return waiting ? held(waiting) : this.#refuse(considered, startDecision(tool))
+    return waiting ? held(waiting) : this.#refuse(considered, stamp())
   }
 
   async confirm(confirmation: Api.Confirmation | string): Promise<void> {
@@ -176,11 +177,11 @@ export class GuardedSession implements Api.Session {
   reply(text: string): { status: "ok" } | Api.Denied {
     requireText("A reply", text)
     if (text.trim() === "") return { status: "ok" }
-    const span = startDecision()
+    const start = stamp()
     const step: ModelStep = { ...this.#log.next(), kind: "model", text }
     const ruling = ruleOnReply(this.#log, step)
     if (this.#settings.enforced && ruling.action !== "allow") step.withheld = true
-    this.#record(step, ruling, span)
+    this.#record(step, ruling, start)
     if (!step.withheld) return { status: "ok" }
     return { status: "denied", reason: `The reply was not sent. ${ruling.why}`, rules: ruling.rules }
   }
@@ -295,7 +296,7 @@ export class GuardedSession implements Api.Session {
     return { step, args, ruling: grant ? allowed() : ruling, grant }
   }
 
-  async #refuse({ step, ruling }: Considered<unknown>, span: Span): Promise<Api.Denied | Api.Held> {
+  async #refuse({ step, ruling }: Considered<unknown>, start: number): Promise<Api.Denied | Api.Held> {
     const confirmations = this.#confirmations
     delete step.guard.idempotencyKey
     const refusal =
@@ -303,13 +304,13 @@ export class GuardedSession implements Api.Session {
         ? denial(step.tool, ruling)
         : held(confirmations.waitingFor(step, ruling.rules) ?? confirmations.ask(step, ruling))
     const status = refusal.status === "denied" ? "denied" : "held"
-    this.#record(step, ruling, span, () => this.#log.end(step, { status, error: refusal.reason }))
+    this.#record(step, ruling, start, () => this.#log.end(step, { status, error: refusal.reason }))
     if (status === "held") await this.#saveOrWarn()
     return refusal
   }
 
   /** The host hears of the decision last, as its callback may use the session. */
-  #record(step: Considered<unknown>["step"] | ModelStep, ruling: Ruling, span: Span, end?: () => void): void {
+  #record(step: Considered<unknown>["step"] | ModelStep, ruling: Ruling, start: number, end?: () => void): void {
     const { enforced, onDecision } = this.#settings
     const { action, rules, findings, undecided } = ruling
     const call = step.kind === "tool" ? step : undefined
@@ -320,9 +321,9 @@ export class GuardedSession implements Api.Session {
     const quotes = said.reason !== undefined || findings.length + undecided.length > 0
     const decision = {
       ...{ session: this.id, step: step.id, tool: call?.tool, action, enforced },
-      ...(quotes && (onDecision || span.isRecording()) ? secretsOfSession(this.#log).mask(said) : said),
+      ...(quotes && onDecision ? secretsOfSession(this.#log).mask(said) : said),
     }
-    endDecision(span, this.#log, decision, ruling, call)
+    traceDecision(this.#log, step, ruling, start)
     try {
       const returned: unknown = onDecision?.(decision)
       if (returned instanceof Promise) returned.catch((error) => warnOfCallback("onDecision", error))

@@ -7,6 +7,7 @@ import { canonicalJson } from "../base/json.ts"
 import { refuseMistakes, subjectIn } from "../base/mistakes.ts"
 import type { Policy } from "../policy/policy.ts"
 import { LimitMemory } from "./limit-memory.ts"
+import type { SpanSink } from "./span-data.ts"
 import type { GuardOptions, LimitStorage } from "./types.ts"
 
 /** A guard's options, checked and with their defaults. */
@@ -17,6 +18,8 @@ export interface GuardSettings extends Pick<GuardOptions, "policy" | "onDecision
   maxWaitMs: number
   confirmationTtlMs: number
   recordContent: boolean
+  /** In place of the global tracer. */
+  spans?: SpanSink
   clock: NonNullable<GuardOptions["clock"]>
   /** Changes with the policy. It is a hash, as the policy may spell out secrets. */
   fingerprint: string

@@ -1,30 +1,20 @@
-import { type Attributes, type Span, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api"
-import { asText } from "../base/json.ts"
-import { guardedSecrets } from "../policy/evidence/quote.ts"
-import { foundIn, Secrets } from "../redaction/secrets.ts"
-import type { ToolStep } from "../run/run.ts"
+import { type Span, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api"
+import type { ModelStep, Step, ToolStep } from "../run/run.ts"
 import type { Ruling } from "./decide.ts"
 import type { ConfirmationRequest } from "./saved-session.ts"
 import type { SessionLog } from "./session-log.ts"
+import {
+  attemptSpan,
+  confirmationSpan,
+  decisionSpan,
+  endingSpan,
+  type SpanBody,
+  sessionSpan,
+  settlementSpan,
+  timedSpan,
+  userSpan,
+} from "./span-data.ts"
 import type { Attempt } from "./try-once.ts"
-import type { Decision } from "./types.ts"
-
-/** For each session, what its first `read` steps gave away. */
-const learned = new WeakMap<SessionLog, { secrets: Secrets; read: number }>()
-
-/** What the session has met so far, for its spans and the host's logs. `data` is what no step holds yet. */
-export function secretsOfSession(log: SessionLog, data?: unknown): Secrets {
-  const { steps, context, system } = log.state
-  const { secrets, read } = learned.get(log) ?? {
-    secrets: new Secrets(foundIn({ id: "", steps: [], context, system })),
-    read: 0,
-  }
-  // A call is read again until it has its result, and so is the step before, as a question tells of its answer.
-  const pending = steps.findIndex((step, at) => at >= read && step.kind === "tool" && step.status === "pending")
-  learned.set(log, { secrets, read: pending < 0 ? steps.length : pending })
-  const found = foundIn({ id: "", steps: steps.slice(Math.max(0, read - 1)), vars: { data } })
-  return secrets.add({ ...found, guarded: guardedSecrets(log.runState()) })
-}
 
 /** Asked for each time, as the host may register its provider after this module has loaded. */
 function tracer(): Tracer {
@@ -36,85 +26,66 @@ const TICK_MS = 1 / 512
 let latest = 0
 
 /** The SDK starts spans on whole milliseconds, in which several quick calls would lose their order. */
-function stamp(): number {
+export function stamp(): number {
   const now = Date.now()
   latest = (latest > now && latest < now + 1000 ? latest : now) + TICK_MS
   return latest
 }
 
-function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args">): Attributes {
-  return {
-    "gen_ai.conversation.id": log.state.id,
-    "gen_ai.tool.name": call?.tool,
-    "gen_ai.tool.call.id": call?.callId,
-    "gen_ai.tool.call.arguments": call && log.settings.recordContent ? content(log, call.args) : undefined,
-  }
+/** The body is made only for a span that is kept, as masking takes time. */
+function emit(log: SessionLog, name: string, body: () => SpanBody, start = stamp(), end = stamp()): void {
+  const { spans } = log.settings
+  if (spans) spans.receive(timedSpan(log, body(), start, end))
+  else finish(tracer().startSpan(name, { startTime: start }), body, end)
 }
 
-function content(log: SessionLog, value: unknown): string {
-  const data = typeof value === "string" ? value : JSON.parse(JSON.stringify(value) ?? '""')
-  return asText(secretsOfSession(log, data).data(data))
-}
-
-export function startDecision(tool = "reply"): Span {
-  return tracer().startSpan(`guard ${tool}`, { startTime: stamp() })
-}
-
-export function endDecision(span: Span, log: SessionLog, decision: Decision, ruling: Ruling, call?: ToolStep): void {
+function finish(span: Span, body: () => SpanBody, end: number): void {
   if (span.isRecording()) {
-    span.setAttributes({
-      ...about(log, call),
-      "nofluke.guard.step": decision.step,
-      "nofluke.guard.action": decision.action,
-      "nofluke.guard.enforced": decision.enforced,
-      "nofluke.guard.rules": ruling.rules,
-      "nofluke.guard.confirmed": call?.guard?.confirmed,
-      "nofluke.guard.reason": log.settings.recordContent ? decision.reason : undefined,
-    })
+    const { attributes, error } = body()
+    span.setAttributes(attributes)
+    if (error) span.setStatus({ code: SpanStatusCode.ERROR, ...error })
   }
-  span.end(stamp())
+  span.end(end)
+}
+
+export function traceDecision(log: SessionLog, step: ToolStep | ModelStep, ruling: Ruling, start: number): void {
+  emit(log, `guard ${step.kind === "tool" ? step.tool : "reply"}`, () => decisionSpan(log, step, ruling), start)
+}
+
+/** What a new step tells beside a decision. */
+export function traceStep(log: SessionLog, step: Step): void {
+  if (step.kind === "guard" && step.settles) emit(log, "guard settlement", () => settlementSpan(log, step))
+  if (!log.settings.spans?.whole) return
+  if (step.id === "1") emit(log, "guard session", () => sessionSpan(log, step))
+  if (step.kind === "user") emit(log, "guard user", () => userSpan(log, step))
+}
+
+export function traceEnding(log: SessionLog, call: ToolStep): void {
+  emit(log, `ending ${call.tool}`, () => endingSpan(log, call))
 }
 
 /** Made when the wait ends, which may be in another process than the one that asked. */
 export function traceWait(log: SessionLog, request: ConfirmationRequest, outcome: string): void {
   const now = log.settings.clock.now()
-  const offset = Date.now() - now
-  const real = (time: number): Date => new Date(time + offset)
-  const attributes = { ...about(log, request), "nofluke.guard.rules": request.rules, "nofluke.confirmation": outcome }
-  tracer()
-    .startSpan(`confirmation ${request.tool}`, { startTime: real(request.askedAt), attributes })
-    .end(real(Math.min(now, request.expiresAt)))
+  const real = stamp()
+  const [start, end] = [request.askedAt, Math.min(now, request.expiresAt)].map((time) => real + time - now)
+  emit(log, `confirmation ${request.tool}`, () => confirmationSpan(log, request, outcome), start, end)
 }
 
 /** The span is the active one while the tool runs, so that the tool's own spans are its children. */
-export function traceAttempt(
+export async function traceAttempt(
   log: SessionLog,
   call: ToolStep,
   number: number,
   run: () => Promise<Attempt>,
 ): Promise<Attempt> {
-  return tracer().startActiveSpan(`execute_tool ${call.tool}`, { startTime: stamp() }, async (span) => {
+  const [name, startTime] = [`execute_tool ${call.tool}`, stamp()]
+  const traced = async (span?: Span): Promise<Attempt> => {
     const attempt = await run()
-    if (span.isRecording()) {
-      const { recordContent } = log.settings
-      span.setAttributes({
-        ...about(log, call),
-        "gen_ai.operation.name": "execute_tool",
-        "nofluke.guard.step": call.id,
-        "nofluke.attempt": number,
-        "nofluke.idempotency_key": call.guard?.idempotencyKey,
-      })
-      if (attempt.fault) {
-        const { failure, text } = attempt.fault
-        span.setAttributes({
-          "error.type": attempt.error instanceof Error ? attempt.error.name : "tool_error",
-          "nofluke.retryable": failure.retryable,
-          "nofluke.committed": String(failure.committed),
-        })
-        span.setStatus({ code: SpanStatusCode.ERROR, message: recordContent ? content(log, text) : undefined })
-      } else if (recordContent) span.setAttribute("gen_ai.tool.call.result", content(log, attempt.ending.result))
-    }
-    span.end(stamp())
+    const body = (): SpanBody => attemptSpan(log, call, number, attempt)
+    if (span) finish(span, body, stamp())
+    else emit(log, name, body, startTime)
     return attempt
-  })
+  }
+  return log.settings.spans ? traced() : tracer().startActiveSpan(name, { startTime }, traced)
 }

@@ -1,0 +1,184 @@
+import { hash } from "node:crypto"
+import { asText, canonicalJson } from "../base/json.ts"
+import { guardedSecrets } from "../policy/evidence/quote.ts"
+import { foundIn, Secrets } from "../redaction/secrets.ts"
+import type { GuardStep, ModelStep, Step, ToolStep, UserStep } from "../run/run.ts"
+import type { Ruling } from "./decide.ts"
+import type { ConfirmationRequest } from "./saved-session.ts"
+import type { SessionLog } from "./session-log.ts"
+import type { Attempt } from "./try-once.ts"
+
+type Value = string | number | boolean | string[]
+type Attributes = Record<string, Value | undefined>
+
+/** One of the guard's spans, as JSON data. */
+export interface GuardSpan {
+  /** 16 hex digits, the same each time that this span is made. It is also the attribute `nofluke.guard.id`. */
+  id: string
+  name: string
+  /** Milliseconds since 1970, with a fraction. */
+  start: number
+  end: number
+  attributes: Record<string, Value>
+  /** Present when the span's status is an error. */
+  error?: { message?: string }
+}
+
+/** Takes a session's spans in place of the global tracer. */
+export interface SpanSink {
+  receive(span: GuardSpan): void
+  /** The spans tell the whole conversation, with nothing masked. It is for a store that redacts what it is given. */
+  whole?: boolean
+}
+
+/** A span without its times. `key` tells it from the conversation's other spans of that name. */
+export interface SpanBody extends Pick<GuardSpan, "name" | "error"> {
+  key: unknown[]
+  attributes: Attributes
+}
+
+export function timedSpan(log: SessionLog, { key, ...body }: SpanBody, start: number, end: number): GuardSpan {
+  const id = hash("sha256", JSON.stringify([log.state.id, body.name, ...key])).slice(0, 16)
+  const attributes: GuardSpan["attributes"] = { "nofluke.guard.id": id }
+  for (const [name, value] of Object.entries(body.attributes)) if (value !== undefined) attributes[name] = value
+  return { ...body, id, start, end, attributes }
+}
+
+/** For each session, what its first `read` steps gave away. */
+const learned = new WeakMap<SessionLog, { secrets: Secrets; read: number }>()
+
+/** What the session has met so far, for its spans and the host's logs. `data` is what no step holds yet. */
+export function secretsOfSession(log: SessionLog, data?: unknown): Secrets {
+  const { steps, context, system } = log.state
+  const { secrets, read } = learned.get(log) ?? {
+    secrets: new Secrets(foundIn({ id: "", steps: [], context, system })),
+    read: 0,
+  }
+  // A call is read again until it has its result, and so is the step before, as a question tells of its answer.
+  const pending = steps.findIndex((step, at) => at >= read && step.kind === "tool" && step.status === "pending")
+  learned.set(log, { secrets, read: pending < 0 ? steps.length : pending })
+  const found = foundIn({ id: "", steps: steps.slice(Math.max(0, read - 1)), vars: { data } })
+  return secrets.add({ ...found, guarded: guardedSecrets(log.runState()) })
+}
+
+function masked(log: SessionLog, value: unknown): unknown {
+  const data = typeof value === "string" ? value : JSON.parse(JSON.stringify(value))
+  return secretsOfSession(log, data).data(data)
+}
+
+function content(log: SessionLog, value: unknown): string | undefined {
+  if (value === undefined) return undefined
+  if (log.settings.spans?.whole) return asText(value)
+  return log.settings.recordContent ? asText(masked(log, value)) : undefined
+}
+
+function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args">): Attributes {
+  return {
+    "gen_ai.conversation.id": log.state.id,
+    "gen_ai.tool.name": call?.tool,
+    "gen_ai.tool.call.id": call?.callId,
+    "gen_ai.tool.call.arguments": content(log, call?.args),
+  }
+}
+
+/** Two sessions may have one id, and each counts its steps from 1. */
+const keyOf = ({ id, start }: Step): unknown[] => [id, start]
+
+function aboutStep(log: SessionLog, step: Step): Attributes {
+  return { ...about(log, step.kind === "tool" ? step : undefined), "nofluke.guard.step": step.id }
+}
+
+function aboutEnding(log: SessionLog, ending: Pick<ToolStep, "status" | "result" | "failure">): Attributes {
+  return {
+    "nofluke.guard.status": ending.status,
+    "gen_ai.tool.call.result": content(log, ending.result),
+    // A result that is text may hold JSON, and must stay text.
+    "nofluke.guard.json": ending.result !== undefined && typeof ending.result !== "string" ? true : undefined,
+    "nofluke.retryable": ending.failure?.retryable,
+    "nofluke.retry_after_ms": ending.failure?.retryAfterMs,
+    "nofluke.committed": ending.failure && String(ending.failure.committed),
+  }
+}
+
+/** One byte tells parallel calls of one tool apart, and is too little to give their arguments away. */
+export const checksumOf = (args: unknown): string => hash("sha256", canonicalJson(args ?? {})).slice(0, 2)
+
+export function decisionSpan(log: SessionLog, step: ToolStep | ModelStep, { action, rules, why }: Ruling): SpanBody {
+  const attributes: Attributes = {
+    ...aboutStep(log, step),
+    "nofluke.guard.action": action,
+    "nofluke.guard.enforced": log.settings.enforced,
+    "nofluke.guard.rules": [...rules],
+    "nofluke.guard.reason": content(log, (step.kind === "tool" && step.error) || why || undefined),
+  }
+  if (step.kind === "model") {
+    attributes["nofluke.guard.text"] = content(log, step.text)
+    attributes["nofluke.guard.length"] = step.text?.trim().length
+    return { name: "guard reply", key: keyOf(step), attributes }
+  }
+  attributes["nofluke.guard.confirmed"] = step.guard?.confirmed
+  attributes["nofluke.idempotency_key"] = step.guard?.idempotencyKey
+  if (action !== "allow" && step.callId === undefined && step.args !== undefined)
+    attributes["nofluke.guard.checksum"] = checksumOf(masked(log, step.args))
+  return { name: `guard ${step.tool}`, key: keyOf(step), attributes }
+}
+
+export function attemptSpan(log: SessionLog, call: ToolStep, number: number, attempt: Attempt): SpanBody {
+  const { ending, fault, error } = attempt
+  const attributes = {
+    ...aboutStep(log, call),
+    ...aboutEnding(log, { ...ending, failure: fault?.failure }),
+    "gen_ai.operation.name": "execute_tool",
+    "nofluke.attempt": number,
+    "nofluke.idempotency_key": call.guard?.idempotencyKey,
+    "error.type": fault && (error instanceof Error ? error.name : "tool_error"),
+  }
+  const body = { name: `execute_tool ${call.tool}`, key: [...keyOf(call), number], attributes }
+  return fault ? { ...body, error: { message: content(log, fault.text) } } : body
+}
+
+/** For a call that ended otherwise than its last attempt tells: it was reconciled, given up, or never started. */
+export function endingSpan(log: SessionLog, call: ToolStep): SpanBody {
+  const attributes = {
+    ...aboutStep(log, call),
+    ...aboutEnding(log, call),
+    "nofluke.guard.kind": "ending",
+    "nofluke.guard.reconciled": call.guard?.reconciled,
+    "nofluke.guard.reason": content(log, call.error),
+  }
+  return { name: `ending ${call.tool}`, key: keyOf(call), attributes }
+}
+
+export function settlementSpan(log: SessionLog, step: GuardStep): SpanBody {
+  const { step: settled, committed, result } = step.settles as NonNullable<GuardStep["settles"]>
+  const attributes = {
+    ...aboutStep(log, step),
+    ...aboutEnding(log, { status: committed ? "ok" : "failed", result }),
+    "nofluke.guard.kind": "settlement",
+    "nofluke.guard.settles": settled,
+  }
+  return { name: "guard settlement", key: keyOf(step), attributes }
+}
+
+export function confirmationSpan(log: SessionLog, request: ConfirmationRequest, outcome: string): SpanBody {
+  const attributes = { ...about(log, request), "nofluke.guard.rules": request.rules, "nofluke.confirmation": outcome }
+  return { name: `confirmation ${request.tool}`, key: [request.id], attributes }
+}
+
+/** Only for a sink that takes the whole conversation. */
+export function userSpan(log: SessionLog, step: UserStep): SpanBody {
+  const attributes = { ...aboutStep(log, step), "nofluke.guard.kind": "user", "nofluke.guard.text": step.text }
+  return { name: "guard user", key: keyOf(step), attributes }
+}
+
+/** What the host gave when it opened the session. Only for a sink that takes the whole conversation. */
+export function sessionSpan(log: SessionLog, first: Step): SpanBody {
+  const { context, system } = log.state
+  const attributes = {
+    ...about(log),
+    "nofluke.guard.kind": "session",
+    "nofluke.guard.system": system,
+    "nofluke.context": context && JSON.stringify(context),
+  }
+  return { name: "guard session", key: keyOf(first), attributes }
+}
