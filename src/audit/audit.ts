@@ -50,7 +50,7 @@ export async function audit(suite: Suite, { agents, maxMutants, accept, progress
   }
   const idle = await tryIdleAgents(suite, slots, real, onRun)
 
-  const starts = await startsOf(suite, slots)
+  const starts = await startsOf(suite, slots, real)
   const usage = new CheckUsage()
   for (const { grade } of [...real, ...idle.tried]) usage.add(grade)
   const mutation = await mutate({ suite, effects, real, starts }, maxMutants, (grade, tried) => {

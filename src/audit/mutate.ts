@@ -1,16 +1,19 @@
+import { randomUUID } from "node:crypto"
 import { once } from "node:events"
 import { groupBy } from "../base/collections.ts"
-import { setAt } from "../base/data-path.ts"
+import { setAt, valueAt } from "../base/data-path.ts"
 import { messageOf } from "../base/errors.ts"
 import { canonicalJson, copyJson } from "../base/json.ts"
 import { type Message, Sample } from "../base/message.ts"
-import type { Standard } from "../grade/grade-run.ts"
 import { counted, message } from "../messages/message.ts"
 import type { Grade } from "../run/grade.ts"
 import type { Run, Step, ToolStep } from "../run/run.ts"
 import { callsOf } from "../suggest/calls.ts"
 import { findIdentityCheck } from "../suggest/identity.ts"
 import type { Suite } from "../suite/suite.ts"
+import { LiveWorld } from "../suite/trial/live-world.ts"
+import { laterChanges, type Slot, setUp } from "../suite/trial/set-up.ts"
+import { runErrorOf } from "../suite/trial/trial.ts"
 import { checkMutants, staleAfter } from "./check-mutants.ts"
 import type { Effects } from "./effects.ts"
 import { asPassingRun, type Edits, inSequence, type Mutant } from "./passing-run.ts"
@@ -32,23 +35,71 @@ const PATIENCE_MS = 30_000
  * Makes a run's writes again, on a fresh copy of its world. Only the tools in `changing` are called. Any other keeps
  * its recorded result, as its effect may be outside the suite.
  */
-async function play(suite: Suite, changing: ReadonlySet<string>, base: Run, edits: Edits): Promise<Reenacted> {
+async function play(
+  suite: Suite,
+  changing: ReadonlySet<string>,
+  slot: Slot,
+  base: Run,
+  edits: Edits,
+): Promise<Reenacted> {
   const run = { ...base, context: edits.context ?? base.context }
-  const before = copyJson(base.world?.before ?? {}) as object
-  if (edits.before) setAt(before, ...edits.before)
-  const world = copyJson(before)
+  if (!suite.realWorld) {
+    const before = copyJson(base.world?.before ?? {}) as object
+    if (edits.before) setAt(before, ...edits.before)
+    const live = copyJson(before)
+    return playOn(suite, changing, run, edits, { before, live, snapshot: () => copyJson(live) })
+  }
+  const world = new LiveWorld(suite.realWorld, suite.settings.timeout)
+  const playOnReal = async (): Promise<Reenacted> => {
+    const setup = await setUp(suite, slot)
+    for (const [path, value] of laterChanges(setup)) setAt(setup, path, value)
+    const [path = [], value] = edits.before ?? []
+    const isInSeed = edits.before && valueAt(setup.world, path) !== undefined
+    if (isInSeed) setAt(setup.world, path, value)
+    const edited = (snapshot: object): object => {
+      if (edits.before && !isInSeed && valueAt(snapshot, path) === valueAt(base.world?.before, path))
+        setAt(snapshot, path, value)
+      return snapshot
+    }
+    const trial = { case: slot.case.id, trial: slot.trial, conversationId: randomUUID() }
+    const before = edited(await world.open(setup.world, { ...trial, vars: setup.vars, context: run.context ?? {} }))
+    return playOn(suite, changing, run, edits, {
+      before,
+      live: world.live,
+      snapshot: () => world.snapshot().then(edited),
+    })
+  }
+  return playOnReal()
+    .finally(() => world.close())
+    .catch((error) => ({ run: { ...run, error: { ...runErrorOf(error), kind: "outage" } }, idle: new Set() }))
+}
+
+interface FreshWorld {
+  before: object
+  live: unknown
+  snapshot(): object | Promise<object>
+}
+
+async function playOn(
+  suite: Suite,
+  changing: ReadonlySet<string>,
+  run: Run,
+  edits: Edits,
+  { before, live, snapshot }: FreshWorld,
+): Promise<Reenacted> {
+  let after = await snapshot()
   const idle = new Set<Step>()
   const steps: Step[] = []
-  for (const step of edits.steps ?? base.steps) {
+  for (const step of edits.steps ?? run.steps) {
     if (step.kind !== "tool" || step.status !== "ok" || !changing.has(step.tool)) {
       steps.push(step)
       continue
     }
-    const was = JSON.stringify(world)
-    steps.push({ ...step, ...(await callAgain(suite, run, step, world)) })
-    if (was === JSON.stringify(world)) idle.add(step)
+    const was = JSON.stringify(after)
+    steps.push({ ...step, ...(await callAgain(suite, run, step, live)) })
+    after = await snapshot()
+    if (was === JSON.stringify(after)) idle.add(step)
   }
-  const after = copyJson(world)
   if (edits.after) setAt(after, ...edits.after)
   return { run: { ...run, steps, world: { before, after } }, idle }
 }
@@ -57,7 +108,7 @@ async function callAgain(
   { tools, settings }: Suite,
   { vars = {}, context = {} }: Run,
   step: ToolStep,
-  world: object,
+  world: unknown,
 ): Promise<Partial<ToolStep>> {
   const controller = new AbortController()
   const { signal } = controller
@@ -135,15 +186,16 @@ export async function mutate(
   const identifies = (tool: string): boolean => identifiers.has(tool)
 
   /** Gives false, and mutates nothing, where the run does not pass when it is played as it is. */
-  async function mutateRun(run: Run, standard: Standard): Promise<boolean> {
-    const unchanged = await play(suite, effects.changing, run, {})
+  async function mutateRun(run: Run, slot: Slot): Promise<boolean> {
+    const { standard } = slot.case
+    const unchanged = await play(suite, effects.changing, slot, run, {})
     const again = await gradeWithoutJudge(unchanged.run, standard)
     if (!isPassing(again)) return false
     onGrade(again.grade, tried())
     counts.runs++
     const passing = asPassingRun(run, effects)
     const attempt = async (edits: Edits): Promise<Checked & { idle: Set<Step> }> => {
-      const played = await play(suite, effects.changing, run, edits)
+      const played = await play(suite, effects.changing, slot, run, edits)
       const graded = await gradeWithoutJudge(played.run, standard)
       onGrade(graded.grade, tried())
       return { ...graded, idle: played.idle }
@@ -171,7 +223,7 @@ export async function mutate(
       mutation.untried.push(message("untried_over_limit", { count: passes.length - at }))
       break
     }
-    if (!(await mutateRun(inSequence(run), slot.case.standard))) unplayable.add(run.id)
+    if (!(await mutateRun(inSequence(run), slot))) unplayable.add(run.id)
   }
   mutation.untried.push(...counted("untried_unrepeatable", unplayable))
   return mutation

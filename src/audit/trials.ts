@@ -30,10 +30,19 @@ export interface Start {
   setup: Setup
 }
 
-export async function startsOf(suite: Suite, slots: readonly Slot[]): Promise<Start[]> {
+/** A real world is given as its snapshot in `trials`, since the paths that the audit finds are those of snapshots. */
+export async function startsOf(
+  suite: Suite,
+  slots: readonly Slot[],
+  trials: readonly AuditedTrial[],
+): Promise<Start[]> {
+  const snapshots = new Map(suite.realWorld ? trials.map(({ slot, run }) => [slot, run.world?.before]) : [])
   const starts: Start[] = []
-  for (const slot of slots)
-    starts.push({ case: slot.case.id, variant: slot.perturbation?.id, setup: await setUp(suite, slot) })
+  for (const slot of slots) {
+    const setup = await setUp(suite, slot)
+    setup.world = (snapshots.get(slot) as Setup["world"] | undefined) ?? setup.world
+    starts.push({ case: slot.case.id, variant: slot.perturbation?.id, setup })
+  }
   return starts
 }
 

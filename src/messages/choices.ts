@@ -8,6 +8,8 @@ export const CHOICES = {
   data_of_other_type: ["type"],
   case_call_never_ran: ["status"],
   injected_fault: ["when"],
+  world_code_failed: ["part"],
+  world_code_timed_out: ["part"],
   definition_warning: ["document", "section"],
   agreement_unclear: ["why"],
   call_matched: ["status"],

@@ -26,10 +26,12 @@ export const GOAL_RESULT = z.object({
   /** Absent for a veto, which stays outside the pool. */
   weight: z.number().optional(),
   veto: FLAG,
-  /** A judge's level between 0 and 1. The goal is missed, and earns this share of its weight. */
+  /** A judge's level or a check's own score, from 0 to 1. A missed goal earns this share of its weight. */
   score: z.number().optional(),
-  /** Why the goal was missed, unknown or left out. It may have several lines, and never quotes a secret. */
+  /** Why the goal was missed, unknown or left out, or its check's reason. It may have several lines, and never quotes a secret. */
   message: z.string().optional(),
+  /** Of the exception that a Python check raised, as Python prints it. */
+  traceback: z.string().optional(),
   layer: LAYER.optional(),
   step: z.string().optional(),
   stepNumber: z.int().optional(),
@@ -45,6 +47,8 @@ export const OUTCOME = z.object({
   partial: FLAG,
   /** Why the outcome is unknown, or why it failed whatever the score. */
   reason: z.string().optional(),
+  /** Of the Python exception that ended the run. */
+  traceback: z.string().optional(),
   /** Present when a veto overrode the outcome: what it would have been. */
   beforeVeto: z.object({ status: STATUS, score: z.number().optional() }).optional(),
   /** Present when goals decided the outcome, in the order written. */

@@ -127,6 +127,8 @@ export const TOOL_STEP = STEP_BASE.extend({
   result: z.unknown().optional(),
   /** What went wrong, where the source keeps that apart from the result. */
   error: z.string().optional(),
+  /** Of the exception that a Python tool raised, as Python prints it. */
+  traceback: z.string().optional(),
   status: TOOL_STATUS,
   /** What the record holds only a part of: all of the arguments or those of these names, and the result. */
   cut: z.object({ args: z.union([z.literal(true), z.array(z.string())]).optional(), result: FLAG }).optional(),
@@ -236,6 +238,8 @@ export const RUN_ERROR = z.object({
   /** An `outage` is of the harness or the model, and leaves the run unscored. The others are the agent's failure. */
   kind: z.enum(["crash", "timeout", "step_limit", "plan", "outage"]),
   message: z.string(),
+  /** Of a Python exception, as Python prints it. */
+  traceback: z.string().optional(),
 })
 export interface RunError extends z.infer<typeof RUN_ERROR> {}
 

@@ -40,7 +40,7 @@ export interface TrialRecorder {
 }
 
 /** What an agent is given for each turn of a conversation. */
-export interface AgentTurn {
+export interface AgentTurn<Live = Data> {
   /** What the user has just said. */
   input: string
   /** The conversation up to and with `input`: `{ role, content }`, and any messages that the agent returned earlier. */
@@ -60,6 +60,8 @@ export interface AgentTurn {
   vars: Record<string, Data>
   context: Record<string, Data>
   clock: TrialClock
+  /** What a real world's set-up gave, for an agent with tools of its own. A world of data has none. */
+  world?: Live
 }
 
 /** An agent that keeps its own tools reports its calls in `messages`: the new ones, or the whole conversation. */
@@ -73,7 +75,7 @@ export interface AgentTranscript {
 }
 
 /** Gives the reply, or an `AgentTranscript`. Any other value is the reply as JSON. */
-export type AgentFunction = (turn: AgentTurn) => unknown
+export type AgentFunction<Live = Data> = (turn: AgentTurn<Live>) => unknown
 
 /** The telemetry of one turn. Its times are real, in milliseconds since 1970. */
 export interface TurnSpans {

@@ -18,6 +18,7 @@ import {
 import { type PerturbationDefinition, perturbationShape } from "./perturbation.ts"
 import { recordedCallShape, sourceShape, stubShape } from "./playback/recording.ts"
 import { type SuiteToolDefinition, type ToolFunction, toolShape } from "./tools.ts"
+import { dataWorldShape, type RealWorld } from "./world.ts"
 
 /** A spreadsheet's or YAML's `42` is still something that a user can say. */
 const saying = z.union([someText, z.number()], "must be text.")
@@ -82,7 +83,7 @@ export const caseShape = z.strictObject({
   id: idShape,
   description: z.string().optional(),
   tags: oneOrMany(idShape, "a tag").optional(),
-  world: dataMap.describe("Replaces these keys of the suite's world.").optional(),
+  world: dataMap.describe("Replaces these keys of the suite's world, or of a real world's seed.").optional(),
   ...shared,
   expected: expected.describe("What a right run does. It explains a failure, and changes no verdict.").optional(),
   source: sourceShape.describe("The run that the case was promoted from.").optional(),
@@ -120,9 +121,8 @@ export const suiteShape = z.strictObject({
   name: someText.describe("The default is the file's name.").optional(),
   description: z.string().optional(),
   policy: z.union([someText, dataMap], "must be a file, or the policy itself.").optional(),
-  world: z
-    .union([someText, dataMap], "must be a map, or a JSON or YAML file.")
-    .describe("Copied afresh for each trial.")
+  world: dataWorldShape
+    .describe("Copied afresh for each trial. In a module it may also be a real world, with `setUp` and `snapshot`.")
     .optional(),
   tools: dataMap.optional(),
   stubs: z.array(stubShape).describe("Answers to calls that were not recorded, for every recorded case.").optional(),
@@ -152,28 +152,28 @@ export const suiteShape = z.strictObject({
   gate: gateShape.describe("Defaults for the flags of the same names.").optional(),
 })
 
-interface Checks<World> {
+interface Checks<World, Seed = World> {
   goals?: GoalDefinition<World>[]
   rules?: RuleDefinition[]
-  perturb?: PerturbationDefinition<World>[]
+  perturb?: PerturbationDefinition<Seed>[]
 }
 
-export interface CaseDefinition<World = Data>
+export interface CaseDefinition<World = Data, Seed = World>
   extends Omit<z.input<typeof caseShape>, keyof Checks<World>>,
-    Checks<World> {}
+    Checks<World, Seed> {}
 
 type Plain = Omit<z.input<typeof suiteShape>, keyof Checks<unknown> | "policy" | "world" | "tools" | "agents" | "cases">
 
 /** A suite as the user writes it. */
-export interface SuiteDefinition<World = Data> extends Plain, Checks<World> {
+export interface SuiteDefinition<World = Data, Live = World, Seed = World> extends Plain, Checks<World, Seed> {
   /** A file, relative to the suite's, or the policy itself. */
   policy?: string | PolicyDefinition
-  /** JSON data, or a file of it. */
-  world?: World | string
-  tools?: Record<string, SuiteToolDefinition<World> | ToolFunction<World>>
-  agents: Record<string, AgentFunction | ExternalAgentDefinition>
+  /** JSON data, a file of it, or code that makes a real one. */
+  world?: (unknown extends World ? object : World) | string | RealWorld<World, Live, Seed>
+  tools?: Record<string, SuiteToolDefinition<Live> | ToolFunction<Live>>
+  agents: Record<string, AgentFunction<Live> | ExternalAgentDefinition>
   /** A JSONL, JSON, CSV, .xlsx or YAML file, or a list of cases and such files. */
-  cases: string | (string | CaseDefinition<World>)[]
+  cases: string | (string | CaseDefinition<World, Seed>)[]
 }
 
 export function suiteJsonSchema(): object {

@@ -10,6 +10,7 @@ import type { CaseDefinition, SuiteDefinition } from "./definition.ts"
 import type { Perturbation } from "./perturbation.ts"
 import type { Recording } from "./playback/recording.ts"
 import type { WorldTool } from "./tools.ts"
+import type { RealWorld } from "./world.ts"
 
 /** A checked and compiled suite. It holds no state of any trial. */
 export interface Suite {
@@ -28,7 +29,9 @@ export interface Suite {
   /** Some goal or rule is a question for a judge. */
   hasRubrics: boolean
   judge?: JudgeDefinition
+  /** The data, or the seed of `realWorld`. */
   world: Record<string, unknown>
+  realWorld?: RealWorld
   tools: ReadonlyMap<string, WorldTool>
   agents: ReadonlyMap<string, SuiteDefinition["agents"][string]>
   /** The agents whose trials may be run twice. */
@@ -90,7 +93,12 @@ export interface Case {
   perturbations: readonly Perturbation[]
 }
 
-/** Only adds types. Name the world's type, as in `defineSuite<Shop>({ … })`, to have tools and goals checked against it. */
-export function defineSuite<World = Data>(suite: SuiteDefinition<NoInfer<World>>): SuiteDefinition<World> {
+/**
+ * Only adds types. Name the world's type, as in `defineSuite<Shop>({ … })`, to have tools and goals checked against it.
+ * For a real world, name its snapshot, what its set-up gives, and its seed: `defineSuite<Rows, Database, Shop>`.
+ */
+export function defineSuite<World = Data, Live = World, Seed = World>(
+  suite: SuiteDefinition<NoInfer<World>, NoInfer<Live>, NoInfer<Seed>>,
+): SuiteDefinition<World, Live, Seed> {
   return suite
 }

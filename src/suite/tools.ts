@@ -167,6 +167,7 @@ export function compileTool(
   compiler: Compiler,
   name: string,
   definition: SuiteToolDefinition | ToolFunction,
+  hasRealWorld = false,
 ): WorldTool {
   const path = ["tools", name]
   const { description, input, run, results, ...row } =
@@ -178,6 +179,12 @@ export function compileTool(
   if (ways.length > 1) compiler.mistake(path, `has both ${ways.join(" and ")}. Keep one.`)
   const rows = results?.map((one, at): [Path, CannedRow] => [[...path, "results", at], one])
   const table: [Path, CannedRow][] = rows ?? (ways.length > 0 ? [[path, row]] : [])
+  for (const [place, one] of hasRealWorld && !run ? table : [])
+    if (usesWorld(one))
+      compiler.mistake(
+        place,
+        "is a canned answer, which cannot read or change a real world. Give the tool a `run` function.",
+      )
   const answer = run ?? cannedTool(compiler, name, table)
   const { schema, parse } = input ? compileInput(compiler, [...path, "input"], input) : ANY_ARGUMENTS
   return {
@@ -189,6 +196,11 @@ export function compileTool(
       readsWorld: /\bworld\b/.test(JSON.stringify(table.map(([, one]) => one))),
     }),
   }
+}
+
+function usesWorld({ set, append, when = "", ...rest }: CannedRow): boolean {
+  const expressions = [when, ...(JSON.stringify(rest).match(/\{\{.*?\}\}/g) ?? [])]
+  return Boolean(set ?? append) || expressions.some((one) => /(?<![.\w"'])world\b(?!\\?["'])/.test(one))
 }
 
 function compileInput(compiler: Compiler, path: Path, input: object): Input {

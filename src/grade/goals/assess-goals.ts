@@ -1,9 +1,10 @@
 import type { Message } from "../../base/message.ts"
+import { tracebackOf } from "../../base/traceback.ts"
 import { hasCode, message, messageIn, reasoned, worded } from "../../messages/message.ts"
-import { type CheckResult, MET, unknown, unless } from "../../policy/checks/check.ts"
+import { MET, unknown, unless } from "../../policy/checks/check.ts"
 import { ExpressionError } from "../../policy/doubt.ts"
 import { explain } from "../../policy/evidence/explain.ts"
-import { maskMessage } from "../../policy/evidence/quote.ts"
+import { mask, maskMessage } from "../../policy/evidence/quote.ts"
 import { asBoolean, whyFailed } from "../../policy/expression.ts"
 import type { GoalResult, Outcome } from "../../run/grade.ts"
 import type { Judged } from "../judging/run-questions.ts"
@@ -11,6 +12,7 @@ import type { Playthrough } from "../play.ts"
 import { copiesOf, finishedOf, type Played, RunEnd } from "../run-end.ts"
 import { reaches } from "../verdict.ts"
 import type { Goal, Test } from "./compile-goals.ts"
+import { answerOf } from "./function-check.ts"
 
 type GoalStatus = "met" | "missed" | "left_out"
 
@@ -24,7 +26,15 @@ export interface Assessment {
 const PATIENCE_MS = 60_000
 
 /** What each goal's own `when` and check gave. A message for `applies` says why that is unknown. */
-export type GoalChecks = Map<Goal, { applies: boolean | Message; found?: Judged }>
+export type GoalChecks = Map<Goal, Finding>
+
+interface Finding {
+  applies: boolean | Message
+  found?: Judged
+  /** What a function said of a goal that it found met. */
+  remark?: { score?: number; reason?: Message }
+  traceback?: string
+}
 
 /** Each goal comes after those that it needs. What `findings` already holds is not evaluated again. */
 export async function assessGoals(
@@ -69,10 +79,14 @@ async function assessGoal(
 ): Promise<Assessment> {
   const { id, weight } = goal
   const base = weight === undefined ? { id, veto: true as const } : { id, weight }
+  const traced = (): Pick<GoalResult, "traceback"> => {
+    const traceback = findings.get(goal)?.traceback
+    return traceback ? { traceback: mask(traceback, played.state) } : {}
+  }
   const as = (status: GoalResult["status"], could: GoalStatus[], why: Message, more = {}): Assessment => ({
     goal,
     could,
-    result: { ...base, status, ...worded(maskMessage(why, played.state)), ...more },
+    result: { ...base, status, ...worded(maskMessage(why, played.state)), ...traced(), ...more },
   })
   const leftOut = (why: Message): Assessment => as("left_out", ["left_out"], why)
 
@@ -81,15 +95,13 @@ async function assessGoal(
     const status = unmet.status === "missed" ? "missed" : "left_out"
     return leftOut(message("goal_needs", { goal: unmet.id, status }))
   }
-  const finding = findings.get(goal) ?? {
-    applies: goal.when ? await holds(goal.when, end).catch((error) => whyUnknown("when", error)) : true,
-  }
+  const finding = findings.get(goal) ?? (await whetherApplies(goal, end))
   findings.set(goal, finding)
   const { applies } = finding
   if (applies === false) return leftOut(message("goal_when_false"))
 
-  finding.found ??= await check(goal, end, played).catch((error) => unknown(whyUnknown("check", error)))
-  const { found } = finding
+  if (!finding.found) Object.assign(finding, await check(goal, end, played).catch(notChecked))
+  const found = finding.found as Judged
   if (found.status === "not_applicable") return leftOut(found.reason)
   const could: GoalStatus[] = found.status === "unknown" ? ["missed", "met"] : [found.status]
   const level = found.status === "missed" && found.score ? { score: found.score } : {}
@@ -97,7 +109,11 @@ async function assessGoal(
   if (found.status === "unknown") return as("unknown", could, found.reason)
   const doubtful = needed.find(({ status }) => status === "unknown")
   if (doubtful) return as("unknown", could, message("goal_needs", { goal: doubtful.id, status: "unknown" }), level)
-  if (found.status === "met") return { goal, could, result: { ...base, status: "met" } }
+  if (found.status === "met") {
+    const { score, reason } = finding.remark ?? {}
+    const scored = score === undefined ? {} : { score }
+    return reason ? as("met", could, reason, scored) : { goal, could, result: { ...base, status: "met", ...scored } }
+  }
 
   const { step, reason } = found
   const layer = goal.layer ?? found.layer
@@ -107,20 +123,39 @@ async function assessGoal(
   return as("missed", could, why, { ...level, ...(layer && { layer }), ...place })
 }
 
-async function check({ check }: Goal, end: RunEnd, played: Played): Promise<CheckResult> {
-  if (check.kind === "judge") return unknown(message("check_in_doubt", { reason: message("rule_awaits_judge") }))
-  if (check.kind === "ready") return check.check.apply(finishedOf(played))
-  if (await holds(check, end)) return MET
-  if (check.kind === "function") return { status: "missed", reason: message("goal_check_false") }
-  const explained = explain(check.expression, false, undefined, { ...played.state, scope: end })
-  const evidence = explained.map(({ code, values }) => ({ code, values }))
-  return { status: "missed", reason: message("finding", { evidence }) }
+async function whetherApplies({ when }: Goal, end: RunEnd): Promise<Finding> {
+  try {
+    return { applies: !when || asBoolean(await valueOfTest(when, end)) }
+  } catch (error) {
+    return { applies: whyUnknown("when", error), ...tracebackOf(error) }
+  }
 }
 
-async function holds(test: Test, end: RunEnd): Promise<boolean> {
-  if (test.kind === "expression") return asBoolean(test.expression.run(end))
+type Checked = Omit<Finding, "applies">
+
+function notChecked(error: unknown): Checked {
+  return { found: unknown(whyUnknown("check", error)), ...tracebackOf(error) }
+}
+
+async function check({ check }: Goal, end: RunEnd, played: Played): Promise<Checked> {
+  if (check.kind === "judge")
+    return { found: unknown(message("check_in_doubt", { reason: message("rule_awaits_judge") })) }
+  if (check.kind === "ready") return { found: await check.check.apply(finishedOf(played)) }
+  if (check.kind === "function") {
+    const { pass, score, reason, traceback } = await answerOf(check.call, () => valueOfTest(check, end))
+    if (pass) return { found: MET, remark: { score, reason } }
+    return { found: { status: "missed", reason: reason ?? message("goal_check_false"), score }, traceback }
+  }
+  if (asBoolean(check.expression.run(end))) return { found: MET }
+  const explained = explain(check.expression, false, undefined, { ...played.state, scope: end })
+  const evidence = explained.map(({ code, values }) => ({ code, values }))
+  return { found: { status: "missed", reason: message("finding", { evidence }) } }
+}
+
+function valueOfTest(test: Test, end: RunEnd): unknown {
+  if (test.kind === "expression") return test.expression.run(end)
   const value = test.call(copiesOf(end))
-  return asBoolean(value instanceof Promise ? await inTime(value) : value)
+  return value instanceof Promise ? inTime(value) : value
 }
 
 function inTime(promise: Promise<unknown>): Promise<unknown> {

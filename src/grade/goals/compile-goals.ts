@@ -1,7 +1,7 @@
 import type { Path } from "../../base/mistakes.ts"
 import { suggestOrList } from "../../base/wording.ts"
 import { message } from "../../messages/message.ts"
-import { type CompiledCheck, compileCheck } from "../../policy/checks/index.ts"
+import { type CompiledCheck, compileCheck, type ReadyCheck } from "../../policy/checks/index.ts"
 import type { Compiler } from "../../policy/compiler.ts"
 import { ExpressionError } from "../../policy/doubt.ts"
 import type { Expression } from "../../policy/expression.ts"
@@ -9,7 +9,7 @@ import { compileRubric } from "../../policy/rubric/compile-rubric.ts"
 import type { Rubric } from "../../policy/rubric/rubric.ts"
 import { type GoalScope, VARIABLES } from "../../policy/scope.ts"
 import type { Layer } from "../../run/layer.ts"
-import { BLANK_CHECK, type GoalCondition, type GoalDefinition } from "./definition.ts"
+import { BLANK_CHECK, type GoalDefinition } from "./definition.ts"
 
 export type Test =
   { kind: "expression"; expression: Expression } | { kind: "function"; call: (scope: GoalScope) => unknown }
@@ -97,7 +97,11 @@ function compileGoal(compiler: Compiler, path: Path, definition: GoalDefinition)
   }
 }
 
-function compileTest(compiler: Compiler, path: Path, condition: GoalCondition | undefined): Test | undefined {
+function compileTest(
+  compiler: Compiler,
+  path: Path,
+  condition: Exclude<GoalDefinition["check"], ReadyCheck>,
+): Test | undefined {
   if (typeof condition === "function") return { kind: "function", call: condition }
   if (condition === BLANK_CHECK) {
     compiler.warn(path, message("goal_is_blank"))

@@ -32,9 +32,16 @@ export const goalShape = z.strictObject({
 /** A CEL expression, or a function that gives true or false. */
 export type GoalCondition<World = Data> = string | boolean | ((scope: GoalScope<World>) => boolean | Promise<boolean>)
 
+/** `score`, from 0 to 1, is the share of its weight that a missed goal still earns. */
+export type GoalAnswer = boolean | { pass: boolean; score?: number; reason?: string }
+
+/** A function may also assert, and return nothing. */
+// biome-ignore lint/suspicious/noConfusingVoidType: a function with no `return` gives void, which `undefined` does not accept
+type GoalFunction<World> = (scope: GoalScope<World>) => GoalAnswer | void | Promise<GoalAnswer | void>
+
 export interface GoalDefinition<World = Data> {
   id: string | number
-  check?: GoalCondition<World> | ReadyCheck
+  check?: string | boolean | GoalFunction<World> | ReadyCheck
   judge?: RubricDefinition
   when?: GoalCondition<World>
   needs?: string | number | (string | number)[]

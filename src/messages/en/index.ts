@@ -19,6 +19,7 @@ import { REGRESSIONS } from "./regressions.ts"
 import { SERVED_RUNS } from "./served.ts"
 import { SIGNS } from "./signs.ts"
 import { TRIALS } from "./trials.ts"
+import { WORLDS } from "./worlds.ts"
 
 const COMMON = {
   /** Words that are not the product's: a user's, a tool's, a model's or a library's. */
@@ -44,6 +45,7 @@ export const EN = {
   ...OTLP,
   ...GAPS,
   ...TRIALS,
+  ...WORLDS,
   ...AGENTS,
   ...REGRESSIONS,
   ...MONITOR,

@@ -28,7 +28,7 @@ export async function loadSuite(
   read?: UserDocument,
   { forReplay = false, policy = NO_POLICY }: { forReplay?: boolean; policy?: Policy } = {},
 ): Promise<Suite> {
-  const { definition, locate, subject, files, warnings } = await readSuite(file, read, forReplay)
+  const { definition, realWorld, locate, subject, files, warnings } = await readSuite(file, read, forReplay)
   const policyFile = typeof definition.policy === "string" ? besideFile(file, definition.policy) : undefined
   const given = policyFile
     ? await loadPolicy(policyFile)
@@ -38,7 +38,10 @@ export async function loadSuite(
 
   const compiler = compilerFor(given, subject)
   const tools = new Map(
-    Object.entries(definition.tools ?? {}).map(([name, tool]) => [name, compileTool(compiler, name, tool)]),
+    Object.entries(definition.tools ?? {}).map(([name, tool]) => [
+      name,
+      compileTool(compiler, name, tool, realWorld !== undefined),
+    ]),
   )
   const standard = {
     policy: withRules(given, compiler, ["rules"], definition.rules),
@@ -86,6 +89,7 @@ export async function loadSuite(
     hasRubrics: rubrics.length > 0,
     judge: definition.judge,
     world: definition.world,
+    realWorld,
     tools,
     agents: new Map(Object.entries(definition.agents)),
     withoutOutsideEffects,
@@ -99,7 +103,11 @@ export async function loadSuite(
     },
     settings: { trials, concurrency, timeout: parseDuration(timeout), maxSteps, now, seed },
     gate: definition.gate ?? {},
-    fingerprint: fingerprint([definition.world, toolContent]),
+    fingerprint: fingerprint([
+      definition.world,
+      toolContent,
+      ...(realWorld ? [{ ...realWorld, seed: undefined }] : []),
+    ]),
     warnings: [...warnings, ...given.warnings, ...compiler.placedWarnings("suite", definition, locate)],
   }
 

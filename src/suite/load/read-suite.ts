@@ -8,10 +8,13 @@ import { checkPart, refuseSome } from "../../config/shapes.ts"
 import { commandAgentShape, httpAgentShape, modelAgentShape } from "../agents/definition.ts"
 import { type CaseDefinition, caseShape, type SuiteDefinition, suiteShape } from "../definition.ts"
 import { toolShape } from "../tools.ts"
+import { isRealWorld, type RealWorld, realWorldShape } from "../world.ts"
 
 /** A suite whose shape is right, with the files that it names read in. */
 export interface SuiteDocument {
   definition: Omit<SuiteDefinition, "cases" | "world"> & { cases: CaseDefinition[]; world: Record<string, unknown> }
+  /** With one, the definition's `world` is its seed. */
+  realWorld?: RealWorld
   /** The files of its cases and its world. */
   files: string[]
   warnings: Message[]
@@ -34,6 +37,11 @@ export async function readSuite(file: string, read?: UserDocument, forReplay = f
   const written: Record<string, unknown> = { ...(forReplay && { cases: [] }), ...document.value }
   const subject = subjectIn(written, "the suite")
   let { locate } = document
+  const realWorld = isRealWorld(written.world) ? written.world : undefined
+  if (realWorld) {
+    refuseSome(checkPart(realWorldShape, realWorld, ["world"], subject), locate)
+    written.world = realWorld.seed
+  }
   const mistakes = checkPart(suiteShape, written, [], subject)
 
   const entries: unknown[] = [written.cases].flat()
@@ -51,7 +59,7 @@ export async function readSuite(file: string, read?: UserDocument, forReplay = f
   }
   written.world ??= {}
   refuseSome([...mistakes, ...checkEntries(written, subject, forReplay)], locate)
-  return { definition: written as SuiteDocument["definition"], files, warnings, locate, subject }
+  return { definition: written as SuiteDocument["definition"], realWorld, files, warnings, locate, subject }
 }
 
 /** Puts the cases of each file in its place in the list. */

@@ -4,10 +4,12 @@ import { hasCode, message, text } from "../../messages/message.ts"
 import type { Policy } from "../../policy/policy.ts"
 import { isSameTool } from "../../policy/similar-name.ts"
 import { readResult } from "../../run/failed-result.ts"
+import { swapOf } from "../../run/rename.ts"
 import type { Run, Step, ToolStep } from "../../run/run.ts"
 import type { Agent, SpanLosses } from "../agent.ts"
 import { playbackOf } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
+import { PlainStarts } from "./seed-evidence.ts"
 
 /** The ways in which one trial showed what its agent did. */
 export interface Routes {
@@ -25,6 +27,8 @@ export interface Routes {
   spanless?: true
   /** The agent's own tools that it called, and that may have run. */
   own?: string[]
+  /** Its perturbation changed only a real world's seed, to values with these fingerprints, and may have been ignored. */
+  seeded?: string[]
 }
 
 /** The routes are stored with the run, so that they hold for a trial that is kept or that a worker ran. */
@@ -65,6 +69,7 @@ export function canBeMarkedAgain({ routes, gaps = [] }: TrialRun): boolean {
 export class AgentEvidence {
   readonly #suite: Suite
   readonly #seen = { calls: false, tools: false, changedWorld: false, spansForEveryTurn: false }
+  readonly #starts = new PlainStarts()
   #late = new Set<string | undefined>()
 
   constructor(suite: Suite, runs: readonly TrialRun[] = []) {
@@ -75,10 +80,15 @@ export class AgentEvidence {
   add(run: TrialRun): void {
     const { tools, spansForEveryTurn } = run.routes ?? {}
     const seen = this.#seen
+    if (this.#suite.realWorld && run.variant === undefined && this.#isPerturbed(run)) this.#starts.add(run)
     seen.calls ||= showsCalls(run.routes)
     seen.tools ||= Boolean(tools)
     seen.changedWorld ||= Boolean(tools) && changedWorld(run)
     seen.spansForEveryTurn ||= Boolean(spansForEveryTurn)
+  }
+
+  #isPerturbed({ case: name }: Run): boolean {
+    return this.#suite.cases.some(({ id, perturbations }) => perturbations.length > 0 && id === name)
   }
 
   addLosses({ late, stray }: SpanLosses): void {
@@ -89,7 +99,8 @@ export class AgentEvidence {
   /** Whether what comes after this trial may still change how it is marked. */
   isProvisional({ routes, world }: TrialRun): boolean {
     return (
-      Boolean(routes?.external ?? routes?.lastStep) || (world?.unreached !== undefined && this.#suite.tools.size > 0)
+      Boolean(routes?.external ?? routes?.lastStep ?? routes?.seeded) ||
+      (world?.unreached !== undefined && this.#suite.tools.size > 0)
     )
   }
 
@@ -114,6 +125,10 @@ export class AgentEvidence {
       world.unreachedDetails = this.#whyUnreached(run, routes, policy)
       world.unreached = world.unreachedDetails && text(world.unreachedDetails)
     }
+    if (routes.seeded) {
+      const before = run.renames ? swapOf(run.renames)(world?.before) : world?.before
+      run.variantUnmet = this.#starts.differs(run.case, before, routes.seeded) ? undefined : true
+    }
     if (!routes.external && !routes.lastStep) return run
     const unshown = routes.lastStep ? "agent_gave_last_step" : "agent_calls_never_shown"
     const gaps = (run.gaps ?? []).filter((gap) => !hasCode(gap, unshown))
@@ -126,7 +141,7 @@ export class AgentEvidence {
   }
 
   #whyUnreached(run: Run, { external, own = [] }: Routes, policy: Policy): Message | undefined {
-    const [{ tools }, seen] = [this.#suite, this.#seen]
+    const [{ tools, realWorld }, seen] = [this.#suite, this.#seen]
     if (tools.size === 0 && Object.keys(run.world?.before ?? {}).length === 0) return undefined
     const twinOf = (name: string): string | undefined => [...tools.keys()].find((one) => isSameTool(name, one))
     const declared = (name: string): string | undefined =>
@@ -137,6 +152,13 @@ export class AgentEvidence {
       return declared(name) ? declared(name) === "read" : twin?.changesWorld === false && twin.readsWorld === true
     }
 
+    const called = run.steps.flatMap((step) => (step.kind === "tool" && step.status === "ok" ? step.tool : []))
+    const playedBack =
+      playbackOf(run)?.suite === 0 &&
+      called.some((name) => declared(name) === "write" && !(realWorld && own.includes(name)))
+    // Any code can reach a real world: the agent's own tools, or a service of its own.
+    if (realWorld) return playedBack && !changedWorld(run) ? message("unreached_write_played_back") : undefined
+
     const mayWrite = own.filter((name) => !isRead(name))
     const write = mayWrite.find((name) => {
       const twin = twinOf(name)
@@ -145,15 +167,13 @@ export class AgentEvidence {
     if (write) return message("unreached_own_tool", { tool: write })
     // Any other is taken for a helper, once the agent is seen to do its writing through the suite.
     const elsewhere = seen.changedWorld ? undefined : mayWrite[0]
-    const called = run.steps.flatMap((step) => (step.kind === "tool" && step.status === "ok" ? step.tool : []))
     let why: Message | undefined
     if (elsewhere) why = message("unreached_own_tool", { tool: elsewhere })
     // An agent that only reads the suite's world works in it, and has truly left it as it was.
     else if (![...tools.keys()].some(canChange) && !(seen.tools && called.every(isRead)))
       why = message("unreached_no_writing_tool")
     else if (external && !seen.calls) why = message("unreached_tools_unused")
-    else if (playbackOf(run)?.suite === 0 && called.some((name) => declared(name) === "write"))
-      why = message("unreached_write_played_back")
+    else if (playedBack) why = message("unreached_write_played_back")
     return why && !changedWorld(run) ? why : undefined
   }
 }

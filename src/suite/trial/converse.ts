@@ -40,12 +40,13 @@ export async function converse(
       if (turn === "out of turns") log.add({ kind: "other", name: "end", text: "The simulated user reached maxTurns." })
       return
     }
-    trial.age()
+    await trial.age()
     if (turn.after) trial.pause(turn.after)
     if (turn.changes) {
-      trial.change(turn.changes)
+      await trial.change(turn.changes)
       setup.changed = true
     }
+    if (trial.over) return
     const input = turn.say
     if (guard) await guard.userSays(input, turn.confirms)
     log.add({ kind: "user", text: input })
@@ -65,6 +66,7 @@ export async function converse(
       messages: [...progress.messages],
       vars: swap(copyJson(setup.vars)),
       context: swap(copyJson(setup.context)),
+      ...(trial.real && { world: trial.real.live }),
       get signal() {
         return trial.signal
       },

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto"
 import { LONGEST_TIMER_MS } from "../../base/duration.ts"
-import { copyJson } from "../../base/json.ts"
+import { asText, copyJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
+import { tracebackOf } from "../../base/traceback.ts"
 import { rubricsOf, whyStopAtPlan } from "../../grade/judging/check-plan.ts"
 import type { Asker } from "../../grade/judging/question.ts"
 import { BUNDLED_PRICES, priceRun } from "../../judge/price.ts"
@@ -19,9 +20,11 @@ import { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import { AgentEvidence, ownTools, type Routes, type TrialRun } from "./agent-evidence.ts"
 import { converse, type Progress, stopWatch } from "./converse.ts"
+import type { LiveWorld } from "./live-world.ts"
+import { unconfirmedValues } from "./seed-evidence.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
 import { asOwnWork } from "./stopwatch.ts"
-import { currentTrial, runError, Trial } from "./trial.ts"
+import { currentTrial, runError, runErrorOf, Trial } from "./trial.ts"
 import { unreadCalls } from "./unread-calls.ts"
 
 export interface NamedAgent extends Agent {
@@ -45,25 +48,79 @@ export function lostRun(suite: Suite, agent: string, slot: Slot, why: Message): 
  * this trial alone leaves in doubt, which an `AgentEvidence` of all the agent's trials may clear up.
  */
 export function runTrial(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<TrialRun> {
-  return asOwnWork(() => play(suite, agent, slot, asker))
+  return asOwnWork(() => setUpAndPlay(suite, agent, slot, asker))
 }
 
-async function play(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<TrialRun> {
-  const names = namesOf(suite, agent.name, slot)
+async function setUpAndPlay(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker): Promise<TrialRun> {
   let setup: Setup
   try {
     setup = await setUp(suite, slot)
   } catch (error) {
-    return lostRun(suite, agent.name, slot, message("perturbation_not_applied", { error: errorMessage(error) }))
+    const why = runError("outage", message("perturbation_not_applied", { error: errorMessage(error) }))
+    return { ...namesOf(suite, agent.name, slot), steps: [], error: { ...why, ...tracebackOf(error) } }
   }
+  const conversationId = randomUUID()
+  if (!suite.realWorld) return play(suite, agent, slot, { setup, conversationId }, asker)
+
+  const world = new (await import("./live-world.ts")).LiveWorld(suite.realWorld, suite.settings.timeout)
+  const { vars, context } = setup
+  let run: TrialRun
+  try {
+    const before = await world.open(setup.world, {
+      case: slot.case.id,
+      trial: slot.trial,
+      conversationId,
+      vars,
+      context,
+    })
+    run = await play(suite, agent, slot, { setup, conversationId, real: { world, before } }, asker)
+  } catch (error) {
+    run = { ...namesOf(suite, agent.name, slot), steps: [], error: { ...runErrorOf(error), kind: "outage" } }
+  }
+  await world.close().catch((error) => noteWorldFailure(run, error))
+  return run
+}
+
+/** It takes away a pass, but does not excuse an agent that had already crashed or run out of time. */
+function noteWorldFailure(run: Run, error: unknown): undefined {
+  if (run.error) warnOnce(errorMessage(error))
+  else run.error = runErrorOf(error)
+}
+
+interface Start {
+  setup: Setup
+  conversationId: string
+  real?: { world: LiveWorld; before: object }
+}
+
+async function play(
+  suite: Suite,
+  agent: NamedAgent,
+  slot: Slot,
+  { setup, conversationId, real }: Start,
+  asker?: Asker,
+): Promise<TrialRun> {
+  const names = namesOf(suite, agent.name, slot)
   const guarding = suite.settings.guard && (await import("./trial-guard.ts"))
-  const trial = new Trial(suite, setup)
+  const trial = new Trial(suite, setup, real)
+  if (real)
+    real.world.interrupt = () => {
+      trial.end(runError("outage", message("trial_interrupted")))
+      return trial.running
+    }
   const { standard } = slot.case
   const { recording, renames } = setup
   trial.playback = recording && new Playback(recording, standard.policy)
   if (guarding)
     trial.guard = new guarding.TrialGuard(standard.policy, trial, { context: setup.context, system: agent.system })
-  const progress: Progress = { id: randomUUID(), messages: [], unread: [], turns: 0, system: agent.system, duration: 0 }
+  const progress: Progress = {
+    id: conversationId,
+    messages: [],
+    unread: [],
+    turns: 0,
+    system: agent.system,
+    duration: 0,
+  }
   if (asker && rubricsOf(standard).some(({ stop }) => stop)) {
     trial.checkPlan = () => {
       const { vars, context } = trial.swap(copyJson({ vars: setup.vars, context: setup.context }))
@@ -116,10 +173,21 @@ async function play(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker):
     },
   })
   if (trial.playback) notePlayback(run, trial.playback, trial.issued.length)
-  if (slot.perturbation && !wasMet(setup, trial, run)) run.variantUnmet = true
+  if (slot.perturbation && !wasMet({ ...setup, changed: setup.changed && !setup.plainSeed }, trial, run)) {
+    const seeded = setup.plainSeed && unconfirmedValues(setup.plainSeed, setup.world, real?.before)
+    if (seeded) run.routes = { ...run.routes, seeded }
+    if (seeded || !setup.plainSeed) run.variantUnmet = true
+  }
   if (slot.case.expected && isSameTask(setup)) run.expected = swapExpected(slot.case.expected, swap)
+  let after: unknown = setup.world
+  if (real) {
+    await real.world.waitFor(trial.running)
+    after = await real.world.snapshot().catch((error) => noteWorldFailure(run, error))
+    const tool = ownToolGivenNewId(run)
+    if (tool) run.error = runError("outage", message("rename_met_own_tool", { tool }))
+  }
   try {
-    const { vars, context, world } = copyJson({ vars: setup.vars, context: setup.context, world: setup.world })
+    const { vars, context, world } = copyJson({ vars: setup.vars, context: setup.context, world: after })
     run.vars = swap(vars)
     run.context = swap(context)
     run.world = { before: swap(trial.before), after: swap(world) }
@@ -127,6 +195,12 @@ async function play(suite: Suite, agent: NamedAgent, slot: Slot, asker?: Asker):
     run.error = runError("outage", message("world_not_recordable", { error: errorMessage(error) }))
   }
   return addSpending(new AgentEvidence(suite, [run]).mark(run, standard.policy))
+}
+
+/** Ids trade places only on the way through the suite's tools. */
+function ownToolGivenNewId({ steps, renames = {}, routes }: TrialRun): string | undefined {
+  const own = steps.filter((step) => step.kind === "tool").filter(({ tool }) => routes?.own?.includes(tool))
+  return own.find(({ args }) => Object.values(renames).some((id) => asText(args ?? "").includes(id)))?.tool
 }
 
 function notePlayback(run: Run, { counts }: Playback, issued: number): void {
@@ -156,8 +230,8 @@ function timeoutOf({ log, planCheck }: Trial, progress: Progress, timeoutMs: num
 }
 
 /** The trial finished in time only if a block that could have been its own was another's. */
-function doubtOverTime({ stopwatch }: Trial, timeoutMs: number): RunError | undefined {
-  if (stopwatch.atMost() < timeoutMs) return undefined
+function doubtOverTime(trial: Trial, timeoutMs: number): RunError | undefined {
+  if (trial.timeAtMost() < timeoutMs) return undefined
   return runError("outage", message("timeout_in_shared_code", { timeoutMs }))
 }
 

@@ -29,6 +29,8 @@ export interface Setup extends Scenario {
   renames?: Record<string, string>
   /** Whether the perturbation has changed anything so far. */
   changed: boolean
+  /** The seed without the perturbation, where that changed nothing else. A real world's set-up may ignore the change. */
+  plainSeed?: object
 }
 
 /** Throws an `InputError` whose message goes on from the name of the case or the perturbation. */
@@ -39,14 +41,17 @@ export async function setUp(suite: Suite, slot: Slot): Promise<Setup> {
   if (!slot.perturbation) return withVars(setup)
   const random = seededRandom([suite.settings.seed, slot.case.id, slot.perturbation.id, slot.trial])
   try {
-    return await perturb(setup, slot, slot.perturbation, random)
+    const plain = suite.realWorld && copyJson(setup)
+    await perturb(setup, slot, slot.perturbation, random)
+    if (plain) fitToRealWorld(suite, setup, plain)
+    return setup
   } catch (error) {
     if (error instanceof InputError) throw error
     throw errorWith(InputError, message("perturbation_threw", { error: errorMessage(error) }), { cause: error })
   }
 }
 
-async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, random: () => number): Promise<Setup> {
+async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, random: () => number): Promise<void> {
   const scope = (): object => ({ vars: setup.vars, context: setup.context, before: setup.world })
   for (const [written, value] of perturbation.set(scope())) {
     const path = written.join() === "input" ? ["turns", "0", "say"] : written
@@ -81,7 +86,19 @@ async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, ran
   setup.whileAging = later(perturbation.whileAging(scope()))
   setup.effects = { fault, nest, inject, age }
   if (rename !== undefined) setup.renames = renamesOf(rename, JSON.stringify(setup), random)
-  return setup
+}
+
+function fitToRealWorld({ realWorld, tools }: Suite, setup: Setup, plain: Setup): void {
+  if (!realWorld?.change && laterChanges(setup).some(([[root]]) => root === "world"))
+    refuse(message("perturbation_needs_change"))
+  if (setup.renames && tools.size === 0 && !setup.recording) refuse(message("perturbation_rename_needs_tools"))
+  const told = ({ vars, context, turns, confirm }: Setup): string => canonicalJson([vars, context, turns, confirm])
+  if (setup.changed && told(withVars(plain)) === told(setup)) setup.plainSeed = plain.world
+}
+
+/** What the perturbation sets during the trial. */
+export function laterChanges({ whileAging, turns }: Setup): Changes {
+  return [...whileAging, ...turns.flatMap(({ changes = [] }) => changes)]
 }
 
 function refuse(why: Message): never {

@@ -5,6 +5,7 @@ import { formatDuration, parseDuration } from "../../base/duration.ts"
 import { messageOf, Outage, ToolError } from "../../base/errors.ts"
 import { copyJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
+import { tracebackOf } from "../../base/traceback.ts"
 import { didYouMean } from "../../base/wording.ts"
 import { failureIn } from "../../guard/try-once.ts"
 import { errorMessage, errorWith } from "../../messages/errors.ts"
@@ -17,6 +18,7 @@ import type { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import type { ToolContext } from "../tools.ts"
 import { Disturbance, noteInjected } from "./disturbance.ts"
+import type { LiveWorld } from "./live-world.ts"
 import type { Setup } from "./set-up.ts"
 import { Stopwatch } from "./stopwatch.ts"
 import type { TrialGuard } from "./trial-guard.ts"
@@ -36,7 +38,8 @@ export class Trial {
   /** Between the ids that the world knows and those that the agent sees. */
   readonly swap: Swap
   /** The world for goals to read as `before`. */
-  readonly before: Record<string, unknown>
+  before: unknown
+  readonly real?: LiveWorld
   /** Settles when the trial ends early. */
   readonly stopped: Promise<void>
   readonly running = new Set<Promise<unknown>>()
@@ -62,8 +65,12 @@ export class Trial {
   #stop = (): void => {}
   #steps = 0
   #skipped: number
+  /** Present while a real world is being changed. Calls wait for it, and the agent's time stands still. */
+  #changing?: Promise<void>
+  #changeTime = 0
 
-  constructor(suite: Suite, setup: Setup) {
+  constructor(suite: Suite, setup: Setup, real?: { world: LiveWorld; before: object }) {
+    this.real = real?.world
     this.#suite = suite
     this.#setup = setup
     this.#skipped = (suite.settings.now ?? Date.now()) - performance.now()
@@ -79,7 +86,7 @@ export class Trial {
     this.log = new TrialLog(this.clock.now)
     this.disturbance = new Disturbance(setup.effects, this.clock)
     this.swap = setup.renames ? swapOf(setup.renames) : (data) => data
-    this.before = JSON.parse(JSON.stringify(setup.world))
+    this.before = real?.before ?? JSON.parse(JSON.stringify(setup.world))
     this.stopped = new Promise((resolve) => {
       this.#stop = resolve
     })
@@ -107,9 +114,15 @@ export class Trial {
 
   /** Ends the trial if its time is up, and gives what is left. A timer alone would miss code that blocks. */
   checkTime(): number {
-    const left = this.#suite.settings.timeout - this.stopwatch.elapsed()
+    if (this.#changing) return LATE_CALL_MS
+    const left = this.#suite.settings.timeout + this.#changeTime - this.stopwatch.elapsed()
     if (left <= 0) this.end(this.timeoutError?.())
     return left
+  }
+
+  /** The trial's time if every block in doubt was its own. */
+  timeAtMost(): number {
+    return this.stopwatch.atMost() - this.#changeTime
   }
 
   /** Whether one more step may be recorded. */
@@ -129,20 +142,33 @@ export class Trial {
   }
 
   /** The change is not the agent's doing, so goals see it as how the world was before. */
-  change(changes: Changes): void {
-    for (const [path, value] of changes) {
-      setAt(this.#setup, path, value)
-      if (path[0] === "world") setAt({ world: this.before }, path, copyJson(value))
+  change(changes: Changes): Promise<void> | undefined {
+    for (const [path, value] of changes) setAt(this.#setup, path, value)
+    const ofWorld = changes.flatMap(([[root, ...path], value]): Changes => (root === "world" ? [[path, value]] : []))
+    if (!this.real) for (const [path, value] of ofWorld) setAt(this, ["before", ...path], copyJson(value))
+    else if (ofWorld.length > 0 && !this.#over) this.#changing = this.#changeReal(this.real, ofWorld)
+    return this.#changing
+  }
+
+  async #changeReal(real: LiveWorld, changes: Changes): Promise<void> {
+    const [since, elapsed] = [this.clock.now(), this.stopwatch.elapsed()]
+    try {
+      this.before = await real.change(changes, this.before)
+    } catch (error) {
+      this.end(runErrorOf(error))
     }
+    this.paused += this.clock.now() - since
+    this.#changeTime += this.stopwatch.elapsed() - elapsed
+    this.#changing = undefined
   }
 
   /** Lets the time of an `age` perturbation pass, once there is a result to age. */
-  age(): void {
+  age(): Promise<void> | undefined {
     const { effects, whileAging } = this.#setup
-    if (!effects.age || this.aged || !this.disturbance.hasResultToAge) return
+    if (!effects.age || this.aged || !this.disturbance.hasResultToAge) return undefined
     this.aged = true
     this.pause(parseDuration(effects.age.by))
-    this.change(whileAging)
+    return this.change(whileAging)
   }
 
   /** Rejects when the plan just recorded ends the trial. */
@@ -201,6 +227,7 @@ export class Trial {
       if (this.#over) return this.#refuse()
       // A fault that a retry gets past is not the cause of anything.
       noteInjected(step, undefined)
+      delete step.traceback
       try {
         return await this.disturbance.around(step, () => this.#execute(step, idempotencyKey))
       } catch (thrown) {
@@ -216,16 +243,19 @@ export class Trial {
   #succeed(step: ToolStep, result: unknown): unknown {
     if (!this.#over) this.log.endCall(step, { status: "ok", result: result ?? null })
     const { turns, confirm, user } = this.#setup
-    if (turns.length === 1 && confirm === undefined && !user) this.age()
-    return copyJson(result)
+    const aging = turns.length === 1 && confirm === undefined && !user ? this.age() : undefined
+    return aging ? aging.then(() => copyJson(result)) : copyJson(result)
   }
 
-  async #execute({ tool: name, args }: ToolStep, idempotencyKey?: string): Promise<unknown> {
+  async #execute(step: ToolStep, idempotencyKey?: string): Promise<unknown> {
+    if (this.#changing) await this.#changing
+    const { tool: name, args } = step
     const { tools } = this.#suite
     const tool = tools.get(name)
     if (!tool && !this.playback)
       throw new ToolError(`There is no tool "${name}".${didYouMean(name, tools.keys())}`, { committed: false })
-    const { world, vars, context } = this.#setup
+    const { vars, context } = this.#setup
+    const world = this.real ? this.real.live : this.#setup.world
     const trial = this
     const known = this.swap(copyJson(args))
     const given: ToolContext = {
@@ -238,9 +268,15 @@ export class Trial {
       },
     }
     const run = tool && ((): unknown => tool.run(known, world, given))
-    const result = await (this.playback
-      ? this.playback.answer({ tool: name, args: known }, this.#suite.settings.recordedOnly ? undefined : run)
-      : run?.())
+    let result: unknown
+    try {
+      result = await (this.playback
+        ? this.playback.answer({ tool: name, args: known }, this.#suite.settings.recordedOnly ? undefined : run)
+        : run?.())
+    } catch (error) {
+      if (!this.#over) Object.assign(step, this.swap(tracebackOf(error)))
+      throw error
+    }
     try {
       return copyJson(result)
     } catch (error) {
@@ -269,6 +305,10 @@ export function runError(kind: RunError["kind"], what: Message): RunError {
 
 /** What an error that came out of the agent means for the run. */
 export function runErrorOf(thrown: unknown): RunError {
+  return { ...endingOf(thrown), ...tracebackOf(thrown) }
+}
+
+function endingOf(thrown: unknown): RunError {
   const error = errorMessage(thrown)
   if (thrown instanceof Outage) return runError("outage", error)
   if (isModelOutage(thrown, 0)) return runError("outage", message("agent_model_failed", { error }))
