@@ -1,10 +1,10 @@
 import { isRecord } from "../base/json.ts"
 import { loadPolicy } from "../config/policy-file.ts"
-import { readDocument } from "../config/read-document.ts"
 import { compilePolicy } from "../policy/compile-policy.ts"
 import type { Policy } from "../policy/policy.ts"
 import { SUITE_FILE } from "../suite/load/find-suites.ts"
 import { loadSuite } from "../suite/load/load-suite.ts"
+import { readSuiteDocument } from "../suite/python/suite-document.ts"
 import type { Suite } from "../suite/suite.ts"
 
 /** A policy alone, or a suite with its policy if that has tests. */
@@ -18,7 +18,7 @@ const ONLY_IN_SUITES = ["agents", "cases", "goals", "world", "policy"]
 const IN_POLICIES = ["rules", "facts", "tests", "tools"]
 
 export async function readSubject(file: string): Promise<Subject> {
-  const document = await readDocument(file)
+  const document = await readSuiteDocument(file)
   const value = isRecord(document.value) ? document.value : {}
   const hasAny = (keys: string[]): boolean => keys.some((key) => key in value)
   // Where the content says nothing, the name decides whose errors are given.

@@ -7,6 +7,7 @@ import { parseYaml } from "../base/parse-yaml.ts"
 import { MAX_YAML, YAML_TOO_LARGE } from "../transcript/limits.ts"
 
 export const MODULE = /\.[cm]?[jt]s$/i
+export const PYTHON = /\.py$/i
 
 const REASONS: Record<string, string> = {
   ENOENT: "There is no such file.",
@@ -24,6 +25,7 @@ export async function readDocument(path: string): Promise<UserDocument> {
   let text: string
   try {
     if ((await stat(path)).size > MAX_YAML) throw new Error(YAML_TOO_LARGE)
+    if (PYTHON.test(path)) throw new Error("Only a suite can be a Python file. Write this one as YAML or JSON.")
     if (MODULE.test(path)) return { value: await defaultExport(path), locate: () => path }
     text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path))
   } catch (error) {

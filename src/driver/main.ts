@@ -4,7 +4,9 @@ import { type Asked, Channel } from "../channel/channel.ts"
 type Methods = Record<string, (params: never, asked: Asked) => unknown>
 
 /** The method `guard.call` is the export `call` of `guard.ts`. Each file is loaded when it is first asked for. */
-const FILES: Record<string, () => Promise<unknown>> = {}
+const FILES: Record<string, () => Promise<unknown>> = {
+  turn: () => import("../suite/python/turn.ts"),
+}
 
 const loaded = new Map<string, Promise<unknown>>()
 

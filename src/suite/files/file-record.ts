@@ -29,7 +29,8 @@ export class FileRecord {
     files: () => Promise<ProjectFiles>,
   ): Promise<FileRecord> {
     const definition = suite.agents.get(agent)
-    const runsCode = /\.[cm]?[jt]s$/i.test(suite.file) || (typeof definition === "object" && "command" in definition)
+    const runsCode =
+      /\.(?:[cm]?[jt]s|py)$/i.test(suite.file) || (typeof definition === "object" && "command" in definition)
     return new FileRecord(store, suite, agent, runsCode && !whyOutOfSight(suite, agent) ? await files() : undefined)
   }
 

@@ -1,8 +1,10 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync, type Stats } from "node:fs"
 import { basename, delimiter, dirname, extname, resolve } from "node:path"
 import type { Message } from "../../base/message.ts"
+import { PYTHON } from "../../config/read-document.ts"
 import { message } from "../../messages/message.ts"
 import { SUITE_FILE } from "../load/find-suites.ts"
+import { hostedSuite } from "../python/suite-document.ts"
 import type { Suite } from "../suite.ts"
 import { commandsOf, fileDigest, JAVASCRIPT, pathFromSuite, pathsIn, SCRIPT, sourcesOf } from "./sources.ts"
 import { type FileEntry, isCommonFolder, isFile, isSkipped, projectsAround, statOf, walkFiles } from "./walk.ts"
@@ -54,6 +56,8 @@ export class ProjectFiles {
 
   /** `store` is the path of the store's database, if it is a file. */
   static async of(suite: Suite, store: string): Promise<ProjectFiles> {
+    if (PYTHON.test(suite.file) && isFile(suite.file))
+      return new ProjectFiles(suite, store, hostedSuite(suite.file)?.code ?? readFileSync(suite.file, "utf8"))
     if (!JAVASCRIPT.test(suite.file)) return new ProjectFiles(suite, store, "")
     const source = readFileSync(suite.file, "utf8")
     const isSmall = source.length <= MOST_READ.bytesOfOne

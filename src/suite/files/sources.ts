@@ -2,6 +2,7 @@ import { hash } from "node:crypto"
 import { readdirSync, readFileSync } from "node:fs"
 import { basename, dirname, extname, join, relative, resolve, sep } from "node:path"
 import type { CommandAgentDefinition } from "../agents/definition.ts"
+import { hostedSuite } from "../python/suite-document.ts"
 import type { Suite } from "../suite.ts"
 import { isFile } from "./walk.ts"
 
@@ -51,10 +52,10 @@ export function lacksSource(suite: Suite, agent: string): boolean {
   return commandsOf(suite).some(([name, command]) => name === agent && scriptsOf(command, suite.file).length === 0)
 }
 
-/** The suite's file, the scripts of its commands, and what those import by a relative path. */
+/** The suite's file, the scripts of its commands, and what those import that is no installed package. */
 export function sourcesOf(suite: Suite): string[] {
   const scripts = commandsOf(suite).flatMap(([, agent]) => scriptsOf(agent, suite.file))
-  const found = new Set([resolve(suite.file), ...scripts])
+  const found = new Set([resolve(suite.file), ...scripts, ...(hostedSuite(suite.file)?.modules ?? [])])
   for (const path of found) {
     if (!JAVASCRIPT.test(path)) continue
     for (const [, specifier = ""] of readFileSync(path, "utf8").matchAll(RELATIVE_IMPORT)) {

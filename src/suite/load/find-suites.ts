@@ -2,8 +2,8 @@ import { readdir, stat } from "node:fs/promises"
 import { join, resolve } from "node:path"
 import { InputError } from "../../base/errors.ts"
 
-export const SUITE_FILE = /\.eval\.(?:[cm]?[jt]s|ya?ml|json)$/i
-const NOT_THE_USERS = /^\.|^(?:node_modules|venv|__pycache__|dist)$/
+export const SUITE_FILE = /\.eval\.(?:[cm]?[jt]s|py|ya?ml|json)$/i
+const NOT_THE_USERS = /^\.|^(?:node_modules|venv|site-packages|__pycache__|dist)$/
 
 /** Each file once, as named or as found in a named folder. */
 export async function findSuites(paths: readonly string[]): Promise<string[]> {
@@ -16,7 +16,7 @@ export async function findSuites(paths: readonly string[]): Promise<string[]> {
     const found = isFolder ? await search(path) : [path]
     if (found.length === 0) {
       throw new InputError(
-        `There is no *.eval.ts, .js, .mjs or .yaml file under ${resolve(path)}. \`nofluke init\` writes one.`,
+        `There is no *.eval.ts, .js, .mjs, .py or .yaml file under ${resolve(path)}. \`nofluke init\` writes one.`,
       )
     }
     for (const file of found) files.set(resolve(file), file)

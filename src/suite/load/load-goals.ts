@@ -1,14 +1,14 @@
 import { isRecord } from "../../base/json.ts"
 import { checkedGoals, type RecordedGoals } from "../../config/load-goals.ts"
 import type { ProjectConfig } from "../../config/project-config.ts"
-import { readDocument } from "../../config/read-document.ts"
 import type { GoalDefinition } from "../../grade/goals/definition.ts"
 import { rubricsOf } from "../../grade/judging/check-plan.ts"
 import { NO_POLICY } from "../../policy/policy.ts"
+import { readSuiteDocument } from "../python/suite-document.ts"
 
 /** Reads a list of goals, `{ goals, passAt }`, or a suite, of which only the goals, the vars and `expected` are used. */
 export async function loadGoals(file: string | GoalDefinition[]): Promise<RecordedGoals> {
-  const document = typeof file === "string" ? await readDocument(file) : { value: file, locate: () => "goals" }
+  const document = typeof file === "string" ? await readSuiteDocument(file) : { value: file, locate: () => "goals" }
   if (typeof file !== "string" || !isRecord(document.value) || !("agents" in document.value)) {
     const { checkedTools, ...standard } = checkedGoals(document.value, document.locate)
     return { of: () => standard, checkedTools, hasRubrics: rubricsOf({ ...standard, policy: NO_POLICY }).length > 0 }
@@ -34,6 +34,6 @@ export async function writtenGoals(file: string | undefined, { monitor }: Projec
   const watched = monitor?.judging?.goals ?? []
   if (file === undefined) return watched as GoalDefinition[]
   await loadGoals(file)
-  const { value } = await readDocument(file)
+  const { value } = await readSuiteDocument(file)
   return [...((isRecord(value) ? (value.goals ?? []) : value) as unknown[]), ...watched] as GoalDefinition[]
 }

@@ -7,6 +7,7 @@ import { besideFile, readDocument, type UserDocument } from "../../config/read-d
 import { checkPart, refuseSome } from "../../config/shapes.ts"
 import { commandAgentShape, httpAgentShape, modelAgentShape } from "../agents/definition.ts"
 import { type CaseDefinition, caseShape, type SuiteDefinition, suiteShape } from "../definition.ts"
+import { readSuiteDocument } from "../python/suite-document.ts"
 import { toolShape } from "../tools.ts"
 import { isRealWorld, type RealWorld, realWorldShape } from "../world.ts"
 
@@ -30,7 +31,7 @@ const AGENT_SHAPES: [key: string, shape: z.ZodType][] = [
 
 /** A suite for `replay` needs no cases, as stored runs take their place. */
 export async function readSuite(file: string, read?: UserDocument, forReplay = false): Promise<SuiteDocument> {
-  const document = read ?? (await readDocument(file))
+  const document = read ?? (await readSuiteDocument(file))
   if (!isRecord(document.value)) {
     throw new InputError(`${file}  is not a suite. A suite is a map with \`agents\`, \`cases\` and \`goals\`.`)
   }

@@ -1,0 +1,98 @@
+"""What can be read from a user's function."""
+
+import dis
+import functools
+import inspect
+import linecache
+from collections.abc import Callable, Collection, Mapping
+from types import CodeType
+from typing import Any
+
+from .._errors import InputError
+
+
+def inner(function: Any) -> Any:
+    """The function that is written in the source, behind decorators, `partial` and a callable object."""
+    while isinstance(function := inspect.unwrap(function), functools.partial):
+        function = function.func
+    return function if inspect.isroutine(function) or inspect.isclass(function) else type(function).__call__
+
+
+def name_of(function: Any) -> str:
+    named = function.func if isinstance(function, functools.partial) else function
+    return str(getattr(named, "__name__", type(named).__name__))
+
+
+def is_async(function: Any) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(inner(function))
+
+
+def code_of(function: Any) -> CodeType | None:
+    return getattr(inner(function), "__code__", None)
+
+
+def place_of(function: Any) -> str:
+    code = code_of(function)
+    return f"{code.co_filename}:{code.co_firstlineno}" if code else repr(function)
+
+
+def source_of(function: Any) -> str:
+    """Its lines, by which the engine tells that it has changed."""
+    code = code_of(function)
+    if not code:
+        return name_of(function)
+    last = max((line or 0 for one in _with_nested(code) for _, _, line in one.co_lines()), default=0)
+    return "".join(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last])
+
+
+def holds_assert(function: Any) -> bool:
+    """Reads the compiled code, since `python -O` leaves every assert out."""
+    code = code_of(function)
+    return code is not None and _asserts(code)
+
+
+@functools.cache
+def _asserts(code: CodeType) -> bool:
+    return any(
+        step.opname == "LOAD_ASSERTION_ERROR"
+        or step.argrepr.startswith("AssertionError")
+        or "@pytest_ar" in step.argrepr
+        for one in _with_nested(code)
+        for step in dis.get_instructions(one)
+    ) or any(name in ("fail", "raises", "AssertionError") or name.startswith("assert") for name in code.co_names)
+
+
+def _with_nested(code: CodeType) -> list[CodeType]:
+    return [code, *(one for held in code.co_consts if isinstance(held, CodeType) for one in _with_nested(held))]
+
+
+class UserFunction:
+    """A function that is given its first arguments by place, and the others by name."""
+
+    def __init__(
+        self, function: Callable[..., Any], role: str, first: Collection[str], offered: Collection[str]
+    ) -> None:
+        self.function, self.offered = function, offered
+        self.subject = f'{place_of(function)}  the {role} "{name_of(function)}"'
+        signature = inspect.signature(function)
+        try:
+            bound = signature.bind_partial(*first).arguments
+        except TypeError:
+            raise InputError(f"{self.subject} must take ({', '.join(first)}).") from None
+        #: Those of `offered` that it takes.
+        self.takes: list[str] = []
+        #: Its other parameters, which only pytest can give.
+        self.fixtures: list[str] = []
+        for name, parameter in signature.parameters.items():
+            if name in bound or parameter.kind is parameter.VAR_POSITIONAL:
+                continue
+            if parameter.kind is parameter.VAR_KEYWORD:
+                self.takes += [one for one in offered if one not in signature.parameters]
+            elif name in offered:
+                self.takes.append(name)
+            elif parameter.default is parameter.empty:
+                self.fixtures.append(name)
+
+    def __call__(self, first: Collection[Any], values: Mapping[str, Any], fixtures: Mapping[str, Any]) -> Any:
+        named = {name: values[name] for name in self.takes} | {name: fixtures[name] for name in self.fixtures}
+        return self.function(*first, **named)
