@@ -5,11 +5,11 @@ import type { SpentConfirmations } from "./confirmations.ts"
 import { newSession, readSaved } from "./saved-session.ts"
 import { GuardedSession } from "./session.ts"
 import { SessionLog } from "./session-log.ts"
-import { checkedSettings } from "./settings.ts"
-import type { Guard, GuardOptions } from "./types.ts"
+import { checkedSettings, type GuardSettings } from "./settings.ts"
+import type { Guard, GuardOptions, SavedSession } from "./types.ts"
 
 /** One for the process, as a host may make a guard for each request. */
-const spent: SpentConfirmations = new Map()
+export const spent: SpentConfirmations = new Map()
 
 /** Enforces a policy on live conversations. One guard serves any number of sessions. */
 export function createGuard(options: GuardOptions): Guard {
@@ -25,16 +25,19 @@ export function createGuard(options: GuardOptions): Guard {
     names: (tool) => policy.toolNames.has(tool),
     offer: offer as Guard["offer"],
     session: (given = {}) => new GuardedSession(guard, new SessionLog(settings, newSession(given, settings)), spent),
-    restore(saved) {
-      const log = new SessionLog(settings, readSaved(saved))
-      for (const step of log.state.steps) {
-        if (step.kind === "tool" && step.status === "pending")
-          log.abandon(step, "the session was restored before the call returned")
-      }
-      return new GuardedSession(guard, log, spent)
-    },
+    restore: (saved) => new GuardedSession(guard, restoredLog(settings, saved), spent),
   }
   return guard
+}
+
+/** A call that was running when the session was saved will give no result. */
+export function restoredLog(settings: GuardSettings, saved: SavedSession | string): SessionLog {
+  const log = new SessionLog(settings, readSaved(saved))
+  for (const step of log.state.steps) {
+    if (step.kind === "tool" && step.status === "pending")
+      log.abandon(step, "the session was restored before the call returned")
+  }
+  return log
 }
 
 function nameOf(tool: unknown, index: number): string {

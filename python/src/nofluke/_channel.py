@@ -6,6 +6,7 @@ import itertools
 import json
 import threading
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import IO, Any
 
@@ -13,6 +14,9 @@ from ._errors import DriverError, from_wire, to_wire
 from ._json import encode
 
 Line = dict[str, Any]
+
+#: What a pipe holds on every system.
+_PIPE_BYTES = 4096
 
 
 class Incoming:
@@ -53,6 +57,7 @@ class Channel:
         self._ids = itertools.count(1)
         self._writing = threading.Lock()
         self._waiting: dict[int, Callable[[Line | None], object]] = {}
+        self._unanswered_bytes: dict[int, int] = {}
 
     def start(self) -> None:
         threading.Thread(target=self._read, name="nofluke-channel", daemon=True).start()
@@ -89,6 +94,33 @@ class Channel:
         finally:
             self._waiting.pop(number, None)
         return self._result(line)
+
+    def submit(self, method: str, params: object = None) -> Future[Any]:
+        """For a request during which the engine asks nothing. It does not block, even if the engine hangs."""
+        future: Future[Any] = Future()
+        number = next(self._ids)
+        self._unanswered_bytes[number] = len(encode(params)) + len(method) + 50
+
+        def deliver(line: Line | None) -> None:
+            if self._unanswered_bytes.pop(number, None) is None:
+                return
+            self._waiting.pop(number, None)
+            try:
+                future.set_result(self._result(line))
+            except Exception as error:
+                future.set_exception(error)
+
+        def ask() -> None:
+            try:
+                self._ask(number, method, params, deliver)
+            except DriverError:
+                deliver(None)
+
+        if sum(self._unanswered_bytes.copy().values()) <= _PIPE_BYTES:
+            ask()
+        else:
+            threading.Thread(target=ask, name="nofluke-writer", daemon=True).start()
+        return future
 
     def notify(self, method: str, params: object = None) -> None:
         self.send({"method": method, "params": params})

@@ -45,6 +45,7 @@ export class RemoteSession {
   constructor(guard: Guard, settings: GuardSettings, { saved, running }: RemoteState, spent?: SpentConfirmations) {
     const onDecision = (decision: Decision): void => {
       this.#decision = decision
+      settings.onDecision?.(decision)
     }
     // It is the client that waits.
     const sleep = async (milliseconds: number): Promise<void> => {

@@ -59,6 +59,9 @@ const REMOTE_GUARD = {
   no_such_session: () => "There is no such session. It was not begun, or has been deleted.",
   session_differs: ({ field }: { field: string }) =>
     `This session was begun with another "${field}". Leave that out to resume it.`,
+  session_dropped: () =>
+    "This conversation was idle for longest, and was dropped to free memory. Restore a saved copy, or call `guard.forget` to begin it again.",
+  session_in_use: () => "A call of this conversation is still running, so a saved copy cannot take its place.",
   session_contended: () => "Other servers keep changing this session. Send this again shortly.",
   session_full: ({ steps, mib }: { steps: number; mib: number }) =>
     `The session is at its limit of ${steps} steps or ${mib} MiB. Begin another.`,
