@@ -5,6 +5,7 @@ type Methods = Record<string, (params: never, asked: Asked) => unknown>
 
 /** The method `guard.call` is the export `call` of `guard.ts`. Each file is loaded when it is first asked for. */
 const FILES: Record<string, () => Promise<unknown>> = {
+  guard: () => import("./guard.ts"),
   turn: () => import("../suite/python/turn.ts"),
 }
 
