@@ -13,6 +13,8 @@ traces.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
 with traces.get_tracer("t").start_as_current_span("chat", attributes={"gen_ai.operation.name": "chat"}):
     logger = logs.get_logger("t")
     logger.emit(event_name="gen_ai.user.message", body={"content": "请退款"})
-    logger.emit(event_name="gen_ai.choice", body={"index": 0, "finish_reason": "stop", "message": {"content": "已退款。"}})
+    logger.emit(
+        event_name="gen_ai.choice", body={"index": 0, "finish_reason": "stop", "message": {"content": "已退款。"}}
+    )
 logs.shutdown()
 traces.shutdown()
