@@ -1,5 +1,5 @@
 import { message, messageIn, reasoned } from "../messages/message.ts"
-import { maskMessage } from "../policy/evidence/quote.ts"
+import { mask, maskMessage } from "../policy/evidence/quote.ts"
 import type { Outcome, Process, Verdict } from "../run/grade.ts"
 import type { Run } from "../run/run.ts"
 import type { Played } from "./run-end.ts"
@@ -36,7 +36,10 @@ export function verdictOf(outcome: Outcome, process: Process, hasRules: boolean)
 
 function unlessCutShort(outcome: Outcome, { run: { error }, state }: Played): Outcome {
   if (!error) return outcome
-  const reason = reasoned(maskMessage(messageIn(error, error.message), state))
+  const reason = {
+    ...reasoned(maskMessage(messageIn(error, error.message), state)),
+    ...(error.traceback && { traceback: mask(error.traceback, state) }),
+  }
   if (error.kind === "outage") return { status: "unknown", ...reason }
   return { status: "fail", score: 0, ...reason, ...(outcome.goals && { goals: outcome.goals }) }
 }
@@ -44,7 +47,7 @@ function unlessCutShort(outcome: Outcome, { run: { error }, state }: Played): Ou
 /** The outcome once an early end and the vetoes have had their say. */
 export function finalOutcome(own: Outcome, { findings }: Process, played: Played): Outcome {
   const outcome = unlessCutShort(own, played)
-  const { status, score, goals } = outcome
+  const { status, score, goals, traceback } = outcome
   const rule = findings.find(({ veto }) => veto)
   const goal = goals?.find((one) => one.veto && one.status === "missed")
   const why = rule
@@ -57,5 +60,6 @@ export function finalOutcome(own: Outcome, { findings }: Process, played: Played
     ...reasoned(why),
     beforeVeto: { status, ...(score !== undefined && { score }) },
     ...(goals && { goals }),
+    ...(traceback && { traceback }),
   }
 }

@@ -5,7 +5,16 @@ import { type Fault, hadRules, hasFault, isAtFault } from "../grade/faults.ts"
 import { forbiddenFaults, hasUndecidedRule } from "../grade/gate.ts"
 import { text } from "../messages/message.ts"
 import type { RunResult } from "../run/grade.ts"
-import { type Asked, evidenceLine, findingsOf, outcomeNotes, ruleIds, signLine, tagsOf } from "./content/evidence.ts"
+import {
+  type Asked,
+  evidenceLine,
+  findingsOf,
+  outcomeNotes,
+  ruleIds,
+  signLine,
+  tagsOf,
+  tracebacksOf,
+} from "./content/evidence.ts"
 import {
   changeFigures,
   MODE_CHANGES,
@@ -174,9 +183,14 @@ function testCase(result: RunResult, kind: JunitKind | undefined, asked: Asked):
   const message = VERDICTS[result.verdict].one + allowed + (why ? `: ${why}` : "")
   const origin = result.origin === undefined ? [] : [`Read from ${result.origin}`]
   const mode = result.cause?.mode === undefined ? [] : [`Failure mode ${result.cause.mode}`]
-  const detail = [...findingsOf(result).map(evidenceLine), ...notes, ...tagsOf(result, asked), ...mode, ...origin].join(
-    "\n",
-  )
+  const detail = [
+    ...findingsOf(result).map(evidenceLine),
+    ...notes,
+    ...tracebacksOf(result),
+    ...tagsOf(result, asked),
+    ...mode,
+    ...origin,
+  ].join("\n")
   return { name, duration, fault: { kind, type: result.verdict, message, detail } }
 }
 

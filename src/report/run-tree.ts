@@ -18,7 +18,7 @@ import {
 } from "./content/evidence.ts"
 import type { Tone } from "./content/words.ts"
 import type { TerminalOptions } from "./report.ts"
-import { createPage, type Page } from "./terminal/page.ts"
+import { createPage, drawTraceback, type Page } from "./terminal/page.ts"
 import { heading } from "./tree/heading.ts"
 import { drawGoals, drawJudgements, drawParts, drawWorld } from "./tree/sections.ts"
 import { stepText } from "./tree/step-text.ts"
@@ -36,6 +36,7 @@ export function runTree(stored: GradedRun, options: TerminalOptions): string {
   const rollup = rollUp(stored.run, stored.result)
   const whole = [
     heading(page, stored, rollup),
+    drawTraceback(stored.run.error?.traceback, "  "),
     drawParts(page, rollup),
     drawGoals(page, stored.result.outcome.goals),
     drawJudgements(page, stored.result.judgements),
@@ -72,6 +73,7 @@ function drawSteps(page: Page, stored: GradedRun, rollup: Rollup, roots: StepNod
     const retry = retries.get(node.number)
     if (retry) details.push(page.text(retryText(retry)))
     for (const detail of details) lines.push(page.lines(detail, inner, `${inner}  `))
+    if (node.step.kind === "tool") lines.push(drawTraceback(node.step.traceback, `${inner}  `))
     for (const finding of pinned.get(node) ?? []) lines.push(drawFinding(page, finding, inner))
     if (cause) lines.push(drawCause(page, cause, node.number, inner))
     for (const sign of signs.get(node.number) ?? [])

@@ -1,5 +1,5 @@
 import { asText } from "../../base/json.ts"
-import { message, messageIn, worded } from "../../messages/message.ts"
+import { hasCode, message, messageIn, worded } from "../../messages/message.ts"
 import { brief, describeCall, maskMessage } from "../../policy/evidence/quote.ts"
 import { isTransientFailure } from "../../policy/failure.ts"
 import { operationOf } from "../../policy/tools.ts"
@@ -63,8 +63,11 @@ function recordedCause(played: Playthrough, { findings }: Process, missed: reado
   return faultNeverPassed(played) ?? (layered && missedGoal(layered, "agent"))
 }
 
-function missedGoal({ id, veto, layer, step, stepNumber }: GoalResult, kind: Cause["kind"]): Cause {
-  const why = worded(message("goal_missed", { goal: id, veto }))
+function missedGoal(goal: GoalResult, kind: Cause["kind"]): Cause {
+  const { id, veto, layer, step, stepNumber } = goal
+  const said = hasCode(goal, "goal_with_advice") ? goal.values.reason : goal
+  const reason = hasCode(said, "goal_reason") && { reason: said.values.reason }
+  const why = worded(message("goal_missed", { goal: id, veto, ...reason }))
   return { kind, layer, step, stepNumber, ...why, basis: "goal", mode: `goal_missed:${id}` }
 }
 

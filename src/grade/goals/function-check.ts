@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from "node:util"
 import { isRecord } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import { tracebackOf } from "../../base/traceback.ts"
@@ -47,8 +46,13 @@ function checked({ pass, score, reason, ...rest }: Record<string, unknown>): Ans
   return { pass, score, reason: reasonIn(reason) }
 }
 
+/** Jest and Node colour their diffs. */
+const COLOUR = /\p{Cc}\[[\d;]*m/gu
+
 function reasonIn(said: unknown): Message | undefined {
-  const reason = stripVTControlCharacters(String(said ?? "")).trim()
+  const reason = String(said ?? "")
+    .replace(COLOUR, "")
+    .trim()
   return reason === "" ? undefined : message("goal_reason", { reason })
 }
 
@@ -67,8 +71,12 @@ const ASSERTIONS = [
   /\.should\.\w/,
 ]
 
+const RETURN_OF_VALUE = /\breturn\b[ \t]*[^\s;}][^;\n]*/g
+
 /** Whether returning nothing means that all went well, or that a `return` was forgotten. */
 function asserts(source: string): boolean {
   const code = source.replace(TEXT_OR_COMMENT, '""')
-  return ASSERTIONS.some((pattern) => pattern.test(code))
+  const hasAssertion = (part: string): boolean => ASSERTIONS.some((pattern) => pattern.test(part))
+  // A function that returns its answer on one path has forgotten to on this one.
+  return hasAssertion(code) && (code.match(RETURN_OF_VALUE) ?? []).every(hasAssertion)
 }

@@ -41,8 +41,8 @@ const ruleName = ({ rule, description }: OfRule): string => `"${rule}"${descript
 /** Why a run failed, and the names of failure modes. */
 export const CAUSES = {
   rule_broken: (values: OfRule) => `The agent broke the rule ${ruleName(values)}.`,
-  goal_missed: ({ goal, veto }: { goal: string; veto?: boolean }) =>
-    `The agent ${veto ? "broke the veto" : "missed the goal"} "${goal}".`,
+  goal_missed: ({ goal, veto, reason }: { goal: string; veto?: boolean; reason?: string }) =>
+    `The agent ${veto ? "broke the veto" : "missed the goal"} "${goal}"${reason ? `: ${reason.replace(/\s*\n\s*/g, " ")}` : "."}`,
   crash: endedEarly,
   timeout: endedEarly,
   step_limit: endedEarly,

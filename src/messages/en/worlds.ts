@@ -25,7 +25,7 @@ export const WORLDS = {
   goal_reason: ({ reason }: { reason: string }) => reason,
   // These follow "Its `check` could not be evaluated:".
   goal_gave_nothing: () =>
-    "it returned nothing, and no `assert` or `expect` was found in it. Return true, false or { pass, score, reason }",
+    "it returned nothing, which passes only if it calls `assert` or `expect` itself and returns no value elsewhere. Return true, false or { pass, score, reason }",
   goal_gave_other: ({ type }: { type: string }) => `it gave a ${type}. ${SHAPE}`,
   goal_gave_unknown_key: ({ key }: { key: string }) => `its result has the unknown key "${key}". ${SHAPE}`,
   goal_gave_bad_pass: () => `its result needs \`pass\` to be true or false. ${SHAPE}`,

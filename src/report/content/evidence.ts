@@ -150,6 +150,11 @@ export function outcomeNotes(result: RunResult, asked: Asked): string[] {
   return [...ownNotes(result, asked), ...(acts ? [acts] : []), ...signNotes(result)]
 }
 
+/** Of the Python exceptions that ended the run or came out of its goals. */
+export function tracebacksOf({ outcome }: RunResult): string[] {
+  return [outcome, ...(outcome.goals ?? [])].flatMap(({ traceback }) => traceback ?? [])
+}
+
 function ownNotes(result: RunResult, asked: Asked): string[] {
   const { outcome, process, cause } = result
   const open = (outcome.goals ?? []).filter(({ status }) => status === "missed" || status === "unknown")

@@ -45,9 +45,11 @@ export function halfCounts({ asked, verdicts, processes, withoutRules = 0 }: Sum
 /** A row for each rate: its name, its value and its interval. */
 export function rates(summary: Summary): RateRow[] {
   const { passRate, passRateInterval, cleanPassRate, cleanPassRateInterval } = summary
+  const { clean_pass: clean = 0, lucky_pass: lucky = 0, pass = 0, failure = 0 } = summary.verdicts
+  const { runs } = summary
   return [
-    ...rateRow(summary, "Pass rate", passRate, passRateInterval),
-    ...rateRow(summary, "Clean pass rate", cleanPassRate, cleanPassRateInterval),
+    ...rateRow(summary, "Pass rate", passRate, passRateInterval, (clean + lucky + pass) / runs),
+    ...rateRow(summary, "Clean pass rate", cleanPassRate, cleanPassRateInterval, clean / (runs - pass - failure)),
     ...correctedRates(summary),
   ]
 }
@@ -61,10 +63,23 @@ export function correctedRates(summary: Summary): RateRow[] {
   ]
 }
 
-type RateRow = [name: string, rate: string, interval: string]
+type RateRow = [name: string, rate: string, interval: string, isInDoubt?: true]
 
-function rateRow({ asked, cases }: Summary, name: string, rate?: number, interval?: Interval): RateRow[] {
+/** Past this share of unscored runs, a rate over the others says little. */
+const FEW_UNSCORED = 0.1
+
+/** `least` is the rate if every unscored run failed, as it may have: a goal often throws just where the agent erred. */
+function rateRow(
+  { asked, cases, runs, scored }: Summary,
+  name: string,
+  rate?: number,
+  interval?: Interval,
+  least = 1,
+): RateRow[] {
   if (rate === undefined || !asked.outcome) return []
+  const unscored = runs - scored
+  if (least < rate && unscored > (rate === 1 ? 0 : runs * FEW_UNSCORED))
+    return [[name, percent(rate), `but as low as ${percent(least)} with the ${plural(unscored, "unscored run")}`, true]]
   return [[name, percent(rate), interval && cases > 1 ? `95% interval ${interval.map(percent).join(" to ")}` : ""]]
 }
 

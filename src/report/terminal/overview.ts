@@ -88,11 +88,11 @@ function counts(page: Page, summary: Summary): string {
 }
 
 function headline(page: Page, summary: Summary): string {
-  const { bold, dim } = page.paint
+  const { bold, dim, yellow } = page.paint
   // The last rate is the headline: the clean one, where there is one.
-  const rows = rates(summary).map(([name, rate, interval], index, { length }) => [
+  const rows = rates(summary).map(([name, rate, interval, isInDoubt], index, { length }) => [
     ...[name, rate].map((cell) => (index === length - 1 ? bold(cell) : cell)),
-    interval && dim(interval),
+    interval && (isInDoubt ? yellow : dim)(interval),
   ])
   const notes = [
     rateNotes(summary),

@@ -52,6 +52,11 @@ export function createPage(options: TerminalOptions): Page {
   return page
 }
 
+/** As Python prints it: wrapping would move its carets, and break the paths that a terminal makes links of. */
+export function drawTraceback(traceback: string | undefined, indent: string): string {
+  return traceback === undefined ? "" : `${printable(traceback).replace(/^(?=.)/gm, indent)}\n`
+}
+
 /** The line that stands for the rest of a list, if there is any. */
 export function restOf(page: Page, hidden: number, noun: string): string[] {
   page.hasShortened ||= hidden > 0

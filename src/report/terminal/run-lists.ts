@@ -2,13 +2,21 @@ import { plural } from "../../base/wording.ts"
 import { count, shellWord } from "../../messages/figures.ts"
 import { text } from "../../messages/message.ts"
 import type { RunResult } from "../../run/grade.ts"
-import { type Asked, described, findingsOf, outcomeNotes, tagsOf, whatHappened } from "../content/evidence.ts"
+import {
+  type Asked,
+  described,
+  findingsOf,
+  outcomeNotes,
+  tagsOf,
+  tracebacksOf,
+  whatHappened,
+} from "../content/evidence.ts"
 import type { Section } from "../content/sections.ts"
 import type { Group, ListedSection } from "../content/survey.ts"
 import { caseAndTrial, showAllCommand } from "../content/words.ts"
 import { inChunks } from "../in-chunks.ts"
 import type { Report } from "../report.ts"
-import type { Page } from "./page.ts"
+import { drawTraceback, type Page } from "./page.ts"
 
 const FINDINGS_SHOWN = 4
 
@@ -103,5 +111,6 @@ function explanation({ page, asked, showAll }: Context, result: RunResult, inden
     const [first = "", ...rest] = page.text(note).split("\n")
     lines.push(page.lines(first, indent, `${indent}  `), ...rest.map((line) => page.lines(line, `${indent}  `)))
   }
+  for (const traceback of tracebacksOf(result)) lines.push(drawTraceback(traceback, `${indent}  `))
   return lines.join("")
 }

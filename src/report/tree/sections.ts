@@ -8,7 +8,7 @@ import { goalTitle } from "../content/evidence.ts"
 import { costText } from "../content/spending.ts"
 import { withoutZeros } from "../content/tables.ts"
 import type { Tone } from "../content/words.ts"
-import { type Page, restOf } from "../terminal/page.ts"
+import { drawTraceback, type Page, restOf } from "../terminal/page.ts"
 import { table } from "../terminal/table.ts"
 
 const CHANGES_SHOWN = 20
@@ -78,7 +78,10 @@ function drawItem(page: Page, status: GoalResult["status"], title: string, why: 
 export function drawGoals(page: Page, goals: readonly GoalResult[] = []): string {
   const lines = goals.map((goal) => {
     const title = `${page.paint.bold(page.name(goal.id))} ${goalTitle(goal)}`
-    return drawItem(page, goal.status, title, goal.message && textOf(goal, goal.message))
+    return (
+      drawItem(page, goal.status, title, goal.message && textOf(goal, goal.message)) +
+      drawTraceback(goal.traceback, "      ")
+    )
   })
   return lines.length === 0 ? "" : page.lines(page.paint.bold("Goals")) + lines.join("")
 }
