@@ -150,7 +150,9 @@ class Conversation:
                     response = yield from self._receive(request)
                 permit = answers.permit(response.answer)
             assert ran
-            ended = _ended(response.answer, ran)
+            # A shadow guard changes nothing, so whatever a tool returned is its result.
+            returned = ran.error is None or ran.result is not None
+            ended = Ok(ran.result) if returned and self.settings.mode == "shadow" else _ended(response.answer, ran)
         except BaseException as error:
             if ran and isinstance(error, GuardError):
                 error.unreported = ran

@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from collections import deque
 from concurrent.futures import Future
 from typing import Any
 from urllib.parse import urlencode
@@ -38,6 +39,7 @@ class Server:
             raise InputError("The token holds a character that cannot be sent in a header.")
         self._url = parts.url.rstrip("/")
         self._headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        self._held: deque[str] = deque(maxlen=1000)
         self._pid: int | None = None
 
     def send(self, action: str, body: dict[str, Any]) -> Future[Any]:
@@ -56,6 +58,13 @@ class Server:
         if not sent.done():
             raise GuardError(f"The guard at {self._url} gave no answer in {GIVE_UP_AFTER_SECONDS:g} seconds.")
         answer = answers.checked(action, sent.result())
+        if answer.get("status") == "needs_confirmation":
+            # A framework checks a held call again when it resumes, which is no new decision.
+            asked = answers.read(answer.get("confirmation"), "id", str)
+            if asked not in self._held:
+                self._held.append(asked)
+            elif action == "check":
+                return Response(answer)
         return Response(answer, answers.decisions_in(action, body, answer))
 
     def _exchange(self, method: str, route: str, data: bytes | None) -> Any:

@@ -2,9 +2,9 @@
 
 import inspect
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, cast
 
 from .._errors import InputError, ToolError
 
@@ -55,21 +55,35 @@ def success(result: object) -> Any:
 
 def as_data(result: object) -> Any:
     """As in TypeScript, NaN becomes null. An object that Pydantic cannot write reaches the rules as its text."""
-    if isinstance(result, str):
-        return result
     try:
-        return json.loads(json.dumps(result, default=_plain), parse_constant=lambda _: None)
-    except (TypeError, ValueError, RecursionError) as error:
+        return json.loads(json.dumps(_plain(result)), parse_constant=lambda _: None)
+    except (TypeError, ValueError, RuntimeError) as error:
         raise InputError(f"The result is not JSON data: {error}") from error
 
 
 def _plain(value: object) -> Any:
-    from pydantic_core import to_jsonable_python
-
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {_key(key): _plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(inner) for inner in value]
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     # To read it would use it up.
     if isinstance(value, _UNFINISHED):
         raise TypeError("it holds an awaitable, a future or an iterator")
-    return to_jsonable_python(value, fallback=str, bytes_mode="base64" if isinstance(value, bytes) else "utf8")
+    # A row of sqlite3 is no Mapping, and its text is only an address.
+    if type(value).__module__ == "sqlite3" and hasattr(value, "keys"):
+        return _plain(dict(cast(Any, value)))
+    from pydantic_core import to_jsonable_python
+
+    return to_jsonable_python(value, fallback=str)
+
+
+def _key(key: object) -> object:
+    plain = _plain(key)
+    return str(key) if isinstance(plain, list | dict) else plain
 
 
 def failure(error: BaseException) -> dict[str, Any]:
