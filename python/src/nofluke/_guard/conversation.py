@@ -216,6 +216,7 @@ class Conversation:
     def _give_up(self, request: _Request, span: spans.AttemptSpan | None, cause: str) -> Steps[None]:
         """Ends a call that the last request left running. A write then stays unsettled."""
         try:
+            yield Wait(request.sent, _DAY_MS / 1000)
             permit = answers.permit((yield from self._receive(request)).answer)
             if permit:
                 report = {"call": permit.call, "error": {"message": f"it was cut short by {cause}"}}
