@@ -8,7 +8,7 @@ const GUARD = pathToFileURL(join(ROOT, "dist/guard.js")).href
 const SAMPLES = 20_000
 const LOADS = 11
 
-const POLICY = `
+export const POLICY = `
 tools:
   verify: { effect: read }
   get_order: { effect: read }

@@ -44,7 +44,7 @@ def checked(action: str, answer: object) -> Answer:
 
 
 def _number(answer: Answer, name: str) -> float:
-    return answer[name] if isinstance(answer.get(name), float) else read(answer, name, int)  # type: ignore[no-any-return]
+    return answer[name] if isinstance(answer.get(name), float) else read(answer, name, int)
 
 
 def permit(answer: Answer) -> Permit | None:
