@@ -2,7 +2,7 @@ import { groupBy } from "../base/collections.ts"
 import { addGap } from "../messages/gap.ts"
 import { message } from "../messages/message.ts"
 import type { Gap, Run } from "../run/run.ts"
-import { SHARED_ID, traceIdentity } from "../telemetry/identity.ts"
+import { isOfAnyService, SHARED_ID, traceIdentity } from "../telemetry/identity.ts"
 import type { Piece } from "../telemetry/piece.ts"
 import { runFromPieces } from "../telemetry/run-from-pieces.ts"
 import { attempt, type ReadEvent } from "../transcript/read-event.ts"
@@ -20,8 +20,14 @@ export class Traces {
 
   /** Traces of one service, user and conversation are one run, and a trace of no conversation is its own. */
   *runs(mapper: FieldMapper): Iterable<ReadEvent> {
-    const traces = [...this.#traces].map(([trace, kept]) => {
-      const { service, user, conversation } = traceIdentity(kept.pieces)
+    const identified = [...this.#traces].map(([trace, kept]) => ({ trace, kept, ...traceIdentity(kept.pieces) }))
+    const namesakes = groupBy(identified, ({ conversation }) => conversation)
+    const onlyService = (conversation: string | undefined): string | undefined => {
+      const services = new Set(namesakes.get(conversation)?.flatMap(({ service }) => service ?? []))
+      return services.size === 1 ? [...services][0] : undefined
+    }
+    const traces = identified.map(({ trace, kept, service: named, user, conversation }) => {
+      const service = named ?? (conversation && isOfAnyService(kept.pieces) ? onlyService(conversation) : undefined)
       const key = conversation === undefined ? trace : JSON.stringify([service, conversation])
       return { ...kept, key, id: conversation ?? trace, user, gap: this.gaps.get(trace) }
     })

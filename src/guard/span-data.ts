@@ -1,8 +1,9 @@
 import { hash } from "node:crypto"
-import { asText, canonicalJson } from "../base/json.ts"
+import { asText } from "../base/json.ts"
 import { guardedSecrets } from "../policy/evidence/quote.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import type { GuardStep, ModelStep, Step, ToolStep, UserStep } from "../run/run.ts"
+import { checksumOf } from "./checksum.ts"
 import type { Ruling } from "./decide.ts"
 import type { ConfirmationRequest } from "./saved-session.ts"
 import type { SessionLog } from "./session-log.ts"
@@ -99,9 +100,6 @@ function aboutEnding(log: SessionLog, ending: Pick<ToolStep, "status" | "result"
     "nofluke.committed": ending.failure && String(ending.failure.committed),
   }
 }
-
-/** One byte tells parallel calls of one tool apart, and is too little to give their arguments away. */
-export const checksumOf = (args: unknown): string => hash("sha256", canonicalJson(args ?? {})).slice(0, 2)
 
 export function decisionSpan(log: SessionLog, step: ToolStep | ModelStep, { action, rules, why }: Ruling): SpanBody {
   const attributes: Attributes = {

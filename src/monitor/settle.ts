@@ -4,7 +4,7 @@ import { NO_POLICY } from "../policy/policy.ts"
 import { fromKey, toKey } from "../store/codec.ts"
 import type { Traffic } from "../store/traces/sql-traffic.ts"
 import type { Namesake, Publication, PublishedRun, RunClaim, TraceSize, TraceState } from "../store/traces/traffic.ts"
-import { traceIdentity } from "../telemetry/identity.ts"
+import { isOfAnyService, traceIdentity } from "../telemetry/identity.ts"
 import type { Identity, Piece } from "../telemetry/piece.ts"
 import { GivenUp } from "./deadline.ts"
 import { gradingLimitMs, quietTimes, RUN_LIMIT } from "./limits.ts"
@@ -100,6 +100,7 @@ export async function settleSome(
   const identify = (trace: TraceState): Identity => {
     const identity = identities.get(trace.id) ?? pieces.identityOf(trace)
     if (pieces.isDamaged(trace.id)) identity.service = likelyService(trace, identities, namesakes)
+    else if (isOfAnyService(pieces.of(trace.id))) identity.service = onlyService(trace, identity, identities, namesakes)
     identities.set(trace.id, identity)
     return identity
   }
@@ -172,6 +173,22 @@ function likelyService(
   const stored = (namesakes.get(toKey(conversation)) ?? []).filter(({ service }) => service !== null)
   const sibling = [...identities.values()].find((one) => one.conversation === conversation && one.service)
   return fromKey(stored.find(({ id }) => id === run)?.service) ?? sibling?.service ?? fromKey(stored[0]?.service)
+}
+
+/** That of the run which holds the guard's trace, or else the only service that has its conversation. */
+function onlyService(
+  { run }: TraceState,
+  { conversation }: Identity,
+  identities: ReadonlyMap<string, Identity>,
+  namesakes: ReadonlyMap<string, readonly Namesake[]>,
+): string | undefined {
+  if (conversation === undefined) return undefined
+  const stored = namesakes.get(toKey(conversation)) ?? []
+  const services = new Set([
+    ...stored.flatMap(({ service }) => fromKey(service) ?? []),
+    ...[...identities.values()].flatMap((one) => (one.conversation === conversation && one.service) || []),
+  ])
+  return fromKey(stored.find(({ id }) => id === run)?.service) ?? (services.size === 1 ? [...services][0] : undefined)
 }
 
 /** A run that cannot be made in time says only that, and whose it is. */

@@ -57,6 +57,24 @@ export const USER_STEP = STEP_BASE.extend({
 /** A message from the person. A sub-agent's prompt, or a tool result sent under the role `user`, is never one. */
 export interface UserStep extends z.infer<typeof USER_STEP> {}
 
+export const GUARD_RECORD = z.object({
+  /** In shadow mode, what the guard would have done. */
+  action: z.enum(["allow", "deny", "confirm"]).optional(),
+  shadow: FLAG,
+  /** The rules that denied or held it. */
+  rules: z.array(z.string()).optional(),
+  /** The rules for which the person confirmed it. */
+  confirmed: z.array(z.string()).optional(),
+  idempotencyKey: z.string().optional(),
+  /** The id under which it took its share of the limits across conversations. */
+  share: z.string().optional(),
+  /** The errors of the attempts that the guard retried. */
+  retried: z.array(z.string()).optional(),
+  /** Its effect was unknown, and the host said what it was before the call returned. */
+  reconciled: FLAG,
+})
+export interface GuardRecord extends z.infer<typeof GUARD_RECORD> {}
+
 export const MODEL_STEP = STEP_BASE.extend({
   kind: z.literal("model"),
   text: z.string().optional(),
@@ -65,6 +83,8 @@ export const MODEL_STEP = STEP_BASE.extend({
   internal: FLAG,
   /** A guard stopped the text on its way to the person. Rules about replies still count the attempt. */
   withheld: FLAG,
+  /** In a run from telemetry, why a guard withheld the text, or would have. */
+  guard: GUARD_RECORD.optional(),
   /** The answer had content that the source did not keep. Any `text` is only a part of it. */
   unrecorded: FLAG,
   model: z.string().optional(),
@@ -97,24 +117,6 @@ export const FAILURE = z.object({
   committed: z.union([z.boolean(), z.literal("unknown")]),
 })
 export interface Failure extends z.infer<typeof FAILURE> {}
-
-export const GUARD_RECORD = z.object({
-  /** In shadow mode, what the guard would have done. */
-  action: z.enum(["allow", "deny", "confirm"]).optional(),
-  shadow: FLAG,
-  /** The rules that denied or held it. */
-  rules: z.array(z.string()).optional(),
-  /** The rules for which the person confirmed it. */
-  confirmed: z.array(z.string()).optional(),
-  idempotencyKey: z.string().optional(),
-  /** The id under which it took its share of the limits across conversations. */
-  share: z.string().optional(),
-  /** The errors of the attempts that the guard retried. */
-  retried: z.array(z.string()).optional(),
-  /** Its effect was unknown, and the host said what it was before the call returned. */
-  reconciled: FLAG,
-})
-export interface GuardRecord extends z.infer<typeof GUARD_RECORD> {}
 
 export const TOOL_STEP = STEP_BASE.extend({
   kind: z.literal("tool"),

@@ -4,6 +4,7 @@ import { message } from "../messages/message.ts"
 import type { Gap } from "../run/run.ts"
 import { fieldsOf, fill, label } from "../transcript/values/pick.ts"
 import { structureOf } from "./attributes.ts"
+import { isGuardSpan } from "./dialects/guard.ts"
 import { declared, nameOfEvent } from "./dialects/index.ts"
 import type { Attributes, Batch, Identity, LogRecord, Piece, SpanRecord } from "./piece.ts"
 
@@ -60,6 +61,14 @@ export function traceIdentity(pieces: readonly Piece[]): Identity {
     nearest(holders, ({ attributes }) => conversationIn(attributes) ?? inMetadata(attributes, CONVERSATION_KEYS)) ??
     nearest(holders, ({ resource }) => label(resource["gen_ai.conversation.id"]))
   return fill<Identity>({}, { service, user, conversation })
+}
+
+/** The server's guard knows a conversation by its id alone, so its trace is of whichever service has that conversation. */
+export function isOfAnyService(pieces: readonly Piece[]): boolean {
+  const batches = pieces.flatMap((piece) => piece.batches)
+  const isGuards = ({ resource, spans }: Batch): boolean =>
+    label(resource["service.name"]) === undefined && spans.every(({ attributes }) => isGuardSpan(attributes))
+  return batches.every(isGuards) && batches.some(({ spans }) => spans.length > 0)
 }
 
 const SERVER = 2

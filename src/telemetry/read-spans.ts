@@ -2,6 +2,7 @@ import { label } from "../transcript/values/pick.ts"
 import { millisecondsOf } from "./attributes.ts"
 import { ANSWERS, hasCutList } from "./content-gaps.ts"
 import type { Gathered, ReadSpan, ReceivedSpan } from "./dialects/dialect.ts"
+import { type GuardRecording, guard, guardRecord } from "./dialects/guard.ts"
 import { DIALECTS } from "./dialects/index.ts"
 import { isParentRemote } from "./identity.ts"
 import type { SpanRecord } from "./piece.ts"
@@ -11,15 +12,37 @@ import { clockOf, type Trace } from "./spans/span.ts"
 
 const ERROR = 2
 
+export interface ReadSpans {
+  all: ReadSpan[]
+  /** Those from which turns are made. The guard's are joined to the steps afterwards. */
+  spans: ReadSpan[]
+  recording: GuardRecording
+}
+
 /** Every span in no vendor's terms. Of those that tell of one call, all but one are `mergedInto` another. */
-export function readSpans(gathered: Gathered): ReadSpan[] {
-  const spans = gathered.spans.map(readSpan)
+export function readSpans(gathered: Gathered): ReadSpans {
+  const read = gathered.spans.map(readSpan)
+  const guards = read.filter(({ dialect }) => dialect === guard)
+  const recording = guardRecord(guards)
+  const spans = guards.length === 0 ? read : withoutDecisions(read, recording)
   for (const dialect of DIALECTS) for (const span of dialect.complete?.(spans, gathered) ?? []) spans.push(span)
   const byId = new Map(spans.map((span) => [span.id, span]))
   mergeToolCalls(spans, byId)
   joinPausedCalls(spans)
   mergeModelCalls(spans, byId)
-  return spans
+  return { all: guards.length === 0 ? spans : [...new Set([...spans, ...guards])], spans, recording }
+}
+
+/** A guarded call with other spans inside it stays, as the call whose work those are. */
+function withoutDecisions(spans: readonly ReadSpan[], { entries }: GuardRecording): ReadSpan[] {
+  const parents = new Set(spans.map(({ parent }) => parent))
+  const holders = new Set(spans.filter(({ id, dialect }) => dialect === guard && parents.has(id)).map(survivorOf))
+  for (const { span, step } of entries) {
+    if (step.kind !== "tool" || !holders.has(span)) continue
+    const { tool: name, callId, args: input, result: output, end } = step
+    Object.assign(span, { kind: "tool", name, callId, input, output, end, verdict: { guard: step.guard } })
+  }
+  return spans.filter((span) => span.dialect !== guard || survivorOf(span).kind === "tool")
 }
 
 function readSpan(received: ReceivedSpan): ReadSpan {
@@ -68,7 +91,7 @@ export function turnsOf(all: readonly ReadSpan[]): Trace[] {
   }
   for (const span of spans) {
     const parent = byId.get(span.parent)
-    // The guard writes a wait when it ends, in a turn that had not begun when the wait did.
+    // A wait may be written when it ends, in a turn that had not begun when the wait did.
     const waitsFromBefore = isWait(span) && (span.start ?? 0) < (parent?.start ?? Infinity)
     span.parent = parent === span || waitsFromBefore ? undefined : parent?.id
     if (waitsFromBefore) turnOf.set(span, begin(span))

@@ -10,6 +10,7 @@ import { checkNesting } from "../transcript/read-event.ts"
 import { fieldsOf, fill, label } from "../transcript/values/pick.ts"
 import { millisecondsOf, numberOf, structureOf } from "./attributes.ts"
 import { contentGaps } from "./content-gaps.ts"
+import { joinDecisions, renameLinks } from "./decisions/join.ts"
 import type { Gathered, ReadSpan, ReceivedSpan } from "./dialects/dialect.ts"
 import { declared, joinPatterns } from "./dialects/index.ts"
 import { compareText, gather } from "./gather.ts"
@@ -66,12 +67,13 @@ function isTooDeep(text: string): boolean {
 
 function readRun(id: string, pieces: readonly Piece[], checksParents: boolean): Run | undefined {
   const gathered = gather(pieces)
-  const all = readSpans(gathered)
+  const { all, spans, recording } = readSpans(gathered)
   if (all.length === 0) return undefined
-  const joined = joinTurns(id, turnsOf(all))
+  const turns = joinTurns(id, turnsOf(spans))
+  parseResults(turns)
+  markSplitHistory(turns)
+  const joined = joinDecisions(turns, recording, all)
   const { run, stepOf } = joined
-  parseResults(joined)
-  markSplitHistory(joined)
   nameSteps(joined)
   const gaps = [
     ...missingSteps(joined, checksParents),
@@ -144,10 +146,7 @@ function nameSteps({ run: { steps }, stepOf, sources }: JoinedTurns): void {
   const renamed = (id: string): string => names[Number(id) - 1] as string
   for (const step of steps) {
     step.id = renamed(step.id)
-    if (step.parent !== undefined) step.parent = renamed(step.parent)
-    if (step.kind === "tool" && step.returnedAfter !== undefined) step.returnedAfter = renamed(step.returnedAfter)
-    if (step.kind === "tool" && step.unordered)
-      step.unordered = { from: renamed(step.unordered.from), to: renamed(step.unordered.to) }
+    renameLinks(step, renamed)
   }
 }
 

@@ -117,6 +117,8 @@ export const GAPS = {
 
   gap_no_known_span: () =>
     "No span is a model call or a tool call in a known dialect. Add an instrumentation for the agent's framework.",
+  gap_only_decisions: () =>
+    "Only the guard's decisions were recorded, and not the conversation. Send the agent's own telemetry too, with the same conversation id.",
   gap_no_model_span: () =>
     "No model call was recorded, so rules about replies cannot be decided. Instrument the model's client too.",
   gap_calls_unseen: () =>

@@ -78,7 +78,6 @@ export function joinTurns(id: string, traces: readonly Trace[]): JoinedTurns {
       if (recordRun(step, span)) running.push(step)
       stepOf.set(span.id, step)
     } else {
-      if (span.withholds && list.answer) list.answer.withheld = true
       const step = fill(plainStep(span, messages), { start: span.start, end: span.end })
       stepOf.set(span.id, list.add(step, step.kind === "user" ? undefined : parent))
     }

@@ -22,6 +22,15 @@ const named = ({ name, kind }: Span): { span: Excerpt } => ({ span: excerpt(name
 
 function gapOfNoModel({ run: { steps }, spans }: JoinedTurns): Gap | undefined {
   if (spans.some(isModel)) return undefined
+  // With no model call, only the guard can have told of a reply.
+  const replies = steps.filter((step) => step.kind === "model")
+  const calls = steps.filter((step) => step.kind === "tool")
+  const isHeard = steps.some((step) => step.kind === "user" && step.text !== undefined)
+  const isBare = ({ guard, args, status }: ToolStep): boolean =>
+    guard !== undefined && (args === undefined || status === "pending" || status === "denied" || status === "held")
+  if (!isHeard && replies.length + calls.length > 0 && calls.every(isBare))
+    return makeGap(message("gap_only_decisions"), { steps: true, blind: true })
+  if (replies.length > 0) return undefined
   return steps.some(({ kind }) => kind === "tool")
     ? makeGap(message("gap_no_model_span"))
     : makeGap(message("gap_no_known_span"), { steps: true, blind: true })

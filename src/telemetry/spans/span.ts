@@ -38,8 +38,6 @@ export interface Span {
   mark?: CallMark | undefined
   /** What the source says of a call outright. A status here stands, whatever the model was shown. */
   verdict?: Partial<Pick<ToolStep, "status" | "guard" | "failure" | "result" | "cut">>
-  /** A guard stopped the latest reply. */
-  withholds?: true
 }
 
 /** A sign of a call that no reader understood: a whole span of a model or a tool, or a request within a span. */
