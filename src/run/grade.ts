@@ -184,6 +184,8 @@ const STOPS = z.object({ denied: z.int(), held: z.int(), confirmed: z.int(), wit
 /** Calls that the guard denied or held, calls that ran on the user's confirmation, and replies that it withheld. */
 export type Stops = z.infer<typeof STOPS>
 
+const STOPS_BY_RULE = z.array(STOPS.extend({ id: z.string() }))
+
 export const GUARD_COUNTS = STOPS.extend({
   /** Calls that were tried more than once. */
   retried: z.int(),
@@ -192,7 +194,9 @@ export const GUARD_COUNTS = STOPS.extend({
   /** Calls to the agent's own tools. */
   unguarded: z.int(),
   /** A stop counts under each rule behind it. The repeat of an unsettled write is denied by none. */
-  rules: z.array(STOPS.extend({ id: z.string() })),
+  rules: STOPS_BY_RULE,
+  /** What a guard in shadow mode would have stopped. None of it is in the other counts. */
+  shadow: STOPS.extend({ rules: STOPS_BY_RULE }).optional(),
 })
 export interface GuardCounts extends z.infer<typeof GUARD_COUNTS> {}
 

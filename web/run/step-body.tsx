@@ -29,6 +29,7 @@ export function StepBody({ step, open }: { step: Step; open?: boolean }): ReactN
           <Value name={w.reasoning} value={step.reasoning} open={open} />
           <Said {...step} />
           <Trouble text={step.error} />
+          <Pairs className="note" pairs={guardPairs(step.guard)} />
         </>
       )
     default:

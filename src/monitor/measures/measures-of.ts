@@ -1,5 +1,6 @@
 import { modeName } from "../../grade/causes/modes.ts"
 import type { Graded } from "../../grade/grade-run.ts"
+import { guardCountsOf } from "../../grade/guard-counts.ts"
 import type { Playthrough } from "../../grade/play.ts"
 import { isNamedByJudge } from "../../judge/causes/cause-task.ts"
 import { hasCode, message } from "../../messages/message.ts"
@@ -104,6 +105,7 @@ export function measuresOf(
     mode: isPending && broken.size === 0 ? undefined : modeOf(byJudge && !heard ? servedCause(byCode) : cause),
     cost: run.cost,
     duration: run.duration,
+    guard: guardCountsOf(run, byCode.grade),
     rules: Object.fromEntries(decided.map((rule) => [rule, broken.has(rule)])),
     ...toolsOf(byCode.played, policy),
     scores: run.score === undefined ? scores : { ...scores, outcome: run.score },

@@ -1,6 +1,7 @@
 import { DAY, HOUR } from "../../base/duration.ts"
 import type { Message } from "../../base/message.ts"
-import type { Verdict } from "../../run/grade.ts"
+import { addGuardCounts, noGuardCounts, stopsIn } from "../../grade/guard-counts.ts"
+import type { GuardCounts, Verdict } from "../../run/grade.ts"
 import { quantileEstimate } from "../../stats/estimates.ts"
 import type { GradedMeasures, Period, RunMeasures } from "../../store/runs/measures.ts"
 import { seriesName } from "./history.ts"
@@ -33,6 +34,8 @@ export interface TrendBucket {
   cost?: { total: number; runs: number }
   /** In milliseconds. */
   latency?: { median: number; p95: number; runs: number }
+  /** `runs` went through a guard, and in `stoppedRuns` of them it denied, held or withheld something. */
+  guard?: GuardCounts & { runs: number; stoppedRuns: number }
 }
 
 export const SHORTEST_PERIOD_MS = 60_000
@@ -77,7 +80,7 @@ class Bucket {
     this.#counts = { start, runs: 0, verdicts: {}, brokeUnscored: 0, broke: { hits: 0, runs: 0 } }
   }
 
-  add({ verdict, process, broke, scores = {}, cost, duration }: GradedMeasures): void {
+  add({ verdict, process, broke, scores = {}, cost, duration, guard }: GradedMeasures): void {
     const counts = this.#counts
     counts.runs++
     counts.verdicts[verdict] = (counts.verdicts[verdict] ?? 0) + 1
@@ -87,6 +90,12 @@ class Bucket {
     for (const [series, score] of Object.entries(scores)) {
       const { total = 0, runs = 0 } = this.#scores.get(series) ?? {}
       this.#scores.set(series, { total: total + score, runs: runs + 1 })
+    }
+    if (guard) {
+      counts.guard ??= { runs: 0, stoppedRuns: 0, ...noGuardCounts() }
+      counts.guard.runs++
+      if (stopsIn(guard) > 0) counts.guard.stoppedRuns++
+      addGuardCounts(counts.guard, guard)
     }
     if (duration !== undefined) this.#durations.push(duration)
     if (cost === undefined) return

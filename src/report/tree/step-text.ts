@@ -67,6 +67,7 @@ function describe(page: Page, step: Step): StepText {
         details: [
           ...(step.withheld ? [page.paint.red("→ withheld: it did not reach the user")] : []),
           ...labelled(page, { reasoning: step.reasoning, error: step.error }),
+          ...(step.guard ? guardLines(page, step.guard, "withheld") : []),
         ],
       }
     case "tool":
@@ -108,9 +109,9 @@ function call(page: Page, step: ToolStep): StepText {
   }
 }
 
-function guardLines(page: Page, guard: GuardRecord): string[] {
+function guardLines(page: Page, guard: GuardRecord, denied = "denied"): string[] {
   const { action = "allow", shadow, rules, confirmed, retried = [], reconciled, idempotencyKey } = guard
-  const stopped = `${shadow ? "in shadow mode, would be " : ""}${action === "deny" ? "denied" : "held"} by`
+  const stopped = `${shadow ? "in shadow mode, would be " : ""}${action === "deny" ? denied : "held"} by`
   return [
     ...retried.flatMap((error) => labelled(page, { "retried after": error })),
     ...labelled(page, {

@@ -1,12 +1,13 @@
 import * as z from "zod"
 import { MODE } from "../../grade/evaluation.ts"
+import { GUARD_ACTS } from "../../grade/guard-counts.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import { servedModes } from "../../monitor/measures/modes.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import { runDocument } from "../../report/run-document.ts"
-import { CAUSE, OUTCOME, PROCESS, STATUS, VERDICT } from "../../run/grade.ts"
+import { CAUSE, GUARD_COUNTS, OUTCOME, PROCESS, STATUS, VERDICT } from "../../run/grade.ts"
 import { LAYERS } from "../../run/layer.ts"
 import { TIME } from "../../run/run.ts"
 import { type GradedRun, type Position, type RunFilter, type RunPage, SERVED } from "../../store/runs/graded-run.ts"
@@ -44,6 +45,12 @@ const filter = z.strictObject({
   layer: z.enum(LAYERS).describe("Runs with a finding or a cause in this layer.").optional(),
   cause: CAUSE.shape.kind.describe("Runs whose outcome failed with this kind of cause.").optional(),
   mode: givenName.describe("Runs in the failure mode that has this id."),
+  guard: z
+    .enum(GUARD_ACTS)
+    .describe(
+      "Runs in which the guard did this. `stopped` is denied, held or withheld, and `shadow` that it would have.",
+    )
+    .optional(),
   text: z
     .string()
     .min(1)
@@ -84,6 +91,7 @@ const RUN_SUMMARY = RUN_DOCUMENT.pick({
     unread: z.string().describe("Why it has no step, as when its telemetry is damaged.").optional(),
     unreadDetails: z.object({ code: z.string(), values: z.record(z.string(), z.unknown()).optional() }).optional(),
     verdict: VERDICT,
+    guard: GUARD_COUNTS.describe("What the guard did, in a run that went through one.").optional(),
     cause: CAUSE.describe("Why it went wrong, with its failure mode.").optional(),
     outcome: OUTCOME.pick({ status: true, score: true }),
     process: PROCESS.pick({ status: true, waiting: true }).extend({ broken: BROKEN_RULES }),

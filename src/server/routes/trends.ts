@@ -3,7 +3,7 @@ import { DURATION, parseDuration } from "../../base/duration.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import { LONGEST_PERIOD_MS, SHORTEST_PERIOD_MS, trendsOf } from "../../monitor/measures/trends.ts"
-import { VERDICT } from "../../run/grade.ts"
+import { GUARD_COUNTS, VERDICT } from "../../run/grade.ts"
 import { MESSAGE } from "../../run/run.ts"
 import { ALL_TIME } from "../../store/runs/measures.ts"
 import type { Store } from "../../store/store.ts"
@@ -22,13 +22,16 @@ const bucket = z
     scores: z.record(z.string(), z.object({ mean: z.number(), runs })),
     cost: z.object({ total: z.number(), runs }).describe("In US dollars.").optional(),
     latency: z.object({ median: z.number(), p95: z.number(), runs }).describe("In milliseconds.").optional(),
+    guard: GUARD_COUNTS.extend({ runs, stoppedRuns: runs })
+      .describe("The calls and replies that the guard stopped, in all and by rule, and what shadow mode would have.")
+      .optional(),
   })
   .meta({ id: "TrendBucket" })
 
 export const getTrends = route({
   method: "get",
   path: "/api/trends",
-  summary: "Verdicts, scores, cost and latency over time",
+  summary: "Verdicts, scores, cost, latency and the guard's work over time",
   query: z.strictObject({
     from: givenTime.describe("The default is `span` before `to`."),
     to: givenTime.describe("The default is just after the start of the newest run."),

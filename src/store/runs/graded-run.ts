@@ -1,6 +1,7 @@
 import type { Message } from "../../base/message.ts"
 import type { Evaluation } from "../../grade/evaluation.ts"
-import type { Cause, RunJudging, RunResult, Status, Verdict } from "../../run/grade.ts"
+import type { GuardAct } from "../../grade/guard-counts.ts"
+import type { Cause, GuardCounts, RunJudging, RunResult, Status, Verdict } from "../../run/grade.ts"
 import type { Layer } from "../../run/layer.ts"
 import type { Run } from "../../run/run.ts"
 
@@ -35,6 +36,7 @@ export interface RunSummary
   unread?: string
   unreadDetails?: Message
   verdict: Verdict
+  guard?: GuardCounts
   outcome: { status: Status; score?: number }
   process: { status: Status; broken: string[]; waiting?: string[] }
 }
@@ -62,6 +64,7 @@ export interface RunFilter extends FindingFilter {
   process?: Status
   /** The id of a failure mode. */
   mode?: string
+  guard?: GuardAct
   /** In any case or width. */
   text?: string
 }

@@ -9,7 +9,7 @@ import type { Schema } from "../schema/tables.ts"
 import { evaluationRow, headingIn } from "./evaluations.ts"
 import type { FindingFilter, Position, RunFilter, RunPage, RunSummary, RunView } from "./graded-run.ts"
 import { damagedRun, NAMING, type Naming, servedRuns } from "./read.ts"
-import { FILTERED_COLUMNS, searchText, summarise } from "./summary.ts"
+import { FILTERED_COLUMNS, guardCode, searchText, summarise } from "./summary.ts"
 
 const OF_FINDINGS = ["rule", "code", "tool", "layer", "cause"] as const satisfies (keyof FindingFilter)[]
 
@@ -23,7 +23,7 @@ interface Listed {
 
 /** Served runs come newest first, and an evaluation's in the order graded. Each is the order of an index. */
 export function matching(queries: Queries, filter: RunFilter, evaluation: number | undefined, after?: Position) {
-  const { rule, from, to } = filter
+  const { rule, from, to, guard } = filter
   const isByRule = evaluation === undefined && rule !== undefined
   const table = isByRule ? "findings" : "runs"
   const [start, id] = [sql.ref<number>(`${table}.started_at`), sql.ref<string>(`${table}.id`)]
@@ -39,6 +39,15 @@ export function matching(queries: Queries, filter: RunFilter, evaluation: number
   }
   if (from !== undefined) runs = runs.where(start, ">=", from)
   if (to !== undefined) runs = runs.where(start, "<", to)
+  if (guard !== undefined)
+    runs = runs.where(({ exists, selectFrom }) =>
+      exists(
+        selectFrom("findings as act")
+          .select("act.place")
+          .whereRef("act.run", "=", "runs.seq")
+          .where("act.code", "=", guardCode(guard)),
+      ),
+    )
 
   const asked = OF_FINDINGS.filter((name) => filter[name] !== undefined)
   const found = ({ selectFrom }: ExpressionBuilder<Schema, "runs">) =>

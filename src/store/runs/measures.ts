@@ -2,7 +2,7 @@ import { sql } from "kysely"
 import { HOUR } from "../../base/duration.ts"
 import type { Message } from "../../base/message.ts"
 import { hadRules } from "../../grade/faults.ts"
-import type { Judgement, RunJudging, RunResult, Status, Verdict } from "../../run/grade.ts"
+import type { GuardCounts, Judgement, RunJudging, RunResult, Status, Verdict } from "../../run/grade.ts"
 import { fromKey, ifIntact, parse } from "../codec.ts"
 import type { Access, Queries } from "../database.ts"
 import { evaluationRow } from "./evaluations.ts"
@@ -25,6 +25,7 @@ export interface Measures {
   mode?: MeasuredMode | null
   cost?: number
   duration?: number
+  guard?: GuardCounts
   /** For each rule that applied, whether it was broken. */
   rules: Record<string, boolean>
   /** For each tool that was called, whether a call failed. */
@@ -59,7 +60,8 @@ export interface Period {
 export const ALL_TIME: Period = { from: Number.MIN_SAFE_INTEGER, to: Number.MAX_SAFE_INTEGER }
 
 /** `verdict` and `process` are those that the list of runs shows. */
-export interface GradedMeasures extends Partial<Pick<Measures, "broke" | "cost" | "duration" | "scores" | "series">> {
+export interface GradedMeasures
+  extends Partial<Pick<Measures, "broke" | "cost" | "duration" | "guard" | "scores" | "series">> {
   start: number
   verdict: Verdict
   process: Status
@@ -99,12 +101,19 @@ export function judgedScores(judgements: readonly Judgement[]): Required<Pick<Me
 }
 
 /** Of the run of an evaluation, whose row holds its whole grade. */
-function figuresOf({ cost, duration, outcome, process, judgements = [] }: RunResult): Partial<Measures> {
+function figuresOf({ cost, duration, guard, outcome, process, judgements = [] }: RunResult): Partial<Measures> {
   const inCode = ({ rule }: { rule: string }): boolean => !judgements.some(({ of, id }) => of === "rule" && id === rule)
   const isKnown = hadRules({ process }) && !process.undecided?.some(inCode)
   const { scores, series } = judgedScores(judgements)
   if (outcome.score !== undefined) scores.outcome = outcome.score
-  return { cost, duration, broke: process.findings.some(inCode) || (isKnown ? false : undefined), scores, series }
+  return {
+    cost,
+    duration,
+    guard,
+    broke: process.findings.some(inCode) || (isKnown ? false : undefined),
+    scores,
+    series,
+  }
 }
 
 export function sqlMeasures({ read }: Access) {
@@ -141,9 +150,9 @@ export function sqlMeasures({ read }: Access) {
             period.evaluation === undefined
               ? (measuresIn(row) ?? ifIntact(() => parse<Partial<Measures>>(row.summary ?? "{}")))
               : figuresOf(parse<RunResult>(row.summary ?? ""))
-          const { cost, duration, broke, scores, series } = figures ?? {}
+          const { cost, duration, guard, broke, scores, series } = figures ?? {}
           const listed = { start: row.started_at, verdict: row.verdict as Verdict, process: row.process as Status }
-          return { ...listed, cost, duration, broke, scores, series }
+          return { ...listed, cost, duration, guard, broke, scores, series }
         })
     },
     /** Of every run to which a judge gave a verdict. */

@@ -1,4 +1,5 @@
 import type { Selectable } from "kysely"
+import { guardCountsOf } from "../../grade/guard-counts.ts"
 import { message, text, worded } from "../../messages/message.ts"
 import type { Grade, RunJudging, RunResult, Verdict } from "../../run/grade.ts"
 import type { Run } from "../../run/run.ts"
@@ -118,7 +119,8 @@ async function selectPrompt(queries: Queries, hash: string, run: string): Promis
 export type ServedBody = Run & { grade: Grade; judging: RunJudging }
 
 export function fromServedBody({ grade, judging, ...run }: ServedBody, revision: number): GradedRun {
-  return { run, result: { id: run.id, ...grade }, revision, judging }
+  const guard = guardCountsOf(run, grade)
+  return { run, result: { id: run.id, ...grade, ...(guard && { guard }) }, revision, judging }
 }
 
 export const NAMING = ["runs.id", "revision", "service", "person", "conversation"] as const

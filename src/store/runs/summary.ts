@@ -1,5 +1,6 @@
 import { asText } from "../../base/json.ts"
 import { shorten } from "../../base/wording.ts"
+import { actsIn, type GuardAct, guardCountsOf } from "../../grade/guard-counts.ts"
 import { hasCode } from "../../messages/message.ts"
 import { fold } from "../../policy/functions/states.ts"
 import { Secrets } from "../../redaction/secrets.ts"
@@ -52,7 +53,9 @@ export function runColumns({ run, result, cause = result.cause }: GradedRun, rec
 export type FindingRow = Record<keyof FindingFilter, string | null>
 
 /** A row for each way in which a rule was broken, and one for the cause. Each has the kind of the run's cause. */
-export function findingRows({ steps }: Run, { process, cause }: Grade): FindingRow[] {
+export function findingRows(run: Run, grade: Grade): FindingRow[] {
+  const { steps } = run
+  const { process, cause } = grade
   const rows = new Map<string, FindingRow>()
   const add = ({ rule, code, tool, layer }: Omit<FindingFilter, "cause">): void => {
     const [ofRule, ofTool] = [toKeyOrNull(rule), toKeyOrNull(tool)]
@@ -68,8 +71,13 @@ export function findingRows({ steps }: Run, { process, cause }: Grade): FindingR
     const step = cause.step === undefined ? undefined : steps.find(({ id }) => id === cause.step)
     add({ code: cause.code, tool: step?.kind === "tool" ? step.tool : undefined, layer: cause.layer })
   }
+  // What the guard did is found in the same way, by a code that no finding has.
+  const guard = guardCountsOf(run, grade)
+  for (const act of guard ? actsIn(guard) : []) add({ code: guardCode(act) })
   return [...rows.values()]
 }
+
+export const guardCode = (act: GuardAct): string => `guard:${act}`
 
 export function summarise(graded: GradedRun, receivedAt: number): RunSummary {
   const { run, result, evaluation, revision, judging, cause = result.cause } = graded
@@ -100,6 +108,7 @@ export function summarise(graded: GradedRun, receivedAt: number): RunSummary {
     duration,
     verdict,
     judging,
+    guard: result.guard,
     cause: cause && secrets ? secrets.mask(cause) : cause,
     outcome: { status: outcome.status, score: outcome.score },
     process: {
