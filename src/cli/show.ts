@@ -5,6 +5,8 @@ import { historyOf } from "../evaluation/history.ts"
 import { evaluationWithMode, modeOf } from "../evaluation/named-mode.ts"
 import { corrected, reportOf } from "../evaluation/recorder.ts"
 import type { Evaluation, Mode } from "../grade/evaluation.ts"
+import { actsIn } from "../grade/guard-counts.ts"
+import { servedStops } from "../monitor/measures/guard.ts"
 import { servedModes } from "../monitor/measures/modes.ts"
 import { Secrets } from "../redaction/secrets.ts"
 import { MODES_SHOWN, MODES_TITLE } from "../report/content/modes.ts"
@@ -14,7 +16,7 @@ import { maskedReports, maskedRun, storedRun } from "../report/masked.ts"
 import type { MaskedReport } from "../report/report.ts"
 import { runDocument } from "../report/run-document.ts"
 import { runTree } from "../report/run-tree.ts"
-import { servedModeLines, servedRunLine } from "../report/served-runs.ts"
+import { servedModeLines, servedRunLine, servedStopLines } from "../report/served-runs.ts"
 import { modeReport } from "../report/terminal/modes.ts"
 import type { RunResult } from "../run/grade.ts"
 import { placeName } from "../store/location.ts"
@@ -157,12 +159,15 @@ async function list(store: Store, { all, json }: Options, suite?: string): Promi
     served.runs.length > 0
       ? new Secrets().mask(await servedModes(store, {}, all ? RUNS_LISTED.all : MODES_SHOWN))
       : undefined
-  if (json) await printJson({ evaluations: rows, runs: served.runs, modes: ofServed?.modes })
+  const stops = ofServed && (await servedStops(store.measures))
+  const guard = stops && actsIn(stops).length > 0 ? stops : undefined
+  if (json) await printJson({ evaluations: rows, runs: served.runs, modes: ofServed?.modes, guard })
   else {
     await print(historyLines(rows, all))
     if (served.runs.length > 0)
       await print([rows.length > 0 ? "\n" : "", "Served runs:\n", ...served.runs.map(servedRunLine)])
     if (ofServed?.modes.length) await print([`\n${MODES_TITLE}, in all served runs:\n`, ...servedModeLines(ofServed)])
+    if (guard) await print(["\nThe guard, in all served runs:\n", ...servedStopLines(guard)])
   }
   if (more) printWarning("There are older evaluations. --all lists them.")
   if (served.next) warnOfOlderRuns(all)

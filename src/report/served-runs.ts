@@ -1,7 +1,9 @@
 import { plural, shorten } from "../base/wording.ts"
 import type { Mode } from "../grade/evaluation.ts"
-import { milliseconds, shellWord } from "../messages/figures.ts"
+import { count, milliseconds, shellWord } from "../messages/figures.ts"
+import type { GuardCounts, Stops } from "../run/grade.ts"
 import type { RunSummary } from "../store/runs/graded-run.ts"
+import { guardActs } from "./content/guard.ts"
 import { modeMarks, modeText } from "./content/modes.ts"
 import { costText } from "./content/spending.ts"
 import { minuteOf, VERDICTS } from "./content/words.ts"
@@ -20,9 +22,29 @@ export function servedRunLine(run: RunSummary): string {
     (duration === undefined ? "" : milliseconds(duration)).padStart(10),
     (costText(run) ?? "").padStart(9),
     shorten(name, NAME_LIMIT),
-    process.broken.length > 0 ? `(broke ${process.broken.join(", ")})` : "",
+    [process.broken.length > 0 && `(broke ${process.broken.join(", ")})`, run.guard && guardMark(run.guard)]
+      .filter(Boolean)
+      .join(" "),
   ]
   return `${printableLine(cells.join("  ").trimEnd())}\n`
+}
+
+function stopsText(stops: Stops | undefined): string {
+  const kinds = ["denied", "held", "withheld"] as const
+  return kinds.flatMap((kind) => (stops?.[kind] ? `${count(stops[kind])} ${kind}` : [])).join(", ")
+}
+
+function guardMark(guard: GuardCounts): string {
+  const [stopped, would] = [stopsText(guard), stopsText(guard.shadow)]
+  return [stopped && `[guard: ${stopped}]`, would && `[shadow: ${would}]`].filter(Boolean).join(" ")
+}
+
+/** The totals, and then a line for each rule. */
+export function servedStopLines(guard: GuardCounts): string[] {
+  const linesOf = (rules: GuardCounts["rules"] = [], mode = ""): string[] =>
+    rules.filter(stopsText).map((rule) => `  ${rule.id}${mode}: ${stopsText(rule)}`)
+  const lines = [guardActs(guard) ?? "", ...linesOf(guard.rules), ...linesOf(guard.shadow?.rules, " (shadow)")]
+  return lines.map((line) => `${printableLine(line)}\n`)
 }
 
 /** Each mode with its count, and the command that lists its runs. */

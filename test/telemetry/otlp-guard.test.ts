@@ -8,9 +8,15 @@ import { ToolError } from "../../src/base/errors.ts"
 import { policyOf } from "../../src/grade/testing/script.ts"
 import { guardOf, toolOf } from "../../src/guard/testing/guard-of.ts"
 import { gradeRun } from "../../src/library/api.ts"
+import { guardPiece } from "../../src/telemetry/guard-piece.ts"
+import { traceIdentity } from "../../src/telemetry/identity.ts"
 import { runFromPieces } from "../../src/telemetry/run-from-pieces.ts"
 import { decodeRequest } from "../../src/telemetry/wire/decode.ts"
+import { drivers } from "../support/adapters/drivers.ts"
+import { streamingModel } from "../support/adapters/streaming-model.ts"
+import { call, calls, SECRET, world } from "../support/adapters/world.ts"
 import { outline, toolsOf } from "../support/otlp-pieces.ts"
+import { recording, SETUPS } from "../support/python-agents.ts"
 
 const exporter = new InMemorySpanExporter()
 new NodeTracerProvider({ spanProcessors: [new SimpleSpanProcessor(exporter)] }).register()
@@ -148,5 +154,64 @@ rules: [{ id: first, before: pay, must: has(facts.who) }]`
     expect(await statusOf((call) => call("verify").then(() => call("pay")))).toBe("pass")
     expect(await statusOf((call) => call("pay").then(() => call("verify")))).toBe("fail")
     expect(await statusOf((call) => Promise.all([call("verify"), call("pay")]))).toBe("fail")
+  }
+})
+
+const decided = (run) => [
+  ...toolsOf(run).map(({ tool, status, guard }) => [tool, status, guard?.rules, guard?.confirmed].join(" ")),
+  ...run.steps.flatMap(({ withheld }) => withheld ?? []),
+]
+
+const ON = { isEnabled: true }
+test.each([
+  { driver: "ai", traced: ON },
+  { driver: "ai", traced: ON, stream: true },
+  { driver: "ai", traced: { ...ON, recordInputs: false, recordOutputs: false } },
+  { driver: "langchain" },
+  { driver: "openai-agents" },
+])("under an adapter, the spans tell what the session does: %o", async (host) => {
+  const model = await streamingModel([
+    ...[calls(call("refund"), call("made_up")), calls(call("get_order")), calls(call("refund"), call("refund", "B2"))],
+    ...[calls(call("send_email", "ann"), call("send_email", "bob")), "Sent one.", `The key is ${SECRET}`],
+  ])
+  const { guard, tools } = world()
+  const session = guard.session()
+  let saved
+  for (const input of [{ text: "Refund A1, and tell ann and bob." }, { approve: [false, true] }, { text: "Key?" }]) {
+    const going = drivers[host.driver]({ ...host, ...input, session, tools, saved, show() {}, baseUrl: model.baseUrl })
+    saved = (await going.catch(() => ({}))).saved
+  }
+  await pause()
+  expect(decided(session.toRun())).toContain(true)
+  expect(decided(exported()).sort()).toEqual(decided(session.toRun()).sort())
+})
+
+test.each(Object.keys(SETUPS))("a refusal by the server's guard finds its step in the spans of %s", (name) => {
+  const pieces = recording(name).bodies.flatMap((body) => decodeRequest("traces", "protobuf", body).pieces)
+  const conversationOf = ({ trace }) => traceIdentity(pieces.filter((one) => one.trace === trace)).conversation
+  for (const id of new Set(pieces.map(conversationOf))) {
+    const own = pieces.filter((one) => conversationOf(one) === id)
+    const { steps } = runFromPieces("r", own)
+    const made = toolsOf({ steps }).filter(({ start }) => start !== undefined)
+    const last = steps.findLast((step) => step.kind === "model" && !step.internal)
+    for (const [refused, skew] of [...made, last].flatMap((step) => [
+      [step, 400],
+      [step, -400],
+    ])) {
+      const spans = [...made, last].map((step, at) => {
+        const time = (step === last ? step.end : step.start) + skew
+        const action = step === refused ? "deny" : "allow"
+        const attributes = {
+          "nofluke.guard.step": at + 1,
+          "nofluke.guard.action": action,
+          "gen_ai.tool.name": step.tool,
+        }
+        return { id: `g${at}`, name: "guard", start: time, end: time, attributes }
+      })
+      const run = runFromPieces("r", [...own, guardPiece("c", spans)])
+      expect(run.steps.map(({ id }) => id)).toEqual(steps.map(({ id }) => id))
+      const stopped = run.steps.filter(({ status, withheld }) => status === "denied" || withheld)
+      expect(stopped.map(({ id, result }) => [id, result])).toEqual([[refused.id, undefined]])
+    }
   }
 })

@@ -6,7 +6,7 @@ import type { GuardCounts, Judgement, RunJudging, RunResult, Status, Verdict } f
 import { fromKey, ifIntact, parse } from "../codec.ts"
 import type { Access, Queries } from "../database.ts"
 import { evaluationRow } from "./evaluations.ts"
-import type { Position, RunSummary } from "./graded-run.ts"
+import type { Position, RunFilter, RunSummary } from "./graded-run.ts"
 import { matching, positionAt } from "./list.ts"
 
 /** What one run adds to the rates. A figure is absent where counting it would bias them. */
@@ -53,6 +53,7 @@ export interface Period {
   from: number
   to: number
   service?: string
+  guard?: RunFilter["guard"]
   /** Without it, the served runs. Only those have `Measures`. */
   evaluation?: string
 }

@@ -23,7 +23,7 @@ export const langchainModel = (baseURL) =>
 
 const aiDriver =
   ({ ai, aiModel, messagesOf }) =>
-  async ({ session, baseUrl, tools, stream, show, saved = [], text, approve }) => {
+  async ({ session, baseUrl, tools, stream, show, saved = [], text, approve, traced }) => {
     const requests = (messages) =>
       messages.flatMap(({ content }) => content).filter(({ type }) => type === "tool-approval-request")
     const answer = ({ approvalId }, index) => ({ type: "tool-approval-response", approvalId, approved: approve[index] })
@@ -41,6 +41,7 @@ const aiDriver =
       }),
       messages: [...saved, next],
       stopWhen: ai.stepCountIs(10),
+      experimental_telemetry: traced,
     }
     const result = stream ? ai.streamText(settings) : await ai.generateText(settings)
     if (stream) for await (const part of result.textStream) show(part)
