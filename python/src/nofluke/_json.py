@@ -1,5 +1,6 @@
 """Python's values as JSON."""
 
+import base64
 import json
 from typing import Any
 
@@ -7,6 +8,14 @@ from ._errors import InputError
 
 
 def _plain(value: object) -> Any:
+    if hasattr(value, "keys") and hasattr(value, "__getitem__") and not hasattr(value, "model_dump"):
+        # A database's row, or any other mapping.
+        return dict(value)  # type: ignore[call-overload]
+    if isinstance(value, bytes | bytearray | memoryview):
+        try:
+            return bytes(value).decode()
+        except UnicodeDecodeError:
+            return base64.b64encode(value).decode()
     from pydantic_core import to_jsonable_python
 
     return to_jsonable_python(value)

@@ -6,6 +6,7 @@ import type { SuiteDefinition } from "../definition.ts"
 import type { PerturbationDefinition } from "../perturbation.ts"
 import type { ToolContext } from "../tools.ts"
 import type { SetUpContext } from "../world.ts"
+import { partsOf } from "./goal-scope.ts"
 import { currentCaller, type RemoteTrial, remoteTrials } from "./turn.ts"
 
 /** A Python suite as `python/src/nofluke/_suite/describe.py` gives it. */
@@ -83,8 +84,7 @@ class Python {
         const { random, ...data } = draft
         Object.assign(draft, await this.#ask("apply", { function: number, draft: data, random: random() }))
       }
-    return async (scope: GoalScope) =>
-      this.#ask("goal", { function: number, role, scope: Object.fromEntries(takes.map((name) => [name, scope[name]])) })
+    return async (scope: GoalScope) => this.#ask("goal", { function: number, role, scope: partsOf(scope, takes) })
   }
 
   /** Data with no set-up goes to Python with the trial's first request, and comes back once, at the end. */

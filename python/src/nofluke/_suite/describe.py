@@ -1,5 +1,6 @@
 """A suite as data for the engine, in which a number stands for each function. See src/suite/python/definition.ts."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -47,10 +48,10 @@ class Description:
             written["tools"] = {name: self._tool(tool) for name, tool in suite._tools.items()}
         if not suite._agents:
             raise suite._mistake("the suite has no agent. Put @suite.agent above a function that takes a turn.")
-        self._refuse_what_is_not_data((), written)
+        plain = self._as_data((), written)
         self.data = {
             "file": str(suite.file),
-            "written": written,
+            "written": plain,
             "functions": self._listed,
             "tools": {
                 name: {"schema": tool.schema, "takesTrial": "trial" in tool.takes, "source": source_of(tool.function)}
@@ -93,13 +94,13 @@ class Description:
         self._listed[number]["places"].append(place)
         return None
 
-    def _refuse_what_is_not_data(self, place: Place, value: Any) -> None:
+    def _as_data(self, place: Place, value: Any) -> Any:
         try:
-            encode(value)
+            return json.loads(encode(value))
         except InputError as error:
             parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else []
             for key, one in parts if len(place) < 20 else []:
-                self._refuse_what_is_not_data((*place, key), one)
+                self._as_data((*place, key), one)
             why = (
                 "is a function. Only an agent, a tool, a goal's `check` or `when`, and a perturbation's `apply` may be "
                 "one. Write a rule as an expression."

@@ -16,6 +16,7 @@ from .._errors import DriverError, InputError, Outage
 from .describe import Description
 from .failures import traceback_of
 from .functions import holds_assert, is_async
+from .goal_scope import scope_of
 from .long_numbers import LongNumbers
 from .suite import Suite
 from .threads import Lanes, allow_interrupts
@@ -41,11 +42,11 @@ class SuiteHost:
     """Pass `serve` to a request of the channel, or give `lanes` for trials that run side by side."""
 
     def __init__(self, suite: Suite, channel: Channel, lanes: Lanes | None = None) -> None:
-        self._channel, self._lanes = channel, lanes
+        self.channel, self._lanes = channel, lanes
         self._described = Description(suite)
         self._world = self._described.world
         self._numbers = LongNumbers()
-        self._numbers.note(self._described.data["written"])
+        self._numbers.plain(self._described.data["written"])
         self._functions = [*self._world.values(), *self._described.functions]
         #: The parameters of the suite's functions that nofluke does not give.
         self.fixture_names = list(dict.fromkeys(name for one in self._functions for name in one.fixtures))
@@ -105,7 +106,7 @@ class SuiteHost:
         params = incoming.params
         trial = _trials.get(params.get("id"))
         if not trial:
-            trial = Trial(params.get("id", ""), self._channel, self._numbers, self._lanes)
+            trial = Trial(params.get("id", ""), self.channel, self._numbers, self._lanes)
             trial.lane = self._lanes and self._lanes.take(bool(trial.id))
             if "seed" in params:
                 trial.world = self._numbers.restore(params["seed"])
@@ -141,9 +142,7 @@ class SuiteHost:
                     trial.busy = None
                 if role == "tear_down" or trial.id not in _trials:
                     self._release(trial)
-            if role == "snapshot":
-                self._check_snapshot(result)
-            incoming.answer(result)
+            incoming.answer(self._plain_world(result) if role == "snapshot" else result)
         except BaseException as error:
             report(incoming, error, role)
             if isinstance(error, KeyboardInterrupt) and not self._lanes:
@@ -164,9 +163,9 @@ class SuiteHost:
         snapshot = self._world.get("snapshot")
         return snapshot([trial.world], {}, fixtures) if snapshot else trial.world
 
-    def _check_snapshot(self, data: object) -> None:
+    def _plain_world(self, data: object) -> Any:
         try:
-            self._numbers.note(data)
+            return self._numbers.plain(data)
         except InputError as error:
             raise InputError(f"{error}. Give the world as data in @suite.snapshot.") from None
 
@@ -200,20 +199,18 @@ class SuiteHost:
         try:
             if isinstance(reply, Iterator | AsyncIterator):
                 raise InputError("It is a stream. Read it to its end, and return the text")
-            self._numbers.note(reply)
+            return self._numbers.plain(reply)
         except InputError as error:
             # The agent may well have done the task.
             raise Outage(f"The agent's reply cannot be recorded. {error}.") from None
-        return reply
 
     def _tool(self, trial: Trial, params: Params, _: Fixtures) -> Any:
         result = trial.finish(run_tool(trial, self._described.tools[params["name"]], params))
-        recordable(trial, params["name"], result)
-        return result
+        return recordable(trial, params["name"], result)
 
     def _goal(self, trial: Trial, params: Params, fixtures: Fixtures) -> Any:
         goal = self._described.functions[params["function"]]
-        result = trial.finish(goal((), params["scope"], fixtures))
+        result = trial.finish(goal((), scope_of(params["scope"]), fixtures))
         if result is None and params["role"] == "goal":
             if not holds_assert(goal.function):
                 raise InputError(f"{goal.subject} returned None and holds no assert. Return True or False.")
@@ -225,8 +222,7 @@ class SuiteHost:
         draft = Draft(**params["draft"], random=random.Random(params["random"]).random)
         trial.finish(self._described.functions[params["function"]]([draft], {}, fixtures))
         changed = {"world": draft.world, "vars": draft.vars, "context": draft.context, "turns": draft.turns}
-        self._numbers.note(changed)
-        return changed
+        return self._numbers.plain(changed)
 
 
 async def _without_result(work: Awaitable[Any]) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._json import encode
 
-_LONG = re.compile(rb'[\[:,"]-?\d{16}')
+_LONG = re.compile(r"\d{16}")
 
 
 class LongNumbers:
@@ -17,11 +17,12 @@ class LongNumbers:
         #: Digits that were sent as text too, and so stay text.
         self._texts: set[str] = set()
 
-    def note(self, value: object) -> bytes:
-        """Gives the value as JSON. Raises InputError if it is not data."""
-        data = encode(value)
-        if _LONG.search(b"[" + data):
-            self._note(json.loads(data))
+    def plain(self, value: object) -> Any:
+        """The value as JSON data, or else InputError. Send this, since an iterator can be read only once."""
+        text = encode(value).decode()
+        data = json.loads(text)
+        if _LONG.search(text):
+            self._note(data)
         return data
 
     def _note(self, value: object) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import inspect
 import itertools
-import json
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -173,9 +172,9 @@ class _Call:
     ) -> None:
         trial.check_on()
         self._trial, self._tools, self._args, self._run = trial, tools, args, run
-        self._sent = trial.numbers.note(args)
-        self.params = {"id": trial.id, "call": next(_call_numbers), "name": name, "args": args}
-        self._returned: tuple[Any, bytes] | None = None
+        self._sent = trial.numbers.plain(args)
+        self.params = {"id": trial.id, "call": next(_call_numbers), "name": name, "args": self._sent}
+        self._returned: tuple[Any, Any] | None = None
         self._raised: BaseException | None = None
 
     def _start(self, incoming: Incoming) -> Any:
@@ -184,7 +183,7 @@ class _Call:
             return self._trial.world_code(incoming.method.removeprefix("suite."), params)
         if not self._run:
             return run_tool(self._trial, self._tools[params["name"]], params)
-        return self._run(self._args if params["args"] == json.loads(self._sent) else params["args"])
+        return self._run(self._args if params["args"] == self._sent else params["args"])
 
     def serve(self, incoming: Incoming) -> None:
         with self._reporting(incoming):
@@ -201,6 +200,9 @@ class _Call:
     def _answer(self, incoming: Incoming, result: Any) -> None:
         if incoming.method == "suite.tool":
             self._returned, self._raised = (result, recordable(self._trial, incoming.params["name"], result)), None
+            result = self._returned[1]
+        else:
+            result = self._trial.numbers.plain(result)
         incoming.answer(result)
 
     @contextlib.contextmanager
@@ -219,14 +221,14 @@ class _Call:
             known = {"retryable": failure["retryable"], "committed": failure["committed"]}
             raise ToolError(failure["message"], retry_after_ms=failure.get("retryAfterMs"), **known) from self._raised
         result = self._trial.numbers.restore(ending.get("result"))
-        if self._run and self._returned and result == json.loads(self._returned[1]):
+        if self._run and self._returned and result == self._returned[1]:
             return self._returned[0]
         return result
 
 
-def recordable(trial: Trial, name: str, result: Any) -> bytes:
+def recordable(trial: Trial, name: str, result: Any) -> Any:
     try:
-        return trial.numbers.note(result)
+        return trial.numbers.plain(result)
     except InputError as error:
         # The tool did its work, so this is no fault of the agent's.
         raise Outage(f"The result of {name} cannot be recorded. {error}") from None
