@@ -42,9 +42,7 @@ class Project:
     def results(self, *words):
         self.run(*(words or ["eval", "--no-retest"]), "--json")
         assert self.out, self.err
-        self.report = json.loads(self.out)
-        reports = self.report if isinstance(self.report, list) else [self.report]
-        return {one["id"]: one for report in reports for one in report["runs"]}
+        return {one["id"]: one for line in self.out.splitlines() for one in json.loads(line)["runs"]}
 
 
 @pytest.fixture
@@ -121,7 +119,7 @@ def test_sync_and_async_mix_over_one_connection_and_one_loop(project):
 
 def test_an_agent_that_never_ends_is_stopped_and_torn_down(project):
     project.write("""
-        suite = nofluke.Suite(timeout="1s", max_steps=5, concurrency=6, goals=[lambda: True],
+        suite = nofluke.Suite(timeout="2s", max_steps=5, concurrency=6, goals=[lambda: True],
             cases=[{"id": one, "input": one} for one in ["sleeps", "blocks", "spins", "calls", "tool", "awaits"]])
 
         @suite.set_up
@@ -149,7 +147,7 @@ def test_an_agent_that_never_ends_is_stopped_and_torn_down(project):
             while turn.input == "calls":
                 await asyncio.gather(turn.tools.ping(), return_exceptions=True)
     """)
-    kinds = {name: one["error"]["kind"] for name, one in project.results().items() if "error" in one}
+    kinds = {name: one["cause"]["code"] for name, one in project.results().items() if "cause" in one}
     assert kinds == {
         **{f"stuck/{one}/0": "timeout" for one in ["sleeps", "blocks", "spins", "tool", "awaits"]},
         **{"stuck/calls/0": "step_limit", "idle/calls/0": "step_limit", "idle/awaits/0": "timeout"},
@@ -253,18 +251,25 @@ def test_a_model_outage_is_no_crash(project, model):
             except openai.APIError as error:
                 raise RuntimeError("the chain failed") from error
     """)
-    errors = {name.split("/")[1]: one["error"] for name, one in project.results().items()}
-    kinds = {name: error["kind"] for name, error in errors.items()}
-    assert kinds == {"429": "outage", "503": "outage", "400": "crash", "exit": "crash"}
-    assert "sys.exit(3)" in errors["exit"]["message"]
-    assert 'a.eval.py", line' in errors["400"]["traceback"]
-    assert "_suite" + os.sep not in errors["400"]["traceback"]
+    results = project.results()
+    assert verdicts(results) == {
+        "a/429/0": "unscored",
+        "a/503/0": "unscored",
+        "a/400/0": "failure",
+        "a/exit/0": "failure",
+    }
+    assert "sys.exit(3)" in results["a/exit/0"]["outcome"]["reason"]
+    project.run("show", "a/400/0", "--json")
+    traceback = json.loads(project.out)["error"]["traceback"]
+    assert 'a.eval.py", line' in traceback
+    assert "_suite" + os.sep not in traceback
 
 
 def test_a_model_agent_and_a_simulated_user_work_with_python_tools(project, model):
     project.write(f"""
         suite = nofluke.Suite(world={{"pings": 0}}, cases=[{{"id": "c", "input": "hi", "user": "Ask twice."}}],
-            user={{"model": "m", "baseUrl": "{model}/user"}}, agents={{"m": {{"model": "m", "baseUrl": "{model}/agent"}}}})
+            user={{"model": "m", "baseUrl": "{model}/user"}},
+            agents={{"m": {{"model": "m", "baseUrl": "{model}/agent"}}}})
 
         @suite.tool
         def ping(world, trial):
@@ -291,7 +296,7 @@ SMALL = 'suite = nofluke.Suite(cases=[{"id": "c", "input": "hi"}], goals=[lambda
 @pytest.mark.parametrize(
     ("code", "status", "said"),
     [
-        ("import no_such", 2, r'Traceback.*\n  File "[^\n]*a.eval.py", line 3.*ModuleNotFoundError'),
+        ("import no_such", 2, r'Traceback.*\n +File "[^\n]*a.eval.py", line 3.*ModuleNotFoundError'),
         ("def broken(:", 2, r'a.eval.py", line 3.*SyntaxError'),
         ("sys.exit()", 2, r"sys.exit\(\)"),
         (SMALL + "suite.agent(lambda turn, db: 1)", 2, "takes `db`, which nobody gives.*pytest"),

@@ -4,6 +4,7 @@ import { type Command, Option } from "commander"
 import { InputError } from "../base/errors.ts"
 import { plural } from "../base/wording.ts"
 import { configOf, loadConfig } from "../config/project-config.ts"
+import { PYTHON } from "../config/read-document.ts"
 import { chooseRuns, type RunChoice } from "../evaluation/stored-runs.ts"
 import { message } from "../messages/message.ts"
 import { credentialRedactor } from "../redaction/secrets.ts"
@@ -131,7 +132,7 @@ async function nextStep(file: string): Promise<string[]> {
   const suite = suites.length === 1 ? suites[0] : undefined
   return [
     `Next, add the file to the list of cases in ${suite ?? "a suite, by its path from there (`nofluke init` writes one)"}:`,
-    `  cases: [ …, ${JSON.stringify(pathFrom(suite ?? "."))} ]`,
+    `  cases${PYTHON.test(suite ?? "") ? "=" : ": "}[ …, ${JSON.stringify(pathFrom(suite ?? "."))} ]`,
     `and run: nofluke eval${suite ? ` ${suite}` : ""} --tag promoted`,
   ]
 }

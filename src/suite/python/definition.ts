@@ -1,4 +1,5 @@
 import { setAt } from "../../base/data-path.ts"
+import { Outage } from "../../base/errors.ts"
 import type { Channel } from "../../channel/channel.ts"
 import type { Data, GoalScope } from "../../policy/scope.ts"
 import type { AgentTurn } from "../agent.ts"
@@ -137,7 +138,15 @@ class Python {
     )
     const offered = { tools: Object.keys(tools), others: Object.fromEntries(others), takesAny: !!tools[ANY_NAME] }
     const params = { function: number, input, messages, vars, context, trial: turn.trial, ...offered }
-    return this.#untilStopped(trial, turn.signal, this.#askOf(trial, "turn", params)).then((said) => said ?? undefined)
+    return this.#untilStopped(trial, turn.signal, this.#askOf(trial, "turn", params)).then(
+      (said) => said ?? undefined,
+      (error) => {
+        // An agent that Python left behind may be stuck in a tool, for which the trial would go on waiting.
+        if (turn.signal.aborted && error instanceof Outage)
+          for (const { giveUp } of trial.calls.values()) giveUp?.(error)
+        throw error
+      },
+    )
   }
 
   #withoutWorld({ conversationId: id, signal }: AgentTurn): RemoteTrial {
