@@ -40,8 +40,7 @@ class Script:
 
     def next(self, position, offered, read):
         self.offered, self.read = sorted(offered), read
-        turn = nofluke.current_turn()
-        answer = (self.answers or turn.vars["script"])[position]
+        answer = (self.answers or nofluke.current_turn().vars["script"])[position]
         if isinstance(answer, str):
             return answer.replace("READ", " | ".join(read)), []
         return "", [(name, args, f"call_{position}_{at}") for at, (name, args) in enumerate(answer)]
@@ -99,7 +98,11 @@ class CreateAgent:
     def _run(self, session, given):
         graph = self.graph(session)
         state = graph.invoke(given, self.config) if self.blocks else asyncio.run(graph.ainvoke(given, self.config))
-        asked = [(one["name"], one["args"]) for pause in state.get("__interrupt__", []) for one in pause.value["action_requests"]]
+        asked = [
+            (one["name"], one["args"])
+            for pause in state.get("__interrupt__", [])
+            for one in pause.value["action_requests"]
+        ]
         self.paused = graph.get_state(self.config).config if asked else getattr(self, "paused", None)
         return Ended(None if asked else state["messages"][-1].text, asked)
 
@@ -134,7 +137,7 @@ class CreateAgent:
         def blocking(turn):
             return graph.invoke({"messages": nofluke.langchain.messages(turn)})
 
-        suite.agent(blocking if self.blocks else awaited)
+        suite.agent(blocking if self.blocks else awaited, name=type(self).__name__)
 
 
 class CreateAgentAsync(CreateAgent):
@@ -149,7 +152,9 @@ class OwnGraph(CreateAgent):
             return {"messages": [await model.ainvoke(state["messages"])]}
 
         graph = StateGraph(MessagesState)
-        graph.add_node("model", (lambda state: {"messages": [model.invoke(state["messages"])]}) if self.blocks else awaited)
+        graph.add_node(
+            "model", (lambda state: {"messages": [model.invoke(state["messages"])]}) if self.blocks else awaited
+        )
         graph.add_node("tools", nofluke.langchain.GuardedToolNode(session, self.tools, handle_tool_errors=True))
         graph.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
         return graph.compile(checkpointer=self.saver)
@@ -173,7 +178,11 @@ class ScriptedResponses(agents.Model):
         return [
             responses.ResponseFunctionToolCall(type="function_call", name=name, arguments=json.dumps(args), call_id=id)
             for name, args, id in calls
-        ] or [responses.ResponseOutputMessage(id=f"m{position}", type="message", role="assistant", status="completed", content=content)]
+        ] or [
+            responses.ResponseOutputMessage(
+                id=f"m{position}", type="message", role="assistant", status="completed", content=content
+            )
+        ]
 
     async def get_response(self, system_instructions, input, model_settings, tools, *_, **__):
         usage = agents.Usage(requests=1, input_tokens=10, output_tokens=2, total_tokens=12)
@@ -223,14 +232,16 @@ class OpenAIAgents:
     def join(self, suite):
         agent = self.agent.clone(tools=nofluke.openai_agents.wrap_tools(suite, self.agent.tools))
 
-        @suite.agent
+        @suite.agent(name=type(self).__name__)
         async def shop(turn):
             return await agents.Runner.run(agent, nofluke.openai_agents.input_items(turn))
 
 
 def scripted_function(script):
     def step(messages, info):
-        read = [str(one.content) for message in messages for one in message.parts if isinstance(one, parts.ToolReturnPart)]
+        read = [
+            str(one.content) for message in messages for one in message.parts if isinstance(one, parts.ToolReturnPart)
+        ]
         position = sum(isinstance(one, parts.ModelResponse) for one in messages)
         return script.next(position, [one.name for one in info.function_tools], read)
 
@@ -256,7 +267,9 @@ class PydanticAI:
         self.agent, self.history = pydantic_ai.Agent(scripted_function(script), tools=tools, output_type=output), []
 
     def _run(self, session, *prompt, **options):
-        result = asyncio.run(self.agent.run(*prompt, capabilities=[nofluke.pydantic_ai.GuardCapability(session)], **options))
+        result = asyncio.run(
+            self.agent.run(*prompt, capabilities=[nofluke.pydantic_ai.GuardCapability(session)], **options)
+        )
         self.history = result.all_messages()
         if isinstance(result.output, str):
             return Ended(result.output, [])
@@ -283,6 +296,6 @@ class PydanticAI:
     def join(self, suite):
         nofluke.pydantic_ai.wrap_tools(suite, self.agent)
 
-        @suite.agent
+        @suite.agent(name=type(self).__name__)
         async def shop(turn):
             return await self.agent.run(turn.input, message_history=nofluke.pydantic_ai.message_history(turn))

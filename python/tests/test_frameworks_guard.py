@@ -98,7 +98,9 @@ def test_records_a_conversation_once_and_offers_the_allowlist(kind):
     assert shop.script.offered == ["look", "refund", "send"]
     assert [step["text"] for step in shop.steps("user")] == ["Hello", "Hello"]
     assert [step["text"] for step in shop.steps("model")] == ["It is 20.", "Bye."]
-    assert [(one["args"], one["result"]) for one in shop.steps("tool")] == [({"order": "A1"}, {"order": "A1", "total": 20})]
+    assert [(one["args"], one["result"]) for one in shop.steps("tool")] == [
+        ({"order": "A1"}, {"order": "A1", "total": 20})
+    ]
 
 
 @every
@@ -295,7 +297,9 @@ def test_openai_agents_guards_the_agent_that_it_hands_off_to(handoff):
 
 
 def test_openai_agents_takes_a_sub_agent_for_a_tool():
-    shop = Shop(OpenAIAgents, [("wipe", {})], SECRET, policy={**POLICY, "tools": {"ask": {"effect": "read"}, **POLICY["tools"]}})
+    shop = Shop(
+        OpenAIAgents, [("wipe", {})], SECRET, policy={**POLICY, "tools": {"ask": {"effect": "read"}, **POLICY["tools"]}}
+    )
     inner = nofluke.openai_agents.guard_agent(shop.session, shop.agent.agent)
     shop.agent = OpenAIAgents(Script([[("ask", {"input": "Go"})], "Done."]), [])
     shop.agent.agent.tools = [inner.as_tool("ask", "Asks.")]

@@ -33,6 +33,9 @@ export class ToolError extends Error {
   }
 }
 
+/** A framework's tool stopped to ask the person, and will be run again from its start. */
+export const PAUSED = Symbol.for("nofluke.paused")
+
 const OUTAGE_MARK = Symbol.for("nofluke.outage")
 
 /** The model or the harness failed, not the agent. Thrown from an agent, it leaves the run unscored. */

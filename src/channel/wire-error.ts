@@ -1,4 +1,4 @@
-import { InputError, messageOf, Outage, ToolError } from "../base/errors.ts"
+import { InputError, messageOf, Outage, PAUSED, ToolError } from "../base/errors.ts"
 import { Refusal } from "../messages/refusal.ts"
 
 /** An exception on its way between the two languages. */
@@ -12,6 +12,7 @@ export interface WireError {
   retryable?: boolean
   retryAfterMs?: number
   committed?: boolean | "unknown"
+  paused?: true
   /** Of a refusal, the status that it has over HTTP. */
   status?: number
 }
@@ -30,7 +31,7 @@ export function wireError(error: unknown): WireError {
 
 /** The error that TypeScript code would have thrown in the same place, with Python's `traceback`. */
 export function errorOf({ kind, message, type, traceback, ...known }: WireError): Error & { traceback?: string } {
-  if (kind === "tool") return Object.assign(new ToolError(message, known), { traceback })
+  if (kind === "tool") return Object.assign(new ToolError(message, known), { traceback, [PAUSED]: known.paused })
   if (kind === "input") return new InputError(message)
   if (kind === "outage") return Object.assign(new Outage(message), { traceback })
   const name = kind === "assertion" ? "AssertionError" : (type ?? "Error")

@@ -45,6 +45,10 @@ class ToolError(Exception):
         self.committed = committed
 
 
+class Paused(ToolError):
+    """A framework's tool stopped to ask the person, and will be run again from its start."""
+
+
 def to_wire(error: BaseException) -> dict[str, Any]:
     name = type(error).__name__
     wire: dict[str, Any] = {
@@ -55,6 +59,8 @@ def to_wire(error: BaseException) -> dict[str, Any]:
     }
     if isinstance(error, ToolError):
         wire.update(kind="tool", retryable=error.retryable, committed=error.committed)
+        if isinstance(error, Paused):
+            wire["paused"] = True
         if error.retry_after_ms is not None:
             wire["retryAfterMs"] = error.retry_after_ms
     elif isinstance(error, InputError):

@@ -4,7 +4,7 @@ import { InputError, ToolError } from "../../base/errors.ts"
 import { asText } from "../../base/json.ts"
 import { compileSchema } from "../../policy/schema-check.ts"
 import type { Step, ToolStep } from "../../run/run.ts"
-import type { CallResult, Confirmation, Execute, Session } from "../types.ts"
+import type { CallResult, Confirmation, Denied, Execute, Session } from "../types.ts"
 
 const calls = new AsyncLocalStorage<{ key: string; running: boolean }>()
 
@@ -59,11 +59,8 @@ export async function guardedCall<Args, Result>(
 ): Promise<CallResult<Result>> {
   const confirmation = call.approved ? waitingFor(session, call) : undefined
   const isNew = reusedIds.get(session)?.delete(`${call.tool}\0${call.callId}`) && !call.approved
-  const done = call.resumes || confirmation || isNew ? undefined : alreadyWritten(session, call)
-  if (done) {
-    const reason = `${call.tool} was not run again: this very call succeeded at step ${done.id}. Its result was: ${asText(done.result)}`
-    return { status: "denied", reason, rules: [] }
-  }
+  const replay = call.resumes || confirmation || isNew ? undefined : refuseReplay(session.toRun().steps, call)
+  if (replay) return replay
   if (confirmation) await session.confirm(confirmation)
   // A stale or altered approval is held again. Under the same id, sending it once more would confirm that new hold.
   const callId = call.approved && !confirmation ? approvedId(call.callId) : call.callId
@@ -91,17 +88,19 @@ export function isEnforcedWrite(step: Step): step is ToolStep {
  * A framework makes the same call again when it retries a step or resumes an old state. Some providers use an id again,
  * so only this turn is searched, unless the call comes with an approval, which may be from any turn.
  */
-function alreadyWritten(
-  session: Session,
+export function refuseReplay(
+  steps: readonly Step[],
   { tool, args, callId, approved }: FrameworkCall & { approved?: boolean },
-): ToolStep | undefined {
+): Denied | undefined {
   if (callId === undefined) return undefined
-  const { steps } = session.toRun()
   const ids: unknown[] = [callId, approvedId(callId)]
-  return steps
+  const done = steps
     .slice(approved ? 0 : steps.findLastIndex(({ kind }) => kind === "user") + 1)
     .filter(isEnforcedWrite)
     .find((step) => ids.includes(step.callId) && step.tool === tool && step.status === "ok" && isSame(step.args, args))
+  if (!done) return undefined
+  const reason = `${tool} was not run again: this very call succeeded at step ${done.id}. Its result was: ${asText(done.result)}`
+  return { status: "denied", reason, rules: [] }
 }
 
 function isSame(recorded: unknown, args: unknown): boolean {

@@ -1,6 +1,9 @@
 import { InputError } from "../../base/errors.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
+import type { Step } from "../../run/run.ts"
+import { refuseReplay } from "../adapters/calls.ts"
+import { passUserMessages } from "../adapters/conversation.ts"
 import type { GuardAnswer, RemoteSession } from "./remote-session.ts"
 import type { GuardAction, GuardRequest } from "./shapes.ts"
 
@@ -12,13 +15,19 @@ type Handlers = {
 
 const HANDLERS: Handlers = {
   begin: ({ core, mode, unsettled }) => ({ session: core.id, mode, confirmations: core.confirmations, unsettled }),
-  offer: ({ core }, { tools }) => ({ tools: core.guard.offer(tools) }),
-  user: ({ core }, { text }) => {
-    core.user(text ?? undefined)
+  offer: ({ core }, { tools }) => ({ tools: core.guard.offer(tools), named: tools.filter(core.guard.names) }),
+  user: ({ core }, { text, history }) => {
+    if (history) passUserMessages(core, history)
+    else core.user(text ?? undefined)
     return { status: "ok" }
   },
   check: async ({ core }, { tool, args, callId }) => ({ ...(await core.check(tool, args, { callId })) }),
-  call: (session, body) => session.call(body),
+  call: (session, body) => {
+    const { tool, args, callId, once } = body
+    const steps = session.state.saved.steps as Step[]
+    const replay = once && refuseReplay(steps, { tool, args, callId, approved: once === "conversation" })
+    return replay ? { ...replay } : session.call(body)
+  },
   result: (session, body) => session.result(body),
   confirm: ({ core }, { confirmation }) => done(core.confirm(confirmation)),
   decline: ({ core }, { confirmation }) => done(core.decline(confirmation)),

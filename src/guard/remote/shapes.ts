@@ -40,11 +40,30 @@ export const requests = {
     mode: mode.optional(),
   }),
   offer: named.extend({ tools: z.array(name) }),
-  user: change.extend({
-    text: z.string().nullable().describe("Null when the person spoke unheard: rules that read their words then deny."),
-  }),
+  user: change
+    .extend({
+      text: z
+        .string()
+        .nullable()
+        .describe("Null when the person spoke unheard: rules that read their words then deny.")
+        .optional(),
+      history: z
+        .array(z.union([z.string(), z.strictObject({ reply: z.string() }), z.null()]))
+        .describe(
+          "The person's texts, the agent's replies, and null for other messages. Those not yet heard are taken in.",
+        )
+        .optional(),
+    })
+    .refine(
+      ({ text, history }) => (text === undefined) !== (history === undefined),
+      'needs either "text" or "history".',
+    ),
   check,
   call: check.extend({
+    once: z
+      .enum(["turn", "conversation"])
+      .describe("Denies a write that has succeeded within this, with the same `callId` and arguments.")
+      .optional(),
     idempotencyKey: name.describe("Names one business operation. The default is a new key.").optional(),
     timeoutMs: z
       .int()
@@ -120,7 +139,7 @@ export const answers = {
     confirmations: z.array(confirmation),
     unsettled: z.array(operation),
   }),
-  offer: z.object({ tools: z.array(z.string()) }),
+  offer: z.object({ tools: z.array(z.string()), named: z.array(z.string()).describe("Those that the policy names.") }),
   check: z.union([status("allowed", {}), denied, held]),
   call: z.union([status("allowed", { ...attempt, shadow }), denied, held]),
   result: z.union([

@@ -6,6 +6,7 @@ import type { AgentTurn } from "../agent.ts"
 import type { SuiteDefinition } from "../definition.ts"
 import type { PerturbationDefinition } from "../perturbation.ts"
 import type { ToolContext } from "../tools.ts"
+import { currentTrial } from "../trial/trial.ts"
 import type { SetUpContext } from "../world.ts"
 import { partsOf } from "./goal-scope.ts"
 import { currentCaller, type RemoteTrial, remoteTrials } from "./turn.ts"
@@ -137,7 +138,8 @@ class Python {
       Object.hasOwn(this.#described.tools, name) ? [] : [[name, [description, inputSchema]]],
     )
     const offered = { tools: Object.keys(tools), others: Object.fromEntries(others), takesAny: !!tools[ANY_NAME] }
-    const params = { function: number, input, messages, vars, context, trial: turn.trial, ...offered }
+    const guarded = currentTrial.getStore()?.guard !== undefined
+    const params = { function: number, input, messages, vars, context, trial: turn.trial, guarded, ...offered }
     return this.#untilStopped(trial, turn.signal, this.#askOf(trial, "turn", params)).then(
       (said) => said ?? undefined,
       (error) => {

@@ -2,7 +2,7 @@ import { AsyncLocalStorage } from "node:async_hooks"
 import { setImmediate, setTimeout } from "node:timers/promises"
 import { setAt } from "../../base/data-path.ts"
 import { formatDuration, parseDuration } from "../../base/duration.ts"
-import { messageOf, Outage, ToolError } from "../../base/errors.ts"
+import { messageOf, Outage, PAUSED, ToolError } from "../../base/errors.ts"
 import { copyJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import { tracebackOf } from "../../base/traceback.ts"
@@ -215,7 +215,9 @@ export class Trial {
     } catch (error) {
       if (error instanceof Outage) this.end(runErrorOf(error))
       const said = this.swap(messageOf(error))
-      if (!this.#over) this.log.endCall(step, { status: "failed", error: said, failure: failureIn(error) })
+      const isPaused = error instanceof ToolError && Reflect.get(error, PAUSED) === true
+      const ending = isPaused ? { status: "held" as const } : { status: "failed" as const, failure: failureIn(error) }
+      if (!this.#over) this.log.endCall(step, { ...ending, error: said })
       throw said === messageOf(error) ? error : new ToolError(said, error instanceof ToolError ? error : {})
     }
   }

@@ -92,7 +92,7 @@ class Guarded:
         if confirmation:
             await self.answer(confirmation, True)
         elif approved:
-            # A stale or altered approval is held again. Under the same id, sending it once more would confirm that hold.
+            # A stale or altered approval is held again. Under the same id, sending it again would confirm that hold.
             call_id = f"{call_id}:approved"
         attempts = Attempts(call)
 

@@ -3,11 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from .._errors import ToolError
-from .._suite import AsyncTurn, Turn, current_turn
+from .._errors import InputError, ToolError
+from .._suite import AsyncTurn, Suite, Turn, current_turn
 from .call import Attempts, Call, finish
 
 AnyTurn = Turn | AsyncTurn
+
+
+def declare(suite: Suite, name: str, description: str, schema: dict[str, Any]) -> None:
+    """Several agents of a suite may have the same tool, also in different frameworks."""
+    if not isinstance(suite, Suite):
+        raise InputError(f"wrap_tools takes the suite first, and was given a {type(suite).__name__}.")
+    if name not in suite._tools:
+        suite.declare_tool(name, description, schema)
 
 
 async def through_trial(call: Call) -> Any:

@@ -113,12 +113,13 @@ class Conversation:
         idempotency_key: str | None,
         reconcile: Callable[[Operation], Any] | None,
         timeout_ms: int | None,
+        once: str | None = None,
     ) -> Steps[CallResult[Any]]:
         takes_attempt = tools.takes_attempt(execute)
         checked = _frozen_args(tool, args)
         # A local engine ends with this process, so it need not guess whether a call still runs.
         timeout_ms = _DAY_MS if timeout_ms is None and self.settings.is_local else timeout_ms
-        options = given(callId=call_id, idempotencyKey=idempotency_key, timeoutMs=timeout_ms)
+        options = given(callId=call_id, idempotencyKey=idempotency_key, timeoutMs=timeout_ms, once=once)
         request = self._send("call", {"tool": tool, "args": json.loads(checked), **options})
         ran: Ran | None = None
         span: spans.AttemptSpan | None = None

@@ -13,6 +13,7 @@ from typing import Any
 
 from .._channel import Channel, Incoming
 from .._errors import DriverError, InputError, Outage
+from .._frameworks.results import answer_of
 from .describe import Description
 from .failures import traceback_of
 from .functions import holds_assert, is_async
@@ -197,6 +198,7 @@ class SuiteHost:
         if isinstance(reply, str):
             return reply
         try:
+            reply = answer_of(turn, reply)
             if isinstance(reply, Iterator | AsyncIterator):
                 raise InputError("It is a stream. Read it to its end, and return the text")
             return self._numbers.plain(reply)

@@ -252,6 +252,8 @@ class _Turn(Generic[Result]):
     context: dict[str, Any]
     #: What the set-up made, or else the trial's own copy of the data.
     world: Any
+    #: The suite runs with `--guard`.
+    guarded: bool
 
     _ask: Callable[..., Result]
 
@@ -261,6 +263,7 @@ class _Turn(Generic[Result]):
         self.vars, self.context = params["vars"], params["context"]
         self.conversation_id, self.memory, self.world = trial.id, trial.memory, trial.world
         self.record, self.clock = Recorder(trial, self._ask), Clock(trial, self._ask)
+        self.guarded = params["guarded"]
         others = params["others"]
         offered = {
             name: others[name] if name in others else (tools[name].description, tools[name].schema)

@@ -53,7 +53,9 @@ async def ask_about_held(guarded: Guarded, calls: Sequence[ToolCall]) -> list[To
         if confirmation is not None and confirmation.id == one["id"]:
             await guarded.answer(confirmation, approved)
         if not approved:
-            rejections.append(failure(call["name"], call["id"], decision.message or f"The user declined {call['name']}."))
+            rejections.append(
+                failure(call["name"], call["id"], decision.message or f"The user declined {call['name']}.")
+            )
     return rejections
 
 

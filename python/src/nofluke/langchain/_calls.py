@@ -13,7 +13,9 @@ from ._tools import failure, intercepted
 
 
 def messages_in(state: Any, key: str = "messages") -> list[BaseMessage]:
-    found = state if isinstance(state, list) else state.get(key) if isinstance(state, dict) else getattr(state, key, None)
+    found = (
+        state if isinstance(state, list) else state.get(key) if isinstance(state, dict) else getattr(state, key, None)
+    )
     return [one for one in found or [] if isinstance(one, BaseMessage)]
 
 

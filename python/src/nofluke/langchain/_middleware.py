@@ -65,7 +65,9 @@ class GuardMiddleware(AgentMiddleware[Any, Any, Any]):
         if error := self._broken.pop(guarded.id, None):
             raise error
         model = under_guard(guarded.session, request.model, alone=False)
-        answer: ModelResponse[Any] = await handler(request.override(model=model, tools=await offered(guarded, request.tools)))
+        answer: ModelResponse[Any] = await handler(
+            request.override(model=model, tools=await offered(guarded, request.tools))
+        )
         # A structured response that came as a tool call has not been checked as text.
         if answer.structured_response is not None and len(answer.result) > 1:
             await guarded.require_safe(text_of(answer.structured_response))

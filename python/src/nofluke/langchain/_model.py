@@ -41,7 +41,11 @@ def _said(message: BaseMessage) -> Said:
     if isinstance(message, AIMessage):
         return {"reply": str(message.text)}
     # LangChain's own middleware writes in the person's role, and marks such a message with its source.
-    return str(message.text) if isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs else None
+    return (
+        str(message.text)
+        if isinstance(message, HumanMessage) and "lc_source" not in message.additional_kwargs
+        else None
+    )
 
 
 def _name_of(tool: Any) -> str:
@@ -181,5 +185,5 @@ def under_guard(sessions: Sessions, model: Any, *, alone: bool) -> GuardedModel:
 
 
 def guard_model(sessions: Sessions, model: BaseChatModel) -> BaseChatModel:
-    """For a graph of your own: the model hears the person, is offered only allowed tools, and has its replies checked."""
+    """For your own graph: the model hears the person, is offered only allowed tools, and has its replies checked."""
     return under_guard(sessions, model, alone=True)

@@ -53,7 +53,9 @@ def _is_paused(value: Any) -> bool:
 def _whole_calls(new: list[BaseMessage]) -> list[Any]:
     """A call that waits for approval has not been made. The trial records it in the turn in which it runs."""
     answered = {one.tool_call_id for one in new if isinstance(one, ToolMessage)}
-    made = {call["id"] for one in new if isinstance(one, AIMessage) for call in (*one.tool_calls, *one.invalid_tool_calls)}
+    made = {
+        call["id"] for one in new if isinstance(one, AIMessage) for call in (*one.tool_calls, *one.invalid_tool_calls)
+    }
     dumps = []
     for one in new:
         if isinstance(one, ToolMessage) and one.tool_call_id not in made:

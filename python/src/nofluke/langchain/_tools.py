@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -18,9 +17,9 @@ from langgraph.prebuilt.tool_node import _get_all_injected_args, msg_content_out
 from langgraph.types import Command
 
 from .._errors import InputError, ToolError
-from .._frameworks.call import Call, Intercept, as_data, finish
+from .._frameworks.call import Call, Intercept, finish
 from .._frameworks.guarded import text_of
-from .._frameworks.trial import through_trial
+from .._frameworks.trial import declare, through_trial
 from .._suite import Suite
 
 
@@ -226,7 +225,7 @@ def wrap_tools(suite: Suite, tools: Iterable[BaseTool | Callable[..., Any]]) -> 
                 "Give a provider's own tool to the agent as it is."
             )
         tool = given if isinstance(given, BaseTool) else make_tool(given)
-        suite.declare_tool(tool.name, tool.description, convert_to_openai_tool(tool)["function"]["parameters"])
+        declare(suite, tool.name, tool.description, convert_to_openai_tool(tool)["function"]["parameters"])
         is_wrapped = _ROUTE in tool.__dict__ and _route_of(tool).intercept is through_trial
         wrapped.append(tool if is_wrapped else intercepted(tool, through_trial))
     return wrapped

@@ -159,7 +159,9 @@ def _guard_tool(guarded: Guarded, model: GuardedModel, tool: FunctionTool) -> Fu
         # Only `always_approve` approves a call that was never made.
         always = context.is_tool_approved(tool.name, str(uuid.uuid4())) is True
         if always and await guarded.hold(call.name, call.args, call.call_id):
-            raise cannot_guard(f'"{tool.name}" under `always_approve`', "The policy wants each call approved by itself.")
+            raise cannot_guard(
+                f'"{tool.name}" under `always_approve`', "The policy wants each call approved by itself."
+            )
         approved = not always and context.is_tool_approved(tool.name, context.tool_call_id) is True
         # A sub-agent's tool is called again when the run resumes from a pause inside it.
         is_new = tool._is_agent_tool or (not approved and context.tool_call_id in model.results_read)

@@ -38,7 +38,9 @@ class GuardedModel(Model):
 
     async def get_response(self, *args: Any, **kwargs: Any) -> ModelResponse:
         request = _request(args, kwargs)
-        response = await self._inner.get_response(**dict(zip(_POSITIONAL, await self._offer(request), strict=True)), **_named(kwargs))
+        response = await self._inner.get_response(
+            **dict(zip(_POSITIONAL, await self._offer(request), strict=True)), **_named(kwargs)
+        )
         await self._guarded.require_safe(_reply_in(response.output))
         await self._inspect(response.output, request)
         return response

@@ -11,7 +11,7 @@ from agents.tool import _FailureHandlingFunctionToolInvoker
 
 from .._errors import InputError, ToolError
 from .._frameworks.call import Call
-from .._frameworks.trial import through_trial
+from .._frameworks.trial import declare, through_trial
 from .._suite import Suite
 
 Invoke = Callable[[Any, str], Awaitable[Any]]
@@ -105,6 +105,6 @@ def wrap_tools(suite: Suite, tools: Iterable[FunctionTool]) -> list[Any]:
                 f'wrap_tools cannot wrap "{name}": it is not a FunctionTool. Decorate a function with @function_tool, '
                 "and give a hosted tool to the agent as it is."
             )
-        suite.declare_tool(tool.name, tool.description, tool.params_json_schema)
+        declare(suite, tool.name, tool.description, tool.params_json_schema)
         wrapped.append(_wrap(tool))
     return wrapped

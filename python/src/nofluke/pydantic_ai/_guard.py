@@ -61,7 +61,9 @@ def _said(message: ModelMessage) -> list[Said]:
 
 def _text_in(content: str | Sequence[Any]) -> str:
     parts = [content] if isinstance(content, str) else content
-    return "\n".join(part if isinstance(part, str) else part.content for part in parts if isinstance(part, str | TextContent))
+    return "\n".join(
+        part if isinstance(part, str) else part.content for part in parts if isinstance(part, str | TextContent)
+    )
 
 
 def _reply_in(response: ModelResponse) -> str:
@@ -94,12 +96,16 @@ class _GuardedToolset(WrapperToolset[Any]):
         tool_def = tool.tool_def if is_allowed else replace(tool.tool_def, kind="function")
         return replace(tool, tool_def=tool_def, args_validator=validator, args_validator_func=check)
 
-    def _call(self, name: str, args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any], validator: Any) -> ToolCall:
+    def _call(
+        self, name: str, args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any], validator: Any
+    ) -> ToolCall:
         call = ToolCall(ctx, validator, args, lambda args: self.wrapped.call_tool(name, args, ctx, tool))
         call.take_changes()
         return call
 
-    async def call_tool(self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]) -> Any:
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> Any:
         # Some providers name every call `call_0`. A model that has read the result of that id makes a new call with it.
         results = (part for message in ctx.messages for part in message.parts if isinstance(part, ToolReturnPart))
         is_new = not ctx.tool_call_approved and any(part.tool_call_id == ctx.tool_call_id for part in results)
@@ -131,24 +137,30 @@ class _GuardedModel(WrapperModel):
         model_request_parameters: ModelRequestParameters,
         run_context: RunContext[Any] | None = None,
     ) -> AsyncIterator[StreamedResponse]:
-        """A live stream lets its reader see all that has come so far, so none is passed on until it has been checked."""
+        """A live stream lets its reader see all that has come so far, so none is passed on until it is checked."""
         offered = await self._offer(messages, model_request_parameters)
         async with super().request_stream(messages, model_settings, offered, run_context) as stream:
             events = [event async for event in stream]
         response = stream.get()
         await self._inspect(response, model_request_parameters)
-        yield CompletedStreamedResponse(response, model_request_parameters=model_request_parameters, replay_events=events)
+        yield CompletedStreamedResponse(
+            response, model_request_parameters=model_request_parameters, replay_events=events
+        )
 
     async def _offer(self, messages: list[ModelMessage], given: ModelRequestParameters) -> ModelRequestParameters:
         last = messages[-1].parts if messages else []
-        if denied := {part.tool_call_id for part in last if isinstance(part, ToolReturnPart) and part.outcome == "denied"}:
+        if denied := {
+            part.tool_call_id for part in last if isinstance(part, ToolReturnPart) and part.outcome == "denied"
+        }:
             await self._guarded.decline_where(lambda tool, call_id: call_id in denied)
         hosted = [tool.kind for tool in given.native_tools]
         allowed = await self._guarded.offer([*hosted, *(tool.name for tool in given.function_tools)])
         for name in hosted:
             if name in allowed:
                 raise hosted_tool(name)
-        return replace(given, native_tools=[], function_tools=[tool for tool in given.function_tools if tool.name in allowed])
+        return replace(
+            given, native_tools=[], function_tools=[tool for tool in given.function_tools if tool.name in allowed]
+        )
 
     async def _inspect(self, response: ModelResponse, given: ModelRequestParameters) -> None:
         for part in response.parts:

@@ -16,7 +16,7 @@ from pydantic_ai.toolsets import (
 )
 
 from .._errors import InputError
-from .._frameworks.trial import through_trial
+from .._frameworks.trial import declare, through_trial
 from .._suite import Suite, current_turn
 from ._call import ToolCall, noting_refusals
 
@@ -39,11 +39,15 @@ def wrap_tools(suite: Suite, tools: Any) -> Any:
     if isinstance(tools, AbstractToolset):
         return _wrap_toolset(suite, tools, lambda name: name, in_place=False)
     if not isinstance(tools, Iterable):
-        raise InputError(f"wrap_tools needs a list of tools, a toolset or an agent, and was given a {type(tools).__name__}.")
+        raise InputError(
+            f"wrap_tools needs a list of tools, a toolset or an agent, and was given a {type(tools).__name__}."
+        )
     wrapped = []
     for given in tools:
         if not isinstance(given, Tool) and not callable(given):
-            raise InputError(f"wrap_tools cannot wrap {given!r}: it is not a Tool or a function. Give a toolset by itself.")
+            raise InputError(
+                f"wrap_tools cannot wrap {given!r}: it is not a Tool or a function. Give a toolset by itself."
+            )
         tool = given if isinstance(given, Tool) else Tool(given)
         wrapped.append(_wrap(suite, tool, tool.name))
     return wrapped
@@ -56,7 +60,9 @@ def _wrap_toolset(suite: Suite, toolset: Any, named: Callable[[str], str], *, in
         twin.tools = {name: _wrap(suite, tool, named(name)) for name, tool in toolset.tools.items()}
         return twin
     if isinstance(toolset, CombinedToolset):
-        return replace(toolset, toolsets=[_wrap_toolset(suite, one, named, in_place=in_place) for one in toolset.toolsets])
+        return replace(
+            toolset, toolsets=[_wrap_toolset(suite, one, named, in_place=in_place) for one in toolset.toolsets]
+        )
     if isinstance(toolset, WrapperToolset):
 
         def renamed(name: str) -> str:
@@ -67,14 +73,14 @@ def _wrap_toolset(suite: Suite, toolset: Any, named: Callable[[str], str], *, in
 
         return replace(toolset, wrapped=_wrap_toolset(suite, toolset.wrapped, renamed, in_place=in_place))
     raise InputError(
-        f"wrap_tools cannot wrap a {type(toolset).__name__}, whose tools are not functions that are known before a run. "
+        f"wrap_tools cannot wrap a {type(toolset).__name__}, whose tools are not functions known before a run. "
         "Wrap the other tools, and give this toolset to the agent as it is."
     )
 
 
 def _wrap(suite: Suite, tool: Tool[Any], name: str) -> Tool[Any]:
     schema = tool.function_schema
-    suite.declare_tool(name, tool.description or "", schema.json_schema)
+    declare(suite, name, tool.description or "", schema.json_schema)
     if "call" in vars(schema):
         return tool
 
