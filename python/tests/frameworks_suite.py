@@ -12,7 +12,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import InjectedState
 from langgraph.types import Command, interrupt
 
-import nofluke
+from nofluke._suite import Suite, current_turn
 from nofluke.langchain import wrap_tools
 
 LOOK, REFUND = [["look", {"order": "A1"}]], [["refund", {"order": "A1", "amount": 5}]]
@@ -25,7 +25,7 @@ SCRIPTS = {
     "own": [[["injected", {"note": "hi"}]], "READ"],
 }
 
-suite = nofluke.Suite(
+suite = Suite(
     "frameworks",
     policy={
         "tools": {"look": {"effect": "read"}, "refund": {"effect": "write"}, "injected": {"effect": "read"}},
@@ -53,13 +53,13 @@ def keeps_the_run(world, run):
 def functions(failure):
     def look(order: str) -> dict:
         """Looks an order up."""
-        if order not in nofluke.current_turn().world["orders"]:
+        if order not in current_turn().world["orders"]:
             raise failure(f"No order {order}")
         return {"order": order}
 
     def refund(order: str, amount: int) -> str:
         """Refunds an order."""
-        nofluke.current_turn().world["refunds"].append(order)
+        current_turn().world["refunds"].append(order)
         return "refunded"
 
     return [look, refund]
