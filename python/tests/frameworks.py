@@ -30,7 +30,6 @@ from pydantic_ai.usage import RequestUsage
 import nofluke.langchain
 import nofluke.openai_agents
 import nofluke.pydantic_ai
-from nofluke._suite import current_turn
 
 
 @dataclass
@@ -41,7 +40,7 @@ class Script:
 
     def next(self, position, offered, read):
         self.offered, self.read = sorted(offered), read
-        answer = (self.answers or current_turn().vars["script"])[position]
+        answer = (self.answers or nofluke.current_turn().vars["script"])[position]
         if isinstance(answer, str):
             return answer.replace("READ", " | ".join(read)), []
         return "", [(name, args, f"call_{position}_{at}") for at, (name, args) in enumerate(answer)]

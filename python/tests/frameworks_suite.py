@@ -3,7 +3,17 @@
 import json
 from typing import Annotated
 
-from frameworks import CreateAgent, CreateAgentAsync, OpenAIAgents, PydanticAI, Script, ScriptedChat, agents, create_agent, pydantic_ai
+from frameworks import (
+    CreateAgent,
+    CreateAgentAsync,
+    OpenAIAgents,
+    PydanticAI,
+    Script,
+    ScriptedChat,
+    agents,
+    create_agent,
+    pydantic_ai,
+)
 from langchain.tools import ToolRuntime
 from langchain_core.messages import ToolMessage
 from langchain_core.runnables import RunnableConfig
@@ -12,7 +22,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.prebuilt import InjectedState
 from langgraph.types import Command, interrupt
 
-from nofluke._suite import Suite, current_turn
+import nofluke
 from nofluke.langchain import wrap_tools
 
 LOOK, REFUND = [["look", {"order": "A1"}]], [["refund", {"order": "A1", "amount": 5}]]
@@ -21,11 +31,11 @@ SCRIPTS = {
     "fails": [[["look", {"order": "B2"}]], "READ"],
     "misfit": [[["refund", {"order": ["A1"], "amount": 5}]], "Sorry."],
     "large": [[["refund", {"order": "A1", "amount": 500}]], "READ"],
-    "renamed": [[["look", {"order": "Z9"}]], "READ"],
+    "renamed": [LOOK, "READ"],
     "own": [[["injected", {"note": "hi"}]], "READ"],
 }
 
-suite = Suite(
+suite = nofluke.Suite(
     "frameworks",
     policy={
         "tools": {"look": {"effect": "read"}, "refund": {"effect": "write"}, "injected": {"effect": "read"}},
@@ -53,13 +63,13 @@ def keeps_the_run(world, run):
 def functions(failure):
     def look(order: str) -> dict:
         """Looks an order up."""
-        if order not in current_turn().world["orders"]:
+        if order not in nofluke.current_turn().world["orders"]:
             raise failure(f"No order {order}")
         return {"order": order}
 
     def refund(order: str, amount: int) -> str:
         """Refunds an order."""
-        current_turn().world["refunds"].append(order)
+        nofluke.current_turn().world["refunds"].append(order)
         return "refunded"
 
     return [look, refund]
@@ -110,7 +120,9 @@ def asking(order: str, amount: int):
     return "refunded", {"receipt": 1}
 
 
-pausing = create_agent(ScriptedChat(script=Script([REFUND, "READ"])), wrap_tools(suite, [asking]), checkpointer=InMemorySaver())
+pausing = create_agent(
+    ScriptedChat(script=Script([REFUND, "READ"])), wrap_tools(suite, [asking]), checkpointer=InMemorySaver()
+)
 
 
 @suite.agent

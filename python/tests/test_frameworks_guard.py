@@ -32,7 +32,12 @@ POLICY = {
         "send": {"effect": "write", "confirm": True},
     },
     "rules": [
-        {"id": "small", "before": "refund", "never": "has(args.amount) && args.amount > 100", "message": "Refund at most 100."},
+        {
+            "id": "small",
+            "before": "refund",
+            "never": "has(args.amount) && args.amount > 100",
+            "message": "Refund at most 100.",
+        },
         {"id": "one-each", "before": "refund", "once": "args.order", "counts": "successes"},
         {"id": "secret", "at": "reply", "never": "leaks(reply, context.secret)"},
     ],
