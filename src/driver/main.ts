@@ -6,6 +6,8 @@ type Methods = Record<string, (params: never, asked: Asked) => unknown>
 /** The method `guard.call` is the export `call` of `guard.ts`. Each file is loaded when it is first asked for. */
 const FILES: Record<string, () => Promise<unknown>> = {
   guard: () => import("./guard.ts"),
+  library: () => import("./library.ts"),
+  suites: () => import("./suites.ts"),
   turn: () => import("../suite/python/turn.ts"),
 }
 

@@ -37,7 +37,7 @@ export function gradeRun(run: Run, options: FullGradeOptions = {}): Grade | Prom
   if (!Array.isArray(run?.steps))
     throw new InputError("gradeRun takes a run, which has `steps`. Get one from runFromMessages or readRuns.")
   if (goals !== undefined || judge !== undefined)
-    return import("./inputs.ts").then(({ gradeInFull }) => gradeInFull(run, options))
+    return import("./inputs.ts").then(async ({ gradeInFull }) => (await gradeInFull(run, options)).grade)
   if (!(policy as Policy | null)?.toolNames)
     throw new InputError("gradeRun takes a policy that is loaded: { policy: await loadPolicy(FILE_OR_DEFINITION) }.")
   if (passAt !== undefined && !(passAt >= 0 && passAt <= 1))

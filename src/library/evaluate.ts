@@ -63,12 +63,14 @@ export async function readAll(paths: string | readonly string[], options: FileOp
   return { runs, ...new Secrets().mask({ problems, ...warningFields(warnings) }) }
 }
 
-export async function makeEvaluation(options: EvaluateOptions): Promise<EvaluationResult> {
+/** `file` is where a suite that is given as a definition was written. Its paths start there. */
+export async function makeEvaluation(options: EvaluateOptions, file = "suite"): Promise<EvaluationResult> {
   if (!isRecord(options) || "suite" in options === "runs" in options)
     throw new InputError("evaluate takes either { suite } or { runs }.")
   // A command prints these as they come. Here they have only the result to go in.
   const heard: Message[] = []
-  const make = "suite" in options ? await suiteWork(options as SuiteOptions) : await runsWork(options as RunsOptions)
+  const make =
+    "suite" in options ? await suiteWork(options as SuiteOptions, file) : await runsWork(options as RunsOptions)
   return inStore(options, async (store) => {
     const report = await withWarningsTo(
       (warning) => heard.push(warning),
@@ -102,15 +104,14 @@ async function runsWork(options: RunsOptions): Promise<Work> {
   }
 }
 
-async function suiteWork(options: SuiteOptions): Promise<Work> {
+async function suiteWork(options: SuiteOptions, file: string): Promise<Work> {
   checkOptions(ofSuiteShape, options, "evaluate")
   const { suite: given, agent, cases, tags, trials, guard, baseline, label, perturb = true, retest = true } = options
   // A threshold that is `undefined` must not take the place of the suite's own.
   const gate = copyJson(options.gate ?? {})
   const { loadSuite } = await import("../suite/load/load-suite.ts")
   const { runSuites, suiteJudges, withSettings } = await import("../suite/evaluate.ts")
-  const loading =
-    typeof given === "string" ? loadSuite(given) : loadSuite("suite", { value: given, locate: () => "suite" })
+  const loading = typeof given === "string" ? loadSuite(given) : loadSuite(file, { value: given, locate: () => file })
   const suites = [withSettings(await loading, { trials, guard: guard || undefined })]
   const agents = suites.flatMap((suite) => [...suite.agents.keys()])
   if (agent === undefined && agents.length > 1)

@@ -44,17 +44,23 @@ async function goalsFrom(
   return ask ? (await import("../config/load-goals.ts")).withAsked(goals, ask) : goals
 }
 
-export async function gradeInFull(run: Run, options: FullGradeOptions): Promise<Grade> {
-  checkOptions(gradeOptionsShape, options, "gradeRun")
+/** `marked` is the run with the guarded secrets that it holds, by which to mask what is shown of it. */
+export async function gradeInFull(
+  run: Run,
+  options: FullGradeOptions,
+  whose = "gradeRun",
+): Promise<{ grade: Grade; marked: Run }> {
+  checkOptions(gradeOptionsShape, options, whose)
   const policy = await policyFrom(options.policy)
   const { vars, expected, ...own }: ReturnType<RecordedGoals["of"]> = (await goalsFrom(options.goals))?.of(run) ?? {}
   const definition = typeof options.judge === "string" ? { model: options.judge } : options.judge
   const session = definition && (await (await import("../judge/session.ts")).loneSession(definition))
   const how = { ...own, policy, passAt: options.passAt ?? own.passAt, judge: session?.asker(false) }
   const { grade: graded, played } = await grade({ ...run, ...(vars && { vars }), ...(expected && { expected }) }, how)
-  if (!session || definition?.explain === false || !graded.cause || graded.cause.basis) return graded
-  const cause = await session.causeOf({ run: withSecrets(run, played.state), grade: graded })
-  return cause ? { ...graded, cause } : graded
+  const marked = withSecrets(run, played.state)
+  if (!session || definition?.explain === false || !graded.cause || graded.cause.basis) return { grade: graded, marked }
+  const cause = await session.causeOf({ run: marked, grade: graded })
+  return { grade: cause ? { ...graded, cause } : graded, marked }
 }
 
 /** Loads all that `grade` and `evaluate` are given for recorded runs, so that a mistake in it makes no store. */

@@ -63,7 +63,7 @@ function xml(content: string): string {
 type JunitKind = "failure" | "error" | "skipped"
 
 /** How the gate took each run. */
-function stanceOf({ summary, gate, comparison }: Conclusion): (result: RunResult) => JunitKind | undefined {
+export function stanceOf({ summary, gate, comparison }: Conclusion): (result: RunResult) => JunitKind | undefined {
   const { asked, fragile = [] } = summary
   const options = gate.options ?? {}
   const forbidden = forbiddenFaults(options)

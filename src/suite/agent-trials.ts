@@ -4,6 +4,7 @@ import type { Recorder } from "../evaluation/recorder.ts"
 import { pairKey } from "../grade/compare/ledger.ts"
 import { mostRetests, type Retest, retestUntilSure } from "../grade/retest.ts"
 import type { Run } from "../run/run.ts"
+import type { GradedRun } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
 import type { FinishedTrials } from "./earlier-runs.ts"
 import type { FileRecord } from "./files/file-record.ts"
@@ -15,6 +16,17 @@ import { canBeMarkedAgain } from "./trial/agent-evidence.ts"
 import type { Slot } from "./trial/set-up.ts"
 import { asOwnWork } from "./trial/stopwatch.ts"
 
+/** A test runner, which chooses the trials and says when each may run. They then run one at a time. */
+export interface TrialHost {
+  slots: Slot[]
+  /** Calls `trial` when it is ready, or gives a lost run. */
+  run(slot: Slot, trial: () => Promise<Run>): Promise<Run>
+  /** The run is stored, and graded unless it has to wait for the others. */
+  took(slot: Slot, graded: GradedRun, evaluation: string): Promise<void>
+  /** Is around the grading of each run, which for one that waited is long after its trial. */
+  grading(run: Run, grade: () => Promise<GradedRun>): Promise<GradedRun>
+}
+
 interface Parts {
   suite: Suite
   agent: Runner
@@ -25,6 +37,7 @@ interface Parts {
   files: FileRecord
   /** Of the evaluation that is resumed. */
   finished?: FinishedTrials
+  host?: TrialHost
   note(message: string): void
   /** Is told of trials that were not planned, and of each that ends. */
   onMore(trials: number): void
@@ -39,7 +52,11 @@ export class AgentTrials {
 
   constructor(parts: Parts) {
     this.#parts = parts
-    this.#grader = new TrialGrader(parts.suite, parts.grading.grade)
+    const { host, grading } = parts
+    this.#grader = new TrialGrader(
+      parts.suite,
+      host ? (run, ...rest) => host.grading(run, () => grading.grade(run, ...rest)) : grading.grade,
+    )
     this.#keyOf = trialKeys(parts.suite, parts.agent.name)
   }
 
@@ -59,21 +76,25 @@ export class AgentTrials {
   }
 
   async run(slots: readonly Slot[]): Promise<void> {
-    const { agent, recorder, judging, files, onRun } = this.#parts
+    const { agent, recorder, judging, files, host, onRun } = this.#parts
     // The lanes share one iterator. When one fails, the generator closes, and no further trial starts.
     const queue = (function* (): Generator<Slot> {
       yield* slots
     })()
     const work = async (): Promise<void> => {
       for (const slot of queue) {
-        const graded = await this.#take(await agent.run(slot, judging?.asker), slot)
+        const trial = (): Promise<Run> => agent.run(slot, judging?.asker)
+        const graded = await this.#take(await (host ? host.run(slot, trial) : trial()), slot)
         await files.save(recorder.evaluation.id)
         await recorder.commit(graded)
+        await host?.took(slot, graded, recorder.evaluation.id)
         onRun()
       }
     }
-    const lanes = Array.from({ length: agent.lanes }, () => asOwnWork(work))
+    const lanes = Array.from({ length: host ? 1 : agent.lanes }, () => asOwnWork(work))
     await Promise.allSettled(lanes)
+    // A host that has stopped the trials reads those so far from the store.
+    if (host) await recorder.write()
     await Promise.all(lanes)
   }
 

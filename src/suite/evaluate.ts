@@ -13,7 +13,7 @@ import { text } from "../messages/message.ts"
 import { mayAskAboutAgreement } from "../policy/agreements.ts"
 import type { Report } from "../report/report.ts"
 import type { Store } from "../store/store.ts"
-import { AgentTrials } from "./agent-trials.ts"
+import { AgentTrials, type TrialHost } from "./agent-trials.ts"
 import { type EvaluationNames, finishedTrials, lastFailures, latestOf } from "./earlier-runs.ts"
 import { FileRecord } from "./files/file-record.ts"
 import { ProjectFiles } from "./files/project-files.ts"
@@ -33,6 +33,7 @@ export interface EvalJob extends Selection {
   openJudge(suite: Suite): Promise<Judging | undefined>
   /** Without it, the trials run in this process. */
   remoteRunner?(suite: Suite, agent: string): Runner
+  host?: TrialHost
   failed?: boolean
   resume?: boolean
   perturb: boolean
@@ -148,18 +149,20 @@ async function plan(
   const stale = earlier && (await files.whyStale(earlier))
   if (job.resume && !earlier) job.listener.note(`"${name}" has no evaluation to resume, so all of its trials run.`)
   if (stale) job.listener.note(`"${name}" keeps no trial of ${earlier.id}, and runs them all again, as ${text(stale)}.`)
+  const slots = job.host?.slots ?? slotsOf(cases, suite.settings.trials, job.perturb)
+  const isPart = job.host && slots.length < slotsOf(suite.cases, suite.settings.trials, true).length
   plans.push({
     suite,
     about: {
       ...names,
-      filtered: cases.length < suite.cases.length || undefined,
+      filtered: cases.length < suite.cases.length || isPart || undefined,
       ...(await originOf(dirname(suite.file), job.label)),
     },
     files,
     earlier: stale ? undefined : earlier,
     baseline,
     judging: await job.openJudge(suite),
-    slots: slotsOf(cases, suite.settings.trials, job.perturb),
+    slots,
     agent: job.remoteRunner?.(suite, name) ?? (await localRunner(suite, name, cases)),
   })
   return failures
@@ -177,7 +180,7 @@ async function carryOut(
   const grading = suiteGrading.open(recorder, baseline, agent.warnings, judging)
   await recorder.flush()
   const finished = earlier && (await finishedTrials(store, earlier))
-  const parts = { suite, agent, store, recorder, grading, judging, files, finished }
+  const parts = { suite, agent, store, recorder, grading, judging, files, finished, host: job.host }
   const trials = new AgentTrials({ ...parts, ...progress, note: listener.note })
   const waiting = await trials.keep(slots)
   if (earlier)

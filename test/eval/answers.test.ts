@@ -73,8 +73,10 @@ test("--failed does not pass when the cases that failed are no longer there", as
   expect(await nofluke(["eval", "--failed"])).toMatchObject({ code: 2, stderr: expect.stringContaining("leave 0") })
 })
 
-test("init says why the Python starter's gate will fail", async () => {
+test("init --python writes no JavaScript, and says how to see a lucky pass", async () => {
   const { nofluke, read } = suiteWith("")
-  expect((await nofluke(["init", "--python"])).stdout).toContain('"hasty" skips the checks on purpose')
-  expect(read("evals/refund.eval.yaml")).toContain("hasty:")
+  const { stdout } = await nofluke(["init", "--python"])
+  expect(stdout.match(/(?<=^Wrote evals.).*/gm)).toEqual(["booking.eval.py", "booking.policy.yaml"])
+  expect(stdout).toContain("To see a lucky pass")
+  expect(read("evals/booking.eval.py")).toContain("# To see a lucky pass")
 })

@@ -1,6 +1,8 @@
 """Grades LLM agent runs on outcome and on process. The rules run in nofluke's engine, which this package starts."""
 
 from ._errors import DriverError, InputError, NoflukeError, Outage, ToolError
+from ._evaluate import EvaluationResult, evaluate
+from ._grade import Cause, Finding, GoalResult, Grade, Sign, Verdict, grade
 from ._guard import (
     Allowed,
     AsyncGuard,
@@ -30,12 +32,17 @@ __all__ = [
     "AsyncTurn",
     "Attempt",
     "CallResult",
+    "Cause",
     "Confirmation",
     "Decision",
     "Denied",
     "Draft",
     "DriverError",
+    "EvaluationResult",
     "Failed",
+    "Finding",
+    "GoalResult",
+    "Grade",
     "Guard",
     "GuardError",
     "Held",
@@ -47,10 +54,14 @@ __all__ = [
     "ReplyDenied",
     "Session",
     "Settlement",
+    "Sign",
     "Suite",
     "Tool",
     "ToolContext",
     "ToolError",
     "Turn",
     "Unknown",
+    "Verdict",
+    "evaluate",
+    "grade",
 ]

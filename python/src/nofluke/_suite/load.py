@@ -8,7 +8,9 @@ import re
 import site
 import sys
 import sysconfig
+from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from .._errors import InputError
 from .failures import PACKAGE
@@ -31,6 +33,11 @@ _COVERED = {
 
 
 def load_suite(file: Path) -> Suite:
+    return suite_in(import_file(file), file)
+
+
+def import_file(file: Path, execute: Callable[[ModuleType], None] | None = None) -> ModuleType:
+    """Pytest gives `execute`, which rewrites the asserts."""
     root, parts = file.parent, [file.stem.replace(".", "_")]
     while (root / "__init__.py").exists() and root.name.isidentifier():
         root, parts = root.parent, [root.name, *parts]
@@ -41,8 +48,15 @@ def load_suite(file: Path) -> Suite:
     spec = importlib.util.spec_from_file_location(".".join(parts), file)
     assert spec
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    # Cached bytecode is told from its source by the second, and would miss a quick edit.
-    exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    if execute:
+        execute(module)
+    else:
+        # Cached bytecode is told from its source by the second, and would miss a quick edit.
+        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def suite_in(module: ModuleType, file: Path) -> Suite:
     found = {id(one): (name, one) for name, one in vars(module).items() if isinstance(one, Suite)}.values()
     suites = [pair for pair in found if pair[1].file == file] or list(found)
     if not suites:

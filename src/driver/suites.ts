@@ -1,0 +1,156 @@
+import { createWriteStream } from "node:fs"
+import { mkdir } from "node:fs/promises"
+import { dirname, relative } from "node:path"
+import { pipeline } from "node:stream/promises"
+import { InputError, messageOf } from "../base/errors.ts"
+import type { Asked } from "../channel/channel.ts"
+import { reportOf } from "../evaluation/recorder.ts"
+import { text } from "../messages/message.ts"
+import { labelOf } from "../report/content/agents.ts"
+import { jsonReport } from "../report/json.ts"
+import { maskedReports } from "../report/masked.ts"
+import { printable } from "../report/printable.ts"
+import type { Report, TerminalOptions } from "../report/report.ts"
+import { briefReport } from "../report/terminal/brief.ts"
+import { createPage } from "../report/terminal/page.ts"
+import type { TestResult } from "../report/test-results.ts"
+import { openStore } from "../store/open-store.ts"
+import type { Store } from "../store/store.ts"
+import { type GivenSettings, withSettings } from "../suite/evaluate.ts"
+import { loadSuite } from "../suite/load/load-suite.ts"
+import { slotsOf } from "../suite/plan-trials.ts"
+import { type Described, definitionOf, type Link } from "../suite/python/definition.ts"
+import type { Suite } from "../suite/suite.ts"
+import type { Slot } from "../suite/trial/set-up.ts"
+import { type Caller, follow, followEnvironment } from "./caller.ts"
+import { type Early, type Ending, goalAnswers, HostedEvaluation } from "./hosted-evaluation.ts"
+
+// The requests of the pytest plugin, python/src/nofluke/_pytest/.
+
+interface Setting extends Caller {
+  store: string
+  project?: string
+  terminal: TerminalOptions
+}
+
+interface Listing {
+  number: number
+  name: string
+  agents: string[]
+  trials: number
+  tests: { case: string; perturbation?: string; tags: string[] }[]
+}
+
+const suites: { suite: Suite; tests: Slot[] }[] = []
+const evaluations: HostedEvaluation[] = []
+/** The request in which pytest waits. It makes one at a time. */
+let during: number | undefined
+
+export async function load(
+  { described, settings, ...caller }: Caller & { described: Described; settings: GivenSettings },
+  { channel, id }: Asked,
+): Promise<Listing> {
+  follow(caller)
+  during = id
+  const link: Link = {
+    notify: (...line) => channel.notify(...line),
+    request<Result>(method: string, params?: unknown, within?: number): Promise<Result> {
+      const answers = method === "suite.goal" && goalAnswers.getStore()
+      if (!answers) return channel.request(method, params, within)
+      const goal = (params as { function: number }).function
+      if (!answers.has(goal)) answers.set(goal, channel.request(method, params, within))
+      return answers.get(goal) as Promise<Result>
+    },
+  }
+  const file = relative(".", described.file)
+  const document = { value: definitionOf(link, described, () => during), locate: () => file }
+  const suite = withSettings(await loadSuite(file, document), settings)
+  const tests = slotsOf(suite.cases, 1, true)
+  return {
+    number: suites.push({ suite, tests }) - 1,
+    name: suite.name,
+    agents: [...suite.agents.keys()],
+    trials: suite.settings.trials,
+    tests: tests.map((test) => ({
+      case: test.case.id,
+      perturbation: test.perturbation?.id,
+      tags: test.case.tags ?? [],
+    })),
+  }
+}
+
+/** `tests` are places in the suite's listing. Gives the evaluation's number. */
+export async function start(
+  job: Setting & { suite: number; agent: string; tests: number[]; baseline?: string },
+): Promise<number> {
+  follow(job)
+  const { suite, tests } = suites[job.suite] as (typeof suites)[number]
+  const store = await openStore(job.store, { project: job.project, create: true })
+  const chosen = job.tests.map((place) => tests[place] as Slot)
+  return evaluations.push(new HostedEvaluation({ ...job, suite, tests: chosen, store })) - 1
+}
+
+interface Of {
+  evaluation: number
+  cwd: string
+}
+
+function resume({ evaluation, cwd }: Of, { id }: Asked): HostedEvaluation {
+  during = id
+  // A test in between may have evaluated something in another folder.
+  process.chdir(cwd)
+  return evaluations[evaluation] as HostedEvaluation
+}
+
+export function next(of: Of, asked: Asked): Promise<{ test: number } | Ending> {
+  return resume(of, asked).next()
+}
+
+export function trial(of: Of & { lost?: string; env?: Caller["env"] }, asked: Asked): Promise<Early> {
+  if (of.env) followEnvironment(of.env)
+  return resume(of, asked).trial(of.lost)
+}
+
+export function stop(of: Of, asked: Asked): Promise<(TestResult | undefined)[]> {
+  return resume(of, asked).stop()
+}
+
+/** Writes the files, and gives the summary for the terminal. Under pytest-xdist, other engines made the evaluations. */
+export async function report(job: Setting & { evaluations: string[]; json?: string; html?: string }): Promise<string> {
+  follow(job)
+  const store = await openStore(job.store, { project: job.project })
+  try {
+    const reports = await maskedReports(await Promise.all(job.evaluations.map((id) => storedReport(store, id))))
+    const [page, all] = [createPage(job.terminal), reports.map(({ evaluation }) => evaluation)]
+    const warnings = new Set(all.flatMap(({ conclusion }) => conclusion.warningDetails.map((one) => text(one))))
+    const lines = [...warnings].map((warning) => `warning: ${printable(warning)}\n`)
+    for (const one of reports) lines.push(await briefReport(page, one, labelOf(one.evaluation, all)))
+    lines.push(`To see a whole report: nofluke show ${all[0]?.id}\n`)
+    if (job.json !== undefined) lines.push(await save(jsonReport(...reports), job.json))
+    if (job.html !== undefined) {
+      const note = (said: string): void => void lines.push(`${said}\n`)
+      lines.push(await save((await import("../report/html.ts")).htmlReport(reports, { note }), job.html))
+    }
+    return lines.join("")
+  } finally {
+    await store.close()
+  }
+}
+
+async function storedReport(store: Store, id: string): Promise<Report> {
+  const read = async (one: string): Promise<Report> =>
+    reportOf(store, (await store.getEvaluation(one)) as Report["evaluation"])
+  const stored = await read(id)
+  const { comparison } = stored.evaluation.conclusion
+  return comparison ? { ...stored, baseline: await read(comparison.baseline.evaluation) } : stored
+}
+
+async function save(chunks: AsyncIterable<string>, path: string): Promise<string> {
+  try {
+    await mkdir(dirname(path), { recursive: true })
+    await pipeline(chunks, createWriteStream(path))
+  } catch (error) {
+    throw new InputError(`${path} could not be written: ${messageOf(error)}`, { cause: error })
+  }
+  return `Wrote ${path}\n`
+}
