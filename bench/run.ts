@@ -8,6 +8,7 @@ const BENCHMARKS = [
   "long-run",
   "eval",
   "guard",
+  "guard-http",
   "serve",
   "coverage",
   "gate",

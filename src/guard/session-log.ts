@@ -24,6 +24,8 @@ export class SessionLog {
   /** Calls that are still pending, but whose result is no longer expected: aborted, overdue, or being reconciled. */
   readonly givenUp = new WeakSet<ToolStep>()
   #returns = 0
+  /** The number of the latest step in which the user spoke. */
+  #lastUser = 0
 
   constructor(settings: GuardSettings, state: SessionState) {
     this.settings = settings
@@ -32,13 +34,37 @@ export class SessionLog {
     this.limits = this.engine.history.usage.keeper = new SessionLimits(settings, state.id)
     const returns = returnsByStep(state.steps)
     for (const [index, step] of state.steps.entries()) {
-      this.engine.observe(step)
-      for (const call of returns.get(index) ?? []) {
-        this.engine.complete(call)
-        this.#returns++
-      }
+      this.#observe(step)
+      for (const call of returns.get(index) ?? []) this.#restoreEnding(call)
     }
     this.limits.isRestoring = false
+  }
+
+  /** Takes in a step as another process recorded it: the next one, or a later state of a pending call. */
+  catchUp(recorded: Step): void {
+    const { steps } = this.state
+    const known = steps[Number(recorded.id) - 1]
+    const step = known ? Object.assign(known, recorded) : recorded
+    this.limits.isRestoring = true
+    if (!known) {
+      steps.push(step)
+      this.#observe(step)
+    }
+    if (step.kind === "tool") {
+      this.givenUp.delete(step)
+      if (step.status !== "pending") this.#restoreEnding(step)
+    }
+    this.limits.isRestoring = false
+  }
+
+  #observe(step: Step): void {
+    if (step.kind === "user") this.#lastUser = Number(step.id)
+    this.engine.observe(step)
+  }
+
+  #restoreEnding(call: ToolStep): void {
+    this.engine.complete(call)
+    this.#returns++
   }
 
   /** Ends a call whose result will not come. */
@@ -56,7 +82,7 @@ export class SessionLog {
   add(step: Step): void {
     this.state.steps.push(step)
     this.state.revision++
-    this.engine.observe(step)
+    this.#observe(step)
     traceStep(this, step)
   }
 
@@ -95,7 +121,7 @@ export class SessionLog {
   /** A call that still runs once it was given up, or the conversation has gone on, is as doubtful as one that timed out. */
   #isAwaited(call: ToolStep): boolean {
     if (call.status !== "pending" || this.givenUp.has(call)) return false
-    return this.state.steps.slice(Number(call.id)).every(({ kind }) => kind !== "user")
+    return this.#lastUser < Number(call.id)
   }
 
   runState(subject: Subject = {}): RunState {

@@ -45,19 +45,23 @@ export function timedSpan(log: SessionLog, { key, ...body }: SpanBody, start: nu
   return { ...body, id, start, end, attributes }
 }
 
-/** For each session, what its first `read` steps gave away. */
-const learned = new WeakMap<SessionLog, { secrets: Secrets; read: number }>()
+/** For each session, what its first `read` steps gave away, and the places of those that had no result then. */
+const learned = new WeakMap<SessionLog, { secrets: Secrets; read: number; pending: number[] }>()
 
 /** What the session has met so far, for its spans and the host's logs. `data` is what no step holds yet. */
 export function secretsOfSession(log: SessionLog, data?: unknown): Secrets {
   const { steps, context, system } = log.state
-  const { secrets, read } = learned.get(log) ?? {
+  const { secrets, read, pending } = learned.get(log) ?? {
     secrets: new Secrets(foundIn({ id: "", steps: [], context, system })),
     read: 0,
+    pending: [],
   }
-  // A call is read again until it has its result, and so is the step before, as a question tells of its answer.
-  const pending = steps.findIndex((step, at) => at >= read && step.kind === "tool" && step.status === "pending")
-  learned.set(log, { secrets, read: pending < 0 ? steps.length : pending })
+  const isPending = (at: number): boolean => (steps[at] as ToolStep).status === "pending"
+  // A call is read again once it has its result, and with the step before, as a question tells of its answer.
+  for (const at of pending)
+    if (!isPending(at)) secrets.add(foundIn({ id: "", steps: steps.slice(Math.max(0, at - 1), at + 2) }))
+  const unread = Array.from({ length: steps.length - read }, (_, at) => read + at)
+  learned.set(log, { secrets, read: steps.length, pending: [...pending, ...unread].filter(isPending) })
   const found = foundIn({ id: "", steps: steps.slice(Math.max(0, read - 1)), vars: { data } })
   return secrets.add({ ...found, guarded: guardedSecrets(log.runState()) })
 }

@@ -12,7 +12,7 @@ import { redactPiece } from "./redact-piece.ts"
 import { SCORE_EVENT } from "./score-piece.ts"
 
 const LIMIT = { records: RUN_LIMIT.records, mib: RUN_LIMIT.bytes / 2 ** 20 }
-const NO_LIMIT: TraceSize = { records: Infinity, bytes: Infinity }
+export const NO_LIMIT: TraceSize = { records: Infinity, bytes: Infinity }
 
 /** Redacts pieces and stores them durably. Gives a reason for each record that was refused. */
 export async function receive(
@@ -46,7 +46,7 @@ async function keep(
   return store.traffic.receive(arrivals, { now: Date.now(), wait, limit })
 }
 
-function arrivalOf(sent: Piece, redactor: Redactor, key: Uint8Array): Arrival {
+export function arrivalOf(sent: Piece, redactor: Redactor, key: Uint8Array): Arrival {
   const plain = JSON.stringify(sent)
   const piece = redactor.mayChange(plain) ? redactPiece(sent, redactor) : sent
   const json = piece === sent ? plain : JSON.stringify(piece)

@@ -82,6 +82,20 @@ test("a confirmation is for one run of one call in one session", async () => {
   for (const to of ["bob", "eve"]) expect((await call("send_email", { to })).status).toBe("needs_confirmation")
 })
 
+test("a check runs nothing, and asks for a confirmation once", async () => {
+  const { post, call, learn } = await begun(await guarded())
+  const check = (tool, args) => post("check", { tool, args, callId: "c" })
+  expect(await check("refund", { id: "A" })).toMatchObject({ status: "denied", rules: ["known-order"] })
+  await learn("A")
+  for (const _ of [1, 2]) expect(await check("refund", { id: "A" })).toEqual({ status: "allowed" })
+  const held = await check("send_email", { to: "bob" })
+  expect(await check("send_email", { to: "bob" })).toEqual(held)
+  await post("confirm", { confirmation: held.confirmation.id })
+  expect(await check("send_email", { to: "bob" })).toEqual({ status: "allowed" })
+  expect((await call("send_email", { to: "bob" })).status).toBe("allowed")
+  expect(await post("user", { text: null })).toEqual({ status: "ok" })
+})
+
 test("a retry keeps the key and is bounded, and a doubtful write is settled in place of one", async () => {
   const { post, call, learn, state } = await begun(await guarded())
   await learn("A")
@@ -139,8 +153,84 @@ test("parallel requests to two servers on one store pass `once` once, and lose n
   expect(new Set(copies.map(({ call }) => call))).toEqual(new Set(["18"]))
 })
 
+/** From now on, only a server that has the session open can answer. */
+const loseFirstEntry = ({ place }) => query(place.store, "delete from guard_entries where place = 0")
+
+test("two servers that take turns read only what they lack, and neither a refusal nor a limit makes them start over", async () => {
+  const limit = "  - { id: two-a-day, before: pay, limit: { max: 2, within: 24h } }"
+  const first = await guarded({ files: { "p.yaml": POLICY + limit } })
+  const clients = [await begun(first), client(await guarded({ place: first.place }))]
+  await clients[0].learn("A")
+  await clients[1].state()
+  await loseFirstEntry(first)
+  let turn = 0
+  const next = () => clients[turn++ % 2]
+
+  const { call: id } = await next().call("refund", { id: "A" }, { requestId: "refund" })
+  expect(await next().post("result", { call: id, error: BUSY })).toMatchObject({ status: "retry", attempt: 2 })
+  expect(await next().post("result", { call: id, error: BUSY })).toMatchObject({ status: "retry", attempt: 3 })
+  expect((await next().post("result", { call: id, error: { message: "timeout" } })).status).toBe("unknown")
+  expect(await next().post("result", { call: id, result: 1 })).toEqual(refused(409, "does not wait"))
+  expect(await next().call("refund", { id: "A" }, { requestId: "refund" })).toEqual(refused(409, "Do not run"))
+  expect(await next().post("settle", { operation: id, committed: true })).toEqual({ status: "ok" })
+  expect((await next().call("refund", { id: "A" })).rules).toEqual(["one-refund"])
+
+  const { confirmation } = await next().call("send_email", { to: "bob" })
+  expect(await next().post("confirm", { confirmation: confirmation.id })).toEqual({ status: "ok" })
+  const sent = await next().call("send_email", { to: "bob" }, { timeoutMs: 1 })
+  await eventually(async () => expect((await next().state()).unsettled).toHaveLength(1))
+  expect(await next().post("settle", { operation: sent.call, committed: false })).toEqual({ status: "ok" })
+  expect((await next().call("send_email", { to: "bob" })).status).toBe("needs_confirmation")
+
+  await clients[0].learn("B")
+  const paid = []
+  for (const invoice of [1, 2, 3, 4]) paid.push((await clients[0].call("pay", { invoice })).status)
+  expect(paid).toEqual(["allowed", "allowed", "denied", "denied"])
+  expect((await clients[1].call("refund", { id: "B" })).status).toBe("allowed")
+})
+
+test("a session that was deleted and begun again knows nothing of the old one, on any server", async () => {
+  const first = await guarded()
+  const [one, other] = [await begun(first), client(await guarded({ place: first.place }))]
+  // The new session is shorter than the one that the first server has open, as long, and longer.
+  for (const messages of [0, 2, 9]) {
+    await one.learn("A")
+    await first.request("/api/runs?conversation=c1", { method: "DELETE" })
+    await other.post("begin")
+    for (let count = 0; count < messages; count++) await other.post("user", { text: "hello" })
+    expect((await one.post("check", { tool: "refund", args: { id: "A" } })).rules).toEqual(["known-order"])
+    await first.request("/api/runs?conversation=c1", { method: "DELETE" })
+    await one.post("begin")
+  }
+})
+
+test("a session whose entries were dropped or reordered is refused", async () => {
+  const first = await guarded()
+  const changes = [
+    [],
+    ["delete from guard_entries where place = 0 and"],
+    ["delete from guard_entries where place = 2 and"],
+    ["delete from guard_entries where place = 3 and"],
+    [
+      "update guard_entries set place = 9 where place = 1 and",
+      "update guard_entries set place = 1 where place = 2 and",
+      "update guard_entries set place = 2 where place = 9 and",
+    ],
+  ]
+  for (const [at, statements] of changes.entries()) {
+    const { learn } = await begun(first, `c${at}`)
+    for (const id of ["A", "B"]) await learn(id)
+    const own = `session = (select id from guard_sessions where conversation = 'c${at}')`
+    for (const statement of statements) await query(first.place.store, `${statement} ${own}`)
+  }
+  const second = await guarded({ place: first.place })
+  const answers = await Promise.all(changes.map((_, at) => client(second, `c${at}`).call("refund", { id: "B" })))
+  expect(answers.map(({ code, status }) => code ?? status)).toEqual(["allowed", 503, 503, 503, 503])
+})
+
 test("a request that is sent again gets its first answer, and is carried out once", async () => {
-  const { post, call } = await begun(await guarded())
+  const server = await guarded()
+  const { post, call } = await begun(server)
   const twice = async (route, body) => {
     const answer = await post(route, { ...body, requestId: route })
     expect(await post(route, { ...body, requestId: route })).toEqual(answer)
@@ -151,6 +241,10 @@ test("a request that is sent again gets its first answer, and is carried out onc
   expect(await twice("result", { call: "2", error: BUSY })).toMatchObject({ status: "retry", attempt: 2 })
   expect(await call("get_order", undefined, { requestId: "call" })).toEqual(refused(409, "Do not run"))
   expect(await post("user", { text: "other", requestId: "user" })).toEqual(refused(409, "another request"))
+  // The session, the user's words, the decision and the attempt.
+  expect(await query(server.place.store, "select conversation, records from traces")).toEqual([
+    { conversation: "c1", records: 4 },
+  ])
 })
 
 test("a secret is denied in a reply, and no part of it is cleared in a streamed one", async () => {
@@ -192,23 +286,25 @@ test("beginning again resumes, but never on other terms", async () => {
     expect(await post("begin", { [name]: value })).toEqual(refused(409, `another "${name}"`))
 })
 
-test("sessions are unreadable on disk, refused when damaged, and deleted by ids that are redacted", async () => {
+test("what is redacted is unreadable on disk, and sessions are refused when damaged, and deleted by ids that are redacted", async () => {
   const server = await guarded({}, ["--redact", "(?i)tel-\\d+"])
   const sessions = [
     await begun(server, "tel-111"),
     await begun(server, "c2", { user: "tel-222" }),
     await begun(server, "c3"),
   ]
-  for (const { post } of sessions) await post("user", { text: "a private remark" })
+  for (const { post } of sessions) await post("user", { text: `I am tel-333, and my key is ${SECRET}` })
   const bytes = (await bytesIn(server.place.store)).toString("latin1")
   expect(bytes).toContain("[redacted:")
-  expect(bytes).not.toMatch(/private remark|tel-\d/)
+  expect(bytes).not.toMatch(/Zq8Lm3Vx7|tel-\d/)
   expect((await client(server, "TEL-111").post("user", { text: "" })).code).toBe(404)
 
   for (const query of ["conversation=tel-111", "user=tel-222"])
     await server.request(`/api/runs?${query}`, { method: "DELETE" })
   const codes = () => Promise.all(sessions.map(async ({ call }) => (await call("get_order")).code))
   expect(await codes()).toEqual([404, 404, undefined])
+  for (const table of ["(select distinct session from guard_entries) as own", "traces"])
+    expect(await query(server.place.store, `select 1 from ${table}`)).toHaveLength(1)
   await query(server.place.store, "update guard_sessions set body = substr(body, 2)")
   expect(await codes()).toEqual([404, 404, 503])
   await eventually(() => expect(server.log()).toContain("damaged"))
@@ -224,16 +320,16 @@ test("the routes need a policy and the full token", async () => {
 })
 
 test("bad input and a full session are refused, and a full session still takes a result", async () => {
-  const { post, call } = await begun(await guarded())
+  const { post, call } = await begun(await guarded({}, ["--settle", "1m"]))
   const deep = JSON.parse(`${"[".repeat(101)}${"]".repeat(101)}`)
   expect(await call("pay", deep)).toEqual(refused(400, "nested more than 100"))
   expect(await post("user", { text: "hi", requestId: undefined })).toEqual(refused(400, "requestId"))
   const { call: id } = await call("pay", { invoice: 1 })
   expect(await post("result", { call: id })).toEqual(refused(400, 'either "result" or "error"'))
   expect(await post("result", { call: "__proto__", result: 1 })).toEqual(refused(409, "does not wait"))
-  const text = "x".repeat(1_000_000)
-  for (let count = 0; count < 4; count++) expect(await post("user", { text })).toEqual({ status: "ok" })
-  expect(await post("user", { text })).toEqual(refused(413, "4 MiB"))
+  const text = " ".repeat(1_040_000)
+  for (let count = 0; count < 33; count++) expect(await post("user", { text })).toEqual({ status: "ok" })
+  expect(await post("user", { text })).toEqual(refused(413, "32 MiB"))
   expect(await post("result", { call: id, result: text })).toEqual({ status: "ok" })
   expect(await post("user", { text: text + text })).toEqual(refused(413, "1 MiB"))
 })

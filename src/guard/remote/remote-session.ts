@@ -2,10 +2,11 @@ import { ToolError } from "../../base/errors.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import { isWrite } from "../../policy/tools.ts"
+import type { Step as AnyStep } from "../../run/run.ts"
 import type { SpentConfirmations } from "../confirmations.ts"
 import { clearing } from "../guard-stream.ts"
 import { type Admitted, runAttempt } from "../run-call.ts"
-import { readSaved } from "../saved-session.ts"
+import { type ConfirmationRequest, readSaved, type SessionState } from "../saved-session.ts"
 import { GuardedSession } from "../session.ts"
 import { SessionLog } from "../session-log.ts"
 import type { GuardSettings } from "../settings.ts"
@@ -23,7 +24,19 @@ export interface GuardAnswer {
 /** The guard's own session, and by step id the calls that were allowed and have not ended. */
 export interface RemoteState {
   saved: SavedSession
-  running: Record<string, { idempotencyKey: string; timeoutMs: number; dueAt: number }>
+  running: Record<string, Running>
+}
+
+interface Running {
+  idempotencyKey: string
+  timeoutMs: number
+  dueAt: number
+}
+
+/** What one request did to a session, but for its confirmations. */
+export interface RemoteChange extends Pick<SessionState, "revision" | "policy"> {
+  /** The call that it tried again or ended, then those that it added. A call that runs has its terms beside it. */
+  steps: { step: AnyStep; running?: Running }[]
 }
 
 type Step = Admitted<unknown, unknown>["step"]
@@ -35,11 +48,14 @@ const OVERDUE = "its result was not reported in time"
  * that is. Requests reach it through `applyRequest`.
  */
 export class RemoteSession {
-  readonly core: GuardedSession
+  core: GuardedSession
   readonly #log: SessionLog
-  readonly #running: Map<string, RemoteState["running"][string] & { step: Step }>
+  readonly #running: Map<string, Running & { step: Step }>
   #decision?: Decision
   #waitMs = 0
+  /** Of the latest request: the earlier call that it changed, and how many steps there were before it. */
+  #changed?: Step
+  #stepsBefore = 0
   #lastRequest: Promise<unknown> = Promise.resolve()
 
   constructor(guard: Guard, settings: GuardSettings, { saved, running }: RemoteState, spent?: SpentConfirmations) {
@@ -64,6 +80,8 @@ export class RemoteSession {
     const answer = this.#lastRequest.then(async () => {
       this.#decision = undefined
       this.#waitMs = 0
+      this.#changed = undefined
+      this.#stepsBefore = this.steps
       for (const step of this.#overdueWrites) this.#log.givenUp.add(step)
       const answer = await request()
       await this.#log.limits.idle
@@ -80,6 +98,45 @@ export class RemoteSession {
   get state(): RemoteState {
     const running = [...this.#running].map(([id, { step: _, ...call }]) => [id, call])
     return { saved: this.#log.state, running: Object.fromEntries(running) }
+  }
+
+  /** It holds the session's own objects, so it must be written out before the next request. */
+  get lastChange(): RemoteChange {
+    const { revision, policy, steps } = this.#log.state
+    const changed = [...(this.#changed ? [this.#changed] : []), ...steps.slice(this.#stepsBefore)]
+    return {
+      revision,
+      policy,
+      steps: changed.map((step) => {
+        const { step: runs, ...running } = this.#running.get(step.id) ?? {}
+        return runs ? { step, running: running as Running } : { step }
+      }),
+    }
+  }
+
+  /** Takes in what requests did to another copy of this session, and the confirmations that they left. */
+  catchUp(changes: readonly RemoteChange[], confirmations: ConfirmationRequest[]): void {
+    const { state } = this.#log
+    for (const { revision, policy, steps } of changes) {
+      Object.assign(state, { revision, policy })
+      for (const { step, running } of steps) {
+        this.#log.catchUp(step)
+        if (running) this.#running.set(step.id, { ...running, step: state.steps[Number(step.id) - 1] as Step })
+        else this.#running.delete(step.id)
+      }
+    }
+    state.confirmations = confirmations
+    // It voids those that were asked for under another policy.
+    this.core = new GuardedSession(this.core.guard, this.#log)
+  }
+
+  /** Those that wait, and those that were granted and not used. */
+  get confirmationRequests(): readonly ConfirmationRequest[] {
+    return this.#log.state.confirmations
+  }
+
+  get revision(): number {
+    return this.#log.state.revision
   }
 
   get steps(): number {
@@ -110,6 +167,7 @@ export class RemoteSession {
       throw new Refusal(409, message("call_not_running"))
     }
     const { step, idempotencyKey, timeoutMs } = running
+    this.#changed = step
     const execute = (): unknown => {
       if (error) throw new ToolError(error.message, error)
       return result
@@ -127,10 +185,11 @@ export class RemoteSession {
   }
 
   async settle({ operation, committed, result }: GuardRequest<"settle">): Promise<void> {
-    const overdue = this.#isOverdue(operation) && this.#running.get(operation)
+    const overdue = this.#overdueWrites.find(({ id }) => id === operation)
     if (overdue) {
+      this.#changed = overdue
       this.#running.delete(operation)
-      this.#log.abandon(overdue.step, OVERDUE)
+      this.#log.abandon(overdue, OVERDUE)
     }
     await this.core.settle(operation, committed ? { committed, result } : { committed })
   }

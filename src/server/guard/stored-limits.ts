@@ -1,11 +1,11 @@
 import type { LimitShare, LimitStorage, Reservation } from "../../guard/types.ts"
-import { toAmount } from "../../policy/limits/amount.ts"
+import { amountText, toAmount } from "../../policy/limits/amount.ts"
 import type { Policy } from "../../policy/policy.ts"
 import type { ShareChange } from "../../store/guard-shares.ts"
 
 /**
- * The limits across conversations, for one request. Nothing waits for the store while the policy runs, so a limit is
- * taken to have room until the store says otherwise. The session's write checks that under a lock, and stores the
+ * The limits across conversations, for one session. Nothing waits for the store while the policy runs, so a total is
+ * taken to be as the session last saw it, or else 0. The session's write checks that under a lock, and stores the
  * shares with the session. If it was wrong, nothing is stored, and the request is decided again with the true totals.
  */
 export class StoredLimits implements LimitStorage {
@@ -23,11 +23,16 @@ export class StoredLimits implements LimitStorage {
   }
 
   /** Forgets all of the last try but the totals that it learned. */
-  begin(): this {
+  begin(): void {
     this.#asked.clear()
     this.#taken.clear()
     this.#givenBack = []
-    return this
+  }
+
+  /** The store has taken the change, so its shares now count. */
+  noteStored(): void {
+    for (const share of this.#taken.values())
+      this.#totals.set(this.#accountOf(share), amountText(this.#totalWith(share)))
   }
 
   used(shares: LimitShare[]): string[] {
@@ -76,7 +81,11 @@ export class StoredLimits implements LimitStorage {
   /** By the rule's own `max`: a share has none in shadow mode, where the answer still says what the guard would do. */
   #fits(share: LimitShare): boolean {
     const max = this.#policy.rules.find(({ id }) => id === share.rule)?.condition.limit?.max as bigint
-    return (toAmount(this.#totalOf(share)) as bigint) + (toAmount(share.amount) as bigint) <= max
+    return this.#totalWith(share) <= max
+  }
+
+  #totalWith(share: LimitShare): bigint {
+    return (toAmount(this.#totalOf(share)) as bigint) + (toAmount(share.amount) as bigint)
   }
 
   #totalOf(share: LimitShare): string {

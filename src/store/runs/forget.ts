@@ -36,8 +36,11 @@ export async function deleteSome(
   const own = anonymous.length > 0 ? [] : await runs.limit(AT_ONCE).execute()
   const ids = [...own.map(({ id }) => id), ...loose.flatMap(({ run }) => run ?? [])]
   if (ids.length + loose.length === 0) {
-    await sessions.execute()
-    return undefined
+    const { numDeletedRows } = await transaction
+      .deleteFrom("guard_sessions")
+      .where("id", "in", sessions.limit(AT_ONCE))
+      .executeTakeFirstOrThrow()
+    return numDeletedRows < AT_ONCE ? undefined : 0
   }
   const deleting = transaction.deleteFrom("traces").returning(["seq", "id"])
   const tracesGone = [
@@ -111,7 +114,7 @@ function anonymousTurns(transaction: Queries, user: string) {
 function named(transaction: Queries, what: Forgetting) {
   const runs = servedRuns(transaction).select("id")
   const traces = transaction.selectFrom("traces").select(["seq", "run"])
-  const sessions = transaction.deleteFrom("guard_sessions")
+  const sessions = transaction.selectFrom("guard_sessions").select("id")
   if ("before" in what) {
     return {
       // What has just arrived for an old run must not go with it.

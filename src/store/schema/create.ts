@@ -29,7 +29,8 @@ export async function createTable(
       let made = type.endsWith("?") ? plain : plain.notNull()
       if (key.length === 1 && column === key[0]) made = made.primaryKey()
       // A foreign key would delete row by row what dropping a partition takes at once.
-      if (owner && column === key[0] && !isPartitioned) return made.references(`${owner}.seq`).onDelete("cascade")
+      if (owner && column === key[0] && !isPartitioned)
+        return made.references(`${owner}.${TABLES[owner].key[0]}`).onDelete("cascade")
       return references[column] ? made.references(references[column]) : made
     }
     table = table.addColumn(column, types[type.replace("?", "") as ColumnType], constrain)

@@ -3,6 +3,7 @@ import type { Database, Queries } from "../database.ts"
 import { createSchema } from "./create.ts"
 import { toVersion7 } from "./version-7.ts"
 import { toVersion8 } from "./version-8.ts"
+import { toVersion9 } from "./version-9.ts"
 
 type Migration = (transaction: Queries, ddl: Database["ddl"]) => Promise<void>
 
@@ -10,7 +11,7 @@ type Migration = (transaction: Queries, ddl: Database["ddl"]) => Promise<void>
 const OLDEST = 6
 
 /** Each makes the next version. Add to the end, and never change what a released one does. */
-export const MIGRATIONS: readonly Migration[] = [toVersion7, toVersion8]
+export const MIGRATIONS: readonly Migration[] = [toVersion7, toVersion8, toVersion9]
 
 /** Makes the store, or brings it up to date, in one transaction, so that an interruption leaves it as it was. */
 export async function migrate(database: Database, migrations = MIGRATIONS): Promise<void> {

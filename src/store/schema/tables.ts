@@ -21,7 +21,7 @@ export interface TableDefinition {
   key: readonly string[]
   references?: Record<string, string>
   /** Its rows are deleted with the row of this table that their first column names. */
-  owner?: "traces" | "runs"
+  owner?: "traces" | "runs" | "guard_sessions"
   /** It is one of the tables that hold nearly all of the bytes, which PostgreSQL keeps a day to a partition. */
   bulky?: true
   /** Named indexes, which a migration can replace without copying the table. */
@@ -219,7 +219,7 @@ export const TABLES = {
     bulky: true,
     indexes: { trace: { on: ["trace", "digest"], unique: true } },
   },
-  /** Sessions of the guard over HTTP, encrypted. */
+  /** Sessions of the guard over HTTP, each with its latest entry, encrypted. */
   guard_sessions: {
     columns: {
       id: "text",
@@ -232,6 +232,13 @@ export const TABLES = {
     },
     key: ["id"],
     indexes: { conversation: { on: ["conversation"] }, person: { on: ["person"] }, updated_at: { on: ["updated_at"] } },
+  },
+  /** The earlier entries of a session, from place 0. */
+  guard_entries: {
+    columns: { session: "text", place: "integer", encoding: "text", body: "bytes" },
+    key: ["session", "place"],
+    owner: "guard_sessions",
+    indexes: { session: { on: ["session", "place"], unique: true } },
   },
   /**
    * What the guard's calls took of limits across conversations. They outlast their sessions, so nothing here names a
@@ -322,5 +329,5 @@ export type Schema = { [Name in TableName]: RowOf<(typeof TABLES)[Name]["columns
 
 /** Each bulky table, with its column that holds the `seq` of its owner. */
 export const BULKY = Object.entries<TableDefinition>(TABLES).flatMap(([table, { bulky, key, owner }]) =>
-  bulky && owner ? { table, key: key[0] as string, owner } : [],
+  bulky && owner && owner !== "guard_sessions" ? { table, key: key[0] as string, owner } : [],
 )
