@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto"
 import { expect, test } from "vitest"
 import { eventually, serve } from "../support/server.ts"
+import { traces, turn } from "../support/spans.ts"
 import { bytesIn, query } from "../support/stores.ts"
 
 const SECRET = "sk-proj-Zq8Lm3Vx7Tb1Nc5Rd9Hy2Kf6"
@@ -163,8 +164,8 @@ test("two servers that take turns read only what they lack, and neither a refusa
   await clients[0].learn("A")
   await clients[1].state()
   await loseFirstEntry(first)
-  let turn = 0
-  const next = () => clients[turn++ % 2]
+  let turns = 0
+  const next = () => clients[turns++ % 2]
 
   const { call: id } = await next().call("refund", { id: "A" }, { requestId: "refund" })
   expect(await next().post("result", { call: id, error: BUSY })).toMatchObject({ status: "retry", attempt: 2 })
@@ -269,6 +270,38 @@ test("shadow mode allows everything once, and says what it would have done", asy
   expect((await post("result", { call: refund.call, error: BUSY })).status).toBe("failed")
   expect(await call("send_email")).toMatchObject({ status: "allowed", shadow: { action: "confirm" } })
   expect(await post("reply", { text: SECRET })).toMatchObject({ status: "ok", shadow: { action: "deny" } })
+})
+
+test("decisions make a run alone, and join the conversation's telemetry, whichever comes first", async () => {
+  const server = await guarded()
+  const told = { say: "Refund A", calls: [["refund", { id: "A" }, "It was denied."]], reply: "I cannot." }
+  const send = (conversation) => server.send(traces(turn({ ...told, conversation, at: Date.now() })))
+  await send("before")
+  await server.runs()
+  for (const id of ["alone", "before", "after", "shadow"]) {
+    const { post, call } = await begun(server, id, { user: "ann", mode: id === "shadow" ? id : "enforce" })
+    await post("user", { text: told.say })
+    const refund = await call("refund", { id: "A" })
+    if (refund.call) await post("result", { call: refund.call, result: "refunded" })
+    await post("reply", { text: told.reply })
+  }
+  await server.runs()
+  await send("after")
+  const runs = await Promise.all((await server.runs()).map(({ id }) => server.get(`/api/runs/${id}`)))
+  const shown = runs.map(({ conversationId, user, input, steps, grade }) => [
+    conversationId,
+    user,
+    input,
+    steps.filter(({ kind }) => kind === "tool").map(({ status, guard }) => [status, guard.action, guard.rules]),
+    grade.process.status,
+  ])
+  const denied = ["ann", told.say, [["denied", "deny", ["known-order"]]], "fail"]
+  expect(shown.sort()).toEqual([
+    ["after", ...denied],
+    ["alone", ...denied],
+    ["before", ...denied],
+    ["shadow", "ann", told.say, [["ok", "deny", ["known-order"]]], "fail"],
+  ])
 })
 
 test("beginning again resumes, but never on other terms", async () => {

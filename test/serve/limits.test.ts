@@ -61,10 +61,13 @@ test("a request that the session cannot store takes no share, and a confirmed ca
   const policy = "rules: [{ id: one, before: refund, limit: { max: 1, within: 1h }, otherwise: confirm }]"
   const server = await limited({ files: { "p.yaml": policy } })
   const full = await sessionOn(server, "ann", { session: "full" })
-  const text = "x".repeat(1_000_000)
-  for (let turns = 0; turns < 4; turns++) await full.post("user", { text })
-  const large = { session: "full", requestId: "large", tool: "refund", args: { text } }
-  expect((await server.post("/api/guard/call", large)).status).toBe(413)
+  // The place that the next request needs is taken.
+  await query(server.place.store, "insert into guard_entries select id, 0, encoding, body from guard_sessions")
+  const unstored = { session: "full", requestId: "1", tool: "refund" }
+  expect((await server.post("/api/guard/call", unstored)).ok).toBe(false)
+  await query(server.place.store, "delete from guard_entries")
+  expect(await full.post("reply", { text: "Hello" })).toEqual({ status: "ok" })
+  expect(await query(server.place.store, "select records from traces")).toEqual([{ records: 2 }])
 
   const { call, post } = await sessionOn(server, "bob")
   expect(await statusOf(call("refund"))).toBe("allowed")
@@ -78,6 +81,8 @@ test("traced runs get the verdicts that `grade` gives them, in a preview too, wh
   const server = await limited()
   const guarded = await sessionOn(server, "ann")
   for (let calls = 0; calls < 3; calls++) await guarded.call("refund")
+  // The guard's shares stay.
+  await server.request("/api/runs?user=ann", { method: "DELETE" })
   const start = Date.now() - HOUR
   for (const minute of [5, 4, 3, 2, 1]) {
     const spans = turn({ user: `turn ${minute}`, at: start + minute * 60_000, calls: [["refund", { minute }, "done"]] })

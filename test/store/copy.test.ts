@@ -38,6 +38,7 @@ test("a folder's store is copied whole, and is served on as if nothing had happe
   await old.post("/api/guard/begin", { session: "s" })
   const paid = await old.post("/api/guard/call", { session: "s", requestId: "r", tool: "pay", args: {} })
   expect(await paid.json()).toMatchObject({ status: "allowed" })
+  await judgedRuns(old)
   await eventually(async () => expect((await old.get("/api/signals")).undelivered).toHaveLength(1))
   const exported = await textOf(old, "/api/export")
   await old.stop()

@@ -24,8 +24,9 @@ export class OpenSession {
   readonly #confirmations: Map<string, ConfirmationRequest>
 
   constructor([guard, settings]: [Guard, GuardSettings], limits: StoredLimits, first: FirstEntry) {
-    const { context, system, confirmations } = first.saved as SessionState
-    const spans = { whole: true, receive: (span: GuardSpan) => this.spans.push(span) }
+    const { context, system, confirmations, steps } = first.saved as SessionState
+    // Steps from before version 9 have no spans, and a run of only the later ones would be blamed for what it lacks.
+    const spans = { whole: true, receive: (span: GuardSpan) => steps.length === 0 && this.spans.push(span) }
     this.remote = new RemoteSession(guard, { ...settings, limits, spans }, first)
     this.limits = limits
     this.terms = { mode: first.mode, user: first.user, context, system }
