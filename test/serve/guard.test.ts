@@ -277,7 +277,6 @@ test("decisions make a run alone, and join the conversation's telemetry, whichev
   const told = { say: "Refund A", calls: [["refund", { id: "A" }, "It was denied."]], reply: "I cannot." }
   const send = (conversation) => server.send(traces(turn({ ...told, conversation, at: Date.now() })))
   await send("before")
-  await server.runs()
   for (const id of ["alone", "before", "after", "shadow"]) {
     const { post, call } = await begun(server, id, { user: "ann", mode: id === "shadow" ? id : "enforce" })
     await post("user", { text: told.say })
@@ -285,7 +284,7 @@ test("decisions make a run alone, and join the conversation's telemetry, whichev
     if (refund.call) await post("result", { call: refund.call, result: "refunded" })
     await post("reply", { text: told.reply })
   }
-  await server.runs()
+  await server.settled()
   await send("after")
   const runs = await Promise.all((await server.runs()).map(({ id }) => server.get(`/api/runs/${id}`)))
   const shown = runs.map(({ conversationId, user, input, steps, grade }) => [
