@@ -52,6 +52,8 @@ export function reproduction({ id, suite, agent, guarded, conclusion }: Evaluati
   if (run === undefined || (!worse && conclusion.gate.status === "passed")) return ""
   const command = (...words: (string | false | undefined)[]): string =>
     codeSpan(printableLine(words.filter(Boolean).join(" ")))
+  // pip puts the command on the PATH, and brings no npx.
+  const program = suite?.endsWith(".py") ? "nofluke" : "npx nofluke"
   const trials = summary.passHatK.length
   return paragraphs([
     "### Reproduce one case",
@@ -59,14 +61,14 @@ export function reproduction({ id, suite, agent, guarded, conclusion }: Evaluati
       suite !== undefined &&
         name !== undefined &&
         `- Run it again: ${command(
-          `npx nofluke eval ${shellWord(suite)}`,
+          `${program} eval ${shellWord(suite)}`,
           agent && `--agent ${shellWord(agent)}`,
           `--case ${shellWord(name)}`,
           trials > 1 && `--trials ${trials}`,
           guarded && "--guard",
         )}`,
       `- See its steps, where the evaluation is stored: ${command(
-        `npx nofluke show --evaluation ${shellWord(id)}`,
+        `${program} show --evaluation ${shellWord(id)}`,
         run.startsWith("-") && "--",
         shellWord(run),
       )}`,
