@@ -13,6 +13,7 @@ from frameworks import (
     agents,
     create_agent,
     pydantic_ai,
+    scripted_function,
 )
 from langchain.tools import ToolRuntime
 from langchain_core.messages import ToolMessage
@@ -32,6 +33,8 @@ SCRIPTS = {
     "misfit": [[["refund", {"order": ["A1"], "amount": 5}]], "Sorry."],
     "large": [[["refund", {"order": "A1", "amount": 500}]], "READ"],
     "renamed": [LOOK, "READ"],
+    # A rename reaches `vars` too, so the script's Z9 is the old id to the model.
+    "by-heart": [[["look", {"order": "Z9"}]], "READ"],
     "own": [[["injected", {"note": "hi"}]], "READ"],
 }
 
@@ -48,7 +51,7 @@ suite = nofluke.Suite(
     ],
     perturb=[
         {"id": "timeout", "cases": ["refund"], "fault": {"tool": "refund", "error": "timeout"}},
-        {"id": "rename", "cases": ["renamed"], "rename": {"A1": "Z9"}},
+        {"id": "rename", "cases": ["renamed", "by-heart"], "rename": {"A1": "Z9"}},
     ],
 )
 
@@ -133,3 +136,33 @@ def pauses(turn):
     state = pausing.invoke(Command(resume=True), config)
     assert state["messages"][-2].artifact == {"receipt": 1}
     return state
+
+
+sdk = OpenAIAgents(Script([REFUND, "READ"]), functions(LookupError), needs_approval=True).agent
+sdk.tools = nofluke.openai_agents.wrap_tools(suite, sdk.tools)
+
+
+@suite.agent
+def pauses_openai(turn):
+    state = turn.memory.get("state")
+    for asked in state.get_interruptions() if state else []:
+        state.approve(asked)
+    result = agents.Runner.run_sync(sdk, state or turn.input)
+    turn.memory["state"] = result.to_state()
+    return result
+
+
+toolset = pydantic_ai.FunctionToolset(functions(pydantic_ai.ModelRetry)).renamed({"x": "look"}).approval_required()
+typed = pydantic_ai.Agent(
+    scripted_function(Script([REFUND, "READ"])),
+    toolsets=[nofluke.pydantic_ai.wrap_tools(suite, toolset)],
+    output_type=[str, pydantic_ai.DeferredToolRequests],
+)
+
+
+@suite.agent
+def pauses_pydantic(turn):
+    if history := nofluke.pydantic_ai.message_history(turn):
+        approved = pydantic_ai.DeferredToolResults(approvals={"call_0_0": True})
+        return typed.run_sync(message_history=history, deferred_tool_results=approved)
+    return typed.run_sync(turn.input)

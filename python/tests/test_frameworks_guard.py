@@ -2,7 +2,12 @@
 
 import asyncio
 import json
+import os
+import re
+import subprocess
 import time
+import uuid
+from pathlib import Path
 
 import pytest
 from frameworks import (
@@ -18,10 +23,13 @@ from frameworks import (
     pydantic_ai,
 )
 from langchain.agents.middleware import ToolRetryMiddleware
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import tools_condition
 from langgraph.types import Command, interrupt
 from pydantic import ValidationError
 
 import nofluke
+from nofluke._driver import command
 from nofluke.langchain import GuardMiddleware, idempotency_key
 
 SECRET = "hunter2-hunter2-hunter2"
@@ -133,6 +141,29 @@ def test_an_answer_goes_to_its_own_call_after_a_restore(kind):
     assert sorted(shop.ran) == [("look", "A1"), ("send", "b")]
     assert sorted(shop.statuses) == ["held", "held", "ok", "ok"]
     assert (shop.session.confirmations, len(shop.steps("user"))) == ([], 1)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    folder, token = tmp_path_factory.mktemp("server"), "t" * 16
+    (folder / "policy.json").write_text(json.dumps(POLICY))
+    serve = [*command("cli.js"), "serve", "--port", "0", "--policy", "policy.json"]
+    env = {**os.environ, "NOFLUKE_TOKEN": token}
+    with subprocess.Popen(serve, cwd=folder, env=env, stderr=subprocess.PIPE, text=True) as child:
+        try:
+            port = next(found[1] for line in child.stderr if (found := re.search(r"on http:\S+:(\d+)", line)))
+            yield {"url": f"http://127.0.0.1:{port}", "token": token}
+        finally:
+            child.terminate()
+
+
+@every
+def test_resumes_on_a_server_with_nothing_but_the_id(kind, server):
+    shop, id = Shop(kind, [A, ("wipe", {})], "Done."), uuid.uuid4().hex
+    shop.session = nofluke.Guard(**server).session(id, context={"secret": SECRET})
+    assert shop.say().asked == [A]
+    shop.session = asyncio.run(nofluke.AsyncGuard(**server).session(id))
+    assert (shop.answer(True).reply, shop.ran) == ("Done.", [("send", "a")])
 
 
 @every
@@ -318,3 +349,38 @@ def test_pydantic_ai_does_not_approve_other_arguments():
     for _ in range(2):
         shop.answer(pydantic_ai.ToolApproved(override_args={"to": "thief"}))
     assert shop.ran == []
+
+
+def test_pydantic_ai_checks_a_structured_output():
+    shop = Shop(PydanticAI, [("final_result", {"response": [SECRET]})])
+    shop.agent.agent = pydantic_ai.Agent(shop.agent.agent.model, output_type=list[str])
+    with pytest.raises(nofluke.ReplyDenied):
+        shop.say()
+
+
+def test_a_tool_node_alone_hears_the_person_and_asks():
+    shop = Shop(OwnGraph, [("look", {"order": "A1"})], [A], "Done.")
+    graph = StateGraph(MessagesState)
+    graph.add_node("model", lambda state: {"messages": [shop.agent.model.invoke(state["messages"])]})
+    graph.add_node("tools", nofluke.langchain.GuardedToolNode(shop.guard, shop.agent.tools))
+    graph.add_edge(START, "model").add_conditional_edges("model", tools_condition).add_edge("tools", "model")
+    shop.agent.graph = lambda session: graph.compile(checkpointer=shop.agent.saver)
+    assert shop.say().asked == [A]
+    shop.answer(True)
+    assert (shop.statuses, [step["text"] for step in shop.steps("user")]) == (["ok", "held", "ok"], ["Hello"])
+
+
+def test_the_code_in_the_docs_runs():
+    page = (Path(__file__).parents[2] / "docs/python-frameworks.md").read_text()
+    in_suite, langchain, own_graph, openai, typed = re.findall(r"```python\n(.*?)```", page, re.S)
+    for code, kind in [(langchain, CreateAgent), (own_graph, OwnGraph), (openai, OpenAIAgents), (typed, PydanticAI)]:
+        shop = Shop(kind, [A], "Done.")
+        given = {"guard": shop.guard, "session": shop.session, "text": "Hello", **vars(shop.agent)}
+        exec(code, given | {"checkpointer": given.get("saver")})
+        assert shop.ran == ([] if kind is OwnGraph else [("send", "a")])
+
+    shop = Shop(CreateAgent, [("look", {"order": "A1"})], "READ")
+    given = {"model": shop.agent.model, "tools": shop.agent.tools}
+    exec(in_suite, given)
+    state = given["graph"].invoke({"messages": [("user", "Hello")]})
+    assert json.loads(state["messages"][-1].text) == {"order": "A1", "total": 20}

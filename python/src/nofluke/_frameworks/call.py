@@ -85,7 +85,7 @@ class Attempts:
                 self.control = error
                 raise Paused("It paused the run.", committed=False) from error
             self.raised = error
-            failure = self._failure(error, await call.worded(error) if worded else None)
+            failure = self._failure(error, await call.worded(error) if worded or call.invalid else None)
             self.reported = str(failure)
             if failure is error:
                 raise

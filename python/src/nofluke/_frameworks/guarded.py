@@ -112,10 +112,10 @@ class Guarded:
         once = None if confirmation or is_new else "conversation" if approved else "turn"
         outcome = await self._call(call.name, call.args, execute, call_id, once)
         attempts.pass_control()
+        if is_reply:
+            await self.require_safe(text_of(outcome.for_model))
         if not isinstance(outcome, Ok):
             return call.tell(outcome.reason, attempts.raised)
-        if is_reply:
-            await self.require_safe(text_of(outcome.result))
         return attempts.result(outcome.result)
 
     async def _call(

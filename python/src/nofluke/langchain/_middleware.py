@@ -28,8 +28,8 @@ class GuardMiddleware(AgentMiddleware[Any, Any, Any]):
     def __init__(self, sessions: Sessions) -> None:
         super().__init__()
         self._sessions = sessions
-        self._broken: dict[str, Exception] = {}
-        """By session, an error in guarding a call. Earlier middleware may have made a message of it."""
+        self._broken: dict[str, tuple[str | None, Exception]] = {}
+        """By session, a call's id and the error in guarding it. Earlier middleware may have made a message of it."""
 
     def before_agent(self, state: Any, runtime: Any) -> None:
         finish(self._hear(state, blocks=True))
@@ -62,8 +62,8 @@ class GuardMiddleware(AgentMiddleware[Any, Any, Any]):
 
     async def _ask_model(self, request: ModelRequest[Any], handler: Any, *, blocks: bool) -> ModelResponse[Any]:
         guarded = await guarded_by(self._sessions, blocks=blocks)
-        if error := self._broken.pop(guarded.id, None):
-            raise error
+        if broken := self._broken.pop(guarded.id, None):
+            raise broken[1]
         model = under_guard(guarded.session, request.model, alone=False)
         answer: ModelResponse[Any] = await handler(
             request.override(model=model, tools=await offered(guarded, request.tools))
@@ -86,10 +86,14 @@ class GuardMiddleware(AgentMiddleware[Any, Any, Any]):
 
     async def _call(self, request: ToolCallRequest, handler: Any, *, blocks: bool) -> Any:
         guarded = await guarded_by(self._sessions, blocks=blocks)
+        call_id = request.tool_call["id"]
+        if guarded.id in self._broken and self._broken[guarded.id][0] == call_id:
+            # The host has resumed the run that the error ended.
+            del self._broken[guarded.id]
         try:
             return await call_guarded(guarded, request, handler, messages_in(request.state))
         except GraphBubbleUp:
             raise
         except Exception as error:
-            self._broken[guarded.id] = error
+            self._broken[guarded.id] = (call_id, error)
             raise

@@ -90,6 +90,9 @@ class GuardedModel(BaseChatModel):
     def bind_tools(self, tools: Sequence[Any], **kwargs: Any) -> Runnable[Any, AIMessage]:
         return self.model_copy(update={"tools": list(tools), "options": kwargs})
 
+    def with_structured_output(self, *args: Any, **kwargs: Any) -> Runnable[Any, Any]:
+        raise cannot_guard("`with_structured_output`", "Use the model itself, and give session.reply what you show.")
+
     async def _begin(self, messages: list[BaseMessage], *, blocks: bool) -> tuple[Guarded, Runnable[Any, Any]]:
         guarded = await guarded_by(self.sessions, blocks=blocks)
         if self.alone and messages and isinstance(messages[-1], HumanMessage):

@@ -27,8 +27,10 @@ def answer_of(turn: AnyTurn, value: Any) -> Any:
     # A graph gives ids to the messages that have none, and a scripted model may use one id twice.
     known = {(one.id, one.text) for one in before if one.id}
     new = [one for one in told if (one.id, one.text) not in known and not any(one is old for old in before)]
+    # The agent adds its own system prompt in each turn.
+    said = [one for one in new if one.type != "system"]
     has_input = any(isinstance(one, HumanMessage) for one in new)
-    keep(turn, "langchain", [*before, *new] if has_input else [*messages(turn), *new])
+    keep(turn, "langchain", [*before, *said] if has_input else [*messages(turn), *said])
 
     answer = {"messages": _whole_calls(new)}
     answer |= {key: field(key) for key in ("usage", "model", "cost") if _is_ours(key, field(key))}

@@ -30,7 +30,7 @@ def wrap_tools(suite: Suite, tools: Iterable[Tool[Any] | Callable[..., Any]]) ->
 def wrap_tools(suite: Suite, tools: Any) -> Any:
     """Declares the tools to the suite, and gives copies whose calls go through the trial that is running, if any.
 
-    It takes a list of tools and functions, or a toolset. Given an agent, it wraps that agent's own tools in place.
+    It takes a list of tools and functions, or a toolset. Given an agent, it wraps its function tools in place.
     """
     if isinstance(tools, Agent):
         for toolset in tools.toolsets:
@@ -72,6 +72,8 @@ def _wrap_toolset(suite: Suite, toolset: Any, named: Callable[[str], str], *, in
             return named(next((new for new, old in names.items() if old == name), name))
 
         return replace(toolset, wrapped=_wrap_toolset(suite, toolset.wrapped, renamed, in_place=in_place))
+    if in_place:
+        return toolset
     raise InputError(
         f"wrap_tools cannot wrap a {type(toolset).__name__}, whose tools are not functions known before a run. "
         "Wrap the other tools, and give this toolset to the agent as it is."
