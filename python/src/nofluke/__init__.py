@@ -23,7 +23,7 @@ from ._guard import (
     Settlement,
     Unknown,
 )
-from ._suite import AsyncTurn, Draft, Suite, Tool, ToolContext, Turn
+from ._suite import AsyncTurn, Draft, Suite, Tool, ToolContext, Turn, current_turn
 
 __all__ = [
     "Allowed",
@@ -62,6 +62,7 @@ __all__ = [
     "Turn",
     "Unknown",
     "Verdict",
+    "current_turn",
     "evaluate",
     "grade",
 ]

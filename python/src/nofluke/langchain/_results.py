@@ -18,7 +18,10 @@ def answer_of(turn: AnyTurn, value: Any) -> Any:
     state = value.value if type(value).__name__ == "GraphOutput" else value
     if isinstance(state, BaseMessage | list | tuple):
         state = {"messages": [state] if isinstance(state, BaseMessage) else state}
-    field = state.get if isinstance(state, dict) else lambda key: getattr(state, key, None)
+
+    def field(key: str) -> Any:
+        return state.get(key) if isinstance(state, dict) else getattr(state, key, None)
+
     given = field("messages")
     if not isinstance(given, list | tuple) or not any(isinstance(one, BaseMessage) for one in given):
         return value
@@ -32,7 +35,7 @@ def answer_of(turn: AnyTurn, value: Any) -> Any:
     has_input = any(isinstance(one, HumanMessage) for one in new)
     keep(turn, "langchain", [*before, *said] if has_input else [*messages(turn), *said])
 
-    answer = {"messages": _whole_calls(new)}
+    answer: dict[str, Any] = {"messages": _whole_calls(new)}
     answer |= {key: field(key) for key in ("usage", "model", "cost") if _is_ours(key, field(key))}
     output = field("structured_response") if field("output") is None else field("output")
     if output is None and new and isinstance(new[-1], ToolMessage) and not _is_paused(value):
