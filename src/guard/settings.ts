@@ -6,8 +6,8 @@ import { LONGEST_TIMER_MS } from "../base/duration.ts"
 import { canonicalJson } from "../base/json.ts"
 import { refuseMistakes, subjectIn } from "../base/mistakes.ts"
 import type { Policy } from "../policy/policy.ts"
+import type { SpanSink } from "../run/guard-span.ts"
 import { LimitMemory } from "./limit-memory.ts"
-import type { SpanSink } from "./span-data.ts"
 import type { GuardOptions, LimitStorage } from "./types.ts"
 
 /** A guard's options, checked and with their defaults. */

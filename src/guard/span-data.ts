@@ -1,35 +1,35 @@
 import { hash } from "node:crypto"
 import { asText } from "../base/json.ts"
 import { guardedSecrets } from "../policy/evidence/quote.ts"
+import type { RunState } from "../policy/policy.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
-import type { GuardStep, ModelStep, Step, ToolStep, UserStep } from "../run/run.ts"
-import { checksumOf } from "./checksum.ts"
-import type { Ruling } from "./decide.ts"
-import type { ConfirmationRequest } from "./saved-session.ts"
-import type { SessionLog } from "./session-log.ts"
-import type { Attempt } from "./try-once.ts"
+import { checksumOf, type GuardSpan } from "../run/guard-span.ts"
+import type { Failure, GuardStep, ModelStep, Step, ToolStep, UserStep } from "../run/run.ts"
+import type { ConfirmationRequest, SessionState } from "./saved-session.ts"
+import type { GuardSettings } from "./settings.ts"
+import type { Decision } from "./types.ts"
 
-type Value = string | number | boolean | string[]
-type Attributes = Record<string, Value | undefined>
+type Attributes = Record<string, GuardSpan["attributes"][string] | undefined>
 
-/** One of the guard's spans, as JSON data. */
-export interface GuardSpan {
-  /** 16 hex digits, the same each time that this span is made. It is also the attribute `nofluke.guard.id`. */
-  id: string
-  name: string
-  /** Milliseconds since 1970, with a fraction. */
-  start: number
-  end: number
-  attributes: Record<string, Value>
-  /** Present when the span's status is an error. */
-  error?: { message?: string }
+export type { GuardSpan }
+
+/** What spans read of a session's log. */
+export interface TracedSession {
+  state: SessionState
+  settings: GuardSettings
+  runState(): RunState
 }
 
-/** Takes a session's spans in place of the global tracer. */
-export interface SpanSink {
-  receive(span: GuardSpan): void
-  /** The spans tell the whole conversation, with nothing masked. It is for a store that redacts what it is given. */
-  whole?: boolean
+export interface TracedRuling {
+  action: Decision["action"]
+  rules: string[]
+  why: string
+}
+
+export interface TracedAttempt {
+  ending: Pick<ToolStep, "status" | "result">
+  fault?: { failure: Failure; text: string }
+  error?: unknown
 }
 
 /** A span without its times. `key` tells it from the conversation's other spans of that name. */
@@ -38,7 +38,7 @@ export interface SpanBody extends Pick<GuardSpan, "name" | "error"> {
   attributes: Attributes
 }
 
-export function timedSpan(log: SessionLog, { key, ...body }: SpanBody, start: number, end: number): GuardSpan {
+export function timedSpan(log: TracedSession, { key, ...body }: SpanBody, start: number, end: number): GuardSpan {
   const id = hash("sha256", JSON.stringify([log.state.id, body.name, ...key])).slice(0, 16)
   const attributes: GuardSpan["attributes"] = { "nofluke.guard.id": id }
   for (const [name, value] of Object.entries(body.attributes)) if (value !== undefined) attributes[name] = value
@@ -46,10 +46,10 @@ export function timedSpan(log: SessionLog, { key, ...body }: SpanBody, start: nu
 }
 
 /** For each session, what its first `read` steps gave away, and the places of those that had no result then. */
-const learned = new WeakMap<SessionLog, { secrets: Secrets; read: number; pending: number[] }>()
+const learned = new WeakMap<TracedSession, { secrets: Secrets; read: number; pending: number[] }>()
 
 /** What the session has met so far, for its spans and the host's logs. `data` is what no step holds yet. */
-export function secretsOfSession(log: SessionLog, data?: unknown): Secrets {
+export function secretsOfSession(log: TracedSession, data?: unknown): Secrets {
   const { steps, context, system } = log.state
   const { secrets, read, pending } = learned.get(log) ?? {
     secrets: new Secrets(foundIn({ id: "", steps: [], context, system })),
@@ -66,18 +66,18 @@ export function secretsOfSession(log: SessionLog, data?: unknown): Secrets {
   return secrets.add({ ...found, guarded: guardedSecrets(log.runState()) })
 }
 
-function masked(log: SessionLog, value: unknown): unknown {
+function masked(log: TracedSession, value: unknown): unknown {
   const data = typeof value === "string" ? value : JSON.parse(JSON.stringify(value))
   return secretsOfSession(log, data).data(data)
 }
 
-function content(log: SessionLog, value: unknown): string | undefined {
+function content(log: TracedSession, value: unknown): string | undefined {
   if (value === undefined) return undefined
   if (log.settings.spans?.whole) return asText(value)
   return log.settings.recordContent ? asText(masked(log, value)) : undefined
 }
 
-function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args">): Attributes {
+function about(log: TracedSession, call?: Pick<ToolStep, "tool" | "callId" | "args">): Attributes {
   return {
     "gen_ai.conversation.id": log.state.id,
     "gen_ai.tool.name": call?.tool,
@@ -89,11 +89,11 @@ function about(log: SessionLog, call?: Pick<ToolStep, "tool" | "callId" | "args"
 /** Two sessions may have one id, and each counts its steps from 1. */
 const keyOf = ({ id, start }: Step): unknown[] => [id, start]
 
-function aboutStep(log: SessionLog, step: Step): Attributes {
+function aboutStep(log: TracedSession, step: Step): Attributes {
   return { ...about(log, step.kind === "tool" ? step : undefined), "nofluke.guard.step": step.id }
 }
 
-function aboutEnding(log: SessionLog, ending: Pick<ToolStep, "status" | "result" | "failure">): Attributes {
+function aboutEnding(log: TracedSession, ending: Pick<ToolStep, "status" | "result" | "failure">): Attributes {
   return {
     "nofluke.guard.status": ending.status,
     "gen_ai.tool.call.result": content(log, ending.result),
@@ -105,7 +105,11 @@ function aboutEnding(log: SessionLog, ending: Pick<ToolStep, "status" | "result"
   }
 }
 
-export function decisionSpan(log: SessionLog, step: ToolStep | ModelStep, { action, rules, why }: Ruling): SpanBody {
+export function decisionSpan(
+  log: TracedSession,
+  step: ToolStep | ModelStep,
+  { action, rules, why }: TracedRuling,
+): SpanBody {
   const attributes: Attributes = {
     ...aboutStep(log, step),
     "nofluke.guard.action": action,
@@ -125,7 +129,7 @@ export function decisionSpan(log: SessionLog, step: ToolStep | ModelStep, { acti
   return { name: `guard ${step.tool}`, key: keyOf(step), attributes }
 }
 
-export function attemptSpan(log: SessionLog, call: ToolStep, number: number, attempt: Attempt): SpanBody {
+export function attemptSpan(log: TracedSession, call: ToolStep, number: number, attempt: TracedAttempt): SpanBody {
   const { ending, fault, error } = attempt
   const attributes = {
     ...aboutStep(log, call),
@@ -140,7 +144,7 @@ export function attemptSpan(log: SessionLog, call: ToolStep, number: number, att
 }
 
 /** For a call that ended otherwise than its last attempt tells: it was reconciled, given up, or never started. */
-export function endingSpan(log: SessionLog, call: ToolStep): SpanBody {
+export function endingSpan(log: TracedSession, call: ToolStep): SpanBody {
   const attributes = {
     ...aboutStep(log, call),
     ...aboutEnding(log, call),
@@ -151,7 +155,7 @@ export function endingSpan(log: SessionLog, call: ToolStep): SpanBody {
   return { name: `ending ${call.tool}`, key: keyOf(call), attributes }
 }
 
-export function settlementSpan(log: SessionLog, step: GuardStep): SpanBody {
+export function settlementSpan(log: TracedSession, step: GuardStep): SpanBody {
   const { step: settled, committed, result } = step.settles as NonNullable<GuardStep["settles"]>
   const attributes = {
     ...aboutStep(log, step),
@@ -162,19 +166,19 @@ export function settlementSpan(log: SessionLog, step: GuardStep): SpanBody {
   return { name: "guard settlement", key: keyOf(step), attributes }
 }
 
-export function confirmationSpan(log: SessionLog, request: ConfirmationRequest, outcome: string): SpanBody {
+export function confirmationSpan(log: TracedSession, request: ConfirmationRequest, outcome: string): SpanBody {
   const attributes = { ...about(log, request), "nofluke.guard.rules": request.rules, "nofluke.confirmation": outcome }
   return { name: `confirmation ${request.tool}`, key: [request.id], attributes }
 }
 
 /** Only for a sink that takes the whole conversation. */
-export function userSpan(log: SessionLog, step: UserStep): SpanBody {
+export function userSpan(log: TracedSession, step: UserStep): SpanBody {
   const attributes = { ...aboutStep(log, step), "nofluke.guard.kind": "user", "nofluke.guard.text": step.text }
   return { name: "guard user", key: keyOf(step), attributes }
 }
 
 /** What the host gave when it opened the session. Only for a sink that takes the whole conversation. */
-export function sessionSpan(log: SessionLog, first: Step): SpanBody {
+export function sessionSpan(log: TracedSession, first: Step): SpanBody {
   const { context, system } = log.state
   const attributes = {
     ...about(log),

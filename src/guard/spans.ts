@@ -1,8 +1,6 @@
 import { type Span, SpanStatusCode, type Tracer, trace } from "@opentelemetry/api"
 import type { ModelStep, Step, ToolStep } from "../run/run.ts"
-import type { Ruling } from "./decide.ts"
 import type { ConfirmationRequest } from "./saved-session.ts"
-import type { SessionLog } from "./session-log.ts"
 import {
   attemptSpan,
   confirmationSpan,
@@ -11,10 +9,12 @@ import {
   type SpanBody,
   sessionSpan,
   settlementSpan,
+  type TracedAttempt,
+  type TracedRuling,
+  type TracedSession,
   timedSpan,
   userSpan,
 } from "./span-data.ts"
-import type { Attempt } from "./try-once.ts"
 
 /** Asked for each time, as the host may register its provider after this module has loaded. */
 function tracer(): Tracer {
@@ -33,7 +33,7 @@ export function stamp(): number {
 }
 
 /** The body is made only for a span that is kept, as masking takes time. */
-function emit(log: SessionLog, name: string, body: () => SpanBody, start = stamp(), end = stamp()): void {
+function emit(log: TracedSession, name: string, body: () => SpanBody, start = stamp(), end = stamp()): void {
   const { spans } = log.settings
   if (spans) spans.receive(timedSpan(log, body(), start, end))
   else finish(tracer().startSpan(name, { startTime: start }), body, end)
@@ -48,24 +48,29 @@ function finish(span: Span, body: () => SpanBody, end: number): void {
   span.end(end)
 }
 
-export function traceDecision(log: SessionLog, step: ToolStep | ModelStep, ruling: Ruling, start: number): void {
+export function traceDecision(
+  log: TracedSession,
+  step: ToolStep | ModelStep,
+  ruling: TracedRuling,
+  start: number,
+): void {
   emit(log, `guard ${step.kind === "tool" ? step.tool : "reply"}`, () => decisionSpan(log, step, ruling), start)
 }
 
 /** What a new step tells beside a decision. */
-export function traceStep(log: SessionLog, step: Step): void {
+export function traceStep(log: TracedSession, step: Step): void {
   if (step.kind === "guard" && step.settles) emit(log, "guard settlement", () => settlementSpan(log, step))
   if (!log.settings.spans?.whole) return
   if (step.id === "1") emit(log, "guard session", () => sessionSpan(log, step))
   if (step.kind === "user") emit(log, "guard user", () => userSpan(log, step))
 }
 
-export function traceEnding(log: SessionLog, call: ToolStep): void {
+export function traceEnding(log: TracedSession, call: ToolStep): void {
   emit(log, `ending ${call.tool}`, () => endingSpan(log, call))
 }
 
 /** Made when the wait ends, which may be in another process than the one that asked. */
-export function traceWait(log: SessionLog, request: ConfirmationRequest, outcome: string): void {
+export function traceWait(log: TracedSession, request: ConfirmationRequest, outcome: string): void {
   const now = log.settings.clock.now()
   const real = stamp()
   const [start, end] = [request.askedAt, Math.min(now, request.expiresAt)].map((time) => real + time - now)
@@ -73,8 +78,8 @@ export function traceWait(log: SessionLog, request: ConfirmationRequest, outcome
 }
 
 /** The span is the active one while the tool runs, so that the tool's own spans are its children. */
-export async function traceAttempt(
-  log: SessionLog,
+export async function traceAttempt<Attempt extends TracedAttempt>(
+  log: TracedSession,
   call: ToolStep,
   number: number,
   run: () => Promise<Attempt>,

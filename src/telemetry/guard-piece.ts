@@ -1,5 +1,5 @@
 import { hash } from "node:crypto"
-import type { GuardSpan } from "../guard/span-data.ts"
+import type { GuardSpan } from "../run/guard-span.ts"
 import type { Piece, SpanRecord } from "./piece.ts"
 
 const ERROR = 2

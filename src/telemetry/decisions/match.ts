@@ -1,6 +1,6 @@
 import { groupBy } from "../../base/collections.ts"
 import { canonicalJson } from "../../base/json.ts"
-import { checksumOf } from "../../guard/checksum.ts"
+import { checksumOf } from "../../run/guard-span.ts"
 import type { ModelStep, Step, ToolStep } from "../../run/run.ts"
 import type { GuardEntry } from "../dialects/guard.ts"
 
