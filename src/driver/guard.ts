@@ -9,12 +9,12 @@ import { RemoteSession, type RemoteState } from "../guard/remote/remote-session.
 import { type GuardAction, type GuardRequest, requests } from "../guard/remote/shapes.ts"
 import { newSession } from "../guard/saved-session.ts"
 import { checkedSettings, type GuardSettings } from "../guard/settings.ts"
-import type { GuardSpan } from "../guard/span-data.ts"
 import type { Decision, GuardOptions } from "../guard/types.ts"
 import { message } from "../messages/message.ts"
 import { Refusal } from "../messages/refusal.ts"
 import type { PolicyDefinition } from "../policy/definition.ts"
 import { isWrite } from "../policy/tools.ts"
+import type { GuardSpan } from "../run/guard-span.ts"
 import type { Step, ToolStep } from "../run/run.ts"
 import { KeptSessions } from "./kept-sessions.ts"
 

@@ -11,8 +11,6 @@ import type { Decision } from "./types.ts"
 
 type Attributes = Record<string, GuardSpan["attributes"][string] | undefined>
 
-export type { GuardSpan }
-
 /** What spans read of a session's log. */
 export interface TracedSession {
   state: SessionState

@@ -1,8 +1,8 @@
 import { RemoteSession } from "../../guard/remote/remote-session.ts"
 import type { ConfirmationRequest, SessionState } from "../../guard/saved-session.ts"
 import type { GuardSettings } from "../../guard/settings.ts"
-import type { GuardSpan } from "../../guard/span-data.ts"
 import type { Guard } from "../../guard/types.ts"
+import type { GuardSpan } from "../../run/guard-span.ts"
 import type { FirstEntry, LaterEntry, Mark, Receipt } from "./entries.ts"
 import type { StoredLimits } from "./stored-limits.ts"
 
