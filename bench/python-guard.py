@@ -11,7 +11,7 @@ from nofluke import Guard
 policy, url, samples = sys.argv[1], sys.argv[2], int(sys.argv[3])
 CUSTOMER = {"verified": True, "id": "C1", "cards": ["visa"], "blocked": False, "allowance": 500}
 #: Each session is measured over its last steps, up to the length that is named.
-WINDOW = {10: 4, 2000: 100}
+WINDOW = {10: 4, 2000: 200}
 
 
 async def measure(guard, is_async, length):

@@ -6,7 +6,7 @@ import { POLICY } from "./guard.ts"
 import { launch } from "./launch.ts"
 import { ROOT, report } from "./measure.ts"
 
-const SAMPLES = 200
+const SAMPLES = 100
 
 /** What the guard adds to a Python agent, early and late in a session, with a local engine and over HTTP. */
 export default async function pythonGuard(folder: string): Promise<void> {

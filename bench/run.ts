@@ -8,6 +8,7 @@ const BENCHMARKS = [
   "long-run",
   "eval",
   "guard",
+  "python-guard",
   "guard-http",
   "serve",
   "coverage",
