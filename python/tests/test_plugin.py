@@ -76,6 +76,7 @@ def outbox():
     yield sent
     sent.clear()
 """
+DOCS = Path(__file__).parents[2] / "docs" / "pytest.md"
 PLUGIN = [] if entry_points(group="pytest11", name="nofluke") else ["-p", "nofluke._pytest.plugin"]
 PYTEST = [sys.executable, "-m", "pytest", *PLUGIN, "-p", "no:langsmith_plugin", "-rA"]
 
@@ -182,7 +183,7 @@ def test_the_guard_stops_the_call():
 def test_a_verdict_that_waits_for_other_trials_reads_its_own_fixtures():
     late = """
 import sys
-suite._agents = {"outside": {"command": [sys.executable, "-c", "print('Done.')"]}}
+suite._agents = {"outside": {"command": [sys.executable, "-c", "import json; print(json.dumps(dict(output='Done.')))"]}}
 
 @pytest.fixture
 def outbox():
@@ -235,6 +236,29 @@ def test_xdist_makes_one_evaluation():
     assert [len(json.loads(line)["runs"]) for line in lines("out.json")] == [3]
 
 
+def test_async_agents_and_fixtures_work_beside_pytest_asyncio():
+    more = """
+suite._agents.clear()
+
+@pytest.fixture
+async def outbox():
+    yield []
+
+@suite.agent
+async def clerk(turn, outbox):
+    await turn.tools.get_order(id="A1")
+    await turn.tools.refund(id="A1")
+    outbox.append("sent")
+    return "Done."
+
+async def test_after():
+    pass
+"""
+    write("ok", more=more, trials=2)
+    done = run("--asyncio-mode=auto")
+    assert done.tests == dict.fromkeys(["ok", "gate", "test_after"], "passed"), done.text
+
+
 def test_a_mistake_in_a_suite_is_an_error_of_collection():
     write("ok", trials=0)
     Path("empty.eval.py").write_text("")
@@ -261,10 +285,14 @@ def test_verdict():
     assert "Goal polite" in done.said["test_verdict"]
 
 
-def test_the_starter_passes_and_its_lucky_pass_has_the_verdicts_of_eval():
+def test_the_starter_and_the_docs_pass_and_a_lucky_pass_has_the_verdicts_of_eval():
     nofluke("init", "--python")
+    blocks = re.findall(r"```python\n(.*?)```", DOCS.read_text("utf-8"), re.DOTALL)
+    Path("test_docs.py").write_text("\n".join(blocks), "utf-8")
     done = run()
-    assert (done.returncode, list(done.tests.values())) == (0, ["passed"] * 4), done.text
+    assert (done.returncode, len(done.tests), set(done.tests.values())) == (0, 7, {"passed"}), done.text
+    Path("test_docs.py").unlink()
+    assert run("-k", "not-flexible").tests == {"cancel[not-flexible]": "passed", "gate": "passed"}
     assert nofluke("eval").returncode == 0
     suite = Path("evals/booking.eval.py")
     suite.write_text(re.sub(r"# To see a lucky pass.*\n.*\n.*", "", suite.read_text("utf-8")), "utf-8")

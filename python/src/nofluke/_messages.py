@@ -29,7 +29,10 @@ def record_of(messages: object) -> dict[str, Any]:
 
 
 def _messages(messages: Iterable[object]) -> list[object]:
-    return [_message(message, number) for number, message in enumerate(messages, 1)]
+    read = [_message(message, number) for number, message in enumerate(messages, 1)]
+    if not read:
+        raise InputError("There is no message to grade: the list is empty, or its iterator was used up.")
+    return read
 
 
 def _message(message: Any, number: int) -> object:

@@ -15,7 +15,6 @@ import pytest
 from _pytest.runner import runtestprotocol
 from _pytest.skipping import evaluate_skip_marks
 
-from .._driver import driver
 from .._errors import NoflukeError
 from .._grade import given
 from .nodes import AgentNode, CaseTest, GateTest
@@ -167,7 +166,7 @@ class Evaluation:
     def _start(self) -> int:
         job = {"suite": self._suite.number, "agent": self._agent.agent, "tests": [case.place for case in self.cases]}
         baseline = given(baseline=self._config.getoption("nofluke_baseline"))
-        return int(driver().request("suites.start", {**setting(self._config), **job, **baseline}))
+        return int(self._suite.channel.request("suites.start", {**setting(self._config), **job, **baseline}))
 
     def _ask(self, method: str, fixtures: dict[str, object] | None = None, **more: object) -> Any:
         host = self._suite.host
