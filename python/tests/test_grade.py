@@ -38,7 +38,8 @@ def openai_objects(tools):
 
 
 def anthropic_objects(tools):
-    types = pytest.importorskip("anthropic.types")
+    from anthropic import types
+
     yield {"role": "user", "content": "退款 A1"}
     for tool in tools:
         yield {"role": "assistant", "content": [types.ToolUseBlock(type="tool_use", id=tool, name=tool, input=ARGS)]}

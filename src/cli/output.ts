@@ -1,11 +1,9 @@
-import { createWriteStream } from "node:fs"
-import { mkdir } from "node:fs/promises"
-import { dirname, resolve } from "node:path"
-import { pipeline } from "node:stream/promises"
-import { InputError, messageOf } from "../base/errors.ts"
+import { resolve } from "node:path"
+import { InputError } from "../base/errors.ts"
 import { maskText, Secrets } from "../redaction/secrets.ts"
 import { printable } from "../report/printable.ts"
 import type { MaskedReport, Report, TerminalOptions } from "../report/report.ts"
+import { save } from "../report/save.ts"
 import { printNote } from "./messages.ts"
 import type { StoreOptions } from "./store.ts"
 
@@ -82,15 +80,6 @@ export function print(chunks: readonly string[]): Promise<void> {
 export async function printAsItIs(chunks: AsyncIterable<string> | Iterable<string>): Promise<void> {
   for await (const chunk of chunks) {
     if (await new Promise((done) => process.stdout.write(chunk, done))) return
-  }
-}
-
-async function save(chunks: AsyncIterable<string>, path: string): Promise<void> {
-  try {
-    await mkdir(dirname(path), { recursive: true })
-    await pipeline(chunks, createWriteStream(path))
-  } catch (error) {
-    throw new InputError(`${path} could not be written: ${messageOf(error)}`, { cause: error })
   }
 }
 

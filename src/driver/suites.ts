@@ -1,8 +1,4 @@
-import { createWriteStream } from "node:fs"
-import { mkdir } from "node:fs/promises"
-import { dirname, relative } from "node:path"
-import { pipeline } from "node:stream/promises"
-import { InputError, messageOf } from "../base/errors.ts"
+import { relative } from "node:path"
 import type { Asked } from "../channel/channel.ts"
 import { reportOf } from "../evaluation/recorder.ts"
 import { text } from "../messages/message.ts"
@@ -11,6 +7,7 @@ import { jsonReport } from "../report/json.ts"
 import { maskedReports } from "../report/masked.ts"
 import { printable } from "../report/printable.ts"
 import type { Report, TerminalOptions } from "../report/report.ts"
+import { save } from "../report/save.ts"
 import { briefReport } from "../report/terminal/brief.ts"
 import { createPage } from "../report/terminal/page.ts"
 import type { TestResult } from "../report/test-results.ts"
@@ -126,11 +123,12 @@ export async function report(job: Setting & { evaluations: string[]; json?: stri
     const lines = [...warnings].map((warning) => `warning: ${printable(warning)}\n`)
     for (const one of reports) lines.push(await briefReport(page, one, labelOf(one.evaluation, all)))
     lines.push(`To see a whole report: nofluke show ${all[0]?.id}\n`)
-    if (job.json !== undefined) lines.push(await save(jsonReport(...reports), job.json))
+    if (job.json !== undefined) await save(jsonReport(...reports), job.json)
     if (job.html !== undefined) {
       const note = (said: string): void => void lines.push(`${said}\n`)
-      lines.push(await save((await import("../report/html.ts")).htmlReport(reports, { note }), job.html))
+      await save((await import("../report/html.ts")).htmlReport(reports, { note }), job.html)
     }
+    for (const path of [job.json, job.html]) if (path !== undefined) lines.push(`Wrote ${path}\n`)
     return lines.join("")
   } finally {
     await store.close()
@@ -143,14 +141,4 @@ async function storedReport(store: Store, id: string): Promise<Report> {
   const stored = await read(id)
   const { comparison } = stored.evaluation.conclusion
   return comparison ? { ...stored, baseline: await read(comparison.baseline.evaluation) } : stored
-}
-
-async function save(chunks: AsyncIterable<string>, path: string): Promise<string> {
-  try {
-    await mkdir(dirname(path), { recursive: true })
-    await pipeline(chunks, createWriteStream(path))
-  } catch (error) {
-    throw new InputError(`${path} could not be written: ${messageOf(error)}`, { cause: error })
-  }
-  return `Wrote ${path}\n`
 }
