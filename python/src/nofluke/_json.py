@@ -2,6 +2,7 @@
 
 import base64
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from ._errors import InputError
@@ -11,6 +12,8 @@ def _plain(value: object) -> Any:
     if hasattr(value, "keys") and hasattr(value, "__getitem__") and not hasattr(value, "model_dump"):
         # A database's row, or any other mapping.
         return dict(value)  # type: ignore[call-overload]
+    if isinstance(value, Iterator):
+        return list(value)
     if isinstance(value, bytes | bytearray | memoryview):
         try:
             return bytes(value).decode()
