@@ -25,7 +25,7 @@ export const CONFIG = [
 export const JSON_FLAG = ["--json", "print JSON in place of the terminal report"] as const
 export const SUITES = [
   "[suites...]",
-  "files or folders (default: every *.eval.ts, .js, .mjs or .yaml under this folder)",
+  "files or folders (default: every *.eval.ts, .js, .mjs, .py or .yaml under this folder)",
 ] as const
 const VERDICTS = ["clean_pass", "lucky_pass", "valuable_failure", "clear_failure", "pass", "failure", "unscored"]
 

@@ -14,7 +14,7 @@ import type { Store } from "../store/store.ts"
 const BATCH_RUNS = 200
 const BATCH_STEPS = 1000
 
-/** After this many runs in a row that were quicker than a write, such runs share one, and wait only briefly for it. */
+/** After this many runs that were quicker than a write, such runs share one, and wait only briefly for it. */
 const FLOOD_RUNS = 100
 const INSTANT_MS = 10
 const FLOOD_WAIT_MS = 50
@@ -48,8 +48,9 @@ export class Recorder {
   /** Resolves when the run is on disk, unless it is one of a flood of instant runs. Runs that finish together share a write. */
   async commit(graded: GradedRun): Promise<void> {
     const size = this.#batch.push(graded)
-    this.#instantRuns = (graded.run.duration ?? 0) <= INSTANT_MS ? this.#instantRuns + 1 : 0
-    if (this.#instantRuns <= FLOOD_RUNS || size >= FLOOD_RUNS) return this.write()
+    // A slow run does not end the flood, since each write slows the trials that are waiting for another process.
+    const isInstant = (graded.run.duration ?? 0) <= INSTANT_MS
+    if (!isInstant || ++this.#instantRuns <= FLOOD_RUNS || size >= FLOOD_RUNS) return this.write()
     // A failure here is met again by the next write, which waits for this one.
     this.#timer ??= setTimeout(() => this.write().catch(() => {}), FLOOD_WAIT_MS)
   }

@@ -89,7 +89,7 @@ class Python {
     return async (scope: GoalScope) => this.#ask("goal", { function: number, role, scope: partsOf(scope, takes) })
   }
 
-  /** Data with no set-up goes to Python with the trial's first request, and comes back once, at the end. */
+  /** Data with no set-up goes to Python with the trial's first request, and no call carries it. */
   world(seed: unknown): object {
     const { set_up: setUp, snapshot = "", tear_down: tearDown = "", change } = this.#described.world
     const changeWorld = async (trial: RemoteTrial, path: string[], value: unknown): Promise<void> =>
@@ -116,7 +116,10 @@ class Python {
     return {
       seed,
       setUp: standingFor(setUp ?? "", begin),
-      snapshot: standingFor(snapshot, (trial: RemoteTrial) => trial.seed ?? this.#askOf(trial, "snapshot", {})),
+      snapshot: standingFor(
+        snapshot,
+        (trial: RemoteTrial) => trial.seed ?? trial.latest ?? this.#askOf(trial, "snapshot", {}),
+      ),
       tearDown: standingFor(tearDown, end),
       ...((change !== undefined || setUp === undefined) && { change: standingFor(change ?? "", changeWorld) }),
     }
@@ -140,8 +143,15 @@ class Python {
     const offered = { tools: Object.keys(tools), others: Object.fromEntries(others), takesAny: !!tools[ANY_NAME] }
     const guarded = currentTrial.getStore()?.guard !== undefined
     const params = { function: number, input, messages, vars, context, trial: turn.trial, guarded, ...offered }
-    return this.#untilStopped(trial, turn.signal, this.#askOf(trial, "turn", params)).then(
-      (said) => said ?? undefined,
+    return this.#untilStopped(
+      trial,
+      turn.signal,
+      this.#askOf<{ reply: unknown; world?: unknown }>(trial, "turn", params),
+    ).then(
+      ({ reply, world }) => {
+        if (trial.calls.size === 0) trial.latest = world
+        return reply ?? undefined
+      },
       (error) => {
         // An agent that Python left behind may be stuck in a tool, for which the trial would go on waiting.
         if (turn.signal.aborted && error instanceof Outage)
@@ -169,7 +179,7 @@ class Python {
 
   #askOf<Result>(trial: RemoteTrial, method: string, params: object): Promise<Result> {
     const { id, seed } = trial
-    trial.seed = undefined
+    trial.seed = trial.latest = undefined
     const caller = currentCaller.getStore()
     // The trial's thread may be the one that waits for this call, so what the call needs must go to the caller.
     if (caller?.trial !== trial || caller.during === undefined) return this.#ask(method, { id, seed, ...params })

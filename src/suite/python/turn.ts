@@ -9,6 +9,8 @@ export interface RemoteTrial {
   id: string
   /** Until Python has been sent it. */
   seed?: unknown
+  /** The data as Python last gave it, while nothing can have changed it since. */
+  latest?: unknown
   turn?: AgentTurn
   clock?: TrialClock
   calls: Map<number, Caller>

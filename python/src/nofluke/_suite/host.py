@@ -1,6 +1,7 @@
 """Runs a suite's functions when the engine asks for them."""
 
 import asyncio
+import contextlib
 import difflib
 import functools
 import inspect
@@ -186,6 +187,14 @@ class SuiteHost:
         trial.tear_down()
 
     def _turn(self, trial: Trial, params: Params, fixtures: Fixtures) -> Any:
+        answer = {"reply": self._reply(trial, params, fixtures)}
+        # Most trials have one turn, and this saves them the request for a snapshot, which would also tell of an error.
+        if "seed" in params:
+            with contextlib.suppress(InputError):
+                answer["world"] = self._numbers.plain(trial.world)
+        return answer
+
+    def _reply(self, trial: Trial, params: Params, fixtures: Fixtures) -> Any:
         agent = self._described.functions[params["function"]]
         turn = (AsyncTurn if is_async(agent.function) else Turn)(trial, self._described.tools, params)
         trial.world_code = lambda role, given: getattr(self, f"_{role}")(trial, given, fixtures)
