@@ -11,7 +11,7 @@ from ._errors import InputError
 def _plain(value: object) -> Any:
     if hasattr(value, "keys") and hasattr(value, "__getitem__") and not hasattr(value, "model_dump"):
         # A database's row, or any other mapping.
-        return dict(value)  # type: ignore[call-overload]
+        return dict(value)
     if isinstance(value, Iterator):
         return list(value)
     if isinstance(value, bytes | bytearray | memoryview):

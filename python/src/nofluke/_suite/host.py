@@ -109,7 +109,7 @@ class SuiteHost:
         trial = _trials.get(params.get("id"))
         if not trial:
             trial = Trial(params.get("id", ""), self.channel, self._numbers, self._lanes)
-            trial.lane = self._lanes and self._lanes.take(bool(trial.id))
+            trial.lane = self._lanes.take(bool(trial.id)) if self._lanes else None
             if "seed" in params:
                 trial.world = self._numbers.restore(params["seed"])
                 _trials[trial.id] = trial

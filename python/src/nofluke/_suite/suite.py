@@ -84,7 +84,7 @@ class Suite:
     @overload
     def tool(self, function: F, /, *, name: str | None = None, description: str | None = None) -> F: ...
     @overload
-    def tool(self, *, name: str | None = None, description: str | None = None) -> Callable[[F], F]: ...
+    def tool(self, /, *, name: str | None = None, description: str | None = None) -> Callable[[F], F]: ...
     def tool(self, function: Any = None, /, *, name: str | None = None, description: str | None = None) -> Any:
         """Adds a tool. Its schema comes from the hints, less `world` and `trial`, which nofluke gives."""
         # With `from __future__ import annotations`, a hint may name a class of the enclosing function.
@@ -103,7 +103,7 @@ class Suite:
     @overload
     def agent(self, function: F, /, *, name: str | None = None) -> F: ...
     @overload
-    def agent(self, *, name: str | None = None) -> Callable[[F], F]: ...
+    def agent(self, /, *, name: str | None = None) -> Callable[[F], F]: ...
     def agent(self, function: Any = None, /, *, name: str | None = None) -> Any:
         """Adds an agent. It is given a `Turn`, or an `AsyncTurn` if it is async, and returns its reply."""
         return self._decorate(
@@ -115,6 +115,7 @@ class Suite:
     @overload
     def goal(
         self,
+        /,
         *,
         id: str | None = None,
         when: str | Function | None = None,

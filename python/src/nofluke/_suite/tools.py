@@ -81,7 +81,7 @@ class SuiteTool:
         by_name = [one.replace(kind=max(one.kind, one.KEYWORD_ONLY), annotation=hints[one.name]) for one in parameters]
         arguments.__signature__ = inspect.Signature(by_name)  # type: ignore[attr-defined]
         arguments.__annotations__ = hints
-        adapter: TypeAdapter[dict[str, Any]] = TypeAdapter(arguments)
+        adapter: TypeAdapter[dict[str, Any]] = TypeAdapter(typing.cast(Any, arguments))
         self.schema = adapter.json_schema(schema_generator=Untitled)
         self._validate = adapter.validate_json
 
@@ -95,7 +95,7 @@ class SuiteTool:
         try:
             values = self._validate(encode(args))
         except ValueError as error:
-            issues = error.errors() if hasattr(error, "errors") else [{"loc": [], "msg": error}]
+            issues: list[Any] = error.errors() if hasattr(error, "errors") else [{"loc": [], "msg": error}]
             named = (f"{'.'.join(map(str, one['loc'])) or 'arguments'}: {one['msg']}" for one in issues)
             raise _misfit("; ".join(named)) from None
         return self.function(**values | {name: ours[name] for name in self.takes})
