@@ -42,11 +42,22 @@ class Trial:
 
     def finish(self, value: Any) -> Any:
         """Gives what a function returned, after waiting for it if the function was async."""
-        return (
-            self.wait(shared_loop(bool(self.lanes)).start(self._tracked(value)))
-            if inspect.isawaitable(value)
-            else value
-        )
+        if not inspect.isawaitable(value):
+            return value
+        shared = shared_loop(bool(self.lanes))
+        if not (self.lanes and self.busy and self.busy[0] == threading.get_ident()) or self._errands:
+            return self.wait(shared.start(self._tracked(value)))
+        errands = self._errands = SimpleQueue()
+        future = shared.start(self._tracked(value))
+        future.add_done_callback(lambda _: errands.put(None))
+        try:
+            while errand := errands.get():
+                errand()
+        finally:
+            self._errands = None
+        while not errands.empty() and (errand := errands.get()):
+            errand()
+        return self.wait(future)
 
     async def _tracked(self, work: Awaitable[Any]) -> Any:
         self._task = self._task or asyncio.current_task()
@@ -57,15 +68,7 @@ class Trial:
                 self._task = None
 
     def wait(self, future: "Future[tuple[Any, BaseException | None]]") -> Any:
-        if self.lanes and self.busy and self.busy[0] == threading.get_ident() and not self._errands:
-            errands = self._errands = SimpleQueue()
-            future.add_done_callback(lambda _: errands.put(None))
-            try:
-                while errand := errands.get():
-                    errand()
-            finally:
-                self._errands = None
-        elif not self.lanes:
+        if not self.lanes:
             shared_loop(False).wait(future)
         result, error = future.result()
         if error:

@@ -187,23 +187,25 @@ class _Call:
 
     def serve(self, incoming: Incoming) -> None:
         with self._reporting(incoming):
-            self._answer(incoming, self._trial.finish(self._start(incoming)))
+            incoming.answer(self._data(incoming, self._trial.finish(self._start(incoming))))
 
     async def serve_async(self, incoming: Incoming) -> None:
-        with self._reporting(incoming):
-            if incoming.method == "suite.tool" and (self._run or self._tools[incoming.params["name"]].is_async):
-                result = self._start(incoming)
-            else:
-                result = await self._trial.on_own_thread(lambda: self._start(incoming))
-            self._answer(incoming, await result if inspect.isawaitable(result) else result)
+        def start() -> Any:
+            result = self._start(incoming)
+            # A lazy result, such as a cursor, must be read in the thread that made it.
+            return result if inspect.isawaitable(result) else self._data(incoming, result)
 
-    def _answer(self, incoming: Incoming, result: Any) -> None:
-        if incoming.method == "suite.tool":
-            self._returned, self._raised = (result, recordable(self._trial, incoming.params["name"], result)), None
-            result = self._returned[1]
-        else:
-            result = self._trial.numbers.plain(result)
-        incoming.answer(result)
+        with self._reporting(incoming):
+            is_here = incoming.method == "suite.tool" and (self._run or self._tools[incoming.params["name"]].is_async)
+            result = start() if is_here else await self._trial.on_own_thread(start)
+            incoming.answer(self._data(incoming, await result) if inspect.isawaitable(result) else result)
+
+    def _data(self, incoming: Incoming, result: Any) -> Any:
+        if incoming.method != "suite.tool":
+            return self._trial.numbers.plain(result)
+        data = recordable(self._trial, incoming.params["name"], result)
+        self._returned, self._raised = (result, data), None
+        return data
 
     @contextlib.contextmanager
     def _reporting(self, incoming: Incoming) -> Iterator[None]:
