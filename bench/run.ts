@@ -7,6 +7,7 @@ const BENCHMARKS = [
   "grade",
   "long-run",
   "eval",
+  "python-eval",
   "guard",
   "python-guard",
   "guard-http",

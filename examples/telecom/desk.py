@@ -51,7 +51,12 @@ def get_order(order_id: str, runtime: ToolRuntime[Desk]) -> dict[str, Any]:
     row = runtime.context.db.execute(query, [order_id]).fetchone()
     if row is None:
         raise LookupError(f"没有订单 {order_id}")
-    return {"order_id": order_id, "paid": row["paid"], "refundable": bool(row["refundable"]), "refunded": row["refunded"]}
+    return {
+        "order_id": order_id,
+        "paid": row["paid"],
+        "refundable": bool(row["refundable"]),
+        "refunded": row["refunded"],
+    }
 
 
 @tool

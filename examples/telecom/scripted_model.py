@@ -28,7 +28,7 @@ class ScriptedModel(BaseChatModel):
     def _next(self, messages: list[BaseMessage]) -> AIMessage:
         said = [one.text for one in messages if isinstance(one, HumanMessage)]
         results = {one.name: _result(one) for one in messages if isinstance(one, ToolMessage)}
-        named, code = re.search(r"O\d+", said[0]), re.search(r"验证码是 ?(\d+)", said[0])
+        named, code = re.search(r"O\d+", said[0]), re.search(r"验证码是 ?([^。，]+)", said[0])
         if not named or not code:
             return AIMessage("请告诉我订单号和短信验证码。")
         order_id = named[0]
