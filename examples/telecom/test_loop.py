@@ -46,7 +46,7 @@ def served_runs(url):
             return json.load(response)
 
     deadline = time.monotonic() + 120
-    while get("/api/status")["waiting"]:
+    while get("/api/status")["pending"]:
         assert time.monotonic() < deadline, "The traces never settled."
         time.sleep(0.2)
     return [get(f"/api/runs/{run['id']}") | {"listed": run} for run in get("/api/runs")["runs"]]
