@@ -23,10 +23,11 @@ from frameworks import (
     pydantic_ai,
 )
 from langchain.agents.middleware import ToolRetryMiddleware
+from langchain_core.tools import BaseTool
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import tools_condition
 from langgraph.types import Command, interrupt
-from pydantic import ValidationError
+from pydantic import ValidationError, create_model
 
 import nofluke
 from nofluke._driver import command
@@ -384,3 +385,49 @@ def test_the_code_in_the_docs_runs():
     exec(in_suite, given)
     state = given["graph"].invoke({"messages": [("user", "Hello")]})
     assert json.loads(state["messages"][-1].text) == {"order": "A1", "total": 20}
+
+
+@pytest.mark.parametrize("kind", [CreateAgent, OpenAIAgents, PydanticAI])
+def test_an_approval_holds_for_a_long_number(kind):
+    call = ("refund", {"order": "A1", "amount": 2**60 + 1})
+    shop = Shop(kind, [call], "Done.", policy={"tools": {"refund": {"effect": "write", "confirm": True}}})
+    assert shop.say().asked == [call]
+    shop.answer(True)
+    assert shop.ran == [("refund", "A1")]
+
+
+@pytest.mark.parametrize("kind", [CreateAgent, PydanticAI])
+def test_records_a_call_of_a_tool_that_does_not_exist(kind):
+    shop = Shop(kind, [("guess", {})], "Sorry.")
+    assert (shop.say().reply, shop.statuses) == ("Sorry.", ["denied"])
+
+
+def test_langchain_checks_a_direct_result_and_a_structured_response():
+    class Look(BaseTool):
+        name: str = "look"
+        description: str = "Looks."
+
+        def _run(self, order: str, run_manager=None):
+            return SECRET
+
+    shop = Shop(CreateAgent, [("look", {"order": "A1"})])
+    shop.agent.tools = [Look(return_direct=True)]
+    with pytest.raises(nofluke.ReplyDenied):
+        shop.say()
+
+    shop, answer = Shop(CreateAgent, [("Answer", {"text": SECRET})]), create_model("Answer", text=(str, ...))
+    graph = create_agent(
+        shop.agent.model, shop.agent.tools, response_format=answer, middleware=[GuardMiddleware(shop.session)]
+    )
+    with pytest.raises(nofluke.ReplyDenied):
+        graph.invoke({"messages": [("user", "Hello")]})
+
+
+def test_openai_agents_takes_a_timeout_for_an_unknown_effect():
+    @agents.function_tool(timeout=0.01)
+    async def refund(order: str):
+        await asyncio.Event().wait()
+
+    shop = Shop(OpenAIAgents, [("refund", {"order": "A1"})], "Sorry.")
+    shop.agent.agent.tools = [refund]
+    assert (shop.say().reply, shop.statuses) == ("Sorry.", ["unknown"])

@@ -66,11 +66,13 @@ def _has_answer() -> bool:
     return isinstance(first, dict) and "decisions" in first
 
 
-@task(name="nofluke_held")
-def _remember(held: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _same(held: Any) -> Any:
     return held
 
 
-@task(name="nofluke_held")
-async def _aremember(held: list[dict[str, Any]]) -> list[dict[str, Any]]:
+async def _same_awaited(held: Any) -> Any:
     return held
+
+
+_as_task: Any = task(name="nofluke_held")
+_remember, _aremember = _as_task(_same), _as_task(_same_awaited)

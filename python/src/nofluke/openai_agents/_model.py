@@ -58,7 +58,7 @@ class GuardedModel(Model):
             whole = _reply_in(event.response.output) if event.type in _ENDINGS else ""
             return whole.removeprefix(streamed)
 
-        events = self._inner.stream_response(*await self._offer(request), **_named(kwargs))
+        events: AsyncIterator[Any] = self._inner.stream_response(*await self._offer(request), **_named(kwargs))
         async for event in self._guarded.achecked(events, text_of):
             if event.type in _ENDINGS:
                 await self._inspect(event.response.output, request)
