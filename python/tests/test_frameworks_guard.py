@@ -431,3 +431,11 @@ def test_openai_agents_takes_a_timeout_for_an_unknown_effect():
     shop = Shop(OpenAIAgents, [("refund", {"order": "A1"})], "Sorry.")
     shop.agent.agent.tools = [refund]
     assert (shop.say().reply, shop.statuses) == ("Sorry.", ["unknown"])
+
+
+def test_openai_agents_refuses_a_handoff_that_the_policy_names():
+    policy = {"rules": [{"id": "stay", "before": "transfer_to_shop", "never": "true", "message": "Stay here."}]}
+    shop = Shop(OpenAIAgents, [("transfer_to_shop", {})], "Done.", policy=policy)
+    shop.agent.agent = agents.Agent(name="desk", model=shop.agent.agent.model, handoffs=[shop.agent.agent])
+    with pytest.raises(nofluke.NoflukeError, match="Stay here"):
+        shop.say()

@@ -15,7 +15,7 @@ type Handlers = {
 
 const HANDLERS: Handlers = {
   begin: ({ core, mode, unsettled }) => ({ session: core.id, mode, confirmations: core.confirmations, unsettled }),
-  offer: ({ core }, { tools }) => ({ tools: core.guard.offer(tools), named: tools.filter(core.guard.names) }),
+  offer: ({ core }, { tools, named }) => ({ tools: named ? tools.filter(core.guard.names) : core.guard.offer(tools) }),
   user: ({ core }, { text, history }) => {
     if (history) passUserMessages(core, history)
     else core.user(text ?? undefined)

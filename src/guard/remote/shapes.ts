@@ -39,7 +39,10 @@ export const requests = {
     user: name.describe("Whose session it is, so that deleting the user deletes it.").optional(),
     mode: mode.optional(),
   }),
-  offer: named.extend({ tools: z.array(name) }),
+  offer: named.extend({
+    tools: z.array(name),
+    named: z.boolean().describe("Asks instead for those that the policy names anywhere.").optional(),
+  }),
   user: change
     .extend({
       text: z
@@ -139,7 +142,7 @@ export const answers = {
     confirmations: z.array(confirmation),
     unsettled: z.array(operation),
   }),
-  offer: z.object({ tools: z.array(z.string()), named: z.array(z.string()).describe("Those that the policy names.") }),
+  offer: z.object({ tools: z.array(z.string()) }),
   check: z.union([status("allowed", {}), denied, held]),
   call: z.union([status("allowed", { ...attempt, shadow }), denied, held]),
   result: z.union([

@@ -134,7 +134,7 @@ class Guarded:
 
     async def hand_off(self, name: str, args: Any, call_id: str | None) -> str | None:
         """A handoff is a call only where the policy names it. Gives the reason for a refusal."""
-        if not (await self._do(self._conversation.ask("offer", tools=[name])))["named"]:
+        if not (await self._do(self._conversation.ask("offer", tools=[name], named=True)))["tools"]:
             return None
         outcome = await self._call(name, args, lambda args: "handed off", call_id)
         return None if isinstance(outcome, Ok) else str(outcome.reason)
