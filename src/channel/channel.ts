@@ -32,6 +32,7 @@ export class Channel {
   readonly #waiting = new Map<number, { resolve(result: never): void; reject(error: Error): void }>()
   readonly #whyEnded: () => Error
   #lastId = 0
+  #unsent = ""
   #isOver = false
 
   constructor(
@@ -63,8 +64,16 @@ export class Channel {
     this.#send({ method, params, during })
   }
 
+  /** The lines of one turn of the event loop share a write, and so wake Python once. */
   #send(line: Line): void {
-    this.#output.write(`${JSON.stringify(line)}\n`)
+    const text = `${JSON.stringify(line)}\n`
+    if (this.#unsent === "") setImmediate(this.#flush)
+    this.#unsent += text
+  }
+
+  readonly #flush = (): void => {
+    this.#output.write(this.#unsent)
+    this.#unsent = ""
   }
 
   #take(line: Line): void {

@@ -14,9 +14,9 @@ import type { Store } from "../store/store.ts"
 const BATCH_RUNS = 200
 const BATCH_STEPS = 1000
 
-/** After this many runs that were quicker than a write, such runs share one, and wait only briefly for it. */
+/** After this many runs that were quicker than any model, such runs share one, and wait only briefly for it. */
 const FLOOD_RUNS = 100
-const INSTANT_MS = 10
+const INSTANT_MS = 50
 const FLOOD_WAIT_MS = 50
 
 /** Writes one evaluation to a store as its runs are graded. Nothing is written before the first run. */

@@ -49,22 +49,12 @@ export async function hostSuite(file: string, onEnd: () => void): Promise<Hosted
     for (const handle of [child, output]) waiting > 0 ? handle.ref() : handle.unref()
   }
   ;(child.stdin as Socket).unref()
-  /** The lines of one tick share a write, and so wake Python once. */
-  const gather = (): void => {
-    if (child.stdin.writableCorked) return
-    child.stdin.cork()
-    process.nextTick(() => child.stdin.uncork())
-  }
   const link: Link = {
-    notify(...line) {
-      gather()
-      channel.notify(...line)
-    },
+    notify: (...line) => channel.notify(...line),
     async request<Result>(method: string, params?: unknown, during?: number): Promise<Result> {
       // These have a timer of their own, and one that never ends must not keep a program alive.
       const weight = method === "suite.goal" || method === "suite.tool" ? 0 : 1
       keepAlive(weight)
-      gather()
       try {
         return await channel.request<Result>(method, params, during)
       } catch (error) {
