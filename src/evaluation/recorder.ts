@@ -17,7 +17,7 @@ const BATCH_STEPS = 1000
 /** After this many runs that were quicker than any model, such runs share one, and wait only briefly for it. */
 const FLOOD_RUNS = 100
 const INSTANT_MS = 50
-const FLOOD_WAIT_MS = 50
+const FLOOD_WAIT_MS = 250
 
 /** Writes one evaluation to a store as its runs are graded. Nothing is written before the first run. */
 export class Recorder {

@@ -6,7 +6,7 @@ import type { AgentTurn } from "../agent.ts"
 import type { SuiteDefinition } from "../definition.ts"
 import type { PerturbationDefinition } from "../perturbation.ts"
 import type { ToolContext } from "../tools.ts"
-import { currentTrial } from "../trial/trial.ts"
+import { currentTrial, type Trial } from "../trial/trial.ts"
 import type { SetUpContext } from "../world.ts"
 import { partsOf } from "./goal-scope.ts"
 import { currentCaller, type RemoteTrial, remoteTrials } from "./turn.ts"
@@ -141,21 +141,22 @@ class Python {
       Object.hasOwn(this.#described.tools, name) ? [] : [[name, [description, inputSchema]]],
     )
     const offered = { tools: Object.keys(tools), others: Object.fromEntries(others), takesAny: !!tools[ANY_NAME] }
-    const guarded = currentTrial.getStore()?.guard !== undefined
+    const running = currentTrial.getStore() as Trial
+    const guarded = running.guard !== undefined
     const params = { function: number, input, messages, vars, context, trial: turn.trial, guarded, ...offered }
-    return this.#untilStopped(
-      trial,
-      turn.signal,
-      this.#askOf<{ reply: unknown; world?: unknown }>(trial, "turn", params),
-    ).then(
+    let isRunning = true
+    // An abort signal for each trial would cost as much as the request.
+    running.stopped.then(() => isRunning && this.#channel.notify("suite.stop", { id: trial.id }))
+    return this.#askOf<{ reply: unknown; world?: unknown }>(trial, "turn", params).then(
       ({ reply, world }) => {
+        isRunning = false
         if (trial.calls.size === 0) trial.latest = world
         return reply ?? undefined
       },
       (error) => {
+        isRunning = false
         // An agent that Python left behind may be stuck in a tool, for which the trial would go on waiting.
-        if (turn.signal.aborted && error instanceof Outage)
-          for (const { giveUp } of trial.calls.values()) giveUp?.(error)
+        if (running.over && error instanceof Outage) for (const { giveUp } of trial.calls.values()) giveUp?.(error)
         throw error
       },
     )

@@ -41,7 +41,14 @@ export class LiveWorld {
     LiveWorld.#watchExit()
     LiveWorld.#open.add(this)
     const setUp = async (): Promise<void> => {
-      this.live = await this.#code.setUp(copyJson(seed), { ...copyJson(trial), signal: this.#controller.signal })
+      const controller = this.#controller
+      this.live = await this.#code.setUp(copyJson(seed), {
+        ...copyJson(trial),
+        // Node makes it on first use.
+        get signal() {
+          return controller.signal
+        },
+      })
       this.#isUp = true
     }
     await this.#run("setUp", () => (this.#settingUp = setUp()))

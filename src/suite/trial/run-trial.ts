@@ -20,7 +20,7 @@ import { Playback } from "../playback/playback.ts"
 import type { Suite } from "../suite.ts"
 import { AgentEvidence, ownTools, type Routes, type TrialRun } from "./agent-evidence.ts"
 import { converse, type Progress, stopWatch } from "./converse.ts"
-import type { LiveWorld } from "./live-world.ts"
+import { LiveWorld } from "./live-world.ts"
 import { unconfirmedValues } from "./seed-evidence.ts"
 import { type Setup, type Slot, setUp } from "./set-up.ts"
 import { asOwnWork } from "./stopwatch.ts"
@@ -62,7 +62,7 @@ async function setUpAndPlay(suite: Suite, agent: NamedAgent, slot: Slot, asker?:
   const conversationId = randomUUID()
   if (!suite.realWorld) return play(suite, agent, slot, { setup, conversationId }, asker)
 
-  const world = new (await import("./live-world.ts")).LiveWorld(suite.realWorld, suite.settings.timeout)
+  const world = new LiveWorld(suite.realWorld, suite.settings.timeout)
   const { vars, context } = setup
   let run: TrialRun
   try {

@@ -57,6 +57,7 @@ export class Stopwatch {
   })
 
   readonly #start: number
+  readonly #isElsewhere: boolean
   /** How long the trial's own code has run since the last beat. */
   #busy = 0
   #lost = 0
@@ -64,13 +65,19 @@ export class Stopwatch {
   #inDoubt = 0
   #lostToLongBlocks = 0
 
-  /** `current` gives the stopwatch of the trial whose code is running. */
-  constructor(current: () => Stopwatch | undefined) {
-    if (Stopwatch.#running.size === 0) {
+  /**
+   * `current` gives the stopwatch of the trial whose code is running. Without it the trial has no code in this process,
+   * so no block is its own, and the costly search for owners is spared.
+   */
+  constructor(current?: () => Stopwatch | undefined) {
+    this.#isElsewhere = !current
+    if (current) {
       Stopwatch.#current = current
+      Stopwatch.#hook.enable()
+    }
+    if (Stopwatch.#running.size === 0) {
       Stopwatch.#lastBeat = performance.now()
       Stopwatch.#beats = setInterval(() => Stopwatch.#beat(true), BEAT_MS).unref()
-      Stopwatch.#hook.enable()
     }
     this.#start = Stopwatch.#beat()
     Stopwatch.#running.add(this)
@@ -126,7 +133,7 @@ export class Stopwatch {
     const isAlone = Stopwatch.#running.size === 1 && Stopwatch.#leftOver <= USUAL_LATENESS_MS
     for (const watch of Stopwatch.#running) {
       const waited = Math.min(late, now - watch.#start) - watch.#busy
-      const known = Math.min(waited, Stopwatch.#owned - watch.#busy)
+      const known = watch.#isElsewhere ? waited : Math.min(waited, Stopwatch.#owned - watch.#busy)
       const lost = isAlone ? known : waited
       watch.#busy = 0
       if (lost <= USUAL_LATENESS_MS) continue

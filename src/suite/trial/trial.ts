@@ -7,6 +7,7 @@ import { copyJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import { tracebackOf } from "../../base/traceback.ts"
 import { didYouMean } from "../../base/wording.ts"
+import { PYTHON } from "../../config/read-document.ts"
 import { failureIn } from "../../guard/try-once.ts"
 import { errorMessage, errorWith } from "../../messages/errors.ts"
 import { message, worded } from "../../messages/message.ts"
@@ -43,7 +44,7 @@ export class Trial {
   /** Settles when the trial ends early. */
   readonly stopped: Promise<void>
   readonly running = new Set<Promise<unknown>>()
-  readonly stopwatch: Stopwatch = new Stopwatch(() => currentTrial.getStore()?.stopwatch)
+  readonly stopwatch: Stopwatch
   guard?: TrialGuard
   playback?: Playback
   /** The calls that came through the trial's tools, in order. */
@@ -70,6 +71,7 @@ export class Trial {
   #changeTime = 0
 
   constructor(suite: Suite, setup: Setup, real?: { world: LiveWorld; before: object }) {
+    this.stopwatch = new Stopwatch(PYTHON.test(suite.file) ? undefined : () => currentTrial.getStore()?.stopwatch)
     this.real = real?.world
     this.#suite = suite
     this.#setup = setup
