@@ -47,13 +47,29 @@ function readModelInput(parsed: unknown, recorded: unknown): ModelMessages {
         fields.question ??
         fields.query ??
         fields.message)
-  const list = asList(typeof given === "string" ? { role: "user", content: given } : given)
-  const items = list.some(Array.isArray) ? list.flat() : list
+  const list = spelledOut(asList(typeof given === "string" ? { role: "user", content: given } : given))
+  const items = list.some(Array.isArray) ? list.flatMap((inner) => spelledOut(asList(inner))) : list
   const messages = items.filter(isChatMessage)
   const system = fields.system ?? fields.instructions ?? fieldsOf(fields.config).system_instruction
   const said = read(system ? [{ role: "system", content: system }, ...messages] : messages)
   if (messages.length < items.length) said.unread = strangerAmong(items) ?? said.unread
   return said
+}
+
+const isPair = (value: unknown): value is [string, unknown] =>
+  Array.isArray(value) &&
+  value.length === 2 &&
+  knownRole(value[0]) !== undefined &&
+  (typeof value[1] === "string" || Array.isArray(value[1]))
+
+/** LangChain takes `("user", text)` for a message, and among messages also bare text, which is the person's. */
+function spelledOut(list: unknown[]): unknown[] {
+  if (list.every(isRecord)) return list
+  const items = (isPair(list) ? [list] : list).map((item) =>
+    isPair(item) ? { role: item[0], content: item[1] } : item,
+  )
+  if (!items.some(isChatMessage)) return items
+  return items.map((item) => (typeof item === "string" ? { role: "user", content: item } : item))
 }
 
 /** Many times faster than `[value].flat()`. */

@@ -63,7 +63,7 @@ export function readGenAi({ span, logs }: ReceivedSpan): SpanReading | undefined
       kind: "agent",
       name: agent ?? label(attributes["gen_ai.workflow.name"]),
       agent,
-      input: parsedList(attributes["gen_ai.input.messages"]),
+      input: parsedList(attributes["gen_ai.input.messages"]) ?? unansweredPrompt(attributes),
       output: parsedList(attributes["gen_ai.output.messages"]) ?? label(attributes.final_result),
     }
   }
@@ -183,4 +183,12 @@ export function withSystem(instructions: unknown, messages: unknown[]): unknown[
   if (!instructions || fieldsOf(messages[0]).role === "system") return messages
   const parts = parsedList(instructions)
   return [parts ? { role: "system", parts } : { role: "system", content: instructions }, ...messages]
+}
+
+/** Pydantic AI records no prompt for a model call that raised. When that was a run's first, only the run has the words. */
+function unansweredPrompt(attributes: Attributes): unknown[] | undefined {
+  const first = attributes["pydantic_ai.new_message_index"] ?? 0
+  if (attributes.final_result !== undefined) return undefined
+  const added = parsedList(attributes["pydantic_ai.all_messages"])?.slice(Number(first))
+  return added?.length && added.every((one) => fieldsOf(one).role !== "assistant") ? added : undefined
 }

@@ -124,9 +124,11 @@ export class StepList {
     )
     const last = steps.findLastIndex((step) => step.kind === "user")
     const answeredAt = thread === MAIN ? this.#answeredAt : 0
+    // With no answer in the prompt, all but the last message may be history that holds only the person's side. So they
+    // may after an answer that a span gave, as a later one that was withheld is in no history.
+    const mayBeHistory = answer < 0 || known[answer]?.start !== undefined
     for (let at = answer + 1; at <= last; at++) {
-      // With no answer in the prompt, all but the last message may be history that holds only the person's side.
-      const floor = Math.max(stepNumber(known[answer]), answer >= 0 || at === last ? answeredAt : 0)
+      const floor = Math.max(stepNumber(known[answer]), mayBeHistory && at < last ? 0 : answeredAt)
       if (steps[at]?.kind === "user" && stepNumber(known[at]) < floor) known[at] = undefined
     }
   }
