@@ -35,8 +35,8 @@ def python(folder):
 @pytest.fixture
 def server(folder):
     command = [sys.executable, "-m", "nofluke", "serve", "--policy", POLICY, "--port", "0", "--settle", "1s"]
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, encoding="utf-8") as process:
-        yield re.search(r"http://\S+", process.stdout.readline())[0]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, encoding="utf-8") as process:
+        yield next(found[1] for line in process.stderr if (found := re.search(r"listening on (\S+)", line)))
         process.terminate()
 
 
@@ -89,7 +89,7 @@ def test_a_refund_that_the_guard_blocked_in_production_becomes_a_case(python, fo
     assert (allowed["listed"]["process"]["status"], allowed["listed"]["guard"]["denied"]) == ("pass", 0)
     assert (blocked["listed"]["process"]["broken"], blocked["listed"]["guard"]["denied"]) == (["identity-first"], 1)
     assert blocked["listed"]["service"] == "telecom"
-    steps = blocked["run"]["steps"]
+    steps = blocked["steps"]
     assert [step["text"] for step in steps if step["kind"] == "user"][1:] == ["好的"]
     assert [(step["tool"], step["status"]) for step in steps if step["kind"] == "tool"] == [
         ("get_order", "ok"),
@@ -100,5 +100,13 @@ def test_a_refund_that_the_guard_blocked_in_production_becomes_a_case(python, fo
     suite = folder / "telecom.eval.py"
     suite.write_text(suite.read_text("utf-8").replace("cases=[", 'cases=["regressions.yaml",'), "utf-8")
     assert "identity-first" in python("-m", "pytest", "-k", "promoted", model="hasty", code=1)
-    assert "1 passed" in python("-m", "pytest", "-k", "promoted")
+    assert "1 clean pass" in python("-m", "pytest", "-k", "promoted")
     assert "no longer breaks identity-first" in python("-m", "nofluke", "replay", "--rule", "identity-first")
+
+    # The case holds neither the customer's code nor their id, so the careful model has so far refused the refund.
+    cases = folder / "regressions.yaml"
+    edited = re.sub(r"userId: \w+", "userId: u1", re.sub(r"\[redacted:\w+\]", "8341", cases.read_text("utf-8")))
+    cases.write_text(edited, "utf-8")
+    python("-m", "pytest", "-k", "promoted", "--nofluke-json", "now.json")
+    [run] = json.loads((folder / "now.json").read_bytes())["runs"]
+    assert (run["verdict"], [write["tool"] for write in run["writes"]]) == ("clean_pass", ["refund"])

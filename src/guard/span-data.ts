@@ -122,7 +122,7 @@ export function decisionSpan(
   }
   attributes["nofluke.guard.confirmed"] = step.guard?.confirmed
   attributes["nofluke.idempotency_key"] = step.guard?.idempotencyKey
-  if (action !== "allow" && step.callId === undefined && step.args !== undefined)
+  if ((action !== "allow" || step.guard?.confirmed) && step.callId === undefined && step.args !== undefined)
     attributes["nofluke.guard.checksum"] = checksumOf(masked(log, step.args))
   return { name: `guard ${step.tool}`, key: keyOf(step), attributes }
 }

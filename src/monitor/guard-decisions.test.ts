@@ -122,6 +122,27 @@ test("a turn whose telemetry is lost is told by the guard, in its place", async 
     expect(story(runFromPieces("r", [guard, ...piecesFrom(kept)]))).toEqual(story(session.toRun()))
 })
 
+test.each([{ callId: "c" }, {}])("a held call has the arguments of its confirmed run: %o", async (options) => {
+  const { session, spans } = sessionWithSpans({ whole: false })
+  const own = turn({ calls: [["mail", { to: "bob" }, "sent"]], at: Date.now() - 120 })
+  const text = JSON.stringify(own).replace(/call_[\da-f]{8}/g, "c")
+  await session.confirm((await session.call("mail", { to: "bob" }, toolOf("sent"), options)).confirmation)
+  await session.call("mail", { to: "bob" }, toolOf("sent"), options)
+  const { steps, gaps } = runFromPieces("r", [guardPiece("c1", spans), ...piecesFrom(JSON.parse(text))])
+  const calls = steps.filter(({ kind }) => kind === "tool").map(({ status, args }) => `${status} ${args?.to}`)
+  expect([calls, gaps]).toEqual([["held bob", "ok bob"], undefined])
+})
+
+test("an allowed reply that no span tells of leaves rules on replies undecided", async () => {
+  const { session, spans } = sessionWithSpans({ whole: false })
+  const own = turn({ calls: [["look", {}, "fine"]], at: Date.now() - 120 })
+  await session.call("look", {}, () => "fine")
+  session.reply("Done")
+  const run = runFromPieces("r", [guardPiece("c1", spans), ...piecesFrom(own.toSpliced(2, 1))])
+  expect(run.steps.at(-1)).toMatchObject({ kind: "model", unrecorded: true })
+  expect(graded(run)[0]).toBe("unknown")
+})
+
 test("decisions alone are no pass", async () => {
   const { session, spans } = sessionWithSpans({ whole: false })
   await session.call("look", {}, () => "fine")

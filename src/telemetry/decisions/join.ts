@@ -8,7 +8,7 @@ import type { GuardEntry, GuardRecording } from "../dialects/guard.ts"
 import { survivorOf } from "../same-call.ts"
 import type { JoinedTurns } from "../spans/join-turns.ts"
 import { type Span, stepNumber } from "../spans/span.ts"
-import { type Candidate, matchEntries } from "./match.ts"
+import { type Candidate, callKey, matchEntries } from "./match.ts"
 
 /** A call with no span of the framework's belongs to a request for tools that is at most this far from it. */
 const ASKED_WITHIN_MS = 2000
@@ -34,11 +34,11 @@ export function joinDecisions(joined: JoinedTurns, recording: GuardRecording, al
   const lead = isOneClock ? 0 : (leads.sort((a, b) => a - b)[leads.length >> 1] ?? 0)
   if (lead !== 0) pairs = matchEntries(entries, candidates, enclosing, lead).pairs
 
-  const hasModel = joined.spans.some(({ kind }) => kind === "model")
   const stepFor = new Map<GuardEntry, Step>()
   const added = new Map<number, GuardEntry[]>()
   for (const [entry, place] of placesOf(entries, pairs, candidates, lead)) {
-    const step = ownStep(entry, lead, hasModel)
+    const isTold = entry.step.kind === "model" && isBesideAnswer(run.steps, place, added.get(place))
+    const step = ownStep(entry, lead, isTold)
     const parent = step.kind === "user" ? undefined : above(entry.span, () => true)
     if (parent && stepNumber(parent) <= place) step.parent = parent.id
     stepFor.set(entry, step)
@@ -49,6 +49,7 @@ export function joinDecisions(joined: JoinedTurns, recording: GuardRecording, al
     else overlayMessage(step as ModelStep, entry.step as ModelStep)
     stepFor.set(entry, step)
   }
+  shareHeldArguments(entries, stepFor)
   const whole = withSteps(joined, added, stepFor)
   orderReturns(run.steps, entries, stepFor)
   const calls = new Map(entries.map((entry) => [entry.step as Step | undefined, stepFor.get(entry) as Step]))
@@ -137,12 +138,44 @@ function nearestAsker(all: readonly Candidate[], least: number, most: number, ti
     .sort((a, b) => apart(a) - apart(b))[0]
 }
 
-function ownStep({ step }: GuardEntry, lead: number, hasModel: boolean): Step {
+/** Whether a model's answer to the person is the last thing said or done before a place, or the first after it. */
+function isBesideAnswer(steps: readonly Step[], place: number, added: readonly GuardEntry[] = []): boolean {
+  const isAnswerFrom = (from: number, by: number): boolean => {
+    for (let at = from; steps[at]; at += by) {
+      const step = steps[at] as Step
+      if (step.kind === "user" || step.kind === "tool") return false
+      if (step.kind === "model" && !step.internal) return true
+    }
+    return false
+  }
+  const hasMovedOn = added.some(({ step }) => step.kind === "user" || step.kind === "tool")
+  return (!hasMovedOn && isAnswerFrom(place - 1, -1)) || isAnswerFrom(place, 1)
+}
+
+function ownStep({ step }: GuardEntry, lead: number, isTold: boolean): Step {
   const times = { start: step.start && step.start + lead, end: step.end && step.end + lead }
   // It tells nothing of the reply but that it was allowed, and the model's own spans tell what was said.
-  if (hasModel && step.kind === "model" && step.text === undefined && !step.guard)
+  if (isTold && step.kind === "model" && step.text === undefined && !step.guard)
     return fill<Step>({ id: "", kind: "guard", name: "reply", text: "allow" }, times)
   return fill<Step>({ ...step }, times)
+}
+
+/** A framework records the arguments of a call that was held and then confirmed once, and they are those of both steps. */
+function shareHeldArguments(entries: readonly GuardEntry[], stepFor: ReadonlyMap<GuardEntry, Step>): void {
+  const waiting = new Map<string, ToolStep>()
+  for (const entry of entries) {
+    const call = stepFor.get(entry) as Step
+    if (call.kind !== "tool") continue
+    const own = entry.step as ToolStep
+    if (own.status !== "held" && !own.guard?.confirmed) continue
+    const key = callKey(own) ?? (entry.checksum && `${call.tool}\0\0${entry.checksum}`)
+    if (!key) continue
+    const held = own.guard?.confirmed && waiting.get(key)
+    if (call.status === "held") waiting.set(key, call)
+    if (!held) continue
+    const [from, to] = held.args === undefined ? [call, held] : [held, call]
+    if (to.args === undefined) fill(to, { args: from.args, cut: from.cut?.args && { ...to.cut, args: true } })
+  }
 }
 
 const isMasked = (value: unknown): boolean => /\[secret\]|\[redacted:/.test(asText(value))

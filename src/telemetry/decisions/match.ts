@@ -3,6 +3,7 @@ import { canonicalJson } from "../../base/json.ts"
 import { checksumOf } from "../../run/guard-span.ts"
 import type { ModelStep, Step, ToolStep } from "../../run/run.ts"
 import type { GuardEntry } from "../dialects/guard.ts"
+import { stepNumber } from "../spans/span.ts"
 
 /** A step that the framework's spans tell, with the time in which the guard would have seen it. */
 export interface Candidate {
@@ -63,7 +64,7 @@ export function matchEntries(
   }
 
   pair("tool", enclosing, ({ step }) => step)
-  byBoth<ToolStep>("tool", ({ tool, callId }) => callId && `${tool}\0${callId.replace(/:approved$/, "")}`)
+  byBoth("tool", callKey)
   // Two ids that differ are two calls, so from here on one side has none.
   const pairCalls = (ours: Key<GuardEntry>, theirs: Key<ToolStep>, most?: number): void => {
     for (const oursHasId of [false, true]) {
@@ -88,6 +89,7 @@ export function matchEntries(
     MOST_APART_MS,
   )
   pairCalls(any, any, MOST_APART_MS)
+  keepOrderOfOneCall(entries, matching.pairs)
 
   const saidIn = (step: Step): string | undefined => (step as ModelStep).text?.trim() || undefined
   const isReply = ({ step }: Candidate): boolean => !(step as ModelStep).internal
@@ -117,6 +119,21 @@ export function matchEntries(
 }
 
 const any = (): true => true
+
+/** The same for a call that was held and for its resumption. */
+export const callKey = ({ tool, callId }: ToolStep): string | undefined =>
+  callId && `${tool}\0${callId.replace(/:approved$/, "")}`
+
+/** A framework may have a step for each time that it tried a held call, and the id on only one of them. */
+function keepOrderOfOneCall(entries: readonly GuardEntry[], pairs: Map<GuardEntry, Candidate>): void {
+  const calls = entries.filter((entry) => entry.step.kind === "tool" && entry.step.callId && pairs.has(entry))
+  for (const group of groupBy(calls, ({ step }) => callKey(step as ToolStep)).values()) {
+    if (!group.some(({ step }) => (step as ToolStep).status === "held")) continue
+    const paired = group.map((entry) => pairs.get(entry) as Candidate)
+    paired.sort((a, b) => stepNumber(a.step) - stepNumber(b.step))
+    for (const [at, entry] of group.entries()) pairs.set(entry, paired[at] as Candidate)
+  }
+}
 
 /** A framework has one step for a call that was held and then resumed. It is the later of the guard's two. */
 function withoutResumed(entries: readonly GuardEntry[], spare: number): readonly GuardEntry[] {

@@ -1,4 +1,4 @@
-import { parseIfJson } from "../../base/json.ts"
+import { asText, parseIfJson } from "../../base/json.ts"
 import { message } from "../../messages/message.ts"
 import type { Failure, GuardRecord, GuardStep, ModelStep, ToolStep, UserStep } from "../../run/run.ts"
 import { parseArguments } from "../../transcript/transcript.ts"
@@ -18,6 +18,35 @@ export const guard: TelemetryDialect = {
   contentSetting: message("content_of_guard"),
   ownAttributes: /^nofluke\.(?:guard\.|(?:attempt|confirmation|idempotency_key|retryable|retry_after_ms|committed)$)/,
   read: ({ span }) => (isGuardSpan(span.attributes) ? { kind: "guard" } : undefined),
+  complete(spans) {
+    nestInGuardedModels(spans)
+    return []
+  },
+}
+
+const isGuardedModel = ({ kind, name = "" }: ReadSpan): boolean => kind === "model" && /^GuardedModel\b/.test(name)
+
+/**
+ * Our adapters for LangChain wrap the model, and run the real one outside the graph's callbacks. An instrumentation
+ * that hears every run then gives that call a second span, most often as a trace of its own.
+ */
+function nestInGuardedModels(spans: readonly ReadSpan[]): void {
+  if (!spans.some(isGuardedModel)) return
+  // JavaScript cuts a start to the millisecond, so the two may tie.
+  const inOrder = (a: ReadSpan, b: ReadSpan): number =>
+    (a.start ?? 0) - (b.start ?? 0) || Number(isGuardedModel(b)) - Number(isGuardedModel(a))
+  let waiting: ReadSpan[] = []
+  for (const span of spans.filter(({ kind }) => kind === "model").sort(inOrder)) {
+    waiting = waiting.filter(({ end = 0 }) => end >= (span.start ?? Infinity))
+    if (isGuardedModel(span)) {
+      waiting.push(span)
+      continue
+    }
+    const at = waiting.findIndex(
+      ({ received, input }) => received?.scope === span.received?.scope && asText(input) === asText(span.input),
+    )
+    if (at >= 0) span.parent = waiting.splice(at, 1)[0]?.id
+  }
 }
 
 /** One step of a guarded session, as its spans tell it. */
@@ -28,7 +57,7 @@ export interface GuardEntry {
   at: number
   /** The call that a settlement is about. */
   settles?: ToolStep | undefined
-  /** What stands in for content: of a reply, and of the arguments of a call that was not allowed. */
+  /** What stands in for content: of a reply, and of the arguments of a call that was stopped or confirmed. */
   length?: number | undefined
   checksum?: string | undefined
 }
