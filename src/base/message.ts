@@ -19,6 +19,11 @@ export type Text = (message: Message) => string
  */
 export type Entries = Record<string, (values: never, text: Text) => string>
 
+/** A part of the catalogue in another language: the same codes, with the same values. */
+export type Translation<Part extends Entries> = {
+  [Code in keyof Part]: (values: Parameters<Part[Code]>[0], text: Text) => string
+}
+
 /** The values of a message about several things. */
 export interface Sampled<Name = string> {
   count: number

@@ -26,24 +26,29 @@ export function isCode(code: unknown): code is Code {
 }
 
 /** Throws a `TypeError` where a code, at any depth, is unknown or has values that do not fit it. */
-function render({ code = "", values = {} }: Partial<Message>): string {
+function render({ code = "", values = {} }: Partial<Message>, catalogue = entries): string {
   if (!isCode(code)) throw new TypeError(`No message has the code "${code}".`)
-  return (entries[code] as Entries[string])(values as never, render)
+  return (catalogue[code] as Entries[string])(values as never, (inner) => render(inner, catalogue))
 }
 
 /** For what was stored: a later release may have written it, with other codes and values than this one knows. */
-function renderIfKnown(one: Partial<Message>): string | undefined {
+function renderIfKnown(one: Partial<Message>, catalogue = entries): string | undefined {
   try {
-    return isCode(one.code) ? render(one) : undefined
+    return isCode(one.code) ? render(one, catalogue) : undefined
   } catch (error) {
     if (error instanceof TypeError) return undefined
     throw error
   }
 }
 
-/** Where the catalogue cannot word the message, its stored text is shown. */
+/** In English, for what is stored and what programs read. A person is shown what `say` gives. */
 export function text(one: Message | Worded): string {
-  return renderIfKnown(one) ?? ("message" in one ? one.message : one.code)
+  return textIn(entries, one)
+}
+
+/** Where the catalogue cannot word the message, its stored text is given. */
+export function textIn(catalogue: Entries, one: Message | Worded): string {
+  return renderIfKnown(one, catalogue) ?? ("message" in one ? one.message : one.code)
 }
 
 export function worded(one: Message): Message & Worded {

@@ -1,6 +1,7 @@
 import { canonicalJson, isRecord } from "../base/json.ts"
 import type { Message, Worded } from "../base/message.ts"
 import { CHOICES } from "./choices.ts"
+import { say } from "./language.ts"
 import { isCode, text } from "./message.ts"
 
 type Leaf = string | number
@@ -115,9 +116,9 @@ const NO_MARK = "\ufdd0"
 
 /** The text in parts, of which every second one is code. A text that was stored without a code is one part. */
 export function spansOf(one: Message | Worded): string[] {
-  if (!isCode(one.code)) return [text(one)]
+  if (!isCode(one.code)) return [say(one)]
   const escaped = mapValues(one, (leaf) => (typeof leaf === "string" ? leaf.replaceAll("`", NO_MARK) : leaf))
-  return text(escaped)
+  return say(escaped)
     .split("`")
     .map((span) => span.replaceAll(NO_MARK, "`"))
 }

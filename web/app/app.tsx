@@ -14,7 +14,7 @@ import { ReviewPage } from "../review/review-page.tsx"
 import { RunPage } from "../run/run-page.tsx"
 import { Empty } from "../ui/states.tsx"
 import { Frame } from "./frame.tsx"
-import { language } from "./language.ts"
+import { locale } from "./language.ts"
 import { settings } from "./settings.ts"
 import { w } from "./words.ts"
 
@@ -41,7 +41,7 @@ const router = createHashRouter([{ Component: Frame, children: [{ ErrorBoundary:
 
 export function App(): ReactNode {
   settings.language.use()
-  const [lang, theme] = [language(), settings.theme.use()]
+  const [lang, theme] = [locale(), settings.theme.use()]
   useLayoutEffect(() => {
     document.documentElement.lang = lang
     document.documentElement.dataset.theme = theme ?? "system"

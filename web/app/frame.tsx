@@ -8,7 +8,7 @@ import { useTitle } from "../ui/page-head.tsx"
 import { Notice } from "../ui/states.tsx"
 import { Glyph, QUADRANTS } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
-import { language } from "./language.ts"
+import { locale, switchLanguage } from "./language.ts"
 import { settings } from "./settings.ts"
 import { w } from "./words.ts"
 
@@ -101,14 +101,14 @@ function Preferences({ signedIn }: { signedIn: boolean }): ReactNode {
   const theme = settings.theme.use()
   const token = settings.token.use()
   const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches
-  const [otherTheme, otherLanguage] = [isDark ? "light" : "dark", language() === "en" ? "zh-CN" : "en"] as const
+  const [otherTheme, otherLanguage] = [isDark ? "light" : "dark", locale() === "en" ? "zh-CN" : "en"] as const
   const signOut = (): void => {
     settings.token.set(undefined)
     queryClient.resetQueries()
   }
   return (
     <div className="inline">
-      <button type="button" className="quiet" lang={otherLanguage} onClick={() => settings.language.set(otherLanguage)}>
+      <button type="button" className="quiet" lang={otherLanguage} onClick={() => switchLanguage(otherLanguage)}>
         {w.otherLanguage}
       </button>
       <button type="button" className="quiet" title={w[otherTheme]} onClick={() => settings.theme.set(otherTheme)}>

@@ -1,18 +1,17 @@
+import { chooseLanguage, language } from "../../src/messages/language.ts"
 import { settings } from "./settings.ts"
 
-export type Language = "en" | "zh-CN"
+export type Locale = "en" | "zh-CN"
 
-export function language(): Language {
-  return (settings.language.get() ?? navigator.language).startsWith("zh") ? "zh-CN" : "en"
+export function locale(): Locale {
+  return language() === "en" ? "en" : "zh-CN"
 }
 
-type Pairs<Words> = { [Key in keyof Words]: readonly [english: Words[Key], chinese: NoInfer<Words[Key]>] }
+export function startLanguage(): Promise<void> {
+  return chooseLanguage((settings.language.get() ?? navigator.language).startsWith("zh") ? "zh" : "en")
+}
 
-/** Each entry is written in both languages, side by side, and is read in the one now chosen. */
-export function bilingual<Words extends object>(pairs: Pairs<Words>): Readonly<Words> {
-  const words = {}
-  for (const [key, [english, chinese]] of Object.entries<readonly [unknown, unknown]>(pairs)) {
-    Object.defineProperty(words, key, { enumerable: true, get: () => (language() === "en" ? english : chinese) })
-  }
-  return words as Words
+export async function switchLanguage(next: Locale): Promise<void> {
+  await chooseLanguage(next === "en" ? "en" : "zh")
+  settings.language.set(next)
 }

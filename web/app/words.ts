@@ -1,4 +1,4 @@
-import { bilingual } from "./language.ts"
+import { bilingual } from "../../src/messages/language.ts"
 
 export const w = bilingual({
   pages: ["Pages", "页面"],

@@ -1,4 +1,4 @@
-import { text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
 import "./compare.css"
 import { ArrowLeftRight } from "lucide-react"
 import { type ReactNode, useMemo } from "react"
@@ -127,8 +127,7 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
             <>
               <Notice tone={GATE_TONES[gate.status]}>
                 <p>
-                  <b>{gates[gate.status]}</b>{" "}
-                  {gate.reasons.length > 0 && `· ${joined(...gate.reasonDetails.map(text))}`}
+                  <b>{gates[gate.status]}</b> {gate.reasons.length > 0 && `· ${joined(...gate.reasonDetails.map(say))}`}
                 </p>
               </Notice>
               <Warnings warnings={warningDetails} />

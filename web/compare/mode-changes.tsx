@@ -1,6 +1,6 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
-import { text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
 import type { ModeChange } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { Card } from "../ui/card.tsx"
@@ -24,7 +24,7 @@ export function ModeChanges({ modes, baseline, candidate }: ComparedIds & { mode
         className="link"
         to={paths.run({ id: run, evaluation: change === "gone" ? baseline : candidate })}
       >
-        {text(messageDetails)}
+        {say(messageDetails)}
       </Link>,
       <Badge key="change" tone={TONES[change]}>
         {modeChanges[change]}

@@ -1,5 +1,5 @@
-import { type Code, textOf } from "../../src/messages/message.ts"
-import { bilingual } from "../app/language.ts"
+import { bilingual, sayOf } from "../../src/messages/language.ts"
+import type { Code } from "../../src/messages/message.ts"
 import { settings } from "../app/settings.ts"
 
 /** The page at which a report written by `--html` opens. Absent when a server is behind the app. */
@@ -80,7 +80,7 @@ export async function request<Answer>(path: string, options: Options = {}): Prom
   const answer = await response.json().catch(() => undefined)
   if (response.ok && answer !== undefined) return answer
   throw new RequestError(
-    typeof answer?.error === "string" ? textOf(answer, answer.error) : w.notJson(response.status),
+    typeof answer?.error === "string" ? sayOf(answer, answer.error) : w.notJson(response.status),
     response.status,
     answer?.code,
   )

@@ -1,4 +1,4 @@
-import { textOf } from "../../src/messages/message.ts"
+import { sayOf } from "../../src/messages/language.ts"
 import type { Fragile, RunRow } from "../../src/server/contract.ts"
 import type { View } from "../app/use-view.ts"
 import { type FilterNames, wordIn } from "../ui/filter-chips.tsx"
@@ -25,7 +25,7 @@ export function matcher(view: View): (row: RunRow) => boolean {
     .split(/\s+/)
     .filter(Boolean)
   const holdsWords = ({ id, case: name, variant, broken, why = "", whyDetails }: RunRow): boolean => {
-    const text = fold([id, name, variant, textOf(whyDetails, why), ...broken].join(" "))
+    const text = fold([id, name, variant, sayOf(whyDetails, why), ...broken].join(" "))
     return words.every((word) => text.includes(word))
   }
   return (row) =>
@@ -98,7 +98,7 @@ export function casesOf(rows: readonly RunRow[], fragile: readonly Fragile[] = [
     nameLength = Math.max(nameLength, name.length + (name.match(WIDE)?.length ?? 0))
   }
   for (const { case: name, variant, why, whyDetails, suspect } of fragile)
-    if (!suspect) byName.get(name)?.fragile.set(variant, textOf(whyDetails, why))
+    if (!suspect) byName.get(name)?.fragile.set(variant, sayOf(whyDetails, why))
   const cases = [...byName.values()].sort(
     (one, other) => other.fragile.size - one.fragile.size || other.concern - one.concern,
   )

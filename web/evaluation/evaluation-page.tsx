@@ -1,4 +1,4 @@
-import { text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
 import "./evaluation.css"
 import { GitCompareArrows, ListChecks, ScrollText } from "lucide-react"
 import { type ReactNode, useDeferredValue, useMemo, useRef } from "react"
@@ -149,7 +149,7 @@ function Head({ evaluation }: { evaluation: Evaluation }): ReactNode {
         gate && (
           <>
             <GateBadge status={gate.status} />
-            <span className="note">{joined(...gate.reasonDetails.map(text))}</span>
+            <span className="note">{joined(...gate.reasonDetails.map(say))}</span>
           </>
         )
       }
@@ -178,7 +178,7 @@ function Head({ evaluation }: { evaluation: Evaluation }): ReactNode {
 }
 
 function Cautions({ conclusion: { warningDetails, problems } }: { conclusion: Conclusion }): ReactNode {
-  const unread = problems.listed.map((problem) => `${problem.where}: ${text(problem)}`)
+  const unread = problems.listed.map((problem) => `${problem.where}: ${say(problem)}`)
   return (
     <>
       {problems.count > 0 && (

@@ -1,7 +1,7 @@
 import { ArrowRight } from "lucide-react"
 import type { ReactNode } from "react"
 import { Link } from "react-router"
-import { text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
 import type { Preview, PreviewedRun } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
@@ -39,7 +39,7 @@ export function PreviewResult({
         <b>{w.mistakes}</b>
         <Prose
           of={mistakes.map(({ line, ...mistake }) => ({
-            message: joined(line !== undefined && w.line(line), text(mistake)),
+            message: joined(line !== undefined && w.line(line), say(mistake)),
           }))}
         />
       </Notice>
@@ -110,8 +110,8 @@ function Flagged({ runs, evaluation }: { runs: PreviewedRun[]; evaluation?: stri
                   <span className="clip">{run.case === undefined ? (run.input ?? run.id) : runLabel(run)}</span>
                   <RuleTags rules={[...new Set(run.findings.map(({ rule }) => rule))]} />
                 </span>
-                <span className="note clip" title={finding && text(finding)}>
-                  {finding ? text(finding) : run.undecided ? w.unsure : w.cleared}
+                <span className="note clip" title={finding && say(finding)}>
+                  {finding ? say(finding) : run.undecided ? w.unsure : w.cleared}
                 </span>
               </Link>
             )

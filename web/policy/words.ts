@@ -1,4 +1,4 @@
-import { bilingual } from "../app/language.ts"
+import { bilingual } from "../../src/messages/language.ts"
 import { count } from "../ui/format.ts"
 
 export const w = bilingual({

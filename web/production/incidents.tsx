@@ -1,7 +1,7 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
 import { incidentDetail, incidentTitle } from "../../src/messages/incident.ts"
-import { text, textOf } from "../../src/messages/message.ts"
+import { say, sayOf } from "../../src/messages/language.ts"
 import type { Incident, Overview } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { Card } from "../ui/card.tsx"
@@ -19,7 +19,7 @@ export function Incidents({ open, ended, undelivered }: Overview): ReactNode {
       {undelivered.map(({ destination, waiting, givenUp, error, errorDetails }) => (
         <Notice key={destination} tone="bad">
           <b>{w.undelivered(destination, waiting, givenUp)}</b>
-          {error && textOf(errorDetails, error)}
+          {error && sayOf(errorDetails, error)}
         </Notice>
       ))}
       {open.length === 0 ? <p className="muted">{w.calm}</p> : <List incidents={open} />}
@@ -52,9 +52,9 @@ function Item({ incident }: { incident: Incident }): ReactNode {
           {endedAt === undefined ? w.since(moment(openedAt)) : `${moment(openedAt)} – ${moment(endedAt)}`}
         </span>
       </p>
-      <h3>{text(incidentTitle(incident))}</h3>
+      <h3>{say(incidentTitle(incident))}</h3>
       <div className="muted">
-        <LongText text={text(incidentDetail(incident))} />
+        <LongText text={say(incidentDetail(incident))} />
       </div>
       {examples.length > 0 && (
         <p className="inline note">

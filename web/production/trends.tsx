@@ -2,7 +2,8 @@ import type { ReactNode } from "react"
 import { useNavigate } from "react-router"
 import { DAY } from "../../src/base/duration.ts"
 import type { Message } from "../../src/base/message.ts"
-import { hasCode, text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
+import { hasCode } from "../../src/messages/message.ts"
 import type { TrendBucket, Trends } from "../../src/server/contract.ts"
 import { withQuery } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
@@ -60,10 +61,10 @@ export function VerdictTrend({ trends }: { trends: Trends }): ReactNode {
 
 /** A judge's score is named for its question, model and version. The question is enough where it is the only one. */
 export function scoreName(name: Message, all: readonly Message[]): string {
-  if (!hasCode(name, "judge_series")) return text(name)
+  if (!hasCode(name, "judge_series")) return say(name)
   const { question } = name.values
   const alike = all.filter((one) => hasCode(one, "judge_series") && one.values.question === question)
-  return alike.length > 1 ? text(name) : question
+  return alike.length > 1 ? say(name) : question
 }
 
 export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {

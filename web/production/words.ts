@@ -1,5 +1,5 @@
 import { plural } from "../../src/base/wording.ts"
-import { bilingual } from "../app/language.ts"
+import { bilingual } from "../../src/messages/language.ts"
 import { count } from "../ui/format.ts"
 
 export const w = bilingual({

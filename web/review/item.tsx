@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query"
 import { EyeOff } from "lucide-react"
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react"
-import { textOf } from "../../src/messages/message.ts"
+import { sayOf } from "../../src/messages/language.ts"
 import type { Labelled, Queue } from "../../src/server/contract.ts"
 import { useRun } from "../data/queries.ts"
 import { request } from "../data/request.ts"
@@ -177,7 +177,7 @@ function JudgeSaid({ judge, score, levels, onStep }: SaidProps): ReactNode {
   return (
     <Notice tone={judge.score === undefined ? "none" : agrees ? "good" : "warn"} alert>
       <b>{judge.score === undefined ? w.silent : (agrees ? w.agrees : w.differs)(answer(judge.score, levels))}</b>
-      <LongText text={textOf(judge, judge.reason ?? "")} />
+      <LongText text={sayOf(judge, judge.reason ?? "")} />
       <p className="inline note">
         {judge.model}
         {[...new Set(judge.steps)].map((number) => (

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react"
 import type { Message, Worded } from "../../src/base/message.ts"
-import { textOf } from "../../src/messages/message.ts"
+import { sayOf } from "../../src/messages/language.ts"
 import type { Finding } from "../../src/run/finding.ts"
 import type { GoalResult, Grade, Judgement, Outcome, Process, Status } from "../../src/run/grade.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
@@ -42,7 +42,7 @@ export function GradeCards({ run }: { run: RunDocument }): ReactNode {
         </Card>
       )}
       {judgements.length > 0 && (
-        <Card title={w.judges} note={judging && textOf(judging, judging.reason)}>
+        <Card title={w.judges} note={judging && sayOf(judging, judging.reason)}>
           <Entries entries={judgements.map(judgementEntry)} />
         </Card>
       )}

@@ -1,7 +1,7 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query"
 import { BookmarkPlus } from "lucide-react"
 import type { ReactNode } from "react"
-import { text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
 import type { PromotedCase } from "../../src/server/contract.ts"
 import type { RunName } from "../app/paths.ts"
 import { request } from "../data/request.ts"
@@ -49,7 +49,7 @@ export function PromotionResult({ promotion: { data, error } }: { promotion: Pro
   return (
     <Notice tone={unfinished ? "warn" : "good"} alert>
       <b>{(added ? w.promoted : w.known)(id, file)}</b>
-      {notes.length > 0 && <LongText text={notes.map(text).join("\n")} />}
+      {notes.length > 0 && <LongText text={notes.map(say).join("\n")} />}
       {freeText && (
         <div className="stack tight">
           <span>{w.checkFreeText}</span>

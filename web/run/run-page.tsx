@@ -1,6 +1,6 @@
 import { type ReactNode, useMemo } from "react"
 import { useParams } from "react-router"
-import { text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
 import { worldChanges } from "../../src/run/world-changes.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
@@ -67,13 +67,13 @@ function Shown({ run }: { run: RunDocument }): ReactNode {
           {error && (
             <Notice tone="bad">
               <b>{w.endedEarly}</b>
-              <LongText text={text(error)} />
+              <LongText text={say(error)} />
             </Notice>
           )}
           <GradeCards run={run} />
           {gaps.map((gap) => (
             <Notice key={gap.message} tone="none">
-              {text(gap)}
+              {say(gap)}
             </Notice>
           ))}
         </aside>

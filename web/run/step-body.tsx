@@ -1,6 +1,6 @@
 import { Fragment, type ReactNode } from "react"
 import { asText, isRecord } from "../../src/base/json.ts"
-import { textOf } from "../../src/messages/message.ts"
+import { sayOf } from "../../src/messages/language.ts"
 import type { GuardRecord, RetrievalStep, Step, ToolStep } from "../../src/run/run.ts"
 import { joined } from "../ui/format.ts"
 import { Fold, LongText } from "../ui/long-text.tsx"
@@ -89,7 +89,7 @@ function Call({ step, open }: { step: ToolStep; open?: boolean }): ReactNode {
       <Trouble text={error} />
       <Pairs
         className="note"
-        pairs={[[w.injected, injected && textOf(step.injectedDetails, injected)], ...guardPairs(guard)]}
+        pairs={[[w.injected, injected && sayOf(step.injectedDetails, injected)], ...guardPairs(guard)]}
       />
     </>
   )

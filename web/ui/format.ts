@@ -1,7 +1,7 @@
 import { count, dollars, percent, score } from "../../src/messages/figures.ts"
 import type { EvaluationHeading } from "../../src/server/contract.ts"
 import type { Interval } from "../../src/stats/interval.ts"
-import { type Language, language } from "../app/language.ts"
+import { type Locale, locale } from "../app/language.ts"
 import { common } from "./words.ts"
 
 export { count, dollars, percent, score }
@@ -39,10 +39,10 @@ export function points(share: number): string {
 
 /** Making a formatter takes far longer than using one. */
 function dateFormat(options: Intl.DateTimeFormatOptions): (time: number) => string {
-  const made: Partial<Record<Language, Intl.DateTimeFormat>> = {}
+  const made: Partial<Record<Locale, Intl.DateTimeFormat>> = {}
   return (time) => {
-    const format = made[language()] ?? new Intl.DateTimeFormat(language(), options)
-    made[language()] = format
+    const format = made[locale()] ?? new Intl.DateTimeFormat(locale(), options)
+    made[locale()] = format
     return format.format(time)
   }
 }

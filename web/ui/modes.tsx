@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from "react"
 import { Link, type LinkProps } from "react-router"
-import { text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
 import type { Mode } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { Card } from "./card.tsx"
@@ -35,7 +35,7 @@ export function Modes({ modes, evaluation, runsOf, note }: Props): ReactNode {
           <li key={mode.id} data-mode={mode.id}>
             <Link className="bar-row" {...runsOf(mode.id)}>
               <span className="inline">
-                <b>{text(mode.messageDetails)}</b>
+                <b>{say(mode.messageDetails)}</b>
                 {mode.kind === "environment" && <span className="tag info">{causes.environment}</span>}
                 {mode.basis.includes("judge") && <span className="tag none">{bases.judge}</span>}
               </span>

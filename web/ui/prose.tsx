@@ -1,6 +1,7 @@
 import { Fragment, type ReactNode } from "react"
 import type { Message, Worded } from "../../src/base/message.ts"
-import { hasCode, messageIn, text } from "../../src/messages/message.ts"
+import { say } from "../../src/messages/language.ts"
+import { hasCode, messageIn } from "../../src/messages/message.ts"
 import { spansOf } from "../../src/messages/values.ts"
 import { Fold, LongText } from "./long-text.tsx"
 import { Notice } from "./states.tsx"
@@ -39,7 +40,7 @@ function withCode(one: Said): ReactNode {
 /** A message, or several with a line for each. */
 export function Prose({ of }: { of: Said | readonly Said[] }): ReactNode {
   const lines = [of].flat()
-  const whole = lines.map(text).join("\n")
+  const whole = lines.map(say).join("\n")
   if (whole.length > LONGEST) return <LongText text={whole} />
   return (
     <div className="text prose">
@@ -64,7 +65,7 @@ export function Why({ rules, of = {} }: { rules: readonly string[]; of?: Explain
     hasCode(whole, "fault_in_outcome") ||
     (hasCode(whole, "fault_in_rule") && !whole.values.veto && whole.values.rule === rules[0])
   return (
-    <span className="line" title={text(whole)}>
+    <span className="line" title={say(whole)}>
       <RuleTags rules={rules} />
       <span className="clip muted prose">{withCode((isTold && whole.values.reason) || whole)}</span>
     </span>

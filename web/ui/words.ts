@@ -1,6 +1,6 @@
 import { plural } from "../../src/base/wording.ts"
 import { count } from "../../src/messages/figures.ts"
-import { bilingual } from "../app/language.ts"
+import { bilingual } from "../../src/messages/language.ts"
 
 export const common = bilingual({
   evaluations: ["Evaluations", "评测"],

@@ -1,0 +1,40 @@
+import type { Entries, Message, Worded } from "../base/message.ts"
+import { EN } from "./en/index.ts"
+import { textIn } from "./message.ts"
+
+export type Language = "en" | "zh"
+
+// Only what is shown to a person reads these. What is stored, and what programs get, is always English beside its code.
+let chosen: Language = "en"
+let entries: Entries = EN
+
+export function language(): Language {
+  return chosen
+}
+
+/** The Chinese catalogue is loaded only when it is wanted. */
+export async function chooseLanguage(next: Language): Promise<void> {
+  entries = next === "zh" ? (await import("./zh/index.ts")).ZH : EN
+  chosen = next
+}
+
+/** A message in the chosen language. Where the catalogue cannot word it, its stored text is shown. */
+export function say(one: Message | Worded): string {
+  return textIn(entries, one)
+}
+
+/** For a record that has its English under another name than `message`, or in a sibling field. */
+export function sayOf(record: Partial<Message> | undefined, english: string): string {
+  return say({ code: record?.code, values: record?.values, message: english })
+}
+
+type Pairs<Words> = { [Key in keyof Words]: readonly [english: Words[Key], chinese: NoInfer<Words[Key]>] }
+
+/** The words of one page or report. Each entry is written in both languages, and is read in the one now chosen. */
+export function bilingual<Words extends object>(pairs: Pairs<Words>): Readonly<Words> {
+  const words = {}
+  for (const [key, [english, chinese]] of Object.entries<readonly [unknown, unknown]>(pairs)) {
+    Object.defineProperty(words, key, { enumerable: true, get: () => (chosen === "en" ? english : chinese) })
+  }
+  return words as Words
+}
