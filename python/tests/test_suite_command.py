@@ -309,6 +309,20 @@ def test_a_broken_suite_is_explained(project, code, status, said):
     assert re.search(said, project.out + project.err, re.S), project.out + project.err
 
 
+def test_goals_are_refused_where_asserts_are_left_out(project, monkeypatch):
+    monkeypatch.setenv("PYTHONOPTIMIZE", "1")
+    project.write(SMALL + "suite.agent(lambda turn: '')\n@suite.goal\ndef g():\n assert False\n return True")
+    assert project.run("eval") == 2
+    assert "PYTHONOPTIMIZE" in project.err
+
+
+def test_a_chinese_file_name_works_in_an_ascii_locale(project, monkeypatch):
+    project.write(SMALL + "suite.agent(lambda turn: '好', name='a')", "图书.eval.py")
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    assert project.run("eval") == 0, project.err
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGINT"])
 def test_the_host_tears_down_and_ends_with_its_parent(project, name):

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import datetime
+import decimal
 import enum
+import uuid
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import pytest
 from pydantic import BaseModel, Field
 
 from nofluke import InputError, Suite, ToolError
+from nofluke._suite.asserts import holds_assert
 from nofluke._suite.describe import Description
 from nofluke._suite.failures import failure_of
-from nofluke._suite.functions import holds_assert
+from nofluke._suite.long_numbers import LongNumbers
 from nofluke._suite.tools import read_docstring
+from nofluke._suite.turn import Tools
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -104,6 +108,7 @@ class Opaque: ...
         ({"agents": {"a": lambda: ""}}, r"must take \(turn\)"),
         ({"goals": "x"}, "`goals` must be a list"),
         ({"world": {"db": Opaque()}}, "`world.db` is not data.*set_up"),
+        ({"world": {"shelves": [{7: "Emma"}]}}, "`world.shelves.0` has the key 7"),
         ({"rules": [{"id": "r", "must": lambda: True}]}, "`rules.0.must` is a function"),
         ({"tools": [takes_a_socket]}, 'tool "takes_a_socket" has parameters that a model cannot give.*Opaque'),
         ({"tools": [takes_a_socket, takes_a_socket]}, "two tools"),
@@ -114,17 +119,74 @@ def test_a_mistake_names_its_cause_and_its_file(keys, said):
         described(**keys)
 
 
-def test_only_a_function_that_asserts_may_return_nothing():
-    def asserts(world):
-        assert world
+HELPERS = """
+import pytest
+def lent(w): assert w
+def found(w): assert w; return w
+def looks(w): bool(w)
+def again(w): again(w)
+async def assert_later(w): assert w
+"""
 
-    def forgets(world):
-        bool(world)
 
-    assert (holds_assert(asserts), holds_assert(forgets)) == (True, False)
-    optimised = {}
-    exec(compile("def goal(world):\n assert world", "<goal>", "exec", optimize=1), optimised)
-    assert not holds_assert(optimised["goal"])
+@pytest.mark.parametrize(
+    ("body", "may"),
+    [
+        ("assert w", True),
+        ("if not w: return\n assert w", True),
+        ("if not w: pytest.fail('no')", True),
+        ("if not w: raise AssertionError('no')", True),
+        ("with pytest.raises(KeyError): w[1]", True),
+        ("w.send.assert_called_once()", True),
+        ("lent(w)", True),
+        ("return lent(w)", True),
+        ("await assert_later(w)", True),
+        ("def inner(): assert w\n inner()", True),
+        ("bool(w)", False),
+        ("looks(w)", False),
+        ("again(w)", False),
+        ("w.fail", False),
+        ("found(w).total == 1", False),
+        ("assert w\n w.total == 1", False),
+        ("assert w\n if w.paid: return True", False),
+        ("assert w\n return w.get('paid')", False),
+        ("assert_later(w)", False),
+        ("def inner(): assert w", False),
+    ],
+)
+def test_only_a_function_that_asserts_may_return_nothing(tmp_path, body, may):
+    file, names = tmp_path / "goals.py", {}
+    file.write_text(f"{HELPERS}@(lambda goal: goal)\nasync def goal(w):\n {body}\n")
+    exec(compile(file.read_text(), file, "exec"), names)
+    assert holds_assert(names["goal"]) is may
+
+
+def test_a_result_of_any_ordinary_kind_is_recorded():
+    result = {
+        datetime.date(2026, 3, 1): [float("nan"), decimal.Decimal("1.10")],
+        uuid.UUID(int=1): {"c", "a", "b"},
+        (1, 2): iter([2**70]),
+    }
+    assert LongNumbers().plain(result) == {
+        "2026-03-01": [None, "1.10"],
+        "00000000-0000-0000-0000-000000000001": ["a", "b", "c"],
+        "(1, 2)": [2**70],
+    }
+    result["itself"] = result
+    with pytest.raises(InputError, match="cannot be written as JSON"):
+        LongNumbers().plain(result)
+
+
+@pytest.mark.parametrize("name", ["get", "items", "keys", "values"])
+def test_a_tool_may_be_named_as_a_method_of_a_mapping(name):
+    tools = Tools({name: (None, {})}, False, lambda *call: call)
+    assert getattr(tools, name)(shelf=1) == (name, {"shelf": 1})
+
+
+def test_a_skip_is_not_the_agents_crash():
+    with pytest.raises(pytest.skip.Exception) as raised:
+        pytest.skip("no key")
+    assert failure_of(raised.value, "turn")["kind"] == "outage"
 
 
 def test_pytest_fail_is_a_miss():

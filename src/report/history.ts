@@ -46,6 +46,7 @@ function entryLine(entry: HistoryEntry, title: string): string {
     (runs === undefined ? "" : plural(runs, "run")).padStart(12),
     rate.padStart(12),
     title,
+    rate && summary?.verdicts.unscored ? `(${summary.verdicts.unscored} unscored)` : "",
     checkoutText(entry),
     label !== undefined && `"${label}"`,
     filtered && "(some cases)",

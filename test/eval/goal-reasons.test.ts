@@ -45,6 +45,7 @@ test("when they throw, 100% does not stand alone, and the gate is undecided", as
   const { stdout, code } = await suite.nofluke(["eval"])
   expect(stdout).toMatch(/Pass rate +100\.0% +but as low as 61\.5% with the 5 unscored runs/)
   expect(code).toBe(3)
+  expect((await suite.nofluke(["show"])).stdout).toMatch(/100\.0% pass .*\(5 unscored\)/)
 })
 
 const KEY = `sk-proj-${"a1B2c3D4".repeat(6)}`

@@ -34,7 +34,8 @@ def main() -> None:
     hosts: list[SuiteHost] = []
 
     def load(incoming: Incoming) -> None:
-        file = Path(incoming.params["file"])
+        # The engine's names are UTF-8, whatever the locale.
+        file = Path(os.fsdecode(incoming.params["file"].encode()))
         sys.argv = [str(file)]
         try:
             hosts.append(SuiteHost(load_suite(file), channel, lanes))

@@ -1,12 +1,13 @@
 """A suite as data for the engine, in which a number stands for each function. See src/suite/python/definition.ts."""
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from .._errors import InputError
-from .._json import encode
+from .._json import as_text
 from .functions import UserFunction, name_of, source_of
 from .suite import Suite
 from .tools import SuiteTool
@@ -48,9 +49,12 @@ class Description:
             written["tools"] = {name: self._tool(tool) for name, tool in suite._tools.items()}
         if not suite._agents:
             raise suite._mistake("the suite has no agent. Put @suite.agent above a function that takes a turn.")
+        if not __debug__ and any(one["role"] == "goal" for one in self._listed):
+            raise suite._mistake("goals cannot run under `python -O` or PYTHONOPTIMIZE, which leave every assert out.")
         plain = self._as_data((), written)
+        self._require_text_keys(("world",), written.get("world"))
         self.data = {
-            "file": str(suite.file),
+            "file": os.fsencode(suite.file).decode(errors="replace"),
             "written": plain,
             "functions": self._listed,
             "tools": {
@@ -94,9 +98,18 @@ class Description:
         self._listed[number]["places"].append(place)
         return None
 
+    def _require_text_keys(self, place: Place, value: Any) -> None:
+        """A tool's look-up by a number would fail, and the agent be blamed."""
+        parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else []
+        for key, one in parts:
+            if isinstance(value, dict) and not isinstance(key, str):
+                why = f"has the key {key!r}, which your code would get as text. Write it as text."
+                raise self._suite._mistake(f"`{'.'.join(map(str, place))}` {why}")
+            self._require_text_keys((*place, key), one)
+
     def _as_data(self, place: Place, value: Any) -> Any:
         try:
-            return json.loads(encode(value))
+            return json.loads(as_text(value))
         except InputError as error:
             parts = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else []
             for key, one in parts if len(place) < 20 else []:

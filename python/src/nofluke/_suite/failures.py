@@ -26,7 +26,10 @@ class Stopped(BaseException):
 def failure_of(error: BaseException, role: str) -> dict[str, Any]:
     wire = to_wire(error) | {"traceback": traceback_of(error)}
     name = type(error).__name__
-    if name == "Failed" and type(error).__module__ in ("builtins", "_pytest.outcomes"):
+    is_pytests = type(error).__module__ in ("builtins", "_pytest.outcomes")
+    if is_pytests and name in ("Skipped", "XFailed"):
+        wire.update(kind="outage", message=f"The code skipped this trial: {error}")
+    elif is_pytests and name == "Failed":
         wire["kind"] = "assertion"
     elif isinstance(error, AssertionError):
         wire["message"] = str(error) or _failed_assert(error)

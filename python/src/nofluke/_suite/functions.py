@@ -1,6 +1,5 @@
 """What can be read from a user's function."""
 
-import dis
 import functools
 import inspect
 import linecache
@@ -43,23 +42,6 @@ def source_of(function: Any) -> str:
         return name_of(function)
     last = max((line or 0 for one in _with_nested(code) for _, _, line in one.co_lines()), default=0)
     return "".join(linecache.getlines(code.co_filename)[code.co_firstlineno - 1 : last])
-
-
-def holds_assert(function: Any) -> bool:
-    """Reads the compiled code, since `python -O` leaves every assert out."""
-    code = code_of(function)
-    return code is not None and _asserts(code)
-
-
-@functools.cache
-def _asserts(code: CodeType) -> bool:
-    return any(
-        step.opname == "LOAD_ASSERTION_ERROR"
-        or step.argrepr.startswith("AssertionError")
-        or "@pytest_ar" in step.argrepr
-        for one in _with_nested(code)
-        for step in dis.get_instructions(one)
-    ) or any(name in ("fail", "raises", "AssertionError") or name.startswith("assert") for name in code.co_names)
 
 
 def _with_nested(code: CodeType) -> list[CodeType]:

@@ -15,9 +15,10 @@ from typing import Any
 from .._channel import Channel, Incoming
 from .._errors import DriverError, InputError, Outage
 from .._frameworks.results import answer_of
+from .asserts import holds_assert
 from .describe import Description
 from .failures import traceback_of
-from .functions import holds_assert, is_async
+from .functions import is_async
 from .goal_scope import scope_of
 from .long_numbers import LongNumbers
 from .suite import Suite
@@ -224,10 +225,9 @@ class SuiteHost:
         result = trial.finish(goal((), scope_of(params["scope"]), fixtures))
         if result is None and params["role"] == "goal":
             if not holds_assert(goal.function):
-                raise InputError(f"{goal.subject} returned None and holds no assert. Return True or False.")
+                raise InputError(f"{goal.subject} returned None. Return True or False on every path, or only assert.")
             return True
-        # NumPy's booleans.
-        return result.item() if getattr(result, "shape", None) == () else result
+        return result
 
     def _apply(self, trial: Trial, params: Params, fixtures: Fixtures) -> Any:
         draft = Draft(**params["draft"], random=random.Random(params["random"]).random)

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from .._json import encode
+from .._json import as_text
 
 _LONG = re.compile(r"\d{16}")
 
@@ -19,7 +19,7 @@ class LongNumbers:
 
     def plain(self, value: object) -> Any:
         """The value as JSON data, or else InputError. Send this, since an iterator can be read only once."""
-        text = encode(value).decode()
+        text = as_text(value)
         data = json.loads(text)
         if _LONG.search(text):
             self._note(data)

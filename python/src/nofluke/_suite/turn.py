@@ -126,6 +126,8 @@ class Tools(Mapping[str, Tool[Result]]):
 
     def __init__(self, offered: Mapping[str, Any], takes_any: bool, call: Callable[[str, Any], Result]) -> None:
         self._offered, self._takes_any, self._call = offered, takes_any, call
+        # A tool comes before a mapping's method of the same name.
+        vars(self).update({name: self[name] for name in ("get", "items", "keys", "values") if name in offered})
 
     def __getitem__(self, name: str) -> Tool[Result]:
         description, schema = self._offered.get(name, (None, {})) if self._takes_any else self._offered[name]
