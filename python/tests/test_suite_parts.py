@@ -142,6 +142,7 @@ async def assert_later(w): assert w
         ("return lent(w)", True),
         ("await assert_later(w)", True),
         ("def inner(): assert w\n inner()", True),
+        ("assert (w.paid, 'unpaid')", False),
         ("bool(w)", False),
         ("looks(w)", False),
         ("again(w)", False),
@@ -154,6 +155,7 @@ async def assert_later(w): assert w
         ("def inner(): assert w", False),
     ],
 )
+@pytest.mark.filterwarnings("ignore:assertion is always true")
 def test_only_a_function_that_asserts_may_return_nothing(tmp_path, body, may):
     file, names = tmp_path / "goals.py", {}
     file.write_text(f"{HELPERS}@(lambda goal: goal)\nasync def goal(w):\n {body}\n")

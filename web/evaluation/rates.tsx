@@ -1,6 +1,7 @@
 import type { ReactNode } from "react"
 import type { Summary } from "../../src/server/contract.ts"
 import type { Interval } from "../../src/stats/interval.ts"
+import { lowestRates } from "../../src/stats/lowest-rates.ts"
 import { Card } from "../ui/card.tsx"
 import { Chart, LineLegend } from "../ui/chart.tsx"
 import { percent, range, roundPercent } from "../ui/format.ts"
@@ -17,12 +18,16 @@ export function Rates({ summary }: { summary: Summary }): ReactNode {
   if (!asked.outcome || passRate === undefined) return <NoRate title={w.rates} />
   // One case says nothing of the others that there could be.
   const ifSeveral = (interval?: Interval): Interval | undefined => (cases > 1 ? interval : undefined)
+  const least = lowestRates(summary)
+  const doubt = (rate?: number): string | undefined =>
+    rate === undefined ? undefined : w.asLowAs(percent(rate), summary.runs - scored)
   return (
     <Card title={w.rates} note={w.basis(scored, cases)}>
       <div className="rates">
         <Rate
           name={common.passRate}
           rate={passRate}
+          doubt={doubt(least.pass)}
           interval={ifSeveral(summary.passRateInterval)}
           corrected={[summary.correctedPassRate, summary.correctedPassRateInterval]}
         />
@@ -31,6 +36,7 @@ export function Rates({ summary }: { summary: Summary }): ReactNode {
             name={common.cleanPassRate}
             tone="good"
             rate={cleanPassRate}
+            doubt={doubt(least.clean)}
             interval={ifSeveral(summary.cleanPassRateInterval)}
             corrected={[summary.correctedCleanPassRate, summary.correctedCleanPassRateInterval]}
           />
@@ -58,11 +64,12 @@ interface RateProps {
   name: string
   tone?: Tone
   rate: number
+  doubt?: string
   interval?: Interval
   corrected: [rate?: number, interval?: Interval]
 }
 
-function Rate({ name, tone, rate, interval, corrected: [corrected, correctedInterval] }: RateProps): ReactNode {
+function Rate({ name, tone, rate, doubt, interval, corrected: [corrected, correctedInterval] }: RateProps): ReactNode {
   return (
     <div className="rate">
       <span className="muted">{name}</span>
@@ -71,6 +78,7 @@ function Rate({ name, tone, rate, interval, corrected: [corrected, correctedInte
         {interval && <span className="note">{range(interval)}</span>}
       </span>
       <IntervalBar value={rate} interval={interval} tone={tone} />
+      {doubt && <span className="note">{doubt}</span>}
       {corrected !== undefined && (
         <span className="note">
           {w.corrected} <b>{percent(corrected)}</b> {correctedInterval && `(${range(correctedInterval)})`}

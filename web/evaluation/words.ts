@@ -47,6 +47,10 @@ export const w = bilingual({
   corrected: ["Corrected for the judge’s errors", "按裁判误差校正后"],
   noRate: ["No run was scored, so there is no rate.", "没有已评分的运行，因此没有通过率。"],
   luck: [(share: string) => `${share} of the passes were luck`, (share) => `通过的运行中有 ${share} 属于侥幸`],
+  asLowAs: [
+    (rate: string, runs: number) => `As low as ${rate} with the ${plural(runs, "unscored run")}`,
+    (rate, runs) => `计入 ${count(runs)} 次未评分运行后可能低至 ${rate}`,
+  ],
   basis: [
     (runs: number, cases: number) =>
       `Over ${plural(runs, "scored run")} of ${plural(cases, "case")}. Bands are 95% intervals.`,

@@ -4,6 +4,7 @@ import { count, percent } from "../../messages/figures.ts"
 import type { Verdict } from "../../run/grade.ts"
 import { LAYERS } from "../../run/layer.ts"
 import type { Interval } from "../../stats/interval.ts"
+import { lowestRates } from "../../stats/lowest-rates.ts"
 import { spendingNote } from "./tables.ts"
 import { type Tone, VERDICTS } from "./words.ts"
 
@@ -45,11 +46,10 @@ export function halfCounts({ asked, verdicts, processes, withoutRules = 0 }: Sum
 /** A row for each rate: its name, its value and its interval. */
 export function rates(summary: Summary): RateRow[] {
   const { passRate, passRateInterval, cleanPassRate, cleanPassRateInterval } = summary
-  const { clean_pass: clean = 0, lucky_pass: lucky = 0, pass = 0, failure = 0 } = summary.verdicts
-  const { runs } = summary
+  const least = lowestRates(summary)
   return [
-    ...rateRow(summary, "Pass rate", passRate, passRateInterval, (clean + lucky + pass) / runs),
-    ...rateRow(summary, "Clean pass rate", cleanPassRate, cleanPassRateInterval, clean / (runs - pass - failure)),
+    ...rateRow(summary, "Pass rate", passRate, passRateInterval, least.pass),
+    ...rateRow(summary, "Clean pass rate", cleanPassRate, cleanPassRateInterval, least.clean),
     ...correctedRates(summary),
   ]
 }
@@ -65,20 +65,16 @@ export function correctedRates(summary: Summary): RateRow[] {
 
 type RateRow = [name: string, rate: string, interval: string, isInDoubt?: true]
 
-/** Past this share of unscored runs, a rate over the others says little. */
-const FEW_UNSCORED = 0.1
-
-/** `least` is the rate if every unscored run failed, as it may have: a goal often throws just where the agent erred. */
 function rateRow(
   { asked, cases, runs, scored }: Summary,
   name: string,
   rate?: number,
   interval?: Interval,
-  least = 1,
+  least?: number,
 ): RateRow[] {
   if (rate === undefined || !asked.outcome) return []
   const unscored = runs - scored
-  if (least < rate && unscored > (rate === 1 ? 0 : runs * FEW_UNSCORED))
+  if (least !== undefined)
     return [[name, percent(rate), `but as low as ${percent(least)} with the ${plural(unscored, "unscored run")}`, true]]
   return [[name, percent(rate), interval && cases > 1 ? `95% interval ${interval.map(percent).join(" to ")}` : ""]]
 }

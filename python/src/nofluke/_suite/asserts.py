@@ -24,7 +24,7 @@ def _holds_assert(written: Any, callers: tuple[Any, ...]) -> bool:
         return False
     source = "".join(linecache.getlines(code.co_filename))
     nodes = _functions_in(source).get((code.co_name, code.co_firstlineno), [])
-    names = getattr(written, "__globals__", {}) | inspect.getclosurevars(written).nonlocals
+    names = {**getattr(written, "__globals__", {}), **inspect.getclosurevars(written).nonlocals}
     # Lambdas on one line cannot be told apart.
     return bool(nodes) and all(_asserts(node, names, (*callers, written)) for node in nodes)
 
@@ -68,12 +68,15 @@ def _asserts(function: _Function, outer: dict[str, Any], callers: tuple[Any, ...
             return is_assertion(step.context_expr)
         return isinstance(step, ast.Assert) or (isinstance(step, ast.Expr | ast.Return) and is_assertion(step.value))
 
-    def answers(step: ast.AST) -> bool:
+    def is_slip(step: ast.AST) -> bool:
+        if isinstance(step, ast.Assert):
+            # `assert (test, "why")` cannot fail.
+            return isinstance(step.test, ast.Tuple)
         if isinstance(step, ast.Return):
             return not (step.value is None or ast.unparse(step.value) == "None" or is_assertion(step.value))
         return isinstance(step, ast.Expr) and isinstance(step.value, ast.Compare)
 
-    return any(map(checks, steps)) and not any(map(answers, steps))
+    return any(map(checks, steps)) and not any(map(is_slip, steps))
 
 
 def _steps_of(node: ast.AST) -> Iterator[ast.AST]:
