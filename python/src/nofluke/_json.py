@@ -3,6 +3,7 @@
 import base64
 import json
 import math
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -66,3 +67,8 @@ def _walked(value: object) -> Any:
     if isinstance(value, dict):
         return {str(key) if isinstance(key, tuple) else _walked(key): _walked(one) for key, one in value.items()}
     return [_walked(one) for one in value] if isinstance(value, list | tuple) else _walked(_plain(value))
+
+
+def path_text(path: str | os.PathLike[str]) -> str:
+    """The engine's file names are UTF-8, whatever the locale."""
+    return os.fsencode(path).decode(errors="replace")

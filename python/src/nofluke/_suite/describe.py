@@ -1,13 +1,12 @@
 """A suite as data for the engine, in which a number stands for each function. See src/suite/python/definition.ts."""
 
 import json
-import os
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from .._errors import InputError
-from .._json import as_text
+from .._json import as_text, path_text
 from .functions import UserFunction, name_of, source_of
 from .suite import Suite
 from .tools import SuiteTool
@@ -54,7 +53,7 @@ class Description:
         plain = self._as_data((), written)
         self._require_text_keys(("world",), written.get("world"))
         self.data = {
-            "file": os.fsencode(suite.file).decode(errors="replace"),
+            "file": path_text(suite.file),
             "written": plain,
             "functions": self._listed,
             "tools": {

@@ -13,6 +13,7 @@ from pathlib import Path
 from types import ModuleType
 
 from .._errors import InputError
+from .._json import path_text
 from .failures import PACKAGE
 from .suite import Suite
 
@@ -72,7 +73,7 @@ def own_modules() -> list[str]:
     others = (PACKAGE, *(folder + os.sep for folder in installed))
     files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
     own = {one for one in files if isinstance(one, str) and not one.startswith(others) and "site-packages" not in one}
-    return sorted(os.path.abspath(one) for one in own if one.endswith(".py") and os.path.isfile(one))
+    return sorted(path_text(os.path.abspath(one)) for one in own if one.endswith(".py") and os.path.isfile(one))
 
 
 def shared_code(file: Path) -> str:
