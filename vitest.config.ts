@@ -1,5 +1,9 @@
 import { configDefaults, defineConfig } from "vitest/config"
 
+// Tests read English, whatever the machine's locale. Every process that they start inherits this.
+delete process.env.LC_ALL
+process.env.LC_MESSAGES = "C"
+
 type Options = { setups?: string[]; exclude?: string[]; isolate?: boolean }
 
 /** A project's own setup runs before the root's, so each project builds for itself. */

@@ -3,10 +3,19 @@ import type { Message, Worded } from "../base/message.ts"
 import type { Problem } from "../grade/evaluation.ts"
 import { onWarning, warningLine } from "../judge/warn.ts"
 import { gapKey } from "../messages/gap.ts"
-import { text } from "../messages/message.ts"
+import { bilingual, chooseLanguage, type Language, say } from "../messages/language.ts"
 import { maskText } from "../redaction/secrets.ts"
 import { printable } from "../report/printable.ts"
 import type { MaskedReport } from "../report/report.ts"
+
+const w = bilingual({
+  error: ["error: ", "错误："],
+  underError: ["       ", "      "],
+  warning: ["warning: ", "警告："],
+  moreErrors: [(more: number) => `And ${more} more.`, (more) => `另有 ${more} 处。`],
+  whose: [(owners: string[]) => `${owners.join(", ")}: `, (owners) => `${owners.join("、")}：`],
+  noMoreWarnings: ["Further warnings of this minute are not shown.", "这一分钟内的其余警告不再显示。"],
+})
 
 const CLEAR_LINE = "\r\x1b[K"
 const isTerminal = process.stderr.isTTY && process.env.TERM !== "dumb"
@@ -21,13 +30,14 @@ let nextProgress = 0
 let progressShown = false
 
 /** A command that ends soon shows no progress. */
-export function beginCommand(): void {
+export async function beginCommand(language: Language): Promise<void> {
+  await chooseLanguage(language)
   nextProgress = performance.now() + (isTerminal ? 500 : PROGRESS_EVERY_MS)
   onWarning((warning) => printWarning(warningLine(warning)))
 }
 
 export function printError(message: string): void {
-  printNote(`error: ${message.replaceAll("\n", "\n       ")}`)
+  printNote(w.error + message.replaceAll("\n", `\n${w.underError}`))
 }
 
 export const PROBLEMS_PRINTED = 50
@@ -35,11 +45,11 @@ export const PROBLEMS_PRINTED = 50
 export function printProblems(problems: readonly Problem[], all = false): void {
   const shown = all ? problems : problems.slice(0, PROBLEMS_PRINTED)
   for (const { where, message } of shown) printError(`${where}  ${message}`)
-  if (shown.length < problems.length) printError(`And ${problems.length - shown.length} more.`)
+  if (shown.length < problems.length) printError(w.moreErrors(problems.length - shown.length))
 }
 
 export function printWarning(warning: string | Message | Worded): void {
-  printNote(`warning: ${typeof warning === "string" ? warning : text(warning)}`)
+  printNote(w.warning + (typeof warning === "string" ? warning : say(warning)))
 }
 
 /** Each warning once. One that not every evaluation has says whose it is. */
@@ -49,8 +59,8 @@ export function printWarningsOf(reports: readonly MaskedReport[]): void {
     conclusion.warningDetails.map((warning) => ({ warning, owner: oneSuite ? agent : `${name}/${agent}` })),
   )
   for (const alike of groupBy(all, ({ warning }) => gapKey(warning)).values()) {
-    const whose = alike.length >= reports.length ? "" : `${alike.map(({ owner }) => owner).join(", ")}: `
-    printWarning(whose + text(alike[0].warning))
+    const whose = alike.length >= reports.length ? "" : w.whose(alike.map(({ owner }) => owner))
+    printWarning(whose + say(alike[0].warning))
   }
 }
 
@@ -61,7 +71,7 @@ export function seldom(print: (message: string) => void): (message: string) => v
   return (message) => {
     if (recent.has(message) || recent.size > WARNINGS_PER_REPEAT) return
     recent.add(message)
-    print(recent.size > WARNINGS_PER_REPEAT ? "Further warnings of this minute are not shown." : message)
+    print(recent.size > WARNINGS_PER_REPEAT ? w.noMoreWarnings : message)
   }
 }
 

@@ -1,6 +1,8 @@
-import { Command, CommanderError } from "commander"
+import { Command, CommanderError, InvalidArgumentError } from "commander"
 import manifest from "../../package.json" with { type: "json" }
 import { InputError } from "../base/errors.ts"
+import type { Language } from "../messages/language.ts"
+import { languageNamed, localeLanguage } from "../messages/locale.ts"
 import { EXIT } from "./exit.ts"
 
 type Listed = [usage: string, description: string, load: () => Promise<{ declare(command: Command): void }>]
@@ -83,16 +85,18 @@ const COMMANDS: Record<string, Listed> = {
 export async function runCommand(args: readonly string[]): Promise<void> {
   // Compose and CI set a variable that has no value to nothing. An empty NOFLUKE_STORE stays a mistake.
   for (const name of ["NOFLUKE_PROJECT", "NOFLUKE_QUEUE"]) if (process.env[name] === "") delete process.env[name]
+  let program: Command | undefined
+  // Not before it is needed, as the redactor and the catalogue would slow down --help.
+  const begin = async (): Promise<void> =>
+    (await import("./messages.ts")).beginCommand(program?.opts().lang ?? localeLanguage(process.env))
   try {
-    const program = await programFor(args)
-    await program
-      .hook("preAction", async () => (await import("./messages.ts")).beginCommand())
-      .parseAsync(args, { from: "user" })
+    program = await programFor(args)
+    await program.hook("preAction", begin).parseAsync(args, { from: "user" })
   } catch (error) {
     const helped = error instanceof CommanderError && error.exitCode === 0
     process.exitCode = helped ? EXIT.passed : EXIT.badInput
     if (helped || (error instanceof CommanderError && error.code === "commander.help")) return
-    // Only now, as the redactor would slow down --help.
+    await begin()
     const { printError, printNote } = await import("./messages.ts")
     if (error instanceof CommanderError) printNote(error.message)
     else if (error instanceof InputError) printError(error.message)
@@ -117,7 +121,20 @@ export async function programFor(args: readonly string[]): Promise<Command> {
     const command = program.command(name).description(description)
     if (name === named) (await load()).declare(command)
   }
+  withLanguage(program)
   return program.configureHelp({
     subcommandTerm: (command) => `${command.name()} ${COMMANDS[command.name()]?.[0] ?? command.usage()}`.trim(),
   })
+}
+
+/** The program takes the flag wherever it stands. Each command has it too, so that its help lists it. */
+function withLanguage(command: Command): void {
+  command.option("--lang <zh|en>", "the language of reports and messages (default: the locale's)", languageFlag)
+  command.commands.forEach(withLanguage)
+}
+
+function languageFlag(name: string): Language {
+  const named = languageNamed(name)
+  if (named) return named
+  throw new InvalidArgumentError("Give zh for Chinese (中文) or en for English.")
 }

@@ -1,5 +1,7 @@
 import { Console } from "node:console"
 import { type Asked, Channel } from "../channel/channel.ts"
+import { chooseLanguage } from "../messages/language.ts"
+import { localeLanguage } from "../messages/locale.ts"
 
 type Methods = Record<string, (params: never, asked: Asked) => unknown>
 
@@ -23,6 +25,7 @@ async function serve(method: string, params: never, asked: Asked): Promise<unkno
 
 // Standard output is the channel, so a user's module must not print into it.
 globalThis.console = new Console(process.stderr)
+await chooseLanguage(localeLanguage(process.env))
 await new Channel(process.stdin, process.stdout, serve).ended
 // The pipe closes however Python ends, so no process is left behind.
 process.exit()
