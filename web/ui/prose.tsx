@@ -1,8 +1,10 @@
 import { Fragment, type ReactNode } from "react"
+import { Link } from "react-router"
 import type { Message, Worded } from "../../src/base/message.ts"
 import { say } from "../../src/messages/language.ts"
 import { hasCode, messageIn } from "../../src/messages/message.ts"
 import { spansOf } from "../../src/messages/values.ts"
+import { paths, type RunFilters } from "../app/paths.ts"
 import { Fold, LongText } from "./long-text.tsx"
 import { Notice } from "./states.tsx"
 import { common } from "./words.ts"
@@ -17,15 +19,29 @@ export function Warnings({ warnings }: { warnings: readonly Worded[] }): ReactNo
   )
 }
 
+interface Tags {
+  rules: readonly string[]
+  /**
+   * Makes the tag a link to this list, narrowed to the rule; `{}` is production. A link may not hold another, so in a
+   * row that is one, give the row the class `covered` and put the row's own link beside the tag, with the class `cover`.
+   */
+  list?: RunFilters
+}
+
 /** The first rule by name, and how many more. */
-export function RuleTags({ rules: [first, ...others] }: { rules: readonly string[] }): ReactNode {
+export function RuleTags({ rules: [first, ...others], list }: Tags): ReactNode {
   if (first === undefined) return null
-  return (
-    <span className="tag warn" title={[first, ...others].join(", ")}>
-      <span className="clip">{first}</span>
-      {others.length > 0 && <span className="number">+{others.length}</span>}
-    </span>
-  )
+  const tag = {
+    className: "tag warn",
+    title: [first, ...others].join(", "),
+    children: (
+      <>
+        <span className="clip">{first}</span>
+        {others.length > 0 && <span className="number">+{others.length}</span>}
+      </>
+    ),
+  }
+  return list ? <Link to={paths.runs({ ...list, rule: first })} {...tag} /> : <span {...tag} />
 }
 
 const LONGEST = 3000
@@ -58,7 +74,7 @@ export function Prose({ of }: { of: Said | readonly Said[] }): ReactNode {
 type Explained = { why?: string; whyDetails?: Partial<Message> }
 
 /** What went wrong, on one line. */
-export function Why({ rules, of = {} }: { rules: readonly string[]; of?: Explained }): ReactNode {
+export function Why({ rules, list, of = {} }: Tags & { of?: Explained }): ReactNode {
   const whole = messageIn(of.whyDetails, of.why ?? "")
   // The tag and the verdict beside it already name the rule, or say that the outcome was wrong.
   const isTold =
@@ -66,7 +82,7 @@ export function Why({ rules, of = {} }: { rules: readonly string[]; of?: Explain
     (hasCode(whole, "fault_in_rule") && !whole.values.veto && whole.values.rule === rules[0])
   return (
     <span className="line" title={say(whole)}>
-      <RuleTags rules={rules} />
+      <RuleTags rules={rules} list={list} />
       <span className="clip muted prose">{withCode((isTold && whole.values.reason) || whole)}</span>
     </span>
   )
