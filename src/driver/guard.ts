@@ -21,6 +21,7 @@ import { KeptSessions } from "./kept-sessions.ts"
 interface Opening extends Pick<GuardOptions, "mode" | "retry" | "confirmationTtlMs" | "recordContent"> {
   guard: number
   policy: string | PolicyDefinition
+  reportsDecisions: boolean
   /** Guards that Python no longer holds. */
   closed: number[]
 }
@@ -42,9 +43,9 @@ interface Response {
 
 const guards = new Map<number, LocalGuard>()
 
-export async function open({ guard, closed, policy, ...options }: Opening): Promise<void> {
+export async function open({ guard, closed, policy, reportsDecisions, ...options }: Opening): Promise<void> {
   for (const number of closed) guards.delete(number)
-  guards.set(guard, new LocalGuard({ ...options, policy: await loadPolicy(policy) }))
+  guards.set(guard, new LocalGuard({ ...options, policy: await loadPolicy(policy) }, reportsDecisions))
 }
 
 export function request(asked: Request): Promise<Response> {
@@ -57,14 +58,15 @@ class LocalGuard {
   readonly #sessions: KeptSessions
   readonly #open: (state: RemoteState) => RemoteSession
   #heard: Omit<Response, "answer"> = { decisions: [], spans: [], mustSave: false }
+  readonly #sink = { isOff: true, receive: (span: GuardSpan) => this.#heard.spans.push(span) }
   #lastRequest: Promise<unknown> = Promise.resolve()
 
-  constructor(options: GuardOptions) {
+  constructor(options: GuardOptions, reportsDecisions: boolean) {
     const guard = createGuard(options)
     this.#settings = {
       ...checkedSettings(options),
-      onDecision: (decision) => this.#heard.decisions.push(decision),
-      spans: { receive: (span) => this.#heard.spans.push(span) },
+      onDecision: reportsDecisions ? (decision) => this.#heard.decisions.push(decision) : undefined,
+      spans: this.#sink,
     }
     this.#open = (state) => new RemoteSession(guard, this.#settings, state, spent)
     this.#sessions = new KeptSessions(this.#open)
@@ -74,8 +76,9 @@ class LocalGuard {
   respond(asked: Request): Promise<Response> {
     const response = this.#lastRequest.then(async () => {
       this.#heard = { decisions: [], spans: [], mustSave: false }
+      this.#sink.isOff = !asked.traced
       const answer = await this.#answer(asked)
-      return { answer, ...this.#heard, ...(!asked.traced && { spans: [] }) }
+      return { answer, ...this.#heard }
     })
     this.#lastRequest = response.catch(() => {})
     return response

@@ -35,6 +35,7 @@ export function stamp(): number {
 /** The body is made only for a span that is kept, as masking takes time. */
 function emit(log: TracedSession, name: string, body: () => SpanBody, start = stamp(), end = stamp()): void {
   const { spans } = log.settings
+  if (spans?.isOff) return
   if (spans) spans.receive(timedSpan(log, body(), start, end))
   else finish(tracer().startSpan(name, { startTime: start }), body, end)
 }

@@ -16,6 +16,8 @@ export interface GuardSpan {
 
 /** Takes a session's spans in place of the global tracer. */
 export interface SpanSink {
+  /** While this holds, no span is made. */
+  isOff?: boolean
   receive(span: GuardSpan): void
   /** The spans tell the whole conversation, with nothing masked. It is for a store that redacts what it is given. */
   whole?: boolean

@@ -1,3 +1,4 @@
+import type { Step } from "../../run/run.ts"
 import { isReply } from "../../run/steps.ts"
 import { ReplyDenied } from "../guard-stream.ts"
 import type { GuardedSession } from "../session.ts"
@@ -10,11 +11,12 @@ export type Turn = string | { reply: string } | null
 /**
  * Tells the session those of the person's messages that it has not heard. A framework may give the whole history, the
  * end of it or only the new message, and a host may give the same again after a failure. The message
- * that the person answers is passed on too, where the host wrote it or another session did.
+ * that the person answers is passed on too, where the host wrote it or another session did. `recorded` are the
+ * session's own steps, which spare a copy of it.
  */
-export function passUserMessages(session: Session, history: readonly Turn[]): void {
+export function passUserMessages(session: Session, history: readonly Turn[], recorded?: readonly Step[]): void {
   if (isSubAgent()) return
-  const { steps } = session.toRun()
+  const steps = recorded ?? session.toRun().steps
   const textsIn = (some: typeof steps): unknown[] => some.flatMap((step) => (step.kind === "user" ? [step.text] : []))
   const heard = textsIn(steps)
   const said = history.filter((turn) => typeof turn === "string")

@@ -16,8 +16,8 @@ type Handlers = {
 const HANDLERS: Handlers = {
   begin: ({ core, mode, unsettled }) => ({ session: core.id, mode, confirmations: core.confirmations, unsettled }),
   offer: ({ core }, { tools, named }) => ({ tools: named ? tools.filter(core.guard.names) : core.guard.offer(tools) }),
-  user: ({ core }, { text, history }) => {
-    if (history) passUserMessages(core, history)
+  user: ({ core, state }, { text, history }) => {
+    if (history) passUserMessages(core, history, state.saved.steps as Step[])
     else core.user(text ?? undefined)
     return { status: "ok" }
   },

@@ -65,6 +65,7 @@ class _Guard:
             # The engine may have been started in another folder.
             source = os.path.abspath(policy) if isinstance(policy, str | os.PathLike) else policy
             options = given(confirmationTtlMs=confirmation_ttl_ms, recordContent=record_content)
+            options["reportsDecisions"] = on_decision is not None
             options |= {"policy": source, "mode": mode, "retry": given(attempts=attempts, maxWaitMs=max_wait_ms)}
             transport = Engine(json.loads(tools.frozen("The policy and the options", options)))
         self._settings = Settings(transport, mode, on_decision, checkpoint, reconcile)

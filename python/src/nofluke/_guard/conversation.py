@@ -196,7 +196,8 @@ class Conversation:
     def _send(self, action: str, body: dict[str, Any], attempt: spans.AttemptSpan | None = None) -> _Request:
         body = {"session": self.id, **body}
         if action not in ("begin", "offer", "session"):
-            body["requestId"] = uuid.uuid4().hex
+            # Only a server is sent a request twice.
+            body["requestId"] = "local" if self.settings.is_local else uuid.uuid4().hex
         return _Request(action, body, time.time_ns(), self.settings.transport.send(action, body), attempt)
 
     def _receive(self, request: _Request) -> Steps[Response]:
