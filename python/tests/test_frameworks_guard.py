@@ -439,3 +439,29 @@ def test_openai_agents_refuses_a_handoff_that_the_policy_names():
     shop.agent.agent = agents.Agent(name="desk", model=shop.agent.agent.model, handoffs=[shop.agent.agent])
     with pytest.raises(nofluke.NoflukeError, match="Stay here"):
         shop.say()
+
+
+@every
+def test_a_pause_hears_nobody_twice(kind):
+    shop = Shop(kind, [A], "Sent.", [A], "Sent again.")
+    for _ in range(2):
+        assert shop.say("Send it").asked == [A]
+        shop.answer(True)
+    assert [step["text"] for step in shop.steps("user")] == ["Send it", "Send it"]
+    assert shop.ran == [("send", "a")] * 2
+
+
+@pytest.mark.parametrize("kind", LANGGRAPH[::2])
+def test_langgraph_does_not_repeat_a_write_that_was_cut_short(kind):
+    class Stop(BaseException):
+        pass
+
+    def stop():
+        raise Stop
+
+    shop = Shop(kind, [("refund", {"order": "A1"})], "Done.", failures=[stop])
+    with pytest.raises(Stop):
+        shop.say()
+    shop.agent._run(shop.session, None)
+    assert shop.ran == [("refund", "A1")]
+    assert len(shop.session.unsettled) == 1

@@ -83,7 +83,7 @@ def relay(url, change):
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
-            answer = urllib3.request("POST", url + self.path, body=body, headers=dict(self.headers))
+            answer = urllib3.request("POST", url + self.path, body=body, headers=dict(self.headers), timeout=None)
             if (data := change(self.path.rpartition("/")[2], answer.data)) is not None:
                 self.send_response(answer.status)
                 self.end_headers()
