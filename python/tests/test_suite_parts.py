@@ -106,6 +106,7 @@ class Opaque: ...
         ({"maxSteps": 3}, 'unknown key "maxSteps". Did you mean "max_steps"'),
         ({"agents": {}}, "has no agent"),
         ({"agents": {"a": lambda: ""}}, r"must take \(turn\)"),
+        ({"goals": [{"id": "g", "check": lambda outptu="": "sorry" not in outptu}]}, "Did you mean `output`"),
         ({"goals": "x"}, "`goals` must be a list"),
         ({"world": {"db": Opaque()}}, "`world.db` is not data.*set_up"),
         ({"world": {"shelves": [{7: "Emma"}]}}, "`world.shelves.0` has the key 7"),

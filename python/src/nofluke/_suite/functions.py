@@ -1,5 +1,6 @@
 """What can be read from a user's function."""
 
+import difflib
 import functools
 import inspect
 import linecache
@@ -74,6 +75,11 @@ class UserFunction:
                 self.takes.append(name)
             elif parameter.default is parameter.empty:
                 self.fixtures.append(name)
+            elif meant := difflib.get_close_matches(name, offered, 1, 0.8):
+                # It would keep its default in silence, and a goal could pass on that.
+                raise InputError(
+                    f"{self.subject} takes `{name}`, which nobody gives. Did you mean `{meant[0]}`? If not, rename it."
+                )
 
     def __call__(self, first: Collection[Any], values: Mapping[str, Any], fixtures: Mapping[str, Any]) -> Any:
         named = {name: values[name] for name in self.takes} | {name: fixtures[name] for name in self.fixtures}
