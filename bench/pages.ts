@@ -1,6 +1,6 @@
 import { resolve } from "node:path"
 import type { Browser } from "playwright-core"
-import { launchChromium } from "../test/browser/support/chromium.ts"
+import { launchChromium } from "../test/browser/support/browsers.ts"
 import { startServer } from "../test/browser/support/start-server.ts"
 import { RUNS } from "./grade.ts"
 import { LONG_TRACE, STEPS } from "./long-trace.ts"

@@ -4,7 +4,7 @@ import { join } from "node:path"
 import { pathToFileURL } from "node:url"
 import { expect, onTestFinished, test } from "vitest"
 import { workspace } from "../support/cli.ts"
-import { launchChromium } from "./support/chromium.ts"
+import { launchChromium } from "./support/browsers.ts"
 import { empty, expectAccessible, filled, ids, open, ownServer } from "./support/index.ts"
 import { watchProblems } from "./support/watch-problems.ts"
 
