@@ -101,7 +101,7 @@ async function graded(
     summary: summarise(served, receivedAt),
     text: searchText(run),
     columns: runColumns(served, receivedAt),
-    findings: findingRows(run, whole.grade),
+    findings: findingRows(run, whole.grade, whole.judging),
     measures,
     shares: sharesOf(monitor, run),
     job: status.order,

@@ -30,5 +30,6 @@ export type {
 } from "../report/pages/documents.ts"
 export type { RunDocument } from "../report/run-document.ts"
 export type { Incident } from "../store/alerts/incidents.ts"
-export type { RunSummary } from "../store/runs/graded-run.ts"
+export type { FilterValues } from "../store/runs/filter-values.ts"
+export type { RunCount, RunSummary } from "../store/runs/graded-run.ts"
 export type { PromotedCase } from "./routes/promote.ts"

@@ -12,8 +12,9 @@ import { sqlJudgeSpending } from "./judge/spending.ts"
 import { sqlProjects } from "./projects/projects.ts"
 import { sqlTokens } from "./projects/tokens.ts"
 import { evaluationRow, insertEvaluation, sqlEvaluations } from "./runs/evaluations.ts"
-import type { GradedRun, Position, RunFilter, RunPage, RunView, SERVED } from "./runs/graded-run.ts"
-import { selectRunPage } from "./runs/list.ts"
+import { type FilterValues, selectFilterValues } from "./runs/filter-values.ts"
+import type { GradedRun, Position, RunCount, RunFilter, RunPage, RunView, SERVED } from "./runs/graded-run.ts"
+import { selectRunCount, selectRunPage } from "./runs/list.ts"
 import { sqlMeasures } from "./runs/measures.ts"
 import { type ModeCounts, type ModeFilter, selectModes } from "./runs/modes.ts"
 import { type ResultFilter, selectResults, selectRun, selectRuns } from "./runs/read.ts"
@@ -72,6 +73,10 @@ export async function sqlStore(database: Database) {
     /** Served runs newest first, or those of the filter's evaluation in the order graded. */
     listRuns: (filter: RunFilter, count: number, after?: Position, view?: RunView): Promise<RunPage> =>
       selectRunPage(queries, filter, count, after, view).catch(fail),
+    /** How many runs `listRuns` gives in all. A search gives up at `deadline`. */
+    countRuns: (filter: RunFilter, deadline?: number, view?: RunView): Promise<RunCount> =>
+      selectRunCount(queries, filter, deadline, view).catch(fail),
+    filterValues: (evaluation?: string): Promise<FilterValues> => selectFilterValues(queries, evaluation).catch(fail),
     /** The failure modes of the served runs, with the `count` largest in detail. */
     modes: (filter: ModeFilter, count: number): Promise<ModeCounts> => selectModes(queries, filter, count).catch(fail),
     /** Those of these runs that the evaluation holds, in any order. */

@@ -7,10 +7,18 @@ import { servedModes } from "../../monitor/measures/modes.ts"
 import type { Monitor } from "../../monitor/monitor.ts"
 import { foundIn, Secrets } from "../../redaction/secrets.ts"
 import { runDocument } from "../../report/run-document.ts"
-import { CAUSE, GUARD_COUNTS, OUTCOME, PROCESS, STATUS, VERDICT } from "../../run/grade.ts"
+import { CAUSE, GUARD_COUNTS, OUTCOME, PROCESS, RUN_JUDGING, SIGN, STATUS, VERDICT } from "../../run/grade.ts"
 import { LAYERS } from "../../run/layer.ts"
 import { TIME } from "../../run/run.ts"
-import { type GradedRun, type Position, type RunFilter, type RunPage, SERVED } from "../../store/runs/graded-run.ts"
+import {
+  type GradedRun,
+  type Position,
+  type RunFilter,
+  type RunPage,
+  type RunView,
+  SERVED,
+} from "../../store/runs/graded-run.ts"
+import { FEEDBACKS } from "../../store/runs/marks.ts"
 import { route } from "../route.ts"
 import type { ProjectThread } from "../threads.ts"
 import {
@@ -27,6 +35,10 @@ import { askedRun, maskFor, shownRun, storedEvaluation } from "./stored-evaluati
 
 const LINES = "application/x-ndjson"
 const EXPORTED_AT_ONCE = 100
+const COUNTED_FOR_MS = 3000
+const USERS_FROM_RUNS = 200
+
+const givenSearch = z.string().min(1).max(1000)
 
 const filter = z.strictObject({
   evaluation: givenEvaluation,
@@ -51,13 +63,17 @@ const filter = z.strictObject({
       "Runs in which the guard did this. `stopped` is denied, held or withheld, and `shadow` that it would have.",
     )
     .optional(),
-  text: z
-    .string()
-    .min(1)
-    .max(1000)
-    .describe("Runs whose messages, calls or results hold this, in any case or width.")
+  sign: SIGN.shape.code.describe("Runs that show this sign.").optional(),
+  feedback: z.enum(FEEDBACKS).describe("Runs whose latest feedback is a thumbs-down, or a thumbs-up.").optional(),
+  judging: RUN_JUDGING.shape.status.describe("Served runs whose judging has this status.").optional(),
+  id: givenName.describe("Runs whose id starts with this, or the served run that has this trace."),
+  text: givenSearch.describe("Runs whose messages, calls or results hold this, in any case or width.").optional(),
+  q: givenSearch
+    .describe("Runs that `text` or `id` would find, or whose user, conversation, case or broken rule holds this.")
     .optional(),
 })
+
+type Asked = z.output<typeof filter>
 
 const page = filter.extend({
   limit: givenInteger.min(1).max(1000).default(50),
@@ -91,6 +107,7 @@ const RUN_SUMMARY = RUN_DOCUMENT.pick({
     unread: z.string().describe("Why it has no step, as when its telemetry is damaged.").optional(),
     unreadDetails: z.object({ code: z.string(), values: z.record(z.string(), z.unknown()).optional() }).optional(),
     verdict: VERDICT,
+    feedback: z.enum(FEEDBACKS).describe("The user's latest.").optional(),
     guard: GUARD_COUNTS.describe("What the guard did, in a run that went through one.").optional(),
     cause: CAUSE.describe("Why it went wrong, with its failure mode.").optional(),
     outcome: OUTCOME.pick({ status: true, score: true }),
@@ -111,12 +128,55 @@ export const listRuns = route({
   },
 })
 
+export const countRuns = route({
+  method: "get",
+  path: "/api/run-count",
+  summary: "Count the runs that the list gives for the same filters",
+  query: filter,
+  response: z.object({
+    runs: z.int(),
+    atLeast: z.literal(true).describe("A search was stopped after 3 seconds, and more runs may match.").optional(),
+  }),
+  thread: "reader",
+  async job(monitor, { query }) {
+    const { wanted, view } = await inStore(monitor, query)
+    return monitor.store.countRuns(wanted, Date.now() + COUNTED_FOR_MS, view)
+  },
+})
+
+const valuesOf = <Value extends z.ZodType>(one: z.ZodOptional<Value>) => z.array(one.unwrap())
+
+export const listFilterValues = route({
+  method: "get",
+  path: "/api/run-filters",
+  summary: "List the values with which each filter of the runs keeps some",
+  query: z.strictObject({ evaluation: givenEvaluation }),
+  response: z.object({
+    verdict: z.array(VERDICT),
+    process: z.array(STATUS),
+    rule: BROKEN_RULES,
+    sign: valuesOf(filter.shape.sign),
+    feedback: valuesOf(filter.shape.feedback),
+    judging: valuesOf(filter.shape.judging),
+    guard: valuesOf(filter.shape.guard),
+    user: z.array(z.string()).describe(`Those of the first ${USERS_FROM_RUNS} runs of the list.`),
+  }),
+  thread: "reader",
+  async job(monitor, { query }) {
+    const { runs } = await runPage(monitor, query, USERS_FROM_RUNS)
+    const user = [...new Set(runs.flatMap((run) => run.user ?? []))].sort()
+    return { ...(await monitor.store.filterValues(query.evaluation)), user }
+  },
+})
+
 export const listModes = route({
   method: "get",
   path: "/api/modes",
   summary: "List the failure modes of the served runs, largest first",
   description: "It counts the runs with a broken rule, a low score or a thumbs-down. Each is in one mode.",
-  query: filter.omit({ evaluation: true, text: true }).extend({ limit: givenInteger.min(1).max(1000).default(50) }),
+  query: filter
+    .omit({ evaluation: true, text: true, q: true })
+    .extend({ limit: givenInteger.min(1).max(1000).default(50) }),
   response: z.object({
     modes: z.array(MODE.omit({ cases: true, caseCount: true }).meta({ id: "ServedMode" })),
     more: z.int().describe("How many modes are not listed."),
@@ -171,7 +231,7 @@ export const deleteRuns = route({
   },
 })
 
-async function* exported(reader: ProjectThread, wanted: RunFilter, first: RunPage): AsyncGenerator<Uint8Array> {
+async function* exported(reader: ProjectThread, wanted: Asked, first: RunPage): AsyncGenerator<Uint8Array> {
   for (let page = first; ; page = await reader.run(runPage, wanted, EXPORTED_AT_ONCE, page.next)) {
     for (const { id } of page.runs) {
       const run = await reader.run(exportedRun, id, wanted.evaluation)
@@ -184,18 +244,31 @@ async function* exported(reader: ProjectThread, wanted: RunFilter, first: RunPag
 /** What was redacted in the store is found under its token. */
 const asStored = <T extends object>({ redactor }: Monitor, values: T): T => redactor.all([values])[0] as T
 
-function servedFilter(monitor: Monitor, wanted: RunFilter): RunFilter {
-  const { text, from, to, code, layer, cause, mode, ...named } = wanted
-  return { ...wanted, ...asStored(monitor, named), text: text && monitor.redactor.text(text) }
+/** What is typed is also sought as it is, since a pattern of the user's may match a part of a run's id. */
+function servedFilter(monitor: Monitor, { q, text, ...wanted }: Asked): RunFilter {
+  const { service, agent, version, user, conversation, rule, tool } = wanted
+  return {
+    ...wanted,
+    ...asStored(monitor, { service, agent, version, user, conversation, rule, tool }),
+    text: text && monitor.redactor.text(text),
+    q: q === undefined ? undefined : [...new Set([q, monitor.redactor.text(q)])],
+  }
 }
 
-export async function runPage(monitor: Monitor, wanted: RunFilter, count: number, after?: Position): Promise<RunPage> {
+async function inStore(monitor: Monitor, asked: Asked): Promise<{ wanted: RunFilter; view?: RunView }> {
   const { store } = monitor
-  if (wanted.evaluation !== undefined) {
-    const mask = maskFor(store, await storedEvaluation(store, wanted.evaluation))
-    return store.listRuns(wanted, count, after, (stored) => mask.shown(stored))
+  if (asked.evaluation === undefined) return { wanted: servedFilter(monitor, asked) }
+  const mask = maskFor(store, await storedEvaluation(store, asked.evaluation))
+  return {
+    wanted: { ...asked, q: asked.q === undefined ? undefined : [asked.q] },
+    view: (stored) => mask.shown(stored),
   }
-  const page = await store.listRuns(servedFilter(monitor, wanted), count, after)
+}
+
+export async function runPage(monitor: Monitor, asked: Asked, count: number, after?: Position): Promise<RunPage> {
+  const { wanted, view } = await inStore(monitor, asked)
+  const page = await monitor.store.listRuns(wanted, count, after, view)
+  if (view) return page
   const runs = page.runs.map((run) => ({
     ...run,
     ...new Secrets().mask({ input: run.input, output: run.output, cause: run.cause }),

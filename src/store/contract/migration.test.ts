@@ -87,6 +87,11 @@ test("old runs of both kinds open, and are found by rule, tool, layer and text",
     expect([await listed(filter), await listed({ ...filter, evaluation })]).toEqual([[], []])
 })
 
+test("an old served run is found by its judging", async () => {
+  const { listed } = await opened(await released())
+  expect([await listed({ judging: "judged" }), await listed({ judging: "skipped" })]).toEqual([[served.id], []])
+})
+
 test("an old served run that broke a rule is in that rule's failure mode, and keeps its grade", async () => {
   const { store, listed } = await opened(await released())
   const mode = "rule_broken:known-order"

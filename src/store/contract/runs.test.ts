@@ -45,6 +45,12 @@ const RUNS = [
   sample("d", 1, "Bye", { agent: "helper" }),
 ]
 
+const feedback = (...values) => values.map((value) => ({ name: "feedback", value }))
+Object.assign(RUNS[0].run, { scores: feedback(1, 0) })
+Object.assign(RUNS[2].run, { scores: feedback(0, 1) })
+Object.assign(RUNS[1].result, { signs: [{ code: "repeated_call" }, { code: "repeated_call" }, { code: "cut_off" }] })
+const JUDGING = { a: "judged", b: "failed", c: "skipped", d: "skipped" }
+
 async function opened() {
   const store = await openStore(fresh())
   onTestFinished(() => store.close())
@@ -58,7 +64,7 @@ async function opened() {
     summary: summarise({ run, result, revision: 1 }, now),
     text: searchText(run),
     columns: runColumns({ run, result }, now),
-    findings: findingRows(run, result),
+    findings: findingRows(run, result, { status: JUDGING[run.id] }),
     measures: {},
     shares: [],
   }))
@@ -96,14 +102,42 @@ describe.each([
       [{ text: "%", rule: "known" }, "b"],
       [{ text: "lookup" }, "abcd"],
       [{ text: "be brief" }, ""],
+      [{ feedback: "down" }, "a"],
+      [{ feedback: "up", user: "ann" }, "c"],
+      [{ feedback: "up", rule: "known" }, ""],
+      [{ sign: "repeated_call", rule: "known" }, "b"],
+      [{ sign: "invented_id" }, ""],
+      [{ judging: "failed" }, evaluation ? "" : "b"],
+      [{ judging: "skipped" }, evaluation ? "" : "cd"],
+      [{ id: "c" }, "c"],
+      [{ id: "%" }, ""],
+      [{ q: ["ANN"] }, "ac"],
+      [{ q: ["polite"] }, "b"],
+      [{ q: ["chat"] }, "c"],
+      [{ q: ["nobody", "退款"] }, "a"],
+      [{ q: ["known"], text: "100" }, "b"],
+      [{ q: ["a_n"] }, ""],
     ]) {
       let [ids, page] = ["", undefined]
       do {
         page = await store.listRuns({ ...filter, evaluation }, 1, page?.next)
         ids += page.runs.map(({ id }) => id).join("")
       } while (page.next)
-      expect([filter, ids]).toEqual([filter, wanted])
+      const counted = await store.countRuns({ ...filter, evaluation })
+      expect([filter, ids, counted]).toEqual([filter, wanted, { runs: wanted.length }])
     }
+  })
+
+  test("offer the values that some run has", async () => {
+    expect(await (await opened()).filterValues(evaluation)).toEqual({
+      verdict: ["clean_pass", "lucky_pass"],
+      process: ["pass", "fail"],
+      rule: ["known", "polite"],
+      sign: ["repeated_call", "cut_off"],
+      feedback: ["down", "up"],
+      judging: evaluation ? [] : ["judged", "failed", "skipped"],
+      guard: [],
+    })
   })
 
   test("are got, labelled and counted alike", async () => {
@@ -136,6 +170,19 @@ test("a run that is graded again is found by its new findings only", async () =>
   await store.replaceRuns("e", [sample("a", 4, "Hi", {}, [finding("polite", "judged_no")])])
   const listed = async (rule) => (await store.listRuns({ evaluation: "e", rule }, 9)).runs.map(({ id }) => id)
   expect([await listed("known"), await listed("polite")]).toEqual([["b"], ["a", "b"]])
+})
+
+test("a search finds a case and the start of an id, and a count that runs out of time says so", async () => {
+  const store = await opened()
+  const many = Array.from({ length: 250 }, (_, at) => graded(`r${at}-x`, "pass", { case: `Case-${at}`, steps: [] }))
+  await store.addRuns("other", many)
+  const count = (q, deadline) => store.countRuns({ evaluation: "other", q: [q] }, deadline)
+  expect([await count("case-24"), await count("r24"), await count("-x")]).toEqual([
+    { runs: 11 },
+    { runs: 11 },
+    { runs: 0 },
+  ])
+  expect(await count("case-", 0)).toEqual({ runs: expect.toSatisfy((runs) => runs < 250), atLeast: true })
 })
 
 test("a search finds nothing that its reader may not see", async () => {

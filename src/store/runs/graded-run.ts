@@ -1,9 +1,10 @@
 import type { Message } from "../../base/message.ts"
 import type { Evaluation } from "../../grade/evaluation.ts"
 import type { GuardAct } from "../../grade/guard-counts.ts"
-import type { Cause, GuardCounts, RunJudging, RunResult, Status, Verdict } from "../../run/grade.ts"
+import type { Cause, GuardCounts, RunJudging, RunResult, Sign, Status, Verdict } from "../../run/grade.ts"
 import type { Layer } from "../../run/layer.ts"
 import type { Run } from "../../run/run.ts"
+import type { Feedback } from "./marks.ts"
 
 /** A run with its grade, wherever it came from. */
 export interface GradedRun {
@@ -36,6 +37,7 @@ export interface RunSummary
   unread?: string
   unreadDetails?: Message
   verdict: Verdict
+  feedback?: Feedback
   guard?: GuardCounts
   outcome: { status: Status; score?: number }
   process: { status: Status; broken: string[]; waiting?: string[] }
@@ -65,8 +67,22 @@ export interface RunFilter extends FindingFilter {
   /** The id of a failure mode. */
   mode?: string
   guard?: GuardAct
+  sign?: Sign["code"]
+  feedback?: Feedback
+  /** Only served runs have one. */
+  judging?: RunJudging["status"]
+  /** The start of a run's id, or the id of one of a served run's traces. */
+  id?: string
   /** In any case or width. */
   text?: string
+  /** Any of these forms of one search: as `text`, as `id`, or in the name of a user, conversation, case or broken rule. */
+  q?: readonly string[]
+}
+
+export interface RunCount {
+  runs: number
+  /** A search ran out of time, and more runs may match. */
+  atLeast?: true
 }
 
 /** Where a page ended. */

@@ -4,7 +4,7 @@ import type { Queries } from "../database.ts"
 import type { RunFilter, RunSummary } from "./graded-run.ts"
 import { matching } from "./list.ts"
 
-export type ModeFilter = Omit<RunFilter, "evaluation" | "text">
+export type ModeFilter = Omit<RunFilter, "evaluation" | "text" | "q">
 
 export interface ModeCounts {
   /** The largest, each with its newest runs. */

@@ -1,13 +1,14 @@
 import { asText } from "../../base/json.ts"
 import { shorten } from "../../base/wording.ts"
-import { actsIn, type GuardAct, guardCountsOf } from "../../grade/guard-counts.ts"
+import { actsIn, guardCountsOf } from "../../grade/guard-counts.ts"
 import { hasCode } from "../../messages/message.ts"
 import { fold } from "../../policy/functions/states.ts"
 import { Secrets } from "../../redaction/secrets.ts"
-import type { Grade } from "../../run/grade.ts"
+import type { Grade, RunJudging } from "../../run/grade.ts"
 import type { Run, Step } from "../../run/run.ts"
 import { searchable, toKey, toKeyOrNull } from "../codec.ts"
 import type { FindingFilter, GradedRun, RunFilter, RunSummary } from "./graded-run.ts"
+import { feedbackOf, markCode, markCodes } from "./marks.ts"
 
 /** A start that is further ahead of the arrival than this comes from a wrong clock. */
 export const CLOCK_SKEW_MS = 60_000
@@ -52,8 +53,8 @@ export function runColumns({ run, result, cause = result.cause }: GradedRun, rec
 
 export type FindingRow = Record<keyof FindingFilter, string | null>
 
-/** A row for each way in which a rule was broken, and one for the cause. Each has the kind of the run's cause. */
-export function findingRows(run: Run, grade: Grade): FindingRow[] {
+/** A row for each way in which a rule was broken, one for the cause, and one for each mark. Each has the kind of the run's cause. */
+export function findingRows(run: Run, grade: Grade, judging?: RunJudging): FindingRow[] {
   const { steps } = run
   const { process, cause } = grade
   const rows = new Map<string, FindingRow>()
@@ -71,13 +72,11 @@ export function findingRows(run: Run, grade: Grade): FindingRow[] {
     const step = cause.step === undefined ? undefined : steps.find(({ id }) => id === cause.step)
     add({ code: cause.code, tool: step?.kind === "tool" ? step.tool : undefined, layer: cause.layer })
   }
-  // What the guard did is found in the same way, by a code that no finding has.
   const guard = guardCountsOf(run, grade)
-  for (const act of guard ? actsIn(guard) : []) add({ code: guardCode(act) })
+  for (const act of guard ? actsIn(guard) : []) add({ code: markCode("guard", act) })
+  for (const code of markCodes(run, grade, judging)) add({ code })
   return [...rows.values()]
 }
-
-export const guardCode = (act: GuardAct): string => `guard:${act}`
 
 export function summarise(graded: GradedRun, receivedAt: number): RunSummary {
   const { run, result, evaluation, revision, judging, cause = result.cause } = graded
@@ -107,6 +106,7 @@ export function summarise(graded: GradedRun, receivedAt: number): RunSummary {
     unpriced: run.unpriced,
     duration,
     verdict,
+    feedback: feedbackOf(run),
     judging,
     guard: result.guard,
     cause: cause && secrets ? secrets.mask(cause) : cause,

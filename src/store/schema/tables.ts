@@ -153,6 +153,7 @@ export const TABLES = {
     indexes: {
       run: { on: ["run", "place"], unique: true },
       rule: { on: ["rule", "started_at", "id"], where: "started_at is not null" },
+      mark: { on: ["code", "run", "rule"], where: "rule is null" },
     },
   },
   /** Each system prompt of an evaluation's runs once, however many runs had it. */
