@@ -1,6 +1,7 @@
 // The types of the API's answers, beside those in run/. The app imports nothing else of the server's.
 
 export type { PolicySource } from "../config/policy-file.ts"
+export type { History } from "../evaluation/history.ts"
 export type {
   CaseChange,
   ChangeKind,
@@ -25,6 +26,7 @@ export type {
   ComparisonDocument,
   EvaluationHeading,
   EvaluationList,
+  HistoryEntry,
   RowPage,
   RunRow,
 } from "../report/pages/documents.ts"

@@ -8,9 +8,11 @@ import { mapValues } from "../../messages/values.ts"
 import type { Cause, RunResult, Sign, Status } from "../../run/grade.ts"
 import { ruleIds } from "../content/evidence.ts"
 import { allRuns } from "../content/tables.ts"
+import { type Missing, missingIn, unansweredIn } from "./missing.ts"
 
 /** What a list or a matrix shows of a run of an evaluation. */
-export interface RunRow extends Pick<RunResult, "id" | "case" | "variant" | "trial" | "verdict" | "cost" | "duration"> {
+export interface RunRow
+  extends Pick<RunResult, "id" | "case" | "variant" | "variantUnmet" | "trial" | "verdict" | "cost" | "duration"> {
   outcome: Status
   score?: number
   process: Status
@@ -23,6 +25,10 @@ export interface RunRow extends Pick<RunResult, "id" | "case" | "variant" | "tri
   /** What went wrong, or why that is not known, on one line. */
   why?: string
   whyDetails?: Message
+  /** For an unscored run. */
+  missing?: Missing[]
+  /** Why the judge left a question open. */
+  unanswered?: Message
 }
 
 export interface RowPage {
@@ -33,6 +39,7 @@ export interface RowPage {
 
 const ROWS_IN_A_PAGE = 2000
 const LONGEST_WHY = 200
+const MOST_MISSING = 10
 
 /** `results` start at `offset`. The last page has no `next`, and may be empty. */
 export async function* rowPages(
@@ -51,14 +58,20 @@ export async function* rowPages(
   yield { runs }
 }
 
+function shortened(one: Message): Message {
+  return mapValues(one, (leaf) => (typeof leaf === "string" ? shorten(leaf, LONGEST_WHY) : leaf))
+}
+
 function rowOf(result: RunResult): RunRow {
   const { id, case: name, variant, trial, verdict, cost, duration, outcome, process, cause } = result
   const doubt = cause ?? process.undecided?.[0]
   const why = isAtFault(result) ? whyAtFault(result) : doubt && messageIn(doubt, doubt.message)
+  const unanswered = unansweredIn(result)
   return {
     id,
     case: name,
     variant,
+    variantUnmet: result.variantUnmet,
     trial,
     verdict,
     cost,
@@ -71,7 +84,11 @@ function rowOf(result: RunResult): RunRow {
     mode: cause?.mode,
     signs: result.signs && [...new Set(result.signs.map(({ code }) => code))],
     why: why && shorten(text(why), LONGEST_WHY),
-    whyDetails: why && mapValues(why, (leaf) => (typeof leaf === "string" ? shorten(leaf, LONGEST_WHY) : leaf)),
+    whyDetails: why && shortened(why),
+    missing: missingIn(result)
+      ?.slice(0, MOST_MISSING)
+      .map((one) => ({ ...one, reason: shortened(one.reason) })),
+    unanswered: unanswered && shortened(unanswered),
   }
 }
 
@@ -85,6 +102,8 @@ export interface EvaluationHeading extends Omit<Evaluation, "conclusion"> {
   questions?: number
   /** How many cases a perturbation broke. */
   fragile?: number
+  /** How many records could not be read. */
+  unreadable?: number
 }
 
 /** An evaluation among those of its suite and agent. */
@@ -117,5 +136,6 @@ export function headingOf({ conclusion, ...heading }: Evaluation): EvaluationHea
     summary: { runs, asked, verdicts, processes, withoutRules, passRate, cleanPassRate },
     questions: questions?.length,
     fragile: fragile && countCases(provenIn(fragile)),
+    unreadable: conclusion.problems.count || undefined,
   }
 }
