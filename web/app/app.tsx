@@ -9,9 +9,9 @@ import { EvaluationPage } from "../evaluation/evaluation-page.tsx"
 import { EvaluationsPage } from "../evaluation/evaluations-page.tsx"
 import { PolicyPage } from "../policy/policy-page.tsx"
 import { ProductionPage } from "../production/production-page.tsx"
-import { RunsPage } from "../production/runs-page.tsx"
 import { ReviewPage } from "../review/review-page.tsx"
 import { RunPage } from "../run/run-page.tsx"
+import { RunsPage } from "../runs/runs-page.tsx"
 import { Empty } from "../ui/states.tsx"
 import { Frame } from "./frame.tsx"
 import { locale } from "./language.ts"
@@ -20,7 +20,6 @@ import { w } from "./words.ts"
 
 const SERVED: RouteObject[] = [
   { path: "/production", Component: ProductionPage },
-  { path: "/runs", Component: RunsPage },
   { path: "/runs/:id", Component: RunPage },
   { path: "/review", Component: ReviewPage },
   { path: "/policy", Component: PolicyPage },
@@ -31,6 +30,7 @@ const PAGES: RouteObject[] = [
   { path: "/evaluations", Component: EvaluationsPage },
   { path: "/evaluations/:evaluation", Component: EvaluationPage },
   { path: "/evaluations/:evaluation/run", Component: RunPage },
+  { path: "/runs", Component: RunsPage },
   { path: "/compare", Component: ComparePage },
   { path: "/compare/runs", Component: SideBySidePage },
   ...(reportStart ? [] : SERVED),

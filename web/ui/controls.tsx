@@ -49,12 +49,12 @@ export function usePause(value: string, tell: (value: string) => void): void {
   }, [value])
 }
 
-export function SearchBox(props: {
-  label: string
-  value: string | undefined
-  onChange(value: string): void
-}): ReactNode {
-  const { label, value = "", onChange } = props
+/** The text of a box whose value is in the address. */
+export function useTyped(
+  inAddress: string | undefined,
+  onChange: (value: string) => void,
+): [string, (typed: string) => void] {
+  const value = inAddress ?? ""
   const [typed, setTyped] = useState(value)
   const [told, setTold] = useState(value)
   const [given, setGiven] = useState(value)
@@ -62,18 +62,30 @@ export function SearchBox(props: {
     setGiven(value)
     // The address changed by a link, or by going back, and not by what was typed.
     if (value !== told) setTyped(value)
+    setTold(value)
   }
   usePause(typed, (text) => {
     setTold(text)
     if (text !== value) onChange(text)
   })
+  return [typed, setTyped]
+}
+
+export function SearchBox(props: {
+  label: string
+  hint?: string
+  value: string | undefined
+  onChange(value: string): void
+}): ReactNode {
+  const { label, hint = label, value, onChange } = props
+  const [typed, setTyped] = useTyped(value, onChange)
   return (
     <label className="search">
       <Search aria-hidden />
       <input
         type="search"
         aria-label={label}
-        placeholder={label}
+        placeholder={hint}
         value={typed}
         onChange={(event) => setTyped(event.target.value)}
       />
