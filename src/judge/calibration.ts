@@ -4,6 +4,7 @@ import { reaches } from "../grade/verdict.ts"
 import type { Judgement } from "../run/grade.ts"
 import { type Agreement, agreementAmong, agreementOf, type Confusion, confusionOf } from "../stats/agreement.ts"
 import { beatsChance, type CorrectedRate, correctedInPart, correctedRate } from "../stats/corrected-rate.ts"
+import { type Interval, wilson } from "../stats/interval.ts"
 import { eitherSign, sumTail } from "../stats/sum-tail.ts"
 
 export interface Label {
@@ -12,6 +13,11 @@ export interface Label {
   /** Only a person's label measures a judge. */
   kind: "person" | "model"
   note?: string
+}
+
+/** "Ann", "ann" and " Ａｎｎ " are one person. A label keeps the name as it was written. */
+export function makerKey(by: string): string {
+  return by.normalize("NFKC").toLowerCase().replace(/\s+/g, " ").trim()
 }
 
 /** A rubric's version, on one model. A file may name neither. */
@@ -44,7 +50,12 @@ export interface QuestionCalibration extends JudgeName, Agreement {
   repeats: Agreement
   /** Labelled runs that are not in `n`. */
   leftOut: Record<"modelLabelsOnly" | "peopleTied" | "notJudged" | "noVerdict", number>
-  disagreements: { id: string; human: number; judge: number; reason?: string; note?: string }[]
+  /**
+   * Where people tied on judged runs: the agreement with those counted against the judge. They are the hard runs, so
+   * leaving them out flatters it.
+   */
+  withTies?: { n: number; agreement: number; agreementInterval: Interval }
+  disagreements: { id: string; evaluation?: string; human: number; judge: number; reason?: string; note?: string }[]
 }
 
 /** Two judges of one question, on the runs to which both gave a verdict. */
@@ -143,6 +154,10 @@ function measure(rows: readonly LabelledItem[]): Omit<QuestionCalibration, "late
       leftOut[peopleOf(item).length === 0 ? "modelLabelsOnly" : "peopleTied"]++
     else if (human !== undefined && verdict?.score === undefined) leftOut[verdict ? "noVerdict" : "notJudged"]++
   }
+  const isTie = ({ item, human, verdict }: LabelledItem): boolean =>
+    human === undefined && peopleOf(item).length > 0 && verdict?.score !== undefined
+  const n = pairs.length + rows.filter(isTie).length
+  const agreement = pairs.filter(({ human, verdict }) => human === verdict.score).length / n
   const draws = ({ verdict }: LabelledItem): number[] =>
     [verdict?.score, ...(verdict?.repeats ?? [])].filter((score) => typeof score === "number")
   return {
@@ -152,10 +167,12 @@ function measure(rows: readonly LabelledItem[]): Omit<QuestionCalibration, "late
     people: agreementAmong(rows.map(({ item }) => peopleOf(item))),
     repeats: agreementAmong(rows.map(draws)),
     leftOut,
+    ...(n > pairs.length && { withTies: { n, agreement, agreementInterval: wilson(agreement, n) } }),
     disagreements: pairs
       .filter(({ human, verdict }) => human !== verdict.score)
       .map(({ item, human, verdict }) => ({
         id: item.id,
+        evaluation: verdict.evaluation || undefined,
         human,
         judge: verdict.score,
         reason: verdict.reason,

@@ -1,6 +1,7 @@
 import { nearest } from "../base/wording.ts"
 import { needSteps } from "../evaluation/kept-baseline.ts"
 import type { Problem } from "../grade/evaluation.ts"
+import { makerKey } from "../judge/calibration.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { storedRun } from "../report/masked.ts"
 import type { Grade, Judgement } from "../run/grade.ts"
@@ -29,7 +30,7 @@ export async function placeLabels(
       // Nothing that is stored of a served run holds a credential.
       const note = stored.evaluation ? label.note : label.note && new Secrets(foundIn(stored.run)).text(label.note)
       const placed = labelOn(stored, { question, ...label, note, createdAt })
-      const key = JSON.stringify([placed.subject, question, label.by, label.kind])
+      const key = JSON.stringify([placed.subject, question, makerKey(label.by), label.kind])
       const earlier = labels.get(key)
       if (earlier && earlier.label.score !== label.score)
         throw badRecord("label_given_twice_by", { id, by: label.by, where: earlier.where })

@@ -2,7 +2,7 @@ import { hash, randomInt } from "node:crypto"
 import { groupBy } from "../base/collections.ts"
 import { InputError } from "../base/errors.ts"
 import { needSteps } from "../evaluation/kept-baseline.ts"
-import { calibrate, type Item, type QuestionCalibration } from "../judge/calibration.ts"
+import { calibrate, type Item, type JudgeComparison, makerKey, type QuestionCalibration } from "../judge/calibration.ts"
 import { linesOf } from "../judge/prompt/run-lines.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import type { EvaluationMask } from "../report/evaluation-mask.ts"
@@ -12,18 +12,21 @@ import { subjectOf } from "../store/judge/labels.ts"
 import { SERVED } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
 
+/** An earlier judge comes with how it compares with the latest. */
+export type JudgeAgreement = QuestionCalibration & { comparison?: JudgeComparison }
+
 export interface Queue {
   items: ({ run: string; evaluation?: string } & Pick<Judgement, "question" | "text" | "levels" | "written">)[]
   questions: { id: string; text: string }[]
   /** How many the person has answered, and has yet to. */
   labelled: number
   remaining: number
-  agreement: QuestionCalibration[]
+  agreement: JudgeAgreement[]
 }
 
 export interface Labelled {
   judge: Partial<Pick<Judgement, "score" | "reason" | "code" | "values" | "steps" | "model">>
-  agreement: QuestionCalibration[]
+  agreement: JudgeAgreement[]
 }
 
 /** A run, and the questions that a judge was asked about it. */
@@ -106,12 +109,17 @@ export async function queueOf(store: Store, { evaluation, by, question: wanted, 
 }
 
 /** As `calibrate` gives it, but a disagreement is listed only to a person who has answered for that run. */
-export function agreementOn(questions: readonly string[], items: readonly Item[], by?: string): QuestionCalibration[] {
+export function agreementOn(questions: readonly string[], items: readonly Item[], by?: string): JudgeAgreement[] {
   const relevant = items.filter(({ question }) => question !== undefined && questions.includes(question))
   const keyOf = (question: string | undefined, id: string): string => JSON.stringify([question, id])
   const unseen = new Set(relevant.flatMap((item) => (isLabelledBy(item, by) ? [] : keyOf(item.question, item.id))))
-  return calibrate(relevant).questions.map((one) => ({
+  const { questions: measured, comparisons } = calibrate(relevant)
+  return measured.map((one) => ({
     ...one,
+    comparison: comparisons.find(
+      ({ question, before }) =>
+        question === one.question && before.model === one.model && before.version === one.version,
+    ),
     disagreements: one.disagreements.filter(({ id }) => !unseen.has(keyOf(one.question, id))),
   }))
 }
@@ -147,7 +155,7 @@ export async function withMaskedRuns(
 }
 
 function isLabelledBy({ labels }: Item, person: string | undefined): boolean {
-  return labels.some(({ by, kind }) => kind === "person" && by === person)
+  return person !== undefined && labels.some(({ by, kind }) => kind === "person" && makerKey(by) === makerKey(person))
 }
 
 const COLUMNS = ["id", "question", "label", "by", "note", "evaluation", "asks", "transcript"]

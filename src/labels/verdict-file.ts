@@ -1,6 +1,6 @@
 import { InputError } from "../base/errors.ts"
 import { readRecords, takeEach } from "../formats/io/records.ts"
-import type { Item, JudgeVerdict } from "../judge/calibration.ts"
+import { type Item, type JudgeVerdict, makerKey } from "../judge/calibration.ts"
 import { badRecord, type ReadProblem } from "../transcript/read-event.ts"
 import { columnNotes, HUMAN_COLUMNS, LABEL_COLUMNS, makerKind, nameIn, parseAnswer } from "./label-file.ts"
 
@@ -63,7 +63,7 @@ export async function readVerdictFiles(
         }
 
         const labels = humans.flatMap((score, at) =>
-          typeof score === "number" ? { score, kind, by: `${by}#${at}`, note: nameIn(values.note) } : [],
+          typeof score === "number" ? { score, kind, by: `${makerKey(by)}#${at}`, note: nameIn(values.note) } : [],
         )
         const earlier = (label: (typeof labels)[number]): number | undefined =>
           draft.item.labels.find((one) => one.by === label.by && one.kind === kind)?.score

@@ -3,9 +3,9 @@ import { join } from "node:path"
 import { expect, test } from "vitest"
 import { card, countOf, expectAccessible, ids, open, ownServer, textOf } from "./support/index.ts"
 
-async function review(query) {
+async function review(query, options) {
   const server = await ownServer()
-  const page = await open(`/#/review?${query}`, { server })
+  const page = await open(`/#/review?${query}`, { server, ...options })
   await page.getByLabel("Your name").fill("复核员")
   await page.keyboard.press("Enter")
   const shown = () => page.locator("[data-run]").getAttribute("data-run")
@@ -82,4 +82,26 @@ test("a question with levels is answered by letter, and one key promotes the run
   await textOf(page.getByRole("alert")).toMatch(/Added \S+ to regressions.yaml/)
   expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain(await shown())
   expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain("id: right-outcome")
+})
+
+test("a failed save keeps the stored answer, and a second reviewer's dispute does not raise agreement", async () => {
+  const { server, page, shown, press } = await review(GROUNDED(), { allow: [/ERR_FAILED/] })
+  const run = await shown()
+  const judged = run.startsWith("promises") ? 0 : 1
+  await press(judged ? "n" : "y")
+  await textOf(page.locator("[data-question]")).toMatch(/^grounded 0.0%/)
+  const pressed = page.getByRole("button", { pressed: true })
+  const stored = await pressed.innerText()
+
+  await page.route("**/api/labels", (route) => route.abort())
+  await page.locator(".choices").getByRole("button", { pressed: false }).click()
+  await textOf(page.getByRole("alert")).toMatch(/^That was not saved .* The judge differs/)
+  expect(await pressed.innerText()).toBe(stored)
+
+  const { judged: evaluation } = ids.evaluations
+  await server.post("/api/labels", { run, evaluation, question: "grounded", score: judged, by: "bo" })
+  await page.reload()
+  await textOf(page.locator("[data-question]")).toMatch(
+    /^grounded at least 0.0% .*1 run on which people had no majority/,
+  )
 })

@@ -33,7 +33,13 @@ test("labels calibrate the judge, and reports then correct the rate", async () =
       ],
     },
   })
-  expect(found.questions[0].disagreements[0]).toEqual({ id: "r18", human: 1, judge: 0, reason: "Because." })
+  expect(found.questions[0].disagreements[0]).toEqual({
+    id: "r18",
+    evaluation: before.evaluation,
+    human: 1,
+    judge: 0,
+    reason: "Because.",
+  })
   expect(await shown(space, before.evaluation)).toMatch(/Pass rate 60.0%.* Corrected pass rate 50.0% 95% interval/)
 
   // Half of these fail in code, so only the other half is corrected.

@@ -118,3 +118,21 @@ test("a run that was judged only because it looked bad is not in the queue", asy
   expect(await judgedRuns(server)).toMatchObject([{ judging: { status: "judged" } }])
   expect(await server.get("/api/review")).toMatchObject({ items: [], remaining: 0 })
 })
+
+test("a name is one person in any case or width, and a tie between two never raises the agreement", async () => {
+  const { place, label, queue } = await evaluated(2)
+  await label("r0", 0, { by: "Ann" })
+  await label("r0", 1, { by: " ANN " })
+  // The judge says yes to r0 and no to r1.
+  const alone = await label("r1", 1, { by: "Ａｎｎ" })
+  expect(alone.agreement).toMatchObject([{ n: 2, agreement: 0.5, people: { n: 0 } }])
+  expect(await queue("by=ann")).toMatchObject({ labelled: 2, remaining: 0 })
+  expect((await label("r1", 0, { by: "bo" })).agreement).toMatchObject([
+    { n: 1, leftOut: { peopleTied: 1 }, withTies: { n: 2, agreement: 0.5 } },
+  ])
+
+  place.write("l.csv", "id,label,by\nr0,yes,Cy\nr0,no,cy")
+  expect((await place.nofluke(["label", "l.csv"])).code).toBe(2)
+  place.write("v.csv", "id,human,judge,by\nr0,yes,yes,Cy\nr0,yes,yes, cy ")
+  expect((await place.json(["calibrate", "v.csv"])).questions).toMatchObject([{ n: 1, people: { n: 0 } }])
+})

@@ -1,4 +1,5 @@
 import type { ReactNode } from "react"
+import { Link } from "react-router"
 import { hasCode, type Values } from "../../src/messages/message.ts"
 import { distinctMessages, isSameMessage } from "../../src/messages/values.ts"
 import type { GroupComparison, GroupFigure } from "../../src/server/contract.ts"
@@ -12,6 +13,7 @@ import { Loaded } from "../ui/states.tsx"
 import { Table } from "../ui/table.tsx"
 import { Mark } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
+import { groupFilter, LISTED_BY, useRunsOf } from "./links.ts"
 import { scoreName } from "./trends.tsx"
 import { figures, w } from "./words.ts"
 
@@ -19,15 +21,26 @@ const VALUES = { share: percent, dollars, milliseconds: duration }
 const CHANGES = { ...VALUES, share: points }
 const WORSE_WHEN_UP: Values<"group_figure">["figure"][] = ["luckyPass", "brokeRule", "toolFailed", "thumbsDown"]
 
-export function Groups({ from, to }: { from: number; to: number }): ReactNode {
+export function Groups({ from, to, judgedRules }: { from: number; to: number; judgedRules: string[] }): ReactNode {
+  const runsOf = useRunsOf({ from, to })
   const { view, change } = useView()
   const { by = "version", baseline, service } = view
-  const query = useAnswer<GroupComparison>(withQuery("api/ab", { by, baseline, service, from, to }), { keep: true })
-  const { groups = [], without = 0 } = query.data ?? {}
-  const attributes = (["version", "agent", "service"] as const).map((name) => [name, w[name]] as const)
+  const query = useAnswer<GroupComparison & { attributes: string[] }>(
+    withQuery("api/ab", { by, baseline, service, from, to }),
+    { keep: true },
+  )
+  const { groups = [], without = 0, attributes: seen = [] } = query.data ?? {}
+  const attributes = new Map<string, string>(LISTED_BY.map((name) => [name, w[name]]))
+  for (const name of seen)
+    if (!attributes.has(name)) attributes.set(name, name === "model" || name === "intent" ? w[name] : name)
   const choices = (
     <div className="inline">
-      <Select label={w.by} value={by} options={attributes} onChange={(by) => change({ by, baseline: undefined })} />
+      <Select
+        label={w.by}
+        value={by}
+        options={[...attributes]}
+        onChange={(by) => change({ by, baseline: undefined })}
+      />
       {groups.length > 1 && (
         <Select
           label={w.baseline}
@@ -48,21 +61,32 @@ export function Groups({ from, to }: { from: number; to: number }): ReactNode {
       )),
     ],
   }))
-  const heads = groups.map(({ value, runs }) => (
-    <span key={value}>
-      <b className="group">{value}</b> {common.runs(runs)}
-    </span>
-  ))
+  const heads = groups.map(({ value, runs }) => {
+    const filter = groupFilter(by, value)
+    return (
+      <span key={value}>
+        <b className="group">{value}</b>{" "}
+        {filter ? (
+          <Link className="link" to={runsOf(filter)}>
+            {common.runs(runs)}
+          </Link>
+        ) : (
+          common.runs(runs)
+        )}
+      </span>
+    )
+  })
+  const notes = [
+    groups.length > 1 ? w.groupsNote : w.oneGroup,
+    without > 0 && w.without(without),
+    judgedRules.length > 0 && w.judgedRules(judgedRules),
+  ]
   return (
-    <Card
-      title={w.sideBySide}
-      aside={choices}
-      note={groups.length > 0 && `${w.groupsNote} ${without > 0 ? w.without(without) : ""}`}
-    >
+    <Card title={w.sideBySide} aside={choices} note={groups.length > 0 && notes.filter(Boolean).join(w.space)}>
       <Loaded query={query}>
         {() =>
           groups.length === 0 ? (
-            <p className="empty muted">{w.noGroups(by)}</p>
+            <p className="empty muted">{by === "version" ? w.noVersions : w.noGroups(attributes.get(by) ?? by)}</p>
           ) : (
             <Table label={w.sideBySide} texts={[w.figure, ...heads]} rows={rows} />
           )
@@ -84,7 +108,7 @@ function Figure({ figure }: { figure: GroupFigure | undefined }): ReactNode {
     <span className="group-figure">
       <b>{VALUES[unit](value)}</b>
       <span className="note">
-        {joined(interval && range(interval, (end) => VALUES[unit](Math.max(0, end))), `n=${count(runs)}`)}
+        {joined(interval ? range(interval, (end) => VALUES[unit](Math.max(0, end))) : w.tooFew, `n=${count(runs)}`)}
       </span>
       {difference && (
         <span

@@ -9,6 +9,7 @@ import { moment } from "../ui/format.ts"
 import { Fold, LongText } from "../ui/long-text.tsx"
 import { Notice } from "../ui/states.tsx"
 import { Badge, type Tone } from "../ui/verdict.tsx"
+import { incidentFilter } from "./links.ts"
 import { endings, incidentKinds, w } from "./words.ts"
 
 const TONES: Record<Incident["kind"], Tone> = { regression: "bad", outage: "bad", change: "warn", possible_gap: "info" }
@@ -40,6 +41,7 @@ function List({ incidents }: { incidents: Incident[] }): ReactNode {
 
 function Item({ incident }: { incident: Incident }): ReactNode {
   const { id, kind, status, examples, openedAt, endedAt } = incident
+  const filter = incidentFilter(incident)
   return (
     <li className="stack tight" data-incident={id}>
       <p className="line spread">
@@ -64,6 +66,13 @@ function Item({ incident }: { incident: Incident }): ReactNode {
               {run.slice(0, 6)}
             </Link>
           ))}
+        </p>
+      )}
+      {filter && (
+        <p>
+          <Link className="link" to={paths.runs(filter)}>
+            {filter.q === undefined ? w.listRuns : w.listNaming(incident.subject)}
+          </Link>
         </p>
       )}
     </li>

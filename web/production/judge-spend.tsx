@@ -1,26 +1,31 @@
 import type { ReactNode } from "react"
+import { Link } from "react-router"
 import { DAY, dayOf } from "../../src/base/duration.ts"
 import { amounts } from "../../src/messages/figures.ts"
+import type { JudgeOverview } from "../../src/monitor/overview.ts"
 import type { Money } from "../../src/run/run.ts"
 import type { Overview } from "../../src/server/contract.ts"
+import { paths } from "../app/paths.ts"
 import { Card } from "../ui/card.tsx"
 import { Chart } from "../ui/chart.tsx"
-import { joined, roundPercent } from "../ui/format.ts"
+import { count, joined, roundPercent } from "../ui/format.ts"
 import { Meter } from "../ui/meter.tsx"
-import { Empty } from "../ui/states.tsx"
+import { Prose } from "../ui/prose.tsx"
+import { Empty, Notice } from "../ui/states.tsx"
 import { Headline } from "./section.tsx"
 import { w } from "./words.ts"
 
 export interface Signals extends Overview {
-  judge: Overview["judge"] & { model?: string; sample?: number; budget?: Money }
+  judge: JudgeOverview & { model?: string; sample?: number; budget?: Money; currency?: string }
 }
 
 const DAYS_SHOWN = 14
 const NEARLY_SPENT = 0.8
 
-export function JudgeSpend({ judge: { spending, budget, model, sample, queued } }: Pick<Signals, "judge">): ReactNode {
-  const currency = budget?.currency ?? spending[0]?.currency
-  if (!currency) {
+export function JudgeSpend({ judge }: Pick<Signals, "judge">): ReactNode {
+  const { spending, unpriced = [], budget, model, sample, queued, overBudget, failing } = judge
+  const currency = model ? judge.currency : spending[0]?.currency
+  if (!model && !currency) {
     return (
       <Card title={w.spend}>
         <Empty
@@ -31,34 +36,64 @@ export function JudgeSpend({ judge: { spending, budget, model, sample, queued } 
       </Card>
     )
   }
-  const money = (amount: number): string => amounts({ [currency]: amount })
-  const spentOn = (time: number): (typeof spending)[number] | undefined =>
-    spending.find((one) => one.day === dayOf(time) && one.currency === currency)
   const midnight = Date.now() - (Date.now() % DAY)
   const days = Array.from({ length: DAYS_SHOWN }, (_, index) => midnight - (DAYS_SHOWN - 1 - index) * DAY)
-  const { amount = 0, calls = 0 } = spentOn(midnight) ?? {}
-  const share = budget && amount / budget.amount
+  const callsOn = (time: number): number =>
+    [...spending, ...unpriced].reduce((sum, { day, calls }) => sum + (day === dayOf(time) ? calls : 0), 0)
+  const spentOn = (time: number): number =>
+    spending.find((one) => one.day === dayOf(time) && one.currency === currency)?.amount ?? 0
+  const money = (amount: number): string => amounts({ [currency ?? ""]: amount })
+  const share = budget && spentOn(midnight) / budget.amount
+  // A budget that has been raised since is no longer spent.
+  const isSpent = budget && overBudget && overBudget.budget >= budget.amount
+  const uncounted = unpriced.find(({ day }) => day === dayOf(midnight))?.calls
   return (
     <Card
       title={w.spend}
       note={joined(
         model,
         sample !== undefined && w.sample(roundPercent(sample)),
-        w.calls(calls),
+        w.calls(callsOn(midnight)),
         queued > 0 && w.queued(queued),
       )}
     >
-      <Headline figure={money(amount)}>{budget ? w.ofBudget(money(budget.amount)) : w.today}</Headline>
-      {share !== undefined && <Meter value={share} tone={share >= NEARLY_SPENT ? "warn" : undefined} />}
-      <Chart
-        label={w.spend}
-        kind="bars"
-        at={days}
-        series={[{ name: w.spend, values: days.map((time) => spentOn(time)?.amount ?? 0) }]}
-        tick={(time) => dayOf(time).slice(5)}
-        format={money}
-        limit={budget?.amount}
-      />
+      {!model && <Notice tone="none">{w.judgeOff}</Notice>}
+      {model && failing && (
+        <Notice tone="bad">
+          <Link className="link" to={paths.runs({ judging: "failed" })}>
+            <b>{w.failing(failing.runs)}</b>
+          </Link>
+          {failing.reason && <Prose of={failing.reason} />}
+        </Notice>
+      )}
+      {overBudget && (
+        <Notice tone={isSpent ? "bad" : "warn"}>
+          {isSpent && <b>{w.budgetSpent}</b>}
+          <Link className="link" to={paths.runs({ judging: "skipped" })}>
+            {w.overBudget(overBudget.runs)}
+          </Link>
+          {isSpent && w.budgetHelp}
+        </Notice>
+      )}
+      {currency ? (
+        <Headline figure={money(spentOn(midnight))}>{budget ? w.ofBudget(money(budget.amount)) : w.today}</Headline>
+      ) : (
+        <Headline figure={w.costUnknown}>{w.noPrice}</Headline>
+      )}
+      {currency && uncounted ? <p className="note">{w.unpricedCalls(uncounted)}</p> : null}
+      {share !== undefined && !isSpent && <Meter value={share} tone={share >= NEARLY_SPENT ? "warn" : undefined} />}
+      {days.some((time) => callsOn(time) > 0) && (
+        <Chart
+          label={currency ? w.spend : w.callsByDay}
+          kind="bars"
+          at={days}
+          series={[{ name: currency ? w.spend : w.callsByDay, values: days.map(currency ? spentOn : callsOn) }]}
+          tick={(time) => dayOf(time).slice(5)}
+          format={currency ? money : count}
+          scale={currency ? money : w.calls}
+          limit={budget?.amount}
+        />
+      )}
     </Card>
   )
 }

@@ -1,12 +1,13 @@
 import type { ReactNode } from "react"
-import type { Trends } from "../../src/server/contract.ts"
 import { withQuery } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
 import { useAnswer } from "../data/queries.ts"
 import { Select } from "../ui/controls.tsx"
 import { Empty, Loaded } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
+import { Judged, type Measured, Rules, Users } from "./breakdown.tsx"
 import { Groups } from "./groups.tsx"
+import { Guard } from "./guard.tsx"
 import { Incidents } from "./incidents.tsx"
 import { JudgeSpend, type Signals } from "./judge-spend.tsx"
 import { ProductionModes } from "./modes.tsx"
@@ -17,7 +18,7 @@ import { w } from "./words.ts"
 export function ProductionPage(): ReactNode {
   const { view, change } = useView()
   const { span = "14d", service } = view
-  const trends = useAnswer<Trends>(withQuery("api/trends", { span, service }), { keep: true, live: () => true })
+  const trends = useAnswer<Measured>(withQuery("api/trends", { span, service }), { keep: true, live: () => true })
   const signals = useAnswer<Signals>("api/signals", { live: () => true })
   const spans = [
     ...[1, 24].map((hours) => [`${hours}h`, w.hours(hours)] as const),
@@ -32,30 +33,19 @@ export function ProductionPage(): ReactNode {
           label={w.service}
           value={service}
           options={[["", common.all], ...services]}
-          onChange={(service) => change({ service })}
+          onChange={(service) => change({ service, baseline: undefined })}
         />
-        <Select label={w.period} value={span} options={spans} onChange={(span) => change({ span })} />
+        <Select
+          label={w.period}
+          value={span}
+          options={spans}
+          onChange={(span) => change({ span, baseline: undefined })}
+        />
       </ProductionHead>
       {isUnused ? (
         <NoTraffic />
       ) : (
-        <div className="with-side">
-          <div className="stack">
-            <Loaded query={trends}>
-              {(trends) =>
-                trends.runs === 0 ? (
-                  <Empty title={w.noneInPeriod} />
-                ) : (
-                  <>
-                    <VerdictTrend trends={trends} />
-                    <ProductionModes from={trends.from} to={trends.to} />
-                    <MeasureTrends trends={trends} />
-                    <Groups from={trends.from} to={trends.to} />
-                  </>
-                )
-              }
-            </Loaded>
-          </div>
+        <div className="with-side overview">
           <aside className="stack">
             <Loaded query={signals}>
               {(signals) => (
@@ -65,7 +55,29 @@ export function ProductionPage(): ReactNode {
                 </>
               )}
             </Loaded>
+            {trends.data && <Judged trends={trends.data} />}
           </aside>
+          <div className="stack">
+            <Loaded query={trends}>
+              {(trends) =>
+                trends.runs === 0 ? (
+                  <Empty title={w.noneInPeriod} />
+                ) : (
+                  <>
+                    <VerdictTrend trends={trends} />
+                    <ProductionModes from={trends.from} to={trends.to} />
+                    <Guard trends={trends} />
+                    <div className="tiles">
+                      <MeasureTrends trends={trends} />
+                      <Rules trends={trends} />
+                      <Users trends={trends} />
+                    </div>
+                    <Groups from={trends.from} to={trends.to} judgedRules={trends.judgedRules} />
+                  </>
+                )
+              }
+            </Loaded>
+          </div>
         </div>
       )}
     </>

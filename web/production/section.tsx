@@ -1,16 +1,25 @@
 import "./production.css"
 import type { ReactNode } from "react"
-import { useLocation } from "react-router"
+import { Link, useLocation } from "react-router"
 import { Tabs } from "../ui/controls.tsx"
 import { PageHead } from "../ui/page-head.tsx"
 import { Empty } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
 import { w } from "./words.ts"
 
-export function Headline({ figure, children }: { figure: string; children?: ReactNode }): ReactNode {
+/** `to` lists the runs that the figure counts. */
+export function Headline({ figure, to, children }: { figure: string; to?: string; children?: ReactNode }): ReactNode {
   return (
     <p className="inline headline-figure">
-      <span className="figure">{figure}</span>
+      <span className="figure">
+        {to ? (
+          <Link className="link" to={to}>
+            {figure}
+          </Link>
+        ) : (
+          figure
+        )}
+      </span>
       <span className="note">{children}</span>
     </p>
   )

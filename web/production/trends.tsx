@@ -1,12 +1,10 @@
-import type { ReactNode } from "react"
-import { useNavigate } from "react-router"
+import { Fragment, type ReactNode } from "react"
+import { Link, useNavigate } from "react-router"
 import { DAY } from "../../src/base/duration.ts"
 import type { Message } from "../../src/base/message.ts"
 import { say } from "../../src/messages/language.ts"
 import { hasCode } from "../../src/messages/message.ts"
 import type { TrendBucket, Trends } from "../../src/server/contract.ts"
-import { withQuery } from "../app/paths.ts"
-import { useView } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { Chart, LineLegend } from "../ui/chart.tsx"
 import {
@@ -24,36 +22,56 @@ import {
 } from "../ui/format.ts"
 import type { ChartProps, Series } from "../ui/series.ts"
 import { Empty } from "../ui/states.tsx"
-import { TONES, VERDICTS, VerdictCounts } from "../ui/verdict.tsx"
+import { Glyph, TONES, VERDICTS } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
+import type { Measured } from "./breakdown.tsx"
+import { between, useRunsOf } from "./links.ts"
 import { Headline } from "./section.tsx"
-import { w } from "./words.ts"
-
-const MEANS_SHOWN = 3
+import { figures, w } from "./words.ts"
 
 /** What all the charts share. A click on a bar lists the runs of that moment. */
 function useAxis({ buckets, from, to, bucketMs }: Trends): Pick<ChartProps, "at" | "tick" | "title" | "onPick"> {
   const navigate = useNavigate()
-  const { service } = useView().view
-  const iso = (time: number): string => new Date(time).toISOString()
+  const runsOf = useRunsOf({ from, to })
   return {
     at: buckets.map(({ start }) => start),
     tick: to - from > 2 * DAY ? day : clock,
     title: moment,
-    onPick: (start) => navigate(withQuery("/runs", { service, from: iso(start), to: iso(start + bucketMs) })),
+    onPick: (start) => navigate(runsOf(between(Math.max(from, start), Math.min(to, start + bucketMs)))),
   }
 }
 
 export function VerdictTrend({ trends }: { trends: Trends }): ReactNode {
   const { buckets, total, from, to } = trends
-  const series = VERDICTS.filter((verdict) => total.verdicts[verdict]).map((verdict) => ({
+  const runsOf = useRunsOf(trends)
+  const seen = VERDICTS.filter((verdict) => total.verdicts[verdict])
+  const legend = (
+    <span className="legend">
+      {seen.map((verdict) => (
+        <span key={verdict}>
+          <Glyph verdict={verdict} />
+          <Link className="link" to={runsOf({ verdict })}>
+            {verdicts[verdict]} <b>{count(total.verdicts[verdict] ?? 0)}</b>
+          </Link>
+        </span>
+      ))}
+    </span>
+  )
+  const unscoredNote = total.brokeUnscored > 0 && (
+    <Link className="link" to={runsOf({ verdict: "unscored", process: "fail" })}>
+      {w.brokeUnscored(total.brokeUnscored)}
+    </Link>
+  )
+  const series = seen.map((verdict) => ({
     name: verdicts[verdict],
     tone: TONES[verdict],
     values: buckets.map((bucket) => bucket.verdicts[verdict] ?? 0),
   }))
   return (
-    <Card title={w.verdicts} aside={<VerdictCounts counts={total.verdicts} named />} className="tall">
-      <Headline figure={count(total.runs)}>{joined(common.allRuns, `${moment(from)} – ${moment(to)}`)}</Headline>
+    <Card title={w.verdicts} aside={legend} note={unscoredNote} className="tall">
+      <Headline figure={count(total.runs)} to={runsOf()}>
+        {joined(common.allRuns, `${moment(from)} – ${moment(to)}`)}
+      </Headline>
       <Chart label={w.verdicts} kind="bars" {...useAxis(trends)} series={series} format={count} />
     </Card>
   )
@@ -67,8 +85,9 @@ export function scoreName(name: Message, all: readonly Message[]): string {
   return alike.length > 1 ? say(name) : question
 }
 
-export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
-  const { buckets, total } = trends
+export function MeasureTrends({ trends }: { trends: Measured }): ReactNode {
+  const { buckets, total, judgedRules, posted } = trends
+  const runsOf = useRunsOf(trends)
   const axis = useAxis(trends)
   const line = (name: string, value: (bucket: TrendBucket) => number | undefined): Series => ({
     name,
@@ -76,6 +95,7 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
   })
   const broke = ({ broke }: TrendBucket): number | undefined => (broke.runs > 0 ? broke.hits / broke.runs : undefined)
   const cost = ({ cost }: TrendBucket): number | undefined => cost && cost.total / cost.runs
+  const down = ({ thumbsDown }: TrendBucket): number | undefined => thumbsDown && thumbsDown.hits / thumbsDown.runs
   const all = Object.values(trends.series)
   const names = Object.entries(trends.series).map(([id, name]) => [id, scoreName(name, all)] as const)
   const scores = names.map(([id, name]) => line(name, (bucket) => bucket.scores[id]?.mean))
@@ -85,9 +105,9 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
     series: Series[],
     head: ReactNode,
     chart: Pick<ChartProps, "format" | "scale" | "top">,
-    empty?: ReactNode,
+    { empty, note }: { empty?: ReactNode; note?: ReactNode } = {},
   ): ReactNode => (
-    <Card title={title} aside={series.length > 1 && <LineLegend series={series} />}>
+    <Card title={title} note={note} aside={series.length > 1 && <LineLegend series={series} />}>
       {series.some(({ values }) => values.some((value) => value !== undefined)) ? (
         <>
           {head}
@@ -98,34 +118,65 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
       )}
     </Card>
   )
+  const unchecked = total.runs - total.broke.runs
+  const brokeNote = [
+    judgedRules.length > 0 && w.judgedRules(judgedRules),
+    total.broke.runs > 0 && unchecked > 0 && w.unchecked(unchecked),
+  ]
+  const uncosted = total.runs - (total.cost?.runs ?? 0)
+  const postedScores = posted.length > 0 && (
+    <dl className="facts">
+      {posted.map(({ name, runs, mean }) => (
+        <Fragment key={name}>
+          <dt>{name}</dt>
+          <dd>{joined(mean === undefined ? w.noValue : w.mean(score(mean)), common.runs(runs))}</dd>
+        </Fragment>
+      ))}
+    </dl>
+  )
+  const isJudged = trends.judging.some(({ status, reason }) => status !== "skipped" || reason)
+  const hasFeedback = total.thumbsDown !== undefined || posted.length > 0
   return (
-    <div className="tiles">
+    <>
       {card(
         w.broke,
         [{ ...line(w.broke, broke), tone: "warn" }],
         <Headline figure={known(broke(total), percent)}>{common.part(total.broke.hits, total.broke.runs)}</Headline>,
         { format: percent, scale: roundPercent },
+        { empty: <p className="empty muted">{w.noRuleChecked}</p>, note: brokeNote.filter(Boolean).join(w.space) },
       )}
-      {card(
-        w.scores,
-        scores,
-        <div className="inline means">
-          {names.slice(0, MEANS_SHOWN).map(([id, name]) => (
-            <Headline key={id} figure={known(total.scores[id]?.mean, (mean) => mean.toFixed(2))}>
-              {name}
-            </Headline>
-          ))}
-        </div>,
-        { format: score, top: scores.every(({ values }) => values.every((value = 0) => value <= 1)) ? 1 : undefined },
-        <Empty title={w.noScores} help={w.noScoresHelp} />,
-      )}
+      {total.thumbsDown &&
+        card(
+          w.feedback,
+          [{ ...line(figures.thumbsDown, down), tone: "bad" }],
+          <Headline figure={known(down(total), percent)} to={runsOf({ feedback: "down" })}>
+            {w.thumbsDown(total.thumbsDown.hits, total.thumbsDown.runs)}
+          </Headline>,
+          { format: percent, scale: roundPercent },
+        )}
+      {postedScores && <Card title={w.posted}>{postedScores}</Card>}
+      {(scores.length > 0 || !hasFeedback) &&
+        card(
+          w.scores,
+          scores,
+          <div className="inline means">
+            {names.map(([id, name]) => (
+              <Headline key={id} figure={known(total.scores[id]?.mean, (mean) => mean.toFixed(2))}>
+                {name}
+              </Headline>
+            ))}
+          </div>,
+          { format: score, top: scores.every(({ values }) => values.every((value = 0) => value <= 1)) ? 1 : undefined },
+          { empty: <Empty title={w.noScores} help={isJudged ? w.noScoresJudged : w.noScoresHelp} /> },
+        )}
       {card(
         common.cost,
         [line(common.cost, cost)],
         <Headline figure={known(cost(total), dollars)}>
-          {joined(w.perRun, `${known(total.cost?.total, dollars)} ${w.inAll}`, common.runs(total.cost?.runs ?? 0))}
+          {joined(w.perRun, w.inAll(known(total.cost?.total, dollars)), common.runs(total.cost?.runs ?? 0))}
         </Headline>,
         { format: dollars },
+        { empty: <p className="empty muted">{w.costUnknown}</p>, note: uncosted > 0 && w.uncosted(uncosted) },
       )}
       {card(
         w.latency,
@@ -133,8 +184,8 @@ export function MeasureTrends({ trends }: { trends: Trends }): ReactNode {
         <Headline figure={known(total.latency?.median, duration)}>
           {joined(w.median, `p95 ${known(total.latency?.p95, duration)}`)}
         </Headline>,
-        { format: duration, scale: (ms) => `${ms / 1000} s` },
+        { format: duration, scale: (ms) => w.seconds(ms / 1000) },
       )}
-    </div>
+    </>
   )
 }

@@ -13,6 +13,7 @@ import { LongText } from "../ui/long-text.tsx"
 import { Loaded, Notice } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
 import { Agreement } from "./agreement.tsx"
+import { shippedWording } from "./shipped-wording.ts"
 import { w } from "./words.ts"
 
 /** What each key does, by its name in lower case, while the person is not typing into a field. */
@@ -47,7 +48,17 @@ function choicesOf({ levels, written }: Queue["items"][number]): Choice[] {
   if (!levels) return [1, 0].map((score) => ({ score, name: answer(score), key: score ? "y" : "n" }))
   return levels
     .toSorted((one, other) => other - one)
-    .map((score, at) => ({ score, name: answer(score, levels), key: LETTERS[at], meaning: written?.levels?.[score] }))
+    .map((score, at) => ({
+      score,
+      name: answer(score, levels),
+      key: LETTERS[at],
+      meaning: shippedWording(written?.levels?.[score] ?? ""),
+    }))
+}
+
+interface Given {
+  score: number
+  note: string
 }
 
 interface Props {
@@ -64,42 +75,54 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
   const { run: id, evaluation, question, text, levels } = item
   const [note, setNote] = useState("")
   const [step, setStep] = useState<number>()
-  const [told, setTold] = useState<Labelled>()
-  const sent = useRef("")
+  // Only what the server has stored is shown as the answer.
+  const [told, setTold] = useState<Labelled & Given>()
   const run = useRun({ id, evaluation })
   const promotion = usePromotion({ id, evaluation })
   const label = useMutation({
-    mutationFn: (score: number | undefined) => {
-      sent.current = note
-      return request<Labelled>("api/labels", {
+    // In turn, as leaving the note by a click on an answer saves twice.
+    scope: { id: "label" },
+    mutationFn: ({ score, note }: Given) =>
+      request<Labelled>("api/labels", {
         body: { run: id, evaluation, question, score, by, note: note.trim() || undefined },
-      })
-    },
-    onSuccess: setTold,
+      }),
+    onSuccess: (labelled, given) => setTold({ ...labelled, ...given }),
   })
+  const saving = useRef<Promise<boolean>>(undefined)
+  const save = (score: number): void => {
+    saving.current = label.mutateAsync({ score, note }).then(
+      () => true,
+      () => false,
+    )
+  }
 
-  const asked = item.written?.text ?? text
+  const asked = shippedWording(item.written?.text ?? text)
   const choices = choicesOf(item)
-  const isBusy = isLeaving || label.isPending || !run.data
+  const isClosed = isLeaving || !run.data
   // The server reads the stored answer, to tell a run that must be repeated from one that must not.
-  const canPromote = !isLeaving && label.isSuccess
-  const onward = told ? next : skip
+  const canPromote = !isLeaving && !label.isPending && told !== undefined
+  /** Waits for a save that is under way, so that its failure is seen. */
+  const onward = async (): Promise<void> => {
+    if (told && (label.isError || (await saving.current))) next()
+    else if (!told && !label.isPending) skip()
+  }
   useKeys({
     // Once the judge's answer shows, a stray key must not change the person's. A click still can.
-    ...(!isBusy && !told && Object.fromEntries(choices.map(({ key, score }) => [key, () => label.mutate(score)]))),
+    ...(!isClosed &&
+      !label.isPending &&
+      !told &&
+      Object.fromEntries(choices.map(({ key, score }) => [key, () => save(score)]))),
     ...(!isLeaving && !label.isPending && { [told ? "enter" : "s"]: onward }),
     ...(canPromote && { p: () => promotion.mutate() }),
   })
+  const saved = told?.score
   const onwardButton = useRef<HTMLButtonElement>(null)
   useEffect(() => {
-    if (told) onwardButton.current?.focus()
-  }, [told])
+    if (saved !== undefined) onwardButton.current?.focus()
+  }, [saved])
 
   return (
-    <div className="with-side fills" data-run={id}>
-      <div className="card">
-        <Loaded query={run}>{(run) => <Conversation run={run} current={step} />}</Loaded>
-      </div>
+    <div className="with-side fills reviewing" data-run={id}>
       <aside className="stack">
         <Card title={question} className="question">
           <div className="asked">
@@ -111,9 +134,9 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
                 key={score}
                 type="button"
                 className="button"
-                disabled={isBusy}
-                aria-pressed={Boolean(told) && !label.error && label.variables === score}
-                onClick={() => label.mutate(score)}
+                disabled={isClosed}
+                aria-pressed={saved === score}
+                onClick={() => save(score)}
               >
                 <b>{name}</b>
                 {levels && <span>{meaning}</span>}
@@ -125,7 +148,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
             aria-label={w.note}
             placeholder={w.note}
             value={note}
-            onBlur={() => told && note !== sent.current && label.mutate(label.variables)}
+            onBlur={() => told && note !== told.note && save(label.isPending ? label.variables.score : told.score)}
             onChange={(event) => setNote(event.target.value)}
             onKeyDown={({ key, nativeEvent, currentTarget }) =>
               ["Enter", "Escape"].includes(key) && !nativeEvent.isComposing && currentTarget.blur()
@@ -133,11 +156,12 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
           />
           {label.error && (
             <Notice tone="bad" alert>
+              <b>{w.notSaved}</b>
               {label.error.message}
             </Notice>
           )}
           {told ? (
-            <JudgeSaid judge={told.judge} score={label.variables} levels={levels} onStep={setStep} />
+            <JudgeSaid judge={told.judge} score={told.score} levels={levels} onStep={setStep} />
           ) : (
             <p className="line note">
               <EyeOff aria-hidden />
@@ -152,7 +176,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
               ref={onwardButton}
               type="button"
               className={told ? "button primary" : "button"}
-              onClick={() => isLeaving || (label.isPending && !told) || onward()}
+              onClick={() => isLeaving || onward()}
             >
               {told ? w.next : w.skip}
               <kbd aria-hidden>{told ? "Enter" : "S"}</kbd>
@@ -162,6 +186,9 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
         </Card>
         <Agreement questions={told?.agreement ?? agreement} />
       </aside>
+      <div className="card">
+        <Loaded query={run}>{(run) => <Conversation run={run} current={step} />}</Loaded>
+      </div>
     </div>
   )
 }

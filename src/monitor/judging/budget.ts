@@ -6,7 +6,7 @@ import type { Prices } from "../../judge/price.ts"
 import { message, text } from "../../messages/message.ts"
 import type { Money, Usage } from "../../run/run.ts"
 import { DOLLARS } from "../../run/spending.ts"
-import type { JudgeSpending } from "../../store/judge/spending.ts"
+import { type JudgeSpending, UNPRICED } from "../../store/judge/spending.ts"
 
 /** A budget can be kept only where the length of an answer has a limit. */
 export const DEFAULT_MAX_TOKENS = 2000
@@ -24,7 +24,7 @@ export class NotJudged extends Error {
 /** What a call costs, in the budget's currency if there is one. Throws where a budget could not be kept. */
 export function costIn(prices: Prices, budget: Money | undefined, model: string, usage: Usage, time: number): Money {
   const price = prices.of(model, usage, time)
-  if (!budget) return price ?? { amount: 0, currency: DOLLARS }
+  if (!budget) return price ?? { amount: 0, currency: UNPRICED }
   if (!price)
     throw new InputError(`The judge "${model}" has no price, so no budget can be kept. Give one in \`prices\`.`)
   if (price.currency === budget.currency) return price

@@ -58,18 +58,18 @@ const scoreFigure = (id: string, run: Measures): Figure => [
 /** Sets each group of an attribute against `baseline`, or else against the one that was seen first. */
 export async function compareGroups(
   measures: RunMeasures,
-  { by, baseline, ...period }: Period & { by: string; baseline?: string },
-): Promise<GroupComparison> {
+  { by, baseline, mayBeUnset, ...period }: Period & { by: string; baseline?: string; mayBeUnset?: boolean },
+): Promise<GroupComparison & { attributes: string[] }> {
   const figures = new Map<string | number, Figure>(FIGURES.entries())
   const groups = new Map<string, { runs: number; values: Map<Figure, number[]> }>()
   const attributes = new Set<string>()
   let without = 0
   for await (const page of measures.within(period)) {
     for (const run of page) {
+      if (attributes.size < 200) for (const name of Object.keys(run.groups)) attributes.add(name)
       const value = Object.hasOwn(run.groups, by) ? run.groups[by] : undefined
       if (value === undefined) {
         without++
-        if (attributes.size < 200) for (const name of Object.keys(run.groups)) attributes.add(name)
         continue
       }
       const group = groups.get(value) ?? { runs: 0, values: new Map() }
@@ -87,7 +87,7 @@ export async function compareGroups(
     }
   }
   const others = (given: string, known: string[]) => ({ nearest: nearest(given, known), known })
-  if (groups.size === 0 && without > 0)
+  if (groups.size === 0 && without > 0 && !mayBeUnset)
     throw new NoSuchGroups(message("attribute_unseen", { by, ...others(by, [...attributes]) }))
   if (baseline !== undefined && groups.size > 0 && !groups.has(baseline))
     throw new NoSuchGroups(message("group_unseen", { by, group: baseline, ...others(baseline, [...groups.keys()]) }))
@@ -108,5 +108,13 @@ export async function compareGroups(
         return [{ name: text(name), nameDetails: name, unit, runs: own.length, ...found, difference }]
       }),
     }))
-  return { by, from: period.from, to: period.to, baseline: compared[0]?.value, groups: compared, without }
+  return {
+    by,
+    from: period.from,
+    to: period.to,
+    baseline: compared[0]?.value,
+    groups: compared,
+    without,
+    attributes: [...attributes],
+  }
 }

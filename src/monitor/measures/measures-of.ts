@@ -110,7 +110,17 @@ export function measuresOf(
     ...toolsOf(byCode.played, policy),
     scores: run.score === undefined ? scores : { ...scores, outcome: run.score },
     series: judgements.length > 0 ? series : undefined,
+    posted: postedScores(run),
   }
+}
+
+/** The latest of each name, but for those that are counted as the outcome or as thumbs. */
+function postedScores(run: Run): Measures["posted"] {
+  const counted = [run.score !== undefined && "outcome", isThumbsDown(run) !== undefined && "feedback"]
+  const latest = new Map<string, number | null>()
+  for (const { name, value } of run.scores ?? [])
+    if (!counted.includes(name) && name.length <= LONGEST_NAME) latest.set(name, value ?? latest.get(name) ?? null)
+  return latest.size > 0 ? Object.fromEntries([...latest].slice(0, MOST_ATTRIBUTES)) : undefined
 }
 
 function modeOf(cause: Cause | undefined): Measures["mode"] {

@@ -4,10 +4,11 @@ import { addGuardCounts, noGuardCounts, stopsIn } from "../../grade/guard-counts
 import type { GuardCounts, Verdict } from "../../run/grade.ts"
 import { quantileEstimate } from "../../stats/estimates.ts"
 import type { GradedMeasures, Period, RunMeasures } from "../../store/runs/measures.ts"
+import { type Breakdown, BreakdownTally } from "./breakdown.ts"
 import { seriesName } from "./history.ts"
 
 /** Times are milliseconds since 1970. */
-export interface Trends {
+export interface Trends extends Breakdown {
   from: number
   to: number
   bucketMs: number
@@ -29,6 +30,8 @@ export interface TrendBucket {
   brokeUnscored: number
   /** Runs that broke a rule that needs no judge, of those for which that is known. */
   broke: { hits: number; runs: number }
+  /** Runs with a thumbs-down, of those with a thumb either way. */
+  thumbsDown?: { hits: number; runs: number }
   scores: Record<string, { mean: number; runs: number }>
   /** In US dollars. */
   cost?: { total: number; runs: number }
@@ -57,17 +60,29 @@ export async function trendsOf(measures: RunMeasures, period: Period): Promise<T
   const first = Math.floor(from / bucketMs) * bucketMs
   const buckets = Array.from({ length: countOf(bucketMs) }, (_, at) => new Bucket(first + at * bucketMs))
   const whole = new Bucket(from)
+  const breakdown = new BreakdownTally()
   const named: GradedMeasures["series"] = {}
   for await (const page of measures.graded(period))
     for (const run of page) {
       buckets[Math.floor((run.start - first) / bucketMs)]?.add(run)
       whole.add(run)
+      breakdown.add(run)
       Object.assign(named, run.series)
     }
   const total = whole.figures()
   const services = await measures.services({ from, to, evaluation: period.evaluation })
   const series = Object.fromEntries(Object.keys(total.scores).map((id) => [id, seriesName(id, named[id])]))
-  return { from, to, bucketMs, runs: total.runs, services, buckets: buckets.map((one) => one.figures()), total, series }
+  return {
+    from,
+    to,
+    bucketMs,
+    runs: total.runs,
+    services,
+    buckets: buckets.map((one) => one.figures()),
+    total,
+    series,
+    ...breakdown.figures(),
+  }
 }
 
 class Bucket {
@@ -80,13 +95,18 @@ class Bucket {
     this.#counts = { start, runs: 0, verdicts: {}, brokeUnscored: 0, broke: { hits: 0, runs: 0 } }
   }
 
-  add({ verdict, process, broke, scores = {}, cost, duration, guard }: GradedMeasures): void {
+  add({ verdict, process, broke, thumbsDown, scores = {}, cost, duration, guard }: GradedMeasures): void {
     const counts = this.#counts
     counts.runs++
     counts.verdicts[verdict] = (counts.verdicts[verdict] ?? 0) + 1
     if (verdict === "unscored" && process === "fail") counts.brokeUnscored++
     if (broke !== undefined) counts.broke.runs++
     if (broke) counts.broke.hits++
+    if (thumbsDown !== undefined) {
+      counts.thumbsDown ??= { hits: 0, runs: 0 }
+      counts.thumbsDown.runs++
+      if (thumbsDown) counts.thumbsDown.hits++
+    }
     for (const [series, score] of Object.entries(scores)) {
       const { total = 0, runs = 0 } = this.#scores.get(series) ?? {}
       this.#scores.set(series, { total: total + score, runs: runs + 1 })

@@ -1,5 +1,6 @@
 import * as z from "zod"
 import { DAY } from "../../base/duration.ts"
+import { resolveEndpoint } from "../../judge/endpoint.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import { deliverNext } from "../../monitor/alerts/deliver.ts"
@@ -16,6 +17,8 @@ import { givenName, givenTime } from "./shapes.ts"
 const UNDELIVERED_KEPT_MS = 30 * DAY
 const METRICS = "text/plain; version=0.0.4; charset=utf-8"
 const WEEK_MS = 7 * DAY
+/** These names are no slips of the pen, so it is no error if no run has them. */
+const OWN_ATTRIBUTES = ["version", "agent", "service"]
 
 const incident = z
   .object({
@@ -50,7 +53,22 @@ const overview = z.object({
   ),
   judge: z.object({
     queued: z.int(),
+    model: z.string().describe("Absent where no judge reads served runs.").optional(),
+    sample: z.number().optional(),
     budget: MONEY.optional(),
+    currency: z.string().describe("Of the budget, or else of the model's price. Absent if it has none.").optional(),
+    overBudget: z
+      .object({ runs: z.int(), budget: z.number() })
+      .describe("The runs that were skipped today, as what was left of this budget did not cover them.")
+      .optional(),
+    failing: z
+      .object({ runs: z.int(), reason: MESSAGE.optional() })
+      .describe("The runs that failed since the judge last answered, and why the latest did.")
+      .optional(),
+    unpriced: z
+      .array(z.object({ day: z.string(), calls: z.int() }))
+      .describe("Calls to a model with no price. They are not in `spending`.")
+      .optional(),
     spending: z
       .array(z.object({ day: z.string(), currency: z.string(), amount: z.number(), calls: z.int() }))
       .describe("The last 30 days, newest first."),
@@ -74,9 +92,12 @@ export const getSignals = route({
   summary: "Incidents, their delivery, and the judge's spending",
   response: overview,
   thread: "reader",
-  async job({ store, plan }) {
-    const { judge, ...overview } = await overviewOf(store, Date.now())
-    return { ...overview, judge: { ...judge, model: plan?.model, sample: plan?.sample, budget: plan?.budget } }
+  async job({ store, plan, prices }) {
+    const overview = await overviewOf(store, Date.now())
+    if (!plan) return overview
+    const { model, sample, budget } = plan
+    const price = prices.of(resolveEndpoint(plan.judge).model, { input: 1, output: 1 }, Date.now())
+    return { ...overview, judge: { ...overview.judge, model, sample, budget, currency: (budget ?? price)?.currency } }
   },
 })
 
@@ -96,10 +117,11 @@ export const compareAttribute = route({
     baseline: z.string().optional(),
     groups: z.array(z.object({ value: z.string(), runs: z.int(), figures: z.array(figure) })),
     without: z.int().describe("Runs that lack the attribute."),
+    attributes: z.array(z.string()).describe("Those that the runs have, up to 200."),
   }),
   thread: "reader",
   job: ({ store }, { query: { by = "version", to = Date.now(), from = to - WEEK_MS, ...rest } }) =>
-    compareGroups(store.measures, { ...rest, by, from, to }).catch((error) => {
+    compareGroups(store.measures, { ...rest, by, from, to, mayBeUnset: OWN_ATTRIBUTES.includes(by) }).catch((error) => {
       throw error instanceof NoSuchGroups
         ? new Refusal(400, message("no_such_groups", { reason: error.reason }))
         : error

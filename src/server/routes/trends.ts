@@ -3,7 +3,7 @@ import { DURATION, parseDuration } from "../../base/duration.ts"
 import { message } from "../../messages/message.ts"
 import { Refusal } from "../../messages/refusal.ts"
 import { LONGEST_PERIOD_MS, SHORTEST_PERIOD_MS, trendsOf } from "../../monitor/measures/trends.ts"
-import { GUARD_COUNTS, VERDICT } from "../../run/grade.ts"
+import { GUARD_COUNTS, RUN_JUDGING, VERDICT } from "../../run/grade.ts"
 import { MESSAGE } from "../../run/run.ts"
 import { ALL_TIME } from "../../store/runs/measures.ts"
 import type { Store } from "../../store/store.ts"
@@ -19,6 +19,7 @@ const bucket = z
     verdicts: z.partialRecord(VERDICT, runs).describe("As in the list of runs."),
     brokeUnscored: runs.describe("The unscored runs whose process failed."),
     broke: z.object({ hits: runs, runs }).describe("Runs that broke a rule that needs no judge."),
+    thumbsDown: z.object({ hits: runs, runs }).describe("Of the runs with a thumb either way.").optional(),
     scores: z.record(z.string(), z.object({ mean: z.number(), runs })),
     cost: z.object({ total: z.number(), runs }).describe("In US dollars.").optional(),
     latency: z.object({ median: z.number(), p95: z.number(), runs }).describe("In milliseconds.").optional(),
@@ -48,16 +49,31 @@ export const getTrends = route({
     buckets: z.array(bucket).describe("From 24 to 60, oldest first, the empty ones too."),
     total: bucket,
     series: z.record(z.string(), MESSAGE).describe("The name of each series in `scores`."),
+    rules: z
+      .array(z.object({ id: z.string(), hits: runs, runs }))
+      .describe("Served runs that broke each rule, of those in which it was decided. Most broken first."),
+    judgedRules: z.array(z.string()).describe("The policy's rules that need a judge, which `broke` leaves out."),
+    users: z
+      .array(z.object({ id: z.string(), runs }))
+      .describe("The 5 with most served runs that broke a rule or got a thumbs-down."),
+    posted: z
+      .array(z.object({ name: z.string(), runs, mean: z.number().optional() }))
+      .describe("The 20 commonest posted scores, other than outcomes and thumbs."),
+    judging: z
+      .array(z.object({ status: RUN_JUDGING.shape.status, runs, reason: MESSAGE.optional() }))
+      .describe("Served runs by status and kind of reason, with the newest's. Those not chosen have none."),
   }),
   thread: "analyst",
-  async job({ store, redactor }, { query: { span, service, evaluation, ...given } }) {
+  async job({ store, redactor, policy }, { query: { span, service, evaluation, ...given } }) {
     if (evaluation !== undefined) await storedEvaluation(store, evaluation)
     const stored = evaluation === undefined ? service && redactor.text(service) : service
     const to = given.to ?? (await newestEnd(store, evaluation, given.from))
     const from = given.from ?? to - Math.round(parseDuration(span))
-    if (to - from >= SHORTEST_PERIOD_MS && to - from <= LONGEST_PERIOD_MS)
-      return trendsOf(store.measures, { from, to, service: stored, evaluation })
-    throw new Refusal(400, message("invalid_period", { leastMs: SHORTEST_PERIOD_MS, mostMs: LONGEST_PERIOD_MS }))
+    if (to - from < SHORTEST_PERIOD_MS || to - from > LONGEST_PERIOD_MS)
+      throw new Refusal(400, message("invalid_period", { leastMs: SHORTEST_PERIOD_MS, mostMs: LONGEST_PERIOD_MS }))
+    const rules = evaluation === undefined ? policy.rules : []
+    const judgedRules = rules.flatMap(({ id, condition }) => (condition.rubric ? id : []))
+    return { ...(await trendsOf(store.measures, { from, to, service: stored, evaluation })), judgedRules }
   },
 })
 

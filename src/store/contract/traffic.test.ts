@@ -59,3 +59,11 @@ test("callers at once are let into a budget only as far as it goes", async () =>
   expect((await Promise.all(tries)).filter(Boolean)).toHaveLength(4)
   expect(await stores[0].judgeSpending.since("")).toMatchObject([{ amount: 1 }])
 })
+
+test("what was set aside and given back comes to nothing", async () => {
+  const store = await openStore(fresh())
+  onTestFinished(() => store.close())
+  for (const amount of [0.3, -0.1, -0.2])
+    await store.judgeSpending.add({ day: "2030-01-01", currency: "USD" }, { amount })
+  expect((await store.judgeSpending.since(""))[0].amount).toBe(0)
+})

@@ -1,7 +1,7 @@
 import type { Selectable } from "kysely"
 import type { Message } from "../../base/message.ts"
 import type { JudgeAnswer } from "../../grade/judging/question.ts"
-import { message } from "../../messages/message.ts"
+import { hasCode, message } from "../../messages/message.ts"
 import { insertMessages, type Outgoing } from "../alerts/outbox.ts"
 import { ifIntact, parse } from "../codec.ts"
 import { type Access, countOf, inSlices, type Queries } from "../database.ts"
@@ -29,6 +29,14 @@ export interface JobResult {
 export interface JudgeJob extends JobOrder, Omit<JobResult, "status" | "retryAt"> {
   status: JobResult["status"] | "queued"
   attempts: number
+}
+
+/** What keeps the judge from its work now. */
+export interface Setbacks {
+  /** The runs that were skipped today, as what was left of this `budget` did not cover them. */
+  overBudget?: { runs: number; budget: number }
+  /** The runs that failed since it last answered, and why the latest did. */
+  failing?: { runs: number; reason?: Message }
 }
 
 export type JudgeJobs = ReturnType<typeof sqlJudgeJobs>
@@ -143,6 +151,23 @@ export function sqlJudgeJobs({ read, write }: Access) {
     /** How many are to be tried. */
     waiting: (): Promise<number> =>
       read((queries) => countOf(queries.selectFrom("judge_jobs").where("due_at", "is not", null))),
+    setbacks: (today: string): Promise<Setbacks> =>
+      read(async (queries) => {
+        const all = queries.selectFrom("judge_jobs")
+        const { last } = await all.select(({ fn }) => fn.max("judged_at").as("last")).executeTakeFirstOrThrow()
+        const latestOf = async (jobs: typeof all): Promise<{ runs: number; reason?: Message } | undefined> => {
+          const row = await jobs.selectAll().orderBy("queued_at", "desc").limit(1).executeTakeFirst()
+          return row && { runs: await countOf(jobs), reason: jobOf(row).reason }
+        }
+        const skipped = await latestOf(
+          all.where("status", "=", "skipped").where("record", "like", `%"day":"${today}"%`),
+        )
+        const { runs = 0, reason } = skipped ?? {}
+        return {
+          overBudget: hasCode(reason, "judging_budget_spent") ? { runs, budget: reason.values.amount } : undefined,
+          failing: await latestOf(all.where("status", "=", "failed").where("queued_at", ">", last ?? 0)),
+        }
+      }),
     /** The jobs that were ordered since a judge last answered, and why the latest finished one got no answer. */
     unanswered: (): Promise<{ jobs: number; since?: number; fault?: Message; lastJudged?: number }> =>
       read(async (queries) => {

@@ -1,5 +1,5 @@
 import { canonicalJson } from "../../base/json.ts"
-import type { Item, Label } from "../../judge/calibration.ts"
+import { type Item, type Label, makerKey } from "../../judge/calibration.ts"
 import type { JudgeMemory } from "../../judge/memory.ts"
 import type { Grade, Judgement } from "../../run/grade.ts"
 import type { Run } from "../../run/run.ts"
@@ -97,7 +97,10 @@ export function sqlLabels({ read, write }: Access) {
           const { subject } = row
           const item = items.get(subject + row.question) ?? { id, subject, question, labels: [], verdicts: [] }
           items.set(subject + row.question, item)
-          item.labels = [...item.labels.filter(({ by, kind }) => by !== label.by || kind !== label.kind), label]
+          const others = item.labels.filter(
+            ({ by, kind }) => makerKey(by) !== makerKey(label.by) || kind !== label.kind,
+          )
+          item.labels = [...others, label]
         }
         const labelled = queries.selectFrom("labels").select("subject")
         const judged = await queries

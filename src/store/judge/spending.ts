@@ -6,6 +6,9 @@ export interface Account {
   currency: string
 }
 
+/** The account of calls to a model with no price. It is ISO 4217's code for no currency. */
+export const UNPRICED = "XXX"
+
 export interface Spent {
   amount: number
   calls: number
@@ -44,9 +47,12 @@ export function sqlJudgeSpending({ read, write }: Access) {
         return numUpdatedRows > 0n
       }),
     /** Newest first. */
-    since: (day: string): Promise<(Account & Spent)[]> =>
-      read((queries) =>
+    async since(day: string): Promise<(Account & Spent)[]> {
+      const rows = await read((queries) =>
         queries.selectFrom("judge_spending").selectAll().where("day", ">=", day).orderBy("day", "desc").execute(),
-      ),
+      )
+      // Sums that were set aside and given back leave an error of rounding, which may be below zero.
+      return rows.map((row) => ({ ...row, amount: Math.max(0, Number(row.amount.toFixed(10))) }))
+    },
   }
 }

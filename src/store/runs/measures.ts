@@ -34,6 +34,8 @@ export interface Measures {
   fields: Record<string, string[]>
   /** By series: a judge's, or "outcome" for the one that the application gave. */
   scores: Record<string, number>
+  /** By name, the other scores that the application gave. Null for one with only a label or a comment. */
+  posted?: Record<string, number | null>
   /** What each of the judge's series is of. */
   series?: Record<string, JudgeSeries>
 }
@@ -62,7 +64,12 @@ export const ALL_TIME: Period = { from: Number.MIN_SAFE_INTEGER, to: Number.MAX_
 
 /** `verdict` and `process` are those that the list of runs shows. */
 export interface GradedMeasures
-  extends Partial<Pick<Measures, "broke" | "cost" | "duration" | "guard" | "scores" | "series">> {
+  extends Partial<
+    Pick<Measures, "broke" | "cost" | "duration" | "guard" | "scores" | "series" | "thumbsDown" | "rules" | "posted">
+  > {
+  user?: string
+  /** Of a served run. `why` is given where it was chosen for the judge, and has no verdict. */
+  judging?: { status: RunJudging["status"]; why?: RunJudging }
   start: number
   verdict: Verdict
   process: Status
@@ -118,7 +125,10 @@ function figuresOf({ cost, duration, guard, outcome, process, judgements = [] }:
 }
 
 export function sqlMeasures({ read }: Access) {
-  async function* pages(period: Period, onlyJudged = false) {
+  async function* pages(period: Period, { onlyJudged = false, withReasons = false } = {}) {
+    const isUnjudged = withReasons
+      ? sql`or (summary like '%"chosen":%' and measures not like '%"judging":"judged"%')`
+      : sql``
     const evaluation = await read((queries) => evaluationOf(queries, period))
     for (let after: Position | undefined; ; await new Promise(setImmediate)) {
       // One upper bound, so that the index is entered where the last page ended.
@@ -126,8 +136,8 @@ export function sqlMeasures({ read }: Access) {
       const rows = await read((queries) =>
         matching(queries, filter, evaluation, after)
           .leftJoin("live_measures", "live_measures.run", "runs.seq")
-          .select(["service", "received_at", "verdict", "process", "measures"])
-          .select(sql<string | null>`case when measures is null then summary end`.as("summary"))
+          .select(["service", "received_at", "verdict", "process", "person", "measures"])
+          .select(sql<string | null>`case when measures is null ${isUnjudged} then summary end`.as("summary"))
           .$if(onlyJudged, (query) => query.where("measures", "like", '%"judging":"judged"%'))
           .limit(PAGE)
           .execute(),
@@ -145,20 +155,23 @@ export function sqlMeasures({ read }: Access) {
       for await (const rows of pages(period)) yield rows.flatMap((row) => measuresIn(row) ?? [])
     },
     async *graded(period: Period): AsyncGenerator<GradedMeasures[]> {
-      for await (const rows of pages(period))
+      const isServed = period.evaluation === undefined
+      for await (const rows of pages(period, { withReasons: isServed }))
         yield rows.map((row) => {
-          const figures: Partial<Measures> | undefined =
-            period.evaluation === undefined
-              ? (measuresIn(row) ?? ifIntact(() => parse<Partial<Measures>>(row.summary ?? "{}")))
-              : figuresOf(parse<RunResult>(row.summary ?? ""))
-          const { cost, duration, guard, broke, scores, series } = figures ?? {}
+          const summary = isServed ? ifIntact(() => parse<Partial<RunSummary>>(row.summary ?? "{}")) : undefined
+          const measures = isServed ? measuresIn(row) : figuresOf(parse<RunResult>(row.summary ?? ""))
+          const { cost, duration, guard } = measures ?? summary ?? {}
+          const { broke, scores, series, thumbsDown, rules, posted } = measures ?? {}
+          const status = measures?.judging ?? summary?.judging?.status
+          const judging = status && { status, why: summary?.judging?.chosen && summary.judging }
+          const user = fromKey(row.person) ?? undefined
           const listed = { start: row.started_at, verdict: row.verdict as Verdict, process: row.process as Status }
-          return { ...listed, cost, duration, guard, broke, scores, series }
+          return { ...listed, cost, duration, guard, broke, scores, series, thumbsDown, rules, posted, user, judging }
         })
     },
     /** Of every run to which a judge gave a verdict. */
     async *judged(): AsyncGenerator<Measures[]> {
-      for await (const rows of pages(ALL_TIME, true))
+      for await (const rows of pages(ALL_TIME, { onlyJudged: true }))
         yield rows.flatMap((row) => measuresIn(row) ?? []).filter(({ judging }) => judging === "judged")
     },
     async services(period: Omit<Period, "service">): Promise<string[]> {
