@@ -87,7 +87,12 @@ export function Judged({ trends }: { trends: Trends }): ReactNode {
       <ul>
         {chosen.map(({ status, runs, reason }) => (
           <li key={`${status} ${reason?.code}`} data-judging={status}>
-            <Row to={runsOf({ judging: status })} share={runs / total} tone={TONES[status]} figure={count(runs)}>
+            <Row
+              to={runsOf({ judging: status === "skipped" ? "missed" : status })}
+              share={runs / total}
+              tone={TONES[status]}
+              figure={count(runs)}
+            >
               {statuses[status]}
             </Row>
             {reason && (

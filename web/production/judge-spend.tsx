@@ -69,7 +69,7 @@ export function JudgeSpend({ judge }: Pick<Signals, "judge">): ReactNode {
       {overBudget && (
         <Notice tone={isSpent ? "bad" : "warn"}>
           {isSpent && <b>{w.budgetSpent}</b>}
-          <Link className="link" to={paths.runs({ judging: "skipped" })}>
+          <Link className="link" to={paths.runs({ judging: "missed" })}>
             {w.overBudget(overBudget.runs)}
           </Link>
           {isSpent && w.budgetHelp}

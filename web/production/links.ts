@@ -46,7 +46,7 @@ export function incidentFilter(incident: Incident): RunFilters | undefined {
     case "silent_judge": {
       const fault = hasCode(incident, "no_run_judged") ? incident.values.fault : undefined
       const isSkipped = hasCode(fault, "judging_budget_spent") || hasCode(fault, "judging_text_unrecorded")
-      return { judging: isSkipped ? "skipped" : fault ? "failed" : "queued" }
+      return { judging: isSkipped ? "missed" : fault ? "failed" : "queued" }
     }
     case "stuck_group":
       return hasCode(title, "group_fell_to_zero") || hasCode(title, "group_stays_at_zero")

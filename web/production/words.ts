@@ -192,9 +192,9 @@ export const w = bilingual({
 
 export const stops = bilingual({
   denied: ["Denied", "拒绝"],
-  held: ["Held", "暂缓"],
+  held: ["Held", "等待确认"],
   confirmed: ["Confirmed", "确认后执行"],
-  withheld: ["Withheld", "拦下回复"],
+  withheld: ["Withheld", "扣下回复"],
 })
 
 export const statuses = bilingual({

@@ -47,6 +47,7 @@ export const judgings = bilingual({
   judged: ["Judged", "已评审"],
   failed: ["Judge failed", "评审失败"],
   skipped: ["Not judged", "未评审"],
+  missed: ["Chosen, but skipped", "已选中但被跳过"],
   waiting: ["Waiting to be judged", "等会话结束后评审"],
   queued: ["Queued for the judge", "排队等待评审"],
 })

@@ -65,7 +65,12 @@ const filter = z.strictObject({
     .optional(),
   sign: SIGN.shape.code.describe("Runs that show this sign.").optional(),
   feedback: z.enum(FEEDBACKS).describe("Runs whose latest feedback is a thumbs-down, or a thumbs-up.").optional(),
-  judging: RUN_JUDGING.shape.status.describe("Served runs whose judging has this status.").optional(),
+  judging: z
+    .enum([...RUN_JUDGING.shape.status.options, "missed"])
+    .describe(
+      "Served runs whose judging has this status. `missed` are the skipped ones that were chosen for the judge.",
+    )
+    .optional(),
   id: givenName.describe("Runs whose id starts with this, or the served run that has this trace."),
   text: givenSearch.describe("Runs whose messages, calls or results hold this, in any case or width.").optional(),
   q: givenSearch

@@ -1,10 +1,10 @@
-import type { RunJudging, Status, Verdict } from "../../run/grade.ts"
+import type { Status, Verdict } from "../../run/grade.ts"
 import { fromKey } from "../codec.ts"
 import type { Queries } from "../database.ts"
 import { evaluationRow } from "./evaluations.ts"
 import type { RunFilter } from "./graded-run.ts"
 import { matching } from "./list.ts"
-import { MARKS } from "./marks.ts"
+import { type JudgingFilter, MARKS } from "./marks.ts"
 
 type Closed = "verdict" | "process" | keyof typeof MARKS
 
@@ -21,7 +21,7 @@ const VERDICTS: Verdict[] = [
   "unscored",
 ]
 const STATUSES: Status[] = ["pass", "fail", "unknown"]
-const JUDGING: RunJudging["status"][] = [...MARKS.judging, "skipped"]
+const JUDGING: JudgingFilter[] = [...MARKS.judging, "skipped"]
 
 export async function selectFilterValues(queries: Queries, id: string | undefined): Promise<FilterValues> {
   const evaluation = id === undefined ? undefined : (await evaluationRow(queries, id)).seq

@@ -4,7 +4,7 @@ import type { GuardAct } from "../../grade/guard-counts.ts"
 import type { Cause, GuardCounts, RunJudging, RunResult, Sign, Status, Verdict } from "../../run/grade.ts"
 import type { Layer } from "../../run/layer.ts"
 import type { Run } from "../../run/run.ts"
-import type { Feedback } from "./marks.ts"
+import type { Feedback, JudgingFilter } from "./marks.ts"
 
 /** A run with its grade, wherever it came from. */
 export interface GradedRun {
@@ -70,7 +70,7 @@ export interface RunFilter extends FindingFilter {
   sign?: Sign["code"]
   feedback?: Feedback
   /** Only served runs have one. */
-  judging?: RunJudging["status"]
+  judging?: JudgingFilter
   /** The start of a run's id, or the id of one of a served run's traces. */
   id?: string
   /** In any case or width. */

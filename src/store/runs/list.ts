@@ -17,7 +17,7 @@ import type {
   RunSummary,
   RunView,
 } from "./graded-run.ts"
-import { MARKS, markCode } from "./marks.ts"
+import { MARKS, markCode, stopCode, UNSKIPPED } from "./marks.ts"
 import { damagedRun, NAMING, type Naming, servedRuns } from "./read.ts"
 import { FILTERED_COLUMNS, searchText, summarise } from "./summary.ts"
 
@@ -33,7 +33,10 @@ interface Listed {
 
 /** Served runs come newest first, and an evaluation's in the order graded. Each is the order of an index. */
 export function matching(queries: Queries, filter: RunFilter, evaluation: number | undefined, after?: Position) {
-  const { rule, from, to } = filter
+  const { guard, from, to } = filter
+  // Beside `guard`, a rule is the one behind the stop.
+  const stop = guard !== undefined && filter.rule !== undefined ? stopCode(guard, filter.rule) : undefined
+  const rule = stop === undefined ? filter.rule : undefined
   const isByRule = evaluation === undefined && rule !== undefined
   const table = isByRule ? "findings" : "runs"
   const [start, id] = [sql.ref<number>(`${table}.started_at`), sql.ref<string>(`${table}.id`)]
@@ -54,14 +57,15 @@ export function matching(queries: Queries, filter: RunFilter, evaluation: number
   for (const name of Object.keys(MARKS) as (keyof typeof MARKS)[]) {
     const value = filter[name]
     if (value === "skipped") {
-      const others = MARKS.judging.map((status) => markCode("judging", status))
+      const others = UNSKIPPED.map((status) => markCode("judging", status))
       const seen = marks.where("mark.code", "in", others).where(sql<boolean>`mark.run = runs.seq`)
       runs = runs.where(evaluation === undefined ? sql<boolean>`not exists ${seen}` : sql<boolean>`1 = 0`)
     } else if (value !== undefined)
       runs = runs.where("runs.seq", "in", marks.where("mark.code", "=", markCode(name, value)))
   }
+  if (stop !== undefined) runs = runs.where("runs.seq", "in", marks.where("mark.code", "=", stop))
 
-  const asked = OF_FINDINGS.filter((name) => filter[name] !== undefined)
+  const asked = OF_FINDINGS.filter((name) => (name === "rule" ? rule : filter[name]) !== undefined)
   const found = ({ selectFrom }: ExpressionBuilder<Schema, "runs">) =>
     asked.reduce(
       (rows, name) => rows.where(`found.${name}`, "=", toKey(filter[name] as string)),

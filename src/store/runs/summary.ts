@@ -1,6 +1,6 @@
 import { asText } from "../../base/json.ts"
 import { shorten } from "../../base/wording.ts"
-import { actsIn, guardCountsOf } from "../../grade/guard-counts.ts"
+import { guardCountsOf } from "../../grade/guard-counts.ts"
 import { hasCode } from "../../messages/message.ts"
 import { fold } from "../../policy/functions/states.ts"
 import { Secrets } from "../../redaction/secrets.ts"
@@ -8,7 +8,7 @@ import type { Grade, RunJudging } from "../../run/grade.ts"
 import type { Run, Step } from "../../run/run.ts"
 import { searchable, toKey, toKeyOrNull } from "../codec.ts"
 import type { FindingFilter, GradedRun, RunFilter, RunSummary } from "./graded-run.ts"
-import { feedbackOf, markCode, markCodes } from "./marks.ts"
+import { feedbackOf, guardCodes, markCodes } from "./marks.ts"
 
 /** A start that is further ahead of the arrival than this comes from a wrong clock. */
 export const CLOCK_SKEW_MS = 60_000
@@ -73,7 +73,7 @@ export function findingRows(run: Run, grade: Grade, judging?: RunJudging): Findi
     add({ code: cause.code, tool: step?.kind === "tool" ? step.tool : undefined, layer: cause.layer })
   }
   const guard = guardCountsOf(run, grade)
-  for (const act of guard ? actsIn(guard) : []) add({ code: markCode("guard", act) })
+  for (const code of guard ? guardCodes(guard) : []) add({ code })
   for (const code of markCodes(run, grade, judging)) add({ code })
   return [...rows.values()]
 }
