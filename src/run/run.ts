@@ -302,6 +302,8 @@ export const RUN = z.object({
   guarded: FLAG,
   /** The perturbation that a suite applied. */
   variant: z.string().optional(),
+  /** What the perturbation was set to do, apart from `renames`. */
+  variantEffects: z.array(MESSAGE).optional(),
   /** The perturbation changed nothing that this run met, as when its tool was never called. */
   variantUnmet: FLAG,
   tags: z.array(z.string()).optional(),

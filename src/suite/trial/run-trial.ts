@@ -10,6 +10,7 @@ import { warnOnce } from "../../judge/warn.ts"
 import { errorMessage } from "../../messages/errors.ts"
 import { addGap, makeGap } from "../../messages/gap.ts"
 import { message } from "../../messages/message.ts"
+import { swapValues } from "../../messages/values.ts"
 import { swapExpected } from "../../run/rename.ts"
 import type { ModelStep, Run, RunError } from "../../run/run.ts"
 import { addUsage, modelCallsOf } from "../../run/spending.ts"
@@ -172,6 +173,7 @@ async function play(
       own: ownTools(trial.log.steps, trial.issued),
     },
   })
+  if (setup.described?.length) run.variantEffects = setup.described.map((one) => swapValues(one, swap))
   if (trial.playback) notePlayback(run, trial.playback, trial.issued.length)
   if (slot.perturbation && !wasMet({ ...setup, changed: setup.changed && !setup.plainSeed }, trial, run)) {
     const seeded = setup.plainSeed && unconfirmedValues(setup.plainSeed, setup.world, real?.before)

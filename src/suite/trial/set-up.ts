@@ -10,6 +10,7 @@ import type { RunResult } from "../../run/grade.ts"
 import { caseShape } from "../definition.ts"
 import type { Changes, Perturbation, PerturbationDefinition } from "../perturbation.ts"
 import type { Case, Scenario, Suite, Turn } from "../suite.ts"
+import { functionEffects, laterEffects, setEffects } from "./effects.ts"
 
 /** Names one trial. */
 export interface Slot {
@@ -27,6 +28,8 @@ export interface Setup extends Scenario {
   effects: Pick<PerturbationDefinition, "fault" | "nest" | "inject" | "age">
   whileAging: Changes
   renames?: Record<string, string>
+  /** What the perturbation does, apart from renaming. */
+  described?: Message[]
   /** Whether the perturbation has changed anything so far. */
   changed: boolean
   /** The seed without the perturbation, where that changed nothing else. A real world's set-up may ignore the change. */
@@ -53,7 +56,9 @@ export async function setUp(suite: Suite, slot: Slot): Promise<Setup> {
 
 async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, random: () => number): Promise<void> {
   const scope = (): object => ({ vars: setup.vars, context: setup.context, before: setup.world })
-  for (const [written, value] of perturbation.set(scope())) {
+  const set = perturbation.set(scope())
+  const described = setEffects(set)
+  for (const [written, value] of set) {
     const path = written.join() === "input" ? ["turns", "0", "say"] : written
     if (path.join() !== "confirm") requirePath(setup, path, written, ["world", "vars", "context", "input", "confirm"])
     else if (!caseShape.shape.confirm.safeParse(value).success) refuse(message("perturbation_bad_confirm", { value }))
@@ -62,14 +67,17 @@ async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, ran
   }
   withVars(setup)
 
-  const { rename, changeMind, apply, fault, nest, inject, age } = perturbation.definition(scope())
+  const definition = perturbation.definition(scope())
+  const { rename, changeMind, apply, fault, nest, inject, age } = definition
   if (apply) {
     const { world, vars, context, turns } = setup
     const said = turns.map(({ say }) => say)
     const draft = { case: slot.case.id, trial: slot.trial, world, vars, context, turns: said, random }
     const was = canonicalJson(draft)
     await apply(draft)
-    setup.changed ||= canonicalJson(draft) !== was
+    const now = canonicalJson(draft)
+    setup.changed ||= now !== was
+    described.push(...functionEffects(JSON.parse(was), JSON.parse(now)))
     Object.assign(setup, copyJson({ world: draft.world, vars: draft.vars, context: draft.context }))
     setup.turns = draft.turns.map((say, at) => ({ ...turns[at], say: asText(say) }))
   }
@@ -78,14 +86,16 @@ async function perturb(setup: Setup, slot: Slot, perturbation: Perturbation, ran
     for (const [path] of changes) requirePath(setup, path, path, ["world", "vars"])
     return changes
   }
+  const onChangeOfMind = later(perturbation.onChangeOfMind(scope()))
   if (changeMind) {
     const { say, after = 1 } = changeMind
     if (after > setup.turns.length) refuse(message("perturbation_lacks_turn", { turn: after }))
-    setup.turns.splice(after, 0, { say: asText(say), changes: later(perturbation.onChangeOfMind(scope())) })
+    setup.turns.splice(after, 0, { say: asText(say), changes: onChangeOfMind })
   }
   setup.whileAging = later(perturbation.whileAging(scope()))
   setup.effects = { fault, nest, inject, age }
   if (rename !== undefined) setup.renames = renamesOf(rename, JSON.stringify(setup), random)
+  setup.described = [...described, ...laterEffects(definition, setup.whileAging, onChangeOfMind)]
 }
 
 function fitToRealWorld({ realWorld, tools }: Suite, setup: Setup, plain: Setup): void {
