@@ -1,18 +1,18 @@
 import { say } from "../../src/messages/language.ts"
 import "./compare.css"
 import { ArrowLeftRight } from "lucide-react"
-import { type ReactNode, useMemo } from "react"
+import { type ReactNode, useEffect, useMemo } from "react"
 import { Link } from "react-router"
 import { apiPaths } from "../../src/base/api-paths.ts"
 import type { Comparison, ComparisonDocument, EvaluationHeading } from "../../src/server/contract.ts"
 import type { PairedTest } from "../../src/stats/paired-test.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
-import { useAnswer, useEvaluations, useRows } from "../data/queries.ts"
+import { useAnswer, useEvaluation, useEvaluations, useRows } from "../data/queries.ts"
 import { reportStart } from "../data/request.ts"
 import { Card } from "../ui/card.tsx"
 import { Select } from "../ui/controls.tsx"
-import { dollars, duration, joined, percent, points, range, signed } from "../ui/format.ts"
+import { dollars, duration, evaluationLabel, joined, percent, points, range, signed } from "../ui/format.ts"
 import { PageHead } from "../ui/page-head.tsx"
 import { Warnings } from "../ui/prose.tsx"
 import { evaluationOptions } from "../ui/source-select.tsx"
@@ -20,6 +20,7 @@ import { Empty, Failed, Loaded, Loading, Notice } from "../ui/states.tsx"
 import { Table } from "../ui/table.tsx"
 import { Badge, GATE_TONES, type Tone } from "../ui/verdict.tsx"
 import { common, gates } from "../ui/words.ts"
+import { ByTag, Falls } from "./falls.tsx"
 import { ModeChanges } from "./mode-changes.tsx"
 import { type ComparedIds, Moves, PairList } from "./pair-list.tsx"
 import { pairsOf } from "./pairs.ts"
@@ -31,10 +32,10 @@ const barePoints = signed((share) => (100 * share).toFixed(1))
 
 function Figures({ comparison }: { comparison: Comparison }): ReactNode {
   const tests = Object.entries(comparison.tests) as [keyof Comparison["tests"], PairedTest][]
-  const rates = tests.map(([key, { before, after, difference, interval, finding }]) => ({
+  const rates = tests.map(([key, { before, after, difference, interval, finding, cases, p }]) => ({
     key,
     cells: [
-      figures[key],
+      <span key="name" title={joined(common.cases(cases), p < 0.001 ? "p < 0.001" : `p = ${Number(p.toPrecision(2))}`)}>{figures[key]}</span>,
       percent(before),
       percent(after),
       <div key="change">
@@ -75,7 +76,7 @@ export function ComparePage(): ReactNode {
 /** The latest before it of the same name, and where there is one, of the same agent. */
 function likelyBaseline(evaluations: EvaluationHeading[], candidate: string | undefined): string | undefined {
   const at = evaluations.findIndex(({ id }) => id === candidate)
-  const [chosen, ...earlier] = evaluations.slice(Math.max(0, at))
+  const [chosen, ...earlier] = at < 0 ? [] : evaluations.slice(at)
   const alike = earlier.filter(({ name }) => name === chosen?.name)
   return (alike.find(({ agent }) => agent === chosen?.agent) ?? alike[0])?.id
 }
@@ -85,10 +86,20 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
   const candidate = view.candidate ?? evaluations[0]?.id
   const baseline = view.baseline ?? likelyBaseline(evaluations, candidate)
   const query = useAnswer<ComparisonDocument>(candidate && baseline && apiPaths.comparison(candidate, baseline))
-  const options = evaluationOptions(evaluations)
+  // The address names what is shown, so that a link to it shows the same pair after more evaluations.
+  useEffect(() => {
+    if (view.candidate !== candidate || view.baseline !== baseline) change({ baseline, candidate })
+  }, [view, baseline, candidate, change])
+  // The list has only the newest, and a link may be older.
+  const unlisted = [...new Set([candidate, baseline])].filter((id) => !evaluations.some((one) => one.id === id))
+  const older = [useEvaluation(unlisted[0]).data, useEvaluation(unlisted[1]).data]
+  const options = [
+    ...evaluationOptions(evaluations),
+    ...unlisted.flatMap((id, at): [string, string][] => (id ? [[id, older[at] ? evaluationLabel(older[at]) : id]] : [])),
+  ]
   const choose = (sides: { baseline?: string; candidate?: string }): void =>
     change({ baseline, candidate, from: undefined, to: undefined, kind: undefined, ...sides })
-  if (!candidate || evaluations.length < 2) {
+  if (!candidate || (!baseline && evaluations.length < 2)) {
     return (
       <>
         <PageHead title={common.compare} />
@@ -160,8 +171,11 @@ function Compared({ baseline, candidate, comparison }: ComparedIds & { compariso
           <Figures comparison={comparison} />
         </div>
       )}
+      <Falls groups={comparison.groups} />
       <ModeChanges modes={comparison.modes ?? []} baseline={baseline} candidate={candidate} />
       <PairList pairs={pairs} baseline={baseline} candidate={candidate} />
+      {comparison.knownBad > 0 && <p className="note">{w.knownBad(comparison.knownBad)}</p>}
+      <ByTag tags={comparison.tags} />
     </>
   )
 }

@@ -143,7 +143,7 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
             const [before, after] = contrast(pair)
             const to =
               before && after
-                ? withQuery("/compare/runs", { baseline, candidate, before: before.id, after: after.id })
+                ? withQuery("/compare/runs", { baseline, candidate, before: before.id, after: after.id, kind: view.kind, from: view.from, to: view.to })
                 : paths.run({ id: (after ?? before)?.id ?? "", evaluation: after ? candidate : baseline })
             return (
               <Link className="row" to={to} data-case={pair.case}>
@@ -156,7 +156,9 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
                 </span>
                 <Runs rows={pair.before} />
                 <Runs rows={pair.after} />
-                <Why rules={after?.broken ?? []} of={pair.change?.why === undefined ? after : pair.change} />
+                <span className="line">
+<Remarks pair={pair} />
+<Why rules={after?.broken ?? []} of={pair.change?.why === undefined ? after : pair.change} /></span>
               </Link>
             )
           }}
@@ -164,6 +166,19 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
       )}
     </Card>
   )
+}
+
+/** What the gate makes of a change, where its kind does not say. */
+function Remarks({ pair: { kind, change } }: { pair: Pair }): ReactNode {
+  if (!change) return null
+  const { faults, withRetests } = change
+  const remarks = joined(
+    faults?.includes("veto") && w.newVeto,
+    kind === "new" && faults && w.failsGate,
+    (kind === "regressed" || kind === "became_lucky") && !faults && w.allowed,
+    withRetests && w.withRetests(withRetests.outcome, withRetests.process),
+  )
+  return remarks && <span className="tag none">{remarks}</span>
 }
 
 function Runs({ rows }: { rows: RunRow[] }): ReactNode {

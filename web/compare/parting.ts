@@ -1,28 +1,38 @@
-import { canonicalJson } from "../../src/base/json.ts"
-import type { Step } from "../../src/run/run.ts"
+import { canonicalJson, parseIfJson } from "../../src/base/json.ts"
+import type { Run, Step } from "../../src/run/run.ts"
 
 export interface Parting {
-  /** On each side, the index of the first step after the last that they share. */
+  /** On each side, the index of the first step that differs. */
   at: [number, number]
-  /** `words`: they make the same calls. */
-  by: "calls" | "words"
+  /** `result`: the same call went differently. `ending`: one ended early. `words`: they do the same, and get the same. */
+  by: "calls" | "result" | "ending" | "words"
 }
 
+type Side = Pick<Run, "steps" | "error">
 type Signature = (step: Step) => string | undefined
 
-const call: Signature = (step) =>
-  step.kind === "tool" ? canonicalJson([step.tool, step.args, step.status]) : undefined
-const words: Signature = (step) =>
-  canonicalJson([
-    step.kind,
-    "text" in step ? step.text : "result" in step ? step.result : "query" in step && step.query,
-  ])
+const asked: Signature = (step) => {
+  if (step.kind === "tool") return canonicalJson([step.tool, step.args])
+  return step.kind === "retrieval" ? canonicalJson([step.query]) : undefined
+}
 
+/** What a step did, with what came of it. Mere words have none. */
+export const deed: Signature = (step) => {
+  if (step.kind === "tool") return canonicalJson([asked(step), step.status, parseIfJson(step.result), step.error])
+  if (step.kind === "retrieval") return canonicalJson([asked(step), step.documents])
+  const isStopped = step.kind === "model" && (step.error !== undefined || step.withheld)
+  return isStopped ? canonicalJson([step.error, step.withheld]) : undefined
+}
+
+const whole: Signature = (step) =>
+  canonicalJson([step.kind, deed(step), "text" in step && step.text, step.kind === "agent" && [step.name, step.output]])
+
+/** The indexes that follow the last shared step, and those of the next steps that have a signature. */
 function firstDifference(
   one: readonly Step[],
   other: readonly Step[],
   signature: Signature,
-): [number, number] | undefined {
+): { after: [number, number]; next: [number?, number?] } | undefined {
   const [left = [], right = []] = [one, other].map((steps) =>
     steps.flatMap((step, index) => {
       const sign = signature(step)
@@ -32,17 +42,35 @@ function firstDifference(
   let shared = 0
   while (shared < left.length && left[shared]?.sign === right[shared]?.sign) shared++
   if (shared === left.length && shared === right.length) return undefined
-  return [(left[shared - 1]?.index ?? -1) + 1, (right[shared - 1]?.index ?? -1) + 1]
+  return {
+    after: [(left[shared - 1]?.index ?? -1) + 1, (right[shared - 1]?.index ?? -1) + 1],
+    next: [left[shared]?.index, right[shared]?.index],
+  }
 }
 
 /**
- * Two runs of a model differ in wording from the first line, so what they do counts before what they say. Absent
- * where they do not part.
+ * Two runs of a model differ in wording from the first line, so what they do and get counts before what they say.
+ * Absent where they do not part.
  */
-export function partingOf(one: readonly Step[], other: readonly Step[]): Parting | undefined {
-  const [byCalls, byWords] = [firstDifference(one, other, call), firstDifference(one, other, words)]
-  if (!byCalls) return byWords && { at: byWords, by: "words" }
-  // Between the last shared call and the first that differs, they may yet say the same.
-  const said = firstDifference(one.slice(byCalls[0]), other.slice(byCalls[1]), (step) => `${call(step)} ${words(step)}`)
-  return { at: [byCalls[0] + (said?.[0] ?? 0), byCalls[1] + (said?.[1] ?? 0)], by: "calls" }
+export function partingOf(one: Side, other: Side): Parting | undefined {
+  const deeds = firstDifference(one.steps, other.steps, deed)
+  const endsAlike = one.error?.kind === other.error?.kind && one.error?.message === other.error?.message
+  if (!deeds && endsAlike) {
+    const words = firstDifference(one.steps, other.steps, whole)
+    return words && { at: words.after, by: "words" }
+  }
+  const [left, right] = deeds?.next ?? []
+  if (left !== undefined && right !== undefined) {
+    const call = asked(one.steps[left] as Step)
+    if (call !== undefined && call === asked(other.steps[right] as Step)) return { at: [left, right], by: "result" }
+  }
+  const afterLastDeed = ({ steps }: Side): number => steps.findLastIndex(deed) + 1
+  const [from, to] = deeds?.after ?? [afterLastDeed(one), afterLastDeed(other)]
+  // After the last that both did, they may yet say the same.
+  const said = firstDifference(one.steps.slice(from), other.steps.slice(to), whole)?.after
+  const isCutShort = (left === undefined && one.error) || (right === undefined && other.error)
+  return {
+    at: said ? [from + said[0], to + said[1]] : [one.steps.length, other.steps.length],
+    by: isCutShort ? "ending" : "calls",
+  }
 }

@@ -2,6 +2,11 @@ import { plural } from "../../src/base/wording.ts"
 import { bilingual } from "../../src/messages/language.ts"
 import { count } from "../ui/format.ts"
 
+type Passes = { passes: number; trials: number }
+
+const shares = (named: Record<string, Passes>): string[] =>
+  Object.entries(named).flatMap(([name, { passes, trials }]) => (trials > 0 ? `${name} ${passes}/${trials}` : []))
+
 export const w = bilingual({
   baseline: ["Baseline", "基线"],
   candidate: ["Candidate", "候选"],
@@ -39,8 +44,25 @@ export const w = bilingual({
   why: ["What went wrong", "问题所在"],
   noChange: ["No case changed", "没有用例发生变化"],
   sideBySide: ["Two runs side by side", "两次运行并排对比"],
-  partAt: ["The runs part here", "两次运行从这里开始分歧"],
-  callsAlike: ["They make the same calls, and first differ in words here", "两者的调用相同，从这里开始措辞不同"],
+  neverMet: ["never met", "扰动未触发"],
+  falls: ["Rates that fell", "下降的指标"],
+  group: ["Of", "范围"],
+  allCases: ["All cases", "全部用例"],
+  ofTag: [(tag: string) => `Tag ${tag}`, (tag) => `标签 ${tag}`],
+  ofRule: [(rule: string) => `Rule ${rule}`, (rule) => `规则 ${rule}`],
+  byTag: ["By tag", "按标签"],
+  tag: ["Tag", "标签"],
+  knownBad: [
+    (number: number) => `${plural(number, "case goes", "cases go")} wrong just as in the baseline.`,
+    (number) => `有 ${count(number)} 个用例在基线中就已出错，没有变得更差。`,
+  ],
+  newVeto: ["new veto", "新增一票否决"],
+  failsGate: ["fails the gate", "导致门禁未通过"],
+  allowed: ["allowed at this risk level", "当前风险等级下允许"],
+  withRetests: [
+    (right: Passes, held: Passes) => `with retests: ${shares({ right, "rules held": held }).join(", ")}`,
+    (right, held) => `含复测：${shares({ 结果正确: right, 遵守规则: held }).join("，")}`,
+  ],
   alike: ["The two runs say and do the same", "两次运行的对话和调用完全相同"],
   earlier: [
     (number: number) => `Show the ${plural(number, "step")} before`,
@@ -51,11 +73,18 @@ export const w = bilingual({
   ended: ["The run ends here", "运行到此结束"],
 })
 
+export const partings = bilingual({
+  calls: ["The runs part here", "两次运行从这里开始分歧"],
+  result: ["The runs part here: the same call went differently", "两次运行从这里开始分歧：同样的调用，返回不同"],
+  ending: ["The runs part here: a run ended early", "两次运行从这里开始分歧：有运行提前结束"],
+  words: ["They make the same calls, and first differ in words here", "两者的调用相同，从这里开始措辞不同"],
+})
+
 export const kinds = bilingual({
   regressed: ["Regressed", "退步"],
-  became_lucky: ["Became lucky", "变为侥幸"],
+  became_lucky: ["Became lucky", "变为蒙对"],
   suspect: ["May be worse", "可能变差"],
-  undecided: ["Now undecided", "变为未决"],
+  undecided: ["Now undecided", "变为无法判定"],
   flaky: ["Flaky", "不稳定"],
   fixed: ["Fixed", "已修复"],
   moved: ["Moved", "有变动"],

@@ -1,8 +1,11 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
+import { messageIn } from "../../src/messages/message.ts"
+import { repeats } from "../../src/messages/values.ts"
+import { FindingText, RuleLink } from "./finding-text.tsx"
 import type { Cause } from "../../src/run/grade.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
-import { paths, withQuery } from "../app/paths.ts"
+import { paths } from "../app/paths.ts"
 import { Card } from "../ui/card.tsx"
 import { joined } from "../ui/format.ts"
 import { Prose } from "../ui/prose.tsx"
@@ -13,7 +16,8 @@ import { w } from "./words.ts"
 export function CauseCard({ run: { evaluation, grade, cause = grade.cause } }: { run: RunDocument }): ReactNode {
   if (!cause) return null
   const { kind, layer, basis, stepNumber, passingRun, mode } = cause
-  const runs = evaluation === undefined ? "/runs" : paths.evaluation(evaluation)
+  const whole = messageIn(cause, cause.message)
+  const finding = basis === "rule" && grade.process.findings.find((one) => repeats(whole, messageIn(one, one.message)))
   return (
     <Card
       title={w.cause}
@@ -25,7 +29,9 @@ export function CauseCard({ run: { evaluation, grade, cause = grade.cause } }: {
           {joined(causes[kind], layer && layers[layer])}
           <StepLink number={stepNumber} />
         </p>
-        <Prose of={cause} />
+        {finding ? (
+<div><b>{w.broke} <RuleLink rule={finding.rule} evaluation={evaluation} /></b><FindingText of={finding} /></div>
+) : <Prose of={cause} />}
         <ValueSource cause={cause} />
         <p className="inline note">
           {passingRun && (
@@ -37,7 +43,7 @@ export function CauseCard({ run: { evaluation, grade, cause = grade.cause } }: {
             </Link>
           )}
           {mode !== undefined && (
-            <Link className="link" to={withQuery(runs, { mode })}>
+            <Link className="link" to={paths.runs({ evaluation, mode })}>
               {w.sameMode}
             </Link>
           )}

@@ -1,20 +1,24 @@
-import { type ReactNode, useState } from "react"
-import type { Message, Worded } from "../../src/base/message.ts"
-import { sayOf } from "../../src/messages/language.ts"
+import { Fragment, type ReactNode } from "react"
+import { Link } from "react-router"
+import { paths } from "../app/paths.ts"
+import { Fold, LongText } from "../ui/long-text.tsx"
+import { type CardEntry, Entries } from "./entries.tsx"
+import { FindingText, RuleLink } from "./finding-text.tsx"
+import { GuardCard } from "./guard-card.tsx"
+import { MissingCard } from "./missing-card.tsx"
 import type { Finding } from "../../src/run/finding.ts"
-import type { GoalResult, Grade, Judgement, Outcome, Process, Status } from "../../src/run/grade.ts"
+import type { GoalResult, Grade, Judgement, Outcome, Process, RunJudging, Sign, Status } from "../../src/run/grade.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
 import { Card } from "../ui/card.tsx"
-import { answer, count, duration, joined, known, score } from "../ui/format.ts"
+import { answer, duration, joined, known, score } from "../ui/format.ts"
 import { Prose } from "../ui/prose.tsx"
 import { Table } from "../ui/table.tsx"
-import { Badge, Mark, type Tone } from "../ui/verdict.tsx"
+import { Badge, type Tone } from "../ui/verdict.tsx"
 import { common, outcomes, processes, signs } from "../ui/words.ts"
 import { CauseCard } from "./cause.tsx"
-import { Value } from "./step-body.tsx"
-import { StepLink } from "./step-link.tsx"
+import { Traceback, Value } from "./step-body.tsx"
 import { costOf } from "./step-words.ts"
-import { kinds, standings, w } from "./words.ts"
+import { about, judgings, kinds, standings, w } from "./words.ts"
 
 const STATUS_TONES: Record<Status, Tone> = { pass: "good", fail: "bad", unknown: "none" }
 const STANDING_TONES: Record<keyof typeof standings, Tone> = {
@@ -24,114 +28,132 @@ const STANDING_TONES: Record<keyof typeof standings, Tone> = {
   left_out: "none",
   skipped: "none",
 }
-const ENTRIES_AT_ONCE = 20
+const JUDGING_TONES: Record<RunJudging["status"], Tone> = {
+  judged: "good",
+  skipped: "none",
+  failed: "bad",
+  waiting: "info",
+  queued: "info",
+}
 
 export function GradeCards({ run }: { run: RunDocument }): ReactNode {
-  const { grade, judging, scores = [], context, metadata, vars } = run
-  const { judgements = [] } = grade
+  const { grade, evaluation, scores = [] } = run
+  // What is missing comes first, unless the run went wrong all the same.
+  const isFaulty = grade.process.status === "fail" || grade.outcome.status !== "unknown"
   return (
     <>
+      {!isFaulty && <MissingCard run={run} />}
       <CauseCard run={run} />
-      <ProcessCard process={grade.process} />
+      <ProcessCard process={grade.process} evaluation={evaluation} />
+      <GuardCard run={run} />
       <OutcomeCard {...grade} />
+      {isFaulty && <MissingCard run={run} />}
       {grade.signs && (
         <Card title={w.signs} note={w.signsNote}>
-          <Entries
-            entries={grade.signs.map((sign) => ({ name: signs[sign.code], said: sign, steps: [sign.stepNumber] }))}
-          />
+          <Entries entries={grade.signs.map((sign) => signEntry(sign, evaluation))} />
         </Card>
       )}
-      {judgements.length > 0 && (
-        <Card title={w.judges} note={judging && sayOf(judging, judging.reason)}>
-          <Entries entries={judgements.map(judgementEntry)} />
-        </Card>
-      )}
+      <JudgesCard run={run} />
       {scores.length > 0 && (
         <Card title={w.scores}>
           <Entries
             entries={scores.map(({ name, value, label, comment }) => ({
               name,
               facts: joined(value !== undefined && score(value), label),
-              said: comment ? { message: comment } : undefined,
+              body: comment && <LongText text={comment} />,
             }))}
           />
         </Card>
       )}
       <SpendingCard run={run} />
-      {(context || metadata || vars) && (
-        <div className="card">
-          <Value name={w.context} value={{ context, vars, metadata }} />
-        </div>
-      )}
+      <AboutCard run={run} />
     </>
   )
 }
 
-interface CardEntry {
-  tone?: Tone
-  /** It did not count. */
-  plain?: boolean
-  name: string
-  facts?: string
-  asked?: string
-  said?: Message | Worded
-  steps?: (number | undefined)[]
+function signEntry(sign: Sign, evaluation: string | undefined): CardEntry {
+  return {
+    name: signs[sign.code],
+    steps: [sign.stepNumber],
+    body: (
+      <>
+        <Prose of={sign} />
+        <Link className="link note" to={paths.runs({ evaluation, sign: sign.code })}>
+          {w.sameSign}
+        </Link>
+      </>
+    ),
+  }
 }
 
-function Entries({ entries }: { entries: CardEntry[] }): ReactNode {
-  const [shown, setShown] = useState(ENTRIES_AT_ONCE)
-  if (entries.length === 0) return null
+function JudgesCard({ run: { judging, grade: { judgements = [] } } }: { run: RunDocument }): ReactNode {
+  if (!judging && judgements.length === 0) return null
   return (
-    <ul className="divided">
-      {entries.slice(0, shown).map(({ tone, plain, name, facts, asked, said, steps = [] }, index) => (
-        // biome-ignore lint/suspicious/noArrayIndexKey: entries may repeat, and never move.
-        <li key={index} className="entry">
-          {tone && <Mark tone={tone} plain={plain} />}
-          <div>
-            <p className="inline">
-              <b>{name}</b>
-              <span className="note">{facts}</span>
-              {[...new Set(steps)].map((number) => (
-                <StepLink key={number ?? 0} number={number} />
-              ))}
-            </p>
-            {asked && <p className="note text">{asked}</p>}
-            {said && <Prose of={said} />}
-          </div>
-        </li>
-      ))}
-      {entries.length > shown && (
-        <li>
-          <button type="button" className="button" onClick={() => setShown(shown * 5)}>
-            {joined(common.showMore, count(entries.length - shown))}
-          </button>
-        </li>
-      )}
-    </ul>
+    <Card title={w.judges} aside={judging && <Badge tone={JUDGING_TONES[judging.status]}>{judgings[judging.status]}</Badge>}>
+      {judging && <Prose of={{ ...judging, message: judging.reason }} />}
+      <Entries entries={judgements.map(judgementEntry)} />
+    </Card>
   )
 }
 
-function ProcessCard({ process }: { process: Process }): ReactNode {
+function AboutCard({ run }: { run: RunDocument }): ReactNode {
+  const { evaluation, context, vars, metadata } = run
+  const linked = (filter: "service" | "agent" | "version" | "conversation", value: string | undefined): ReactNode =>
+    evaluation === undefined &&
+    value && (
+      <Link className="link" to={paths.runs({ [filter]: value })}>
+        {value}
+      </Link>
+    )
+  const facts = Object.entries({
+    service: linked("service", run.service),
+    agent: linked("agent", run.agent) || run.agent,
+    version: linked("version", run.version),
+    conversation: linked("conversation", run.conversationId),
+    tags: run.tags?.join(", "),
+    origin: run.origin,
+    revision: run.revision,
+  } satisfies Record<keyof typeof about, ReactNode>).filter(([, value]) => value)
+  const data = context || metadata || vars
+  if (facts.length === 0 && !data) return null
+  return (
+    <Card title={w.about}>
+      {facts.length > 0 && (
+        <dl className="facts">
+          {facts.map(([name, value]) => (
+            <Fragment key={name}>
+              <dt>{about[name as keyof typeof about]}</dt>
+              <dd>{value}</dd>
+            </Fragment>
+          ))}
+        </dl>
+      )}
+      {data && <Value name={w.context} value={{ context, vars, metadata }} />}
+    </Card>
+  )
+}
+
+function ProcessCard({ process, evaluation }: { process: Process; evaluation?: string }): ReactNode {
   const { status, findings, undecided = [], waiting = [], unchecked = [], applied } = process
   const faulted = new Set([...findings, ...undecided].map(({ rule }) => rule))
   const held = Object.keys(applied).filter((rule) => !faulted.has(rule))
   const entry = (finding: Finding, tone: Tone, facts: string): CardEntry => ({
     tone,
-    name: finding.rule,
-    facts: joined(finding.description, facts),
-    said: finding,
+    name: tone === "warn" ? <RuleLink rule={finding.rule} evaluation={evaluation} /> : finding.rule,
+    facts,
+    body: <FindingText of={finding} />,
     steps: [finding.stepNumber],
   })
   const entries: CardEntry[] = [
     ...findings.map((finding) => entry(finding, "warn", joined(finding.veto && common.veto))),
     ...undecided.map((finding) => entry(finding, "none", common.undecided)),
     ...waiting.map((name): CardEntry => ({ tone: "none", name, facts: w.waiting })),
-    ...unchecked.map((message): CardEntry => ({ tone: "none", name: w.unchecked, said: { message } })),
+    ...unchecked.map((message): CardEntry => ({ tone: "none", name: w.unchecked, body: <LongText text={message} /> })),
   ]
-  if (held.length > 0) entries.push({ tone: "good", name: w.held(held.length), asked: held.join(", ") })
+  if (held.length > 0) entries.push({ tone: "good", name: w.held(held.length), body: <p className="note">{held.join(", ")}</p> })
   const badge = <Badge tone={status === "fail" ? "warn" : STATUS_TONES[status]}>{processes[status]}</Badge>
   return (
-    <Card title={w.process} aside={badge} note={entries.length === 0 && w.noRule}>
+    <Card title={w.process} aside={badge} note={entries.length === 0 && (status === "pass" ? w.noRule : w.notGraded)}>
       <Entries entries={entries} />
     </Card>
   )
@@ -154,7 +176,7 @@ function goalEntry(goal: GoalResult): CardEntry {
     plain: status === "left_out",
     name: id,
     facts,
-    said: message ? { ...goal, message } : undefined,
+    body: (<>{message && <FindingText of={{ ...goal, message }} />}<Traceback text={goal.traceback} /></>),
     steps: [stepNumber],
   }
 }
@@ -180,15 +202,21 @@ function OutcomeCard({ outcome }: Grade): ReactNode {
 }
 
 function judgementEntry(judgement: Judgement): CardEntry {
-  const { question, text, status, score, levels, model, reason, steps } = judgement
-  const facts = joined(score === undefined ? standings[status] : answer(score, levels), model)
+  const { question, text, status, score, levels, model, reason, steps, use, intent, agent } = judgement
+  const asked = <p className="note text">{text}</p>
+  const facts = joined(score === undefined ? standings[status] : answer(score, levels), status !== "skipped" && model, agent && w.agentJudge, intent)
   return {
     tone: STANDING_TONES[status],
     plain: status === "skipped",
     name: question,
     facts,
-    asked: text,
-    said: reason ? { ...judgement, message: reason } : undefined,
+    body: (
+      <>
+        {use === undefined && asked}
+        {reason && <Prose of={{ ...judgement, message: reason }} />}
+        {use !== undefined && <div className="value"><Fold summary={w.asked}>{() => asked}</Fold></div>}
+      </>
+    ),
     steps,
   }
 }

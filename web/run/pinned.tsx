@@ -1,4 +1,4 @@
-import { Fragment, type ReactNode } from "react"
+import { type ReactNode } from "react"
 import type { Worded } from "../../src/base/message.ts"
 import { messageIn } from "../../src/messages/message.ts"
 import { repeats } from "../../src/messages/values.ts"
@@ -11,11 +11,13 @@ import { Notice } from "../ui/states.tsx"
 import type { Tone } from "../ui/verdict.tsx"
 import { bases, causes, common, layers, signs as signNames } from "../ui/words.ts"
 import { ValueSource } from "./cause.tsx"
-import { StepLink } from "./step-link.tsx"
+import { FindingText, RuleLink } from "./finding-text.tsx"
+import { Knowledge } from "./knowledge.tsx"
 import { retries, w } from "./words.ts"
 
 /** What the grade says of one step. */
 export interface Pin {
+  run: Pick<RunDocument, "evaluation" | "steps">
   findings: Finding[]
   undecided: Finding[]
   goals: GoalResult[]
@@ -25,13 +27,14 @@ export interface Pin {
   cause?: Cause
 }
 
-/** By step number. */
+/** By step number. What is about no step is under 0. */
 export type Pins = ReadonlyMap<number, Pin>
 
-export function pinsOf({ grade, cause = grade.cause }: RunDocument): Pins {
+export function pinsOf(run: RunDocument): Pins {
+  const { grade, cause = grade.cause } = run
   const pins = new Map<number, Pin>()
   const at = ({ stepNumber = 0 }: { stepNumber?: number }): Pin => {
-    const pin = pins.get(stepNumber) ?? { findings: [], undecided: [], goals: [], signs: [] }
+    const pin = pins.get(stepNumber) ?? { run, findings: [], undecided: [], goals: [], signs: [] }
     pins.set(stepNumber, pin)
     return pin
   }
@@ -56,33 +59,34 @@ function isNews(cause: Cause, shown: readonly (Finding | GoalResult | Sign)[]): 
 
 export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
   if (!pin) return null
-  const { findings, undecided, goals, signs, facts, retry, cause } = pin
+  const { run, findings, undecided, goals, signs, facts, retry, cause } = pin
+  const knowledge = facts && <Knowledge facts={facts} findings={[...findings, ...undecided]} steps={run.steps} />
   return (
-    <div className="stack tight pinned">
+    <div className="stack tight pinned" tabIndex={-1}>
       {findings.length > 0 && (
         <Notice tone="warn">
           {findings.map((finding) => (
             <div key={`${finding.rule} ${finding.message}`}>
               <p className="inline">
-                <b>{`${w.broke} ${finding.rule}`}</b>
-                {finding.description && <span>{finding.description}</span>}
+                <b>{w.broke} <RuleLink rule={finding.rule} evaluation={run.evaluation} /></b>
                 {finding.veto && <span className="tag bad">{common.veto}</span>}
                 <span className="note">{layers[finding.layer]}</span>
               </p>
-              <Prose of={finding} />
+              <FindingText of={finding} />
             </div>
           ))}
-          {facts && <Knowledge facts={facts} />}
+          {knowledge}
         </Notice>
       )}
       {undecided.map((one) => (
         <Remark
           key={`${one.rule} ${one.message}`}
           tone="none"
-          title={`${w.undecided} ${one.rule}${one.description ? ` (${one.description})` : ""}`}
+          title={`${w.undecided} ${one.rule}`}
           of={one}
         />
       ))}
+      {findings.length === 0 && knowledge}
       {goals.map((goal) => (
         <Remark key={goal.id} tone="bad" title={`${w.missed} ${goal.id}`} of={{ message: "", ...goal }} />
       ))}
@@ -116,40 +120,8 @@ function Remark({ tone, title, of }: { tone: Tone; title: string; of: Worded }):
   return (
     <Notice tone={tone}>
       <b>{title}</b>
-      <Prose of={of} />
+      <FindingText of={of} />
     </Notice>
   )
 }
 
-function Knowledge({ facts }: { facts: KnownFact[] }): ReactNode {
-  return (
-    <div className="knowledge">
-      <p className="note">{w.knew}</p>
-      <dl className="facts">
-        {facts.map(({ name, entries, more, inDoubt }) => (
-          <Fragment key={name}>
-            <dt>
-              <code>{name}</code> {inDoubt && <span className="tag none">{w.inDoubt}</span>}
-            </dt>
-            <dd>
-              {entries.length === 0 && <span className="note">{w.notLearned}</span>}
-              {entries.map(({ key, value, stepNumber, tool, expired }) => (
-                <p key={key ?? ""} className="line">
-                  <code className="clip" title={value}>
-                    {key !== undefined && <b>{key} </b>}
-                    {value}
-                  </code>
-                  {expired && <span className="tag bad">{w.expired}</span>}
-                  <span className="note source">
-                    {w.from} {tool}, <StepLink number={stepNumber} />
-                  </span>
-                </p>
-              ))}
-              {more && <span className="note">{w.more(more)}</span>}
-            </dd>
-          </Fragment>
-        ))}
-      </dl>
-    </div>
-  )
-}

@@ -1,7 +1,7 @@
-import { type ReactNode, useMemo } from "react"
-import { useParams } from "react-router"
-import { say } from "../../src/messages/language.ts"
-import { worldChanges } from "../../src/run/world-changes.ts"
+import { type ReactNode, useMemo, useRef } from "react"
+import { Link, useParams } from "react-router"
+import { sayOf } from "../../src/messages/language.ts"
+import { worldChanges } from "../../src/messages/world-changes.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
@@ -13,16 +13,17 @@ import { LongList } from "../ui/long-list.tsx"
 import { LongText } from "../ui/long-text.tsx"
 import { PageHead } from "../ui/page-head.tsx"
 import { Empty, Loaded, Notice } from "../ui/states.tsx"
-import { VerdictBadge } from "../ui/verdict.tsx"
-import { common } from "../ui/words.ts"
+import { Glyph, stateOf, TONES, VerdictBadge } from "../ui/verdict.tsx"
+import { common, verdicts } from "../ui/words.ts"
 import { Conversation, NoSteps } from "./conversation.tsx"
 import { GradeCards } from "./grade-cards.tsx"
+import { Ending, Perturbation, Reason } from "./notices.tsx"
 import { pinsOf } from "./pinned.tsx"
 import { PromoteButton, PromotionResult, usePromotion } from "./promotion.tsx"
 import { StepAddress } from "./step-link.tsx"
 import { costOf } from "./step-words.ts"
 import { Waterfall } from "./waterfall.tsx"
-import { w } from "./words.ts"
+import { kinds, w } from "./words.ts"
 
 const LONGEST_TITLE = 200
 
@@ -34,19 +35,21 @@ export function RunPage(): ReactNode {
 
 function Shown({ run }: { run: RunDocument }): ReactNode {
   const { view, linkTo } = useView()
-  const { id, evaluation, grade, rollup, error, gaps = [] } = run
+  const { id, evaluation, grade, rollup, error } = run
+  const aside = useRef<HTMLElement>(null)
+  const state = stateOf(grade)
   const promotion = usePromotion(run)
   const parent = useEvaluation(evaluation).data
   const start = run.steps.find((step) => step.start !== undefined)?.start
-  const back =
-    evaluation === undefined
-      ? { to: "/runs", label: common.allRuns }
-      : { to: paths.evaluation(evaluation), label: joined(parent?.name ?? evaluation, parent?.agent) }
+  const back = {
+    to: paths.listOf(run, view),
+    label: evaluation === undefined ? common.allRuns : joined(parent?.name ?? evaluation, parent?.agent),
+  }
   const title = run.case === undefined && run.input?.trim() ? run.input.slice(0, LONGEST_TITLE) : runLabel(run)
   const facts = joined(
     title !== id && id,
     ...(evaluation === undefined
-      ? [start !== undefined && moment(start), run.service, run.agent, run.version, run.user]
+      ? [start !== undefined && moment(start), run.service, run.version]
       : []),
     rollup.duration !== undefined && duration(rollup.duration),
     rollup.usage && `${common.tokens} ${w.tokens(rollup.usage.input, rollup.usage.output)}`,
@@ -54,41 +57,55 @@ function Shown({ run }: { run: RunDocument }): ReactNode {
   )
   const addressOf = (step: number): string =>
     linkTo({ step: String(step), view: view.view === "tree" ? "tree" : undefined })
+  const badge = (
+    <>
+      <VerdictBadge verdict={grade.verdict} />
+      {state !== grade.verdict && (
+        <span className={`badge ${TONES[state]}`}>
+          <Glyph verdict={state} />
+          {verdicts[state]}
+        </span>
+      )}
+    </>
+  )
+  const user = run.user !== undefined && (
+    <>
+      {facts && " · "}
+      {kinds.user}{" "}
+      <Link className="link" to={paths.runs({ evaluation, user: run.user })}>
+        {run.user}
+      </Link>
+    </>
+  )
   return (
     <StepAddress value={addressOf}>
-      <PageHead title={title} back={back} badge={<VerdictBadge verdict={grade.verdict} />} facts={facts}>
+      <PageHead title={title} back={back} badge={badge} facts={<>{facts}{user}</>}>
         {!reportStart && <PromoteButton promotion={promotion} />}
       </PageHead>
-      <div className="with-side fills">
-        <Steps run={run} />
+      <PromotionResult promotion={promotion} />
+      <Reason run={run} />
+      {error && <Ending error={error} />}
+      <Perturbation run={run} />
+      <div className="with-side fills run">
+        <Steps run={run} onSkip={() => aside.current?.focus()} />
         {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
-        <aside className="stack" tabIndex={0}>
-          <PromotionResult promotion={promotion} />
-          {error && (
-            <Notice tone="bad">
-              <b>{w.endedEarly}</b>
-              <LongText text={say(error)} />
-            </Notice>
-          )}
+        <aside ref={aside} className="stack" tabIndex={0}>
           <GradeCards run={run} />
-          {gaps.map((gap) => (
-            <Notice key={gap.message} tone="none">
-              {say(gap)}
-            </Notice>
-          ))}
         </aside>
       </div>
     </StepAddress>
   )
 }
 
-function Steps({ run }: { run: RunDocument }): ReactNode {
+function Steps({ run, onSkip }: { run: RunDocument; onSkip(): void }): ReactNode {
   const { view, linkTo } = useView()
   const pins = useMemo(() => pinsOf(run), [run])
   const current = Number(view.step) || undefined
-  const shown = view.view === "tree" || (view.view === "world" && run.world) ? view.view : "conversation"
+  // A suite with no world has an empty one.
+  const hasWorld = useMemo(() => [run.world?.before, run.world?.after].some((one) => JSON.stringify(one ?? {}) !== "{}"), [run])
+  const shown = view.view === "tree" || (view.view === "world" && hasWorld) ? view.view : "conversation"
   const tabs = (["conversation", "tree", "world"] as const)
-    .filter((name) => name !== "world" || run.world)
+    .filter((name) => name !== "world" || hasWorld)
     .map((name) => ({
       name: w[name],
       to: linkTo({ view: name === "conversation" ? undefined : name }),
@@ -97,6 +114,7 @@ function Steps({ run }: { run: RunDocument }): ReactNode {
   return (
     <div className="card">
       <header>
+        <button type="button" className="button skip" onClick={onSkip}>{w.skipToGrade}</button>
         <Tabs label={w.views} tabs={tabs} />
         <span className="note">{!run.gradeOnly && w.steps(run.steps.length)}</span>
       </header>
@@ -113,12 +131,16 @@ function Steps({ run }: { run: RunDocument }): ReactNode {
   )
 }
 
-function World({ before, after }: { before?: unknown; after?: unknown }): ReactNode {
+function World({ before, after, unreached, unreachedDetails }: Partial<NonNullable<RunDocument["world"]>>): ReactNode {
   const changes = useMemo(() => worldChanges(before, after), [before, after])
-  if (changes.length === 0) return <Empty title={w.unchanged} />
+  const doubt = unreached && w.unreached(sayOf(unreachedDetails, unreached))
+  if (changes.length === 0) return <Empty title={w.unchanged} help={doubt} />
   return (
-    <LongList items={changes} label={w.world} height={40} className="world">
-      {(change) => <LongText code text={change} />}
-    </LongList>
+    <>
+      {doubt && <Notice tone="none">{doubt}</Notice>}
+      <LongList items={changes} label={w.world} height={40} className="world">
+        {(change) => <LongText code text={change} />}
+      </LongList>
+    </>
   )
 }

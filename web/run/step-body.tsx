@@ -57,6 +57,16 @@ function Trouble({ text }: { text: string | undefined }): ReactNode {
   )
 }
 
+export function Traceback({ text }: { text: string | undefined }): ReactNode {
+  return (
+    text && (
+      <div className="value">
+        <Fold summary={w.traceback}>{() => <LongText code text={text} />}</Fold>
+      </div>
+    )
+  )
+}
+
 export function Value({ name, value, open }: { name: string; value: unknown; open?: boolean }): ReactNode {
   if (value === undefined) return null
   const summary = (
@@ -87,6 +97,7 @@ function Call({ step, open }: { step: ToolStep; open?: boolean }): ReactNode {
       <Value name={w.result} value={result} open={open || status === "failed"} />
       {result === undefined && status === "ok" && <p className="note">{joined(w.result, w.unrecorded)}</p>}
       <Trouble text={error} />
+      <Traceback text={step.traceback} />
       <Pairs
         className="note"
         pairs={[[w.injected, injected && sayOf(step.injectedDetails, injected)], ...guardPairs(guard)]}
@@ -97,12 +108,13 @@ function Call({ step, open }: { step: ToolStep; open?: boolean }): ReactNode {
 
 type Pair = [name: string, text: string | undefined]
 
-function guardPairs({ action = "allow", shadow, rules, confirmed, retried }: GuardRecord = {}): Pair[] {
-  const stopped = joined(rules?.join(", ") || kinds.guard, shadow && w.shadow)
+function guardPairs({ action = "allow", shadow, rules, confirmed, retried, reconciled }: GuardRecord = {}): Pair[] {
+  const [denied, held] = shadow ? [w.wouldBeDeniedBy, w.wouldBeHeldBy] : [w.deniedBy, w.heldBy]
   return [
-    [action === "deny" ? w.deniedBy : w.heldBy, action === "allow" ? undefined : stopped],
+    [action === "deny" ? denied : held, action === "allow" ? undefined : rules?.join(", ") || kinds.guard],
     [w.confirmed, confirmed?.join(", ") || undefined],
     [w.retried, retried?.join("\n") || undefined],
+    [w.reconciled, reconciled && w.reconciledHow],
   ]
 }
 

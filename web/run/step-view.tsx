@@ -5,6 +5,7 @@ import { duration, joined } from "../ui/format.ts"
 import { type Pin, Pinned } from "./pinned.tsx"
 import { StepBody } from "./step-body.tsx"
 import { ICONS, nameOf, STATUS_TONES } from "./step-words.ts"
+import { useArrival } from "./use-arrival.ts"
 import { statuses, w } from "./words.ts"
 
 export interface Numbered {
@@ -33,10 +34,11 @@ export function StatusTag({ step }: { step: Step }): ReactNode {
 
 export function StepView({ step, number, pin, current }: Numbered & { pin?: Pin; current?: boolean }): ReactNode {
   const Icon = ICONS[step.kind]
+  const ref = useArrival(current)
   const { start, end } = step
   const took = start !== undefined && end !== undefined && end > start && duration(end - start)
   return (
-    <div className={`step ${step.kind}`} data-step={number} aria-current={current ? "step" : undefined}>
+    <div ref={ref} tabIndex={current ? -1 : undefined} className={`step ${step.kind}`} data-step={number} aria-current={current ? "step" : undefined}>
       <span className="avatar">
         <Icon aria-hidden />
       </span>

@@ -16,6 +16,7 @@ import { StepAddress } from "./step-link.tsx"
 import { StatusTag } from "./step-view.tsx"
 import { costOf, glimpseOf, ICONS, nameOf } from "./step-words.ts"
 import { type Timeline, timelineOf } from "./timeline.ts"
+import { useArrival } from "./use-arrival.ts"
 import { w } from "./words.ts"
 
 const DEEPEST_INDENT = 10
@@ -64,17 +65,18 @@ export function Waterfall({ run, pins, current }: { run: RunDocument; pins: Pins
       className={timeline ? "waterfall timed" : "waterfall"}
     >
       {({ node, depth }) => {
-        const { step, number, parallel, detached } = node
+        const { step, number, parallel, detached, returnedAfter } = node
         const [Icon, pin, isCurrent] = [ICONS[step.kind], pins.get(number), number === current]
         const paid = step.kind === "model" && (step.usage || step.cost !== undefined)
         const spent: Spending = (paid ? new Bill().add(step).total() : subtotals.get(step.id)) ?? {}
         const notes = joined(
           parallel && w.parallel(parallel.place, parallel.of),
-          detached && w.detached,
+          returnedAfter !== undefined && w.returnedAfter(returnedAfter),
+          detached && (detached === "cycle" ? w.loop : w.detached),
           glimpseOf(step),
         )
         return (
-          <div className={step.kind} data-step={number} aria-current={isCurrent ? "step" : undefined}>
+          <Node kind={step.kind} number={number} isCurrent={isCurrent}>
             <div className="row">
               <span className="line">
                 <span className="note number ordinal">{number}</span>
@@ -116,10 +118,20 @@ export function Waterfall({ run, pins, current }: { run: RunDocument; pins: Pins
                 <Pinned pin={pin} />
               </div>
             )}
-          </div>
+          </Node>
         )
       }}
     </LongList>
+  )
+}
+
+function Node(props: { kind: string; number: number; isCurrent: boolean; children: ReactNode }): ReactNode {
+  const { kind, number, isCurrent, children } = props
+  const ref = useArrival(isCurrent)
+  return (
+    <div ref={ref} tabIndex={isCurrent ? -1 : undefined} className={kind} data-step={number} aria-current={isCurrent ? "step" : undefined}>
+      {children}
+    </div>
   )
 }
 
