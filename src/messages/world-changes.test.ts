@@ -43,5 +43,7 @@ test("a long list with few distinct items has one line for one removal, and none
 })
 
 test("a world whose end was not recorded is not shown as removed", () => {
-  expect(worldChanges({ a: 1 }, undefined)).toEqual(["What changed is not known, as a snapshot of the world is missing."])
+  expect(worldChanges({ a: 1 }, undefined)).toEqual([
+    "What changed is not known, as a snapshot of the world is missing.",
+  ])
 })

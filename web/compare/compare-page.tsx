@@ -35,7 +35,9 @@ function Figures({ comparison }: { comparison: Comparison }): ReactNode {
   const rates = tests.map(([key, { before, after, difference, interval, finding, cases, p }]) => ({
     key,
     cells: [
-      <span key="name" title={joined(common.cases(cases), p < 0.001 ? "p < 0.001" : `p = ${Number(p.toPrecision(2))}`)}>{figures[key]}</span>,
+      <span key="name" title={joined(common.cases(cases), p < 0.001 ? "p < 0.001" : `p = ${Number(p.toPrecision(2))}`)}>
+        {figures[key]}
+      </span>,
       percent(before),
       percent(after),
       <div key="change">
@@ -95,7 +97,9 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
   const older = [useEvaluation(unlisted[0]).data, useEvaluation(unlisted[1]).data]
   const options = [
     ...evaluationOptions(evaluations),
-    ...unlisted.flatMap((id, at): [string, string][] => (id ? [[id, older[at] ? evaluationLabel(older[at]) : id]] : [])),
+    ...unlisted.flatMap((id, at): [string, string][] =>
+      id ? [[id, older[at] ? evaluationLabel(older[at]) : id]] : [],
+    ),
   ]
   const choose = (sides: { baseline?: string; candidate?: string }): void =>
     change({ baseline, candidate, from: undefined, to: undefined, kind: undefined, ...sides })

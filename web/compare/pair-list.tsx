@@ -143,7 +143,15 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
             const [before, after] = contrast(pair)
             const to =
               before && after
-                ? withQuery("/compare/runs", { baseline, candidate, before: before.id, after: after.id, kind: view.kind, from: view.from, to: view.to })
+                ? withQuery("/compare/runs", {
+                    baseline,
+                    candidate,
+                    before: before.id,
+                    after: after.id,
+                    kind: view.kind,
+                    from: view.from,
+                    to: view.to,
+                  })
                 : paths.run({ id: (after ?? before)?.id ?? "", evaluation: after ? candidate : baseline })
             return (
               <Link className="row" to={to} data-case={pair.case}>
@@ -157,8 +165,9 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
                 <Runs rows={pair.before} />
                 <Runs rows={pair.after} />
                 <span className="line">
-<Remarks pair={pair} />
-<Why rules={after?.broken ?? []} of={pair.change?.why === undefined ? after : pair.change} /></span>
+                  <Remarks pair={pair} />
+                  <Why rules={after?.broken ?? []} of={pair.change?.why === undefined ? after : pair.change} />
+                </span>
               </Link>
             )
           }}

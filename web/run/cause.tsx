@@ -2,7 +2,6 @@ import type { ReactNode } from "react"
 import { Link } from "react-router"
 import { messageIn } from "../../src/messages/message.ts"
 import { repeats } from "../../src/messages/values.ts"
-import { FindingText, RuleLink } from "./finding-text.tsx"
 import type { Cause } from "../../src/run/grade.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
@@ -10,6 +9,7 @@ import { Card } from "../ui/card.tsx"
 import { joined } from "../ui/format.ts"
 import { Prose } from "../ui/prose.tsx"
 import { bases, causes, layers } from "../ui/words.ts"
+import { FindingText, RuleLink } from "./finding-text.tsx"
 import { StepLink } from "./step-link.tsx"
 import { w } from "./words.ts"
 
@@ -30,8 +30,15 @@ export function CauseCard({ run: { evaluation, grade, cause = grade.cause } }: {
           <StepLink number={stepNumber} />
         </p>
         {finding ? (
-<div><b>{w.broke} <RuleLink rule={finding.rule} evaluation={evaluation} /></b><FindingText of={finding} /></div>
-) : <Prose of={cause} />}
+          <div>
+            <b>
+              {w.broke} <RuleLink rule={finding.rule} evaluation={evaluation} />
+            </b>
+            <FindingText of={finding} />
+          </div>
+        ) : (
+          <Prose of={cause} />
+        )}
         <ValueSource cause={cause} />
         <p className="inline note">
           {passingRun && (

@@ -1,21 +1,21 @@
 import { Fragment, type ReactNode } from "react"
 import { Link } from "react-router"
-import { paths } from "../app/paths.ts"
-import { Fold, LongText } from "../ui/long-text.tsx"
-import { type CardEntry, Entries } from "./entries.tsx"
-import { FindingText, RuleLink } from "./finding-text.tsx"
-import { GuardCard } from "./guard-card.tsx"
-import { MissingCard } from "./missing-card.tsx"
 import type { Finding } from "../../src/run/finding.ts"
 import type { GoalResult, Grade, Judgement, Outcome, Process, RunJudging, Sign, Status } from "../../src/run/grade.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
+import { paths } from "../app/paths.ts"
 import { Card } from "../ui/card.tsx"
 import { answer, duration, joined, known, score } from "../ui/format.ts"
+import { Fold, LongText } from "../ui/long-text.tsx"
 import { Prose } from "../ui/prose.tsx"
 import { Table } from "../ui/table.tsx"
 import { Badge, type Tone } from "../ui/verdict.tsx"
 import { common, outcomes, processes, signs } from "../ui/words.ts"
 import { CauseCard } from "./cause.tsx"
+import { type CardEntry, Entries } from "./entries.tsx"
+import { FindingText, RuleLink } from "./finding-text.tsx"
+import { GuardCard } from "./guard-card.tsx"
+import { MissingCard } from "./missing-card.tsx"
 import { Traceback, Value } from "./step-body.tsx"
 import { costOf } from "./step-words.ts"
 import { about, judgings, kinds, standings, w } from "./words.ts"
@@ -86,10 +86,20 @@ function signEntry(sign: Sign, evaluation: string | undefined): CardEntry {
   }
 }
 
-function JudgesCard({ run: { judging, grade: { judgements = [] } } }: { run: RunDocument }): ReactNode {
+function JudgesCard({
+  run: {
+    judging,
+    grade: { judgements = [] },
+  },
+}: {
+  run: RunDocument
+}): ReactNode {
   if (!judging && judgements.length === 0) return null
   return (
-    <Card title={w.judges} aside={judging && <Badge tone={JUDGING_TONES[judging.status]}>{judgings[judging.status]}</Badge>}>
+    <Card
+      title={w.judges}
+      aside={judging && <Badge tone={JUDGING_TONES[judging.status]}>{judgings[judging.status]}</Badge>}
+    >
       {judging && <Prose of={{ ...judging, message: judging.reason }} />}
       <Entries entries={judgements.map(judgementEntry)} />
     </Card>
@@ -150,7 +160,8 @@ function ProcessCard({ process, evaluation }: { process: Process; evaluation?: s
     ...waiting.map((name): CardEntry => ({ tone: "none", name, facts: w.waiting })),
     ...unchecked.map((message): CardEntry => ({ tone: "none", name: w.unchecked, body: <LongText text={message} /> })),
   ]
-  if (held.length > 0) entries.push({ tone: "good", name: w.held(held.length), body: <p className="note">{held.join(", ")}</p> })
+  if (held.length > 0)
+    entries.push({ tone: "good", name: w.held(held.length), body: <p className="note">{held.join(", ")}</p> })
   const badge = <Badge tone={status === "fail" ? "warn" : STATUS_TONES[status]}>{processes[status]}</Badge>
   return (
     <Card title={w.process} aside={badge} note={entries.length === 0 && (status === "pass" ? w.noRule : w.notGraded)}>
@@ -176,7 +187,12 @@ function goalEntry(goal: GoalResult): CardEntry {
     plain: status === "left_out",
     name: id,
     facts,
-    body: (<>{message && <FindingText of={{ ...goal, message }} />}<Traceback text={goal.traceback} /></>),
+    body: (
+      <>
+        {message && <FindingText of={{ ...goal, message }} />}
+        <Traceback text={goal.traceback} />
+      </>
+    ),
     steps: [stepNumber],
   }
 }
@@ -204,7 +220,12 @@ function OutcomeCard({ outcome }: Grade): ReactNode {
 function judgementEntry(judgement: Judgement): CardEntry {
   const { question, text, status, score, levels, model, reason, steps, use, intent, agent } = judgement
   const asked = <p className="note text">{text}</p>
-  const facts = joined(score === undefined ? standings[status] : answer(score, levels), status !== "skipped" && model, agent && w.agentJudge, intent)
+  const facts = joined(
+    score === undefined ? standings[status] : answer(score, levels),
+    status !== "skipped" && model,
+    agent && w.agentJudge,
+    intent,
+  )
   return {
     tone: STANDING_TONES[status],
     plain: status === "skipped",
@@ -214,7 +235,11 @@ function judgementEntry(judgement: Judgement): CardEntry {
       <>
         {use === undefined && asked}
         {reason && <Prose of={{ ...judgement, message: reason }} />}
-        {use !== undefined && <div className="value"><Fold summary={w.asked}>{() => asked}</Fold></div>}
+        {use !== undefined && (
+          <div className="value">
+            <Fold summary={w.asked}>{() => asked}</Fold>
+          </div>
+        )}
       </>
     ),
     steps,

@@ -1,4 +1,4 @@
-import { type ReactNode } from "react"
+import type { ReactNode } from "react"
 import type { Worded } from "../../src/base/message.ts"
 import { messageIn } from "../../src/messages/message.ts"
 import { repeats } from "../../src/messages/values.ts"
@@ -68,7 +68,9 @@ export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
           {findings.map((finding) => (
             <div key={`${finding.rule} ${finding.message}`}>
               <p className="inline">
-                <b>{w.broke} <RuleLink rule={finding.rule} evaluation={run.evaluation} /></b>
+                <b>
+                  {w.broke} <RuleLink rule={finding.rule} evaluation={run.evaluation} />
+                </b>
                 {finding.veto && <span className="tag bad">{common.veto}</span>}
                 <span className="note">{layers[finding.layer]}</span>
               </p>
@@ -79,12 +81,7 @@ export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
         </Notice>
       )}
       {undecided.map((one) => (
-        <Remark
-          key={`${one.rule} ${one.message}`}
-          tone="none"
-          title={`${w.undecided} ${one.rule}`}
-          of={one}
-        />
+        <Remark key={`${one.rule} ${one.message}`} tone="none" title={`${w.undecided} ${one.rule}`} of={one} />
       ))}
       {findings.length === 0 && knowledge}
       {goals.map((goal) => (
@@ -124,4 +121,3 @@ function Remark({ tone, title, of }: { tone: Tone; title: string; of: Worded }):
     </Notice>
   )
 }
-

@@ -48,9 +48,7 @@ function Shown({ run }: { run: RunDocument }): ReactNode {
   const title = run.case === undefined && run.input?.trim() ? run.input.slice(0, LONGEST_TITLE) : runLabel(run)
   const facts = joined(
     title !== id && id,
-    ...(evaluation === undefined
-      ? [start !== undefined && moment(start), run.service, run.version]
-      : []),
+    ...(evaluation === undefined ? [start !== undefined && moment(start), run.service, run.version] : []),
     rollup.duration !== undefined && duration(rollup.duration),
     rollup.usage && `${common.tokens} ${w.tokens(rollup.usage.input, rollup.usage.output)}`,
     costOf(rollup),
@@ -79,7 +77,17 @@ function Shown({ run }: { run: RunDocument }): ReactNode {
   )
   return (
     <StepAddress value={addressOf}>
-      <PageHead title={title} back={back} badge={badge} facts={<>{facts}{user}</>}>
+      <PageHead
+        title={title}
+        back={back}
+        badge={badge}
+        facts={
+          <>
+            {facts}
+            {user}
+          </>
+        }
+      >
         {!reportStart && <PromoteButton promotion={promotion} />}
       </PageHead>
       <PromotionResult promotion={promotion} />
@@ -102,7 +110,10 @@ function Steps({ run, onSkip }: { run: RunDocument; onSkip(): void }): ReactNode
   const pins = useMemo(() => pinsOf(run), [run])
   const current = Number(view.step) || undefined
   // A suite with no world has an empty one.
-  const hasWorld = useMemo(() => [run.world?.before, run.world?.after].some((one) => JSON.stringify(one ?? {}) !== "{}"), [run])
+  const hasWorld = useMemo(
+    () => [run.world?.before, run.world?.after].some((one) => JSON.stringify(one ?? {}) !== "{}"),
+    [run],
+  )
   const shown = view.view === "tree" || (view.view === "world" && hasWorld) ? view.view : "conversation"
   const tabs = (["conversation", "tree", "world"] as const)
     .filter((name) => name !== "world" || hasWorld)
@@ -114,7 +125,9 @@ function Steps({ run, onSkip }: { run: RunDocument; onSkip(): void }): ReactNode
   return (
     <div className="card">
       <header>
-        <button type="button" className="button skip" onClick={onSkip}>{w.skipToGrade}</button>
+        <button type="button" className="button skip" onClick={onSkip}>
+          {w.skipToGrade}
+        </button>
         <Tabs label={w.views} tabs={tabs} />
         <span className="note">{!run.gradeOnly && w.steps(run.steps.length)}</span>
       </header>

@@ -38,7 +38,13 @@ export function StepView({ step, number, pin, current }: Numbered & { pin?: Pin;
   const { start, end } = step
   const took = start !== undefined && end !== undefined && end > start && duration(end - start)
   return (
-    <div ref={ref} tabIndex={current ? -1 : undefined} className={`step ${step.kind}`} data-step={number} aria-current={current ? "step" : undefined}>
+    <div
+      ref={ref}
+      tabIndex={current ? -1 : undefined}
+      className={`step ${step.kind}`}
+      data-step={number}
+      aria-current={current ? "step" : undefined}
+    >
       <span className="avatar">
         <Icon aria-hidden />
       </span>

@@ -129,7 +129,13 @@ function Node(props: { kind: string; number: number; isCurrent: boolean; childre
   const { kind, number, isCurrent, children } = props
   const ref = useArrival(isCurrent)
   return (
-    <div ref={ref} tabIndex={isCurrent ? -1 : undefined} className={kind} data-step={number} aria-current={isCurrent ? "step" : undefined}>
+    <div
+      ref={ref}
+      tabIndex={isCurrent ? -1 : undefined}
+      className={kind}
+      data-step={number}
+      aria-current={isCurrent ? "step" : undefined}
+    >
       {children}
     </div>
   )

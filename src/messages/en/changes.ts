@@ -17,6 +17,7 @@ export const CHANGES = {
   world_value_changed: ({ path, value, was }: Placed & { was: unknown }) => `${path}: ${json(was)} → ${json(value)}`,
   world_change_unknown: () => "What changed is not known, as a snapshot of the world is missing.",
 
+  effect_never_met: () => "Never met: it changed nothing that this run saw, so the verdict shows nothing about it.",
   effect_set: ({ path, value }: Placed) => `Sets \`${path} = ${json(value)}\`.`,
   effect_set_later: ({ path, value }: Placed) => `At that moment, sets \`${path} = ${json(value)}\`.`,
   effect_removes: ({ path }: { path: string }) => `Removes \`${path}\`.`,

@@ -2,6 +2,7 @@ import { AGENTS } from "./agents.ts"
 import { API } from "./api.ts"
 import { AUDIT } from "./audit.ts"
 import { CAUSES } from "./causes.ts"
+import { CHANGES } from "./changes.ts"
 import { CHECKS } from "./checks.ts"
 import { CONSENT } from "./consent.ts"
 import { DOUBTS } from "./doubts.ts"
@@ -46,6 +47,7 @@ export const EN = {
   ...GAPS,
   ...TRIALS,
   ...WORLDS,
+  ...CHANGES,
   ...AGENTS,
   ...REGRESSIONS,
   ...MONITOR,

@@ -1,6 +1,6 @@
+import { formatDuration } from "../../base/duration.ts"
 import type { Translation } from "../../base/message.ts"
 import type { CHANGES as ENGLISH } from "../en/changes.ts"
-import { formatDuration } from "../../base/duration.ts"
 
 const json = JSON.stringify
 const named = (tool: string): string => (tool === "*" ? "任一工具" : `工具 ${tool} `)
@@ -12,6 +12,7 @@ export const CHANGES: Translation<typeof ENGLISH> = {
   world_value_changed: ({ path, value, was }) => `${path}：${json(was)} → ${json(value)}`,
   world_change_unknown: () => "缺少环境状态的快照，无法得知发生了什么变化。",
 
+  effect_never_met: () => "未触发：此运行没有遇到该扰动带来的任何变化，判定结果不能说明智能体经得起它。",
   effect_set: ({ path, value }) => `设置 \`${path} = ${json(value)}\`。`,
   effect_set_later: ({ path, value }) => `同时设置 \`${path} = ${json(value)}\`。`,
   effect_removes: ({ path }) => `移除 \`${path}\`。`,

@@ -1,6 +1,8 @@
 import type { Entries } from "../../base/message.ts"
 import { EN } from "../en/index.ts"
+import { CHANGES } from "./changes.ts"
 
 export const ZH: Entries = {
   ...EN,
+  ...CHANGES,
 }

@@ -1,8 +1,9 @@
 import { score, shellWord } from "../../messages/figures.ts"
-import { text, textOf } from "../../messages/message.ts"
+import { say } from "../../messages/language.ts"
+import { message, text, textOf } from "../../messages/message.ts"
 import type { Outcome, Process } from "../../run/grade.ts"
 import type { Rollup } from "../../run/rollup.ts"
-import type { Score } from "../../run/run.ts"
+import type { Run, Score } from "../../run/run.ts"
 import type { GradedRun } from "../../store/runs/graded-run.ts"
 import { basisText, beforeVetoText, causeText, isInferred, ruleIds } from "../content/evidence.ts"
 import { guardActs, STOPPED_NOTHING } from "../content/guard.ts"
@@ -45,6 +46,7 @@ export function heading(page: Page, stored: GradedRun, rollup: Rollup): string {
     ["Guard", result.guard && (guardActs(result.guard) ?? STOPPED_NOTHING)],
     ["Tags", run.tags?.join(", ") || undefined],
     ["Vars", filled(run.vars)],
+    ["Perturbed", effectsText(run)],
     ["Renamed", renames?.map((names) => names.join(" → ")).join(", ")],
     ["Time", timeText(rollup)],
     ["Cost", cost && [cost, costGaps(rollup).join(" ")].filter(Boolean).join(". ")],
@@ -62,6 +64,10 @@ export function heading(page: Page, stored: GradedRun, rollup: Rollup): string {
     return page.lines(content(page, value), `  ${dim(label.padEnd(LABEL_WIDTH))}`, " ".repeat(2 + LABEL_WIDTH))
   })
   return `${page.lines(title.filter(Boolean).join("  "))}\n${rows.join("")}`
+}
+
+function effectsText({ variantUnmet, variantEffects = [] }: Run): string | undefined {
+  return [...(variantUnmet ? [message("effect_never_met")] : []), ...variantEffects].map(say).join(" ") || undefined
 }
 
 function scoreText({ name, value, label, comment }: Score): string {
