@@ -3,14 +3,16 @@ import { distance } from "fastest-levenshtein"
 /** Shorter than this, the mark would take more room than the text that it stands for. */
 const LEAST_CUT = 30
 
+const moreCharacters = (missing: number): string => plural(missing, "more character")
+
 /** The start of a long text, with a mark that says how much is missing. */
-export function shorten(text: string, limit: number): string {
+export function shorten(text: string, limit: number, more = moreCharacters): string {
   if (text.length <= limit + LEAST_CUT) return text
   const splitsPair = (text.codePointAt(limit - 1) ?? 0) > 0xffff
   const end = splitsPair ? limit - 1 : limit
   let missing = 0
   for (const _ of text.slice(end)) missing++
-  return `${text.slice(0, end)}… [${plural(missing, "more character")}]`
+  return `${text.slice(0, end)}… [${more(missing)}]`
 }
 
 /** The choice that `word` is most likely a slip for, if any is near enough. */

@@ -4,6 +4,7 @@ import { InputError } from "../base/errors.ts"
 import { loadPrices } from "../config/price-file.ts"
 import type { JudgeFlags } from "../evaluation/judges.ts"
 import type { GateOptions } from "../grade/evaluation.ts"
+import { bilingual } from "../messages/language.ts"
 import { maskedReports } from "../report/masked.ts"
 import type { Report } from "../report/report.ts"
 import { isPostgres } from "../store/location.ts"
@@ -31,6 +32,26 @@ import {
 } from "./options.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 import { withLazyStore } from "./store.ts"
+
+const w = bilingual({
+  needsPostgres: [
+    "--distributed needs a store that it shares with the workers. Give --store a postgres:// URL.",
+    "--distributed 需要与工作进程共用一个存储，请给 --store 一个 postgres:// 地址。",
+  ],
+  workerWait: ["--worker-wait is for --distributed.", "--worker-wait 只能与 --distributed 一起使用。"],
+  finished: [
+    (done: number, total: number) => `Finished ${done} of ${total} trials`,
+    (done, total) => `已完成 ${done}/${total} 个试次`,
+  ],
+  interrupted: [
+    "No further trial starts. Waiting for those that are running; interrupt again to leave them.",
+    "不再开始新的试次，正在等待运行中的试次结束；再中断一次可直接退出。",
+  ],
+  oneSuite: [
+    "Name the one suite whose goals and policy --regrade applies.",
+    "请指定一个测试集，--regrade 会用它的目标和策略重新评分。",
+  ],
+})
 
 const OF_A_RUN = [
   "agent",
@@ -94,14 +115,13 @@ export function declare(command: Command): void {
 
 async function evalCommand(paths: string[], options: Options): Promise<void> {
   const { agent, case: cases, tag, baseline, failed, resume, perturb, retest, label } = options
-  if (options.distributed && !isPostgres(options.store))
-    throw new InputError("--distributed needs a store that it shares with the workers. Give --store a postgres:// URL.")
-  if (options.workerWait && !options.distributed) throw new InputError("--worker-wait is for --distributed.")
+  if (options.distributed && !isPostgres(options.store)) throw new InputError(w.needsPostgres)
+  if (options.workerWait && !options.distributed) throw new InputError(w.workerWait)
   const job: Omit<EvalJob, "store" | "openJudge"> = {
     ...{ agent, case: cases, tag, baseline, failed, resume, perturb, retest, label },
     gate: gateOptionsOf(options),
     prices: options.prices === undefined ? undefined : await loadPrices(options.prices),
-    listener: { note: printNote, progress: (done, total) => showProgress(() => `Finished ${done} of ${total} trials`) },
+    listener: { note: printNote, progress: (done, total) => showProgress(() => w.finished(done, total)) },
   }
   const jobIn = (store: Store): EvalJob => ({
     ...job,
@@ -116,7 +136,7 @@ async function evalCommand(paths: string[], options: Options): Promise<void> {
         if (!options.distributed) return runSuites(suites, evalJob)
         const dispatcher = await openDispatcher(options)
         void signalled().then(() => {
-          printNote("No further trial starts. Waiting for those that are running; interrupt again to leave them.")
+          printNote(w.interrupted)
           dispatcher.interrupt()
         })
         return runSuites(suites, { ...evalJob, remoteRunner: (suite, name) => dispatcher.runner(suite, name) }).finally(
@@ -130,8 +150,7 @@ async function evalCommand(paths: string[], options: Options): Promise<void> {
         paths.length > 0 ? await findSuites(paths) : [earlier.suite ?? []].flat(),
         options,
       )
-      if (!suite || others.length > 0)
-        throw new InputError("Name the one suite whose goals and policy --regrade applies.")
+      if (!suite || others.length > 0) throw new InputError(w.oneSuite)
       suite.settings.guard = earlier.guarded
       return regrade(earlier, suite, jobIn(store))
     })

@@ -6,9 +6,12 @@ import type { JudgeFlags } from "../evaluation/judges.ts"
 import { parseFieldMap } from "../formats/field-map.ts"
 import type { GateOptions } from "../grade/evaluation.ts"
 import { recordedJob } from "../library/inputs.ts"
+import { count } from "../messages/figures.ts"
+import { bilingual } from "../messages/language.ts"
+import { aside } from "../report/content/punctuation.ts"
 import { maskedReports } from "../report/masked.ts"
 import { EXIT, exitCodeOf } from "./exit.ts"
-import { clearProgress, PROBLEMS_PRINTED, printError, printWarning, showProgress } from "./messages.ts"
+import { clearProgress, PROBLEMS_PRINTED, printError, printProblem, printWarning, showProgress } from "./messages.ts"
 import {
   collect,
   gateOptionsOf,
@@ -21,6 +24,16 @@ import {
 } from "./options.ts"
 import { checkOutputs, type OutputOptions, writeReports } from "./output.ts"
 import { withStore } from "./store.ts"
+
+const w = bilingual({
+  nameFiles: ["Name the transcripts to grade: nofluke grade FILE...", "请指定要评分的对话记录：nofluke grade 文件..."],
+  graded: [(n: number) => `Graded ${plural(n, "run")}`, (n) => `已评分 ${count(n)} 次运行`],
+  moreUnreadable: [
+    (n: number) => `${plural(n, "more record")} could not be read. --all names each.`,
+    (n) => `另有 ${count(n)} 条记录无法读取，用 --all 可逐条列出。`,
+  ],
+  noRun: ["There is no run to grade.", "没有可评分的运行。"],
+})
 
 interface Options extends OutputOptions, ReadingOptions, GateOptions, JudgeFlags {
   ask?: string[]
@@ -55,15 +68,14 @@ export function declare(command: Command): void {
 }
 
 async function grade(files: string[], options: Options): Promise<void> {
-  if (files.length === 0 && process.stdin.isTTY)
-    throw new InputError("Name the transcripts to grade: nofluke grade FILE...")
+  if (files.length === 0 && process.stdin.isTTY) throw new InputError(w.nameFiles)
   const paths = files.length > 0 ? files : ["-"]
   checkOutputs(options, [...paths, options.policy, options.outcomes, options.goals, options.prices, options.baseline])
   const gate = gateOptionsOf(options)
   const map = options.map && parseFieldMap(options.map)
   let [runs, problems, warnings, share] = [0, 0, 0, ""]
   const onBytes = (read: number, total: number | undefined): void => {
-    if (total) share = ` (${Math.floor((100 * read) / total)}%)`
+    if (total) share = aside(`${Math.floor((100 * read) / total)}%`)
   }
   const job = await recordedJob(paths, { ...options, map, gate, onBytes })
 
@@ -71,10 +83,10 @@ async function grade(files: string[], options: Options): Promise<void> {
     const report = await gradeRecorded(job, store, {
       run() {
         runs++
-        showProgress(() => `Graded ${plural(runs, "run")}${share}`)
+        showProgress(() => w.graded(runs) + share)
       },
-      problem({ where, message }) {
-        if (++problems <= PROBLEMS_PRINTED || options.all) printError(`${where}  ${message}`)
+      problem(problem) {
+        if (++problems <= PROBLEMS_PRINTED || options.all) printProblem(problem)
       },
       warning(warning) {
         warnings++
@@ -85,10 +97,10 @@ async function grade(files: string[], options: Options): Promise<void> {
     const masked = await maskedReports(report ? [report] : [])
     masked[0]?.evaluation.conclusion.warningDetails.slice(warnings).forEach(printWarning)
     if (problems > PROBLEMS_PRINTED && !options.all) {
-      printError(`${plural(problems - PROBLEMS_PRINTED, "more record")} could not be read. --all names each.`)
+      printError(w.moreUnreadable(problems - PROBLEMS_PRINTED))
     }
     if (report) await writeReports(masked, options)
-    else if (problems === 0) printError("There is no run to grade.")
+    else if (problems === 0) printError(w.noRun)
     process.exitCode = !report || problems > 0 ? EXIT.badInput : exitCodeOf([report], options.gate)
   })
 }

@@ -1,7 +1,9 @@
 import { groupBy } from "../base/collections.ts"
+import { InputError } from "../base/errors.ts"
 import type { Message, Worded } from "../base/message.ts"
 import type { Problem } from "../grade/evaluation.ts"
 import { onWarning, warningLine } from "../judge/warn.ts"
+import { errorMessage } from "../messages/errors.ts"
 import { gapKey } from "../messages/gap.ts"
 import { bilingual, chooseLanguage, type Language, say } from "../messages/language.ts"
 import { maskText } from "../redaction/secrets.ts"
@@ -14,6 +16,7 @@ const w = bilingual({
   warning: ["warning: ", "警告："],
   moreErrors: [(more: number) => `And ${more} more.`, (more) => `另有 ${more} 处。`],
   whose: [(owners: string[]) => `${owners.join(", ")}: `, (owners) => `${owners.join("、")}：`],
+  unexpected: ["nofluke failed unexpectedly.", "nofluke 意外出错。"],
   noMoreWarnings: ["Further warnings of this minute are not shown.", "这一分钟内的其余警告不再显示。"],
 })
 
@@ -40,11 +43,22 @@ export function printError(message: string): void {
   printNote(w.error + message.replaceAll("\n", `\n${w.underError}`))
 }
 
+/** What a command threw. */
+export function printFailure(error: unknown): void {
+  printError(
+    error instanceof InputError ? say(errorMessage(error)) : `${w.unexpected}\n${(error as Error)?.stack ?? error}`,
+  )
+}
+
+export function printProblem(problem: Problem): void {
+  printError(`${problem.where}  ${say(problem)}`)
+}
+
 export const PROBLEMS_PRINTED = 50
 
 export function printProblems(problems: readonly Problem[], all = false): void {
   const shown = all ? problems : problems.slice(0, PROBLEMS_PRINTED)
-  for (const { where, message } of shown) printError(`${where}  ${message}`)
+  shown.forEach(printProblem)
   if (shown.length < problems.length) printError(w.moreErrors(problems.length - shown.length))
 }
 

@@ -1,11 +1,26 @@
 import { resolve } from "node:path"
 import { InputError } from "../base/errors.ts"
+import { bilingual } from "../messages/language.ts"
 import { maskText, Secrets } from "../redaction/secrets.ts"
 import { printable } from "../report/printable.ts"
 import type { MaskedReport, Report, TerminalOptions } from "../report/report.ts"
 import { save } from "../report/save.ts"
 import { printNote } from "./messages.ts"
 import type { StoreOptions } from "./store.ts"
+
+const w = bilingual({
+  isInput: ["is also an input", "它同时也是输入文件"],
+  takenBy: [(flag: string) => `is taken by --${flag}`, (flag) => `它已被 --${flag} 占用`],
+  needsFile: [
+    (flag: string) => `--${flag} needs a file to write, or - for standard output.`,
+    (flag) => `--${flag} 需要一个文件名，或用 - 表示标准输出。`,
+  ],
+  clash: [
+    (flag: string, path: string, why: string) =>
+      `--${flag} would write to ${path === "-" ? "standard output" : path}, which ${why}.`,
+    (flag, path, why) => `--${flag} 要写入${path === "-" ? "标准输出" : ` ${path}`}，但${why}。`,
+  ],
+})
 
 export interface OutputOptions extends StoreOptions {
   all?: boolean
@@ -35,15 +50,14 @@ export function fileReports(options: OutputOptions): [kind: keyof typeof FILE_RE
 
 /** Refuses, before any work, reports that would overwrite an input or each other. */
 export function checkOutputs(options: OutputOptions, inputs: readonly (string | undefined)[]): void {
-  const taken = new Map(inputs.flatMap((path) => (path && path !== "-" ? [[resolve(path), "is also an input"]] : [])))
-  if (options.json) taken.set("-", "is taken by --json")
+  const taken = new Map(inputs.flatMap((path) => (path && path !== "-" ? [[resolve(path), w.isInput]] : [])))
+  if (options.json) taken.set("-", w.takenBy("json"))
   for (const [kind, path] of fileReports(options)) {
-    if (path.startsWith("--")) throw new InputError(`--${kind} needs a file to write, or - for standard output.`)
+    if (path.startsWith("--")) throw new InputError(w.needsFile(kind))
     const key = path === "-" ? path : resolve(path)
     const clash = taken.get(key)
-    if (clash)
-      throw new InputError(`--${kind} would write to ${path === "-" ? "standard output" : path}, which ${clash}.`)
-    taken.set(key, `is taken by --${kind}`)
+    if (clash) throw new InputError(w.clash(kind, path, clash))
+    taken.set(key, w.takenBy(kind))
   }
 }
 

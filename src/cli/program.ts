@@ -1,6 +1,5 @@
 import { Command, CommanderError, InvalidArgumentError } from "commander"
 import manifest from "../../package.json" with { type: "json" }
-import { InputError } from "../base/errors.ts"
 import type { Language } from "../messages/language.ts"
 import { languageNamed, localeLanguage } from "../messages/locale.ts"
 import { EXIT } from "./exit.ts"
@@ -97,10 +96,9 @@ export async function runCommand(args: readonly string[]): Promise<void> {
     process.exitCode = helped ? EXIT.passed : EXIT.badInput
     if (helped || (error instanceof CommanderError && error.code === "commander.help")) return
     await begin()
-    const { printError, printNote } = await import("./messages.ts")
+    const { printFailure, printNote } = await import("./messages.ts")
     if (error instanceof CommanderError) printNote(error.message)
-    else if (error instanceof InputError) printError(error.message)
-    else printError(`nofluke failed unexpectedly.\n${(error as Error)?.stack ?? error}`)
+    else printFailure(error)
   }
 }
 

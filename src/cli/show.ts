@@ -6,10 +6,12 @@ import { evaluationWithMode, modeOf } from "../evaluation/named-mode.ts"
 import { corrected, reportOf } from "../evaluation/recorder.ts"
 import type { Evaluation, Mode } from "../grade/evaluation.ts"
 import { actsIn } from "../grade/guard-counts.ts"
+import { bilingual } from "../messages/language.ts"
 import { servedStops } from "../monitor/measures/guard.ts"
 import { servedModes } from "../monitor/measures/modes.ts"
 import { Secrets } from "../redaction/secrets.ts"
-import { MODES_SHOWN, MODES_TITLE } from "../report/content/modes.ts"
+import { MODES_SHOWN, modeWords } from "../report/content/modes.ts"
+import { sentences } from "../report/content/punctuation.ts"
 import { historyLines } from "../report/history.ts"
 import { modeDocument } from "../report/json.ts"
 import { maskedReports, maskedRun, storedRun } from "../report/masked.ts"
@@ -36,12 +38,57 @@ import {
 } from "./output.ts"
 import { withStore } from "./store.ts"
 
+const w = bilingual({
+  noEvaluation: [
+    "The store holds no evaluation. `nofluke grade FILE` makes one.",
+    "存储中还没有评测。运行 `nofluke grade 文件` 可以生成一次。",
+  ],
+  modeNeedsEvaluation: [
+    (id: string) => `--mode needs an evaluation, and none has the id "${id}". \`nofluke show\` lists them.`,
+    (id) => `--mode 需要指定一次评测，但没有 ID 为“${id}”的评测。\`nofluke show\` 可以列出所有评测。`,
+  ],
+  needsEvaluation: [
+    (flag: string) => `--${flag} needs the id of an evaluation.`,
+    (flag) => `--${flag} 需要一次评测的 ID。`,
+  ],
+  evaluation: [(id: string) => `the evaluation ${id}`, (id) => `评测 ${id}`],
+  noSuchId: [
+    (place: string, id?: string) =>
+      `Nothing in ${place} has the id "${id}". \`nofluke show\` lists the evaluations and served runs.`,
+    (place, id) => `${place} 中找不到 ID“${id}”。\`nofluke show\` 可以列出评测和生产环境的运行。`,
+  ],
+  elsewhere: ["If it is of another project, name that with --project.", "如果它属于别的项目，请用 --project 指定。"],
+  notForMode: [
+    (flag: string) => `--${flag} is for a whole evaluation. Give it without a mode.`,
+    (flag) => `--${flag} 针对的是整次评测，请不要同时指定失败模式。`,
+  ],
+  noSuchMode: [
+    (id: string) =>
+      `The store holds no evaluation, and no served run has a failure mode with the id "${id}". \`nofluke show\` lists their modes.`,
+    (id) => `存储中没有评测，生产环境的运行中也没有 ID 为“${id}”的失败模式。\`nofluke show\` 可以列出它们的失败模式。`,
+  ],
+  unfinished: [
+    (id: string) => `The evaluation ${id} is still running, or was interrupted.`,
+    (id) => `评测 ${id} 仍在运行，或已被中断。`,
+  ],
+  served: ["Served runs:\n", "生产环境的运行：\n"],
+  servedOfMode: ["Served runs of this mode:\n", "生产环境中属于此失败模式的运行：\n"],
+  inAllServed: [
+    (title: string) => `\n${title}, in all served runs:\n`,
+    (title) => `\n${title}（生产环境的全部运行）：\n`,
+  ],
+  guard: ["The guard", "护栏"],
+  olderRuns: ["There are older served runs.", "生产环境还有更早的运行。"],
+  apiLists: ["GET /api/runs lists them.", "可用 GET /api/runs 列出。"],
+  allListsSome: ["--all lists up to 1,000.", "用 --all 最多可列出 1,000 次。"],
+  olderEvaluations: ["There are older evaluations. --all lists them.", "还有更早的评测，用 --all 可全部列出。"],
+})
+
 interface Options extends OutputOptions {
   evaluation?: string
   mode?: string
 }
 
-const NO_EVALUATION = "The store holds no evaluation. `nofluke grade FILE` makes one."
 const EVALUATIONS_LISTED = 20
 const RUNS_LISTED = { usually: 20, all: 1000 }
 
@@ -62,17 +109,14 @@ async function show(id: string | undefined, options: Options): Promise<void> {
     const wanted = id ?? options.evaluation
     const evaluation = wanted === undefined ? undefined : await store.getEvaluation(wanted)
     if (options.mode !== undefined) {
-      if (!evaluation && wanted !== undefined)
-        throw new InputError(
-          `--mode needs an evaluation, and none has the id "${wanted}". \`nofluke show\` lists them.`,
-        )
+      if (!evaluation && wanted !== undefined) throw new InputError(w.modeNeedsEvaluation(wanted))
       return await showMode(store, evaluation, options.mode, options)
     }
     if (evaluation) return await showEvaluation(store, evaluation, options)
     const [report] = fileReports(options)
     if (wanted === undefined && !report) return void (await list(store, options))
     const run = id === undefined ? undefined : await storedRun(store, id, options.evaluation)
-    if (report && (run || wanted === undefined)) throw new InputError(`--${report[0]} needs the id of an evaluation.`)
+    if (report && (run || wanted === undefined)) throw new InputError(w.needsEvaluation(report[0]))
     if (run) {
       const shown = await maskedRun(store, run)
       return options.json ? printJson(runDocument(shown)) : printAsItIs([runTree(shown, terminalOptions(options))])
@@ -81,13 +125,9 @@ async function show(id: string | undefined, options: Options): Promise<void> {
     const owner = id === undefined ? undefined : await evaluationWithMode(store, id, options.evaluation)
     if (id !== undefined && owner) return await showMode(store, owner, id, options)
     if (id !== undefined && !options.evaluation && !report && (await listServedOfMode(store, id, options))) return
-    const place =
-      id !== undefined && options.evaluation ? `the evaluation ${options.evaluation}` : placeName(options.store)
+    const place = id !== undefined && options.evaluation ? w.evaluation(options.evaluation) : placeName(options.store)
     const hasProjects = options.project !== undefined || (await store.projects.list()).length > 1
-    const elsewhere = hasProjects ? " If it is of another project, name that with --project." : ""
-    throw new InputError(
-      `Nothing in ${place} has the id "${wanted}". \`nofluke show\` lists the evaluations and served runs.${elsewhere}`,
-    )
+    throw new InputError(sentences(w.noSuchId(place, wanted), hasProjects && w.elsewhere))
   })
 }
 
@@ -103,14 +143,11 @@ async function showEvaluation(store: Store, evaluation: Evaluation, options: Opt
 /** Without `named`, the mode is of the newest evaluation that has it, and a rank is of the newest of all. */
 async function showMode(store: Store, named: Evaluation | undefined, wanted: string, options: Options): Promise<void> {
   const [file] = fileReports(options)
-  if (file) throw new InputError(`--${file[0]} is for a whole evaluation. Give it without a mode.`)
+  if (file) throw new InputError(w.notForMode(file[0]))
   const owner = named ?? (await evaluationWithMode(store, wanted))
   if (!owner && (await listServedOfMode(store, wanted, options))) return
   const evaluation = owner ?? (await store.listEvaluations(1))[0]
-  if (!evaluation)
-    throw new InputError(
-      `The store holds no evaluation, and no served run has a failure mode with the id "${wanted}". \`nofluke show\` lists their modes.`,
-    )
+  if (!evaluation) throw new InputError(w.noSuchMode(wanted))
   const { mode: stored, rank } = await modeOf(store, evaluation, wanted)
   for (const { evaluation: shown, unmasked } of await reportsOf(store, evaluation)) {
     const mode = shown.conclusion.summary.modes?.[rank - 1] as Mode
@@ -127,18 +164,18 @@ async function showMode(store: Store, named: Evaluation | undefined, wanted: str
 async function listServedOfMode(store: Store, mode: string, { all, json }: Options): Promise<boolean> {
   const { runs, next } = await store.listRuns({ mode }, all ? RUNS_LISTED.all : RUNS_LISTED.usually)
   if (runs.length === 0) return false
-  await (json ? printJson({ runs }) : print(["Served runs of this mode:\n", ...runs.map(servedRunLine)]))
+  await (json ? printJson({ runs }) : print([w.servedOfMode, ...runs.map(servedRunLine)]))
   if (next) warnOfOlderRuns(all)
   return true
 }
 
 function warnOfOlderRuns(all?: boolean): void {
-  printWarning(`There are older served runs. ${all ? "GET /api/runs lists them." : "--all lists up to 1,000."}`)
+  printWarning(sentences(w.olderRuns, all ? w.apiLists : w.allListsSome))
 }
 
 async function reportsOf(store: Store, evaluation: Evaluation): Promise<MaskedReport[]> {
   const { conclusion } = evaluation
-  if (!conclusion) throw new InputError(`The evaluation ${evaluation.id} is still running, or was interrupted.`)
+  if (!conclusion) throw new InputError(w.unfinished(evaluation.id))
   // Labels usually come after the evaluation that they measure.
   const summary = await corrected(conclusion.summary, evaluation.id, store)
   const report = reportOf(store, { ...evaluation, conclusion: { ...conclusion, summary } })
@@ -164,13 +201,12 @@ async function list(store: Store, { all, json }: Options, suite?: string): Promi
   if (json) await printJson({ evaluations: rows, runs: served.runs, modes: ofServed?.modes, guard })
   else {
     await print(historyLines(rows, all))
-    if (served.runs.length > 0)
-      await print([rows.length > 0 ? "\n" : "", "Served runs:\n", ...served.runs.map(servedRunLine)])
-    if (ofServed?.modes.length) await print([`\n${MODES_TITLE}, in all served runs:\n`, ...servedModeLines(ofServed)])
-    if (guard) await print(["\nThe guard, in all served runs:\n", ...servedStopLines(guard)])
+    if (served.runs.length > 0) await print([rows.length > 0 ? "\n" : "", w.served, ...served.runs.map(servedRunLine)])
+    if (ofServed?.modes.length) await print([w.inAllServed(modeWords.title), ...servedModeLines(ofServed)])
+    if (guard) await print([w.inAllServed(w.guard), ...servedStopLines(guard)])
   }
-  if (more) printWarning("There are older evaluations. --all lists them.")
+  if (more) printWarning(w.olderEvaluations)
   if (served.next) warnOfOlderRuns(all)
-  if (rows.length + served.runs.length === 0) printWarning(NO_EVALUATION)
+  if (rows.length + served.runs.length === 0) printWarning(w.noEvaluation)
   return true
 }

@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from "node:async_hooks"
 import type { Message } from "../base/message.ts"
-import { text } from "../messages/message.ts"
+import { say } from "../messages/language.ts"
 import { maskText } from "../redaction/secrets.ts"
 
 type Listener = (warning: Message) => void
@@ -37,5 +37,5 @@ export function withWarningsTo<Result>(listener: Listener, work: () => Result): 
 
 /** An endpoint's text may hold a key, and may not steer the terminal. */
 export function warningLine(warning: Message): string {
-  return maskText(text(warning)).replace(/\p{Cc}+/gu, " ")
+  return maskText(say(warning)).replace(/\p{Cc}+/gu, " ")
 }

@@ -18,6 +18,17 @@ export async function chooseLanguage(next: Language): Promise<void> {
   chosen = next
 }
 
+/** For what programs read, where it shares its words with a report. `work` may not wait for anything. */
+export function inEnglish<Result>(work: () => Result): Result {
+  const before = [chosen, entries] as const
+  ;[chosen, entries] = ["en", EN]
+  try {
+    return work()
+  } finally {
+    ;[chosen, entries] = before
+  }
+}
+
 /** A message in the chosen language. Where the catalogue cannot word it, its stored text is shown. */
 export function say(one: Message | Worded): string {
   return textIn(entries, one)

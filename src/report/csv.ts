@@ -1,9 +1,11 @@
 import { stringify } from "csv-stringify/sync"
 import { shorten } from "../base/wording.ts"
 import { modeName } from "../grade/causes/modes.ts"
+import { inEnglish } from "../messages/language.ts"
 import { text, textOf } from "../messages/message.ts"
 import type { RunResult } from "../run/grade.ts"
-import { evidenceLine, findingsOf, goalLine, ruleIds, signLine } from "./content/evidence.ts"
+import { findingAndCall, findingsOf, goalTitle, ruleIds, signLine } from "./content/evidence.ts"
+import { titled } from "./content/punctuation.ts"
 import { inChunks } from "./in-chunks.ts"
 import { printable } from "./printable.ts"
 import type { Report } from "./report.ts"
@@ -27,7 +29,10 @@ const COLUMNS: Record<string, (result: RunResult, evaluation: Report["evaluation
   applied_rules: ({ process }) => Object.keys(process.applied).join(", "),
   broken_rules: ({ process }) => ruleIds(process.findings).join(", "),
   undecided_rules: ({ process }) => ruleIds(process.undecided).join(", "),
-  findings: (result) => findingsOf(result).map(evidenceLine).join("\n"),
+  findings: (result) =>
+    findingsOf(result)
+      .map((one) => `${findingAndCall(one)}: ${text(one)}`)
+      .join("\n"),
   cause: ({ cause }) => cause?.kind,
   cause_layer: ({ cause }) => cause?.layer,
   cause_step: ({ cause }) => cause?.stepNumber,
@@ -38,7 +43,8 @@ const COLUMNS: Record<string, (result: RunResult, evaluation: Report["evaluation
   agent: ({ agent }, evaluation) => agent ?? evaluation.agent,
   variant: ({ variant }) => variant,
   tags: ({ tags }) => tags?.join(", "),
-  goals: ({ outcome }) => outcome.goals?.map(goalLine).join("\n"),
+  goals: ({ outcome }) =>
+    outcome.goals?.map((goal) => titled(goalTitle(goal), goal.message && textOf(goal, goal.message))).join("\n"),
   score_before_veto: ({ outcome }) => outcome.beforeVeto?.score,
   cost_usd: ({ cost }) => cost,
   duration_ms: ({ duration }) => duration,
@@ -51,12 +57,12 @@ const COLUMNS: Record<string, (result: RunResult, evaluation: Report["evaluation
   signs: ({ signs }) => signs?.map(signLine).join("\n"),
 }
 
-/** A row for each run. */
+/** A row for each run. Programs read it, so it is in English and has each finding whole. */
 export async function* csvReport(...reports: Report[]): AsyncGenerator<string> {
   const readers = Object.values(COLUMNS)
   yield BOM + csvRow(Object.keys(COLUMNS))
   for (const { evaluation, results } of reports) {
-    yield* inChunks(results(), (result) => csvRow(readers.map((read) => read(result, evaluation))))
+    yield* inChunks(results(), (result) => csvRow(inEnglish(() => readers.map((read) => read(result, evaluation)))))
   }
 }
 

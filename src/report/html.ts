@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto"
+import { language } from "../messages/language.ts"
 import { answersOf, type Packing } from "./html/answers.ts"
 import { inChunks } from "./in-chunks.ts"
 import { appFile, contentPolicy, pageStart } from "./pages/app-files.ts"
@@ -50,8 +51,10 @@ export async function* htmlReport(reports: Report[], options: HtmlOptions): Asyn
     [
       `<meta http-equiv="content-security-policy" content="${policy}">`,
       `<meta name="nofluke-start" content="${attribute(startOf(reports, options))}">`,
+      `<meta name="nofluke-language" content="${language()}">`,
       style.element,
     ].join("\n"),
+    language(),
   )
   yield* inChunks(
     answersOf(reports, options),

@@ -3,7 +3,8 @@ import { pairKey } from "../grade/compare/ledger.ts"
 import type { Conclusion } from "../grade/evaluation.ts"
 import { type Fault, hadRules, hasFault, isAtFault } from "../grade/faults.ts"
 import { forbiddenFaults, hasUndecidedRule } from "../grade/gate.ts"
-import { text } from "../messages/message.ts"
+import { count } from "../messages/figures.ts"
+import { bilingual, inEnglish, say } from "../messages/language.ts"
 import type { RunResult } from "../run/grade.ts"
 import {
   type Asked,
@@ -15,19 +16,25 @@ import {
   tagsOf,
   tracebacksOf,
 } from "./content/evidence.ts"
-import {
-  changeFigures,
-  MODE_CHANGES,
-  MODE_CHANGES_TITLE,
-  MODES_TITLE,
-  modeMarks,
-  modeSize,
-  modeText,
-} from "./content/modes.ts"
-import { caseAndTrial, VERDICTS } from "./content/words.ts"
+import { changeFigures, modeMarks, modeSize, modeText, modeWords } from "./content/modes.ts"
+import { aside, asides, nameList, titled } from "./content/punctuation.ts"
+import { caseAndTrial, terms, VERDICTS } from "./content/words.ts"
 import { inChunks } from "./in-chunks.ts"
 import { printable, printableLine } from "./printable.ts"
 import type { Report } from "./report.ts"
+
+const w = bilingual({
+  broke: [(rules: string) => `broke ${rules}`, (rules) => `违反了 ${rules}`],
+  undecided: [(rules: string) => `could not decide ${rules}`, (rules) => `无法判定 ${rules}`],
+  ungraded: ["no outcome and no rule to grade by", "既没有结果，也没有可用来评分的规则"],
+  allowed: [(verdict: string) => `${verdict} that the gate allows`, (verdict) => `${verdict}（门禁允许）`],
+  readFrom: [(origin: string) => `Read from ${origin}`, (origin) => `读取自 ${origin}`],
+  mode: [(id: string) => `Failure mode ${id}`, (id) => `失败模式 ${id}`],
+  moreUnreadable: [
+    (n: number) => `${plural(n, "more record")} could not be read.`,
+    (n) => `另有 ${count(n)} 条记录无法读取。`,
+  ],
+})
 
 interface TestCase {
   name: string
@@ -147,26 +154,26 @@ async function* testSuite(report: Report, totals: Totals, extras: TestCase[]): A
   for (const extra of extras) yield element(extra, name)
   const modes = modeLines(conclusion)
   if (modes.length > 0) yield `    <system-out>${xml(modes.map(printableLine).join("\n"))}</system-out>\n`
-  if (warnings.length > 0) yield `    <system-err>${xml(warnings.map(text).join("\n"))}</system-err>\n`
+  if (warnings.length > 0) yield `    <system-err>${xml(warnings.map(say).join("\n"))}</system-err>\n`
   yield "  </testsuite>\n"
 }
 
 function modeLines({ summary, comparison }: Conclusion): string[] {
   const modes = (summary.modes ?? []).map(
-    (mode, index) =>
-      `${index + 1}. ${modeText(mode)} (${[modeSize(mode, summary), ...modeMarks(mode), mode.id].join("; ")})`,
+    (mode, index) => `${index + 1}. ${modeText(mode)}${aside(modeSize(mode, summary), ...modeMarks(mode), mode.id)}`,
   )
   const changes = (comparison?.modes ?? []).map(
-    (one) => `${MODE_CHANGES[one.change].word}: ${modeText(one)} (${changeFigures(one)}; ${one.id})`,
+    (one) => titled(modeWords[one.change], modeText(one)) + aside(changeFigures(one), one.id),
   )
   return [
-    ...(modes.length > 0 ? [MODES_TITLE, ...modes] : []),
-    ...(changes.length > 0 ? [MODE_CHANGES_TITLE, ...changes] : []),
+    ...(modes.length > 0 ? [modeWords.title, ...modes] : []),
+    ...(changes.length > 0 ? [modeWords.changesTitle, ...changes] : []),
   ]
 }
 
 function testCase(result: RunResult, kind: JunitKind | undefined, asked: Asked): TestCase {
-  const label = caseAndTrial(result)
+  // CI servers follow a test from build to build by its name.
+  const label = inEnglish(() => caseAndTrial(result))
   const name = label === "" ? result.id : `${label} (${result.id})`
   const { duration } = result
   if (!kind) return { name, duration, output: result.signs?.map(signLine).join("\n") }
@@ -174,15 +181,15 @@ function testCase(result: RunResult, kind: JunitKind | undefined, asked: Asked):
   const notes = outcomeNotes(result, asked)
   const [broken, undecided] = [ruleIds(result.process.findings), ruleIds(result.process.undecided)]
   const why = [
-    broken.length > 0 && `broke ${broken.join(", ")}`,
-    kind === "skipped" && ungraded && "no outcome and no rule to grade by",
+    broken.length > 0 && w.broke(nameList(broken)),
+    kind === "skipped" && ungraded && w.ungraded,
     notes[0]?.split("\n")[0],
-    undecided.length > 0 && `could not decide ${undecided.join(", ")}`,
+    undecided.length > 0 && w.undecided(nameList(undecided)),
   ].find(Boolean)
-  const allowed = kind === "skipped" && !ungraded ? " that the gate allows" : ""
-  const message = VERDICTS[result.verdict].one + allowed + (why ? `: ${why}` : "")
-  const origin = result.origin === undefined ? [] : [`Read from ${result.origin}`]
-  const mode = result.cause?.mode === undefined ? [] : [`Failure mode ${result.cause.mode}`]
+  const verdict = VERDICTS[result.verdict].one
+  const message = titled(kind === "skipped" && !ungraded ? w.allowed(verdict) : verdict, why)
+  const origin = result.origin === undefined ? [] : [w.readFrom(result.origin)]
+  const mode = result.cause?.mode === undefined ? [] : [w.mode(result.cause.mode)]
   const detail = [
     ...findingsOf(result).map(evidenceLine),
     ...notes,
@@ -197,10 +204,10 @@ function testCase(result: RunResult, kind: JunitKind | undefined, asked: Asked):
 function unreadable({ evaluation }: Report): TestCase[] {
   const { count, listed } = evaluation.conclusion.problems
   const rest = count - listed.length
-  const more = { where: "more records", message: `${plural(rest, "more record")} could not be read.` }
+  const more = { where: "more records", message: w.moreUnreadable(rest) }
   return [...listed, ...(rest > 0 ? [more] : [])].map((problem) => ({
     name: `unreadable: ${problem.where}`,
-    fault: { kind: "error", type: "unreadable", message: text(problem) },
+    fault: { kind: "error", type: "unreadable", message: say(problem) },
   }))
 }
 
@@ -209,5 +216,7 @@ function unexplainedGate({ evaluation }: Report, totals: Record<JunitKind, numbe
   const { status, reasonDetails: reasons } = evaluation.conclusion.gate
   const kind = status === "failed" ? "failure" : "error"
   if (status === "passed" || totals[kind] > 0) return []
-  return [{ name: "gate", fault: { kind, type: "gate", message: `Gate ${status}: ${reasons.map(text).join("; ")}` } }]
+  return [
+    { name: "gate", fault: { kind, type: "gate", message: titled(terms.gate(status), asides(...reasons.map(say))) } },
+  ]
 }

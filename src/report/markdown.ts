@@ -1,17 +1,18 @@
-import { plural } from "../base/wording.ts"
 import type { Summary } from "../grade/evaluation.ts"
 import { count } from "../messages/figures.ts"
-import { text } from "../messages/message.ts"
+import { say } from "../messages/language.ts"
 import { agentRows } from "./content/agents.ts"
 import { described } from "./content/evidence.ts"
 import { layers, noRuleNote } from "./content/figures.ts"
+import { aside, clauses, stopped, titled } from "./content/punctuation.ts"
 import { survey } from "./content/survey.ts"
 import { countsOf } from "./content/tables.ts"
-import { showAllCommand } from "./content/words.ts"
+import { showAllCommand, terms } from "./content/words.ts"
 import { checkoutText } from "./history.ts"
 import { code, markdownOverview, markdownTable, paragraphs, runLists, suiteBlocks } from "./markdown/blocks.ts"
 import { modeList } from "./markdown/modes.ts"
 import { decision, reproduction, worseBlocks } from "./markdown/opening.ts"
+import { w } from "./markdown/words.ts"
 import type { Report } from "./report.ts"
 
 const RULES_SHOWN = 30
@@ -24,18 +25,18 @@ function closingBlocks(evaluation: Report["evaluation"]): string {
   const list = (title: string, items: string[], total = items.length): string => {
     if (total === 0) return ""
     const shown = items.slice(0, ITEMS_SHOWN)
-    const more = total > shown.length && `… and ${count(total - shown.length)} more.`
-    return paragraphs([`### ${title} (${count(total)})`, shown.map((item) => `- ${item}`).join("\n"), more])
+    const more = total > shown.length && w.more(total - shown.length)
+    return paragraphs([`### ${title}${aside(count(total))}`, shown.map((item) => `- ${item}`).join("\n"), more])
   }
   const named = layers(summary).map(([layer, runs]) => `${code(layer)} ${count(runs)}`)
-  const warnings = warningDetails.map((one) => code(text(one)))
-  const unreadable = problems.listed.map((problem) => `${code(problem.where)}: ${code(text(problem))}`)
+  const warnings = warningDetails.map((one) => code(say(one)))
+  const unreadable = problems.listed.map((problem) => titled(code(problem.where), code(say(problem))))
   return [
     rules(summary, id),
-    paragraphs([named.length > 0 && `Runs that went wrong in each layer: ${named.join(", ")}.`]),
-    list("Warnings", warnings),
-    list("Unreadable records", unreadable, problems.count),
-    `Evaluation ${[id, label, checkoutText(evaluation), ciUrl].flatMap((one) => (one ? code(one) : [])).join(", ")}\n`,
+    paragraphs([named.length > 0 && stopped(titled(w.layers, clauses(...named)))]),
+    list(w.warnings, warnings),
+    list(w.unreadable, unreadable, problems.count),
+    `${terms.evaluation(clauses(...[id, label, checkoutText(evaluation), ciUrl].map((one) => one && code(one))))}\n`,
   ].join("")
 }
 
@@ -45,17 +46,16 @@ function rules(summary: Summary, evaluation: string): string {
   const shown = hidden > 0 ? summary.rules.toSorted((one, other) => other.broken - one.broken) : summary.rules
   const rows = shown
     .slice(0, RULES_SHOWN)
-    .map(({ id, applied, broken, undecided, requires, description }) => [
-      code(id) + described({ description }, code),
-      applied + undecided === 0 ? "never" : count(applied),
+    .map(({ id, applied, broken, undecided, description }) => [
+      described(code(id), description, code),
+      applied + undecided === 0 ? terms.never : count(applied),
       count(broken),
       count(undecided),
-      broken > 0 ? code(requires) : "",
     ])
   return paragraphs([
-    `### Rules (${countsOf(summary.variants)})`,
-    markdownTable([["rule", "applied", "broken", "undecided", "requires"], ...rows], [1, 2, 3]),
-    hidden > 0 && `… and ${plural(hidden, "more rule")}: ${code(showAllCommand(evaluation))}`,
+    `### ${terms.rules}${aside(countsOf(summary.variants))}`,
+    markdownTable([terms.ruleColumns, ...rows], [1, 2, 3]),
+    hidden > 0 && titled(w.moreRules(hidden), code(showAllCommand(evaluation))),
     noRuleNote(summary),
   ])
 }
@@ -105,7 +105,7 @@ async function* oneReport(report: Report, length: number): AsyncGenerator<string
   room -= modes.length
   yield modes
   yield* suiteBlocks(evaluation.conclusion).filter(fits)
-  if (hidden > 0) yield paragraphs([`… and ${plural(hidden, "more section")}: ${code(showAllCommand(evaluation.id))}`])
+  if (hidden > 0) yield paragraphs([titled(w.moreSections(hidden), code(showAllCommand(evaluation.id)))])
   yield* runLists(evaluation, surveyed.listings, room)
   yield tail
 }

@@ -1,27 +1,28 @@
 import { groupBy } from "../base/collections.ts"
 import { rollUp } from "../grade/roll-up.ts"
-import { text } from "../messages/message.ts"
+import { say } from "../messages/language.ts"
 import type { Cause } from "../run/grade.ts"
 import type { Rollup } from "../run/rollup.ts"
 import { arrange, type StepNode } from "../run/step-tree.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 import {
-  described,
   findingsOf,
+  findingTitle,
   isInferred,
   isNote,
   ownSigns,
   retryText,
   type ShownFinding,
   signTitle,
-  whatHappened,
 } from "./content/evidence.ts"
+import { findingParts } from "./content/finding-text.ts"
 import type { Tone } from "./content/words.ts"
 import type { TerminalOptions } from "./report.ts"
 import { createPage, drawTraceback, type Page } from "./terminal/page.ts"
 import { heading } from "./tree/heading.ts"
 import { drawGoals, drawJudgements, drawParts, drawWorld } from "./tree/sections.ts"
 import { stepText } from "./tree/step-text.ts"
+import { w } from "./tree/words.ts"
 
 const LEVEL_WIDTH = 3
 
@@ -40,14 +41,14 @@ export function runTree(stored: GradedRun, options: TerminalOptions): string {
     drawParts(page, rollup),
     drawGoals(page, stored.result.outcome.goals),
     drawJudgements(page, stored.result.judgements),
-    steps.length === 0 ? page.lines("This run has no steps.") : drawSteps(page, stored, rollup, roots, pinned),
+    steps.length === 0 ? page.lines(w.noSteps) : drawSteps(page, stored, rollup, roots, pinned),
     (pinned.get(undefined) ?? []).map((finding) => drawFinding(page, finding, "")).join(""),
     drawWorld(page, stored.run.world),
   ]
     .filter(Boolean)
     .join("\n")
   if (page.all || !page.hasShortened) return whole
-  return `${whole}\n${page.lines(page.paint.dim("Long text is shortened. Add --all to see all of it."))}`
+  return `${whole}\n${page.lines(page.paint.dim(w.isShortened))}`
 }
 
 function drawSteps(page: Page, stored: GradedRun, rollup: Rollup, roots: StepNode[], pinned: Pinned): string {
@@ -66,7 +67,7 @@ function drawSteps(page: Page, stored: GradedRun, rollup: Rollup, roots: StepNod
     const { heading, details } = stepText(page, node, subtotals.get(node.step.id))
     const branch = depth === 0 ? "" : last ? "└─ " : "├─ "
     const below = depth === 0 ? "" : rails + (last ? "   " : "│  ")
-    const under = depth > deepest ? page.paint.dim(`[under step ${node.parent?.number}] `) : ""
+    const under = depth > deepest ? page.paint.dim(`[${w.underStep(node.parent?.number)}] `) : ""
     const inner = `${margin}${below}${node.children.length > 0 && depth < deepest ? "│ " : "  "}`
     const number = page.paint.dim(String(node.number).padStart(digits))
     lines.push(page.lines(under + heading, `${number}  ${rails}${branch}`, inner))
@@ -77,7 +78,7 @@ function drawSteps(page: Page, stored: GradedRun, rollup: Rollup, roots: StepNod
     for (const finding of pinned.get(node) ?? []) lines.push(drawFinding(page, finding, inner))
     if (cause) lines.push(drawCause(page, cause, node.number, inner))
     for (const sign of signs.get(node.number) ?? [])
-      lines.push(drawRemark(page, isNote(sign) ? ["-", "gray"] : ["!", "yellow"], signTitle(sign), text(sign), inner))
+      lines.push(drawRemark(page, isNote(sign) ? ["-", "gray"] : ["!", "yellow"], signTitle(sign), say(sign), inner))
     for (const [index, child] of node.children.toReversed().entries()) {
       stack.push({ node: child, depth: depth + 1, rails: depth < deepest ? below : rails, last: index === 0 })
     }
@@ -86,17 +87,19 @@ function drawSteps(page: Page, stored: GradedRun, rollup: Rollup, roots: StepNod
 }
 
 function drawFinding(page: Page, finding: ShownFinding, indent: string): string {
-  const title = `${page.name(finding.rule)}${described(finding, (one) => page.text(one))} ${whatHappened(finding)}`
-  return drawRemark(page, finding.undecided ? ["?", "yellow"] : ["✗", "red"], title, text(finding), indent)
+  const title = findingTitle(finding, page.name(finding.rule), page.text)
+  const { advice, evidence } = findingParts(finding, true)
+  const body = [advice, evidence].filter(Boolean).join("\n")
+  return drawRemark(page, finding.undecided ? ["?", "yellow"] : ["✗", "red"], title, body, indent)
 }
 
 /** What the cause says of the step with this number. A broken rule and a failed call show for themselves. */
 function drawCause(page: Page, cause: Cause, step: number, indent: string): string {
   if (cause.source?.stepNumber === step)
-    return drawRemark(page, ["!", "yellow"], `The wrong value at step ${cause.stepNumber} came from here`, "", indent)
+    return drawRemark(page, ["!", "yellow"], w.wrongValueFrom(cause.stepNumber), "", indent)
   if (cause.stepNumber !== step || !isInferred(cause)) return ""
-  const title = cause.basis === "judge" ? "Cause of the failure, in a judge's view" : "Cause of the failure"
-  return drawRemark(page, ["✗", "red"], title, text(cause), indent)
+  const title = cause.basis === "judge" ? w.judgedCause : w.cause
+  return drawRemark(page, ["✗", "red"], title, say(cause), indent)
 }
 
 function drawRemark(page: Page, [mark, tone]: [string, Tone], title: string, body: string, indent: string): string {

@@ -3,6 +3,7 @@ import type { Judging } from "../evaluation/judges.ts"
 import type { Recorder } from "../evaluation/recorder.ts"
 import { pairKey } from "../grade/compare/ledger.ts"
 import { mostRetests, type Retest, retestUntilSure } from "../grade/retest.ts"
+import { bilingual } from "../messages/language.ts"
 import type { Run } from "../run/run.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
@@ -15,6 +16,19 @@ import type { Suite } from "./suite.ts"
 import { canBeMarkedAgain } from "./trial/agent-evidence.ts"
 import type { Slot } from "./trial/set-up.ts"
 import { asOwnWork } from "./trial/stopwatch.ts"
+
+const w = bilingual({
+  why: [
+    { group: "as their rate may have fallen", case: "to tell a change from chance" },
+    { group: "因为它们的比率可能下降了", case: "以区分真实变化和偶然波动" },
+  ],
+  retesting: [
+    (cases: number, agent: string, why: string, most: number) =>
+      `Retesting ${plural(cases, "case")} of "${agent}", ${why}. There are at most ${most} retests; --no-retest runs none.`,
+    (cases, agent, why, most) =>
+      `正在复测“${agent}”的 ${cases} 个用例，${why}。最多复测 ${most} 次；加上 --no-retest 则不复测。`,
+  ],
+})
 
 /** A test runner, which chooses the trials and says when each may run. They then run one at a time. */
 export interface TrialHost {
@@ -121,10 +135,8 @@ export class AgentTrials {
         return Array.from({ length: trials }, (_, at): Slot => ({ ...slot, trial: slot.trial + at + 1, retest: of }))
       })
       const of = round.some((one) => one.of === "group") ? "group" : "case"
-      const cases = plural(new Set(round.map((one) => one.case)).size, "case")
-      const why = of === "group" ? "as their rate may have fallen" : "to tell a change from chance"
-      const bound = `There are at most ${mostRetests(planned.length)} retests; --no-retest runs none.`
-      if (!told.has(of)) note(`Retesting ${cases} of "${agent.name}", ${why}. ${bound}`)
+      const cases = new Set(round.map((one) => one.case)).size
+      if (!told.has(of)) note(w.retesting(cases, agent.name, w.why[of], mostRetests(planned.length)))
       told.add(of)
       onMore(slots.length)
       await this.run(await this.keep(slots))

@@ -9,7 +9,7 @@ import { judgeOpener } from "../evaluation/pipeline.ts"
 import { Recorder } from "../evaluation/recorder.ts"
 import type { Evaluation, GateOptions } from "../grade/evaluation.ts"
 import type { Prices } from "../judge/price.ts"
-import { text } from "../messages/message.ts"
+import { bilingual, say } from "../messages/language.ts"
 import { mayAskAboutAgreement } from "../policy/agreements.ts"
 import type { Report } from "../report/report.ts"
 import type { Store } from "../store/store.ts"
@@ -22,6 +22,38 @@ import { checkSelection, type Selection, selectCases, slotsOf } from "./plan-tri
 import { localRunner, type Runner } from "./runner.ts"
 import type { Suite, TrialSettings } from "./suite.ts"
 import type { Slot } from "./trial/set-up.ts"
+
+const w = bilingual({
+  noSuchAgent: [
+    (file: string) => `${file} has no such agent, and was left out.`,
+    (file) => `${file} 中没有这个智能体，已跳过。`,
+  ],
+  nonePending: [
+    (agent: string, id: string) => `Every case of "${agent}" passed in ${id}, so none runs.`,
+    (agent, id) => `“${agent}”的所有用例在 ${id} 中都已通过，无需再运行。`,
+  ],
+  failedBefore: [
+    (agent: string, id: string, failed: number, left: number) =>
+      `${plural(failed, "case")} of "${agent}" did not pass in ${id}${left < failed ? `; the suite and the filters leave ${left}` : ""}.`,
+    (agent, id, failed, left) =>
+      `“${agent}”有 ${failed} 个用例在 ${id} 中未通过${left < failed ? `；按当前的测试集和筛选条件，还剩 ${left} 个` : ""}。`,
+  ],
+  nothingToResume: [
+    (agent: string) => `"${agent}" has no evaluation to resume, so all of its trials run.`,
+    (agent) => `“${agent}”没有可以接续的评测，因此运行全部试次。`,
+  ],
+  stale: [
+    (agent: string, id: string, why: string) =>
+      `"${agent}" keeps no trial of ${id}, and runs them all again, as ${why}.`,
+    (agent, id, why) => `“${agent}”不保留 ${id} 的任何试次，全部重新运行，原因：${why}。`,
+  ],
+  resumed: [
+    (agent: string, id: string, kept: number, run: number) =>
+      `"${agent}" keeps ${plural(kept, "trial")} of ${id}, and runs ${run}: those that are new, changed, unfinished, stopped at their plan or lost to an outage.`,
+    (agent, id, kept, run) =>
+      `“${agent}”保留 ${id} 的 ${kept} 个试次，再运行 ${run} 个，即新增、有改动、未完成、止于计划阶段或因服务故障而丢失的试次。`,
+  ],
+})
 
 export interface EvalJob extends Selection {
   store: Store
@@ -87,7 +119,7 @@ export async function runSuites(suites: readonly Suite[], job: EvalJob): Promise
   try {
     for (const suite of suites) {
       const names = [...suite.agents.keys()].filter((name) => job.agent?.includes(name) ?? true)
-      if (names.length === 0) job.listener.note(`${suite.file} has no such agent, and was left out.`)
+      if (names.length === 0) job.listener.note(w.noSuchAgent(suite.file))
       let files: Promise<ProjectFiles> | undefined
       const readFiles = (): Promise<ProjectFiles> => (files ??= ProjectFiles.of(suite, job.store.name))
       for (const name of names) failures += await plan(suite, name, job, plans, readFiles)
@@ -138,8 +170,8 @@ async function plan(
     failures = last.cases.size
     job.listener.note(
       failures === 0
-        ? `Every case of "${name}" passed in ${last.evaluation}, so none runs.`
-        : `${plural(failures, "case")} of "${name}" did not pass in ${last.evaluation}${cases.length < failures ? `; the suite and the filters leave ${cases.length}` : ""}.`,
+        ? w.nonePending(name, last.evaluation)
+        : w.failedBefore(name, last.evaluation, failures, cases.length),
     )
   }
   if (cases.length === 0) return failures
@@ -147,8 +179,8 @@ async function plan(
   const files = await FileRecord.open(job.store, suite, name, readFiles)
   const earlier = job.resume ? await latestOf(job.store, names) : undefined
   const stale = earlier && (await files.whyStale(earlier))
-  if (job.resume && !earlier) job.listener.note(`"${name}" has no evaluation to resume, so all of its trials run.`)
-  if (stale) job.listener.note(`"${name}" keeps no trial of ${earlier.id}, and runs them all again, as ${text(stale)}.`)
+  if (job.resume && !earlier) job.listener.note(w.nothingToResume(name))
+  if (stale) job.listener.note(w.stale(name, earlier.id, say(stale)))
   const slots = job.host?.slots ?? slotsOf(cases, suite.settings.trials, job.perturb)
   const isPart = job.host && slots.length < slotsOf(suite.cases, suite.settings.trials, true).length
   plans.push({
@@ -183,11 +215,7 @@ async function carryOut(
   const parts = { suite, agent, store, recorder, grading, judging, files, finished, host: job.host }
   const trials = new AgentTrials({ ...parts, ...progress, note: listener.note })
   const waiting = await trials.keep(slots)
-  if (earlier)
-    listener.note(
-      `"${agent.name}" keeps ${plural(slots.length - waiting.length, "trial")} of ${earlier.id}, and runs ${waiting.length}: ` +
-        "those that are new, changed, unfinished, stopped at their plan or lost to an outage.",
-    )
+  if (earlier) listener.note(w.resumed(agent.name, earlier.id, slots.length - waiting.length, waiting.length))
   await trials.run(waiting)
   return async () => {
     await trials.gradeWaiting()

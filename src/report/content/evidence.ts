@@ -1,11 +1,68 @@
 import { plural } from "../../base/wording.ts"
 import type { Summary } from "../../grade/evaluation.ts"
-import { score, shellWord } from "../../messages/figures.ts"
-import { messageIn, text, textOf } from "../../messages/message.ts"
+import { count, score, shellWord } from "../../messages/figures.ts"
+import { bilingual, say, sayOf } from "../../messages/language.ts"
+import { messageIn } from "../../messages/message.ts"
 import { messagesIn, repeats } from "../../messages/values.ts"
 import type { Finding } from "../../run/finding.ts"
-import type { Basis, Cause, GoalResult, Outcome, Retry, RunResult, Sign } from "../../run/grade.ts"
+import type { Cause, GoalResult, Outcome, Retry, RunResult, Sign } from "../../run/grade.ts"
+import type { Layer } from "../../run/layer.ts"
+import { findingText } from "./finding-text.ts"
 import { guardActs } from "./guard.ts"
+import { aside, clauses, stopped, titled } from "./punctuation.ts"
+import { terms } from "./words.ts"
+
+const w = bilingual({
+  stateAt: [
+    (subject: string, state: string, step?: number) =>
+      `${subject} ${state}${step === undefined ? "" : ` at step ${step}`}`,
+    (subject, state, step) =>
+      `${subject}${subject.endsWith("）") ? "" : " "}${step === undefined ? "" : `在第 ${step} 步`}${state}`,
+  ],
+  broken: ["broken", "被违反"],
+  undecided: ["undecided", "无法判定"],
+  layer: [(layer: Layer) => `layer: ${layer}`, (layer) => `环节：${terms.layer(layer)}`],
+  weight: [(weight: number) => `weight ${weight}`, (weight) => `权重 ${weight}`],
+  goal: [(title: string) => `Goal ${title}`, (title) => `目标 ${title}`],
+  bases: [
+    {
+      rule: "from a broken rule",
+      goal: "from a missed goal",
+      record: "from the run's own record",
+      expected: "compared with the expected actions",
+      passing_run: "compared with a passing run",
+      sign: "from a sign",
+      judge: "a judge's view",
+    },
+    {
+      rule: "根据被违反的规则",
+      goal: "根据未达成的目标",
+      record: "根据运行自身的记录",
+      expected: "与预期操作对比得出",
+      passing_run: "与通过的运行对比得出",
+      sign: "根据可疑迹象",
+      judge: "评审模型的看法",
+    },
+  ],
+  comparedWith: [
+    (run: string, evaluation?: string) =>
+      `compared with the passing run ${run}${evaluation === undefined ? "" : ` of the evaluation ${evaluation}`}`,
+    (run, evaluation) => `与${evaluation === undefined ? "" : `评测 ${evaluation} 中`}通过的运行 ${run} 对比得出`,
+  ],
+  noteAt: [(step: number) => `Note at step ${step}`, (step) => `第 ${step} 步的提示`],
+  signAt: [(step: number) => `Sign at step ${step}`, (step) => `第 ${step} 步的可疑迹象`],
+  moreSigns: [(n: number) => `… and ${plural(n, "more sign")}.`, (n) => `……另有 ${count(n)} 处可疑迹象。`],
+  retry: [
+    { retry: "Safe to retry", fail: "Do not retry", reconcile: "Do not retry, but check what it did" },
+    { retry: "可以放心重试", fail: "不要重试", reconcile: "不要重试，先核实它是否已生效" },
+  ],
+  beforeVeto: [
+    (outcome: string) => `Without the veto, the outcome was ${outcome}`,
+    (outcome) => `若不计一票否决，结果${outcome}`,
+  ],
+  outcomeUnknown: ["Outcome unknown", "结果未知"],
+  noRuleApplied: ["no rule applied", "没有适用的规则"],
+})
 
 export type Asked = Summary["asked"]
 
@@ -22,25 +79,29 @@ export function findingsOf({ process }: RunResult): ShownFinding[] {
   ]
 }
 
-/** The words that follow a rule's id, such as "broken at step 14 (veto)". */
-export function whatHappened({ undecided, stepNumber, veto, layer }: ShownFinding): string {
-  const where = stepNumber === undefined ? "" : ` at step ${stepNumber}`
-  // A broken rule is of the layer `guard` unless it says otherwise.
-  const details = [veto && "veto", !undecided && layer && layer !== "guard" && `layer: ${layer}`]
-    .filter(Boolean)
-    .join("; ")
-  return `${undecided ? "undecided" : "broken"}${where}${details && ` (${details})`}`
+/** A rule's id and description, shown as the format shows users' text. */
+export function described(
+  id: string,
+  description: string | undefined,
+  show: (text: string) => string = String,
+): string {
+  return id + aside(description && show(description))
 }
 
-/** What follows a rule's id where it has a description, shown as the format shows users' text. */
-export function described({ description }: { description?: string }, show: (text: string) => string = String): string {
-  return description ? ` (${show(description)})` : ""
+/** Such as "identity-first broken at step 14 (veto)". `id` is the rule's, as the format shows it. */
+export function findingTitle(finding: ShownFinding, id = finding.rule, show?: (text: string) => string): string {
+  const { undecided, stepNumber, veto, layer, description } = finding
+  // A broken rule is of the layer `guard` unless it says otherwise.
+  const details = aside(veto && terms.veto, !undecided && layer && layer !== "guard" && w.layer(layer))
+  return w.stateAt(described(id, description, show), undecided ? w.undecided : w.broken, stepNumber) + details
 }
+
+export const findingAndCall = (finding: ShownFinding): string =>
+  clauses(findingTitle(finding), finding.call ?? finding.tool)
 
 /** For formats that hold plain text. */
-export function evidenceLine(evidence: ShownFinding): string {
-  const call = evidence.call ?? evidence.tool
-  return `${evidence.rule}${described(evidence)} ${whatHappened(evidence)}${call === undefined ? "" : `, ${call}`}: ${text(evidence)}`
+export function evidenceLine(finding: ShownFinding): string {
+  return titled(findingAndCall(finding), findingText(finding))
 }
 
 export function ruleIds(findings: readonly Finding[] = []): string[] {
@@ -50,12 +111,14 @@ export function ruleIds(findings: readonly Finding[] = []): string[] {
 export function causeText(cause: Cause): string {
   const { stepNumber, layer } = cause
   const namesStep = stepNumber === undefined || messagesIn(cause).some(({ values }) => values?.step === stepNumber)
-  const details = [
-    !namesStep && `step ${stepNumber}`,
-    layer !== undefined && `layer: ${layer}`,
-    isInferred(cause) && basisText(cause),
-  ].filter(Boolean)
-  return details.length === 0 ? text(cause) : `${text(cause)} (${details.join("; ")})`
+  return (
+    say(cause) +
+    aside(
+      !namesStep && terms.step(stepNumber),
+      layer !== undefined && w.layer(layer),
+      isInferred(cause) && basisText(cause),
+    )
+  )
 }
 
 /** Such a cause says more than the run's findings and goals do. */
@@ -63,20 +126,9 @@ export function isInferred({ basis }: Cause): boolean {
   return basis === "expected" || basis === "passing_run" || basis === "sign" || basis === "judge"
 }
 
-const BASES: Record<Basis, string> = {
-  rule: "from a broken rule",
-  goal: "from a missed goal",
-  record: "from the run's own record",
-  expected: "compared with the expected actions",
-  passing_run: "compared with a passing run",
-  sign: "from a sign",
-  judge: "a judge's view",
-}
-
 export function basisText({ basis, passingRun }: Cause): string | undefined {
-  if (basis !== "passing_run" || !passingRun) return basis && BASES[basis]
-  const of = passingRun.evaluation === undefined ? "" : ` of the evaluation ${passingRun.evaluation}`
-  return `compared with the passing run ${shellWord(passingRun.id)}${of}`
+  if (basis !== "passing_run" || !passingRun) return basis && w.bases[basis]
+  return w.comparedWith(shellWord(passingRun.id), passingRun.evaluation)
 }
 
 /** Good runs try writes that are refused too, so that sign alone is no reason to open one. */
@@ -89,29 +141,20 @@ export function ownSigns({ signs = [], cause }: RunResult): Sign[] {
   return signs.filter(({ step, code }) => !(cause?.basis === "sign" && cause.step === step && cause.code === code))
 }
 
-export const signTitle = (sign: Sign): string => `${isNote(sign) ? "Note" : "Sign"} at step ${sign.stepNumber}`
+export const signTitle = (sign: Sign): string => (isNote(sign) ? w.noteAt : w.signAt)(sign.stepNumber)
 
-export const signLine = (sign: Sign): string => `${signTitle(sign)}: ${text(sign)}`
+export const signLine = (sign: Sign): string => titled(signTitle(sign), say(sign))
 
 const SIGNS_SHOWN = 3
 
 function signNotes(result: RunResult): string[] {
   const signs = ownSigns(result).sort((one, other) => Number(isNote(one)) - Number(isNote(other)))
   const hidden = signs.length - SIGNS_SHOWN
-  return [
-    ...signs.slice(0, SIGNS_SHOWN).map(signLine),
-    ...(hidden > 0 ? [`… and ${plural(hidden, "more sign")}.`] : []),
-  ]
-}
-
-const RETRY_ADVICE: Record<Retry["action"], string> = {
-  retry: "Safe to retry",
-  fail: "Do not retry",
-  reconcile: "Do not retry, but check what it did",
+  return [...signs.slice(0, SIGNS_SHOWN).map(signLine), ...(hidden > 0 ? [w.moreSigns(hidden)] : [])]
 }
 
 export function retryText(retry: Retry): string {
-  return `${RETRY_ADVICE[retry.action]}: ${textOf(retry, retry.reason)}.`
+  return stopped(titled(w.retry[retry.action], sayOf(retry, retry.reason)))
 }
 
 /** What may follow the call that a failure is blamed on. */
@@ -125,29 +168,31 @@ export function retryNote(result: RunResult): string | undefined {
 }
 
 export function beforeVetoText({ status, score: value }: NonNullable<Outcome["beforeVeto"]>): string {
-  const partial = value !== undefined && value > 0 && value < 1 ? ` (score ${score(value)})` : ""
-  return `Without the veto, the outcome was ${{ pass: "right", fail: "wrong", unknown: "unknown" }[status]}${partial}.`
+  const isPartial = value !== undefined && value > 0 && value < 1
+  return stopped(w.beforeVeto(terms.outcome[status]) + aside(isPartial && terms.score(score(value))))
 }
 
-/** The words that follow a goal's id, such as "missed (weight 0.3; layer: reply)". */
-export function goalTitle({ status, veto, weight, layer, stepNumber, score: level }: GoalResult): string {
-  const details = [
-    level !== undefined && `level ${level}`,
-    veto ? "veto" : weight !== undefined && `weight ${weight}`,
-    status === "missed" && layer && `layer: ${layer}`,
-  ].filter(Boolean)
-  const where = stepNumber === undefined ? "" : ` at step ${stepNumber}`
-  return `${status.replace("_", " ")}${where}${details.length > 0 ? ` (${details.join("; ")})` : ""}`
+/** Such as "refunded missed (weight 0.3; layer: reply)". `id` is the goal's, as the format shows it. */
+export function goalTitle(goal: GoalResult, id = goal.id): string {
+  const { status, veto, weight, layer, stepNumber, score: level } = goal
+  return (
+    w.stateAt(id, terms.goalStatus[status], stepNumber) +
+    aside(
+      level !== undefined && terms.level(level),
+      veto ? terms.veto : weight !== undefined && w.weight(weight),
+      status === "missed" && layer && w.layer(layer),
+    )
+  )
 }
 
-export function goalLine(goal: GoalResult): string {
-  return `${goal.id} ${goalTitle(goal)}${goal.message ? `: ${textOf(goal, goal.message)}` : ""}`
+export function goalReason({ code, values, message }: GoalResult, withCel = false): string | undefined {
+  return message && findingText({ code, values, message }, withCel)
 }
 
 /** What the findings do not already say about why the outcome is wrong or unknown. A note may have several lines. */
-export function outcomeNotes(result: RunResult, asked: Asked): string[] {
+export function outcomeNotes(result: RunResult, asked: Asked, withCel = false): string[] {
   const acts = result.guard && guardActs(result.guard)
-  return [...ownNotes(result, asked), ...(acts ? [acts] : []), ...signNotes(result)]
+  return [...ownNotes(result, asked, withCel), ...(acts ? [acts] : []), ...signNotes(result)]
 }
 
 /** Of the Python exceptions that ended the run or came out of its goals. */
@@ -155,14 +200,17 @@ export function tracebacksOf({ outcome }: RunResult): string[] {
   return [outcome, ...(outcome.goals ?? [])].flatMap(({ traceback }) => traceback ?? [])
 }
 
-function ownNotes(result: RunResult, asked: Asked): string[] {
+function ownNotes(result: RunResult, asked: Asked, withCel: boolean): string[] {
   const { outcome, process, cause } = result
   const open = (outcome.goals ?? []).filter(({ status }) => status === "missed" || status === "unknown")
-  const goals = open.map((goal) => `Goal ${goalLine(goal)}${goal.message ? "" : "."}`)
+  const goals = open.map((goal) => {
+    const [title, why] = [w.goal(goalTitle(goal)), goalReason(goal, withCel)]
+    return why ? titled(title, why) : stopped(title)
+  })
   const reason = outcome.reason === undefined ? undefined : messageIn(outcome, outcome.reason)
   if (outcome.status === "unknown") {
     if (!asked.outcome) return []
-    return [reason ? `Outcome unknown: ${text(reason)}` : "Outcome unknown.", ...goals]
+    return [reason ? titled(w.outcomeUnknown, say(reason)) : stopped(w.outcomeUnknown), ...goals]
   }
   if (outcome.beforeVeto) return asked.outcome ? [...goals, beforeVetoText(outcome.beforeVeto)] : []
   const notes: string[] = []
@@ -173,7 +221,7 @@ function ownNotes(result: RunResult, asked: Asked): string[] {
   if (shown) notes.push(causeText(shown))
   const retry = retryNote(result)
   if (retry) notes.push(retry)
-  if (reason && !(shown && repeats(messageIn(shown, shown.message), reason))) notes.push(text(reason))
+  if (reason && !(shown && repeats(messageIn(shown, shown.message), reason))) notes.push(say(reason))
   return [...notes, ...goals]
 }
 
@@ -182,7 +230,7 @@ export function tagsOf(result: RunResult, asked: Asked): string[] {
   const { partial, score: value } = result.outcome
   const { status, applied } = result.process
   const tags: string[] = []
-  if (partial) tags.push(value === undefined ? "partial" : `partial, score ${score(value)}`)
-  if (asked.process && status === "pass" && Object.keys(applied).length === 0) tags.push("no rule applied")
+  if (partial) tags.push(clauses(terms.partial, value !== undefined && terms.score(score(value))))
+  if (asked.process && status === "pass" && Object.keys(applied).length === 0) tags.push(w.noRuleApplied)
   return tags
 }

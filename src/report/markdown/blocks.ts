@@ -1,35 +1,37 @@
-import { plural, shorten } from "../../base/wording.ts"
 import type { Conclusion } from "../../grade/evaluation.ts"
 import { count } from "../../messages/figures.ts"
-import { text } from "../../messages/message.ts"
 import type { RunResult } from "../../run/grade.ts"
 import { type CaseList, changeCounts, changeLists, sampleOf } from "../content/case-lists.ts"
 import { differenceTable, tagDifferenceTable, testSentence } from "../content/differences.ts"
-import { type Asked, described, findingsOf, outcomeNotes, tagsOf, whatHappened } from "../content/evidence.ts"
+import { type Asked, findingsOf, findingTitle, outcomeNotes, tagsOf } from "../content/evidence.ts"
 import {
   grid,
   halfCounts,
-  PASS_HAT_K_MEANING,
   PASS_HAT_K_SHOWN,
+  passHatKMeaning,
   passHatKRows,
   rateNotes,
   rates,
   unreadableNote,
 } from "../content/figures.ts"
+import { type DescribedRules, faultText, findingText } from "../content/finding-text.ts"
 import { guardNote, guardTable } from "../content/guard.ts"
 import { intentTable, judgeNotes, questionTable } from "../content/judges.ts"
+import { aside, asides, clauses, sentences, stopped, titled } from "../content/punctuation.ts"
+import { headingOf } from "../content/sections.ts"
 import { unpricedNote } from "../content/spending.ts"
 import type { Group, ListedSection } from "../content/survey.ts"
 import { goalTable, retestNote, runsText, type TitledTable, tagTable, variantTable } from "../content/tables.ts"
-import { caseAndTrial, showAllCommand } from "../content/words.ts"
+import { caseAndTrial, shortened, showAllCommand, terms } from "../content/words.ts"
 import { printableLine } from "../printable.ts"
 import type { Report } from "../report.ts"
+import { w } from "./words.ts"
 
 const TEXT_LIMIT = 300
 
 /** A user's text. Only in a code span does GitHub leave mentions, issue numbers and bare addresses alone. */
 export function code(text: string): string {
-  return codeSpan(shorten(printableLine(text), TEXT_LIMIT))
+  return codeSpan(shortened(printableLine(text), TEXT_LIMIT))
 }
 
 export function codeSpan(line: string): string {
@@ -41,7 +43,7 @@ export function codeSpan(line: string): string {
 
 /** A phrase of our own as it is, unless it holds more than words and numbers. Not for the start of a line. */
 export function phrase(text: string): string {
-  return /^(?:[a-z\d ,;'()%^-]|\.\d)+$/i.test(text) ? text : code(text)
+  return /^(?:[a-zA-Z\d ,;'()%^\p{sc=Han}，、；：（）-]|\.\d)+$/u.test(text) ? text : code(text)
 }
 
 /** The first row is the header. `right` lists the columns that hold numbers. */
@@ -77,11 +79,12 @@ export function* runLists(
       hidden -= runs
       items.push(text)
     }
+    const { title, meaning } = headingOf(section)
     yield paragraphs([
-      `### ${section.mark} ${section.title} (${count(total)})`,
-      section.meaning,
+      `### ${section.mark} ${title}${aside(count(total))}`,
+      meaning,
       items.join("\n"),
-      hidden > 0 && `… and ${plural(hidden, "more run")}: ${code(showAllCommand(evaluation.id))}`,
+      hidden > 0 && titled(terms.moreRuns(hidden), code(showAllCommand(evaluation.id))),
     ])
   }
 }
@@ -89,7 +92,7 @@ export function* runLists(
 function groupItems({ examples, uniform }: Group, asked: Asked): { text: string; runs: number }[] {
   const [first] = examples
   if (first && uniform) {
-    const names = examples.map((result) => runName(result, asked)).join("; ")
+    const names = asides(...examples.map((result) => runName(result, asked)))
     return [{ text: `- ${names}${explanation(first, asked)}`, runs: examples.length }]
   }
   return examples.map((result) => ({ text: `- ${runName(result, asked)}${explanation(result, asked)}`, runs: 1 }))
@@ -97,17 +100,18 @@ function groupItems({ examples, uniform }: Group, asked: Asked): { text: string;
 
 export function runName(result: RunResult, asked: Asked): string {
   const label = caseAndTrial(result)
-  const tags = tagsOf(result, asked).map((tag) => `(${tag})`)
-  return [label && code(label), `run ${code(result.id)}`, ...tags].filter(Boolean).join(" ")
+  const tags = tagsOf(result, asked).map((tag) => aside(tag).trim())
+  return [label && code(label), `${terms.run} ${code(result.id)}`, ...tags].filter(Boolean).join(" ")
 }
 
 export function explanation(result: RunResult, asked: Asked, indent = "  "): string {
   const evidence = findingsOf(result)
   const lines = evidence.slice(0, FINDINGS_SHOWN).map((finding) => {
     const call = finding.call ?? finding.tool
-    return `${code(finding.rule)}${described(finding, code)} ${whatHappened(finding)}${call ? `, ${code(call)}` : ""}: ${code(text(finding))}`
+    const why = findingText(finding)
+    return titled(clauses(findingTitle(finding, code(finding.rule), code), call && code(call)), why && code(why))
   })
-  if (evidence.length > FINDINGS_SHOWN) lines.push(`… and ${plural(evidence.length - FINDINGS_SHOWN, "more finding")}`)
+  if (evidence.length > FINDINGS_SHOWN) lines.push(terms.moreFindings(evidence.length - FINDINGS_SHOWN))
   const notes = outcomeNotes(result, asked).map((note) => code(note.replace(/\s*\n\s*/g, " ↵ ")))
   return [...lines, ...notes].map((line) => `\n${indent}- ${line}`).join("")
 }
@@ -118,24 +122,22 @@ export function markdownOverview({ id, policy, conclusion }: Report["evaluation"
   const trials = passHatKRows(summary)
   const hidden = trials.length - 1 - PASS_HAT_K_SHOWN
   return paragraphs([
-    "### All runs",
+    `### ${w.allRuns}`,
     problems.count > 0 && `**✗ ${unreadableNote(problems.count)}**`,
-    `${runsText(summary)}${policy === undefined ? "" : `, graded against ${code(policy)}`}.`,
+    stopped(clauses(runsText(summary), policy !== undefined && terms.gradedAgainst(code(policy)))),
     quadrants
       ? markdownTable(quadrants)
       : halfCounts(summary)
           .map(({ text }) => `- ${text}`)
           .join("\n"),
-    rates(summary)
-      .map(([label, rate, interval]) => `${label} **${rate}**${interval && ` (${interval})`}.`)
-      .join(" "),
-    rateNotes(summary).join(" "),
+    sentences(...rates(summary).map(([label, rate, interval]) => stopped(`${label} **${rate}**${aside(interval)}`))),
+    sentences(...rateNotes(summary)),
     retestNote(summary),
     unpricedNote(summary.unpriced, code),
     ...judgeNotes(summary, code),
     guardNote(summary),
-    trials.length > 0 && `${markdownTable(trials.slice(0, 1 + PASS_HAT_K_SHOWN), [0, 1, 2])}\n\n${PASS_HAT_K_MEANING}`,
-    hidden > 0 && `… and ${plural(hidden, "more value")} of k: ${code(showAllCommand(id))}`,
+    trials.length > 0 && `${markdownTable(trials.slice(0, 1 + PASS_HAT_K_SHOWN), [0, 1, 2])}\n\n${passHatKMeaning()}`,
+    hidden > 0 && titled(terms.moreOfK(hidden), code(showAllCommand(id))),
   ])
 }
 
@@ -145,10 +147,10 @@ const ROWS_SHOWN = 15
 export function suiteBlocks({ summary, comparison }: Conclusion): string[] {
   const compared = comparison && [
     titledTable(differenceTable(comparison, code)) +
-      paragraphs([`${testSentence(comparison)} ${changeCounts(comparison)}`]),
+      paragraphs([sentences(testSentence(comparison), changeCounts(comparison))]),
     ...changeLists(comparison)
       .filter(({ isWorse }) => !isWorse)
-      .map(caseList),
+      .map((list) => caseList(list, summary.rules)),
   ]
   return [
     ...(compared ?? []),
@@ -166,24 +168,24 @@ export function titledTable({ title, note, rows }: TitledTable): string {
   if (rows.length < 2) return ""
   const hidden = rows.length - 1 - ROWS_SHOWN
   return paragraphs([
-    `### ${title} (${note})`,
+    `### ${title}${aside(note)}`,
     markdownTable(rows.slice(0, 1 + ROWS_SHOWN), [...header.keys()].slice(1)),
-    hidden > 0 && `… and ${plural(hidden, "more row")}.`,
+    hidden > 0 && stopped(terms.moreRows(hidden)),
   ])
 }
 
-export function caseList({ title, meaning, mark, cases, items }: CaseList): string {
+export function caseList({ title, meaning, mark, cases, items }: CaseList, rules: DescribedRules): string {
   if (items.length === 0) return ""
   const { explained, named, hidden } = sampleOf(items)
-  const lines = explained.map(({ case: name, variant, figures, why }) => {
-    const label = code(name) + (variant === undefined ? "" : ` under ${code(variant)}`)
-    return `- ${label}${figures && `: ${figures}`}${why === undefined ? "" : `\n  - ${code(why)}`}`
+  const lines = explained.map(({ case: name, variant, figures, why, whyDetails }) => {
+    const label = variant === undefined ? code(name) : terms.under(code(name), code(variant))
+    return `- ${titled(label, figures)}${why === undefined ? "" : `\n  - ${code(faultText(whyDetails, why, rules))}`}`
   })
-  if (named.length > 0) lines.push(`- Also ${named.map(code).join(", ")}.`)
+  if (named.length > 0) lines.push(`- ${terms.also(named.map(code))}`)
   return paragraphs([
-    `### ${mark} ${title} (${count(cases)})`,
+    `### ${mark} ${title}${aside(count(cases))}`,
     meaning,
     lines.join("\n"),
-    hidden > 0 && `… and ${plural(hidden, "other")}.`,
+    hidden > 0 && stopped(terms.others(hidden)),
   ])
 }

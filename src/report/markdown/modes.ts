@@ -1,25 +1,23 @@
-import { plural } from "../../base/wording.ts"
 import type { Comparison } from "../../grade/evaluation.ts"
 import {
   casesText,
   changeFigures,
   hiddenModes,
-  MODE_CHANGES,
-  MODE_CHANGES_MEANING,
-  MODE_CHANGES_TITLE,
   MODES_SHOWN,
-  MODES_TITLE,
   modeCommand,
   modeMarks,
   modeSize,
   modesMeaning,
   modeText,
+  modeWords,
   shownChanges,
 } from "../content/modes.ts"
+import { aside, stopped, titled } from "../content/punctuation.ts"
 import type { ListedMode } from "../content/survey.ts"
-import { showAllCommand } from "../content/words.ts"
+import { showAllCommand, terms } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import { code, explanation, paragraphs, runName } from "./blocks.ts"
+import { w } from "./words.ts"
 
 /** Lists modes until `room` characters are used, and counts the rest. */
 export function modeList(
@@ -31,37 +29,37 @@ export function modeList(
   const items: string[] = []
   let left = room
   for (const { mode, example } of modes.slice(0, MODES_SHOWN)) {
-    const marks = modeMarks(mode).map((mark) => ` (${mark})`)
+    const marks = modeMarks(mode).map((mark) => aside(mark))
     const lines = [
       casesText(mode, code),
-      example && `Such as ${runName(example, summary.asked)}${explanation(example, summary.asked, "     ")}`,
+      example && w.suchAs(runName(example, summary.asked)) + explanation(example, summary.asked, "     "),
       code(modeCommand("show", id, mode.id)),
     ].flatMap((line) => (line ? `\n   - ${line}` : []))
-    const item = `${items.length + 1}. ${code(modeText(mode))}: **${modeSize(mode, summary)}**${marks.join("")}${lines.join("")}`
+    const item = `${items.length + 1}. ${titled(code(modeText(mode)), `**${modeSize(mode, summary)}**`)}${marks.join("")}${lines.join("")}`
     left -= item.length + 1
     if (left < 0) break
     items.push(item)
   }
   const hidden = modes.slice(items.length).map(({ mode }) => mode)
   return paragraphs([
-    `### ${MODES_TITLE}`,
+    `### ${modeWords.title}`,
     modesMeaning(summary),
     items.join("\n"),
-    hidden.length > 0 && `${hiddenModes(hidden)}: ${code(showAllCommand(id))}`,
-    `To turn a mode into regression cases: ${code(modeCommand("promote", id, "1"))}`,
+    hidden.length > 0 && titled(hiddenModes(hidden), code(showAllCommand(id))),
+    titled(terms.toPromote, code(modeCommand("promote", id, "1"))),
   ])
 }
 
 export function modeChangeList({ modes = [] }: Comparison): string {
   if (modes.length === 0) return ""
   const items = shownChanges(modes).map(
-    (one) => `- **${MODE_CHANGES[one.change].word}**: ${code(modeText(one))} (${changeFigures(one)})`,
+    (one) => `- ${titled(`**${modeWords[one.change]}**`, code(modeText(one)))}${aside(changeFigures(one))}`,
   )
   const hidden = modes.length - items.length
   return paragraphs([
-    `### ${MODE_CHANGES_TITLE}`,
-    MODE_CHANGES_MEANING,
+    `### ${modeWords.changesTitle}`,
+    modeWords.changesMeaning,
     items.join("\n"),
-    hidden > 0 && `… and ${plural(hidden, "other")}.`,
+    hidden > 0 && stopped(terms.others(hidden)),
   ])
 }

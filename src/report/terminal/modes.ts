@@ -1,4 +1,3 @@
-import { plural } from "../../base/wording.ts"
 import type { Comparison, Mode } from "../../grade/evaluation.ts"
 import { shellWord } from "../../messages/figures.ts"
 import type { RunResult } from "../../run/grade.ts"
@@ -7,22 +6,22 @@ import {
   changeFigures,
   hiddenModes,
   MODE_CHANGES,
-  MODE_CHANGES_MEANING,
-  MODE_CHANGES_TITLE,
   MODES_SHOWN,
-  MODES_TITLE,
   modeCommand,
   modeMarks,
   modeSize,
   modesMeaning,
   modeText,
+  modeWords,
   shownChanges,
 } from "../content/modes.ts"
+import { aside, sentences, stopped, titled } from "../content/punctuation.ts"
 import type { ListedMode } from "../content/survey.ts"
-import { showAllCommand, VERDICTS } from "../content/words.ts"
+import { showAllCommand, terms, VERDICTS } from "../content/words.ts"
 import type { Report, TerminalOptions } from "../report.ts"
 import { createPage, type Page } from "./page.ts"
 import { runBlock } from "./run-lists.ts"
+import { w } from "./words.ts"
 
 type Evaluation = Report["evaluation"]
 
@@ -45,22 +44,23 @@ export function modeList(page: Page, evaluation: Evaluation, modes: readonly Lis
     )
   })
   const closing = [
-    hidden.length > 0 && `${hiddenModes(hidden)}: ${page.name(showAllCommand(id))}`,
-    `To turn a mode into regression cases: ${page.name(modeCommand("promote", id, "1"))}`,
+    hidden.length > 0 && titled(hiddenModes(hidden), page.name(showAllCommand(id))),
+    titled(terms.toPromote, page.name(modeCommand("promote", id, "1"))),
   ]
   return [
-    page.lines(bold(MODES_TITLE)) + page.lines(dim(modesMeaning(conclusion.summary))),
+    page.lines(bold(modeWords.title)) + page.lines(dim(modesMeaning(conclusion.summary))),
     ...blocks,
     closing.map((line) => (line ? page.lines(line, "  ", "    ") : "")).join(""),
   ].join("\n")
 }
 
 function modeHead(page: Page, { conclusion }: Evaluation, mode: Mode, rank: number): string {
-  const marks = modeMarks(mode).map((mark) => page.paint.yellow(` (${mark})`))
+  const marks = modeMarks(mode).map((mark) => page.paint.yellow(aside(mark)))
+  const size = modeSize(mode, conclusion.summary) + marks.join("")
   const cases = casesText(mode, page.name, page.all ? Infinity : undefined)
   return (
     page.lines(page.paint.bold(page.name(modeText(mode))), `${String(rank).padStart(3)}. `, INDENT) +
-    page.lines(`${modeSize(mode, conclusion.summary)}${marks.join("")}${cases ? `. ${cases}` : ""}`, INDENT)
+    page.lines(cases ? sentences(stopped(size), cases) : size, INDENT)
   )
 }
 
@@ -73,19 +73,18 @@ export async function* modeReport(
 ): AsyncGenerator<string> {
   const page = createPage(options)
   const { id } = evaluation
-  yield page.lines(`Mode ${page.name(mode.id)} of ${page.name(evaluation.name)}, evaluation ${page.name(id)}`)
+  yield page.lines(w.modeOf(page.name(mode.id), page.name(evaluation.name), page.name(id)))
   yield `\n${modeHead(page, evaluation, mode, rank)}`
   let listed = 0
   for await (const result of results) {
     yield `\n${runBlock(page, evaluation, result, VERDICTS[result.verdict])}`
     if (++listed === RUNS_SHOWN && !page.all) break
   }
-  if (listed < mode.runs)
-    yield `\n${page.lines(`… and ${plural(mode.runs - listed, "more run")}. --all lists them.`, "  ")}`
+  if (listed < mode.runs) yield `\n${page.lines(w.allLists(terms.moreRuns(mode.runs - listed)), "  ")}`
   const [clearest = ""] = mode.examples
   const commands = {
-    "To see the clearest step by step:": `nofluke show --evaluation ${shellWord(id)} ${clearest.startsWith("-") ? "-- " : ""}${shellWord(clearest)}`,
-    "To turn them into regression cases:": modeCommand("promote", id, mode.id),
+    [w.toSeeClearest]: `nofluke show --evaluation ${shellWord(id)} ${clearest.startsWith("-") ? "-- " : ""}${shellWord(clearest)}`,
+    [w.toPromoteThem]: modeCommand("promote", id, mode.id),
   }
   yield "\n"
   for (const [purpose, command] of Object.entries(commands))
@@ -97,13 +96,16 @@ export function modeChangeList(page: Page, { modes = [] }: Comparison): string {
   const { bold, dim } = page.paint
   const shown = page.all ? modes : shownChanges(modes)
   const lines = shown.map((one) => {
-    const { word, mark, tone } = MODE_CHANGES[one.change]
+    const { mark, tone } = MODE_CHANGES[one.change]
     return (
-      page.lines(`${bold(word)}: ${page.name(modeText(one))}`, `  ${page.paint[tone](mark)} `, "    ") +
-      page.lines(`${changeFigures(one)}  ${dim(page.name(one.id))}`, "      ")
+      page.lines(
+        titled(bold(modeWords[one.change]), page.name(modeText(one))),
+        `  ${page.paint[tone](mark)} `,
+        "    ",
+      ) + page.lines(`${changeFigures(one)}  ${dim(page.name(one.id))}`, "      ")
     )
   })
   const hidden = modes.length - shown.length
-  if (hidden > 0) lines.push(page.lines(`… and ${plural(hidden, "other")}. --all lists them.`, "  "))
-  return page.lines(bold(MODE_CHANGES_TITLE)) + page.lines(dim(MODE_CHANGES_MEANING)) + lines.join("")
+  if (hidden > 0) lines.push(page.lines(w.allLists(terms.others(hidden)), "  "))
+  return page.lines(bold(modeWords.changesTitle)) + page.lines(dim(modeWords.changesMeaning)) + lines.join("")
 }

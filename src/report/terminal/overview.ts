@@ -1,4 +1,3 @@
-import { plural } from "../../base/wording.ts"
 import type { Summary } from "../../grade/evaluation.ts"
 import { count } from "../../messages/figures.ts"
 import {
@@ -6,8 +5,8 @@ import {
   halfCounts,
   layers,
   noRuleNote,
-  PASS_HAT_K_MEANING,
   PASS_HAT_K_SHOWN,
+  passHatKMeaning,
   passHatKRows,
   rateNotes,
   rates,
@@ -15,12 +14,14 @@ import {
 } from "../content/figures.ts"
 import { guardNote } from "../content/guard.ts"
 import { judgeNotes } from "../content/judges.ts"
+import { clauses, titled } from "../content/punctuation.ts"
 import { unpricedNote } from "../content/spending.ts"
 import { countsOf, retestNote, runsText } from "../content/tables.ts"
-import { showAllCommand } from "../content/words.ts"
+import { showAllCommand, terms } from "../content/words.ts"
 import type { Report } from "../report.ts"
 import type { Page } from "./page.ts"
-import { table } from "./table.ts"
+import { table, titleLine } from "./table.ts"
+import { w } from "./words.ts"
 
 /** How much the policy had to say. Every rule is listed, since one that never applied matters as much as any. */
 export function ruleTable(page: Page, summary: Summary): string {
@@ -29,23 +30,23 @@ export function ruleTable(page: Page, summary: Summary): string {
   const isDescribed = summary.rules.some(({ description }) => description)
   const rows = summary.rules.map(({ id, description = "", applied, broken, undecided }) => [
     page.name(id),
-    applied + undecided === 0 ? yellow("never") : count(applied),
+    applied + undecided === 0 ? yellow(terms.never) : count(applied),
     broken === 0 ? "0" : red(count(broken)),
     undecided === 0 ? "0" : yellow(count(undecided)),
     ...(isDescribed ? [page.text(description)] : []),
   ])
   const requirements = summary.rules
-    .filter(({ broken }) => broken > 0)
+    .filter(({ broken }) => page.all && broken > 0)
     .map(({ id, requires }) => page.lines(page.name(id), "  ") + page.lines(dim(page.text(requires)), "    "))
   const note = noRuleNote(summary)
   return [
-    page.lines(`${bold("Rules")} ${dim(`(${countsOf(summary.variants)})`)}`) +
-      table(page, [["rule", "applied", "broken", "undecided", ...(isDescribed ? ["description"] : [])], ...rows], {
+    titleLine(page, terms.rules, countsOf(summary.variants)) +
+      table(page, [[...terms.ruleColumns, ...(isDescribed ? [w.description] : [])], ...rows], {
         header: true,
         right: [1, 2, 3],
       }),
     note && page.lines(note, "  "),
-    requirements.length === 0 ? "" : page.lines(bold("What the broken rules require")) + requirements.join(""),
+    requirements.length === 0 ? "" : page.lines(bold(w.requirements)) + requirements.join(""),
   ]
     .filter(Boolean)
     .join("\n")
@@ -54,18 +55,21 @@ export function ruleTable(page: Page, summary: Summary): string {
 export function layerTable(page: Page, summary: Summary): string {
   const rows = layers(summary).map(([layer, runs]) => [layer, count(runs)])
   if (rows.length === 0) return ""
-  const title = `${page.paint.bold("Layers")} ${page.paint.dim("(runs that went wrong in each)")}`
-  return page.lines(title) + table(page, rows, { right: [1] })
+  return titleLine(page, w.layers, w.layersMeaning) + table(page, rows, { right: [1] })
 }
 
 export function overview(
   page: Page,
   { id, name, agent, policy, guarded, conclusion: { summary } }: Report["evaluation"],
 ): string {
-  const against = policy === undefined ? "" : `, graded against ${page.name(policy)}`
-  const by = agent === undefined ? "" : `, agent ${page.paint.bold(page.name(agent))}`
+  const { bold } = page.paint
+  const who = clauses(
+    bold(page.name(name)),
+    agent !== undefined && terms.agent(bold(page.name(agent))),
+    guarded && terms.guarded,
+  )
   const title = page.lines(
-    `${page.paint.bold(page.name(name))}${by}${guarded ? ", guarded" : ""}: ${runsText(summary)}${against}`,
+    titled(who, clauses(runsText(summary), policy !== undefined && terms.gradedAgainst(page.name(policy)))),
   )
   const guard = guardNote(summary)
   return [
@@ -110,10 +114,10 @@ function trials(page: Page, summary: Summary, evaluation: string): string {
   if (rows.length === 0) return ""
   const shown = page.all ? rows : rows.slice(0, 1 + PASS_HAT_K_SHOWN)
   const hidden = rows.length - shown.length
-  const more = `… and ${plural(hidden, "more value")} of k: ${page.name(showAllCommand(evaluation))}`
+  const more = titled(terms.moreOfK(hidden), page.name(showAllCommand(evaluation)))
   return (
     table(page, shown, { header: true, right: [0, 1, 2] }) +
     (hidden > 0 ? page.lines(more, "  ") : "") +
-    page.lines(page.paint.dim(PASS_HAT_K_MEANING), "  ")
+    page.lines(page.paint.dim(passHatKMeaning()), "  ")
   )
 }

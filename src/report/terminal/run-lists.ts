@@ -1,22 +1,15 @@
-import { plural } from "../../base/wording.ts"
 import { count, shellWord } from "../../messages/figures.ts"
-import { text } from "../../messages/message.ts"
 import type { RunResult } from "../../run/grade.ts"
-import {
-  type Asked,
-  described,
-  findingsOf,
-  outcomeNotes,
-  tagsOf,
-  tracebacksOf,
-  whatHappened,
-} from "../content/evidence.ts"
-import type { Section } from "../content/sections.ts"
+import { type Asked, findingsOf, findingTitle, outcomeNotes, tagsOf, tracebacksOf } from "../content/evidence.ts"
+import { findingParts } from "../content/finding-text.ts"
+import { aside, nameList, titled } from "../content/punctuation.ts"
+import { headingOf, type Section } from "../content/sections.ts"
 import type { Group, ListedSection } from "../content/survey.ts"
-import { caseAndTrial, showAllCommand } from "../content/words.ts"
+import { caseAndTrial, showAllCommand, terms } from "../content/words.ts"
 import { inChunks } from "../in-chunks.ts"
 import type { Report } from "../report.ts"
 import { drawTraceback, type Page } from "./page.ts"
+import { w } from "./words.ts"
 
 const FINDINGS_SHOWN = 4
 
@@ -32,8 +25,9 @@ export async function* runList(page: Page, report: Report, listing: ListedSectio
   if (listing.groups.length === 0 && !page.all) return
   const { id, conclusion } = report.evaluation
   const context = { page, section, asked: conclusion.summary.asked, showAll: page.name(showAllCommand(id)) }
-  const title = page.paint.bold(page.paint[section.tone](`${section.title} (${count(listing.count)})`))
-  yield `\n${page.lines(title)}${page.lines(page.paint.dim(section.meaning))}`
+  const { title, meaning } = headingOf(section)
+  yield `\n${page.lines(page.paint.bold(page.paint[section.tone](title + aside(count(listing.count)))))}`
+  yield page.lines(page.paint.dim(meaning))
 
   if (page.all) {
     let spaced = true
@@ -48,7 +42,7 @@ export async function* runList(page: Page, report: Report, listing: ListedSectio
   }
   for (const group of listing.groups) yield groupText(context, group)
   const rest = listing.groups.reduce((left, group) => left - group.count, listing.count)
-  if (rest > 0) yield `\n${page.lines(`… and ${plural(rest, "other run")}: ${context.showAll}`, "  ", "    ")}`
+  if (rest > 0) yield `\n${page.lines(titled(w.otherRuns(rest), context.showAll), "  ", "    ")}`
 }
 
 /** A run's name, and below it what went wrong. */
@@ -73,8 +67,8 @@ function groupText(context: Context, { count: total, examples, broken, uniform }
   })
   const hidden = total - examples.length
   if (hidden > 0) {
-    const alike = broken.length > 0 ? `that broke ${page.name(broken.join(", "))}` : "like this"
-    blocks.push(shared ? "" : "\n", page.lines(`… and ${count(hidden)} more ${alike}: ${showAll}`, "  ", "    "))
+    const alike = broken.length > 0 ? w.moreThatBroke(hidden, page.name(nameList(broken))) : w.moreAlike(hidden)
+    blocks.push(shared ? "" : "\n", page.lines(titled(alike, showAll), "  ", "    "))
   }
   return blocks.join("")
 }
@@ -82,8 +76,8 @@ function groupText(context: Context, { count: total, examples, broken, uniform }
 function runLine({ page, section, asked }: Context, result: RunResult, indent = "  "): string {
   const { bold, dim } = page.paint
   const name = page.name(caseAndTrial(result))
-  const tags = tagsOf(result, asked).map((tag) => dim(`(${tag})`))
-  const parts = [name && bold(name), `${dim("run")} ${page.name(shellWord(result.id))}`, ...tags]
+  const tags = tagsOf(result, asked).map((tag) => dim(aside(tag).trim()))
+  const parts = [name && bold(name), `${dim(terms.run)} ${page.name(shellWord(result.id))}`, ...tags]
   return page.lines(
     parts.filter(Boolean).join("  "),
     `${indent}${page.paint[section.tone](section.mark)} `,
@@ -92,22 +86,20 @@ function runLine({ page, section, asked }: Context, result: RunResult, indent = 
 }
 
 function explanation({ page, asked, showAll }: Context, result: RunResult, indent: string): string {
-  const evidence = findingsOf(result)
-  const shown = page.all ? evidence : evidence.slice(0, FINDINGS_SHOWN)
+  const findings = findingsOf(result)
+  const shown = page.all ? findings : findings.slice(0, FINDINGS_SHOWN)
   const lines = shown.map((finding) => {
     const call = finding.call ?? finding.tool
+    const { advice, evidence } = findingParts(finding, page.all)
+    const below = [page.text(advice), call && page.paint.cyan(page.name(call)), page.text(evidence)]
     return (
-      page.lines(
-        `${page.paint.bold(page.name(finding.rule))}${described(finding, (one) => page.text(one))} ${whatHappened(finding)}`,
-        indent,
-      ) +
-      (call === undefined ? "" : page.lines(page.paint.cyan(page.name(call)), `${indent}  `)) +
-      page.lines(page.text(text(finding)), `${indent}  `)
+      page.lines(findingTitle(finding, page.paint.bold(page.name(finding.rule)), page.text), indent) +
+      below.map((line) => (line ? page.lines(line, `${indent}  `) : "")).join("")
     )
   })
-  const hidden = evidence.length - shown.length
-  if (hidden > 0) lines.push(page.lines(`… and ${plural(hidden, "more finding")}: ${showAll}`, indent))
-  for (const note of outcomeNotes(result, asked)) {
+  const hidden = findings.length - shown.length
+  if (hidden > 0) lines.push(page.lines(titled(terms.moreFindings(hidden), showAll), indent))
+  for (const note of outcomeNotes(result, asked, page.all)) {
     const [first = "", ...rest] = page.text(note).split("\n")
     lines.push(page.lines(first, indent, `${indent}  `), ...rest.map((line) => page.lines(line, `${indent}  `)))
   }

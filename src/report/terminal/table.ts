@@ -1,4 +1,6 @@
-import { columnsOf, type Page, wrap } from "./page.ts"
+import { aside, titled } from "../content/punctuation.ts"
+import type { Page } from "./page.ts"
+import { columnsOf, padEnd, padStart, wrap } from "./wrap.ts"
 
 const INDENT = "  "
 const NARROWEST_FIRST_COLUMN = 16
@@ -9,6 +11,10 @@ interface Layout {
   /** The columns that hold numbers. */
   right?: number[]
   gap?: string
+}
+
+export function titleLine(page: Page, title: string, note: string): string {
+  return page.lines(page.paint.bold(title) + aside(note).replace(/\S.*/s, (brackets) => page.paint.dim(brackets)))
 }
 
 /** Where it is too wide, the first column wraps. Where that is not enough, each row becomes a short list. */
@@ -25,10 +31,7 @@ export function table(
   widths[0] = Math.min(natural, room)
 
   const line = (cells: string[]): string => {
-    const padded = cells.map((cell, at) => {
-      const padding = " ".repeat(Math.max(0, (widths[at] ?? 0) - columnsOf(cell)))
-      return right.includes(at) ? padding + cell : cell + padding
-    })
+    const padded = cells.map((cell, at) => (right.includes(at) ? padStart : padEnd)(cell, widths[at] ?? 0))
     return (INDENT + padded.join(gap)).trimEnd()
   }
   return rows
@@ -44,7 +47,7 @@ function stacked(page: Page, rows: readonly string[][], header: boolean): string
   const [names = []] = header ? rows : []
   const item = (cell: string, at: number): string => {
     const indent = at === 0 ? INDENT : INDENT + INDENT
-    return cell === "" ? "" : page.lines(names[at] ? `${names[at]}: ${cell}` : cell, indent)
+    return cell === "" ? "" : page.lines(names[at] ? titled(names[at], cell) : cell, indent)
   }
   return rows
     .slice(header ? 1 : 0)
