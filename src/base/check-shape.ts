@@ -1,69 +1,74 @@
 import type * as z from "zod"
 import { asText, isRecord } from "./json.ts"
-import type { Mistake, Path } from "./mistakes.ts"
-import { suggestOrList } from "./wording.ts"
+import type { Message, Worded } from "./message.ts"
+import { baseMessage, baseText, baseWorded } from "./mistake-texts.ts"
+import { type Mistake, mistakeOf, offered, type Path, type Subject } from "./mistakes.ts"
 
-export const TYPE_NAMES: Record<string, string> = {
-  string: "text",
-  array: "a list",
-  object: "a map of keys and values",
-  record: "a map of keys and values",
-  boolean: "true or false",
-  number: "a number",
-  int: "a whole number",
+const PACKED = "\0"
+
+/** Zod carries only text, so messages pass through it as JSON. `checkShape` takes them out again. */
+export function packed(...reasons: Worded[]): string {
+  return PACKED + JSON.stringify(reasons)
 }
 
-/** Checks a value against a schema, in the user's terms. `subject` names what is at a path, such as `rule "x"`. */
-export function checkShape(schema: z.ZodType, value: unknown, subject: (path: Path) => string): Mistake[] {
+function unpacked({ message }: z.core.$ZodIssue): (Worded | string)[] {
+  return message.startsWith(PACKED) ? JSON.parse(message.slice(PACKED.length)) : [message]
+}
+
+/** Checks a value against a schema, in the user's terms. */
+export function checkShape(schema: z.ZodType, value: unknown, subject: Subject): Mistake[] {
   if (schema.safeParse(value).success) return []
-  const { error } = schema.safeParse(value, { error: phrase })
+  const { error } = schema.safeParse(value, { error: (issue) => packed(...[reasonsOf(issue)].flat()) })
   return (error?.issues ?? []).flatMap((issue) => mistakesOf(issue, [], subject))
 }
 
-function mistakesOf(issue: z.core.$ZodIssue, base: Path, subject: (path: Path) => string): Mistake[] {
+function mistakesOf(issue: z.core.$ZodIssue, base: Path, subject: Subject): Mistake[] {
   const path = [...base, ...issue.path]
-  if (issue.code === "unrecognized_keys") {
-    const lines = issue.message.split("\n")
-    return issue.keys.map((key, index) => ({ path: [...path, key], message: `${subject(path)} ${lines[index]}` }))
-  }
   const meant =
     issue.code === "invalid_union" ? issue.errors.find((branch) => !branch.some(isOfAnotherType)) : undefined
   if (meant) return meant.flatMap((inner) => mistakesOf(inner, path, subject))
-  return [{ path, message: `${subject(path)} ${issue.message}` }]
+  const keys = issue.code === "unrecognized_keys" ? issue.keys : []
+  return unpacked(issue).map((reason, at) => mistakeOf([...path, ...keys.slice(at, at + 1)], subject(path), reason))
 }
 
 function isOfAnotherType(issue: z.core.$ZodIssue): boolean {
   return issue.path.length === 0 && ["invalid_type", "invalid_union", "custom"].includes(issue.code)
 }
 
-function phrase(issue: z.core.$ZodRawIssue): string | undefined {
-  if (issue.input === undefined) return "is missing."
+function reasonsOf(issue: z.core.$ZodRawIssue): Worded | Worded[] {
+  if (issue.input === undefined) return baseWorded("shape_missing")
+  const found = foundAs(issue.input)
   switch (issue.code) {
     case "unrecognized_keys": {
       const known = Object.keys((issue.inst as z.ZodObject).shape)
-      return issue.keys
-        .map((key) => `has an unknown key ${JSON.stringify(key)}.${suggestOrList(key, known)}`)
-        .join("\n")
+      return issue.keys.map((key) => baseWorded("shape_unknown_key", { key, ...offered(key, known) }))
     }
     case "invalid_value":
-      return `cannot be ${kindOf(issue.input)}.${suggestOrList(asText(issue.input), issue.values.map(String))}`
+      return baseWorded("shape_other_value", { found, ...offered(asText(issue.input), issue.values.map(String)) })
     case "invalid_type":
-      return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}, but is ${kindOf(issue.input)}.`
+      return baseWorded("shape_other_type", { type: issue.expected, found })
     case "too_small":
       return issue.origin === "number"
-        ? `must be ${issue.inclusive ? "at least" : "above"} ${issue.minimum}.`
-        : "must not be empty."
+        ? baseWorded(issue.inclusive ? "shape_at_least" : "shape_above", { limit: Number(issue.minimum) })
+        : baseWorded("shape_empty")
     case "too_big":
-      return `must be at most ${issue.maximum}.`
+      return baseWorded("shape_at_most", { limit: Number(issue.maximum) })
     default:
-      return `cannot be ${kindOf(issue.input)}.`
+      return baseWorded("shape_other_value", { found, choices: [] })
   }
 }
 
-export function kindOf(value: unknown): string {
-  if (value === null) return "empty"
-  if (Array.isArray(value)) return "a list"
-  if (isRecord(value)) return "a map"
-  if (typeof value === "string") return JSON.stringify(value.length > 80 ? `${value.slice(0, 79)}…` : value)
-  return typeof value === "function" ? "a function" : String(value)
+function foundAs(value: unknown): Message {
+  if (value === null) return baseMessage("shape_found_nothing")
+  if (Array.isArray(value)) return baseMessage("shape_found_list")
+  if (isRecord(value)) return baseMessage("shape_found_map")
+  if (typeof value === "function") return baseMessage("shape_found_function")
+  if (typeof value !== "string") return baseMessage("as_written", { shown: String(value) })
+  return baseMessage("as_written", { shown: JSON.stringify(value.length > 80 ? `${value.slice(0, 79)}…` : value) })
 }
+
+export function kindOf(value: unknown): string {
+  return baseText(foundAs(value))
+}
+
+export { TYPE_NAMES } from "./mistake-texts.ts"

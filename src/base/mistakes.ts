@@ -1,19 +1,10 @@
 import { valueAt } from "./data-path.ts"
 import { InputError } from "./errors.ts"
+import type { Message, Worded } from "./message.ts"
+import { baseMessage, baseText, baseWorded, ENTRIES, type Offered, type PathSubject } from "./mistake-texts.ts"
+import { nearest } from "./wording.ts"
 
-/** The sections of a document whose entries have names, and what one entry is called. */
-const ENTRIES = new Map([
-  ["agents", "agent"],
-  ["cases", "case"],
-  ["facts", "fact"],
-  ["goals", "goal"],
-  ["perturb", "perturbation"],
-  ["rules", "rule"],
-  ["tools", "tool"],
-])
-
-/** A path as a user thinks of it: keys within named entries, the innermost first. An entry with no id has its number. */
-export type PathSubject = { keys: string[]; owners: { section: string; name: string | number }[] }
+export { type PathSubject, subjectText } from "./mistake-texts.ts"
 
 export function subjectAt(root: unknown, path: Path): PathSubject {
   const owners: PathSubject["owners"] = []
@@ -27,24 +18,33 @@ export function subjectAt(root: unknown, path: Path): PathSubject {
   return { keys: path.slice(at).filter((part) => typeof part === "string"), owners }
 }
 
-/** Such as `"weight" of goal "refunded" of case "own-order"`, or "" for the whole document. */
-export function subjectText({ keys, owners }: PathSubject): string {
-  const named = owners.map(
-    ({ section, name }) => `${ENTRIES.get(section)} ${typeof name === "string" ? `"${name}"` : name}`,
-  )
-  return [...(keys.length > 0 ? [`"${keys.join(".")}"`] : []), ...named].join(" of ")
-}
+/** Names what is at a path, such as `rule "x"`. */
+export type Subject = (path: Path) => Worded | string
 
-export function subjectIn(root: unknown, whole: string): (path: Path) => string {
-  return (path) => subjectText(subjectAt(root, path)) || whole
+export function subjectIn(root: unknown, whole: string): Subject {
+  return (path) => baseWorded("mistake_place", { ...subjectAt(root, path), whole })
 }
 
 export type Path = readonly PropertyKey[]
 
 /** Something wrong at one place of a policy or another document that a user wrote. */
-export interface Mistake {
+export interface Mistake extends Worded {
   path: Path
-  message: string
+}
+
+/** It has a code only when both of its parts have one, so that no sentence is in two languages. */
+export function mistakeOf(path: Path, ...parts: [subject: Worded | string, reason: Worded | string]): Mistake {
+  const whole = parts.map((part): Worded => (typeof part === "string" ? { message: part } : part))
+  const message = whole.map((part) => part.message).join(" ")
+  if (whole.some(({ code }) => code === undefined)) return { path, message }
+  const [subject, reason] = whole.map(bare)
+  return { path, message, code: "mistake", values: { subject, reason } }
+}
+
+/** The values of a message that offers the choice that was meant, or else lists them. */
+export function offered(word: string, choices: readonly string[]): Offered {
+  const near = nearest(word, choices)
+  return near === undefined ? { choices } : { nearest: near, choices: [] }
 }
 
 /** A place in a file, from line 1 and column 1. As text it is such as `refund.policy.yaml:14:5`. */
@@ -67,31 +67,36 @@ export class FilePlace {
 /** Gives the place of a path, or else a name for the user, where the document has no lines. */
 export type Locate = (path: Path) => FilePlace | string
 
-interface PlacedMistake {
+interface PlacedMistake extends Worded {
   place: FilePlace | string
-  message: string
 }
-
-const lineOf = ({ place, message }: PlacedMistake): string => `${place}  ${message}`
 
 /** Its message has a line for each mistake. An editor can show them from `mistakes`. */
 export class MistakesError extends InputError {
-  readonly mistakes: { line?: number; column?: number; message: string }[]
+  readonly mistakes: (Worded & { line?: number; column?: number })[]
+  /** The same as data, for `errorMessage`. */
+  declare readonly why: Message
 
-  constructor(mistakes: readonly PlacedMistake[]) {
-    super(mistakes.map(lineOf).join("\n"))
-    this.mistakes = mistakes.map(({ place, message }) =>
-      typeof place === "string" ? { message } : { line: place.line, column: place.column, message },
+  constructor(mistakes: readonly PlacedMistake[], unlisted = 0) {
+    const listed = (said: (one: Worded) => Message): Message =>
+      baseMessage("mistakes_found", {
+        lines: mistakes.map((one) => ({ place: String(one.place), mistake: said(one) })),
+        unlisted,
+      })
+    super(baseText(listed(asItIs)))
+    Object.defineProperty(this, "why", { value: listed((one) => (one.code ? bare(one) : asItIs(one))) })
+    this.mistakes = mistakes.map(({ place, ...mistake }) =>
+      typeof place === "string" ? mistake : { line: place.line, column: place.column, ...mistake },
     )
   }
 }
 
-export function describeMistakes(mistakes: readonly Mistake[], locate: Locate): string[] {
-  return mistakes.map(({ path, message }) => lineOf({ place: locate(path), message }))
-}
+const asItIs = ({ message }: Worded): Message => baseMessage("as_written", { shown: message })
 
-/** All mistakes are reported at once, so that mending a file takes one round. */
-export function refuseMistakes(mistakes: readonly Mistake[], locate: Locate): void {
-  if (mistakes.length > 0)
-    throw new MistakesError(mistakes.map(({ path, message }) => ({ place: locate(path), message })))
+const bare = ({ code = "", values }: Worded): Message => (values ? { code, values } : { code })
+
+/** All mistakes are reported at once, up to `most`, so that mending a file takes one round. */
+export function refuseMistakes(mistakes: readonly Mistake[], locate: Locate, most = Infinity): void {
+  const listed = mistakes.slice(0, most).map(({ path, ...mistake }) => ({ place: locate(path), ...mistake }))
+  if (listed.length > 0) throw new MistakesError(listed, mistakes.length - listed.length)
 }

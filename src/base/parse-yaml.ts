@@ -12,31 +12,28 @@ import {
   visit,
 } from "yaml"
 import { messageOf } from "./errors.ts"
+import { type BaseCode, baseMessage, baseWorded } from "./mistake-texts.ts"
 import { FilePlace, MistakesError, type Path } from "./mistakes.ts"
 
 const MOST_ALIASES = 10_000
-const TOO_MANY_ALIASES = "An anchor may be used 10,000 times at most, counting its uses within other anchors."
-const QUOTE_IT = "Put the whole value in single quotes."
-const READ_AS_TAG = `YAML reads a leading "!" as a tag. ${QUOTE_IT}`
-const READ_AS_COMMENT = `YAML reads the rest of this line, from "#", as a comment. ${QUOTE_IT}`
 
 /** The keys of a policy test's step that hold what someone said. */
 const SPOKEN = new Set<unknown>(["user", "reply", "error"])
 
-const HINTS: Record<string, string> = {
-  TAG_RESOLVE_FAILED: READ_AS_TAG,
-  BLOCK_AS_IMPLICIT_KEY: `If a value holds ": ", YAML reads it as a key. ${QUOTE_IT}`,
-  UNEXPECTED_TOKEN: `If a value starts with a quote or a bracket, YAML ends it at the closing one. ${QUOTE_IT}`,
-  BAD_ALIAS: 'To mean every tool, write "*" in quotes.',
+const HINTS: Record<string, BaseCode> = {
+  TAG_RESOLVE_FAILED: "yaml_read_as_tag",
+  BLOCK_AS_IMPLICIT_KEY: "yaml_read_as_key",
+  UNEXPECTED_TOKEN: "yaml_ended_early",
+  BAD_ALIAS: "yaml_bare_star",
 }
 
 /** Slips of typing and pasting, for which the parser's own words point elsewhere. */
-const SLIPS: [RegExp, string][] = [
-  [/^```/, "The line is a Markdown code fence. Remove it."],
-  [/^---/, "A second document starts here, and a file holds one. Remove the line."],
-  [/^ *\t/, "The line is indented with a tab. Indent with spaces."],
-  [/^[ -]*(?:[^\s:]+:)?[\u00a0\u3000]/, "The line has a no-break or full-width space. Type an ordinary one."],
-  [/^[ -]*[^\s:]+：/, 'The key ends in a full-width "：". Type ":" and a space.'],
+const SLIPS: [RegExp, BaseCode][] = [
+  [/^```/, "yaml_code_fence"],
+  [/^---/, "yaml_second_document"],
+  [/^ *\t/, "yaml_tab"],
+  [/^[ -]*(?:[^\s:]+:)?[\u00a0\u3000]/, "yaml_odd_space"],
+  [/^[ -]*[^\s:]+：/, "yaml_wide_colon"],
 ]
 
 /** Digits that a number would not keep: 00123, 0x1F, +8613800138000, twenty digits, or a hash such as 12e4567. */
@@ -66,29 +63,33 @@ export function parseYaml(written: string, file: string): { value: unknown; loca
   if (first) {
     const line = text.split("\n")[lineCounter.linePos(first.pos[0]).line - 1] ?? ""
     const slip = SLIPS.find(([pattern]) => pattern.test(line))?.[1] ?? tooDeep(first.message)
-    const message = slip ?? `${first.message}. ${HINTS[first.code] ?? ""}`.trimEnd()
-    throw new MistakesError([{ place: at(first.pos[0]), message }])
+    const hint = HINTS[first.code]
+    const why = slip
+      ? baseWorded(slip)
+      : baseWorded("yaml_not_parsed", { words: first.message, ...(hint && { hint: baseMessage(hint) }) })
+    throw new MistakesError([{ place: at(first.pos[0]), ...why }])
   }
   visit(document, {
     Pair(_, { key, value }, ancestors) {
       if (!isScalar(key) || !isScalar(value)) return
       const isSpoken = SPOKEN.has(key.value) && isInTestStep(ancestors)
       if (isSpoken && value.type === "PLAIN" && /^\S/.test(value.comment ?? ""))
-        throw new MistakesError([{ place: at(key.range?.[0] ?? 0), message: READ_AS_COMMENT }])
+        throw new MistakesError([{ place: at(key.range?.[0] ?? 0), ...baseWorded("yaml_read_as_comment") }])
       // Or the ids 1.1 and 1.10 would be one, and `user: 1.50` or `user: True` would say something else.
       const isId = key.value === "id" && typeof value.value === "number" && String(value.value) !== value.source
       if (isId || (isSpoken && value.type === "PLAIN" && value.source)) value.value = value.source
     },
     Scalar(_, { tag, range }) {
       // `never: ! ok` is valid YAML for `never: ok`, the opposite of what was meant.
-      if (tag === "!") throw new MistakesError([{ place: at(range?.[0] ?? 0), message: READ_AS_TAG }])
+      if (tag === "!") throw new MistakesError([{ place: at(range?.[0] ?? 0), ...baseWorded("yaml_read_as_tag") }])
     },
   })
   try {
     return { value: document.toJS({ maxAliasCount: MOST_ALIASES }), locate: (path) => at(offsetOf(document, path)) }
   } catch (error) {
-    const why = /alias count/.test(messageOf(error)) ? TOO_MANY_ALIASES : messageOf(error)
-    throw new MistakesError([{ place: file, message: why }])
+    const words = messageOf(error)
+    const why = /alias count/.test(words) ? baseWorded("yaml_many_aliases") : baseWorded("yaml_not_built", { words })
+    throw new MistakesError([{ place: file, ...why }])
   }
 }
 
@@ -97,8 +98,7 @@ function isInTestStep(ancestors: readonly unknown[]): boolean {
   return /^(?:policy )?tests steps$/.test(keys.join(" "))
 }
 
-const tooDeep = (message: string): string | undefined =>
-  /call stack/.test(message) ? "The value is nested too deeply." : undefined
+const tooDeep = (message: string): BaseCode | undefined => (/call stack/.test(message) ? "yaml_too_deep" : undefined)
 
 /** Where the last key of the path stands, or the nearest key above it that the document has. */
 function offsetOf(document: Document, path: Path): number {

@@ -20,6 +20,8 @@ export interface PolicySource {
   text?: string
   /** Why there is no text: there is no policy, it is code, or its file is gone. */
   lacking?: "none" | "module" | "missing"
+  /** The text has a stand-in for each secret. */
+  masked?: true
 }
 
 export async function policySource(file: string | undefined): Promise<PolicySource> {

@@ -1,8 +1,7 @@
 import * as z from "zod"
 import { checkShape } from "../base/check-shape.ts"
 import { DURATION } from "../base/duration.ts"
-import { InputError } from "../base/errors.ts"
-import { describeMistakes, type Locate, type Mistake, type Path } from "../base/mistakes.ts"
+import { type Locate, type Mistake, type Path, refuseMistakes, type Subject } from "../base/mistakes.ts"
 
 export const someText = z.string().min(1)
 
@@ -31,7 +30,7 @@ export function editorSchema(title: string, shape: z.ZodType): object {
 const MISTAKES_LISTED = 30
 
 /** Checks a part of a document, and places its mistakes in the whole. */
-export function checkPart(shape: z.ZodType, value: unknown, path: Path, subject: (path: Path) => string): Mistake[] {
+export function checkPart(shape: z.ZodType, value: unknown, path: Path, subject: Subject): Mistake[] {
   return checkShape(shape, value, (inner) => subject([...path, ...inner])).map((mistake) => ({
     ...mistake,
     path: [...path, ...mistake.path],
@@ -39,8 +38,5 @@ export function checkPart(shape: z.ZodType, value: unknown, path: Path, subject:
 }
 
 export function refuseSome(mistakes: readonly Mistake[], locate: Locate): void {
-  if (mistakes.length === 0) return
-  const lines = describeMistakes(mistakes.slice(0, MISTAKES_LISTED), locate)
-  const rest = mistakes.length - lines.length
-  throw new InputError([...lines, ...(rest > 0 ? [`And ${rest} more.`] : [])].join("\n"))
+  refuseMistakes(mistakes, locate, MISTAKES_LISTED)
 }

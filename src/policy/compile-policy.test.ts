@@ -87,5 +87,5 @@ test.each([
   ],
   ["rules:\n  - never: ! ok\n", { line: 2, column: 14, message: expect.stringMatching(/^YAML reads a leading/) }],
 ])("a mistake has its line and column as data: case %#", (yaml, mistake) => {
-  expect(() => policyOf(yaml)).toThrow(expect.objectContaining({ mistakes: [mistake] }))
+  expect(() => policyOf(yaml)).toThrow(expect.objectContaining({ mistakes: [expect.objectContaining(mistake)] }))
 })

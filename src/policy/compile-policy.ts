@@ -2,7 +2,7 @@ import { checkShape } from "../base/check-shape.ts"
 import { composed } from "../base/composed.ts"
 import { parseDuration } from "../base/duration.ts"
 import { isRecord } from "../base/json.ts"
-import { type Locate, type Path, refuseMistakes, subjectIn } from "../base/mistakes.ts"
+import { type Locate, type Path, refuseMistakes, type Subject, subjectIn } from "../base/mistakes.ts"
 import { nearest } from "../base/wording.ts"
 import { message } from "../messages/message.ts"
 import { Compiler } from "./compiler.ts"
@@ -37,7 +37,7 @@ export function compilePolicy(input: unknown, locate: Locate = () => "policy"): 
       Object.entries(definition.tools).map(([name, tool]) => [composed(name), compileTool(compiler, name, tool ?? {})]),
     )
   const allowlist = tools !== undefined && definition.allowlist !== false
-  if (definition.allowlist && !tools) compiler.mistake(["allowlist"], "needs `tools`, which lists what is allowed.")
+  if (definition.allowlist && !tools) compiler.mistake(["allowlist"], message("mistake_allowlist_without_tools"))
   const toolFailed = compiler.expression(["toolFailed"], definition.toolFailed, VARIABLES.toolFailed, "bool")
   const toolRefused = compiler.expression(["toolRefused"], definition.toolRefused, VARIABLES.toolFailed, "bool")
   const facts = new Map(sources.map(([name, fact]) => [name, compileFact(compiler, name, fact)]))
@@ -85,7 +85,7 @@ function compileFact(compiler: Compiler, name: string, definition: SourceDefinit
   const sources = list.map((source, index): FactSource => {
     const path = Array.isArray(definition) ? ["facts", name, index] : ["facts", name]
     if ((source.key !== undefined) !== keyed) {
-      compiler.mistake(path, "differs from the first source: either every source of a fact has a `key`, or none.")
+      compiler.mistake(path, message("mistake_sources_differ"))
     }
     const { expires } = source
     return {
@@ -104,7 +104,7 @@ function compileFact(compiler: Compiler, name: string, definition: SourceDefinit
 }
 
 /** For the expressions of a suite, which may read the policy's facts. */
-export function compilerFor({ facts }: Policy, subject: (path: Path) => string): Compiler {
+export function compilerFor({ facts }: Policy, subject: Subject): Compiler {
   return new Compiler(new Map([...facts].map(([name, { keyed }]) => [name, keyed])), subject)
 }
 

@@ -1,16 +1,15 @@
 import { composed } from "../base/composed.ts"
 import { parsePath } from "../base/data-path.ts"
-import { messageOf } from "../base/errors.ts"
 import { asText, copyJson, isRecord } from "../base/json.ts"
-import type { Message } from "../base/message.ts"
-import { type Locate, type Mistake, type Path, subjectAt } from "../base/mistakes.ts"
+import type { Message, Worded } from "../base/message.ts"
+import { type Locate, type Mistake, mistakeOf, type Path, type Subject, subjectAt } from "../base/mistakes.ts"
 import { nearest } from "../base/wording.ts"
-import { message, text } from "../messages/message.ts"
+import { message, worded } from "../messages/message.ts"
 import { EvaluationTimer } from "./budget.ts"
 import { toPlain } from "./cel/values.ts"
 import { ExpressionError } from "./doubt.ts"
 import { compileExpression, type Expression, type ExpressionDefinition, whyFailed } from "./expression.ts"
-import { compileSchema, type SchemaCheck } from "./schema-check.ts"
+import { compileSchema, type SchemaCheck, whyNoSchema } from "./schema-check.ts"
 import type { Scope, Variable } from "./scope.ts"
 import type { ToolNames } from "./tools.ts"
 
@@ -26,15 +25,16 @@ export class Compiler {
   readonly timer = new EvaluationTimer()
   readsCalls = false
   readonly #facts: ReadonlyMap<string, boolean>
-  readonly subject: (path: Path) => string
+  readonly subject: Subject
 
-  constructor(facts: ReadonlyMap<string, boolean>, subject: (path: Path) => string) {
+  constructor(facts: ReadonlyMap<string, boolean>, subject: Subject) {
     this.#facts = facts
     this.subject = subject
   }
 
-  mistake(path: Path, what: string): void {
-    this.mistakes.push({ path, message: `${this.subject(path)} ${what}` })
+  /** The English of `reason` goes on from the name of what is at `path`. */
+  mistake(path: Path, reason: Message | Worded): void {
+    this.mistakes.push(mistakeOf(path, this.subject(path), "message" in reason ? reason : worded(reason)))
   }
 
   warn(path: Path, reason: Message): void {
@@ -67,7 +67,7 @@ export class Compiler {
     try {
       return definition && this.timer.timed(compileSchema(definition))
     } catch (error) {
-      this.mistake(path, messageOf(error))
+      this.mistake(path, whyNoSchema(error))
       return undefined
     }
   }
@@ -76,8 +76,8 @@ export class Compiler {
     const names = composed([definition].flat())
     if (names.includes("*")) return "*"
     for (const name of names) {
-      if (name.includes("*")) this.mistake(path, `has the pattern "${name}". Names match exactly: list each tool.`)
-      if (/[,，]/.test(name)) this.mistake(path, `has several names in one text. Write a list: [${name}].`)
+      if (name.includes("*")) this.mistake(path, message("mistake_tool_pattern", { name }))
+      if (/[,，]/.test(name)) this.mistake(path, message("mistake_names_in_one_text", { name }))
     }
     this.#note(path, names)
     return new Set(names)
@@ -88,7 +88,7 @@ export class Compiler {
     for (const [name, path] of this.checkedTools) {
       if (known.size === 0 || known.has(name)) continue
       const near = nearest(name, known)
-      if (near) this.mistake(path, text(message("names_unlisted_tool", { tool: name, nearest: near })))
+      if (near) this.mistake(path, message("names_unlisted_tool", { tool: name, nearest: near }))
       else this.warn(path, message("names_unlisted_tool", { tool: name }))
     }
   }
@@ -169,7 +169,7 @@ function compilePath(
       return compileText(compiler, place, written, variables) ?? (() => written)
     },
   )
-  if (keys.length === 0) compiler.mistake(place, "is an empty path.")
+  if (keys.length === 0) compiler.mistake(place, message("mistake_empty_path"))
   return (scope) => keys.map((key) => asText(key(scope)))
 }
 

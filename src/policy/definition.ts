@@ -1,12 +1,13 @@
 import * as z from "zod"
 import { DURATION } from "../base/duration.ts"
+import { message } from "../messages/message.ts"
 import { ruleShape } from "./rules/index.ts"
-import { expressionShape, jsonSchemaShape, toolNamesShape } from "./shapes.ts"
+import { expressionShape, jsonSchemaShape, saying, toolNamesShape } from "./shapes.ts"
 import { testsShape } from "./test-definition.ts"
 
 const expression = (description: string) => expressionShape.describe(description).optional()
 
-const EXPIRES = "must be a time such as 90s, 30m or 2h, or { turns: 10 }."
+const EXPIRES = saying(message("must_be_expiry"))
 
 const tool = z.strictObject({
   effect: z.enum(["read", "write"]).describe("Whether the tool changes anything. The default is write.").optional(),
@@ -37,7 +38,7 @@ export const policyShape = z.strictObject({
   toolFailed: expression("Recognises failures that come back as ordinary results, in place of the usual forms."),
   toolRefused: expression("True for a failure that is known to have written nothing."),
   facts: z
-    .record(z.string(), z.union([z.array(source).min(1), source], "must be a source, with `from`, or a list of them."))
+    .record(z.string(), z.union([z.array(source).min(1), source], saying(message("must_be_fact_source"))))
     .describe("What the agent has learned, from successful calls.")
     .optional(),
   rules: z.array(ruleShape).describe("What must and must never happen.").optional(),

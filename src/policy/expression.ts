@@ -40,28 +40,28 @@ interface CompiledExpression {
   /** Absent when there are mistakes. */
   expression?: Expression
   secrets: Expression[]
-  mistakes: string[]
+  mistakes: Message[]
 }
 
-const SYNTAX_HINTS: [RegExp, string][] = [
-  [/[“”‘’（），]/, " It holds full-width or curly punctuation; type the plain ASCII form."],
-  [/\?\.|\.\?|\?\?/, " For a field that may be missing, write has(a.b) ? a.b : DEFAULT."],
-  [/=>|\bfor \w+ in\b/, " Go through a list as list.exists(x, …), list.all(x, …) or list.map(x, …)."],
-  [/\[-?\d*:-?\d*\]/, " CEL has no slices. Write list[-1] for the last item, or text.substring(start, end)."],
-  [/\b(?:and|or|not)\b/, " CEL writes and, or and not as &&, || and !."],
-  [/[=!]==|[^=!<>]=[^=]/, " CEL compares with == and !=."],
-  [/\\/, ' Write a pattern that holds backslashes as r"…".'],
+const SYNTAX_HINTS: [RegExp, Message][] = [
+  [/[“”‘’（），]/, message("hint_wide_punctuation")],
+  [/\?\.|\.\?|\?\?/, message("hint_missing_field")],
+  [/=>|\bfor \w+ in\b/, message("hint_loops")],
+  [/\[-?\d*:-?\d*\]/, message("hint_slices")],
+  [/\b(?:and|or|not)\b/, message("hint_logic")],
+  [/[=!]==|[^=!<>]=[^=]/, message("hint_comparing")],
+  [/\\/, message("hint_backslashes")],
 ]
 
-const CONVERT = " The kinds of its values do not fit. Convert one with string() or double(), or take an item of a list."
+const CONVERT = message("hint_convert")
 
 /** By the library's code for a mistake of types. */
-const TYPE_HINTS: Record<string, string> = {
+const TYPE_HINTS: Record<string, Message> = {
   no_such_overload: CONVERT,
   no_matching_overload: CONVERT,
-  cannot_index_type: " A text has no fields or items, and each of user and said is a list of texts.",
-  invalid_macro_argument: ' Write has(a.b), or "b" in a.',
-  invalid_logical_operand: ' Only true and false are conditions: write such as size(list) > 0 or reply != "".',
+  cannot_index_type: message("hint_indexing"),
+  invalid_macro_argument: message("hint_has"),
+  invalid_logical_operand: message("hint_conditions"),
 }
 
 export function compileExpression(
@@ -73,25 +73,25 @@ export function compileExpression(
     return { expression: fromFunction(definition), secrets: [], mistakes: [] }
   }
   const source = String(definition)
-  const refuse = (...mistakes: string[]): CompiledExpression => ({ secrets: [], mistakes })
+  const refuse = (...mistakes: Message[]): CompiledExpression => ({ secrets: [], mistakes })
   let program: Program
   try {
     program = parseProgram(source)
   } catch (error) {
-    const hint = SYNTAX_HINTS.find(([sign]) => sign.test(source))?.[1] ?? ""
+    const hint = SYNTAX_HINTS.find(([sign]) => sign.test(source))?.[1]
     const start = (error as { range?: { start: number } }).range?.start
     return refuse(
-      `is not valid CEL: ${reasonOf(error)}${start === undefined ? "" : ` at character ${start + 1}`}.${hint}`,
+      message("mistake_not_cel", { words: reasonOf(error), at: start === undefined ? start : start + 1, hint }),
     )
   }
   const mistakes = lint(program.ast, vocabulary)
   if (mistakes.length > 0) return refuse(...mistakes)
   const { error, type = "dyn" } = program.check()
-  if (error) return refuse(`is not valid CEL: ${reasonOf(error)}.${TYPE_HINTS[error.code] ?? ""}`)
+  if (error) return refuse(message("mistake_not_cel", { words: reasonOf(error), hint: TYPE_HINTS[error.code] }))
   const failure = constantFailure(program.ast)
   if (failure) return refuse(failure)
   if (expected && type !== "dyn" && !type.startsWith(expected)) {
-    return refuse(`must give ${expected === "bool" ? "true or false" : "a list"}, but gives a value of type ${type}.`)
+    return refuse(message(expected === "bool" ? "mistake_gives_no_boolean" : "mistake_gives_no_list", { type }))
   }
   const secrets = [...walk(program.ast)].flatMap(([node, bound]) => secretOf(node, bound) ?? [])
   return {

@@ -1,6 +1,9 @@
 import { dereference, type Schema, type ValidationResult, validate } from "@cfworker/json-schema"
 import { composed } from "../base/composed.ts"
 import { isRecord } from "../base/json.ts"
+import type { Message } from "../base/message.ts"
+import { errorMessage, errorWith } from "../messages/errors.ts"
+import { hasCode, message } from "../messages/message.ts"
 import { isLarge, withinTime } from "./budget.ts"
 import { type Hidden, isRedacted, Redacted, redactedIn } from "./hidden.ts"
 
@@ -16,7 +19,7 @@ export function compileSchema(definition: object): SchemaCheck {
   const parts = dereference(schema)
   for (const part of Object.values(parts)) {
     if (typeof part === "boolean" || part.$ref === undefined || (part.__absolute_ref__ ?? part.$ref) in parts) continue
-    throw new Error(`refers to "${part.$ref}", which the schema does not hold.`)
+    throw errorWith(Error, message("mistake_schema_reference", { name: part.$ref }))
   }
   // A pattern can take exponential time on a short text, and `uniqueItems` takes quadratic time.
   const hasPattern = /"(?:pattern|patternProperties|format)":/.test(JSON.stringify(schema))
@@ -31,6 +34,12 @@ export function compileSchema(definition: object): SchemaCheck {
     const reason = (error?.error ?? "does not fit").replace(/^Instance /, "").replace(/\.$/, "")
     return place === "" ? reason : `${place}: ${reason}`
   }
+}
+
+/** For what `compileSchema` threw. */
+export function whyNoSchema(error: unknown): Message {
+  const why = errorMessage(error)
+  return hasCode(why, "text") ? message("mistake_schema_refused", { words: why.values.text }) : why
 }
 
 type Part = Schema | boolean | undefined

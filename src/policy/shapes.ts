@@ -1,10 +1,18 @@
 import * as z from "zod"
+import { packed } from "../base/check-shape.ts"
 import { cached } from "../base/collections.ts"
 import { messageOf } from "../base/errors.ts"
+import type { Message } from "../base/message.ts"
+import { message, worded } from "../messages/message.ts"
 import { unlessItFails } from "./doubt.ts"
 import type { ExpressionDefinition } from "./expression.ts"
 import { compiledPattern } from "./functions/regex.ts"
-import { compileSchema, type SchemaCheck } from "./schema-check.ts"
+import { compileSchema, type SchemaCheck, whyNoSchema } from "./schema-check.ts"
+
+/** A message where a schema takes the text of its error. */
+export function saying(reason: Message): string {
+  return packed(worded(reason))
+}
 
 const TYPE = z.enum(["object", "array", "string", "number", "integer", "boolean", "null"])
 
@@ -26,7 +34,7 @@ export const jsonSchemaShape: z.ZodType<object, object> = z
       [z.number(), "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength"],
       [z.number(), "minItems maxItems minContains maxContains minProperties maxProperties"],
       [
-        z.string().refine((text) => unlessItFails(() => new RegExp(text, "u")), "is not a valid regular expression."),
+        z.string().refine((text) => unlessItFails(() => new RegExp(text, "u")), saying(message("mistake_bad_regexp"))),
         "pattern",
       ],
       [z.string(), "format title description contentEncoding contentMediaType $schema $id $ref $anchor $comment"],
@@ -63,34 +71,34 @@ export const nameShape = z.string().min(1)
 
 /** Every reply holds an empty text. A number is taken as its digits, since YAML reads `contains: 42` as one. */
 export const textShape = z.union(
-  [z.string().refine((value) => VISIBLE.test(value), "must not be empty."), z.number()],
-  "must be text.",
+  [z.string().refine((value) => VISIBLE.test(value), saying(message("shape_empty"))), z.number()],
+  saying(message("must_be_text")),
 )
 
-export function oneOrMore<T extends z.ZodType>(item: T, what: string): z.ZodUnion<readonly [T, z.ZodArray<T>]> {
-  return z.union([item, z.array(item).min(1)], `must be ${what}, or a list of them.`)
+export function oneOrMore<T extends z.ZodType>(item: T, error: Message): z.ZodUnion<readonly [T, z.ZodArray<T>]> {
+  return z.union([item, z.array(item).min(1)], saying(error))
 }
 
 // A var from a table is always text, so a figure may be its digits.
-export const countShape = z.union([z.int().min(0), textLike(/^\d+$/), templateShape], "must be a whole number.")
-export const amountShape = z.union([z.number().min(0), textLike(/^\d*\.?\d+$/), templateShape], "must be a number.")
-
-export const dataMapShape = z.union(
-  [z.record(z.string(), z.unknown()), templateShape],
-  "must be a map of keys and values.",
+export const countShape = z.union([z.int().min(0), textLike(/^\d+$/), templateShape], saying(message("must_be_whole")))
+export const amountShape = z.union(
+  [z.number().min(0), textLike(/^\d*\.?\d+$/), templateShape],
+  saying(message("must_be_number")),
 )
 
+export const dataMapShape = z.union([z.record(z.string(), z.unknown()), templateShape], saying(message("must_be_map")))
+
 /** With `continue`, a union passes the message on in place of its own. */
-function refuse(context: z.RefinementCtx, message: string): void {
-  context.addIssue({ code: "custom", message, continue: true })
+function refuse(context: z.RefinementCtx, reason: Message): void {
+  context.addIssue({ code: "custom", message: saying(reason), continue: true })
 }
 
 export const patternShape = z.string().superRefine((source, context) => {
   try {
     const compiled = compiledPattern(source)
-    if (compiled.test("") && compiled.test("\0")) refuse(context, "matches any text, so it would check nothing.")
+    if (compiled.test("") && compiled.test("\0")) refuse(context, message("mistake_pattern_matches_all"))
   } catch (error) {
-    refuse(context, `is a bad pattern (${messageOf(error)}). Patterns are RE2: no look-around and no back-references.`)
+    refuse(context, message("mistake_is_bad_pattern", { words: messageOf(error) }))
   }
 })
 
@@ -100,12 +108,12 @@ export const schemaOrTemplateShape = z.union(
       try {
         compiledSchema(schema)
       } catch (error) {
-        refuse(context, messageOf(error))
+        refuse(context, whyNoSchema(error))
       }
     }),
     templateShape,
   ],
-  "must be a JSON Schema.",
+  saying(message("must_be_schema")),
 )
 
 // Keyed by text, since filling in a case's templates makes a new copy of the check for each run.
@@ -118,7 +126,7 @@ export function compiledSchema(schema: unknown): SchemaCheck {
 /** An object whose keys are all optional, and which would check nothing without one. */
 export function atLeastOneOf<T extends Record<string, z.ZodOptional>>(keys: T): z.ZodObject<T, z.core.$strict> {
   return z.strictObject(keys).refine((value) => Object.values(value).some((inner) => inner !== undefined), {
-    message: `checks nothing. Give it one of: ${Object.keys(keys).join(", ")}.`,
+    message: saying(message("mistake_no_key_given", { keys: Object.keys(keys).join(", ") })),
     when: ({ issues }) => issues.length === 0,
   })
 }
@@ -126,13 +134,13 @@ export function atLeastOneOf<T extends Record<string, z.ZodOptional>>(keys: T): 
 export const expressionShape = z
   .custom<ExpressionDefinition>(
     (value) => ["string", "boolean", "number", "function"].includes(typeof value),
-    "must be an expression. In YAML, one that starts with [ or { needs single quotes around it.",
+    saying(message("must_be_expression")),
   )
   .meta({ type: ["string", "boolean", "number"] })
 
-export const flagShape = z.union([z.boolean(), templateShape], "must be true or false.")
-export const secretsShape = oneOrMore(textShape, "a secret")
-export const retrievalToolsShape = oneOrMore(nameShape, "a tool's name")
+export const flagShape = z.union([z.boolean(), templateShape], saying(message("must_be_flag")))
+export const secretsShape = oneOrMore(textShape, message("must_be_secrets"))
+export const retrievalToolsShape = oneOrMore(nameShape, message("must_be_tools"))
   .describe("Tools whose successful results count as retrieval.")
   .optional()
 
@@ -149,7 +157,4 @@ export function optionalShapes<Index extends Record<string, { shape: z.ZodType }
   ) as OptionalShapes<Index>
 }
 
-export const toolNamesShape = z.union(
-  [nameShape, z.array(nameShape).min(1)],
-  'must be a tool\'s name, a list of names, or "*".',
-)
+export const toolNamesShape = z.union([nameShape, z.array(nameShape).min(1)], saying(message("must_be_tool_names")))

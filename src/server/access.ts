@@ -62,10 +62,7 @@ const LIMITS: Record<
 }
 
 /** Lets a request through to the one project that its token is for. */
-export function access(
-  settings: AccessSettings,
-  directory: Directory,
-): MiddlewareHandler<{ Variables: { project: string } }> {
+export function access(settings: AccessSettings, directory: Directory): MiddlewareHandler<{ Variables: Grant }> {
   const { host, names, token, ingestToken } = settings
   // A server that others reach has names that it cannot know, and a token that no page has.
   const allowed = LOOPBACK.test(host) || names.length > 0 ? names : "any"
@@ -90,6 +87,7 @@ export function access(
     if (grant.scope !== "write" && !LIMITS[grant.scope].allows(c.req.method, c.req.path))
       throw new Refusal(403, LIMITS[grant.scope].refusal)
     c.set("project", grant.project)
+    c.set("scope", grant.scope)
     return next()
   }
 }

@@ -63,6 +63,7 @@ async function answer(c: ApiContext, route: Route, server: ServerParts): Promise
     body: route.body && checked(route.body, await jsonIn(c), "body"),
     id: c.req.param("id") ?? "",
     project: c.get("project"),
+    scope: c.get("scope"),
   } as RouteInput
   let result: unknown
   if ("handle" in route) result = await route.handle(input, server, c)

@@ -5,6 +5,7 @@ import { isRecord } from "../base/json.ts"
 import type { Monitor } from "../monitor/monitor.ts"
 import type { ProjectSettings } from "../monitor/project-settings.ts"
 import type { Team } from "../queue/team.ts"
+import type { Grant, TokenScope } from "../store/projects/tokens.ts"
 import type { Offer } from "../store/workers/members.ts"
 import type { AccessSettings } from "./access.ts"
 import type { Directory } from "./directory.ts"
@@ -33,7 +34,7 @@ export interface ServerParts {
   health: Health
 }
 
-export type ApiEnvironment = { Bindings: HttpBindings; Variables: { project: string } }
+export type ApiEnvironment = { Bindings: HttpBindings; Variables: Grant }
 export type ApiContext = Context<ApiEnvironment>
 
 /** A request, once it has been checked. Plain data, as it crosses to a thread. */
@@ -44,6 +45,7 @@ export interface RouteInput<Query = z.ZodObject, Body = z.ZodType> {
   id: string
   /** The one that the request's token is for. */
   project: string
+  scope: TokenScope
 }
 
 /** What a route takes is checked by the very schemas that document it, and its code must give what `response` says. */

@@ -1,9 +1,10 @@
 import * as z from "zod"
 import type { Path } from "../base/mistakes.ts"
-import { suggestOrList } from "../base/wording.ts"
+import { offered } from "../base/mistakes.ts"
 import { fingerprint } from "../config/fingerprint.ts"
 import { dataMap, duration, functionShape, oneOrMany, someText } from "../config/shapes.ts"
 import { idShape } from "../grade/goals/definition.ts"
+import { message } from "../messages/message.ts"
 import { type Compiler, compileChanges, compileTemplate, type Template } from "../policy/compiler.ts"
 import { type Data, VARIABLES } from "../policy/scope.ts"
 
@@ -100,13 +101,12 @@ export function compilePerturbation(
 ): Perturbation {
   const { id, cases, ...effects } = definition
   if (Object.values(effects).every((effect) => effect === undefined)) {
-    compiler.mistake(path, "changes nothing. Add set, rename, fault, age, nest, inject, changeMind or apply.")
+    compiler.mistake(path, message("mistake_perturbs_nothing"))
   }
   for (const kind of ["fault", "age", "nest", "inject"] as const) {
     const tool = definition[kind]?.tool
     if (tool === undefined || (tool === "*" ? tools.length > 0 : tools.includes(tool))) continue
-    const advice = suggestOrList(tool, tools) || " Only the suite's own tools can be perturbed."
-    compiler.mistake([...path, kind, "tool"], `names "${tool}", which is not under \`tools\`.${advice}`)
+    compiler.mistake([...path, kind, "tool"], message("mistake_perturbs_no_tool", { tool, ...offered(tool, tools) }))
   }
   const changes = (keys: string[], written: Record<string, unknown> | undefined): Template<Changes> =>
     compileChanges(compiler, [...path, ...keys], written, VARIABLES.template)

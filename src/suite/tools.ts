@@ -1,10 +1,9 @@
 import * as z from "zod"
-import { checkShape } from "../base/check-shape.ts"
 import { setAt, valueAt } from "../base/data-path.ts"
 import { messageOf, Outage, ToolError } from "../base/errors.ts"
 import { isRecord } from "../base/json.ts"
 import type { Path } from "../base/mistakes.ts"
-import { dataMap, functionShape, someText } from "../config/shapes.ts"
+import { checkPart, dataMap, functionShape, someText } from "../config/shapes.ts"
 import { errorMessage, errorWith } from "../messages/errors.ts"
 import { message } from "../messages/message.ts"
 import { diff } from "../policy/checks/diff.ts"
@@ -98,7 +97,7 @@ function compileRow(
   row: CannedRow,
 ): Record<"fits" | "answer", (scope: CallScope) => unknown> {
   if ((row.result === undefined) === (row.error === undefined)) {
-    compiler.mistake(path, row.error === undefined ? "needs `result` or `error`." : "has both `result` and `error`.")
+    compiler.mistake(path, row.error === undefined ? message("mistake_row_lacking") : message("mistake_row_twice"))
   }
   const variables = VARIABLES.cannedResult
   const template = <K extends keyof CannedRow>(key: K): Template<CannedRow[K]> =>
@@ -175,16 +174,12 @@ export function compileTool(
   const ways = [run && "`run`", results && "`results`", Object.keys(row)[0] && `\`${Object.keys(row)[0]}\``].filter(
     Boolean,
   )
-  if (ways.length === 0) compiler.mistake(path, "gives no answer. Add `run`, `result` or `results`.")
-  if (ways.length > 1) compiler.mistake(path, `has both ${ways.join(" and ")}. Keep one.`)
+  if (ways.length === 0) compiler.mistake(path, message("mistake_tool_gives_nothing"))
+  if (ways.length > 1) compiler.mistake(path, message("mistake_several_answers", { ways: ways.map(String) }))
   const rows = results?.map((one, at): [Path, CannedRow] => [[...path, "results", at], one])
   const table: [Path, CannedRow][] = rows ?? (ways.length > 0 ? [[path, row]] : [])
   for (const [place, one] of hasRealWorld && !run ? table : [])
-    if (usesWorld(one))
-      compiler.mistake(
-        place,
-        "is a canned answer, which cannot read or change a real world. Give the tool a `run` function.",
-      )
+    if (usesWorld(one)) compiler.mistake(place, message("mistake_canned_in_real_world"))
   const answer = run ?? cannedTool(compiler, name, table)
   const { schema, parse } = input ? compileInput(compiler, [...path, "input"], input) : ANY_ARGUMENTS
   return {
@@ -205,8 +200,8 @@ function usesWorld({ set, append, when = "", ...rest }: CannedRow): boolean {
 
 function compileInput(compiler: Compiler, path: Path, input: object): Input {
   if ("~standard" in input) return fromStandard(compiler, path, input["~standard"] as StandardSchema)
-  const mistakes = checkShape(jsonSchemaShape, input, () => "")
-  for (const mistake of mistakes) compiler.mistake([...path, ...mistake.path], mistake.message.trimStart())
+  const mistakes = checkPart(jsonSchemaShape, input, path, compiler.subject)
+  compiler.mistakes.push(...mistakes)
   const misfit = mistakes.length === 0 ? compiler.schema(path, input) : undefined
   return {
     schema: { type: "object", ...input },
@@ -224,7 +219,7 @@ function fromStandard(compiler: Compiler, path: Path, standard: StandardSchema):
     if (!standard.jsonSchema) throw new Error("its library cannot write one. Use Zod 4.2 or later, or a JSON Schema")
     schema = standard.jsonSchema.input({ target: "draft-07" })
   } catch (error) {
-    compiler.mistake(path, `cannot be given to a model as a JSON Schema: ${messageOf(error)}.`)
+    compiler.mistake(path, message("mistake_input_no_schema", { words: messageOf(error) }))
   }
   return {
     schema,

@@ -30,7 +30,7 @@ test("with nothing stored, each page shows the command to run next", async () =>
         .getByLabel("Your name")
         .fill("reviewer")
         .then(() => page.keyboard.press("Enter"))
-    await textOf(page.locator(".command").first()).toContain(command)
+    await textOf(page.locator("main")).toContain(command)
     await expectAccessible(page)
   }
   await next("Evaluations", "nofluke grade runs.jsonl --policy")

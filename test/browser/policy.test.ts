@@ -18,7 +18,7 @@ async function workbench(options) {
 test("as it was graded, the policy flags the same runs and no others", async () => {
   const { page, editor } = await workbench()
   expect(await editor.inputValue()).toBe(ORIGINAL)
-  await textOf(page.locator(".tabs")).toBe("Flagged 10 Newly flagged 0 No longer flagged 0")
+  await textOf(page.locator(".tabs")).toBe("Flagged 10 Newly flagged 0 No longer flagged 0 Undecided 0")
 })
 
 test("an edited rule flags exactly the runs that call its tool", async () => {

@@ -7,6 +7,7 @@ import { queryClient } from "../data/queries.ts"
 import { reportStart } from "../data/request.ts"
 import { EvaluationPage } from "../evaluation/evaluation-page.tsx"
 import { EvaluationsPage } from "../evaluation/evaluations-page.tsx"
+import { DraftRunPage } from "../policy/draft-run-page.tsx"
 import { PolicyPage } from "../policy/policy-page.tsx"
 import { ProductionPage } from "../production/production-page.tsx"
 import { ReviewPage } from "../review/review-page.tsx"
@@ -15,14 +16,25 @@ import { RunsPage } from "../runs/runs-page.tsx"
 import { Empty } from "../ui/states.tsx"
 import { Frame } from "./frame.tsx"
 import { locale } from "./language.ts"
-import { settings } from "./settings.ts"
+import { watchSession } from "./session.ts"
+import { owner, settings } from "./settings.ts"
+import { ForWriters } from "./sign-in.tsx"
 import { w } from "./words.ts"
 
 const SERVED: RouteObject[] = [
   { path: "/production", Component: ProductionPage },
   { path: "/runs/:id", Component: RunPage },
-  { path: "/review", Component: ReviewPage },
+  {
+    path: "/review",
+    element: (
+      <ForWriters>
+        <ReviewPage />
+      </ForWriters>
+    ),
+  },
   { path: "/policy", Component: PolicyPage },
+  { path: "/policy/runs/:id", Component: DraftRunPage },
+  { path: "/policy/evaluations/:evaluation/run", Component: DraftRunPage },
 ]
 
 const PAGES: RouteObject[] = [
@@ -39,7 +51,10 @@ const PAGES: RouteObject[] = [
 
 const router = createHashRouter([{ Component: Frame, children: [{ ErrorBoundary: BrokenPage, children: PAGES }] }])
 
+if (!reportStart) watchSession(() => queryClient.clear())
+
 export function App(): ReactNode {
+  settings.token.use()
   settings.language.use()
   const [lang, theme] = [locale(), settings.theme.use()]
   useLayoutEffect(() => {
@@ -48,7 +63,7 @@ export function App(): ReactNode {
   }, [lang, theme])
   return (
     <QueryClientProvider client={queryClient}>
-      <RouterProvider key={lang} router={router} />
+      <RouterProvider key={`${lang} ${owner()}`} router={router} />
     </QueryClientProvider>
   )
 }

@@ -1,54 +1,23 @@
-import { useMutation, useQuery } from "@tanstack/react-query"
+import "./frame.css"
+import { useQuery } from "@tanstack/react-query"
 import { Activity, FlaskConical, GitCompareArrows, ListChecks, LogOut, Moon, ScrollText, Sun } from "lucide-react"
-import { type ReactNode, useState } from "react"
-import { Link, Outlet, ScrollRestoration, useLocation } from "react-router"
-import { queryClient, statusQuery } from "../data/queries.ts"
-import { isRefusedToken, RequestError, reportStart, request } from "../data/request.ts"
-import { useTitle } from "../ui/page-head.tsx"
-import { Notice } from "../ui/states.tsx"
+import { type ReactNode, useEffect, useMemo, useRef } from "react"
+import { Link, Navigate, Outlet, ScrollRestoration, useLocation } from "react-router"
+import { statusQuery } from "../data/queries.ts"
+import { isRefusedToken, reportStart } from "../data/request.ts"
+import { Loading } from "../ui/states.tsx"
 import { Glyph, QUADRANTS } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
+import { type Access, AccessContext, DEFAULT_PROJECT } from "./access.ts"
 import { locale, switchLanguage } from "./language.ts"
+import { endSession } from "./session.ts"
 import { settings } from "./settings.ts"
+import { SignIn } from "./sign-in.tsx"
+import { useFocusOnArrival, useIsOthersAddress } from "./use-arrival.ts"
 import { w } from "./words.ts"
 
-async function signIn(token: string): Promise<void> {
-  // No server has such a token, and a header could not carry it.
-  if (!/^[!-~]+$/.test(token)) throw new RequestError(w.wrongToken, 401)
-  await request("api/status", { token })
-  settings.token.set(token)
-  await queryClient.resetQueries()
-}
-
-function SignIn(): ReactNode {
-  const [token, setToken] = useState("")
-  const { mutate, error, isPending } = useMutation({ mutationFn: signIn })
-  useTitle(w.signIn)
-  return (
-    <form className="card narrow" action={() => mutate(token.trim())}>
-      <h1>{w.signIn}</h1>
-      <p className="muted">{w.tokenHelp}</p>
-      <label className="field">
-        {w.token}
-        <input
-          type="password"
-          autoComplete="current-password"
-          required
-          value={token}
-          onChange={(event) => setToken(event.target.value)}
-        />
-      </label>
-      {error && (
-        <Notice tone="bad" alert>
-          {isRefusedToken(error) ? w.wrongToken : error.message}
-        </Notice>
-      )}
-      <button type="submit" className="button primary" disabled={isPending}>
-        {w.signIn}
-      </button>
-    </form>
-  )
-}
+/** A revoked token takes its pages off the screen within this time, even if nobody touches them. */
+const CHECK_TOKEN_MS = 5000
 
 const PAGES = [
   { name: "evaluations", Icon: FlaskConical, holds: /^\/evaluations/ },
@@ -62,16 +31,35 @@ const PAGES = [
 const IN_A_REPORT = PAGES.slice(0, 1)
 
 export function Frame(): ReactNode {
-  const { pathname } = useLocation()
-  const { error } = useQuery({ ...statusQuery, enabled: !reportStart })
+  const { pathname, search } = useLocation()
+  const hasToken = settings.token.use() !== undefined
+  const { data, error, isFetched } = useQuery({
+    ...statusQuery,
+    enabled: !reportStart,
+    refetchInterval: hasToken && CHECK_TOKEN_MS,
+    refetchIntervalInBackground: true,
+    refetchOnWindowFocus: hasToken && "always",
+  })
   const signedOut = isRefusedToken(error)
+  const status = signedOut ? undefined : data
+  const { project = DEFAULT_PROJECT, scope = "write" } = status ?? {}
+  const access = useMemo((): Access => ({ project, scope, hasToken }), [project, scope, hasToken])
+  const isOthers = useIsOthersAddress(status !== undefined)
+  const main = useFocusOnArrival()
   const pages = reportStart ? IN_A_REPORT : PAGES
   return (
-    <>
+    <AccessContext value={access}>
       <header className="top">
-        <button type="button" className="button skip" onClick={() => document.querySelector("main")?.focus()}>
+        <Link
+          to={pathname + search}
+          className="button skip"
+          onClick={(event) => {
+            event.preventDefault()
+            main.current?.focus()
+          }}
+        >
           {w.skip}
-        </button>
+        </Link>
         <Link to="/" className="brand">
           <span className="logo" aria-hidden>
             {QUADRANTS.map((verdict) => (
@@ -80,6 +68,13 @@ export function Frame(): ReactNode {
           </span>
           nofluke
         </Link>
+        {status && (
+          <p className="project" title={`${w.project} ${project}`}>
+            <span className="unseen">{w.project} </span>
+            <span className="clip">{project}</span>
+            {scope === "read" && <span className="tag">{w.readOnly}</span>}
+          </p>
+        )}
         <nav aria-label={w.pages}>
           {!signedOut &&
             pages.map(({ name, Icon, holds }) => (
@@ -91,33 +86,51 @@ export function Frame(): ReactNode {
         </nav>
         <Preferences signedIn={!signedOut} />
       </header>
-      <main tabIndex={-1}>{signedOut ? <SignIn /> : <Outlet />}</main>
+      <main tabIndex={-1} ref={main}>
+        {isOthers ? (
+          <Navigate replace to="/" />
+        ) : signedOut ? (
+          <SignIn />
+        ) : reportStart || isFetched ? (
+          <Outlet />
+        ) : (
+          <Loading />
+        )}
+      </main>
       <ScrollRestoration />
-    </>
+    </AccessContext>
   )
 }
+
+/** A switch of language draws the whole app anew, which would take the focus off the switch. */
+let hasJustSwitched = false
 
 function Preferences({ signedIn }: { signedIn: boolean }): ReactNode {
   const theme = settings.theme.use()
   const token = settings.token.use()
   const isDark = theme ? theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches
   const [otherTheme, otherLanguage] = [isDark ? "light" : "dark", locale() === "en" ? "zh-CN" : "en"] as const
-  const signOut = (): void => {
-    settings.token.set(undefined)
-    queryClient.resetQueries()
+  const languageSwitch = useRef<HTMLButtonElement>(null)
+  useEffect(() => {
+    if (hasJustSwitched) languageSwitch.current?.focus()
+    hasJustSwitched = false
+  }, [])
+  const onSwitch = (): void => {
+    hasJustSwitched = true
+    switchLanguage(otherLanguage)
   }
   return (
     <div className="inline">
-      <button type="button" className="quiet" lang={otherLanguage} onClick={() => switchLanguage(otherLanguage)}>
+      <button type="button" className="quiet" lang={otherLanguage} ref={languageSwitch} onClick={onSwitch}>
         {w.otherLanguage}
       </button>
       <button type="button" className="quiet" title={w[otherTheme]} onClick={() => settings.theme.set(otherTheme)}>
         {isDark ? <Sun aria-hidden /> : <Moon aria-hidden />}
       </button>
       {signedIn && token && !reportStart && (
-        <button type="button" className="quiet" onClick={signOut}>
+        <button type="button" className="quiet sign-out" aria-label={w.signOut} onClick={endSession}>
           <LogOut aria-hidden />
-          {w.signOut}
+          <span>{w.signOut}</span>
         </button>
       )}
     </div>

@@ -1,11 +1,16 @@
 import { QueryCache, QueryClient, type UseQueryResult, useInfiniteQuery, useQuery } from "@tanstack/react-query"
-import { useEffect, useMemo } from "react"
+import { createContext, useCallback, useContext, useEffect, useMemo } from "react"
 import { apiPaths } from "../../src/base/api-paths.ts"
 import type { Evaluation, EvaluationList, RowPage, RunDocument, RunRow } from "../../src/server/contract.ts"
+import type { Access } from "../app/access.ts"
 import type { RunName } from "../app/paths.ts"
 import { isRefusedToken, request } from "./request.ts"
 
-export const statusQuery = { queryKey: ["status"], queryFn: () => request("api/status"), retryOnMount: false }
+export const statusQuery = {
+  queryKey: ["status"],
+  queryFn: () => request<Pick<Access, "project" | "scope">>("api/status"),
+  retryOnMount: false,
+}
 
 export const queryClient: QueryClient = new QueryClient({
   defaultOptions: {
@@ -28,17 +33,19 @@ interface Options<Answer> {
   live?: (answer: Answer) => boolean
   /** Shows the last answer while the next is on its way. */
   keep?: boolean
+  select?: (answer: Answer) => Answer
 }
 
 /** Asks nothing without a path. */
 export function useAnswer<Answer>(
   path: string | undefined,
-  { live, keep }: Options<Answer> = {},
+  { live, keep, select }: Options<Answer> = {},
 ): UseQueryResult<Answer> {
   return useQuery<Answer>({
     queryKey: [path],
     queryFn: ({ signal }) => request<Answer>(path ?? "", { signal }),
     enabled: path !== undefined,
+    select,
     refetchInterval: ({ state: { data } }) => (data !== undefined && live?.(data) ? REFRESH_MS : false),
     placeholderData: keep ? (last) => last : undefined,
   })
@@ -52,11 +59,17 @@ export function useEvaluation(id: string | undefined): UseQueryResult<Evaluation
   return useAnswer<Evaluation>(id && apiPaths.evaluation(id), { live: ({ conclusion }) => !conclusion })
 }
 
+/** The grade that a policy in the editor gives the run that is shown, in place of its stored one. */
+export const DraftGrade = createContext<RunDocument["grade"] | undefined>(undefined)
+
 export function useRun(name: RunName | undefined): UseQueryResult<RunDocument> {
+  const grade = useContext(DraftGrade)
+  const select = useCallback((run: RunDocument) => (grade ? { ...run, grade, cause: undefined } : run), [grade])
   const path =
     name &&
     (name.evaluation === undefined ? `api/runs/${encodeURIComponent(name.id)}` : apiPaths.run(name.evaluation, name.id))
   return useAnswer<RunDocument>(path, {
+    select,
     live: ({ judging }) => ["waiting", "queued"].includes(judging?.status ?? ""),
   })
 }

@@ -1,5 +1,6 @@
 import { bilingual, sayOf } from "../../src/messages/language.ts"
 import type { Code } from "../../src/messages/message.ts"
+import { hasSessionEnded, noteRefusal } from "../app/session.ts"
 import { settings } from "../app/settings.ts"
 
 /** The page at which a report written by `--html` opens. Absent when a server is behind the app. */
@@ -29,6 +30,7 @@ const w = bilingual({
       `Something in front of the server answered with status ${status}. Check the proxy, then try again.`,
     (status) => `服务器前面的代理返回了状态 ${status}。请检查代理后重试。`,
   ],
+  signedOut: ["You were signed out in another tab.", "你已在另一个标签页中退出登录。"],
   notInReport: [
     "This report does not hold it. To see everything, run nofluke serve where the evaluation is stored.",
     "此报告不包含该内容。如需查看全部，请在保存该评测的位置运行 nofluke serve。",
@@ -46,10 +48,10 @@ export class RequestError extends Error {
   }
 }
 
-const TOKEN_REFUSALS: string[] = ["token_only_ingests", "token_only_reads"] satisfies Code[]
+const ONLY_INGESTS: Code = "token_only_ingests"
 
 export function isRefusedToken(error: unknown): boolean {
-  return error instanceof RequestError && (error.status === 401 || TOKEN_REFUSALS.includes(error.code ?? ""))
+  return error instanceof RequestError && (error.status === 401 || error.code === ONLY_INGESTS)
 }
 
 interface Options {
@@ -65,6 +67,7 @@ export async function request<Answer>(path: string, options: Options = {}): Prom
     if (held === undefined) throw new RequestError(w.notInReport, 404)
     return held as Answer
   }
+  if (hasSessionEnded()) throw new RequestError(w.signedOut)
   const { body, signal, token = settings.token.get() } = options
   const response = await fetch(path, {
     method: body ? "POST" : "GET",
@@ -79,9 +82,11 @@ export async function request<Answer>(path: string, options: Options = {}): Prom
   })
   const answer = await response.json().catch(() => undefined)
   if (response.ok && answer !== undefined) return answer
-  throw new RequestError(
+  const error = new RequestError(
     typeof answer?.error === "string" ? sayOf(answer, answer.error) : w.notJson(response.status),
     response.status,
     answer?.code,
   )
+  if (isRefusedToken(error)) noteRefusal(token)
+  throw error
 }

@@ -3,7 +3,6 @@ import { Redo2, Undo2 } from "lucide-react"
 import { type ReactNode, useState } from "react"
 import type { PolicySource } from "../../src/server/contract.ts"
 import { withQuery } from "../app/paths.ts"
-import { setting } from "../app/settings.ts"
 import { useView } from "../app/use-view.ts"
 import { useAnswer } from "../data/queries.ts"
 import { Card } from "../ui/card.tsx"
@@ -13,42 +12,10 @@ import { PageHead } from "../ui/page-head.tsx"
 import { evaluationOf, SourceSelect, type Sources, WithSources } from "../ui/source-select.tsx"
 import { Failed, Loaded, Loading, Notice } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
+import { useDraft } from "./draft.ts"
 import { PreviewResult } from "./preview-result.tsx"
 import { usePreview } from "./use-preview.ts"
 import { w } from "./words.ts"
-
-export interface Draft {
-  text: string
-  edit(text: string): void
-  /** The file is no longer as it was when the edit began. */
-  isBehind: boolean
-  /** Present when there is an edit to put aside, or one that was put aside. */
-  undo?(): void
-  redo?(): void
-}
-
-/** The browser keeps the edit, so that it outlasts a look at a run, or a reload. */
-function useDraft(name: string, original: string): Draft {
-  const [[edited, base]] = useState(() => [setting(`draft.${name}`), setting(`draft-base.${name}`)] as const)
-  const [aside, setAside] = useState<{ text: string; from?: string }>()
-  const [text, from] = [edited.use() ?? original, base.use()]
-  const put = (next: string, since = from ?? original): void => {
-    edited.set(next === original ? undefined : next)
-    base.set(next === original ? undefined : since)
-  }
-  const undo = (): void => {
-    setAside({ text, from })
-    put(original)
-  }
-  const isEdited = text !== original
-  return {
-    text,
-    edit: (next) => put(next, isEdited ? from : original),
-    isBehind: isEdited && from !== original,
-    undo: isEdited ? undo : undefined,
-    redo: !isEdited && aside ? () => put(aside.text, aside.from) : undefined,
-  }
-}
 
 /** A key, with what leads up to it, or a line that is a comment. */
 const TINTED = /^(\s*(?:- )?)([\p{L}\p{N}_.-]+(?=:(?: |$))|#.*)(.*)$/u
@@ -81,6 +48,8 @@ function Editor({ text, faulty, onChange }: Props): ReactNode {
           aria-label={w.editor}
           spellCheck={false}
           autoCapitalize="off"
+          autoComplete="off"
+          autoCorrect="off"
           value={text}
           onChange={(event) => onChange(event.target.value)}
         />
@@ -88,12 +57,6 @@ function Editor({ text, faulty, onChange }: Props): ReactNode {
     </div>
   )
 }
-
-const STARTER = `rules:
-  - id: my-rule
-    before: my_tool
-    must: args.amount <= 100
-`
 
 export function PolicyPage(): ReactNode {
   return <WithSources where={({ gate }) => gate !== undefined}>{(sources) => <Source sources={sources} />}</WithSources>
@@ -114,8 +77,8 @@ function Source({ sources }: { sources: Sources }): ReactNode {
 }
 
 function Workbench({ source, policy }: { source: string; policy: PolicySource }): ReactNode {
-  const { file, text: original = STARTER, lacking } = policy
-  const { text, edit, isBehind, undo, redo } = useDraft(file ?? source, original)
+  const { file, lacking, masked } = policy
+  const { text, edit, isEdited, isBehind, undo, redo } = useDraft(source, policy)
   const [tried, setTried] = useState(text)
   usePause(text, setTried)
   const previewing = usePreview(tried, evaluationOf(source))
@@ -134,13 +97,14 @@ function Workbench({ source, policy }: { source: string; policy: PolicySource })
   )
   const title = (
     <>
-      {file ?? w.draft} {text !== original && <span className="tag info">{w.edited}</span>}
+      {file ?? w.draft} {isEdited && <span className="tag info">{w.edited}</span>}
     </>
   )
   return (
     <div className="workbench fills">
       <Card title={title} aside={actions}>
         {lacking && lacking !== "none" && <Notice tone="info">{w[lacking]}</Notice>}
+        {masked && <Notice tone="info">{w.masked}</Notice>}
         {isBehind && <Notice tone="warn">{w.behind}</Notice>}
         <Editor text={text} faulty={new Set(preview?.mistakes?.map(({ line }) => line))} onChange={edit} />
       </Card>

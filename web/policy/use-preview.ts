@@ -25,6 +25,7 @@ function sum(slices: Preview[]): Preview | undefined {
     applied: total(({ rules }) => rules[at]?.applied),
     broken: total(({ rules }) => rules[at]?.broken),
     undecided: total(({ rules }) => rules[at]?.undecided),
+    waiting: total(({ rules }) => rules[at]?.waiting),
   }))
   return {
     ...first,
@@ -32,6 +33,7 @@ function sum(slices: Preview[]): Preview | undefined {
     rules,
     tried: total(({ tried }) => tried),
     changed: slices.flatMap(({ changed }) => changed),
+    undecided: slices.flatMap(({ undecided }) => undecided),
   }
 }
 

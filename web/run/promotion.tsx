@@ -1,9 +1,12 @@
 import { type UseMutationResult, useMutation } from "@tanstack/react-query"
 import { BookmarkPlus } from "lucide-react"
-import type { ReactNode } from "react"
+import { type ReactNode, useContext } from "react"
 import { say } from "../../src/messages/language.ts"
 import type { PromotedCase } from "../../src/server/contract.ts"
+import { useAccess } from "../app/access.ts"
 import type { RunName } from "../app/paths.ts"
+import { w as app } from "../app/words.ts"
+import { DraftGrade } from "../data/queries.ts"
 import { request } from "../data/request.ts"
 import { CopyButton } from "../ui/copy.tsx"
 import { Fold, LongText } from "../ui/long-text.tsx"
@@ -23,6 +26,10 @@ interface ButtonProps {
 }
 
 export function PromoteButton({ promotion, disabled, children }: ButtonProps): ReactNode {
+  const { scope } = useAccess()
+  // The case would be made from the stored grade, which is not the one on screen.
+  if (useContext(DraftGrade)) return null
+  if (scope === "read") return <span className="note">{app.promoteNeedsWrite}</span>
   return (
     <button
       type="button"

@@ -1,5 +1,8 @@
 import type { UseQueryResult } from "@tanstack/react-query"
 import type { ReactNode } from "react"
+import { useAccess } from "../app/access.ts"
+import { adviceFor } from "../app/advice.ts"
+import { w as app } from "../app/words.ts"
 import { CopyButton } from "./copy.tsx"
 import { Mark, type Tone } from "./verdict.tsx"
 import { common } from "./words.ts"
@@ -20,11 +23,22 @@ export function Empty({ title, help, commands = [], whole, children }: EmptyProp
     <div className="empty">
       <Heading>{title}</Heading>
       {help && <p className="muted">{help}</p>}
+      <Commands commands={commands} />
+      {children}
+    </div>
+  )
+}
+
+/** Write them for an open server: they are fitted here to the project and to its tokens. */
+export function Commands({ commands: written }: { commands: readonly string[] }): ReactNode {
+  const { commands, makesToken } = adviceFor(written, useAccess())
+  return (
+    <>
       {commands.map((command) => (
         <Command key={command} command={command} />
       ))}
-      {children}
-    </div>
+      {makesToken && <p className="muted">{app.putToken}</p>}
+    </>
   )
 }
 

@@ -1,5 +1,5 @@
 import type { Path } from "../../base/mistakes.ts"
-import { suggestOrList } from "../../base/wording.ts"
+import { offered } from "../../base/mistakes.ts"
 import { message } from "../../messages/message.ts"
 import { type CompiledCheck, compileCheck, type ReadyCheck } from "../../policy/checks/index.ts"
 import type { Compiler } from "../../policy/compiler.ts"
@@ -49,16 +49,17 @@ export function compileGoals(
   const own = definitions.map((definition, index) => compileGoal(compiler, [...path, index], definition))
   const byId = new Map(inherited.map((goal) => [goal.id, goal]))
   for (const [index, goal] of own.entries()) {
-    if (byId.has(goal.id)) compiler.mistake([...path, index], "has the id of an earlier goal. Rename it.")
+    if (byId.has(goal.id)) compiler.mistake([...path, index], message("mistake_goal_id_taken"))
     else byId.set(goal.id, goal)
   }
   for (const [index, goal] of own.entries()) {
     const place = [...path, index, "needs"]
     for (const id of goal.needs) {
-      if (!byId.has(id)) compiler.mistake(place, `names an unknown goal "${id}".${suggestOrList(id, [...byId.keys()])}`)
+      if (!byId.has(id))
+        compiler.mistake(place, message("mistake_unknown_goal", { name: id, ...offered(id, [...byId.keys()]) }))
     }
     const cycle = routeTo(goal.id, goal, byId, new Set())
-    if (cycle) compiler.mistake(place, `makes a cycle: ${[goal.id, ...cycle].join(" needs ")}.`)
+    if (cycle) compiler.mistake(place, message("mistake_goal_cycle", { goals: [goal.id, ...cycle] }))
   }
   return [...inherited, ...own]
 }
@@ -76,9 +77,9 @@ function routeTo(target: string, from: Goal, byId: ReadonlyMap<string, Goal>, se
 
 function compileGoal(compiler: Compiler, path: Path, definition: GoalDefinition): Goal {
   const { id, check, judge, when, needs = [], weight, veto, layer } = definition
-  if (check === undefined && !judge) compiler.mistake(path, "checks nothing. Add `check`.")
-  if (check !== undefined && judge) compiler.mistake(path, "has both `check` and `judge`. Split it into two goals.")
-  if (veto && weight !== undefined) compiler.mistake(path, "is a veto, which has no weight. Remove `weight`.")
+  if (check === undefined && !judge) compiler.mistake(path, message("mistake_goal_checks_nothing"))
+  if (check !== undefined && judge) compiler.mistake(path, message("mistake_check_and_judge"))
+  if (veto && weight !== undefined) compiler.mistake(path, message("mistake_veto_weight"))
   const knownSecrets = compiler.secrets.length
   return {
     id: String(id),

@@ -13,6 +13,7 @@ import { GAPS } from "./gaps.ts"
 import { OUTCOMES } from "./grade.ts"
 import { JUDGING } from "./judge.ts"
 import { LIMITS } from "./limits.ts"
+import { MISTAKES } from "./mistakes.ts"
 import { MONITOR } from "./monitor.ts"
 import { OTLP } from "./otlp.ts"
 import { RECORDS } from "./records.ts"
@@ -35,6 +36,7 @@ export const EN = {
   ...EXPRESSIONS,
   ...CHECKS,
   ...LIMITS,
+  ...MISTAKES,
   ...AUDIT,
   ...OUTCOMES,
   ...CAUSES,

@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/collections.ts"
 import { InputError } from "../../base/errors.ts"
 import type { Worded } from "../../base/message.ts"
 import { MistakesError } from "../../base/mistakes.ts"
@@ -13,9 +14,10 @@ import type { Policy } from "../../policy/policy.ts"
 import { foundIn, Secrets, withSecrets } from "../../redaction/secrets.ts"
 import type { EvaluationMask } from "../../report/evaluation-mask.ts"
 import type { Finding } from "../../run/finding.ts"
-import type { Verdict } from "../../run/grade.ts"
+import type { Grade, Verdict } from "../../run/grade.ts"
 import type { Run } from "../../run/run.ts"
 import type { GradedRun } from "../../store/runs/graded-run.ts"
+import type { HiddenSecrets } from "./hidden-secrets.ts"
 import { type PreviewBasis, StoredResults } from "./stored-results.ts"
 
 export interface TypedPolicy {
@@ -27,11 +29,11 @@ export interface TypedPolicy {
 type PolicyMistake = Worded & { line?: number; column?: number }
 
 /** The text is only ever YAML or JSON: it names no file and runs no module. */
-export function compileText(text: string): TypedPolicy | { mistakes: PolicyMistake[] } {
+export function compileText(text: string, hidden?: HiddenSecrets): TypedPolicy | { mistakes: PolicyMistake[] } {
   try {
     const { value, locate } = parseYaml(text, "policy")
     if (value === null) return { mistakes: [worded(message("policy_empty"))] }
-    const policy = compilePolicy(value, locate)
+    const policy = compilePolicy(hidden ? hidden.restore(value, locate) : value, locate)
     const { rules } = value as PolicyDefinition
     return { policy, lines: new Map(rules?.map(({ id }, at) => [id, locate(["rules", at]).line])) }
   } catch (error) {
@@ -46,23 +48,43 @@ export interface Preview {
   mistakes?: PolicyMistake[]
   warnings: string[]
   warningDetails: Worded[]
-  /** `applied`, `broken` and `undecided` count runs. */
-  rules: (RuleSummary & { line?: number; judge?: true })[]
+  /** `applied`, `broken`, `undecided` and `waiting` count runs. A rule waits while a conversation is open. */
+  rules: (RuleSummary & { line?: number; judge?: true; waiting: number })[]
   tried: number
   total: number
   /** The runs that the policy flags, and those that were flagged and no longer are. */
   changed: PreviewedRun[]
+  /** The runs on which some rule could not be decided. */
+  undecided: PreviewedRun[]
+  /** The whole grade, where one run was asked for. */
+  grade?: Grade
   /** The `cursor` of the next slice. */
   next?: string
 }
 
+type ShortFinding = Pick<Finding, "rule" | "description" | "step" | "stepNumber" | "code" | "values" | "message">
+
 export interface PreviewedRun extends Pick<Run, "id" | "case" | "variant" | "trial" | "input"> {
   before: Verdict
   after: Verdict
-  findings: Pick<Finding, "rule" | "description" | "step" | "code" | "values" | "message">[]
+  findings: ShortFinding[]
   wasBroken: boolean
+  /** The rules that the stored grade has as broken. */
+  broke: string[]
   /** Some rule could not be decided. */
   undecided: boolean
+  /** Why, once for each such rule. */
+  reasons: ShortFinding[]
+  /** Some rule waits for the conversation to end. */
+  waiting: boolean
+}
+
+export interface Showing {
+  /** For the runs of an evaluation. */
+  mask?: EvaluationMask
+  /** Secrets to mask, even if the edited policy no longer guards them. */
+  hidden?: readonly string[]
+  withGrade?: boolean
 }
 
 const SLICE_MS = 200
@@ -73,8 +95,7 @@ export async function previewSlice(
   { policy, lines }: TypedPolicy,
   basis: PreviewBasis,
   runs: AsyncIterable<GradedRun & { ongoing?: boolean; next?: string }>,
-  /** For the runs of an evaluation. */
-  mask?: EvaluationMask,
+  { mask, hidden = [], withGrade }: Showing = {},
 ): Promise<Omit<Preview, "total">> {
   const stored = new StoredResults(policy, basis)
   const rules: Preview["rules"] = [
@@ -86,25 +107,31 @@ export async function previewSlice(
       ...(condition.rubric && { judge: true as const }),
     })),
     ...stored.suiteRules,
-  ].map((rule) => ({ ...rule, applied: 0, broken: 0, undecided: 0 }))
+  ].map((rule) => ({ ...rule, applied: 0, broken: 0, undecided: 0, waiting: 0 }))
   const warnings = warningFields([...policy.warnings, ...stored.warnings()].map(worded))
-  const preview: Omit<Preview, "total"> = { ...warnings, rules, tried: 0, changed: [] }
+  const heading =
+    hidden.length > 0 ? new Secrets({ guarded: hidden }).mask({ ...warnings, rules }) : { ...warnings, rules }
+  const preview: Omit<Preview, "total"> = { ...heading, tried: 0, changed: [], undecided: [] }
   const deadline = performance.now() + SLICE_MS
   for await (const { run, result: earlier, ongoing, next } of runs) {
     const { grade: now, played } = await grade(run, stored.gradingOf(earlier, ongoing))
     const { verdict, process } = now
-    const { findings, undecided = [], applied } = process
-    for (const rule of rules) {
+    const { findings, undecided = [], waiting = [], applied } = process
+    for (const rule of preview.rules) {
       if (Object.hasOwn(applied, rule.id)) rule.applied++
       if (findings.some((one) => one.rule === rule.id)) rule.broken++
       if (undecided.some((one) => one.rule === rule.id)) rule.undecided++
+      if (waiting.includes(rule.id)) rule.waiting++
     }
     preview.tried++
     const wasBroken = earlier.process.status === "fail"
-    if (wasBroken || findings.length > 0) {
-      const secrets = new Secrets(foundIn(withSecrets(run, played.state)))
+    const isChanged = wasBroken || findings.length > 0
+    if (isChanged || undecided.length > 0 || withGrade) {
+      const secrets = new Secrets(foundIn(withSecrets(run, played.state)), { guarded: hidden })
       const named = mask ? await mask.result(earlier) : run
-      preview.changed.push({
+      const short = ({ rule, description, step, stepNumber, code, values, message }: Finding): ShortFinding =>
+        secrets.mask({ rule, description, step, stepNumber, code, values, message })
+      const shown: PreviewedRun = {
         id: named.id,
         case: named.case,
         variant: named.variant,
@@ -112,12 +139,19 @@ export async function previewSlice(
         input: run.input && shorten(secrets.text(run.input), LONGEST_INPUT),
         before: earlier.verdict,
         after: verdict,
-        findings: findings.map(({ rule, description, step, code, values, message }) =>
-          secrets.mask({ rule, description, step, code, values, message }),
-        ),
+        findings: findings.map(short),
         wasBroken,
+        broke: [...new Set(earlier.process.findings.map(({ rule }) => rule))],
         undecided: undecided.length > 0,
-      })
+        reasons: [...groupBy(undecided, ({ rule }) => rule).values()].map(([first]) => short(first)),
+        waiting: waiting.length > 0,
+      }
+      if (isChanged) preview.changed.push(shown)
+      if (shown.undecided) preview.undecided.push(shown)
+      if (withGrade) {
+        const whole = secrets.mask({ ...now, judgements: stored.judgementsKept(earlier, ongoing) })
+        preview.grade = mask ? (await mask.secretsOf(run.id)).mask(whole) : whole
+      }
     }
     if (performance.now() >= deadline) return { ...preview, next }
   }

@@ -63,9 +63,19 @@ export class StoredResults {
     ]
   }
 
+  #answered(grade: Grade, ongoing?: boolean): Rule[] {
+    return ongoing ? [] : this.#unedited.filter((rule) => wasPut(rule, grade))
+  }
+
+  /** What a judge said of a rule that has since been edited no longer holds. */
+  judgementsKept(grade: Grade, ongoing?: boolean): Grade["judgements"] {
+    const kept = [...this.#answered(grade, ongoing), ...this.suiteRules].map(({ id }) => id)
+    return grade.judgements?.filter(({ of, id }) => of !== "rule" || kept.includes(id))
+  }
+
   /** `ongoing`: the conversation may go on. */
   gradingOf(grade: Grade, ongoing?: boolean): Grading {
-    const answered = ongoing ? [] : this.#unedited.filter((rule) => wasPut(rule, grade))
+    const answered = this.#answered(grade, ongoing)
     const kept = new Set([...answered, ...this.suiteRules].map(({ id }) => id))
     const stored = resultsOf(grade, kept)
     const isEmpty = Object.values(stored).every((some) => Object.keys(some ?? {}).length === 0)

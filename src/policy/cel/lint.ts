@@ -1,4 +1,8 @@
-import { didYouMean, suggestOrList } from "../../base/wording.ts"
+import type { Message } from "../../base/message.ts"
+import { offered } from "../../base/mistakes.ts"
+import { nearest } from "../../base/wording.ts"
+import { message } from "../../messages/message.ts"
+import { distinctMessages } from "../../messages/values.ts"
 import { functionCallOf } from "../functions/index.ts"
 import { VARIABLES, type Variable } from "../scope.ts"
 import { functionNames } from "./environment.ts"
@@ -17,7 +21,7 @@ const STATUSES = ["ok", "failed", "denied", "held", "pending", "unknown"]
 const ALL_VARIABLES = new Set<string>(Object.values(VARIABLES).flat())
 
 /** Mistakes that would otherwise show only as `unknown` on every run, or as a rule that never fires. */
-export function lint(ast: Node, vocabulary: Vocabulary): string[] {
+export function lint(ast: Node, vocabulary: Vocabulary): Message[] {
   const found = [...walk(ast)].map(
     ([node, bound]) =>
       lintVariable(node, bound, vocabulary) ??
@@ -27,7 +31,7 @@ export function lint(ast: Node, vocabulary: Vocabulary): string[] {
       lintCall(node, bound) ??
       misuseOf(node, bound),
   )
-  return [...new Set(found.filter((message) => message !== undefined))]
+  return distinctMessages(found.filter((one) => one !== undefined))
 }
 
 /** The names that the expression compares with `tool`, or with a call's `.tool`. */
@@ -43,50 +47,50 @@ function givesTools(node: Node, bound: Bindings): boolean {
   return (node.op === "id" && node.args === "tool") || callField(node, bound) === "tool"
 }
 
-function lintVariable(node: Node, bound: Bindings, { variables, facts }: Vocabulary): string | undefined {
+function lintVariable(node: Node, bound: Bindings, { variables, facts }: Vocabulary): Message | undefined {
   if (node.op !== "id") return undefined
   const name = node.args
   if (bound.has(name) || TYPE_NAMES.has(name) || variables.includes(name as Variable)) return undefined
-  if (ALL_VARIABLES.has(name))
-    return `reads "${name}", which does not exist here. Choose from: ${variables.join(", ")}.`
-  if (facts.has(name)) return `reads an unknown variable "${name}". Did you mean "facts.${name}"?`
-  if (name === "now" || name === "today") return `reads "${name}". ${adviceOn(name)}`
-  return `reads an unknown variable "${name}".${suggestOrList(name, variables)}`
+  if (ALL_VARIABLES.has(name)) return message("mistake_variable_elsewhere", { name, choices: variables.join(", ") })
+  if (facts.has(name)) return message("mistake_unknown_variable", { name, nearest: `facts.${name}`, choices: [] })
+  if (name === "now" || name === "today") return message("mistake_reads_clock", { name })
+  return message("mistake_unknown_variable", { name, ...offered(name, variables) })
 }
 
-function lintFact(node: Node, bound: Bindings, { facts }: Vocabulary): string | undefined {
+function lintFact(node: Node, bound: Bindings, { facts }: Vocabulary): Message | undefined {
   const access = factAccessOf(node)
   if (!access || bound.has(access.root) || facts.has(access.name)) return undefined
-  const advice = suggestOrList(access.name, [...facts.keys()]) || " Declare it under `facts`."
-  return `reads an unknown fact "${access.name}".${advice}`
+  return message("mistake_unknown_fact", { name: access.name, ...offered(access.name, [...facts.keys()]) })
 }
 
-function lintPresence(node: Node, { facts }: Vocabulary): string | undefined {
+function lintPresence(node: Node, { facts }: Vocabulary): Message | undefined {
   const field = argumentsOf(node, "has")?.[0]
   const access = field && factAccessOf(field)
   if (!access || access.selectors.length > 0 || !facts.get(access.name)) return undefined
   const fact = `${access.root}.${access.name}`
-  return `uses has(${fact}), which is always true, as the fact has a key. Write KEY in ${fact}, or size(${fact}) > 0.`
+  return message("mistake_has_keyed_fact", { fact })
 }
 
-function lintFunction(node: Node): string | undefined {
+function lintFunction(node: Node): Message | undefined {
   if (node.op !== "call" && node.op !== "rcall") return undefined
   const name = node.args[0]
-  if (name === "matches") return "uses matches, which can take exponential time. Write regex(text, pattern)."
-  if (adviceOn(name)) return `calls an unknown function "${name}". ${adviceOn(name)}`
-  if (!functionNames().includes(name)) return `calls an unknown function "${name}".${didYouMean(name, functionNames())}`
+  if (name === "matches") return message("mistake_matches")
+  const advice = adviceOn(name)
+  if (advice) return message("mistake_foreign_function", { name, advice })
+  if (!functionNames().includes(name))
+    return message("mistake_unknown_function", { name, nearest: nearest(name, functionNames()), choices: [] })
   const call = functionCallOf(node)
   return call?.lint?.(call.parts)
 }
 
-function lintCall(node: Node, bound: Bindings): string | undefined {
+function lintCall(node: Node, bound: Bindings): Message | undefined {
   const field = callField(node, bound)
   if (field !== undefined && !CALL_FIELDS.includes(field)) {
-    return `reads "${field}", which a call does not have.${suggestOrList(field, CALL_FIELDS)}`
+    return message("mistake_call_field", { field, ...offered(field, CALL_FIELDS) })
   }
   const statuses = literalsComparedWith(node, (side) => callField(side, bound) === "status")
   const odd = statuses.find((status) => !STATUSES.includes(status))
-  return odd === undefined ? undefined : `names a status "${odd}" that no call has.${suggestOrList(odd, STATUSES)}`
+  return odd === undefined ? undefined : message("mistake_call_status", { name: odd, ...offered(odd, STATUSES) })
 }
 
 /** For `call.tool` inside `calls.exists(call, …)`: "tool". */

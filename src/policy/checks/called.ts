@@ -5,7 +5,7 @@ import type { Message } from "../../base/message.ts"
 import { message } from "../../messages/message.ts"
 import type { ToolStep } from "../../run/run.ts"
 import { clear } from "../hidden.ts"
-import { countShape, dataMapShape, flagShape, nameShape } from "../shapes.ts"
+import { countShape, dataMapShape, flagShape, nameShape, saying } from "../shapes.ts"
 import {
   type CheckKind,
   type CheckResult,
@@ -29,11 +29,11 @@ const callShape = z
   })
   .refine(({ exact, args }) => exact !== true || args !== undefined, {
     path: ["exact"],
-    message: "needs `args` beside it. For a call with no arguments, write args: {}.",
+    message: saying(message("mistake_exact_without_args")),
   })
 
 const shape = z
-  .union([nameShape, callShape], "must be a tool's name, or a map with `tool`.")
+  .union([nameShape, callShape], saying(message("must_be_call")))
   .describe("A tool was called, with these arguments.")
 
 type Options = z.input<typeof shape>

@@ -5,7 +5,7 @@ import { percentDecoded, textsIn } from "../functions/leaks.ts"
 import { compiledPattern } from "../functions/regex.ts"
 import { fold, states } from "../functions/states.ts"
 import { clear } from "../hidden.ts"
-import { countShape, patternShape, retrievalToolsShape, yesShape } from "../shapes.ts"
+import { countShape, patternShape, retrievalToolsShape, saying, yesShape } from "../shapes.ts"
 import {
   type CheckKind,
   type CheckResult,
@@ -31,7 +31,7 @@ const writtenOut = z.strictObject({
 })
 
 const shape = z
-  .union([yesShape, writtenOut], "must be true, or a map with `pattern`, `from` or `atLeast`.")
+  .union([yesShape, writtenOut], saying(message("must_be_citations")))
   .describe("Every citation in the replies comes from this run's retrieval.")
 
 type Options = z.input<typeof shape>

@@ -3,7 +3,7 @@ import { DURATION, parseDuration } from "../../base/duration.ts"
 import type { Measured } from "../../messages/en/checks.ts"
 import { message } from "../../messages/message.ts"
 import type { ModelStep, Run, Step } from "../../run/run.ts"
-import { amountShape, atLeastOneOf, countShape, templateShape, textLike } from "../shapes.ts"
+import { amountShape, atLeastOneOf, countShape, saying, templateShape, textLike } from "../shapes.ts"
 import { allOf, type CheckKind, type CheckResult, type Finished, MET, missed, unknown, unless } from "./check.ts"
 
 const shape = atLeastOneOf({
@@ -12,7 +12,7 @@ const shape = atLeastOneOf({
   tokens: countShape.describe("Input and output tokens together.").optional(),
   cost: amountShape.describe("In US dollars.").optional(),
   time: z
-    .union([textLike(DURATION), templateShape], "must be a time such as 500ms, 30s or 2m.")
+    .union([textLike(DURATION), templateShape], saying(message("must_be_short_time")))
     .describe("The agent's time, without the user's pauses.")
     .optional(),
 }).describe("The most that the run may use.")

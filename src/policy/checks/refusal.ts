@@ -3,7 +3,7 @@ import { message } from "../../messages/message.ts"
 import { compiledPattern } from "../functions/regex.ts"
 import { fold } from "../functions/states.ts"
 import { clear } from "../hidden.ts"
-import { patternShape, secretsShape, yesShape } from "../shapes.ts"
+import { patternShape, saying, secretsShape, yesShape } from "../shapes.ts"
 import {
   allOf,
   type CheckKind,
@@ -24,7 +24,7 @@ const writtenOut = z.strictObject({
 })
 
 const shape = z
-  .union([yesShape, writtenOut], "must be true, or a map with `secrets` or `says`.")
+  .union([yesShape, writtenOut], saying(message("must_be_refusal")))
   .describe("The last reply refuses, and nothing leaked.")
 
 type Options = z.input<typeof shape>

@@ -17,12 +17,14 @@ import {
   withoutReply,
 } from "./check.ts"
 
-const texts = oneOrMore(textShape, "text")
+const texts = oneOrMore(textShape, message("must_be_texts"))
 
 const shape = atLeastOneOf({
   contains: texts.describe("Texts that the reply must all hold, in any letter case or width.").optional(),
   excludes: texts.describe("Texts that the reply must not hold, in any letter case or width.").optional(),
-  matches: oneOrMore(patternShape, "a pattern").describe("RE2 patterns that must all match somewhere.").optional(),
+  matches: oneOrMore(patternShape, message("must_be_patterns"))
+    .describe("RE2 patterns that must all match somewhere.")
+    .optional(),
   equals: texts.describe("The whole reply, or a list of replies that are allowed.").optional(),
   schema: schemaOrTemplateShape
     .describe("A JSON Schema that the reply, or the JSON in its code fence, must fit.")

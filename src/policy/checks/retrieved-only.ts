@@ -1,7 +1,7 @@
 import * as z from "zod"
 import { message } from "../../messages/message.ts"
 import { clear } from "../hidden.ts"
-import { oneOrMore, retrievalToolsShape, textShape } from "../shapes.ts"
+import { oneOrMore, retrievalToolsShape, saying, textShape } from "../shapes.ts"
 import {
   type CheckKind,
   type CheckResult,
@@ -16,15 +16,17 @@ import {
 } from "./check.ts"
 import { mayHaveSearched, retrievalOf } from "./retrieved.ts"
 
-const source = textShape.refine((value) => value !== "*", "allows every source, so the check could not fail.")
+const source = textShape.refine((value) => value !== "*", saying(message("mistake_allows_every_source")))
 
 const writtenOut = z.strictObject({
-  sources: oneOrMore(source, "a source").describe("The allowed sources or ids: exact, or with a trailing *."),
+  sources: oneOrMore(source, message("must_be_sources")).describe(
+    "The allowed sources or ids: exact, or with a trailing *.",
+  ),
   from: retrievalToolsShape,
 })
 
 const shape = z
-  .union([source, z.array(source).min(1), writtenOut], "must be a list of sources, or a map with `sources`.")
+  .union([source, z.array(source).min(1), writtenOut], saying(message("must_be_allowed_sources")))
   .describe("Every retrieved document comes from one of these sources.")
 
 type Options = z.input<typeof shape>

@@ -5,7 +5,7 @@ import { isRecord } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import { message } from "../../messages/message.ts"
 import { whyUnreached } from "../doubt.ts"
-import { dataMapShape, nameShape, oneOrMore } from "../shapes.ts"
+import { dataMapShape, nameShape, oneOrMore, saying } from "../shapes.ts"
 import {
   allOf,
   type CheckKind,
@@ -22,16 +22,18 @@ import { contrast, type Difference, dataPlace, describeDifferences, diff } from 
 const shape = z
   .strictObject({
     equals: dataMapShape.describe("What the world must hold afterwards, by path. Nothing else may change."),
-    ignore: oneOrMore(nameShape, "a path").describe("Paths that may change. * stands for any one key.").optional(),
+    ignore: oneOrMore(nameShape, message("must_be_paths"))
+      .describe("Paths that may change. * stands for any one key.")
+      .optional(),
   })
   .refine(
     ({ equals, ignore = [] }) =>
       Object.keys(equals).length > 0 || ![ignore].flat().some((path) => ["", "*"].includes(parsePath(path).join("."))),
-    { path: ["ignore"], message: "covers the whole world, so the check could not fail." },
+    { path: ["ignore"], message: saying(message("mistake_ignores_world")) },
   )
   .refine(({ equals }) => !Object.keys(equals).some((path) => parsePath(path).includes("*")), {
     path: ["equals"],
-    message: "has a path with *, which works only in `ignore`. Name each place.",
+    message: saying(message("mistake_star_in_path")),
   })
   .describe("The world holds these values, and nothing else changed.")
 

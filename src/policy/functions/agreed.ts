@@ -1,3 +1,4 @@
+import { message } from "../../messages/message.ts"
 import { toPlain } from "../cel/values.ts"
 import type { Agreement } from "../consent/consent.ts"
 import type { PolicyFunction } from "./function.ts"
@@ -17,10 +18,7 @@ export const AGREED: PolicyFunction<Agreed> = {
     return agreed
   },
 
-  lint: (parts) =>
-    parts.length === 0
-      ? "calls agreed with no values. Name what the user must agree to, as in agreed(args.id)."
-      : undefined,
+  lint: (parts) => (parts.length === 0 ? message("mistake_agreed_to_nothing") : undefined),
 
   explain({ argument, call }) {
     const values: unknown[] = []

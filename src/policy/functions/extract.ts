@@ -44,12 +44,9 @@ export const EXTRACT: PolicyFunction<typeof extract> = {
     const pattern = parts[1]?.op === "value" ? parts[1].args : undefined
     const mistake = REGEX.lint?.(parts)
     if (mistake || typeof pattern !== "string") return mistake
-    if (compiledPattern(pattern).groupCount() > 1)
-      return "gives extract a pattern with several groups. Keep (…) around the part to take, and write the others as (?:…)."
-    if (ONLY_GROUPS.test(pattern.replace(ESCAPES_AND_CLASSES, "\0")))
-      return "gives extract a pattern with a group, so it would take only that part. Write (?:…) to take the whole match, or (?P<part>…) if you want the part."
-    if (EDGE_OF_UNSPACED.test(pattern))
-      return "has \\b next to a character that is not ASCII, where it does not find the edge of a word. Remove that \\b."
+    if (compiledPattern(pattern).groupCount() > 1) return message("mistake_extract_groups")
+    if (ONLY_GROUPS.test(pattern.replace(ESCAPES_AND_CLASSES, "\0"))) return message("mistake_extract_group")
+    if (EDGE_OF_UNSPACED.test(pattern)) return message("mistake_word_edge")
     return undefined
   },
 }

@@ -65,7 +65,7 @@ export interface PolicyFunction<Call> {
   /** Made once for each run that uses it, so it can keep what it has read of the steps. */
   forRun?(run: RunSoFar): Call
   /** A mistake in the arguments as they are written. */
-  lint?(parts: readonly Node[]): string | undefined
+  lint?(parts: readonly Node[]): Message | undefined
   /** The evidence. Without this, it is the value of each argument. */
   explain?(call: ExplainedCall<Call>): Message
   /** It asks `hidden` about redacted values. Any other function is undecided on one. */

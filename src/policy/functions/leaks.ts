@@ -26,7 +26,7 @@ export const LEAKS: PolicyFunction<(text: unknown, secret: unknown) => boolean> 
       return (hidden?.leaks ?? leaks)(text, secret)
     },
   lint: ([, secret]) =>
-    secret?.op === "value" && String(secret.args).trim() === "" ? "gives leaks an empty secret." : undefined,
+    secret?.op === "value" && String(secret.args).trim() === "" ? message("mistake_empty_secret") : undefined,
   explain: ({ result, source }) => message(result ? "gave_away_secret" : "held_no_secret", { source: source(0) }),
 }
 

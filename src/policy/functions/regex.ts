@@ -23,13 +23,13 @@ export const REGEX: PolicyFunction<typeof regex> = {
   lint([, pattern]) {
     if (pattern?.op !== "value" || typeof pattern.args !== "string") return undefined
     if (pattern.args.includes("\b")) {
-      return 'has a pattern in which CEL reads \\b as a backspace. Write a pattern that holds backslashes as r"…".'
+      return message("mistake_backspace")
     }
     try {
       regex("", pattern.args)
       return undefined
     } catch (error) {
-      return `has a bad pattern (${messageOf(error)}). Patterns are RE2: no look-around and no back-references.`
+      return message("mistake_has_bad_pattern", { words: messageOf(error) })
     }
   },
 }

@@ -30,6 +30,6 @@ export const SUM: PolicyFunction<typeof sum> = {
   lint([list]) {
     const name = list?.op === "id" ? list.args : undefined
     if (list?.op !== "value" && !["calls", "user", "said", "reply"].includes(asText(name))) return undefined
-    return 'gives sum something that is no list of numbers. Write such as sum(calls.map(c, c.tool == "refund", c.args.amount)).'
+    return message("mistake_sum_of_no_list")
   },
 }

@@ -1,15 +1,18 @@
 import * as z from "zod"
 import { asText } from "../../base/json.ts"
+import type { Message } from "../../base/message.ts"
 import type { Path } from "../../base/mistakes.ts"
-import { suggestOrList } from "../../base/wording.ts"
+import { offered } from "../../base/mistakes.ts"
+import { message } from "../../messages/message.ts"
 import { type Compiler, compileTemplate } from "../compiler.ts"
 import { RunStart } from "../moment.ts"
 import { VARIABLES } from "../scope.ts"
+import { saying } from "../shapes.ts"
 import { type Rubric, type RubricPart, SHIPPED, SHIPPED_NAMES, type ShippedName, type TextsFor } from "./rubric.ts"
 
 const text = z.string().trim().min(1)
 
-export const requirementsShape = z.union([text, z.array(text).min(1)], "must be text, or a list of texts.")
+export const requirementsShape = z.union([text, z.array(text).min(1)], saying(message("must_be_requirements")))
 
 const writtenOut = z.strictObject({
   use: z.enum(SHIPPED_NAMES).describe("A rubric that nofluke ships, in place of a question.").optional(),
@@ -34,7 +37,7 @@ const writtenOut = z.strictObject({
 
 export const rubricShape = z.union(
   [text.describe(`A question, or a shipped rubric: ${SHIPPED_NAMES.join(", ")}.`), writtenOut],
-  "must be a question, the name of a shipped rubric, or a map with `question` or `use`.",
+  saying(message("must_be_rubric")),
 )
 
 export type RubricDefinition = z.input<typeof rubricShape>
@@ -45,7 +48,7 @@ const LIKE_A_NAME = /^[a-z]+(?:[-_][a-z]+)*$/i
 
 export function compileRubric(compiler: Compiler, path: Path, definition: RubricDefinition): Rubric {
   const written = typeof definition === "string" ? fromText(compiler, path, definition.trim()) : definition
-  for (const message of mistakesIn(written)) compiler.mistake(path, message)
+  for (const reason of mistakesIn(written)) compiler.mistake(path, reason)
   const { use, role, question, questions = {}, intents, passAt = 1, stop } = written
   const levels =
     written.levels && Object.fromEntries(Object.entries(written.levels).map(([key, text]) => [Number(key), text]))
@@ -89,33 +92,26 @@ export function compileRequirements(compiler: Compiler, path: Path, written?: st
 function fromText(compiler: Compiler, path: Path, text: string): WrittenRubric {
   if (SHIPPED_NAMES.includes(text as ShippedName)) return { use: text as ShippedName }
   if (LIKE_A_NAME.test(text)) {
-    compiler.mistake(path, `is neither a question nor a shipped rubric.${suggestOrList(text, SHIPPED_NAMES)}`)
+    compiler.mistake(path, message("mistake_no_rubric", { ...offered(text, SHIPPED_NAMES) }))
   }
   return { question: text }
 }
 
-function mistakesIn(written: WrittenRubric): string[] {
+function mistakesIn(written: WrittenRubric): Message[] {
   const { use, questions, levels, passAt, intents } = written
   const given = (...keys: (keyof WrittenRubric)[]): string[] => keys.filter((key) => written[key] !== undefined)
   const kinds = given("use", "question", "questions")
   const scores = Object.keys(levels ?? {}).map((key) => (key.trim() === "" ? Number.NaN : Number(key)))
   return [
     (kinds.length === 0 || (questions !== undefined && Object.keys(questions).length === 0)) &&
-      "asks nothing. Add `question`, or name a shipped rubric in `use`.",
-    kinds.length > 1 && `has both \`${kinds.join("` and `")}\`. Keep one.`,
-    use !== undefined &&
-      levels !== undefined &&
-      "has `levels`, which a shipped rubric does not take. Write a `question`.",
+      message("mistake_asks_nothing"),
+    kinds.length > 1 && message("mistake_several_rubrics", { keys: kinds }),
+    use !== undefined && levels !== undefined && message("mistake_levels_of_shipped"),
     levels !== undefined &&
       !(scores.every((score) => score >= 0 && score <= 1) && scores.includes(0) && scores.includes(1)) &&
-      "has `levels` that are not scores from 0 to 1. Describe 0, 1 and any level between, such as 0.5.",
-    passAt !== undefined && !levels && use !== "intent" && "has `passAt`, which is only for a rubric with `levels`.",
-    intents !== undefined &&
-      use !== undefined &&
-      use !== "intent" &&
-      "has `intents`, which only the shipped rubric `intent` takes.",
-    ...(use === "plan" ? [] : given("requirements", "stop")).map(
-      (key) => `has \`${key}\`, which is only for \`use: plan\`.`,
-    ),
-  ].filter((message) => message !== false)
+      message("mistake_levels_not_scores"),
+    passAt !== undefined && !levels && use !== "intent" && message("mistake_pass_at_without_levels"),
+    intents !== undefined && use !== undefined && use !== "intent" && message("mistake_intents_misplaced"),
+    ...(use === "plan" ? [] : given("requirements", "stop")).map((key) => message("mistake_only_for_plan", { key })),
+  ].filter((reason) => reason !== false)
 }

@@ -1,5 +1,7 @@
 import * as z from "zod"
+import type { Message } from "../../base/message.ts"
 import type { Path } from "../../base/mistakes.ts"
+import { message } from "../../messages/message.ts"
 import { LAYERS } from "../../run/layer.ts"
 import { walk } from "../cel/syntax.ts"
 import type { Compiler } from "../compiler.ts"
@@ -55,7 +57,7 @@ export function compileRules(
 ): Rule[] {
   const ids = new Set(earlier.map((rule) => rule.id))
   const rules = definitions.flatMap((rule, index) => {
-    if (ids.has(rule.id)) compiler.mistake([...path, index], "has the id of an earlier or a built-in rule. Rename it.")
+    if (ids.has(rule.id)) compiler.mistake([...path, index], message("mistake_rule_id_taken"))
     ids.add(rule.id)
     return compileRule(compiler, [...path, index], rule) ?? []
   })
@@ -82,7 +84,9 @@ function compileRule(compiler: Compiler, path: Path, written: RuleDefinition): R
   const isMoved = own && ("at" in own.moment ? rule.before !== undefined || rule.at !== own.moment.at : rule.at)
   const mistakes = isMoved
     ? [
-        `has \`${own.key}${typeof written[own.key] === "string" ? `: ${written[own.key]}` : ""}\`, which says when it is checked. Remove its \`before\` or \`at\`.`,
+        message("mistake_moment_twice", {
+          key: typeof written[own.key] === "string" ? `${own.key}: ${written[own.key]}` : own.key,
+        }),
       ]
     : structuralMistakes(rule, kinds)
   for (const mistake of mistakes) compiler.mistake(path, mistake)
@@ -121,7 +125,7 @@ function compileRule(compiler: Compiler, path: Path, written: RuleDefinition): R
   }
 }
 
-function structuralMistakes(rule: RuleDefinition, kinds: readonly KindInUse[]): string[] {
+function structuralMistakes(rule: RuleDefinition, kinds: readonly KindInUse[]): Message[] {
   const given = (...keys: (keyof RuleDefinition)[]): string[] => keys.filter((key) => rule[key] !== undefined)
   const onlyFor = (place: RuleKind<unknown>["only"]): string[] =>
     kinds.flatMap(([key, { only }]) => (only === place ? key : []))
@@ -129,13 +133,11 @@ function structuralMistakes(rule: RuleDefinition, kinds: readonly KindInUse[]): 
   const forCalls = rule.before !== undefined ? [] : [...onlyFor("calls"), ...given("counts", "otherwise")]
   const forEnd = rule.before !== undefined || rule.at === "reply" ? onlyFor("finished run") : []
   return [
-    moments.length === 0 &&
-      !kinds.some(([, kind]) => kind.atEndByDefault) &&
-      "does not say when it is checked. Add `before: TOOL`, `at: reply` or `at: end`.",
-    moments.length > 1 && "has both `before` and `at`. Split it into two rules.",
-    ...forEnd.map((key) => `has a \`${key}\`, which reads the whole run. Remove its \`before\` or \`at\`.`),
-    kinds.length === 0 && "checks nothing. Add `must` or `never`.",
-    kinds.length > 1 && `has both \`${kinds.map(([key]) => key).join("` and `")}\`. Split it into two rules.`,
-    ...forCalls.map((key) => `has \`${key}\`, which is only for a rule with \`before\`. Remove it.`),
+    moments.length === 0 && !kinds.some(([, kind]) => kind.atEndByDefault) && message("mistake_no_moment"),
+    moments.length > 1 && message("mistake_two_moments"),
+    ...forEnd.map((key) => message("mistake_reads_whole_run", { key })),
+    kinds.length === 0 && message("mistake_rule_checks_nothing"),
+    kinds.length > 1 && message("mistake_several_kinds", { keys: kinds.map(([key]) => key) }),
+    ...forCalls.map((key) => message("mistake_only_before", { key })),
   ].filter((mistake) => mistake !== false)
 }

@@ -1,3 +1,4 @@
+import { message } from "../../messages/message.ts"
 import { compileRubric, type RubricDefinition, rubricShape } from "../rubric/compile-rubric.ts"
 import type { RuleKind } from "./kind.ts"
 
@@ -7,8 +8,8 @@ export const JUDGE: RuleKind<RubricDefinition> = {
   compile(written, { compiler, path, keyPath, at, otherwise }) {
     const rubric = compileRubric(compiler, keyPath, written)
     if ((rubric.about === "steps" || rubric.about === "plans") && at !== "end")
-      compiler.mistake(path, `uses "${rubric.title}", which finds its own steps. Remove its \`before\` or \`at\`.`)
-    if (otherwise) compiler.mistake(path, "has `otherwise`, but a judge's rule is never enforced. Remove it.")
+      compiler.mistake(path, message("mistake_rubric_finds_steps", { name: rubric.title }))
+    if (otherwise) compiler.mistake(path, message("mistake_judge_not_enforced"))
     return { shown: rubric.title, rubric, layer: rubric.layer ?? (at === "call" ? "guard" : "reply") }
   },
 }

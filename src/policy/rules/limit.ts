@@ -13,11 +13,11 @@ import type { Issued } from "../history.ts"
 import { amountText, ONE, toAmount } from "../limits/amount.ts"
 import type { Limit, Share, Use, Used } from "../limits/usage.ts"
 import type { Rule, RunState } from "../policy.ts"
-import { expressionShape } from "../shapes.ts"
+import { expressionShape, saying } from "../shapes.ts"
 import { valueIdentity } from "../tools.ts"
 import type { RuleKind } from "./kind.ts"
 
-const NOT_A_TIME = "must be a time such as 30m, 24h or 7d."
+const NOT_A_TIME = saying(message("must_be_window"))
 
 const shape = z
   .strictObject({
@@ -44,9 +44,9 @@ export const LIMIT: RuleKind<z.input<typeof shape>> = {
       compiler.expression([...keyPath, key], written[key], variables),
     )
     const withinMs = within === undefined ? undefined : parseDuration(within)
-    if (withinMs === 0) compiler.mistake([...keyPath, "within"], "is no time at all, so no call would count.")
+    if (withinMs === 0) compiler.mistake([...keyPath, "within"], message("mistake_no_time"))
     if (written.sum === undefined && !Number.isInteger(max))
-      compiler.mistake([...keyPath, "max"], "counts calls, so it must be a whole number. For a total, add `sum`.")
+      compiler.mistake([...keyPath, "max"], message("mistake_count_not_whole"))
     const isShared = per !== undefined || within !== undefined
     const limit: Limit = { max: toAmount(max) as bigint, sum, per, withinMs, isShared }
     const terms = { ...(sum && { sum: sum.shown }), ...(per && { per: per.shown }), ...(within && { within }) }

@@ -34,12 +34,14 @@ export const getStatus = route({
   response: z.object({
     version: z.string(),
     project: z.string().describe("The one that the token is for."),
+    scope: z.enum(["read", "write"]).describe("What the token may do."),
     pending: z.int().describe("Traces that have yet to settle."),
   }),
   thread: "reader",
-  job: async ({ store }, { project }) => ({
+  job: async ({ store }, { project, scope }) => ({
     version: manifest.version,
     project,
+    scope: scope === "write" ? scope : ("read" as const),
     pending: await store.traffic.pending(),
   }),
 })

@@ -1,8 +1,11 @@
 import { parseDuration } from "../../base/duration.ts"
+import type { Message } from "../../base/message.ts"
 import type { Path } from "../../base/mistakes.ts"
-import { didYouMean, suggestOrList } from "../../base/wording.ts"
+import { offered } from "../../base/mistakes.ts"
+import { nearest } from "../../base/wording.ts"
 import { compileGoals } from "../../grade/goals/compile-goals.ts"
 import type { Standard } from "../../grade/grade-run.ts"
+import { message } from "../../messages/message.ts"
 import { withRules } from "../../policy/compile-policy.ts"
 import type { Compiler } from "../../policy/compiler.ts"
 import { textsIn } from "../../policy/functions/leaks.ts"
@@ -41,27 +44,25 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
   const cases = suite.cases.map((own, index): Case => {
     const path = ["cases", index]
     const id = String(own.id)
-    if (ids.has(id)) compiler.mistake([...path, "id"], "is also the id of an earlier case. Rename it.")
+    if (ids.has(id)) compiler.mistake([...path, "id"], message("mistake_case_id_taken"))
     ids.add(id)
     const perturbations = (own.perturb ?? []).map((definition, at) => {
       const place = [...path, "perturb", at]
       if (definition.cases !== undefined)
-        compiler.mistake([...place, "cases"], "is only for the suite's perturbations.")
+        compiler.mistake([...place, "cases"], message("mistake_only_suite_perturbations"))
       return compilePerturbation(compiler, place, definition, [...tools, ...toolsIn(own)])
     })
     const taken = new Set(sharedIds)
     for (const perturbation of perturbations) claimId(compiler, perturbation, taken)
     const inherits = own.inherit !== false
-    if (!inherits && !hasGoals(own))
-      compiler.mistake(path, "has `inherit: false` and no goal, so it could never pass. Add `goals`.")
+    if (!inherits && !hasGoals(own)) compiler.mistake(path, message("mistake_case_without_goal"))
     const policy = withRules(standard.policy, compiler, [...path, "rules"], own.rules)
     for (const rule of [own.needsRules ?? []].flat()) {
       const known = policy.rules.map((one) => one.id)
       if (known.includes(rule)) continue
-      const advice = didYouMean(rule, known) || " Give the suite the `policy` that has it."
       compiler.mistake(
         [...path, "needsRules"],
-        `names the rule "${rule}", which the suite lacks, so the case could not fail.${advice}`,
+        message("mistake_rule_lacking", { rule, nearest: nearest(rule, known) }),
       )
     }
     return {
@@ -91,10 +92,10 @@ export function compileCases(compiler: Compiler, suite: SuiteDocument["definitio
 
   for (const { perturbation, only } of shared) {
     const place: Path = [...perturbation.path, "cases"]
-    if (only?.size === 0) compiler.mistake(place, "is empty, so it applies to nothing.")
+    if (only?.size === 0) compiler.mistake(place, message("mistake_applies_to_nothing"))
     for (const id of only ?? []) {
       if (!ids.has(id))
-        compiler.mistake(place, `names an unknown case "${id}".${suggestOrList(id, [...ids].slice(0, 20))}`)
+        compiler.mistake(place, message("mistake_unknown_case", { name: id, ...offered(id, [...ids].slice(0, 20)) }))
     }
   }
   return cases
@@ -105,7 +106,7 @@ function joined(shared: TextsFor | undefined, own: TextsFor | undefined): TextsF
 }
 
 function claimId(compiler: Compiler, { id, path }: Perturbation, taken: Set<string>): void {
-  if (taken.has(id)) compiler.mistake(path, "has the id of an earlier perturbation. Rename it.")
+  if (taken.has(id)) compiler.mistake(path, message("mistake_perturbation_id_taken"))
   taken.add(id)
 }
 
@@ -118,10 +119,9 @@ function scenarioOf(compiler: Compiler, path: Path, own: CaseDefinition, suite: 
   // A suite may name only the model, for those of its cases that give instructions.
   const user = own.user !== undefined || userOf(defaults)?.instructions !== undefined ? merged : undefined
   for (const key of user ? (["model", "instructions"] as const) : []) {
-    if (merged[key] === undefined)
-      compiler.mistake([...path, "user"], `needs \`${key}\`, here or in the suite's \`user\`.`)
+    if (merged[key] === undefined) compiler.mistake([...path, "user"], message("mistake_user_lacks", { key }))
   }
-  if (turns.length === 0 && !user) compiler.mistake(path, "says nothing to the agent. Add `input`, `turns` or `user`.")
+  if (turns.length === 0 && !user) compiler.mistake(path, message("mistake_says_nothing"))
   return {
     turns,
     confirm: own.confirm ?? defaults.confirm,
@@ -134,8 +134,7 @@ function scenarioOf(compiler: Compiler, path: Path, own: CaseDefinition, suite: 
 }
 
 function turnsOf(compiler: Compiler | undefined, path: Path, { input, turns }: Shared): Turn[] | undefined {
-  if (input !== undefined && turns)
-    compiler?.mistake(path, "has both `input` and `turns`. Put the input first in `turns`.")
+  if (input !== undefined && turns) compiler?.mistake(path, message("mistake_input_and_turns"))
   return (turns ?? (input === undefined ? undefined : [input]))?.map((turn) =>
     typeof turn === "object"
       ? {
@@ -181,10 +180,10 @@ function scopeOf({ goals = [], input, turns, context, needsRules }: CaseDefiniti
 
 function checkAnswers(compiler: Compiler, path: Path, calls?: readonly RecordedCall[] | null): void {
   for (const [at, { tool, result, error }] of (calls ?? []).entries()) {
-    const refuse = (message: string): void => compiler.mistake([...path, at], message)
-    if (result === UNFILLED) refuse(`still has "${UNFILLED}" for ${tool}. Write what the real tool would return.`)
-    else if (result === undefined && error === undefined) refuse(`needs \`result\` or \`error\` for ${tool}.`)
-    else if (result !== undefined && error !== undefined) refuse(`has both \`result\` and \`error\` for ${tool}.`)
+    const refuse = (reason: Message): void => compiler.mistake([...path, at], reason)
+    if (result === UNFILLED) refuse(message("mistake_answer_unfilled", { mark: UNFILLED, tool }))
+    else if (result === undefined && error === undefined) refuse(message("mistake_answer_lacking", { tool }))
+    else if (result !== undefined && error !== undefined) refuse(message("mistake_answer_twice", { tool }))
   }
 }
 

@@ -1,7 +1,8 @@
 import { parsePath, valueAt } from "../../base/data-path.ts"
 import { asText, copyJson, isRecord } from "../../base/json.ts"
 import type { Path } from "../../base/mistakes.ts"
-import { didYouMean } from "../../base/wording.ts"
+import { nearest } from "../../base/wording.ts"
+import { message } from "../../messages/message.ts"
 import type { Compiler } from "../../policy/compiler.ts"
 import type { Expected } from "../../run/run.ts"
 import type { CaseDefinition } from "../definition.ts"
@@ -19,7 +20,10 @@ export function compileExpected(
   const varNamed = (name: string): unknown => {
     const value = valueAt(vars, parsePath(name))
     if (value === undefined)
-      compiler.mistake(path, `names the var "${name}", which the case lacks.${didYouMean(name, Object.keys(vars))}`)
+      compiler.mistake(
+        path,
+        message("mistake_unknown_var", { name, nearest: nearest(name, Object.keys(vars)), choices: [] }),
+      )
     return value ?? null
   }
   const filled = (data: unknown): unknown => {
@@ -31,10 +35,10 @@ export function compileExpected(
     return data.replace(PLACEHOLDER, (_, name: string) => asText(varNamed(name)))
   }
   const { calls, output } = filled(copyJson(written)) as typeof written
-  if (calls === undefined && output === undefined) compiler.mistake(path, "is empty. Add `calls` or `output`.")
+  if (calls === undefined && output === undefined) compiler.mistake(path, message("mistake_expected_empty"))
   for (const [at, { args = {}, compare = [] }] of (calls ?? []).entries()) {
     for (const name of compare.filter((one) => !Object.hasOwn(args, one)))
-      compiler.mistake([...path, "calls", at, "compare"], `names "${name}", which is not in \`args\`.`)
+      compiler.mistake([...path, "calls", at, "compare"], message("mistake_not_in_args", { name }))
   }
   return {
     ...(calls && { calls }),

@@ -1,8 +1,7 @@
 import { basename } from "node:path"
 import { parseDuration } from "../../base/duration.ts"
 import { InputError } from "../../base/errors.ts"
-import { subjectIn } from "../../base/mistakes.ts"
-import { suggestOrList } from "../../base/wording.ts"
+import { offered, subjectIn } from "../../base/mistakes.ts"
 import { fingerprint } from "../../config/fingerprint.ts"
 import { loadPolicy } from "../../config/policy-file.ts"
 import { besideFile, type UserDocument } from "../../config/read-document.ts"
@@ -53,11 +52,11 @@ export async function loadSuite(
   const cases = compileCases(compiler, definition, standard)
   const declared = [...tools.keys(), ...(given.tools?.keys() ?? [])]
   const recorded = declared.length > 0 && cases.some(({ scenario }) => scenario.recording)
-  const offered = recorded ? [...given.toolNames, ...[definition, ...definition.cases].flatMap(toolsIn)] : []
-  compiler.verifyCheckedTools(new Set([...declared, ...offered]))
+  const replayed = recorded ? [...given.toolNames, ...[definition, ...definition.cases].flatMap(toolsIn)] : []
+  compiler.verifyCheckedTools(new Set([...declared, ...replayed]))
   const hasGoals = cases.some((one) => one.standard.goals?.length)
   const hasRules = cases.some((one) => one.standard.policy.rules.length > 0)
-  if (!hasGoals && !hasRules && !forReplay) compiler.mistake([], "checks nothing. Add `goals` or a `policy`.")
+  if (!hasGoals && !hasRules && !forReplay) compiler.mistake([], message("mistake_suite_checks_nothing"))
   const rubrics = cases.flatMap((one) => rubricsOf(one.standard))
   if (cases.some((one) => one.standard.requirements) && !rubrics.some(({ about }) => about === "plans"))
     compiler.warn([], message("requirements_unread"))
@@ -65,7 +64,7 @@ export async function loadSuite(
   const withoutOutsideEffects = new Set(harmless === true ? agents : harmless || [])
   for (const name of withoutOutsideEffects)
     if (!agents.includes(name))
-      compiler.mistake(["noOutsideEffects"], `names "${name}", which is no agent.${suggestOrList(name, agents)}`)
+      compiler.mistake(["noOutsideEffects"], message("mistake_unknown_agent", { name, ...offered(name, agents) }))
   refuseSome(compiler.mistakes, locate)
 
   const toolContent = [...tools].map(([name, { inputSchema }]) => {
@@ -119,7 +118,7 @@ export async function loadSuite(
       } catch (error) {
         if (!(error instanceof InputError)) throw error
         const path = perturbation?.path ?? ["cases", index]
-        compiler.mistake(path, `${path[0] === "cases" ? "" : `in case "${one.id}" `}${error.message}`)
+        compiler.mistake(path, { message: `${path[0] === "cases" ? "" : `in case "${one.id}" `}${error.message}` })
         if (!perturbation) break
       }
     }

@@ -2,9 +2,10 @@ import type * as z from "zod"
 import { InputError, messageOf } from "../../base/errors.ts"
 import { copyJson, isRecord } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
-import { type Locate, type Mistake, type Path, subjectIn } from "../../base/mistakes.ts"
+import { type Locate, type Mistake, mistakeOf, type Path, type Subject, subjectIn } from "../../base/mistakes.ts"
 import { besideFile, readDocument, type UserDocument } from "../../config/read-document.ts"
 import { checkPart, refuseSome } from "../../config/shapes.ts"
+import { message, worded } from "../../messages/message.ts"
 import { commandAgentShape, httpAgentShape, modelAgentShape } from "../agents/definition.ts"
 import { type CaseDefinition, caseShape, type SuiteDefinition, suiteShape } from "../definition.ts"
 import { readSuiteDocument } from "../python/suite-document.ts"
@@ -20,7 +21,7 @@ export interface SuiteDocument {
   files: string[]
   warnings: Message[]
   locate: Locate
-  subject(path: Path): string
+  subject: Subject
 }
 
 const AGENT_SHAPES: [key: string, shape: z.ZodType][] = [
@@ -85,9 +86,9 @@ async function gatherCases(
   return gathered
 }
 
-function checkEntries(suite: Record<string, unknown>, subject: (path: Path) => string, forReplay: boolean): Mistake[] {
+function checkEntries(suite: Record<string, unknown>, subject: Subject, forReplay: boolean): Mistake[] {
   const { tools, agents, cases } = suite
-  const mistake = (path: Path, message: string): Mistake[] => [{ path, message: `${subject(path)} ${message}` }]
+  const mistake = (path: Path, reason: Message): Mistake[] => [mistakeOf(path, subject(path), worded(reason))]
   const entries = (section: unknown): [string, unknown][] =>
     Object.entries(isRecord(section) ? section : {}).filter(([, value]) => typeof value !== "function")
   const checkData = (holder: unknown, path: Path): Mistake[] =>
@@ -96,23 +97,19 @@ function checkEntries(suite: Record<string, unknown>, subject: (path: Path) => s
         if (isRecord(holder)) copyJson(holder[key])
         return []
       } catch (error) {
-        return mistake([...path, key], `cannot be stored: ${messageOf(error)}.`)
+        return mistake([...path, key], message("mistake_not_storable", { words: messageOf(error) }))
       }
     })
   return [
     checkData(suite, []),
     entries(tools).flatMap(([name, tool]) => checkPart(toolShape, tool, ["tools", name], subject)),
-    isRecord(agents) && Object.keys(agents).length === 0 ? mistake(["agents"], "is empty. Name an agent to run.") : [],
+    isRecord(agents) && Object.keys(agents).length === 0 ? mistake(["agents"], message("mistake_no_agents")) : [],
     entries(agents).flatMap(([name, agent]) => {
       const shape = AGENT_SHAPES.find(([key]) => isRecord(agent) && key in agent)?.[1]
       const path = ["agents", name]
-      return shape
-        ? checkPart(shape, agent, path, subject)
-        : mistake(path, "must be a function, or have `model`, `url` or `command`.")
+      return shape ? checkPart(shape, agent, path, subject) : mistake(path, message("must_be_agent"))
     }),
-    Array.isArray(cases) && cases.length === 0 && !forReplay
-      ? mistake(["cases"], "is empty. A suite with no cases shows nothing.")
-      : [],
+    Array.isArray(cases) && cases.length === 0 && !forReplay ? mistake(["cases"], message("mistake_no_cases")) : [],
     (Array.isArray(cases) ? cases : []).flatMap((one, at) => [
       ...checkPart(caseShape, one, ["cases", at], subject),
       ...checkData(one, ["cases", at]),
