@@ -9,6 +9,12 @@ export function percent(rate: number): string {
   return text === "0.0" && rate > 0 ? "<0.1%" : `${text}%`
 }
 
+/** A percentage, with more decimals where one would not tell it from `limit`. */
+export function shareNear(value: number, limit?: number): string {
+  const near = limit === undefined || Math.abs(value - limit) < 0.001
+  return `${Number((100 * value).toFixed(near ? 4 : 1))}%`
+}
+
 /** Never rounds to 0 or 1, for the same reason. */
 export function score(value: number): string {
   const rounded = Number(value.toPrecision(3))
@@ -38,4 +44,10 @@ export function amounts(byCurrency: Record<string, number>): string {
 /** The id as a POSIX shell needs it. */
 export function shellWord(id: string): string {
   return /^[\p{L}\p{N}_./][\p{L}\p{N}_./:@#%+,=-]*$/u.test(id) ? id : `'${id.replaceAll("'", "'\\''")}'`
+}
+
+/** A value of `--map`, in quotes that Windows' shells take too wherever those will do. */
+export function mapWord(word: string): string {
+  if (/^[\p{L}\d_.,=:/@+-]+$/u.test(word)) return word
+  return /["$`\\!]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`
 }

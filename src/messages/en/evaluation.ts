@@ -1,5 +1,6 @@
 import type { Entries, Message, Sampled, Text } from "../../base/message.ts"
 import { plural } from "../../base/wording.ts"
+import { shareNear as share } from "../figures.ts"
 import { maybeMeant, several, unstopped } from "./phrases.ts"
 
 type Counted = { count: number }
@@ -27,12 +28,6 @@ const sample =
   (noun: string, what: string) =>
   (some: Sampled): string =>
     several(some, noun, what)
-
-/** A percentage, with more decimals where one would not tell it from `limit`. */
-function share(value: number, limit?: number): string {
-  const near = limit === undefined || Math.abs(value - limit) < 0.001
-  return `${Number((100 * value).toFixed(near ? 4 : 1))}%`
-}
 
 const rateName = ({ rate, k }: Threshold): string => (rate === "passHatK" ? `pass^${k}` : `the ${RATE_NAMES[rate]}`)
 const shortfall = (one: Shortfall): string =>

@@ -1,5 +1,6 @@
 import type { Entries, Message, Text } from "../../base/message.ts"
 import { plural } from "../../base/wording.ts"
+import { mapWord } from "../figures.ts"
 
 /** As much of a value as a message shows: the start of a text, or what else it is. */
 export type Excerpt =
@@ -42,13 +43,8 @@ const choose = (nearest: string | undefined, choices: readonly string[]): string
 /** A value of `--map` that was tried on the file. */
 type Advice = Partial<Formats> & { map?: string }
 
-function shellWord(word: string): string {
-  if (/^[\p{L}\d_.,=:/@+-]+$/u.test(word)) return word
-  return /["$`\\!]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : `"${word}"`
-}
-
 function advise({ formats, map }: Advice): string {
-  if (map !== undefined) return ` It can be read with --map ${shellWord(map)} if those fields mean what they seem to.`
+  if (map !== undefined) return ` It can be read with --map ${mapWord(map)} if those fields mean what they seem to.`
   return formats
     ? ` The formats are ${formats.join(", ")}. Choose one with --format, or name your own fields with --map OURS=THEIRS.`
     : ""
