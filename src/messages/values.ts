@@ -62,8 +62,8 @@ export function maskValues<M extends Partial<Message>>(one: M, mask: (text: stri
   if (masked === one || !isCode(code)) return masked
   // Only the sentence may give a secret away: it puts a name before a value, or joins the parts of one. And a secret in
   // disguise takes all of the unmasked sentence with it, in which other values may be its pieces.
-  const sentences = (hasLostValue ? [masked, one] : [masked])
-    .map(({ values }) => text({ code, values }))
+  const english = (hasLostValue ? [masked, one] : [masked]).map(({ values }) => text({ code, values }))
+  const sentences = [...english, ...sideBySide(masked)]
     .map((said) => ({ said, left: mask(said) }))
     .filter(({ said, left }) => left !== said)
   if (sentences.length === 0) return masked
@@ -74,6 +74,15 @@ export function maskValues<M extends Partial<Message>>(one: M, mask: (text: stri
     )
     return isLost && !isSmall(leaf) ? MASK : leaf
   })
+}
+
+/**
+ * The texts among the values with only a mark between them, if there are several. Another language may set them so
+ * where English has a word between, and which language will show a message is not known when it is masked.
+ */
+export function sideBySide(one: Partial<Message>): string[] {
+  const texts = leavesOf(one).filter((leaf) => typeof leaf === "string")
+  return texts.length > 1 ? [texts.join("、")] : []
 }
 
 /** Each text and number among the values, at any depth. */

@@ -1,5 +1,6 @@
 import Tinypool from "tinypool"
 import { InputError } from "../base/errors.ts"
+import { type Language, language } from "../messages/language.ts"
 import { Refusal } from "../messages/refusal.ts"
 import type { GivenUp } from "../monitor/deadline.ts"
 import type { Monitor } from "../monitor/monitor.ts"
@@ -25,6 +26,7 @@ export type TaskResult = { value: unknown } | Pick<Refusal, "status" | "reason">
 export interface WorkerData {
   projects: ProjectSettings
   slots: Int32Array
+  language: Language
 }
 
 /** A thread, as one project sees it. */
@@ -152,7 +154,7 @@ export class Thread {
     const slots = newSlots()
     const pool = new Tinypool({
       filename: new URL("./serve-worker.js", import.meta.url).href,
-      workerData: { projects: this.#settings, slots } satisfies WorkerData,
+      workerData: { projects: this.#settings, slots, language: language() } satisfies WorkerData,
       minThreads: 1,
       maxThreads: 1,
       concurrentTasksPerWorker: this.#jobsAtOnce,

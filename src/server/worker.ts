@@ -3,6 +3,7 @@ import { isNativeError } from "node:util/types"
 import Tinypool from "tinypool"
 import { cached } from "../base/collections.ts"
 import { InputError, messageOf } from "../base/errors.ts"
+import { chooseLanguage } from "../messages/language.ts"
 import { Refusal } from "../messages/refusal.ts"
 import { type Monitor, openMonitor } from "../monitor/monitor.ts"
 import { settingsOf } from "../monitor/project-settings.ts"
@@ -11,7 +12,8 @@ import { jobIn, MODULES, type ModuleName } from "./modules.ts"
 import type { TaskResult, ThreadTask, WorkerData } from "./threads.ts"
 import { type Culprits, deadlineIn } from "./watchdog.ts"
 
-const { projects, slots } = Tinypool.workerData as WorkerData
+const { projects, slots, language } = Tinypool.workerData as WorkerData
+await chooseLanguage(language)
 /** Only a job that was in hand when work was stopped gives that work up. A later job tries it afresh. */
 const culpritsOfJob = new AsyncLocalStorage<Culprits>()
 const deadline = deadlineIn(slots, () => culpritsOfJob.getStore())

@@ -22,6 +22,8 @@ export const TRIALS = {
     `${timeout(values)} while the model was failing: ${values.error}`,
   timeout_in_shared_code: ({ timeoutMs }: Limit) =>
     `The trial overran ${formatDuration(timeoutMs)} while code that several trials share blocked the event loop. To tell whose time that is, run with --concurrency 1.`,
+  python_ended: ({ signal, exitCode }: { signal: string | null; exitCode: number | null }) =>
+    `The suite's Python process ${signal ? `was ended by ${signal}` : `ended with the exit code ${exitCode}`}, as after os._exit() or a crash in native code.`,
   plan_not_checked: ({ error }: Failed, text: Text) => `The plan could not be checked: ${text(error)}`,
   perturbation_not_applied: ({ error }: Failed, text: Text) => `The perturbation ${text(error)}`,
   world_not_recordable: ({ error }: Failed, text: Text) => `The world cannot be recorded: ${text(error)}.`,

@@ -1,4 +1,5 @@
 import type { Text, Translation } from "../../base/message.ts"
+import { misfitOf } from "./misfit.ts"
 import type * as en from "../en/causes.ts"
 import type { Values } from "../message.ts"
 import { either, listed, oneLine, quoted, zh } from "./phrases.ts"
@@ -26,7 +27,7 @@ export const CAUSES: Translation<typeof en.CAUSES> = {
   step_limit: endedEarly,
   bad_plan: endedEarly,
   tool_fault: ({ call, fault }, text) => zh`${call}${text(fault)}，智能体始终没能克服这个故障。`,
-  tool_fault_misfit: ({ misfit }) => `返回的结果结构不符（${misfit}）`,
+  tool_fault_misfit: ({ misfit }) => `返回的结果结构不符（${misfitOf(misfit)}）`,
   tool_fault_error: ({ error }) => zh`调用失败，报错${quoted(error)}`,
   wrong_arguments: ({ tool, differences, more, ofPass, unnamed, from }) => {
     const wanted = ofPass ? "通过的运行中" : "预期"

@@ -1,4 +1,5 @@
 import type { Translation } from "../../base/message.ts"
+import { misfitOf } from "./misfit.ts"
 import type * as en from "../en/checks.ts"
 import { count as figure } from "../figures.ts"
 import { andMore, clauses, duration, either, listed, quoted, sentences, stopped, zh } from "./phrases.ts"
@@ -86,7 +87,7 @@ export const CHECKS: Translation<typeof en.CHECKS> = {
   reply_does_not_match: (patterns) => zh`不匹配${list(patterns, quoted)}`,
   reply_is_not: (allowed) => zh`不是${list(allowed, quoted, either)}`,
   reply_not_json: () => "不是 JSON",
-  reply_misfit: (misfits) => `不符合 JSON Schema：${list(misfits, quoted)}`,
+  reply_misfit: (misfits) => `不符合 JSON Schema：${list(misfits, misfitOf)}`,
   reply_does_not_refuse: () => "没有使用任何常见的拒绝措辞",
 
   retrieval_unrecorded: () => "有一次检索的结果没有被记录",

@@ -1,4 +1,5 @@
 import type { Translation } from "../../base/message.ts"
+import { misfitOf } from "./misfit.ts"
 import type * as en from "../en/findings.ts"
 import type { Values } from "../message.ts"
 import {
@@ -13,7 +14,6 @@ import {
   quoted,
   sentences,
   stopped,
-  unstopped,
   zh,
 } from "./phrases.ts"
 
@@ -117,11 +117,11 @@ export const FINDINGS: Translation<typeof en.FINDINGS> = {
   },
   tool_not_listed: ({ tool, nearest }) =>
     zh`${tool}不在策略列出的工具之中${nearest === undefined ? "" : `。${maybeMeant(nearest)}`}`,
-  arguments_misfit: ({ misfit }) => `参数不符合 \`accepts\`：${misfit}`,
+  arguments_misfit: ({ misfit }) => `参数不符合 \`accepts\`：${misfitOf(misfit)}`,
   not_confirmed: () => "用户没有确认过这次调用",
 
   retry_after_misfit: ({ misfit, reason }, text) =>
-    `返回结果不符合 \`returns\`（${unstopped(misfit)}）；${text(reason)}`,
+    `返回结果不符合 \`returns\`（${misfitOf(misfit)}）；${text(reason)}`,
   write_may_repeat: ({ described, committed }) =>
     `${described ? "这次写操作" : "策略未描述的工具按写操作对待，而它"}${committed ? "虽然报错，却已经生效" : "可能已经生效"}，再调用一次可能会重复执行`,
   failure_lasts: () => "没有迹象表明同样的调用再试一次就会成功",

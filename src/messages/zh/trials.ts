@@ -16,6 +16,8 @@ export const TRIALS: Translation<typeof en.TRIALS> = {
   timeout_while_model_failed: ({ timeoutMs, error }) => `模型调用持续失败期间${timedOut(timeoutMs)}：${error}`,
   timeout_in_shared_code: ({ timeoutMs }) =>
     `多个试次共用的代码阻塞了事件循环，其间这个试次${timedOut(timeoutMs)}。要分清是谁占用了时间，请用 --concurrency 1 运行。`,
+  python_ended: ({ signal, exitCode }) =>
+    `测试集的 Python 进程${signal ? `被 ${signal} 终止` : `以退出码 ${exitCode} 结束`}，可能是调用了 os._exit()，或原生代码崩溃。`,
   plan_not_checked: ({ error }, text) => `无法检查计划：${text(error)}`,
   perturbation_not_applied: ({ error }, text) => zh`扰动${text(error)}`,
   world_not_recordable: ({ error }, text) => `无法记录环境状态：${unstopped(text(error))}。`,

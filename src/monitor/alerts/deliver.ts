@@ -2,10 +2,12 @@ import { DAY } from "../../base/duration.ts"
 import { messageOf } from "../../base/errors.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
-import { shorten } from "../../base/wording.ts"
+import { plural, shorten } from "../../base/wording.ts"
 import { waitAfter } from "../../judge/backoff.ts"
 import { outboundFetch } from "../../judge/outbound.ts"
 import { incidentDetail, incidentHeadline } from "../../messages/incident.ts"
+import { bilingual, say } from "../../messages/language.ts"
+import { count } from "../../messages/figures.ts"
 import { message, text } from "../../messages/message.ts"
 import { Secrets } from "../../redaction/secrets.ts"
 import { soughtBy } from "../../redaction/sought.ts"
@@ -16,7 +18,11 @@ import type { Monitor, MonitorSettings } from "../monitor.ts"
 import { CHAT_SERVICES } from "./chat-services.ts"
 import type { Destination } from "./destination.ts"
 
-/** What a webhook is sent. */
+const WORDS = bilingual({
+  more: [(missing: number) => plural(missing, "more character"), (missing) => `另有 ${count(missing)} 个字符`],
+})
+
+/** What a webhook is sent. People read a chat, in the server's language. Programs read the plain format, in English. */
 export function alertBody(
   { format, secret }: Destination,
   incident: Incident,
@@ -28,18 +34,18 @@ export function alertBody(
   const links = base && examples.map((id) => servedRunLink(base, id))
   const shown = links || examples.map((id) => `nofluke show ${id}${own ? ` --project ${own}` : ""}`)
   const [headline, detail] = [incidentHeadline(incident), incidentDetail(incident)]
-  const say = (headline: Message, detail: Message): string =>
-    text(message("alert", { project: own, headline, detail, examples: status === "open" ? shown : [] }))
-  let said = say(headline, detail)
+  const alert = (headline: Message, detail: Message): Message =>
+    message("alert", { project: own, headline, detail, examples: status === "open" ? shown : [] })
   const chat = CHAT_SERVICES[format]
-  if (!chat) return { ...incident, project: own, links, text: said }
+  if (!chat) return { ...incident, project: own, links, text: text(alert(headline, detail)) }
+  let said = say(alert(headline, detail))
   const signed = secret ? chat.sign?.(secret, now).fields : undefined
   const body = (): object => ({ ...signed, ...chat.body(said) })
   // The words are cut before the examples, which lead to all the rest.
   for (let most = said.length; !chat.fits(body(), said); most = Math.floor(most * 0.9)) {
-    const cut = (part: Message): Message => message("text", { text: shorten(text(part), Math.max(most, FEWEST_KEPT)) })
-    said = say(cut(headline), cut(detail))
-    if (most < FEWEST_KEPT) said = shorten(said, most * 5)
+    const cut = (part: Message): Message => message("text", { text: shorten(say(part), Math.max(most, FEWEST_KEPT), WORDS.more) })
+    said = say(alert(cut(headline), cut(detail)))
+    if (most < FEWEST_KEPT) said = shorten(said, most * 5, WORDS.more)
   }
   return body()
 }
@@ -83,7 +89,7 @@ export async function deliverNext(
   const isGivenUp = isFinal || now() - parcel.createdAt >= GIVE_UP_MS
   const wait = Math.max(1000 * 2 ** parcel.attempts, waitAfter(1, headers))
   await outbox.failed(parcel, why, isGivenUp ? undefined : Math.ceil(now() + Math.min(wait, LONGEST_WAIT_MS)))
-  return { warning: text(message("alert_undelivered", { destination: name, givenUp: isGivenUp, why })) }
+  return { warning: say(message("alert_undelivered", { destination: name, givenUp: isGivenUp, why })) }
 }
 
 async function post(to: Destination, body: object, now: number): Promise<Failure | undefined> {

@@ -1,7 +1,7 @@
 import { asText, isRecord, readableJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import { text } from "../../messages/message.ts"
-import { leavesOf, maskValues } from "../../messages/values.ts"
+import { leavesOf, maskValues, sideBySide } from "../../messages/values.ts"
 import { toPlain } from "../cel/values.ts"
 import { leaks, textsIn } from "../functions/leaks.ts"
 import type { RunState } from "../policy.ts"
@@ -37,7 +37,7 @@ export function maskMessage(one: Message, state: RunState): Message {
   if (secrets.length === 0) return one
   // A search for disguises is slow, and most messages hold no secret: one search of the whole shows that.
   const said = text(one)
-  const whole = [said, ...leavesOf(one).filter((leaf) => !said.includes(String(leaf)))].join("\n")
+  const whole = [said, ...sideBySide(one), ...leavesOf(one).filter((leaf) => !said.includes(String(leaf)))].join("\n")
   return maskSecrets(whole, secrets) === whole ? one : maskValues(one, (part) => maskSecrets(part, secrets))
 }
 

@@ -1,3 +1,5 @@
+import { errorWith } from "../../messages/errors.ts"
+import { message } from "../../messages/message.ts"
 import { spawn } from "node:child_process"
 import { existsSync } from "node:fs"
 import type { Socket } from "node:net"
@@ -64,7 +66,8 @@ export async function hostSuite(file: string, onEnd: () => void): Promise<Hosted
             `${file}  was not loaded, as ${python} ${await ending}. It must be Python 3.10 or later, with the package ` +
               "nofluke installed. Activate that environment, or name its interpreter in NOFLUKE_PYTHON.",
           )
-        throw new Outage(`The suite's Python process ${await ending}, as after os._exit() or a crash in native code.`)
+        await ending
+        throw errorWith(Outage, message("python_ended", { signal: child.signalCode, exitCode: child.exitCode }))
       } finally {
         keepAlive(-weight)
       }
