@@ -10,9 +10,9 @@ import { eventually, serve } from "../support/server.ts"
 const SECRET = "SEC0123456789abcdef"
 const TOKEN = "f00dfeedf00dfeed"
 
-async function incidentFor(alerts, policy = POLICY) {
+async function incidentFor(alerts, policy = POLICY, args = []) {
   const monitor = { policy: "policy.json", signals: { every: "100ms", rules: { limit: "40%", minRuns: 1 } }, alerts }
-  const server = await serve([], { files: { "policy.json": policy, "nofluke.yaml": JSON.stringify({ monitor }) } })
+  const server = await serve(args, { files: { "policy.json": policy, "nofluke.yaml": JSON.stringify({ monitor }) } })
   await server.send(live({ calls: [REFUND] }).request)
   return server
 }
@@ -37,6 +37,17 @@ test("DingTalk and WeCom get plain text that mentions nobody, and DingTalk a sig
     sign: createHmac("sha256", SECRET).update(`${query.timestamp}\n${SECRET}`).digest("base64"),
   })
   await eventually(async () => expect((await server.get("/api/signals")).undelivered).toEqual([]))
+})
+
+test("a chat is told in the server's language, and a plain webhook in English", async () => {
+  const [chat, plain] = await Promise.all([1, 2].map(() => jsonServer(() => ({ errcode: 0 }))))
+  await incidentFor([{ url: chat.url, format: "wecom" }, { url: plain.url }], POLICY, ["--lang", "zh"])
+  await eventually(() => expect([chat.requests.length, plain.requests.length]).toEqual([1, 1]))
+  expect(chat.requests[0].body.text.content).toMatch(/^nofluke：违反规则“looked-first”的运行增多\n最近.+\n示例：\n/)
+  expect(plain.requests[0].body).toMatchObject({
+    titleDetails: { code: "rule_violations_up" },
+    text: expect.stringContaining('nofluke: Violations of the rule "looked-first" are up'),
+  })
 })
 
 test("DingTalk's signature is the one that its documented recipe gives", () => {

@@ -22,8 +22,25 @@ const SHAPES = [
   ...[undefined, true, false, 0, 1, 4200, "", ["甲", "乙", "丙"], [], { items: ["甲", "乙"], more: 2 }, SHARE, FIELDS],
   ...[{ list: true }, { missing: true }, { keys: ["甲"], more: true }, { version: "甲", model: "乙" }],
   { tool: "甲", step: 2, error: "乙", kind: "goal", id: "丙" },
-  [{ path: "甲[]", had: "乙" }, { path: "甲", had: "乙" }, { path: "甲", wanted: "丙" }, { path: "甲", had: "乙", wanted: "丙" }],
-  [{ source: "甲", kind: "list", field: "乙", mistake: "丙", name: "丁", trial: 2, section: "rules", product: "戊", settings: ["己"] }],
+  [
+    { path: "甲[]", had: "乙" },
+    { path: "甲", had: "乙" },
+    { path: "甲", wanted: "丙" },
+    { path: "甲", had: "乙", wanted: "丙" },
+  ],
+  [
+    {
+      source: "甲",
+      kind: "list",
+      field: "乙",
+      mistake: "丙",
+      name: "丁",
+      trial: 2,
+      section: "rules",
+      product: "戊",
+      settings: ["己"],
+    },
+  ],
 ]
 /** The values that are one of a few words. */
 const WORDS = {
@@ -99,7 +116,10 @@ const KEPT = new Set(`span trace token`.split(/\s+/))
 
 function englishIn(said, given) {
   const values = JSON.stringify(given).match(/[A-Za-z]+/g) ?? []
-  const prose = said.replace(/`[^`]*`|“[^”]*”|\{.*\}|--[\w-]+|\w+\(\)|[\w/-]*(?:[._=/:^][\w[]|\d|[a-z][A-Z])[\w./=,:-]*/g, " ")
+  const prose = said.replace(
+    /`[^`]*`|“[^”]*”|\{.*\}|--[\w-]+|\w+\(\)|[\w/-]*(?:[._=/:^][\w[]|\d|[a-z][A-Z])[\w./=,:-]*/g,
+    " ",
+  )
   return (prose.match(/[A-Za-z]*[a-z][A-Za-z]*/g) ?? []).filter((word) => !KEPT.has(word) && !values.includes(word))
 }
 
@@ -112,7 +132,10 @@ const missing = message("fact_missing", {
 
 test.each([
   [
-    message("finding", { evidence: [missing, message("value_was", { source: "reply", value: "已退款" })], advice: "先核实身份" }),
+    message("finding", {
+      evidence: [missing, message("value_was", { source: "reply", value: "已退款" })],
+      advice: "先核实身份",
+    }),
     "先核实身份。当时还不知道 customer：智能体没有调用过 find_user 或查客户；直到第 7 步才获知；回复为 `已退款`。",
   ],
   [
@@ -120,20 +143,29 @@ test.each([
     "refnd 不在策略列出的工具之中。是不是想写“refund”？",
   ],
   [
-    message("check_in_doubt", { reason: message("steps_may_be_missing", { only: "calls", gap: message("gap_value_too_deep", { levels: 64 }) }) }),
+    message("check_in_doubt", {
+      reason: message("steps_may_be_missing", { only: "calls", gap: message("gap_value_too_deep", { levels: 64 }) }),
+    }),
     "记录中可能缺少部分调用。有一个值嵌套超过 64 层，已被略去。",
   ],
   [
     message("judging_attempt_failed", { why: message("text", { text: "fetch failed" }), tries: 1, retryMs: 90_000 }),
     "fetch failed。将在 1.5 分钟后重试。",
   ],
-  [message("runs_not_in_outcomes", { count: 1200, names: ["a", "b"] }), "1,200 次运行在结果文件中没有对应的行（“a”、“b”等）。"],
+  [
+    message("runs_not_in_outcomes", { count: 1200, names: ["a", "b"] }),
+    "1,200 次运行在结果文件中没有对应的行（“a”、“b”等）。",
+  ],
 ])("clauses compose into a Chinese sentence: %#", (one, sentence) => {
   expect(say(one)).toBe(sentence)
 })
 
 test("backticks mark code in Chinese too", () => {
-  expect(spansOf(message("value_was", { source: "args.note", value: "run `rm`" }))).toEqual(["args.note 为 ", "run `rm`", ""])
+  expect(spansOf(message("value_was", { source: "args.note", value: "run `rm`" }))).toEqual([
+    "args.note 为 ",
+    "run `rm`",
+    "",
+  ])
 })
 
 test.each([
@@ -148,7 +180,9 @@ test.each([
   [{ maxItems: 1 }, [1, 2], "列表有 2 项，最多只能有 1 项"],
   [{ not: { const: 1 } }, 1, "不符合要求的结构"],
 ])("what the validator says of %j is worded in Chinese", (schema, value, said) => {
-  expect(say(message("arguments_misfit", { misfit: compileSchema(schema)(value) }))).toBe(`参数不符合 \`accepts\`：${said}`)
+  expect(say(message("arguments_misfit", { misfit: compileSchema(schema)(value) }))).toBe(
+    `参数不符合 \`accepts\`：${said}`,
+  )
 })
 
 test("a secret is masked whose pieces only Chinese would set side by side", () => {

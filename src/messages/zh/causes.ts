@@ -1,7 +1,7 @@
 import type { Text, Translation } from "../../base/message.ts"
-import { misfitOf } from "./misfit.ts"
 import type * as en from "../en/causes.ts"
 import type { Values } from "../message.ts"
+import { misfitOf } from "./misfit.ts"
 import { either, listed, oneLine, quoted, zh } from "./phrases.ts"
 
 const endedEarly = ({ error }: Values<"crash">, text: Text): string => text(error)

@@ -1,7 +1,7 @@
 import type { Translation } from "../../base/message.ts"
-import { misfitOf } from "./misfit.ts"
 import type * as en from "../en/checks.ts"
 import { count as figure } from "../figures.ts"
+import { misfitOf } from "./misfit.ts"
 import { andMore, clauses, duration, either, listed, quoted, sentences, stopped, zh } from "./phrases.ts"
 
 function list<Item>(

@@ -1,7 +1,7 @@
 import type { Translation } from "../../base/message.ts"
-import { misfitOf } from "./misfit.ts"
 import type * as en from "../en/findings.ts"
 import type { Values } from "../message.ts"
+import { misfitOf } from "./misfit.ts"
 import {
   all,
   andMore,

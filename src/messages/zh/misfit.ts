@@ -28,7 +28,10 @@ const WORDINGS: [RegExp, (...parts: string[]) => string][] = [
   ],
   [/(\S+) is not a multiple of (\S+)$/, (value, step) => `${value} 不是 ${step} 的整数倍`],
   [/does not have at least \d+ properties$/, () => "字段的个数不符合要求"],
-  [/(?:does not match (?:any subschemas|every subschema|exactly one subschema.*|"\w+" schema)|matched "not" schema|does not fit)$/, () => "不符合要求的结构"],
+  [
+    /(?:does not match (?:any subschemas|every subschema|exactly one subschema.*|"\w+" schema)|matched "not" schema|does not fit)$/,
+    () => "不符合要求的结构",
+  ],
   [/does not match any of (\[.*)$/, (allowed) => `必须是 ${allowed} 之一`],
   [/does not match (.+)$/, (only) => `必须是 ${only}`],
 ]

@@ -5,9 +5,9 @@ import type { Message } from "../../base/message.ts"
 import { plural, shorten } from "../../base/wording.ts"
 import { waitAfter } from "../../judge/backoff.ts"
 import { outboundFetch } from "../../judge/outbound.ts"
+import { count } from "../../messages/figures.ts"
 import { incidentDetail, incidentHeadline } from "../../messages/incident.ts"
 import { bilingual, say } from "../../messages/language.ts"
-import { count } from "../../messages/figures.ts"
 import { message, text } from "../../messages/message.ts"
 import { Secrets } from "../../redaction/secrets.ts"
 import { soughtBy } from "../../redaction/sought.ts"
@@ -43,7 +43,8 @@ export function alertBody(
   const body = (): object => ({ ...signed, ...chat.body(said) })
   // The words are cut before the examples, which lead to all the rest.
   for (let most = said.length; !chat.fits(body(), said); most = Math.floor(most * 0.9)) {
-    const cut = (part: Message): Message => message("text", { text: shorten(say(part), Math.max(most, FEWEST_KEPT), WORDS.more) })
+    const cut = (part: Message): Message =>
+      message("text", { text: shorten(say(part), Math.max(most, FEWEST_KEPT), WORDS.more) })
     said = say(alert(cut(headline), cut(detail)))
     if (most < FEWEST_KEPT) said = shorten(said, most * 5, WORDS.more)
   }

@@ -1,11 +1,11 @@
-import { errorWith } from "../../messages/errors.ts"
-import { message } from "../../messages/message.ts"
 import { spawn } from "node:child_process"
 import { existsSync } from "node:fs"
 import type { Socket } from "node:net"
 import { dirname, join, resolve } from "node:path"
 import { InputError, messageOf, Outage } from "../../base/errors.ts"
 import { Channel, type Serve } from "../../channel/channel.ts"
+import { errorWith } from "../../messages/errors.ts"
+import { message } from "../../messages/message.ts"
 import { type Described, definitionOf, type Link } from "./definition.ts"
 import { call, cancel, model, now, plan, retrieval, sleep } from "./turn.ts"
 
