@@ -68,7 +68,10 @@ const WORDS = {
 const BROKEN = /undefined|NaN|\[object|Infinity/
 
 function render(entry, given, read = new Set()) {
-  const get = (_, name) => (read.add(name), name in given ? given[name] : "某")
+  const get = (_, name) => {
+    read.add(name)
+    return name in given ? given[name] : "某"
+  }
   try {
     const said = entry(new Proxy(given, { get }), () => "内层")
     return typeof said === "string" && !BROKEN.test(said) ? said : undefined
@@ -100,7 +103,7 @@ test("no code has English words of ours in Chinese", () => {
   const unworded = []
   for (const [code, entry] of Object.entries(EN)) {
     let worded = 0
-    for (const [english, givens] of samplesOf(entry)) {
+    for (const givens of samplesOf(entry).values()) {
       const given = givens.find((one) => render(ZH[code], one) !== undefined)
       if (!given) continue
       worded++
