@@ -89,5 +89,5 @@ test("what the guard stopped leads to its runs, and a judge with no price has no
   await expectRuns(page, guard.getByRole("link", { name: "2", exact: true }), 2)
   await expectRuns(page, guard.getByRole("link", { name: "looked-first, Denied: 2" }), 1)
   await expectRuns(page, guard.getByRole("link", { name: "confirmation, Held: 1" }), 1)
-  await expectRuns(page, guard.getByRole("link", { name: "looked-first, Denied: 1" }), 1)
+  await expectRuns(page, card(page, /^In shadow mode/).getByRole("link", { name: "looked-first, Denied: 1" }), 1)
 })

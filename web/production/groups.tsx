@@ -111,14 +111,12 @@ function Figure({ figure }: { figure: GroupFigure | undefined }): ReactNode {
         {joined(interval ? range(interval, (end) => VALUES[unit](Math.max(0, end))) : w.tooFew, `n=${count(runs)}`)}
       </span>
       {difference && (
-        <span
-          className={tone ? `badge ${tone}` : "note"}
-          title={difference.interval && range(difference.interval, change)}
-        >
+        <span className={tone ? `badge ${tone}` : "note"}>
           {tone && <Mark tone={tone} label={isWorse ? w.worse : w.better} />}
           {change(difference.value)}
         </span>
       )}
+      {difference?.interval && <span className="note">{range(difference.interval, change)}</span>}
     </span>
   )
 }

@@ -18,21 +18,22 @@ export function Guard({ trends }: { trends: Trends }): ReactNode {
   const { guard } = trends.total
   if (!guard) return null
   const { runs, stoppedRuns, retried, unsettled, unguarded, shadow } = guard
-  const notes = [retried > 0 && w.retried(retried), unguarded > 0 && w.unguarded(unguarded)].filter(Boolean)
+  const notes = [retried > 0 && w.retried(retried), unguarded > 0 && w.unguarded(unguarded)]
   return (
-    <Card title={w.guard} note={[w.guardNote, ...notes].join(w.space)}>
-      <Headline figure={count(stoppedRuns)} to={stoppedRuns > 0 ? runsOf({ guard: "stopped" }) : undefined}>
-        {w.stoppedRuns(runs)}
-      </Headline>
-      {unsettled > 0 && <Notice tone="warn">{w.unsettled(unsettled)}</Notice>}
-      <StopTable label={w.guard} counts={guard} runsOf={runsOf} />
+    <>
+      <Card title={w.guard} note={[stoppedRuns > 0 && w.guardNote, ...notes].filter(Boolean).join(w.space)}>
+        <Headline figure={count(stoppedRuns)} to={stoppedRuns > 0 ? runsOf({ guard: "stopped" }) : undefined}>
+          {w.stoppedRuns(runs)}
+        </Headline>
+        {unsettled > 0 && <Notice tone="warn">{w.unsettled(unsettled)}</Notice>}
+        <StopTable label={w.guard} counts={guard} runsOf={runsOf} />
+      </Card>
       {shadow && (
-        <>
-          <h3>{STOPS.some((stop) => shadow[stop] > 0) ? w.shadow : w.shadowCalm}</h3>
+        <Card title={STOPS.some((stop) => shadow[stop] > 0) ? w.shadow : w.shadowCalm}>
           <StopTable label={w.shadow} counts={shadow} act="shadow" runsOf={runsOf} />
-        </>
+        </Card>
       )}
-    </Card>
+    </>
   )
 }
 

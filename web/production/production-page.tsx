@@ -5,7 +5,7 @@ import { useAnswer } from "../data/queries.ts"
 import { Select } from "../ui/controls.tsx"
 import { Empty, Loaded } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
-import { Judged, type Measured, Rules, Users } from "./breakdown.tsx"
+import { Judged, type Measured, Users } from "./breakdown.tsx"
 import { Groups } from "./groups.tsx"
 import { Guard } from "./guard.tsx"
 import { Incidents } from "./incidents.tsx"
@@ -66,10 +66,9 @@ export function ProductionPage(): ReactNode {
                   <>
                     <VerdictTrend trends={trends} />
                     <ProductionModes from={trends.from} to={trends.to} />
-                    <Guard trends={trends} />
                     <div className="tiles">
+                      <Guard trends={trends} />
                       <MeasureTrends trends={trends} />
-                      <Rules trends={trends} />
                       <Users trends={trends} />
                     </div>
                     <Groups from={trends.from} to={trends.to} judgedRules={trends.judgedRules} />

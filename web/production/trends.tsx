@@ -24,7 +24,7 @@ import type { ChartProps, Series } from "../ui/series.ts"
 import { Empty } from "../ui/states.tsx"
 import { Glyph, TONES, VERDICTS } from "../ui/verdict.tsx"
 import { common, verdicts } from "../ui/words.ts"
-import type { Measured } from "./breakdown.tsx"
+import { type Measured, Rules } from "./breakdown.tsx"
 import { between, useRunsOf } from "./links.ts"
 import { Headline } from "./section.tsx"
 import { figures, w } from "./words.ts"
@@ -96,6 +96,12 @@ export function MeasureTrends({ trends }: { trends: Measured }): ReactNode {
   const broke = ({ broke }: TrendBucket): number | undefined => (broke.runs > 0 ? broke.hits / broke.runs : undefined)
   const cost = ({ cost }: TrendBucket): number | undefined => cost && cost.total / cost.runs
   const down = ({ thumbsDown }: TrendBucket): number | undefined => thumbsDown && thumbsDown.hits / thumbsDown.runs
+  // Left to itself, a scale that nears 100% would go on to 150%.
+  const shares = (share: typeof broke): Pick<ChartProps, "format" | "scale" | "top"> => ({
+    format: percent,
+    scale: roundPercent,
+    top: buckets.some((bucket) => (share(bucket) ?? 0) > 0.6) ? 1 : undefined,
+  })
   const all = Object.values(trends.series)
   const names = Object.entries(trends.series).map(([id, name]) => [id, scoreName(name, all)] as const)
   const scores = names.map(([id, name]) => line(name, (bucket) => bucket.scores[id]?.mean))
@@ -142,9 +148,10 @@ export function MeasureTrends({ trends }: { trends: Measured }): ReactNode {
         w.broke,
         [{ ...line(w.broke, broke), tone: "warn" }],
         <Headline figure={known(broke(total), percent)}>{common.part(total.broke.hits, total.broke.runs)}</Headline>,
-        { format: percent, scale: roundPercent },
+        shares(broke),
         { empty: <p className="empty muted">{w.noRuleChecked}</p>, note: brokeNote.filter(Boolean).join(w.space) },
       )}
+      <Rules trends={trends} />
       {total.thumbsDown &&
         card(
           w.feedback,
@@ -152,7 +159,7 @@ export function MeasureTrends({ trends }: { trends: Measured }): ReactNode {
           <Headline figure={known(down(total), percent)} to={runsOf({ feedback: "down" })}>
             {w.thumbsDown(total.thumbsDown.hits, total.thumbsDown.runs)}
           </Headline>,
-          { format: percent, scale: roundPercent },
+          shares(down),
         )}
       {postedScores && <Card title={w.posted}>{postedScores}</Card>}
       {(scores.length > 0 || !hasFeedback) &&
