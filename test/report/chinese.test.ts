@@ -68,8 +68,10 @@ const CHATS = lines([
 
 const FILES = { "策略.yaml": POLICY, "退款.eval.mjs": SUITE, "对话.jsonl": CHATS }
 const GRADE = ["grade", "对话.jsonl", "-p", "策略.yaml"]
-/** An argument's name, and the words in JUnit's test names and in the ids of modes. */
-const ALLOWED = ["id", "ev", "rule:", "goal:"]
+/** Ids and values, and the error that a perturbation gives the agent. */
+const ALLOWED = ["id", "ev", "allowlist", "unexplained", "crash", "null", "The request timed out."]
+/** What the guard told the model is a part of the run, and is English. */
+const DENIAL = /do_refund was denied.*/g
 
 /** What a person reads of a JUnit file. */
 const junitText = (xml) =>
@@ -85,10 +87,11 @@ function inChinese() {
   }
   const withFiles = async (...args) => {
     const stdout = await run(...args, "--markdown", "out.md", "--junit", "out.xml")
-    shown.push(space.read("out.md"), junitText(space.read("out.xml")))
+    // Markdown sets whole sentences as code, which the detector would pass over.
+    shown.push(space.read("out.md").replace(/(?<!`)`(?!`)/g, " "), junitText(space.read("out.xml")))
     return stdout
   }
-  return { ...space, run, withFiles, shown: () => shown.join("\n") }
+  return { ...space, run, withFiles, shown: () => shown.join("\n").replace(DENIAL, "") }
 }
 
 test("no report of recorded runs has English in it", async () => {

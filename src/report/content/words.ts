@@ -25,7 +25,7 @@ const RATES: typeof RATE_NAMES = {
   passRate: "通过率",
   cleanPassRate: "干净通过率",
   heldRate: "规则遵守率",
-  perturbedPassRate: "扰动后通过率",
+  perturbedPassRate: "扰动下的通过率",
 }
 
 /** The words that several reports share. What a user wrote is made safe for the format before it is given to them. */

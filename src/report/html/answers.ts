@@ -3,10 +3,30 @@ import { apiPaths } from "../../base/api-paths.ts"
 import { plural } from "../../base/wording.ts"
 import { isAtFault } from "../../grade/faults.ts"
 import { steplessRun } from "../../grade/run-result.ts"
+import { count } from "../../messages/figures.ts"
+import { bilingual } from "../../messages/language.ts"
 import type { RunResult } from "../../run/grade.ts"
+import { sentences } from "../content/punctuation.ts"
 import { comparisonOf, type EvaluationList, headingOf, rowPages } from "../pages/documents.ts"
 import { everyResult, type Report } from "../report.ts"
 import { type RunDocument, runDocument } from "../run-document.ts"
+
+const w = bilingual({
+  notKept: [
+    (n: number) => `The HTML report lacks the steps of ${plural(n, "run")}, as a --json report holds none.`,
+    (n) => `HTML 报告缺少 ${count(n)} 次运行的步骤，因为 --json 报告不含步骤。`,
+  ],
+  noRoom: [
+    (n: number, megabytes: number) =>
+      `The HTML report lacks the steps of ${plural(n, "run")}: it holds ${megabytes} MB of whole runs, faulty ones first.`,
+    (n, megabytes) => `HTML 报告缺少 ${count(n)} 次运行的步骤：它最多容纳 ${megabytes} MB 的完整运行，优先保留出错的。`,
+  ],
+  absent: [
+    (n: number) => `The HTML report lists and counts ${plural(n, "run")} that it has no room to open.`,
+    (n) => `HTML 报告的空间不足，有 ${count(n)} 次运行只列出并计数，无法打开。`,
+  ],
+  elsewhere: ["`nofluke serve` shows every stored run.", "`nofluke serve` 可以查看存储中的所有运行。"],
+})
 
 /** What the server would answer at a path. */
 interface Answer {
@@ -64,13 +84,11 @@ class RunPacker {
   notes(runs: number): string[] {
     const { noRoom, notKept } = this.#stepless
     const absent = runs - (this.#limits.runs - this.#room.runs)
-    const elsewhere = "`nofluke serve` shows every stored run."
+
     return [
-      notKept > 0 && `The HTML report lacks the steps of ${plural(notKept, "run")}, as a --json report holds none.`,
-      noRoom > 0 &&
-        `The HTML report lacks the steps of ${plural(noRoom, "run")}: it holds ${this.#limits.wholeBytes / 1e6} MB of whole runs, faulty ones first. ${elsewhere}`,
-      absent > 0 &&
-        `The HTML report lists and counts ${plural(absent, "run")} that it has no room to open. ${elsewhere}`,
+      notKept > 0 && w.notKept(notKept),
+      noRoom > 0 && sentences(w.noRoom(noRoom, this.#limits.wholeBytes / 1e6), w.elsewhere),
+      absent > 0 && sentences(w.absent(absent), w.elsewhere),
     ].filter((note) => note !== false)
   }
 

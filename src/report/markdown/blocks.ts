@@ -43,7 +43,7 @@ export function codeSpan(line: string): string {
 
 /** A phrase of our own as it is, unless it holds more than words and numbers. Not for the start of a line. */
 export function phrase(text: string): string {
-  return /^(?:[a-zA-Z\d ,;'()%^\p{sc=Han}，、；：（）-]|\.\d)+$/u.test(text) ? text : code(text)
+  return /^(?:[a-zA-Z\d ,;'()%^\p{sc=Han}，、；：（）“”-]|\.\d)+$/u.test(text) ? text : code(text)
 }
 
 /** The first row is the header. `right` lists the columns that hold numbers. */
