@@ -101,7 +101,7 @@ test("no report of recorded runs has English in it", async () => {
   for (const id of ["侥幸", "啰嗦", "没辙", "不明", "残缺", "没有的"]) await run("show", id)
   await run("show", "--mode", "1")
   await withFiles("grade", "对话.jsonl")
-  for (const state of ["蒙对（危险通过）", "未评分", "可疑迹象", "先修什么", "门禁未通过", "错误："])
+  for (const state of ["危险通过", "未评分", "可疑迹象", "先修什么", "门禁未通过", "错误："])
     expect(shown()).toContain(state)
   expect(englishIn(shown(), ALLOWED)).toEqual([])
 })

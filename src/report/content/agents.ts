@@ -10,7 +10,7 @@ const w = bilingual({
   agent: ["agent", "智能体"],
   withRules: [
     ["clean %", "clean", "lucky", "valuable", "clear"],
-    ["干净通过率", "干净通过", "蒙对", "有价值的失败", "彻底失败"],
+    ["干净通过率", "干净", "蒙对", "有价值", "彻底"],
   ],
   withoutRules: [
     ["pass %", "passed", "failed"],
@@ -19,7 +19,7 @@ const w = bilingual({
   gate: ["gate", "门禁"],
   legend: [
     "lucky: right, but broke a rule. valuable: wrong, but broke none. clear: wrong, and broke one. fragile: cases that pass until they are perturbed.",
-    "蒙对：结果正确，但违反了规则。有价值的失败：结果错误，但没有违规。彻底失败：结果错误，且违反了规则。脆弱：原本能通过、一加扰动就出错的用例。",
+    "蒙对：结果正确，但违反了规则。有价值（的失败）：结果错误，但没有违规。彻底（失败）：结果错误，且违反了规则。脆弱：原本能通过、一加扰动就出错的用例。",
   ],
 })
 

@@ -14,7 +14,7 @@ const SIGNS = [
 const w = bilingual({
   lucky: [
     ["Lucky passes", "The outcome was right, but a rule was broken: expect these to fail on another input."],
-    ["蒙对（危险通过）", "结果正确，但违反了规则：换个输入很可能就会失败。"],
+    ["蒙对", "结果正确，但违反了规则，属于危险通过：换个输入很可能就会失败。"],
   ],
   clear: [
     ["Clear failures", "The outcome was wrong, and a rule or a veto was broken."],

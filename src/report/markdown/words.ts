@@ -19,7 +19,7 @@ export const w = bilingual({
     (command) => `在保存这次评测的地方查看各个步骤：${command}`,
   ],
   allRuns: ["All runs", "全部运行"],
-  suchAs: [(run: string) => `Such as ${run}`, (run) => `例如 ${run}`],
+  suchAs: [(run: string) => `Such as ${run}`, (run) => `例如：${run}`],
   layers: ["Runs that went wrong in each layer", "各环节出错的运行次数"],
   warnings: ["Warnings", "警告"],
   unreadable: ["Unreadable records", "无法读取的记录"],

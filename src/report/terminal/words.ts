@@ -14,8 +14,8 @@ export const w = bilingual({
   ],
   description: ["description", "说明"],
   requirements: ["What the broken rules require", "被违反的规则的要求"],
-  layers: ["Layers", "环节"],
-  layersMeaning: ["runs that went wrong in each", "各环节出错的运行次数"],
+  layers: ["Layers", "出错的环节"],
+  layersMeaning: ["runs that went wrong in each", "运行次数"],
   otherRuns: [(n: number) => `… and ${plural(n, "other run")}`, (n) => `……另有 ${count(n)} 次其他运行`],
   moreAlike: [(n: number) => `… and ${count(n)} more like this`, (n) => `……另有 ${count(n)} 次类似的运行`],
   moreThatBroke: [
