@@ -1,7 +1,7 @@
-import { messageOf } from "../base/errors.ts"
 import type { Message } from "../base/message.ts"
 import { grade } from "../grade/grade-run.ts"
 import { measureRun } from "../judge/price.ts"
+import { errorMessage } from "../messages/errors.ts"
 import { addGap, makeGap } from "../messages/gap.ts"
 import { message } from "../messages/message.ts"
 import { isRedacted } from "../policy/hidden.ts"
@@ -66,7 +66,7 @@ export async function makeRun(
     return { ...(await graded(monitor, measureRun(run, monitor.prices), group, redacted, state)), rewritten }
   } catch (error) {
     // One run that cannot be read must not hold up the others.
-    return unread(message("text", { text: messageOf(error) }))
+    return unread(errorMessage(error))
   }
 }
 

@@ -3,6 +3,7 @@ import PQueue from "p-queue"
 import { groupBy } from "../base/collections.ts"
 import { InputError, messageOf } from "../base/errors.ts"
 import type { Message } from "../base/message.ts"
+import { errorMessage } from "../messages/errors.ts"
 import { message } from "../messages/message.ts"
 import type { Monitor } from "../monitor/monitor.ts"
 import { isAnyJudged, type ProjectSettings } from "../monitor/project-settings.ts"
@@ -67,7 +68,7 @@ export async function settleNext(
 function traceFault(error: unknown): Message {
   if (error instanceof InputError) throw error
   const isTooLarge = (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY"
-  return isTooLarge ? message("unread_too_many_values") : message("text", { text: messageOf(error) })
+  return isTooLarge ? message("unread_too_many_values") : errorMessage(error)
 }
 
 export async function settleTraces(monitor: Monitor, only?: Alone | string[]) {

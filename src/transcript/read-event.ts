@@ -1,6 +1,7 @@
 import { InputError } from "../base/errors.ts"
 import { MAX_DEPTH } from "../base/json.ts"
 import type { Message } from "../base/message.ts"
+import { errorMessage } from "../messages/errors.ts"
 import { type Code, message, text, worded } from "../messages/message.ts"
 import type { Run } from "../run/run.ts"
 
@@ -51,7 +52,7 @@ export const problemOf = (where: string, error: unknown): ReadProblem => problem
 /** Bad input as a message. Any other error is a fault of ours, and is thrown again. */
 export function whyUnread(error: unknown): Message {
   if (error instanceof BadRecord) return error.why
-  if (error instanceof InputError) return message("text", { text: error.message })
+  if (error instanceof InputError) return errorMessage(error)
   if (error instanceof RangeError && error.message.includes("call stack")) return TOO_DEEP
   throw error
 }

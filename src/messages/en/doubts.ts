@@ -29,8 +29,9 @@ export const DOUBTS = {
     `\`${key}\` could not be evaluated: ${text(reason)}`,
   placeholder_unfilled: ({ source, reason }: Because & { source: string }, text: Text) =>
     `{{ ${source} }} could not be filled in: ${text(reason)}`,
-  /** `detail` is a mistake of usage, as a file would get it. */
-  check_filled_in_badly: ({ detail }: { keys: string[]; detail: string }) => detail,
+  /** `detail` is a mistake of usage, as a file would get it. `why` is the same as a message. */
+  check_filled_in_badly: ({ detail }: { keys: string[]; detail: string; why?: Message }) => detail,
+  filled_in_key: ({ key }: { key: string }) => `"${key}", once filled in,`,
   too_many_items: ({ most }: { most: number }) =>
     `the rule went through more than ${most.toLocaleString("en")} items of lists, which is the limit. Avoid a search of a list inside a search of a list`,
   rule_too_slow: ({ seconds }: { seconds: number }) =>

@@ -1,6 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest"
 import { maskSecrets } from "../../policy/evidence/quote.ts"
 import { compileSchema } from "../../policy/schema-check.ts"
+import { CHOICES } from "../choices.ts"
 import { EN } from "../en/index.ts"
 import { chooseLanguage, say } from "../language.ts"
 import { message, text } from "../message.ts"
@@ -15,33 +16,6 @@ test("each code has an entry of its own in both languages", () => {
   expect(Object.keys(EN).filter((code) => ZH[code] === EN[code])).toEqual([])
 })
 
-const SHARE = { hits: 3, runs: 40 }
-const FIELDS = { fields: [{ path: "甲", type: "乙" }], more: 2 }
-/** What a value may be where it is not plain text. A code is tried with each, and English shows which fit it. */
-const SHAPES = [
-  ...[undefined, true, false, 0, 1, 4200, "", ["甲", "乙", "丙"], [], { items: ["甲", "乙"], more: 2 }, SHARE, FIELDS],
-  ...[{ list: true }, { missing: true }, { keys: ["甲"], more: true }, { version: "甲", model: "乙" }],
-  { tool: "甲", step: 2, error: "乙", kind: "goal", id: "丙" },
-  [
-    { path: "甲[]", had: "乙" },
-    { path: "甲", had: "乙" },
-    { path: "甲", wanted: "丙" },
-    { path: "甲", had: "乙", wanted: "丙" },
-  ],
-  [
-    {
-      source: "甲",
-      kind: "list",
-      field: "乙",
-      mistake: "丙",
-      name: "丁",
-      trial: 2,
-      section: "rules",
-      product: "戊",
-      settings: ["己"],
-    },
-  ],
-]
 /** The values that are one of a few words. */
 const WORDS = {
   action: "compare preview",
@@ -65,66 +39,95 @@ const WORDS = {
   when: "before after",
   why: "answer question action choice rivals unstated no_values changed",
 }
+/** What turns a sentence another way. */
+const OTHERS = [undefined, true, false, 0, 1, "某", "", [], { list: true }, { keys: ["某"], more: true }]
 const BROKEN = /undefined|NaN|\[object|Infinity/
 
-function render(entry, given, read = new Set()) {
-  const get = (_, name) => {
-    read.add(name)
-    return name in given ? given[name] : "某"
+/** Values, of which each that is not `given` serves as a text, a number, a list or a record, as the entry takes it. */
+function anyValues(given, read) {
+  const own = {
+    [Symbol.toPrimitive]: (hint) => (hint === "string" ? "某" : 2),
+    toJSON: () => "某",
+    toLocaleString: () => "2",
   }
+  const field = (name) => {
+    read.add(name)
+    return name in given ? given[name] : value
+  }
+  const value = new Proxy([], {
+    get(list, name) {
+      if (Object.hasOwn(own, name)) return own[name]
+      if (name in list && !["keys", "values", "at"].includes(name)) return list[name]
+      for (const plain of ["某", 2]) if (name !== "at" && plain[name]?.bind) return plain[name].bind(plain)
+      return field(name)
+    },
+  })
+  value.push(value, value)
+  // An entry that takes the rest of its values gets only those that are listed.
+  const listed = { choices: value, known: value, names: value, count: value, formats: value, ...given }
+  return new Proxy(listed, { get: (_, name) => field(name) })
+}
+
+function render(entry, given, read = new Set()) {
   try {
-    const said = entry(new Proxy(given, { get }), () => "内层")
-    return typeof said === "string" && !BROKEN.test(said) ? said : undefined
+    const said = entry(anyValues(given, read), () => "内层")
+    return BROKEN.test(said) ? undefined : String(said)
   } catch {}
 }
 
-/** Sets of values that the English entry can word: one for each way in which a value changes its sentence. */
-function samplesOf(entry) {
-  const tried = new Set()
-  const samples = new Map()
-  const queue = [{}]
-  for (const given of queue) {
-    if (tried.size > 3000) break
-    const read = new Set()
-    const said = render(entry, given, read)
-    const outcome = said ?? `${[...read]} ${Object.keys(given).sort()}`
-    if (said !== undefined) samples.set(said, [...(samples.get(said) ?? []), given])
-    if (tried.has(outcome) || (said !== undefined && Object.keys(given).length > 2)) continue
-    tried.add(outcome)
-    for (const name of read)
-      if (!(name in given))
-        for (const value of [...SHAPES, ...(WORDS[name]?.split(" ") ?? [])]) queue.push({ ...given, [name]: value })
-  }
-  return samples
+/** Values that the English entry can word: with each of its choices, and with each other value changed in turn. */
+function samplesOf(code) {
+  const fits = (given) => render(EN[code], given) !== undefined
+  const chosen = (CHOICES[code] ?? [])
+    .filter((name) => name in WORDS)
+    .reduce((all, name) => all.flatMap((one) => WORDS[name].split(" ").map((word) => ({ ...one, [name]: word }))), [{}])
+  const bases = [...chosen, {}].filter(fits)
+  const read = new Set()
+  const base = bases[0] ?? {}
+  render(EN[code], base, read)
+  const changed = [...read].flatMap((name) => (name in base ? [] : OTHERS.map((value) => ({ ...base, [name]: value }))))
+  return [...bases, ...changed.filter(fits)]
 }
 
-test("no code has English words of ours in Chinese", () => {
-  const words = {}
-  const unworded = []
-  for (const [code, entry] of Object.entries(EN)) {
-    let worded = 0
-    for (const givens of samplesOf(entry).values()) {
-      const given = givens.find((one) => render(ZH[code], one) !== undefined)
-      if (!given) continue
-      worded++
-      for (const word of englishIn(render(ZH[code], given), given)) words[word] ??= code
-    }
-    if (worded === 0) unworded.push(code)
-  }
-  expect({ unworded, words }).toEqual({ unworded: [], words: {} })
+/** Terms that this field writes in English, and the names of products, commands, functions, fields and values. */
+const KEPT = new Set(
+  `span trace token solver rollout traceparent protobuf gzip zip gbk stdout stderr http json
+  nofluke Chat Completions Claude Code Codex Content Encoding Type Export Host Inspect Markdown Node Outage Promise Python
+  Response Responses Schema langsmith inspect compare suggest eval
+  agreed extract leaks regex sum double int string duration timestamp matches has exists all filter map size bytes in at
+  age apply confirm fault inject nest rename set args calls reply said world id key value pattern part list text redacted
+  agent assistant system tool user role content question answer conversation person model
+  true false yes no unclear pass fail write`.split(/\s+/),
+)
+const NOT_PROSE =
+  /`[^`]*`|\w+ in list|“[^”]*”|\{.*\}|--[\w-]+(?: [\w-]+)?|[\w.]+\([ -~]*\)|\b[a-z]\b|[\w/-]*(?:[._=/:^-][\w[]|\d|[a-z][A-Z])[\w./=,:-]*/g
+
+/** Each word that is not kept, and any three in a row. A word that is one of the values is not ours. */
+function englishIn(said, given) {
+  const values = Object.values(given).join(" ")
+  const prose = said.replace(NOT_PROSE, "，").replace(/true|false/g, "，")
+  const words = prose.match(/[A-Za-z]*[a-z][A-Za-z]*/g) ?? []
+  return [
+    ...words.filter((word) => !KEPT.has(word) && !values.includes(word)),
+    ...(prose.match(/[a-z]+ [a-z]+ [a-z]+/g) ?? []),
+  ]
+}
+
+test("English words are told from the names that stay", () => {
+  expect(englishIn("请用 --map role=FIELD 指定 span，如 `no such` 或 string(x)", {})).toEqual([])
+  expect(englishIn("回复 was empty，no tool answer", {})).toEqual(["was", "empty", "no tool answer"])
 })
 
-/** Terms that the field writes in English, and the names of products, settings, commands and values. */
-const KEPT = new Set(`span trace token`.split(/\s+/))
-
-function englishIn(said, given) {
-  const values = JSON.stringify(given).match(/[A-Za-z]+/g) ?? []
-  const prose = said.replace(
-    /`[^`]*`|“[^”]*”|\{.*\}|--[\w-]+|\w+\(\)|[\w/-]*(?:[._=/:^][\w[]|\d|[a-z][A-Z])[\w./=,:-]*/g,
-    " ",
-  )
-  return (prose.match(/[A-Za-z]*[a-z][A-Za-z]*/g) ?? []).filter((word) => !KEPT.has(word) && !values.includes(word))
-}
+test("every code is worded in Chinese, with no English words of ours", () => {
+  const faults = Object.keys(EN).flatMap((code) => {
+    const said = samplesOf(code).map((given) => [render(ZH[code], given), given])
+    const worded = said.filter(([sentence]) => sentence !== undefined)
+    const words = new Set(worded.flatMap(([sentence, given]) => englishIn(sentence, given)))
+    if (worded.length === 0) return [`${code} could not be worded. If it has a choice, add its words to WORDS.`]
+    return words.size === 0 ? [] : [`${code}: ${[...words].join(", ")}`]
+  })
+  expect(faults).toEqual([])
+})
 
 const missing = message("fact_missing", {
   fact: "customer",

@@ -24,7 +24,8 @@ export const DOUBTS: Translation<typeof en.DOUBTS> = {
 
   not_evaluated: ({ key, reason }, text) => zh`${code(key)}无法求值：${text(reason)}`,
   placeholder_unfilled: ({ source, reason }, text) => `无法填入 {{ ${source} }}：${text(reason)}`,
-  check_filled_in_badly: ({ detail }) => `填入变量后，这项检查的写法有误：${detail}`,
+  check_filled_in_badly: ({ detail, why }, text) => (why ? text(why) : detail),
+  filled_in_key: ({ key }) => `“${key}”（填入变量后）`,
   too_many_items: ({ most }) => `规则遍历的列表项超过了 ${count(most)} 个的上限。请避免在查找列表时嵌套查找另一个列表`,
   rule_too_slow: ({ seconds }) => `规则的执行超过了 ${seconds} 秒的上限。请减少它对大数据的处理`,
   not_boolean: ({ type }) =>

@@ -1,6 +1,5 @@
 import PQueue from "p-queue"
 import { DAY } from "../../base/duration.ts"
-import { messageOf } from "../../base/errors.ts"
 import type { Message } from "../../base/message.ts"
 import { grade } from "../../grade/grade-run.ts"
 import type { JudgeAnswer } from "../../grade/judging/question.ts"
@@ -9,6 +8,7 @@ import { MODES_OFFERED, modesToOffer, unaskable } from "../../judge/causes/expla
 import { Judge, type Receipt } from "../../judge/judge.ts"
 import { DEFAULT_CONCURRENCY } from "../../judge/judge-definition.ts"
 import type { JudgeMemory } from "../../judge/memory.ts"
+import { errorMessage } from "../../messages/errors.ts"
 import { hasCode, message, messageIn, reasoned } from "../../messages/message.ts"
 import type { Outgoing } from "../../store/alerts/outbox.ts"
 import type { JobResult, JudgeJob } from "../../store/judge/jobs.ts"
@@ -149,7 +149,7 @@ async function carryOut(
     if (!onlyExplained && settings.destinations?.some(({ name }) => name === SCORES))
       messages = [{ destination: SCORES, run: run.id, message: scoreEvents(run, judgements, judging.chosen, now()) }]
   } catch (error) {
-    const why = error instanceof NotJudged ? error.why : message("text", { text: messageOf(error) })
+    const why = error instanceof NotJudged ? error.why : errorMessage(error)
     result = { ...unfinished(why, job, now()), answers: { ...known, ...answers } }
   }
   await store.judgeJobs.finish(job, result, messages, now())

@@ -2,7 +2,7 @@ import type * as z from "zod"
 import { checkShape } from "../../base/check-shape.ts"
 import { composed } from "../../base/composed.ts"
 import type { Path } from "../../base/mistakes.ts"
-import { message } from "../../messages/message.ts"
+import { message, messageIn, worded } from "../../messages/message.ts"
 import type { Run } from "../../run/run.ts"
 import { type Compiler, compileTemplate } from "../compiler.ts"
 import { ExpressionError } from "../doubt.ts"
@@ -100,10 +100,16 @@ function compileFilling(compiler: Compiler, path: Path, check: ReadyCheck): Comp
     if (last?.run === run) return last.check
     const filled = fill(new RunStart(run))
     // An empty var would otherwise make `contains` true of every reply.
-    const [mistake] = checkShape(readyCheckShape, filled, (inner) => `"${inner.join(".")}", once filled in,`)
+    const [mistake] = checkShape(readyCheckShape, filled, (inner) =>
+      worded(message("filled_in_key", { key: inner.join(".") })),
+    )
     if (mistake) {
-      const why = message("check_filled_in_badly", { keys: mistake.path.map(String), detail: mistake.message })
-      throw new ExpressionError(why)
+      const values = {
+        keys: mistake.path.map(String),
+        detail: mistake.message,
+        why: messageIn(mistake, mistake.message),
+      }
+      throw new ExpressionError(message("check_filled_in_badly", values))
     }
     last = { run, check: filled as ReadyCheck }
     return last.check
