@@ -15,6 +15,11 @@ export function shorten(text: string, limit: number, more = moreCharacters): str
   return `${text.slice(0, end)}… [${more(missing)}]`
 }
 
+/** Like `shorten`, with a mark that has no words: for a text that is cut before its reader's language is known. */
+export function excerpt(text: string, limit: number): string {
+  return shorten(text, limit, (missing) => `+${missing.toLocaleString("en-US")}`)
+}
+
 /** The choice that `word` is most likely a slip for, if any is near enough. */
 export function nearest(word: string, choices: Iterable<string>): string | undefined {
   let best: string | undefined

@@ -2,7 +2,7 @@ import { DAY } from "../../base/duration.ts"
 import { messageOf } from "../../base/errors.ts"
 import { isRecord, parseIfJson } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
-import { plural, shorten } from "../../base/wording.ts"
+import { excerpt, plural, shorten } from "../../base/wording.ts"
 import { waitAfter } from "../../judge/backoff.ts"
 import { outboundFetch } from "../../judge/outbound.ts"
 import { count } from "../../messages/figures.ts"
@@ -146,5 +146,5 @@ function withoutSecrets(text: string, url: URL, { headers, secret = "" }: Destin
   const parts = wholes.flatMap((whole) => whole.split(/[\s/?&=]/))
   const secrets = [url.pathname + url.search, ...wholes, ...parts].filter(({ length }) => length >= 8)
   const rest = secrets.reduce((rest, one) => rest.replaceAll(one, "[hidden]"), text)
-  return shorten(rest, 300)
+  return excerpt(rest, 300)
 }

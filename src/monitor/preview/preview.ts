@@ -3,7 +3,7 @@ import { InputError } from "../../base/errors.ts"
 import type { Worded } from "../../base/message.ts"
 import { MistakesError } from "../../base/mistakes.ts"
 import { parseYaml } from "../../base/parse-yaml.ts"
-import { shorten } from "../../base/wording.ts"
+import { excerpt } from "../../base/wording.ts"
 import { warningFields } from "../../grade/conclude.ts"
 import type { RuleSummary } from "../../grade/evaluation.ts"
 import { grade } from "../../grade/grade-run.ts"
@@ -136,7 +136,7 @@ export async function previewSlice(
         case: named.case,
         variant: named.variant,
         trial: run.trial,
-        input: run.input && shorten(secrets.text(run.input), LONGEST_INPUT),
+        input: run.input && excerpt(secrets.text(run.input), LONGEST_INPUT),
         before: earlier.verdict,
         after: verdict,
         findings: findings.map(short),

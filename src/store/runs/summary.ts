@@ -1,5 +1,5 @@
 import { asText } from "../../base/json.ts"
-import { shorten } from "../../base/wording.ts"
+import { excerpt } from "../../base/wording.ts"
 import { guardCountsOf } from "../../grade/guard-counts.ts"
 import { hasCode } from "../../messages/message.ts"
 import { fold } from "../../policy/functions/states.ts"
@@ -83,7 +83,7 @@ export function summarise(graded: GradedRun, receivedAt: number): RunSummary {
   const { id, trial, variant, service, agent, version, user, conversationId, usage, cost, duration, steps } = run
   const { verdict, outcome, process } = result
   const secrets = run.secrets && new Secrets({ guarded: run.secrets })
-  const preview = (text: string): string => shorten(secrets ? secrets.text(text) : text, PREVIEW)
+  const preview = (text: string): string => excerpt(secrets ? secrets.text(text) : text, PREVIEW)
   const gap = steps.length === 0 ? run.gaps?.[0] : undefined
   return {
     id,

@@ -3,7 +3,7 @@ import { messageOf, Outage, ToolError } from "../../base/errors.ts"
 import { asText, isRecord } from "../../base/json.ts"
 import type { Message } from "../../base/message.ts"
 import type { Path } from "../../base/mistakes.ts"
-import { nearest, shorten } from "../../base/wording.ts"
+import { excerpt, nearest } from "../../base/wording.ts"
 import { warnOnce } from "../../judge/warn.ts"
 import { errorWith } from "../../messages/errors.ts"
 import { message } from "../../messages/message.ts"
@@ -147,7 +147,7 @@ function mistakesIn(issue: z.core.$ZodRawIssue, field: PropertyKey | undefined):
 
 /** Enough to show a value's type, as the whole may take megabytes. */
 function outlineOf(value: unknown): unknown {
-  if (typeof value === "string") return shorten(value, CHARACTERS_QUOTED)
+  if (typeof value === "string") return excerpt(value, CHARACTERS_QUOTED)
   return Array.isArray(value) ? [] : isRecord(value) ? {} : value
 }
 
