@@ -38,7 +38,7 @@ export function ServedRow({ run, to, list }: RowProps<RunSummary>): ReactNode {
     <div className="row covered" data-run={run.id}>
       <span className="muted clip started">{moment(run.start)}</span>
       <VerdictName verdict={stateOf(run)} />
-      <span className="line said">
+      <span className="line exchange">
         {feedback && <Thumb className={`thumb ${feedback}`} role="img" aria-label={feedbacks[feedback]} />}
         <Link className="cover clip" to={to}>
           {run.input || run.id} <span className="muted">{run.output && `→ ${run.output}`}</span>
@@ -46,7 +46,7 @@ export function ServedRow({ run, to, list }: RowProps<RunSummary>): ReactNode {
         {run.judging?.status === "failed" && <span className="tag bad">{judgings.failed}</span>}
         <RuleTags rules={run.process.broken} list={list} />
       </span>
-      <span className="muted clip user">
+      <span className="muted clip person">
         {user && (
           <Link to={paths.runs({ ...list, user })} title={w.named(w.user, user)}>
             {user}
