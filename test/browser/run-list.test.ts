@@ -96,8 +96,9 @@ test("a long list is counted whole, is one Tab stop, and fits a phone", async ()
   await counted(page).toBe("3 runs")
   // No row holds this, but a run's steps do.
   await page.getByRole("searchbox").fill("get_order_details")
-  await expect.poll(() => page.url()).toContain("q=")
-  await counted(page).toMatch(/^[1-3] runs?$/)
+  await page.waitForResponse(/api\/runs\?.*q=get_order_details/)
+  await counted(page).toBe("3 runs")
+  await textOf(page.locator(".top [aria-current=page]")).toBe("Evaluations")
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(390)
 })
 

@@ -19,7 +19,14 @@ export function useView(): ViewState {
   return useMemo(() => {
     const view: View = Object.fromEntries(new URLSearchParams(search))
     const linkTo = (change: View): string => withQuery(pathname, { ...view, ...change })
-    return { view, linkTo, change: (change) => navigate(linkTo(change), { replace: true, preventScrollReset: true }) }
+    const change = (change: View): void => {
+      // A pause in typing may end before the page is drawn for the last change, or after a link has led away.
+      const now = new URL(location.hash.slice(1), "http://page")
+      if (now.pathname !== new URL(pathname, now).pathname) return
+      const to = withQuery(pathname, { ...Object.fromEntries(now.searchParams), ...change })
+      navigate(to, { replace: true, preventScrollReset: true })
+    }
+    return { view, linkTo, change }
   }, [pathname, search, navigate])
 }
 

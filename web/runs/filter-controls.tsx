@@ -12,7 +12,7 @@ const CHOSEN = ["verdict", "process", "rule", "mode", "sign", "feedback", "judgi
 /** A filter that no run has a value for gets no control. */
 export function FilterControls({ filters, found }: { filters: Filters; found: Found<unknown> }): ReactNode {
   const { change } = useView()
-  const names = { ...filterNames(found.modes), rule: String }
+  const names = { ...filterNames(filters, found.modes), rule: String }
   const { user: users = [] } = found.values
   return (
     <div className="filter-controls">

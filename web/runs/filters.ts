@@ -31,13 +31,16 @@ const labelled =
 
 const time = (given: string): string => moment(/^\d+$/.test(given) ? Number(given) : given)
 
-/** How each filter is said, given the names of the failure modes. */
-export function filterNames(modes: ReadonlyMap<string, string>): Record<FilterName, (value: string) => string> {
+/** How each filter is said. Beside `guard`, a rule is the one behind the stop, and need not be broken. */
+export function filterNames(
+  { guard }: Filters,
+  modes: ReadonlyMap<string, string>,
+): Record<FilterName, (value: string) => string> {
   return {
     q: (text) => w.holding(text),
     id: labelled("id"),
     verdict: wordIn(verdicts),
-    rule: (id) => common.broke(id),
+    rule: (id) => (guard ? w.named(w.rule, id) : common.broke(id)),
     mode: (id) => modes.get(id) ?? common.mode(id),
     sign: wordIn(signs),
     user: labelled("user"),

@@ -1,5 +1,6 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query"
 import { useDeferredValue, useEffect, useMemo } from "react"
+import { actsIn, GUARD_ACTS, noGuardCounts } from "../../src/grade/guard-counts.ts"
 import { say, sayOf } from "../../src/messages/language.ts"
 import type { FilterValues, RunCount, RunRow, RunSummary, ServedModes } from "../../src/server/contract.ts"
 import { withQuery } from "../app/paths.ts"
@@ -96,6 +97,13 @@ function useStoredIds(evaluation: string, filters: Filters) {
   return { ids, whole: !isAsked || (data !== undefined && !hasNextPage), error, refetch }
 }
 
+/** What the guard did in a run, or did because of one rule. */
+function guardActs({ guard }: RunRow, rule?: string): string[] {
+  if (!guard || !rule) return guard ? actsIn(guard) : []
+  const [own, shadow] = [guard, guard.shadow].map((stops) => stops?.rules.find(({ id }) => id === rule))
+  return actsIn({ ...noGuardCounts(), ...own, shadow: shadow && { ...shadow, rules: [] } })
+}
+
 const fold = (text: string): string => text.normalize("NFKC").toLowerCase()
 
 /**
@@ -105,12 +113,12 @@ const fold = (text: string): string => text.normalize("NFKC").toLowerCase()
 export function useMatcher(evaluation: string) {
   const { view } = useView()
   const filters = useMemo(() => trimmed(filtersIn(view, evaluation)), [view, evaluation])
-  const { user, feedback, judging, guard, service, agent, version, conversation, from, to, q } = filters
-  const stored = { user, feedback, judging, guard, service, agent, version, conversation, from, to }
+  const { user, feedback, judging, service, agent, version, conversation, from, to, q } = filters
+  const stored = { user, feedback, judging, service, agent, version, conversation, from, to }
   const isNarrowed = Object.values(stored).some(Boolean)
   const [kept, found] = [useStoredIds(evaluation, stored), useStoredIds(evaluation, { q })]
   const matches = useMemo(() => {
-    const { rule, sign, id, unperturbed, q = "" } = filters
+    const { rule, guard, sign, id, unperturbed, q = "" } = filters
     const words = fold(q).split(/\s+/).filter(Boolean)
     const holdsWords = ({ id, case: name, variant, broken, why = "", whyDetails }: RunRow): boolean => {
       const text = fold([id, name, variant, sayOf(whyDetails, why), ...broken].join(" "))
@@ -121,7 +129,7 @@ export function useMatcher(evaluation: string) {
         (key) => !filters[key] || filters[key] === row[key],
       ) &&
       (!id || row.id.startsWith(id)) &&
-      (!rule || row.broken.includes(rule)) &&
+      (guard ? guardActs(row, rule).includes(guard) : !rule || row.broken.includes(rule)) &&
       (!sign || (row.signs ?? []).some((code) => code === sign)) &&
       (!unperturbed || row.variant === undefined) &&
       (!isNarrowed || kept.ids.has(row.id)) &&
@@ -136,15 +144,19 @@ export function useEvaluatedRuns(evaluation: string, offersValues: boolean): Fou
   const rows = useDeferredValue(arrived.rows)
   const { matches, parts } = useMatcher(evaluation)
   const runs = useMemo(() => rows.filter(matches).sort(byConcern), [rows, matches])
-  const stored = useAbout<Values>(withQuery("api/run-filters", { evaluation }), offersValues && !reportStart)
+  const stored = useAbout<Values>(
+    withQuery("api/run-filters", { evaluation }),
+    offersValues && arrived.whole && !reportStart,
+  )
   const inRows = useMemo((): Values => {
     const of = (values: (row: RunRow) => readonly string[] | string | undefined): string[] =>
       [...new Set(rows.flatMap((row) => values(row) ?? []))].sort()
-    const verdicts = of((row) => row.verdict)
+    const [verdicts, acts] = [of((row) => row.verdict), of((row) => guardActs(row))]
     return {
       verdict: VERDICTS.filter((verdict) => verdicts.includes(verdict)),
       process: of((row) => row.process),
       rule: of((row) => row.broken),
+      guard: GUARD_ACTS.filter((act) => acts.includes(act)),
       sign: of((row) => row.signs),
       mode: of((row) => row.mode),
     }

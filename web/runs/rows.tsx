@@ -44,7 +44,7 @@ export function ServedRow({ run, to, list }: RowProps<RunSummary>): ReactNode {
           {run.input || run.id} <span className="muted">{run.output && `→ ${run.output}`}</span>
         </Link>
         {run.judging?.status === "failed" && <span className="tag bad">{judgings.failed}</span>}
-        <RuleTags rules={run.process.broken} list={list} />
+        <RuleTags rules={run.process.broken} list={{ ...list, guard: undefined }} />
       </span>
       <span className="muted clip person">
         {user && (
@@ -77,10 +77,14 @@ export function EvaluatedRow({ run, to, list }: RowProps<RunRow>): ReactNode {
       <Link className="cover line run-name" to={to} title={run.id}>
         <LongName name={run.case ?? run.id} />
         <span className="note clip">
-          {joined(run.variant, run.case !== undefined && run.trial !== undefined && common.trial(run.trial))}
+          {joined(
+            run.variant,
+            run.variantUnmet && w.unmet,
+            run.case !== undefined && run.trial !== undefined && common.trial(run.trial),
+          )}
         </span>
       </Link>
-      <Why rules={run.broken} of={run} list={list} />
+      <Why rules={run.broken} of={run} list={{ ...list, guard: undefined }} />
     </div>
   )
 }

@@ -70,7 +70,7 @@ function Listed<Run extends { id: string }>(props: ListedProps<Run>): ReactNode 
   const title = useId()
   const { runs, count, error } = found
   const filters = filtersIn(view, evaluation)
-  const names = filterNames(found.modes)
+  const names = filterNames(filters, found.modes)
   const { q, ...chips } = names
   const on = (Object.entries(filters) as [FilterName, string][]).map(([name, value]) => names[name](value))
   if (runs?.length === 0 && on.length === 0 && !error) return none

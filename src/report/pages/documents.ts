@@ -3,6 +3,7 @@ import { shorten } from "../../base/wording.ts"
 import type { Conclusion, Evaluation, Gate, Summary } from "../../grade/evaluation.ts"
 import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import { countCases, provenIn } from "../../grade/fragility.ts"
+import { actsIn } from "../../grade/guard-counts.ts"
 import { messageIn, text } from "../../messages/message.ts"
 import { mapValues } from "../../messages/values.ts"
 import type { Cause, RunResult, Sign, Status } from "../../run/grade.ts"
@@ -20,6 +21,8 @@ export interface RunRow
   broken: string[]
   cause?: Cause["kind"]
   mode?: string
+  /** Only where the guard stopped or confirmed something. */
+  guard?: RunResult["guard"]
   /** The codes of its signs, each once. */
   signs?: Sign["code"][]
   /** What went wrong, or why that is not known, on one line. */
@@ -82,6 +85,7 @@ function rowOf(result: RunResult): RunRow {
     broken: ruleIds(process.findings),
     cause: cause?.kind,
     mode: cause?.mode,
+    guard: result.guard && actsIn(result.guard).length > 0 ? result.guard : undefined,
     signs: result.signs && [...new Set(result.signs.map(({ code }) => code))],
     why: why && shorten(text(why), LONGEST_WHY),
     whyDetails: why && shortened(why),

@@ -37,6 +37,7 @@ const row = RUN_RESULT.pick({
   verdict: true,
   cost: true,
   duration: true,
+  guard: true,
 })
   .extend({
     outcome: STATUS,
