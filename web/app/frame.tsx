@@ -20,9 +20,9 @@ import { w } from "./words.ts"
 const CHECK_TOKEN_MS = 5000
 
 const PAGES = [
-  { name: "evaluations", Icon: FlaskConical, holds: /^\/evaluations/ },
+  { name: "evaluations", Icon: FlaskConical, holds: /^\/evaluations|^\/runs\?(.*&)?evaluation=/ },
   { name: "compare", Icon: GitCompareArrows, holds: /^\/compare/ },
-  { name: "production", Icon: Activity, holds: /^\/(production|runs)/ },
+  { name: "production", Icon: Activity, holds: /^\/(production|runs(?!\?(.*&)?evaluation=))/ },
   { name: "review", Icon: ListChecks, holds: /^\/review/ },
   { name: "policy", Icon: ScrollText, holds: /^\/policy/ },
 ] as const
@@ -78,7 +78,7 @@ export function Frame(): ReactNode {
         <nav aria-label={w.pages}>
           {!signedOut &&
             pages.map(({ name, Icon, holds }) => (
-              <Link key={name} to={`/${name}`} aria-current={holds.test(pathname) ? "page" : undefined}>
+              <Link key={name} to={`/${name}`} aria-current={holds.test(pathname + search) ? "page" : undefined}>
                 <Icon aria-hidden />
                 {common[name]}
               </Link>
