@@ -1,6 +1,6 @@
 import { RotateCw } from "lucide-react"
 import type { ReactNode } from "react"
-import { Navigate, useNavigate } from "react-router"
+import { Navigate } from "react-router"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
 import { queryClient, useEvaluation, useEvaluations } from "../data/queries.ts"
@@ -11,12 +11,10 @@ import { joined } from "../ui/format.ts"
 import { PageHead } from "../ui/page-head.tsx"
 import { evaluationOptions } from "../ui/source-select.tsx"
 import { common } from "../ui/words.ts"
-import { filtersIn } from "./filters.ts"
 import { RunList } from "./run-list.tsx"
 
 export function RunsPage(): ReactNode {
-  const { view, linkTo } = useView()
-  const navigate = useNavigate()
+  const { view, linkTo, change } = useView()
   const evaluation = view.evaluation || undefined
   const listed = useEvaluations().data?.evaluations ?? []
   const shown = useEvaluation(evaluation).data
@@ -30,12 +28,7 @@ export function RunsPage(): ReactNode {
     ...evaluationOptions([...listed, ...older]),
   ]
   const source = sources.length > 1 && (
-    <Select
-      label={common.source}
-      value={evaluation}
-      options={sources}
-      onChange={(id) => navigate(paths.runs({ evaluation: id, ...filtersIn(view, id || undefined) }))}
-    />
+    <Select label={common.source} value={evaluation} options={sources} onChange={(id) => change({ evaluation: id })} />
   )
   const refresh = (): unknown => queryClient.invalidateQueries({ queryKey: ["runs"] })
   return (
