@@ -4,18 +4,21 @@ import type { EvaluationHeading } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
 import { useEvaluations } from "../data/queries.ts"
-import { count, joined, known, moment, percent } from "../ui/format.ts"
+import { count, joined, known, moment } from "../ui/format.ts"
 import { VerdictMeter } from "../ui/meter.tsx"
 import { PageHead } from "../ui/page-head.tsx"
 import { Empty, Loaded } from "../ui/states.tsx"
 import { Table } from "../ui/table.tsx"
-import { Badge, GateBadge, type StateCounts, VerdictCounts } from "../ui/verdict.tsx"
+import { VerdictCounts } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
+import { countsOf, originOf, ratesOf } from "./headings.ts"
+import { GateOrUnfinished } from "./history.tsx"
 import { FragileTag } from "./matrix.tsx"
+import { RateCell } from "./rate-cell.tsx"
 import { w } from "./words.ts"
 
 function NoEvaluation(): ReactNode {
-  const commands = ["npx nofluke grade runs.jsonl --policy policy.yaml", "npx nofluke init", "npx nofluke eval"]
+  const commands = ["nofluke grade runs.jsonl --policy policy.yaml", "nofluke init", "nofluke eval"]
   return <Empty title={w.none} help={w.noneHelp} commands={commands} />
 }
 
@@ -53,25 +56,12 @@ export function EvaluationsPage(): ReactNode {
 }
 
 function cellsOf(heading: EvaluationHeading): ReactNode[] {
-  const {
-    id,
-    name,
-    agent,
-    policy,
-    guarded,
-    createdAt,
-    runs = 0,
-    gate,
-    summary,
-    fragile,
-    label,
-    branch,
-    commit,
-  } = heading
+  const { id, name, agent, createdAt, runs = 0, gate, summary, fragile, unreadable } = heading
+  const { pass, clean } = ratesOf(heading)
   return [
     <Link key="name" to={paths.evaluation(id)}>
       <b>{joined(name, agent)}</b>
-      <p className="note">{joined(id, label, branch, commit?.slice(0, 7), policy, guarded && w.guarded)}</p>
+      <p className="note">{joined(id, originOf(heading))}</p>
     </Link>,
     summary && (
       <div key="verdicts" className="stack tight">
@@ -79,18 +69,15 @@ function cellsOf(heading: EvaluationHeading): ReactNode[] {
         <div className="inline">
           <VerdictCounts counts={countsOf(summary)} />
           {fragile ? <FragileTag cases={fragile} /> : null}
+          {unreadable && <span className="tag bad">{w.unreadableShort(unreadable)}</span>}
         </div>
       </div>
     ),
-    gate ? (
-      <GateBadge key="gate" status={gate} />
-    ) : (
-      <Badge key="gate" tone="none">
-        {w.unfinished}
-      </Badge>
-    ),
-    known(summary?.passRate, percent),
-    <b key="clean">{known(summary?.cleanPassRate, percent)}</b>,
+    <GateOrUnfinished key="gate" gate={gate} />,
+    <RateCell key="pass" {...pass} />,
+    <div key="clean" className="lead">
+      <RateCell {...clean} />
+    </div>,
     <div key="runs">
       {known(summary?.runs, count)}
       {summary && runs > summary.runs && <p className="note">{w.perturbed(runs - summary.runs)}</p>}
@@ -99,11 +86,4 @@ function cellsOf(heading: EvaluationHeading): ReactNode[] {
       {moment(createdAt)}
     </span>,
   ]
-}
-
-function countsOf(summary: NonNullable<EvaluationHeading["summary"]>): StateCounts {
-  const { asked, verdicts, processes, withoutRules = 0 } = summary
-  return asked.outcome
-    ? verdicts
-    : { broke: processes.fail, held: processes.pass, unscored: processes.unknown - withoutRules }
 }

@@ -8,8 +8,9 @@ import { Card } from "../ui/card.tsx"
 import { count, joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
 import { LongName } from "../ui/long-text.tsx"
-import { countStates, Glyph, stateOf, VerdictCounts } from "../ui/verdict.tsx"
+import { countStates, Glyph, stateOf, TONES, VerdictCounts } from "../ui/verdict.tsx"
 import { verdicts } from "../ui/words.ts"
+import { moveByArrows } from "./arrow-keys.ts"
 import { type Case, casesOf } from "./cases.ts"
 import { w } from "./words.ts"
 
@@ -40,6 +41,9 @@ function inLines<Item>(items: readonly Item[], across: number): Item[][] {
   )
 }
 
+/** It passed without meeting its perturbation, which a pass's mark would show as resilience. */
+const testedNothing = (row: RunRow): boolean => row.variantUnmet === true && TONES[stateOf(row)] === "good"
+
 /** Cases against perturbations and trials. As many cases stand side by side as there is room for. */
 export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode {
   const [width, setWidth] = useState(900)
@@ -50,7 +54,8 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
   }, [])
   const toggle = useToggle()
   const { cases, loose, variants, trials, nameLength } = useMemo(() => casesOf(rows, fragile), [rows, fragile])
-  const counts = useMemo(() => countStates(rows), [rows])
+  const counts = useMemo(() => countStates(rows.filter((row) => !testedNothing(row))), [rows])
+  const untested = useMemo(() => rows.filter(testedNothing).length, [rows])
 
   const perturbed = variants.length > 1
   const nameWidth = Math.min(200, LETTER * nameLength + (perturbed ? 40 : 12))
@@ -72,17 +77,16 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
     <Link
       key={row.id}
       to={paths.run({ id: row.id, evaluation })}
-      className={matches(row) ? "mark" : "mark dim"}
-      title={joined(runLabel(row), verdicts[stateOf(row)], ...row.broken)}
-      // The list below reaches the same runs by keyboard.
+      className={`mark ${matches(row) ? "" : "dim"}`}
+      title={joined(runLabel(row), verdicts[stateOf(row)], ...row.broken, row.variantUnmet && w.unmet)}
       tabIndex={-1}
     >
-      <Glyph verdict={stateOf(row)} />
+      {testedNothing(row) ? <i className="unmet" /> : <Glyph verdict={stateOf(row)} />}
     </Link>
   )
   const block = ({ name, cells, fragile }: Case): ReactNode => (
     <div key={name} className="case" data-case={name}>
-      <Link className="line" title={name} {...toggle({ case: name })}>
+      <Link className="line" title={name} tabIndex={-1} {...toggle({ case: name })}>
         <LongName name={name} />
         {fragile.size > 0 && <Zap className="bad toned" role="img" aria-label={w.fragile} />}
       </Link>
@@ -120,16 +124,26 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
       {fragileCases > 0 && <FragileTag cases={fragileCases} />}
       {suspects > 0 && <span className="tag warn">{w.mayBeFragile(suspects)}</span>}
       <VerdictCounts counts={counts} named />
+      {untested > 0 && (
+        <span className="legend">
+          <span>
+            <i className="unmet" />
+            {w.unmet} <b>{count(untested)}</b>
+          </span>
+        </span>
+      )}
     </span>
   )
   return (
     <Card title={w.matrix} aside={legend} note={w.matrixNote}>
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the keys come up from the list and its links. */}
       <div
         ref={measure}
+        onKeyDown={moveByArrows}
         className="matrix"
         style={{ "--across": across, "--least": `${caseWidth}px`, "--columns": columns } as CSSProperties}
       >
-        <LongList items={lines} label={w.grid} height={25} head={head} wholeUpTo={30}>
+        <LongList items={lines} label={w.matrixKeys} height={25} head={head} wholeUpTo={30}>
           {({ cases, runs }) =>
             cases.length > 0 ? (
               <div className="cases">{cases.map(block)}</div>

@@ -52,6 +52,13 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
       </Card>
     )
   }
+  if (!asked.outcome && !asked.process) {
+    return (
+      <Card title={w.verdicts}>
+        <p className="empty muted">{w.nothingGraded}</p>
+      </Card>
+    )
+  }
   const half = (process: keyof typeof processes, state: RunState): ReactNode => (
     <Cell
       name={processes[process]}
@@ -61,7 +68,7 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
       of={runs - withoutRules}
     />
   )
-  const noOutcomes = withoutRules > 0 ? `${w.noOutcomes} ${w.withoutRules(withoutRules)}` : w.noOutcomes
+  const noOutcomes = withoutRules > 0 ? w.sentences([w.noOutcomes, w.withoutRules(withoutRules)]) : w.noOutcomes
   return (
     <Card title={w.verdicts} aside={unscored} note={asked.outcome ? w.noRules : noOutcomes}>
       <div className="halves">

@@ -10,24 +10,32 @@ import type { Series } from "../ui/series.ts"
 import { Empty } from "../ui/states.tsx"
 import { Mark, type Tone } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
+import { trustNote } from "./judge.tsx"
 import { w } from "./words.ts"
 
 export function Rates({ summary }: { summary: Summary }): ReactNode {
-  const { asked, scored, cases, passRate, cleanPassRate, verdicts } = summary
+  const { asked, scored, cases, partial, passRate, cleanPassRate, verdicts } = summary
   const { clean_pass = 0, lucky_pass = 0 } = verdicts
   if (!asked.outcome || passRate === undefined) return <NoRate title={w.rates} />
   // One case says nothing of the others that there could be.
   const ifSeveral = (interval?: Interval): Interval | undefined => (cases > 1 ? interval : undefined)
   const least = lowestRates(summary)
-  const doubt = (rate?: number): string | undefined =>
-    rate === undefined ? undefined : w.asLowAs(percent(rate), summary.runs - scored)
+  const unscored = summary.runs - scored
+  const notes = [
+    w.basis(scored, cases),
+    unscored > 0 && w.leavesOut(unscored),
+    cases === 1 ? w.oneCase : (least.pass ?? least.clean) === undefined && w.bands,
+    partial > 0 && w.partial(partial),
+    trustNote(summary),
+  ]
   return (
-    <Card title={w.rates} note={w.basis(scored, cases)}>
+    <Card title={w.rates} note={w.sentences(notes)}>
       <div className="rates">
         <Rate
           name={common.passRate}
           rate={passRate}
-          doubt={doubt(least.pass)}
+          least={least.pass}
+          unscored={unscored}
           interval={ifSeveral(summary.passRateInterval)}
           corrected={[summary.correctedPassRate, summary.correctedPassRateInterval]}
         />
@@ -36,7 +44,8 @@ export function Rates({ summary }: { summary: Summary }): ReactNode {
             name={common.cleanPassRate}
             tone="good"
             rate={cleanPassRate}
-            doubt={doubt(least.clean)}
+            least={least.clean}
+            unscored={unscored}
             interval={ifSeveral(summary.cleanPassRateInterval)}
             corrected={[summary.correctedCleanPassRate, summary.correctedCleanPassRateInterval]}
           />
@@ -64,21 +73,36 @@ interface RateProps {
   name: string
   tone?: Tone
   rate: number
-  doubt?: string
+  /** How low it could be with the unscored runs. It takes the place of the interval, which leaves them out. */
+  least?: number
+  unscored: number
   interval?: Interval
   corrected: [rate?: number, interval?: Interval]
 }
 
-function Rate({ name, tone, rate, doubt, interval, corrected: [corrected, correctedInterval] }: RateProps): ReactNode {
+function Rate({
+  name,
+  tone,
+  rate,
+  least,
+  unscored,
+  interval,
+  corrected: [corrected, correctedInterval],
+}: RateProps): ReactNode {
+  const doubt = least !== undefined && w.asLowAs(percent(least), unscored)
   return (
     <div className="rate">
       <span className="muted">{name}</span>
       <span className="line spread">
-        <span className="figure">{percent(rate)}</span>
-        {interval && <span className="note">{range(interval)}</span>}
+        <span className={doubt ? "figure warn toned" : "figure"}>{percent(rate)}</span>
+        {interval && !doubt && <span className="note">{range(interval)}</span>}
       </span>
-      <IntervalBar value={rate} interval={interval} tone={tone} />
-      {doubt && <span className="note">{doubt}</span>}
+      <IntervalBar
+        value={rate}
+        interval={least === undefined ? interval : [least, rate]}
+        tone={doubt ? "warn" : tone}
+      />
+      {doubt && <span className="note warn toned">{doubt}</span>}
       {corrected !== undefined && (
         <span className="note">
           {w.corrected} <b>{percent(corrected)}</b> {correctedInterval && `(${range(correctedInterval)})`}
@@ -90,11 +114,11 @@ function Rate({ name, tone, rate, doubt, interval, corrected: [corrected, correc
 
 export function PassHatK({ summary, isSuite }: { summary: Summary; isSuite: boolean }): ReactNode {
   const { passHatK, cleanPassHatK } = summary
-  if (summary.scored === 0) return <NoRate title="pass^k" />
+  if (!summary.asked.outcome || summary.scored === 0) return <NoRate title="pass^k" />
   if (passHatK.length < 2) {
     return (
       <Card title="pass^k">
-        <Empty title={w.oneTrial} help={w.oneTrialHelp} commands={isSuite ? ["npx nofluke eval --trials 4"] : []} />
+        <Empty title={w.oneTrial} help={w.oneTrialHelp} commands={isSuite ? ["nofluke eval --trials 4"] : []} />
       </Card>
     )
   }
@@ -102,7 +126,11 @@ export function PassHatK({ summary, isSuite }: { summary: Summary; isSuite: bool
   if (cleanPassHatK) series.push({ name: w.clean, values: cleanPassHatK, tone: "good" })
   const at = passHatK.map((_, index) => index + 1)
   return (
-    <Card title="pass^k" aside={<LineLegend series={series} />} note={w.passHatK}>
+    <Card
+      title="pass^k"
+      aside={<LineLegend series={series} />}
+      note={w.sentences([w.passHatK, summary.runs > summary.scored && w.leavesOut(summary.runs - summary.scored)])}
+    >
       <Chart
         label="pass^k"
         kind="lines"
