@@ -1,42 +1,6 @@
 import { sayOf } from "../../src/messages/language.ts"
 import type { Fragile, RunRow } from "../../src/server/contract.ts"
-import type { View } from "../app/use-view.ts"
-import { type FilterNames, wordIn } from "../ui/filter-chips.tsx"
 import { type RunState, stateOf } from "../ui/verdict.tsx"
-import { common, outcomes, processes, signs, verdicts } from "../ui/words.ts"
-import { w } from "./words.ts"
-
-export const FILTER_NAMES: FilterNames = {
-  verdict: wordIn(verdicts),
-  process: wordIn(processes),
-  rule: (id) => common.broke(id),
-  outcome: wordIn(outcomes),
-  mode: (id) => common.mode(id),
-  sign: wordIn(signs),
-  case: (name) => common.case(name),
-  variant: String,
-  unperturbed: () => w.unperturbed,
-}
-
-const fold = (text: string): string => text.normalize("NFKC").toLowerCase()
-
-export function matcher(view: View): (row: RunRow) => boolean {
-  const words = fold(view.text ?? "")
-    .split(/\s+/)
-    .filter(Boolean)
-  const holdsWords = ({ id, case: name, variant, broken, why = "", whyDetails }: RunRow): boolean => {
-    const text = fold([id, name, variant, sayOf(whyDetails, why), ...broken].join(" "))
-    return words.every((word) => text.includes(word))
-  }
-  return (row) =>
-    (["verdict", "outcome", "process", "mode", "case", "variant"] as const).every(
-      (key) => !view[key] || view[key] === row[key],
-    ) &&
-    (!view.rule || row.broken.includes(view.rule)) &&
-    (!view.sign || (row.signs ?? []).some((code) => code === view.sign)) &&
-    (!view.unperturbed || row.variant === undefined) &&
-    (words.length === 0 || holdsWords(row))
-}
 
 export interface Case {
   name: string

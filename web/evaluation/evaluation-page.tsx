@@ -1,13 +1,15 @@
 import "./evaluation.css"
 import { GitCompareArrows, List, ListChecks, ScrollText } from "lucide-react"
-import { type ReactNode, useDeferredValue, useEffect, useMemo, useRef } from "react"
+import { type ReactNode, useDeferredValue, useEffect, useRef } from "react"
 import { Link, useLocation, useNavigationType, useParams } from "react-router"
 import { say } from "../../src/messages/language.ts"
 import type { Conclusion, Evaluation } from "../../src/server/contract.ts"
 import { paths, withQuery } from "../app/paths.ts"
-import { useToggle, useView } from "../app/use-view.ts"
+import { useToggle } from "../app/use-view.ts"
 import { useEvaluation, useRows } from "../data/queries.ts"
 import { reportStart } from "../data/request.ts"
+import { useMatcher } from "../runs/found-runs.ts"
+import { RunList } from "../runs/run-list.tsx"
 import { joined, moment } from "../ui/format.ts"
 import { Fold, LongText } from "../ui/long-text.tsx"
 import { Modes } from "../ui/modes.tsx"
@@ -17,7 +19,6 @@ import { Failed, Loaded, Notice } from "../ui/states.tsx"
 import { GateBadge } from "../ui/verdict.tsx"
 import { common } from "../ui/words.ts"
 import { Breakdowns, countedRuns } from "./breakdowns.tsx"
-import { matcher } from "./cases.ts"
 import { GuardCard } from "./guard.tsx"
 import { originOf } from "./headings.ts"
 import { HistoryCard } from "./history.tsx"
@@ -26,7 +27,6 @@ import { Matrix } from "./matrix.tsx"
 import { Perturbations } from "./perturbations.tsx"
 import { Quadrants } from "./quadrants.tsx"
 import { PassHatK, Rates } from "./rates.tsx"
-import { RunList } from "./run-list.tsx"
 import { Unscored } from "./unscored.tsx"
 import { w } from "./words.ts"
 
@@ -37,18 +37,17 @@ export function EvaluationPage(): ReactNode {
 
 /** Brings the list into view, and puts the keyboard on its first run where it has one. */
 function showRuns(list: HTMLElement | null): void {
-  const first = list?.querySelector<HTMLElement>("a[data-run], [data-run] a") ?? list
+  const first = list?.querySelector<HTMLElement>("[data-run] a") ?? list
   first?.focus({ preventScroll: true })
   list?.scrollIntoView({ block: "start" })
 }
 
 function Shown({ evaluation }: { evaluation: Evaluation }): ReactNode {
   const { id, conclusion } = evaluation
-  const { view } = useView()
   const { rows: arrived, whole: hasArrived, error, refetch } = useRows(id, conclusion !== undefined)
   const rows = useDeferredValue(arrived)
   const whole = hasArrived && rows === arrived
-  const matches = useMemo(() => matcher(view), [view])
+  const { matches } = useMatcher(id)
   const summary = conclusion?.summary
   const toggle = useToggle()
 
@@ -91,7 +90,7 @@ function Shown({ evaluation }: { evaluation: Evaluation }): ReactNode {
           {summary && <Perturbations evaluation={id} summary={summary} rows={whole ? rows : undefined} />}
           {summary && <JudgeCard evaluation={id} summary={summary} rows={rows} />}
           <div ref={list} className="runs-place" tabIndex={-1}>
-            <RunList evaluation={id} rows={rows} whole={whole} matches={matches} />
+            <RunList evaluation={id} />
           </div>
         </div>
         {summary && <Breakdowns summary={summary} />}

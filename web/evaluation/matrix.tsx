@@ -3,7 +3,7 @@ import { type CSSProperties, type ReactNode, useCallback, useMemo, useState } fr
 import { Link } from "react-router"
 import type { Fragile, RunRow } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
-import { useToggle } from "../app/use-view.ts"
+import { useToggle, useView } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { count, joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
@@ -53,6 +53,8 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
     return () => observer.disconnect()
   }, [])
   const toggle = useToggle()
+  const here = useView().linkTo({})
+  const list = here === paths.evaluation(evaluation) ? undefined : here
   const { cases, loose, variants, trials, nameLength } = useMemo(() => casesOf(rows, fragile), [rows, fragile])
   const counts = useMemo(() => countStates(rows.filter((row) => !testedNothing(row))), [rows])
   const untested = useMemo(() => rows.filter(testedNothing).length, [rows])
@@ -76,7 +78,7 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
   const mark = (row: RunRow): ReactNode => (
     <Link
       key={row.id}
-      to={paths.run({ id: row.id, evaluation })}
+      to={paths.run({ id: row.id, evaluation }, { list })}
       className={`mark ${matches(row) ? "" : "dim"}`}
       title={joined(runLabel(row), verdicts[stateOf(row)], ...row.broken, row.variantUnmet && w.unmet)}
       tabIndex={-1}

@@ -121,7 +121,6 @@ export const w = bilingual({
     "The pass rate of each. With unscored runs, its passes of all its runs.",
     "各标签的通过率。有未评分运行时，显示通过数 / 全部运行数。",
   ],
-  case: ["Case", "用例"],
   matrix: ["Cases", "用例"],
   matrixNote: [
     "One mark for each run. Fragile cases come first, then lucky ones. The arrow keys move among the marks.",
@@ -133,8 +132,6 @@ export const w = bilingual({
   fragileMeaning: ["A fragile case passes until a perturbation breaks it.", "脆弱的用例本可通过，但在扰动下出错。"],
   fragileCases: [(number: number) => `${count(number)} fragile`, (number) => `${count(number)} 个脆弱用例`],
   mayBeFragile: [(number: number) => `${count(number)} may be fragile`, (number) => `${count(number)} 个用例可能脆弱`],
-  why: ["What went wrong", "问题所在"],
-  stillLoading: ["more are loading…", "仍在加载…"],
   toRuns: ["Go to the runs", "跳到运行列表"],
   dirty: ["with uncommitted changes", "有未提交的改动"],
   filtered: ["only some cases", "仅部分用例"],
@@ -258,9 +255,9 @@ export const guardWords = bilingual({
   runs: ["List these runs", "列出这些运行"],
   rule: ["Rule", "规则"],
   denied: ["Calls denied", "拒绝的调用"],
-  held: ["Calls held", "暂缓的调用"],
+  held: ["Calls held", "等待确认的调用"],
   confirmed: ["Ran once confirmed", "确认后执行"],
-  withheld: ["Replies withheld", "拦下的回复"],
+  withheld: ["Replies withheld", "扣下的回复"],
   retried: ["Calls retried", "重试的调用"],
   shadow: ["shadow mode", "影子模式"],
   nothing: ["The guard was on, and stopped nothing.", "护栏已启用，没有拦下任何操作。"],
@@ -268,7 +265,7 @@ export const guardWords = bilingual({
     (denied: number, held: number, withheld: number) =>
       `In shadow mode, the guard would have denied ${plural(denied, "call")}, held ${count(held)} and withheld ${plural(withheld, "reply", "replies")}.`,
     (denied, held, withheld) =>
-      `影子模式下，护栏本会拒绝 ${count(denied)} 次调用、暂缓 ${count(held)} 次调用、拦下 ${count(withheld)} 条回复。`,
+      `影子模式下，护栏本会拒绝 ${count(denied)} 次调用、让 ${count(held)} 次调用等待确认、扣下 ${count(withheld)} 条回复。`,
   ],
   stillSucceeded: [
     (passed: number, runs: number, unknown: number) =>
