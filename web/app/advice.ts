@@ -2,7 +2,7 @@ import { type Access, DEFAULT_PROJECT } from "./access.ts"
 
 /** The commands that read or write one project of the store. */
 const IN_A_PROJECT =
-  /^npx nofluke (?:grade|eval|show|compare|label|calibrate|promote|replay|suggest|estimate|signals|ab|token create)(?= |$)/
+  /^(?:npx )?nofluke (?:grade|eval|show|compare|label|calibrate|promote|replay|suggest|estimate|signals|ab|token create)(?= |$)/
 const SETS_EXPORTER = /^export OTEL_EXPORTER_OTLP_ENDPOINT=/
 const CALLS_API = /^curl /
 

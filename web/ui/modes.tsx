@@ -38,6 +38,7 @@ export function Modes({ modes, evaluation, runsOf, note }: Props): ReactNode {
                 <b>{say(mode.messageDetails)}</b>
                 {mode.kind === "environment" && <span className="tag info">{causes.environment}</span>}
                 {mode.basis.includes("judge") && <span className="tag none">{bases.judge}</span>}
+                {mode.basis.includes("passing_run") && <span className="tag none">{bases.passing_run}</span>}
               </span>
               <Meter value={mode.runs / largest.runs} tone="bad" />
               <span className="number">{common.runs(mode.runs)}</span>
