@@ -139,7 +139,7 @@ test("the guard's stops are counted by rule, and lead to their runs", async () =
 test("unscored runs are grouped by what they lack, and the judge's failure and missing price are told", async () => {
   const page = await at("judged")
   const reasons = card(page, "What the unscored runs lack").locator("[data-reason]")
-  await textOf(reasons.nth(0)).toMatch(/^2 runs Rule small .* Record each tool call whole.* cut-1 cut-2$/)
+  await textOf(reasons.nth(0)).toMatch(/^2 runs Rule small .* Record them whole. cut-1 cut-2$/)
   await textOf(reasons.nth(1)).toMatch(/^1 run Goal done .*content filtered.* Check the judge’s model.* refused$/)
   const judge = card(page, "Judge")
   await textOf(judge).toMatch(

@@ -119,6 +119,7 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
       ))}
     </div>
   )
+  if (rows.length === 0) return null
   const fragileCases = cases.filter((one) => one.fragile.size > 0).length
   const suspects = new Set(fragile?.flatMap((one) => (one.suspect ? one.case : []))).size
   const legend = (

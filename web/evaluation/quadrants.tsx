@@ -2,6 +2,7 @@ import type { ReactNode } from "react"
 import { Link } from "react-router"
 import type { Quadrant, Verdict } from "../../src/run/grade.ts"
 import type { Summary } from "../../src/server/contract.ts"
+import { lowestRates } from "../../src/stats/lowest-rates.ts"
 import { useToggle, type View } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
 import { count, percent } from "../ui/format.ts"
@@ -14,6 +15,8 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
   const { asked, runs, scored, withoutRules = 0 } = summary
   const { pass = 0, failure = 0 } = summary.verdicts
   const undecided = summary.processes.unknown - withoutRules
+  // A share of the few scored runs would stand here with no word of how low it could be.
+  const isInDoubt = Object.values(lowestRates(summary)).some((least) => least !== undefined)
   const toggle = useToggle()
   const cell = (verdict: Verdict): ReactNode => {
     const perturbed = (summary.variants ?? []).reduce((sum, { verdicts }) => sum + (verdicts[verdict] ?? 0), 0)
@@ -23,7 +26,7 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
         state={verdict}
         filter={{ verdict }}
         runs={summary.verdicts[verdict] ?? 0}
-        of={asked.process ? scored - pass - failure : scored}
+        of={isInDoubt ? 0 : asked.process ? scored - pass - failure : scored}
       >
         {perturbed > 0 ? w.perturbed(perturbed) : meanings[verdict as Quadrant]}
       </Cell>
@@ -100,7 +103,7 @@ function Cell({ name, state, filter, runs, of, children }: CellProps): ReactNode
         <span className="figure">{count(runs)}</span>
         {of > 0 && <span className="muted">{percent(runs / of)}</span>}
       </span>
-      <span className="note clip">{children}</span>
+      <span className="note">{children}</span>
     </Link>
   )
 }

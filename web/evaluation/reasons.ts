@@ -74,7 +74,6 @@ const REMEDIES: Partial<Record<string, Remedy>> = {
   arguments_not_json: "recordCalls",
   some_arguments_in_part: "recordCalls",
   result_unrecorded: "recordCalls",
-  result_in_part: "recordCalls",
   success_unknown: "recordCalls",
   ending_unrecorded: "recordCalls",
   ending_without_result: "recordCalls",
