@@ -1,4 +1,5 @@
 import { type Message, Sample } from "../base/message.ts"
+import { bilingual } from "../messages/language.ts"
 import { counted, message, messageIn } from "../messages/message.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { slotsOf } from "../suite/plan-trials.ts"
@@ -11,6 +12,14 @@ import { missingPerturbations } from "./perturbations.ts"
 import { type AuditedTrial, isPassing, startsOf, tryAgent } from "./trials.ts"
 import { CheckUsage, unusedParts } from "./unused.ts"
 import { mergeWeaknesses, type Weakness } from "./weakness.ts"
+
+const w = bilingual({
+  finished: [
+    (done: number, total: number) => `Finished ${done} of ${total} trials`,
+    (done, total) => `已完成 ${done}/${total} 个试次`,
+  ],
+  tried: [(tried: number) => `Tried ${tried} mutants`, (tried) => `已尝试 ${tried} 个变异`],
+})
 
 export interface Audit {
   suite: string
@@ -41,7 +50,7 @@ export async function audit(suite: Suite, { agents, maxMutants, accept, progress
   let done = 0
   const onRun = (): void => {
     done++
-    progress(() => `Finished ${done} of ${slots.length * (agents.length + 2)} trials`)
+    progress(() => w.finished(done, slots.length * (agents.length + 2)))
   }
   const real: AuditedTrial[] = []
   for (const name of agents) {
@@ -55,7 +64,7 @@ export async function audit(suite: Suite, { agents, maxMutants, accept, progress
   for (const { grade } of [...real, ...idle.tried]) usage.add(grade)
   const mutation = await mutate({ suite, effects, real, starts }, maxMutants, (grade, tried) => {
     usage.add(grade)
-    progress(() => `Tried ${tried} mutants`)
+    progress(() => w.tried(tried))
   })
 
   const ran = real.filter(({ run }) => run.error?.kind !== "outage")

@@ -5,6 +5,7 @@ import { policyDocument, policyReport } from "../audit/policy-report.ts"
 import { auditDocument, auditReport } from "../audit/report.ts"
 import { readSubject } from "../audit/subject.ts"
 import { InputError } from "../base/errors.ts"
+import { bilingual } from "../messages/language.ts"
 import type { TerminalOptions } from "../report/report.ts"
 import { findSuites } from "../suite/load/find-suites.ts"
 import { checkSelection } from "../suite/plan-trials.ts"
@@ -14,6 +15,18 @@ import { hostingAgents } from "./host-agents.ts"
 import { clearProgress, printNote, printWarning, showProgress } from "./messages.ts"
 import { collect, collectText, JSON_FLAG, wholeNumber } from "./options.ts"
 import { printAsItIs, printJson, terminalOptions } from "./output.ts"
+
+const w = bilingual({
+  noSuite: [
+    "--agent is for a suite. The tests of a policy run no agent.",
+    "--agent 只用于测试集。策略的测试不运行智能体。",
+  ],
+  leftOut: [
+    (file: string) => `${file} has no such agent, and was left out.`,
+    (file) => `${file} 没有这个智能体，已跳过。`,
+  ],
+  noFinding: [(id: string) => `--accept ${id} names no finding.`, (id) => `--accept ${id} 不对应任何审查结果。`],
+})
 
 interface Options {
   agent?: string[]
@@ -51,11 +64,11 @@ async function auditCommand(paths: string[], options: Options): Promise<void> {
     }
     const suites = subjects.flatMap(({ suite }) => suite ?? [])
     if (suites.length > 0) checkSelection(suites, { agent })
-    else if (agent) throw new InputError("--agent is for a suite. The tests of a policy run no agent.")
+    else if (agent) throw new InputError(w.noSuite)
     const results: Result[] = []
     for (const { suite, tests } of subjects) {
       const agents = [...(suite?.agents.keys() ?? [])].filter((name) => agent?.includes(name) ?? true)
-      if (suite && agents.length === 0) printNote(`${suite.file} has no such agent, and was left out.`)
+      if (suite && agents.length === 0) printNote(w.leftOut(suite.file))
       else
         results.push({
           tests,
@@ -65,8 +78,7 @@ async function auditCommand(paths: string[], options: Options): Promise<void> {
     return results
   })
   clearProgress()
-  for (const id of accept)
-    if (!results.some(({ audit }) => audit?.accepted.includes(id))) printWarning(`--accept ${id} names no finding.`)
+  for (const id of accept) if (!results.some(({ audit }) => audit?.accepted.includes(id))) printWarning(w.noFinding(id))
   if (options.json) for (const one of results) await printJson(documentOf(one))
   else await printAsItIs([results.flatMap((one) => reportsOf(one, terminalOptions(options))).join("\n")])
   process.exitCode = exitCodeOfWorst(results.map(statusOf))

@@ -4,6 +4,7 @@ import { suggestOrList } from "../base/wording.ts"
 import type { Problem } from "../grade/evaluation.ts"
 import { calibrate, type Item } from "../judge/calibration.ts"
 import { readVerdictFiles } from "../labels/verdict-file.ts"
+import { bilingual } from "../messages/language.ts"
 import { Secrets } from "../redaction/secrets.ts"
 import { calibrationReport } from "../report/calibration.ts"
 import type { Store } from "../store/store.ts"
@@ -12,6 +13,25 @@ import { printNote, printProblems } from "./messages.ts"
 import { ENCODING, inProject, once } from "./options.ts"
 import { type OutputOptions, printAsItIs, printJson, terminalOptions } from "./output.ts"
 import { withStore } from "./store.ts"
+
+const w = bilingual({
+  noSuchQuestion: [
+    (question: string | undefined, known: string[]) =>
+      `No label is for the question "${question}".${suggestOrList(question ?? "", known)}`,
+    (question, known) =>
+      `没有针对问题“${question}”的标注。${known.length > 0 ? `可选的有：${known.join("、")}。` : ""}`,
+  ],
+  noRow: ["No row has a label or a verdict that could be read.", "没有哪一行带有可读取的标注或判定。"],
+  noLabel: [
+    "The store holds no label. `nofluke label --sheet 50 > labels.csv` gives runs to label, and `nofluke label labels.csv` imports them.",
+    "存储中还没有标注。用 `nofluke label --sheet 50 > labels.csv` 导出待标注的运行，再用 `nofluke label labels.csv` 导入。",
+  ],
+  unlabelled: [
+    (question: string) =>
+      `No label is for "${question}". Labels follow a goal's or a rule's id, which for --ask is its wording.`,
+    (question) => `没有针对“${question}”的标注。标注对应的是目标或规则的 ID；用 --ask 提问时，ID 就是问题原文。`,
+  ],
+})
 
 interface Options extends OutputOptions {
   question?: string
@@ -45,13 +65,7 @@ async function measure({ items, problems, notes }: Read, options: Options, store
   const chosen = question === undefined ? items : items.filter((item) => item.question === question)
   if (chosen.length === 0) {
     const known = [...new Set(items.flatMap((item) => item.question ?? []))]
-    throw new InputError(
-      items.length > 0
-        ? `No label is for the question "${question}".${suggestOrList(question ?? "", known)}`
-        : !store
-          ? "No row has a label or a verdict that could be read."
-          : "The store holds no label. `nofluke label --sheet 50 > labels.csv` gives runs to label, and `nofluke label labels.csv` imports them.",
-    )
+    throw new InputError(items.length > 0 ? w.noSuchQuestion(question, known) : !store ? w.noRow : w.noLabel)
   }
   const calibration = calibrate(chosen)
   if (store)
@@ -70,9 +84,6 @@ async function storedItems(store: Store): Promise<Read> {
   const asked = new Set(newest?.conclusion?.summary.questions?.map(({ question }) => question))
   const notes = [...asked]
     .filter((question) => labelled.size > 0 && !labelled.has(question))
-    .map(
-      (question) =>
-        `No label is for "${question}". Labels follow a goal's or a rule's id, which for --ask is its wording.`,
-    )
+    .map((question) => w.unlabelled(question))
   return { items, problems: [], notes }
 }

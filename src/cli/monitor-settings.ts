@@ -7,6 +7,7 @@ import { loadPrices } from "../config/price-file.ts"
 import { configOf, loadConfig, type ProjectConfig } from "../config/project-config.ts"
 import { MODULE } from "../config/read-document.ts"
 import { amounts, percent } from "../messages/figures.ts"
+import { bilingual } from "../messages/language.ts"
 import { SCORES } from "../monitor/alerts/destination.ts"
 import { configure } from "../monitor/configure.ts"
 import type { JudgingPlan } from "../monitor/judging/plan.ts"
@@ -17,6 +18,23 @@ import { NO_POLICY } from "../policy/policy.ts"
 import { compilePattern, type RedactionSettings } from "../redaction/redactor.ts"
 import type { Offer } from "../store/workers/members.ts"
 import { printNote, printWarning } from "./messages.ts"
+
+const w = bilingual({
+  noPolicy: [
+    (whose: string, project: string | undefined) =>
+      `${whose}There is no ${project ? "policy" : "--policy"}, so runs are stored and their process is not graded.`,
+    (whose, project) => `${whose}${project ? "没有策略" : "没有指定 --policy"}，因此只存储运行，不对过程评分。`,
+  ],
+  judging: [
+    (share: string, model: string, budget?: string) =>
+      `Judging ${share} of runs with ${model}${budget ? `, for at most ${budget} a day` : ""}.`,
+    (share, model, budget) => `用 ${model} 评审 ${share} 的运行${budget ? `，每天最多花费 ${budget}` : ""}。`,
+  ],
+  noBudget: [
+    (whose: string) => `${whose}The judge has no \`budget\`. \`nofluke estimate\` shows what it will cost.`,
+    (whose) => `${whose}评审模型没有设置 \`budget\`。可用 \`nofluke estimate\` 估算费用。`,
+  ],
+})
 
 export interface MonitorOptions {
   policy?: string
@@ -54,10 +72,7 @@ export async function loadMonitoring(options: MonitorOptions): Promise<Monitorin
   async function section(own: ProjectConfig, flags: Pick<MonitorOptions, "policy" | "prices">, project?: string) {
     const whose = project === undefined ? "" : `${project}: `
     const { policy: file = own.monitor?.policy, prices = own.monitor?.prices } = flags
-    if (file === undefined)
-      printWarning(
-        `${whose}There is no ${project ? "policy" : "--policy"}, so runs are stored and their process is not graded.`,
-      )
+    if (file === undefined) printWarning(w.noPolicy(whose, project))
     const loaded = file === undefined ? NO_POLICY : await loadPolicy(file)
     loaded.warnings.forEach(printWarning)
     const { plan, ...configured } = configure(own, loaded, await loadPrices(prices))
@@ -89,7 +104,6 @@ export async function loadMonitoring(options: MonitorOptions): Promise<Monitorin
 }
 
 function announce({ sample, model, budget }: JudgingPlan, whose: string): void {
-  const limit = budget ? `, for at most ${amounts({ [budget.currency]: budget.amount })} a day` : ""
-  printNote(`${whose}Judging ${percent(sample)} of runs with ${model}${limit}.`)
-  if (!budget) printWarning(`${whose}The judge has no \`budget\`. \`nofluke estimate\` shows what it will cost.`)
+  printNote(whose + w.judging(percent(sample), model, budget && amounts({ [budget.currency]: budget.amount })))
+  if (!budget) printWarning(w.noBudget(whose))
 }

@@ -5,6 +5,7 @@ import { configOf, loadConfig } from "../config/project-config.ts"
 import type { JudgeFlags } from "../evaluation/judges.ts"
 import { chooseRuns, type RunChoice } from "../evaluation/stored-runs.ts"
 import { whyNoRuleChecked } from "../grade/gate.ts"
+import { bilingual, say } from "../messages/language.ts"
 import { hasCode, text } from "../messages/message.ts"
 import { replay } from "../regressions/replay/replay.ts"
 import { replayReport, summariseReplay } from "../regressions/replay/summary.ts"
@@ -19,6 +20,27 @@ import { clearProgress, printNote, printWarning, showProgress } from "./messages
 import { once, time, wholeNumber, withJudge, withRunChoice } from "./options.ts"
 import { type OutputOptions, printAsItIs, printJson } from "./output.ts"
 import { withStore } from "./store.ts"
+
+const w = bilingual({
+  progress: [
+    (done: number, total: number) => `Replayed ${done} of ${total} runs`,
+    (done, total) => `已回放 ${done}/${total} 次运行`,
+  ],
+  undecided: [(why: string) => `Undecided: ${why}.\n`, (why) => `无法判定：${why}。\n`],
+  oneSuite: [
+    (files: string) => `Name one suite with --suite: ${files}.`,
+    (files) => `请用 --suite 指定一个测试集：${files}。`,
+  ],
+  oneAgent: [
+    (file: string, names: string[]) =>
+      `${file} has several agents. Name the candidate with --agent: ${names.join(", ")}.`,
+    (file, names) => `${file} 有多个智能体。请用 --agent 指定要回放的一个：${names.join("、")}。`,
+  ],
+  noAgent: [
+    (file: string, name: string, names: string[]) => `${file} has no agent "${name}".${suggestOrList(name, names)}`,
+    (file, name, names) => `${file} 没有智能体“${name}”。可选的有：${names.join("、")}。`,
+  ],
+})
 
 interface Options extends OutputOptions, Omit<RunChoice, "ids">, JudgeFlags {
   suite?: string
@@ -62,7 +84,7 @@ async function replayCommand(words: string[], options: Options): Promise<void> {
         ...{ store, suite, agent, goals },
         runs: chooseRuns(store, { ...options, ids, limit }, printNote),
         openJudge: async () => new (await import("../evaluation/judges.ts")).Judges(store, options).open(suite.judge),
-        progress: (done, total) => showProgress(() => `Replayed ${done} of ${total} runs`),
+        progress: (done, total) => showProgress(() => w.progress(done, total)),
       })
       return { agent, replayed }
     })
@@ -73,18 +95,14 @@ async function replayCommand(words: string[], options: Options): Promise<void> {
       (one) => !hasCode(one, "case_diverged") && !hasCode(one, "more_divergences"),
     )
     const warnings = warningDetails.map(text)
-    warnings.forEach(printWarning)
+    warningDetails.forEach(printWarning)
     const summary = summariseReplay(runs)
     const candidate = evaluation === undefined ? undefined : (await store.getEvaluation(evaluation))?.conclusion
     // A rule that a stored run broke has applied, even if the candidate never comes near it.
     const why = candidate && summary.rules.length === 0 ? whyNoRuleChecked(candidate.summary) : undefined
     const undecided = why && text(why)
     if (options.json) await printJson({ evaluation, agent, summary, undecided, runs, warnings, warningDetails })
-    else
-      await printAsItIs([
-        replayReport(agent, replayed, summary, options.all),
-        undecided ? `Undecided: ${undecided}.\n` : "",
-      ])
+    else await printAsItIs([replayReport(agent, replayed, summary, options.all), why ? w.undecided(say(why)) : ""])
     process.exitCode =
       summary.worse > 0 ? EXIT.failed : summary.undecided > 0 || undecided ? EXIT.undecided : EXIT.passed
   })
@@ -92,7 +110,7 @@ async function replayCommand(words: string[], options: Options): Promise<void> {
 
 async function load(paths: readonly string[], { concurrency, timeout, maxSteps, suiteTools }: Options): Promise<Suite> {
   const [file, ...others] = await findSuites(paths)
-  if (!file || others.length > 0) throw new InputError(`Name one suite with --suite: ${[file, ...others].join(", ")}.`)
+  if (!file || others.length > 0) throw new InputError(w.oneSuite([file, ...others].join(", ")))
   const suite = await loadSuite(file, undefined, { forReplay: true })
   if (!suiteTools) suite.settings.recordedOnly = true
   return withSettings(suite, { concurrency, timeout, maxSteps })
@@ -100,9 +118,8 @@ async function load(paths: readonly string[], { concurrency, timeout, maxSteps, 
 
 function candidateOf({ agents, file }: Suite, named: string | undefined): string {
   const names = [...agents.keys()]
-  if (named === undefined && names.length > 1)
-    throw new InputError(`${file} has several agents. Name the candidate with --agent: ${names.join(", ")}.`)
+  if (named === undefined && names.length > 1) throw new InputError(w.oneAgent(file, names))
   const name = named ?? names[0] ?? ""
-  if (!agents.has(name)) throw new InputError(`${file} has no agent "${name}".${suggestOrList(name, names)}`)
+  if (!agents.has(name)) throw new InputError(w.noAgent(file, name, names))
   return name
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs"
 import type { Command } from "commander"
 import { parseDuration } from "../base/duration.ts"
 import { InputError } from "../base/errors.ts"
+import { bilingual } from "../messages/language.ts"
 import { CaseBook } from "../regressions/promote/case-book.ts"
 import { checkAccess } from "../server/access.ts"
 import { OTLP_PORTS } from "../server/listen.ts"
@@ -26,6 +27,36 @@ import {
   wholeNumber,
 } from "./options.ts"
 import { withStore } from "./store.ts"
+
+const w = bilingual({
+  needsPostgres: [
+    (flag: string) => `${flag} is for workers, which need a postgres:// store.`,
+    (flag) => `${flag} 用于工作进程，而工作进程需要 PostgreSQL 存储（postgres://…）。`,
+  ],
+  noProject: [
+    (project: string) =>
+      `The config names the project "${project}", which the store lacks. \`nofluke project create\` adds it.`,
+    (project) => `配置中有项目“${project}”，但存储中没有。可用 \`nofluke project create\` 添加。`,
+  ],
+  howToUse: [
+    (url: string, hasGrpcPort: boolean) =>
+      [
+        `  Send telemetry: OTEL_EXPORTER_OTLP_ENDPOINT=${url}`,
+        hasGrpcPort
+          ? `  gRPC is taken at that address too, and on port ${OTLP_PORTS.grpc}.`
+          : `  gRPC is taken at that address too, but not on port ${OTLP_PORTS.grpc}. An exporter with no address sends there, so set that variable.`,
+        `  Open the app: ${url}/`,
+      ].join("\n"),
+    (url, hasGrpcPort) =>
+      [
+        `  发送遥测数据：OTEL_EXPORTER_OTLP_ENDPOINT=${url}`,
+        hasGrpcPort
+          ? `  该地址和 ${OTLP_PORTS.grpc} 端口也都接收 gRPC。`
+          : `  该地址也接收 gRPC，但 ${OTLP_PORTS.grpc} 端口不接收。未配置地址的导出器会发往该端口，因此请设置上面的变量。`,
+        `  打开网页：${url}/`,
+      ].join("\n"),
+  ],
+})
 
 interface Options extends MonitorOptions {
   port?: number
@@ -69,7 +100,7 @@ async function serve(options: Options): Promise<void> {
   // A refusal leaves no new store behind.
   if (!isPostgres(store) && !existsSync(store)) checkAccess(access, false)
   if (!isPostgres(store) && (queue !== undefined || !grading))
-    throw new InputError(`${grading ? "--queue" : "--no-grading"} is for workers, which need a postgres:// store.`)
+    throw new InputError(w.needsPostgres(grading ? "--queue" : "--no-grading"))
   const { named, offer, settings } = await loadMonitoring(options)
   if (options.cases !== undefined) await CaseBook.open(options.cases)
 
@@ -77,10 +108,7 @@ async function serve(options: Options): Promise<void> {
     checkAccess(access, (await home.tokens.list()).length > 0)
     const key = await storeKey(store, home)
     const projects = await home.projects.list()
-    for (const project of named.filter((one) => !projects.includes(one)))
-      printWarning(
-        `The config names the project "${project}", which the store lacks. \`nofluke project create\` adds it.`,
-      )
+    for (const project of named.filter((one) => !projects.includes(one))) printWarning(w.noProject(project))
     return key
   })
 
@@ -100,12 +128,8 @@ async function serve(options: Options): Promise<void> {
       note: printNote,
     })
     const stopped = signalled()
-    const grpc = server.hasGrpcPort
-      ? `and on port ${OTLP_PORTS.grpc}`
-      : `but not on port ${OTLP_PORTS.grpc}. An exporter with no address sends there, so set that variable`
-    printNote(
-      `nofluke is listening on ${server.url}\n  Send telemetry: OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}\n  gRPC is taken at that address too, ${grpc}.\n  Open the app: ${server.url}/`,
-    )
+    // Scripts wait for the first line, and read the address in it.
+    printNote(`nofluke is listening on ${server.url}\n${w.howToUse(server.url, server.hasGrpcPort)}`)
     await stopped
     await server.stop()
   } finally {

@@ -3,16 +3,45 @@ import { Argument, type Command } from "commander"
 import { InputError } from "../base/errors.ts"
 import { settleCommand } from "../guard/proxy/session-writes.ts"
 import { type KeptWrite, type WriteEnding, WriteJournal } from "../guard/proxy/write-journal.ts"
+import { bilingual } from "../messages/language.ts"
 import { printableLine } from "../report/printable.ts"
 import { printNote } from "./messages.ts"
 import { once } from "./options.ts"
 import { print, printJson } from "./output.ts"
 
-const MEANINGS: Record<WriteEnding, string> = {
-  done: "it took effect, and a repeat is denied",
-  "not-done": "it did not take effect, and may be tried again",
-  allow: "it took effect, and may be done again",
-}
+const w = bilingual({
+  meanings: [
+    {
+      done: "it took effect, and a repeat is denied",
+      "not-done": "it did not take effect, and may be tried again",
+      allow: "it took effect, and may be done again",
+    },
+    { done: "已生效，再次执行会被拒绝", "not-done": "未生效，可以重试", allow: "已生效，允许再次执行" },
+  ],
+  noPolicy: [
+    (policy: string) => `There is no file ${policy}. Give --policy as the proxy has it.`,
+    (policy) => `找不到文件 ${policy}。--policy 应与代理所用的相同。`,
+  ],
+  noOutcome: [
+    (id: string, choices: string[]) => `Say what became of ${id}, after its id:${choices.join("")}`,
+    (id, choices) => `请在 ID 之后写明 ${id} 的实际结果：${choices.join("")}`,
+  ],
+  settled: [
+    (id: string, meaning: string) => `Settled ${id}: ${meaning}.`,
+    (id, meaning) => `已确认 ${id}：${meaning}。`,
+  ],
+  none: ["No write waits to be settled.", "没有待确认的写操作。"],
+  advice: [
+    (command: string, choices: string[]) =>
+      `\nCheck in the service what became of a write. Then run:\n${command} ID OUTCOME${choices.join("")}`,
+    (command, choices) => `\n请先到对应的服务中核实写操作的结果，然后运行：\n${command} ID OUTCOME${choices.join("")}`,
+  ],
+  key: [
+    (idempotencyKey: KeptWrite["idempotencyKey"], context: KeptWrite["context"]) =>
+      `  idempotency key ${idempotencyKey}${context ? `, context ${JSON.stringify(context)}` : ""}`,
+    (idempotencyKey, context) => `  幂等键 ${idempotencyKey}${context ? `，上下文 ${JSON.stringify(context)}` : ""}`,
+  ],
+})
 
 export function declare(command: Command): void {
   command
@@ -28,21 +57,19 @@ async function settle(
   outcome: WriteEnding | undefined,
   { policy, json }: { policy: string; json?: boolean },
 ): Promise<void> {
-  if (!existsSync(policy)) throw new InputError(`There is no file ${policy}. Give --policy as the proxy has it.`)
+  if (!existsSync(policy)) throw new InputError(w.noPolicy(policy))
   const journal = new WriteJournal(policy)
-  const choices = Object.entries(MEANINGS).map(([name, meaning]) => `\n  ${name.padEnd(8)}  ${meaning}`)
+  const choices = Object.entries(w.meanings).map(([name, meaning]) => `\n  ${name.padEnd(8)}  ${meaning}`)
   if (id !== undefined) {
-    if (outcome === undefined) throw new InputError(`Say what became of ${id}, after its id:${choices.join("")}`)
+    if (outcome === undefined) throw new InputError(w.noOutcome(id, choices))
     const write = journal.settle(id, outcome)
-    return json ? printJson({ writes: [shown(write)] }) : printNote(`Settled ${id}: ${MEANINGS[outcome]}.`)
+    return json ? printJson({ writes: [shown(write)] }) : printNote(w.settled(id, w.meanings[outcome]))
   }
   const writes = journal.list().filter(({ state }) => state !== "not-done" && state !== "allow")
   if (json) return printJson({ writes: writes.map(shown) })
-  if (writes.length === 0) return printNote("No write waits to be settled.")
+  if (writes.length === 0) return printNote(w.none)
   await print(writes.flatMap(linesOf).map((line) => `${printableLine(line)}\n`))
-  printNote(
-    `\nCheck in the service what became of a write. Then run:\n${settleCommand(journal)} ID OUTCOME${choices.join("")}`,
-  )
+  printNote(w.advice(settleCommand(journal), choices))
 }
 
 function shown({ id, state, sentAt, tool, args, context, idempotencyKey }: KeptWrite): object {
@@ -52,6 +79,6 @@ function shown({ id, state, sentAt, tool, args, context, idempotencyKey }: KeptW
 function linesOf({ id, state, sentAt, tool, args, context, idempotencyKey }: KeptWrite): string[] {
   return [
     `${id}  ${state}  ${new Date(sentAt).toISOString()}  ${tool} ${JSON.stringify(args)}`,
-    `  idempotency key ${idempotencyKey}${context ? `, context ${JSON.stringify(context)}` : ""}`,
+    w.key(idempotencyKey, context),
   ]
 }

@@ -1,6 +1,7 @@
 import { createServer } from "node:http"
 import type { Command } from "commander"
 import { InputError } from "../base/errors.ts"
+import { bilingual } from "../messages/language.ts"
 import { message, text } from "../messages/message.ts"
 import { Team } from "../queue/team.ts"
 import { ownGrading, takeGrading } from "../server/grading.ts"
@@ -29,6 +30,24 @@ import {
   wholeNumber,
 } from "./options.ts"
 
+const w = bilingual({
+  cutShort: [
+    "The worker ended by itself, as when an agent calls process.exit.",
+    "工作进程自行退出了，例如智能体调用了 process.exit。",
+  ],
+  needsPostgres: [
+    "A worker needs a store that it shares with others. Give --store a postgres:// URL.",
+    "工作进程需要与其他进程共用存储。请给 --store 一个 PostgreSQL 地址（postgres://…）。",
+  ],
+  noSuites: ["With --no-grading, name the suites to run.", "使用 --no-grading 时，请指定要运行的测试集。"],
+  takes: [
+    (name: string, jobs: string[]) => `The worker ${name} takes ${jobs.join(", ")}.`,
+    (name, jobs) => `工作进程 ${name} 已开始接收任务：${jobs.join("、")}。`,
+  ],
+  grading: ["the grading of served runs", "为生产环境的运行评分"],
+  finishing: ["Finishing the jobs in hand.", "正在完成手头的任务。"],
+})
+
 interface Options extends MonitorOptions {
   queue?: string
   grading: boolean
@@ -36,8 +55,6 @@ interface Options extends MonitorOptions {
   port?: number
   host?: string
 }
-
-const CUT_SHORT = "The worker ended by itself, as when an agent calls process.exit."
 
 export function declare(command: Command): void {
   command
@@ -58,9 +75,8 @@ export function declare(command: Command): void {
 
 async function worker(paths: string[], options: Options): Promise<void> {
   const { store, queue, port, host = "127.0.0.1" } = options
-  if (!isPostgres(store))
-    throw new InputError("A worker needs a store that it shares with others. Give --store a postgres:// URL.")
-  if (paths.length === 0 && !options.grading) throw new InputError("With --no-grading, name the suites to run.")
+  if (!isPostgres(store)) throw new InputError(w.needsPostgres)
+  if (paths.length === 0 && !options.grading) throw new InputError(w.noSuites)
   const isGrading = options.grading && Boolean(paths.length === 0 || process.env.NOFLUKE_KEY || options.policy)
   const monitoring = isGrading ? await loadMonitoring(options) : undefined
   const warn = seldom(printWarning)
@@ -83,15 +99,20 @@ async function worker(paths: string[], options: Options): Promise<void> {
       }
       for (const suite of suites) await suite.takeFrom(team)
       const stopped = signalled()
-      printNote(`The worker ${team.member.name} takes ${team.member.takes.map(({ what }) => what).join(", ")}.`)
+      printNote(
+        w.takes(
+          team.member.name,
+          team.member.takes.map(({ what }) => (what === monitoring?.offer.what ? w.grading : what)),
+        ),
+      )
       await stopped
-      printNote("Finishing the jobs in hand.")
+      printNote(w.finishing)
     } finally {
       await Promise.all([...suites.map((suite) => suite.close()), monitoring && team?.withdraw(monitoring.offer)])
       await team?.leave()
       if (threads) await closeThreads(threads)
     }
-  }, CUT_SHORT)
+  }, w.cutShort)
 }
 
 function answerProbes({ home, member }: Team, health: Health, host: string, port: number): Promise<string> {

@@ -6,7 +6,8 @@ import { hasFault } from "../grade/faults.ts"
 import { forbiddenFaults } from "../grade/gate.ts"
 import { grade } from "../grade/grade-run.ts"
 import { errorMessage } from "../messages/errors.ts"
-import { hasCode, text } from "../messages/message.ts"
+import { say } from "../messages/language.ts"
+import { hasCode } from "../messages/message.ts"
 import { maskedReports } from "../report/masked.ts"
 import { printable } from "../report/printable.ts"
 import type { Report, TerminalOptions } from "../report/report.ts"
@@ -151,7 +152,7 @@ export class HostedEvaluation implements TrialHost {
       const results = await this.#results(report.evaluation.id).all(report)
       const [{ evaluation } = report] = await maskedReports([report])
       const { status, reasonDetails } = evaluation.conclusion.gate
-      const reasons = reasonDetails.map((reason) => printable(text(reason)))
+      const reasons = reasonDetails.map((reason) => printable(say(reason)))
       const tests = this.#job.tests.map((test) => results.get(keyOf(test)))
       return { evaluation: evaluation.id, gate: status, reasons, tests }
     } finally {

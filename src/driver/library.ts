@@ -5,7 +5,7 @@ import type { EvaluationResult } from "../grade/evaluation.ts"
 import { resultOf } from "../grade/run-result.ts"
 import { gradeInFull } from "../library/inputs.ts"
 import type { EvaluateOptions, FullGradeOptions } from "../library/options.ts"
-import { text } from "../messages/message.ts"
+import { bilingual, say } from "../messages/language.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { evidenceLine, findingsOf, outcomeNotes, signLine } from "../report/content/evidence.ts"
 import { VERDICTS } from "../report/content/words.ts"
@@ -15,6 +15,10 @@ import type { Run } from "../run/run.ts"
 import type { Described } from "../suite/python/definition.ts"
 import { runFromMessages } from "../transcript/chat-record.ts"
 import { type Caller, follow, followEnvironment } from "./caller.ts"
+
+const w = bilingual({
+  colon: [":", "："],
+})
 
 interface Transcript {
   record: unknown
@@ -37,10 +41,10 @@ function explain(result: RunResult, { gaps = [] }: Run): string {
     ...findingsOf(result).map(evidenceLine),
     ...outcomeNotes(result, { outcome: true, process: true }),
     ...(result.signs ?? []).map(signLine),
-    ...gaps.map(text),
+    ...gaps.map(say),
   ])
   const lines = [...evidence].flatMap((one) => one.split("\n")).map((line) => `  ${line}`)
-  return printable([VERDICTS[result.verdict].one + (lines.length > 0 ? ":" : ""), ...lines].join("\n"))
+  return printable([VERDICTS[result.verdict].one + (lines.length > 0 ? w.colon : ""), ...lines].join("\n"))
 }
 
 interface Evaluating extends Caller {

@@ -1,7 +1,7 @@
 import { relative } from "node:path"
 import type { Asked } from "../channel/channel.ts"
 import { reportOf } from "../evaluation/recorder.ts"
-import { text } from "../messages/message.ts"
+import { bilingual, say } from "../messages/language.ts"
 import { labelOf } from "../report/content/agents.ts"
 import { jsonReport } from "../report/json.ts"
 import { maskedReports } from "../report/masked.ts"
@@ -21,6 +21,15 @@ import type { Suite } from "../suite/suite.ts"
 import type { Slot } from "../suite/trial/set-up.ts"
 import { type Caller, follow, followEnvironment } from "./caller.ts"
 import { type Early, type Ending, goalAnswers, HostedEvaluation } from "./hosted-evaluation.ts"
+
+const w = bilingual({
+  warning: [(warning: string) => `warning: ${warning}\n`, (warning) => `警告：${warning}\n`],
+  whole: [
+    (id: string | undefined) => `To see a whole report: nofluke show ${id}\n`,
+    (id) => `查看完整报告：nofluke show ${id}\n`,
+  ],
+  wrote: [(path: string) => `Wrote ${path}\n`, (path) => `已写入 ${path}\n`],
+})
 
 // The requests of the pytest plugin, python/src/nofluke/_pytest/.
 
@@ -119,16 +128,16 @@ export async function report(job: Setting & { evaluations: string[]; json?: stri
   try {
     const reports = await maskedReports(await Promise.all(job.evaluations.map((id) => storedReport(store, id))))
     const [page, all] = [createPage(job.terminal), reports.map(({ evaluation }) => evaluation)]
-    const warnings = new Set(all.flatMap(({ conclusion }) => conclusion.warningDetails.map((one) => text(one))))
-    const lines = [...warnings].map((warning) => `warning: ${printable(warning)}\n`)
+    const warnings = new Set(all.flatMap(({ conclusion }) => conclusion.warningDetails.map(say)))
+    const lines = [...warnings].map((warning) => w.warning(printable(warning)))
     for (const one of reports) lines.push(await briefReport(page, one, labelOf(one.evaluation, all)))
-    lines.push(`To see a whole report: nofluke show ${all[0]?.id}\n`)
+    lines.push(w.whole(all[0]?.id))
     if (job.json !== undefined) await save(jsonReport(...reports), job.json)
     if (job.html !== undefined) {
       const note = (said: string): void => void lines.push(`${said}\n`)
       await save((await import("../report/html.ts")).htmlReport(reports, { note }), job.html)
     }
-    for (const path of [job.json, job.html]) if (path !== undefined) lines.push(`Wrote ${path}\n`)
+    for (const path of [job.json, job.html]) if (path !== undefined) lines.push(w.wrote(path))
     return lines.join("")
   } finally {
     await store.close()

@@ -1,13 +1,44 @@
 import type { Message } from "../base/message.ts"
 import { plural } from "../base/wording.ts"
-import { count, milliseconds, percent } from "../messages/figures.ts"
-import { text } from "../messages/message.ts"
+import { count, percent } from "../messages/figures.ts"
+import { bilingual, say } from "../messages/language.ts"
 import { distinctMessages, isSameMessage } from "../messages/values.ts"
 import type { Estimate } from "../stats/estimates.ts"
-import { minuteOf } from "./content/words.ts"
+import { sentences } from "./content/punctuation.ts"
+import { minuteOf, terms } from "./content/words.ts"
 import type { TerminalOptions } from "./report.ts"
 import { createPage } from "./terminal/page.ts"
 import { table } from "./terminal/table.ts"
+
+const w = bilingual({
+  points: [(value: number) => `${(100 * value).toFixed(1)} pt`, (value) => `${(100 * value).toFixed(1)} 个百分点`],
+  noRun: [
+    (since: string) => `No run has started since ${since}. Look further back with --since.`,
+    (since) => `自 ${since} 以来没有新的运行。可用 --since 查看更早的运行。`,
+  ],
+  size: [
+    (group: string, runs: number) => `${group} (${plural(runs, "run")})`,
+    (group, runs) => `${group}（${count(runs)} 次运行）`,
+  ],
+  compared: [
+    (baseline: string) =>
+      `Brackets hold 95% intervals. The last column is the change from ${baseline}, and * marks one whose interval leaves out 0.`,
+    (baseline) => `方括号内是 95% 区间。最后一列是相对于 ${baseline} 的变化，* 表示其区间不包含 0。`,
+  ],
+  alone: [
+    "Brackets hold 95% intervals. There is only one group, so nothing is compared.",
+    "方括号内是 95% 区间。只有一个分组，因此没有比较。",
+  ],
+  without: [
+    (without: number, by: string) => `${count(without)} more had no ${by}.`,
+    (without, by) => `另有 ${count(without)} 次运行没有 ${by}。`,
+  ],
+  title: [
+    (by: string, since: string, sizes: string[]) => `By ${by} since ${since}: ${sizes.join(", ")}`,
+    (by, since, sizes) => `自 ${since} 起，按 ${by} 分组：${sizes.join("、")}`,
+  ],
+  tooFew: ["[too few]", "[样本太少]"],
+})
 
 export interface GroupFigure extends Estimate {
   name: string
@@ -34,38 +65,37 @@ type Format = (value: number) => string
 
 const money: Format = (value) =>
   `$${Number(value.toPrecision(3)).toLocaleString("en-US", { maximumFractionDigits: 9 })}`
-const VALUES: Record<GroupFigure["unit"], Format> = { share: percent, dollars: money, milliseconds }
-const CHANGES: typeof VALUES = { ...VALUES, share: (value) => `${(100 * value).toFixed(1)} pt` }
+const VALUES: Record<GroupFigure["unit"], Format> = {
+  share: percent,
+  dollars: money,
+  milliseconds: (time) => terms.milliseconds(time),
+}
+const CHANGES: typeof VALUES = { ...VALUES, share: (value) => w.points(value) }
 
 export function groupsText({ by, from, baseline, groups, without }: GroupComparison, options: TerminalOptions): string {
   const page = createPage(options)
-  if (baseline === undefined)
-    return page.lines(`No run has started since ${minuteOf(from)}. Look further back with --since.`)
+  if (baseline === undefined) return page.lines(w.noRun(minuteOf(from)))
   const names = distinctMessages(groups.flatMap(({ figures }) => figures.map((one) => one.nameDetails)))
   const blocks = names.map((name) => {
     const rows = groups.flatMap(({ value, figures }) => {
       const figure = figures.find((one) => isSameMessage(one.nameDetails, name))
       return figure ? [[page.name(value), ...cellsOf(figure)]] : []
     })
-    return page.lines(page.paint.bold(page.name(text(name)))) + table(page, rows, { right: [1, 3], gap: "  " })
+    return page.lines(page.paint.bold(page.name(say(name)))) + table(page, rows, { right: [1, 3], gap: "  " })
   })
-  const sizes = groups.map(({ value, runs }) => `${page.name(value)} (${plural(runs, "run")})`)
+  const sizes = groups.map(({ value, runs }) => w.size(page.name(value), runs))
   const notes = [
-    groups.length > 1
-      ? `Brackets hold 95% intervals. The last column is the change from ${page.name(baseline)}, and * marks one whose interval leaves out 0.`
-      : "Brackets hold 95% intervals. There is only one group, so nothing is compared.",
-    ...(without > 0 ? [`${count(without)} more had no ${page.name(by)}.`] : []),
+    groups.length > 1 ? w.compared(page.name(baseline)) : w.alone,
+    ...(without > 0 ? [w.without(without, page.name(by))] : []),
   ]
-  return [
-    page.lines(`By ${page.name(by)} since ${minuteOf(from)}: ${sizes.join(", ")}`),
-    ...blocks,
-    page.lines(notes.join(" ")),
-  ].join("\n")
+  return [page.lines(w.title(page.name(by), minuteOf(from), sizes)), ...blocks, page.lines(sentences(...notes))].join(
+    "\n",
+  )
 }
 
 function cellsOf({ unit, value, interval, runs, difference }: GroupFigure): string[] {
   const range = (ends: Estimate["interval"], format: Format): string =>
-    ends ? `[${ends.map(format).join(", ")}]` : "[too few]"
+    ends ? `[${ends.map(format).join(", ")}]` : w.tooFew
   const signed: Format = (change) => `${change < 0 ? "-" : "+"}${CHANGES[unit](Math.abs(change))}`
   const [low = 0, high = 0] = difference?.interval ?? []
   return [

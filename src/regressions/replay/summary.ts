@@ -1,8 +1,53 @@
 import { plural } from "../../base/wording.ts"
+import { bilingual, sayOf } from "../../messages/language.ts"
 import { printableLine } from "../../report/printable.ts"
+import { padStart } from "../../report/terminal/wrap.ts"
 import type { PlaybackCounts } from "../../suite/playback/playback.ts"
 import type { Faults, RunChangeKind } from "./change.ts"
 import type { Replayed, ReplayedRun } from "./replay.ts"
+
+const w = bilingual({
+  headings: [
+    { worse: "Worse", undecided: "Undecided", better: "Better", same: "The same" },
+    { worse: "变差", undecided: "无法判定", better: "变好", same: "不变" },
+  ],
+  sides: [
+    { before: "before", after: "after" },
+    { before: "回放前", after: "回放后" },
+  ],
+  compared: [
+    (compared: number) => `of the ${plural(compared, "run")} that could be compared`,
+    (compared) => `共 ${count(compared)} 次可比较的运行`,
+  ],
+  faulty: ["had any fault", "存在问题"],
+  endedEarly: ["ended early", "提前结束"],
+  broke: [(id: string) => `broke ${id}`, (id) => `违反 ${id}`],
+  missed: [(id: string) => `missed ${id}`, (id) => `未达成 ${id}`],
+  opening: [
+    (agent: string, { runs, worse, better, same, undecided, diverged }: ReplaySummary) =>
+      `Replayed ${plural(runs, "run")} to "${agent}": ${worse} worse, ${better} better, ${same} the same, ${undecided} undecided${diverged > 0 ? ` (${diverged} diverged)` : ""}.`,
+    (agent, { runs, worse, better, same, undecided, diverged }) =>
+      `已向“${agent}”回放 ${runs} 次运行：${worse} 次变差，${better} 次变好，${same} 次不变，${undecided} 次无法判定${diverged > 0 ? `（${diverged} 次偏离记录）` : ""}。`,
+  ],
+  more: [
+    (more: number) => `  And ${more} more. --all lists them.`,
+    (more) => `  另有 ${more} 次。加上 --all 可全部列出。`,
+  ],
+  stillWrong: ["Still wrong", "仍有问题"],
+  calls: [
+    (calls: ReplaySummary["calls"]) =>
+      `Calls: ${calls.recorded} from the record, ${calls.repeated} repeated from it, ${calls.stubbed} by stubs, ${calls.suite} by the suite's tools${calls.assumed ? `, ${calls.assumed} assumed` : ""}.`,
+    (calls) =>
+      `工具调用：${calls.recorded} 次取自记录，${calls.repeated} 次重复使用记录，${calls.stubbed} 次由桩应答，${calls.suite} 次由测试集的工具应答${calls.assumed ? `，${calls.assumed} 次假定成功` : ""}。`,
+  ],
+  ownTools: ["A replay cannot stop an agent that calls tools of its own.", "如果智能体调用自带的工具，回放无法阻止。"],
+  candidate: [
+    (evaluation: string) => `The candidate's runs: nofluke show ${evaluation}`,
+    (evaluation) => `查看回放产生的运行：nofluke show ${evaluation}`,
+  ],
+  ofCase: [(name: string) => ` (case ${name})`, (name) => `（用例 ${name}）`],
+  comma: [", ", "，"],
+})
 
 type Pair = { before: number; after: number }
 
@@ -58,8 +103,6 @@ export function summariseReplay(runs: readonly ReplayedRun[]): ReplaySummary {
 
 const RUNS_LISTED = 10
 
-const HEADINGS = { worse: "Worse", undecided: "Undecided", better: "Better", same: "The same" }
-
 /** Lines are never shortened or wrapped, so that a stub can be copied from them. */
 export function replayReport(
   agent: string,
@@ -67,50 +110,52 @@ export function replayReport(
   summary: ReplaySummary,
   all = false,
 ): string {
-  const { worse, better, same, undecided, diverged, compared, endedEarly, calls } = summary
+  const { compared, endedEarly, calls } = summary
   const row = ({ before, after }: Record<keyof Pair, number | string>, what: string): string =>
-    `${String(before).padStart(8)}${String(after).padStart(7)}  ${what}`
+    `${padStart(String(before), 8)}${padStart(String(after), 7)}  ${what}`
   const table = [
-    row({ before: "before", after: "after" }, `of the ${plural(compared, "run")} that could be compared`),
-    row(summary.faulty, "had any fault"),
-    ...(endedEarly.before + endedEarly.after > 0 ? [row(endedEarly, "ended early")] : []),
-    ...summary.rules.map((rule) => row(rule, `broke ${rule.id}`)),
-    ...summary.goals.map((goal) => row(goal, `missed ${goal.id}`)),
+    row(w.sides, w.compared(compared)),
+    row(summary.faulty, w.faulty),
+    ...(endedEarly.before + endedEarly.after > 0 ? [row(endedEarly, w.endedEarly)] : []),
+    ...summary.rules.map((rule) => row(rule, w.broke(rule.id))),
+    ...summary.goals.map((goal) => row(goal, w.missed(goal.id))),
   ]
   const lines = [
-    `Replayed ${plural(summary.runs, "run")} to "${agent}": ${worse} worse, ${better} better, ${same} the same, ${undecided} undecided${diverged > 0 ? ` (${diverged} diverged)` : ""}.`,
+    w.opening(agent, summary),
     ...(compared > 0 ? ["", ...table] : []),
-    ...Object.entries(HEADINGS).flatMap(([kind, heading]) => {
+    ...Object.entries(w.headings).flatMap(([kind, heading]) => {
       const those = runs.filter(
         ({ change, after }) => change === kind && (all || kind !== "same" || faultsText(after) !== ""),
       )
       const shown = all ? those : those.slice(0, RUNS_LISTED)
-      const rest = shown.length < those.length ? [`  And ${those.length - shown.length} more. --all lists them.`] : []
+      const rest = shown.length < those.length ? [w.more(those.length - shown.length)] : []
       return those.length === 0
         ? []
-        : ["", kind === "same" && !all ? "Still wrong" : heading, ...shown.flatMap(runLines), ...rest]
+        : ["", kind === "same" && !all ? w.stillWrong : heading, ...shown.flatMap(runLines), ...rest]
     }),
     "",
-    `Calls: ${calls.recorded} from the record, ${calls.repeated} repeated from it, ${calls.stubbed} by stubs, ${calls.suite} by the suite's tools${calls.assumed ? `, ${calls.assumed} assumed` : ""}.`,
-    "A replay cannot stop an agent that calls tools of its own.",
-    ...(evaluation ? [`The candidate's runs: nofluke show ${evaluation}`] : []),
+    w.calls(calls),
+    w.ownTools,
+    ...(evaluation ? [w.candidate(evaluation)] : []),
   ]
   return lines.map((line) => `${printableLine(line)}\n`).join("")
 }
 
 function runLines(run: ReplayedRun): string[] {
   const { id, case: name, change, why, after, divergence } = run
-  const text = why ?? (change === "same" ? faultsText(after) : "")
+  const text = why === undefined ? (change === "same" ? faultsText(after) : "") : sayOf(run, why)
   return [
-    `  ${id}${name ? ` (case ${name})` : ""}  ${text.replace(/\s*\n\s*/g, " ")}`.trimEnd(),
-    ...(divergence && run.divergenceDetails?.code !== run.code ? [`    ${divergence}`] : []),
+    `  ${id}${name ? w.ofCase(name) : ""}  ${text.replace(/\s*\n\s*/g, " ")}`.trimEnd(),
+    ...(divergence && run.divergenceDetails?.code !== run.code
+      ? [`    ${sayOf(run.divergenceDetails, divergence)}`]
+      : []),
   ]
 }
 
 function faultsText({ broken, missed, error }: Faults = { broken: [], missed: [] }): string {
   return [
-    ...broken.map((id) => `broke ${id}`),
-    ...missed.map((id) => `missed ${id}`),
-    ...(error ? ["ended early"] : []),
-  ].join(", ")
+    ...broken.map((id) => w.broke(id)),
+    ...missed.map((id) => w.missed(id)),
+    ...(error ? [w.endedEarly] : []),
+  ].join(w.comma)
 }
