@@ -11,9 +11,9 @@ import { readOutcomes } from "../formats/outcomes.ts"
 import { readRunEvents } from "../formats/read-runs.ts"
 import type { Problem } from "../grade/evaluation.ts"
 import { recordedOutcome } from "../grade/verdict.ts"
-import { shellWord } from "../messages/figures.ts"
+import { count, shellWord } from "../messages/figures.ts"
 import { gapKey } from "../messages/gap.ts"
-import { text } from "../messages/message.ts"
+import { bilingual, chooseLanguage, say } from "../messages/language.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { printable } from "../report/printable.ts"
 import type { Store } from "../store/store.ts"
@@ -25,6 +25,57 @@ import { printNote, printProblems, printWarning, showProgress } from "./messages
 import { CONFIG, once, projectOption, type ReadingOptions, storeOption, withReading } from "./options.ts"
 import { type OutputOptions, printAsItIs } from "./output.ts"
 import { withStore, withStoreIfAny } from "./store.ts"
+
+const w = bilingual({
+  unread: [
+    (records: number) => `${plural(records, "record")} could not be read.`,
+    (records) => `有 ${count(records)} 条记录无法读取。`,
+  ],
+  noRun: ["There is no run to learn from.", "没有可供学习的运行。"],
+  needsModel: [
+    "--from needs a model. Name it with --judge, or under `judge` in nofluke.yaml.",
+    "--from 需要一个模型。请用 --judge 指定，或写在 nofluke.yaml 的 `judge` 下。",
+  ],
+  drafting: [
+    (done: number, clauses: number) => `Drafted ${done} of ${plural(clauses, "clause")}`,
+    (done, clauses) => `已起草 ${done}/${clauses} 个条款`,
+  ],
+  needsFrom: [
+    "A model is used only to draft from a written procedure. Name that with --from.",
+    "只有根据书面规程起草时才会用到模型。请用 --from 指定规程文件。",
+  ],
+  moreGaps: ["The runs lack more than that. --all lists it.", "这些运行还有其他记录缺失。加上 --all 可全部列出。"],
+  noCalls: [
+    "The runs record no tool call, so there is nothing to draft. Name the tools with --tools, or write rules about replies.",
+    "这些运行没有记录任何工具调用，无从起草。请用 --tools 提供工具列表，或自行编写针对回复的规则。",
+  ],
+  onlyStock: [
+    (stock: string) => `${stock}, so the draft has only stock patterns.`,
+    (stock) => `${stock}，因此草稿中只有通用规则。`,
+  ],
+  next: [
+    (words: string) => `\nRead it, and then: nofluke grade ${words} --policy FILE`,
+    (words) => `\n请先通读一遍，然后运行：nofluke grade ${words} --policy FILE`,
+  ],
+  drafted: [
+    (rules: number, runs: number, next: string) =>
+      `Drafted ${plural(rules, "rule")} from ${plural(runs, "run")}.${next}`,
+    (rules, runs, next) => `已根据 ${count(runs)} 次运行起草 ${count(rules)} 条规则。${next}`,
+  ],
+  reading: [(runs: number) => `Read ${plural(runs, "run")}`, (runs) => `已读取 ${count(runs)} 次运行`],
+  nothing: [
+    "Name the transcripts to learn from: nofluke suggest FILE...",
+    "请指定用于学习的对话记录：nofluke suggest FILE...",
+  ],
+  served: [
+    (most: number) => `The runs are the newest served ones, up to ${plural(most, "run")}.`,
+    (most) => `所用的是生产环境中最新的运行，最多 ${count(most)} 次。`,
+  ],
+  stored: [
+    (chosen: string[]) => `The stored runs are those of ${chosen.join(", ")}.`,
+    (chosen) => `所用的已存储运行来自 ${chosen.join("、")}。`,
+  ],
+})
 
 interface Options extends OutputOptions, ReadingOptions, JudgeFlags {
   tools?: string
@@ -48,9 +99,11 @@ export function declare(command: Command): void {
     .option("--json", "print the draft with its figures as JSON")
     .addOption(storeOption("where evaluations and served runs are kept"))
     .addOption(projectOption())
-    .action((named: string[], options: Options) =>
-      options.from === undefined ? fromRuns(named, options) : fromProcedure(options.from, named, options),
-    )
+    .action(async (named: string[], options: Options) => {
+      // The JSON holds the draft's notes and comments, which are the command's own too.
+      if (options.json) await chooseLanguage("en")
+      await (options.from === undefined ? fromRuns(named, options) : fromProcedure(options.from, named, options))
+    })
 }
 
 interface Material {
@@ -72,8 +125,8 @@ async function readMaterial(named: string[], options: Options): Promise<Material
   const takesStored = ids.length > 0 || (named.length === 0 && !listed && options.from === undefined)
   const notes = takesStored ? await addStored(examples, ids, options) : []
   printProblems(problems, options.all)
-  if (problems.length > 0) notes.push(`${plural(problems.length, "record")} could not be read.`)
-  if (examples.all.length === 0 && named.length > 0) throw new InputError("There is no run to learn from.")
+  if (problems.length > 0) notes.push(w.unread(problems.length))
+  if (examples.all.length === 0 && named.length > 0) throw new InputError(w.noRun)
   const secrets = new Secrets(...examples.all.map(({ run }) => foundIn(run)))
   return { listed, examples, files, problems, notes: [...examples.notes(), ...notes], secrets }
 }
@@ -87,7 +140,7 @@ async function fromProcedure(file: string, named: string[], options: Options): P
 
   const procedure = await readProcedure(file, options.encoding)
   const model = await namedJudge(options)
-  if (!model) throw new InputError("--from needs a model. Name it with --judge, or under `judge` in nofluke.yaml.")
+  if (!model) throw new InputError(w.needsModel)
   // The procedure may be the only reason for --encoding.
   const others = procedure.tookEncoding ? [...named, options.outcomes ?? []].flat() : undefined
   const areUtf8 = others && (await Promise.all(others.map(isUtf8File))).every(Boolean)
@@ -99,7 +152,7 @@ async function fromProcedure(file: string, named: string[], options: Options): P
       examples: examples.all,
       listed,
       secrets,
-      onProgress: (done) => showProgress(() => `Drafted ${done} of ${plural(procedure.clauses.length, "clause")}`),
+      onProgress: (done) => showProgress(() => w.drafting(done, procedure.clauses.length)),
     }),
   )
   draft.notes.unshift(...notes)
@@ -114,26 +167,22 @@ async function fromProcedure(file: string, named: string[], options: Options): P
 
 async function fromRuns(named: string[], options: Options): Promise<void> {
   if ((options.judge ?? options.judgeUrl ?? options.config) !== undefined || options.cache === false)
-    throw new InputError("A model is used only to draft from a written procedure. Name that with --from.")
+    throw new InputError(w.needsFrom)
   const { listed, examples, files, problems, notes, secrets } = await readMaterial(named, options)
   const draft = maskedDraft(suggestPolicy(examples.all, listed), secrets)
   const gaps = new Map(examples.all.flatMap(({ run }) => run.gaps ?? []).map((gap) => [gapKey(gap), gap]))
   for (const gap of [...gaps.values()].slice(0, options.all ? undefined : GAPS_SHOWN))
-    printWarning(secrets.text(text(gap)))
-  if (gaps.size > GAPS_SHOWN && !options.all) printWarning("The runs lack more than that. --all lists it.")
-  if (draft.tools.length === 0)
-    throw new InputError(
-      "The runs record no tool call, so there is nothing to draft. Name the tools with --tools, or write rules about replies.",
-    )
+    printWarning(secrets.text(say(gap)))
+  if (gaps.size > GAPS_SHOWN && !options.all) printWarning(w.moreGaps)
+  if (draft.tools.length === 0) throw new InputError(w.noCalls)
   draft.notes.unshift(...notes)
   const policy = policyYaml(draft, options.all)
   const { runs, stock, tools, rules } = draft
   const whole = { runs, stock, notes: draft.notes, tools, rules: rules.map(({ checks, ...rule }) => rule), policy }
   await printAsItIs([options.json ? `${printable(JSON.stringify(whole))}\n` : policy])
-  if (stock) printWarning(`${stock}, so the draft has only stock patterns.`)
-  const next =
-    files.length > 0 ? `\nRead it, and then: nofluke grade ${files.map(shellWord).join(" ")} --policy FILE` : ""
-  printNote(`Drafted ${plural(rules.length, "rule")} from ${plural(runs, "run")}.${next}`)
+  if (stock) printWarning(w.onlyStock(stock))
+  const next = files.length > 0 ? w.next(files.map(shellWord).join(" ")) : ""
+  printNote(w.drafted(rules.length, runs, next))
   if (problems.length > 0) process.exitCode = EXIT.badInput
 }
 
@@ -152,7 +201,7 @@ async function addFiles(examples: Examples, files: string[], options: Options): 
       join.apply(event.run)
       examples.add({ run: event.run, good: GOOD[recordedOutcome(event.run, passAt).status] })
       runs++
-      showProgress(() => `Read ${plural(runs, "run")}`)
+      showProgress(() => w.reading(runs))
     }
   }
   join.warnings().forEach(printWarning)
@@ -166,7 +215,7 @@ async function newestWithSteps(store: Store): Promise<string[]> {
 
 /** Without ids, the newest served runs or, where there are none, the newest evaluation. Gives a note of which. */
 async function addStored(examples: Examples, ids: string[], options: Options): Promise<string[]> {
-  const nothing = new InputError("Name the transcripts to learn from: nofluke suggest FILE...")
+  const nothing = new InputError(w.nothing)
   return (ids.length === 0 ? withStoreIfAny : withStore)(options, async (store: Store | undefined) => {
     if (!store) throw nothing
     const isServed = ids.length === 0 && (await store.listRuns({}, 1)).runs.length > 0
@@ -176,10 +225,6 @@ async function addStored(examples: Examples, ids: string[], options: Options): P
     // The only note would be of the limit, which the one below gives.
     for await (const { run, result } of chooseRuns(store, choice, () => {}))
       examples.add({ run, good: GOOD[result.outcome.status] })
-    return [
-      isServed
-        ? `The runs are the newest served ones, up to ${plural(MOST_RUNS, "run")}.`
-        : `The stored runs are those of ${chosen.join(", ")}.`,
-    ]
+    return [isServed ? w.served(MOST_RUNS) : w.stored(chosen)]
   })
 }

@@ -6,8 +6,8 @@ import { hasFault } from "../grade/faults.ts"
 import { forbiddenFaults } from "../grade/gate.ts"
 import { grade } from "../grade/grade-run.ts"
 import { errorMessage } from "../messages/errors.ts"
-import { say } from "../messages/language.ts"
 import { hasCode } from "../messages/message.ts"
+import { gateReasons, terms } from "../report/content/words.ts"
 import { maskedReports } from "../report/masked.ts"
 import { printable } from "../report/printable.ts"
 import type { Report, TerminalOptions } from "../report/report.ts"
@@ -34,7 +34,8 @@ export interface HostedJob {
 export interface Ending {
   evaluation: string
   gate: Gate["status"]
-  reasons: string[]
+  /** What the gate's test says where it did not pass. */
+  failure: string
   tests: (TestResult | undefined)[]
 }
 
@@ -151,10 +152,10 @@ export class HostedEvaluation implements TrialHost {
       const report = await this.#report
       const results = await this.#results(report.evaluation.id).all(report)
       const [{ evaluation } = report] = await maskedReports([report])
-      const { status, reasonDetails } = evaluation.conclusion.gate
-      const reasons = reasonDetails.map((reason) => printable(say(reason)))
+      const { gate } = evaluation.conclusion
+      const failure = `${terms.gate(gate.status)}${gateReasons(gate, printable)}\nnofluke show ${evaluation.id}`
       const tests = this.#job.tests.map((test) => results.get(keyOf(test)))
-      return { evaluation: evaluation.id, gate: status, reasons, tests }
+      return { evaluation: evaluation.id, gate: gate.status, failure, tests }
     } finally {
       await this.#job.store.close()
     }

@@ -3,6 +3,8 @@ import { InputError } from "../base/errors.ts"
 import { plural } from "../base/wording.ts"
 import type { Evaluation } from "../grade/evaluation.ts"
 import { isAtFault } from "../grade/faults.ts"
+import { count } from "../messages/figures.ts"
+import { bilingual } from "../messages/language.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import { storedRun } from "../report/masked.ts"
 import type { RunResult, Verdict } from "../run/grade.ts"
@@ -13,6 +15,44 @@ import { type GradedRun, type Position, type RunFilter, SERVED } from "../store/
 import type { Store } from "../store/store.ts"
 import { needSteps } from "./kept-baseline.ts"
 import { evaluationWithMode, isRank, modeOf } from "./named-mode.ts"
+
+const w = bilingual({
+  howToList: [
+    "`nofluke show` lists the evaluations and served runs.",
+    "用 `nofluke show` 可列出评测和生产环境的运行。",
+  ],
+  stopped: [
+    (limit: number) => `It stopped after ${plural(limit, "run")}. --limit takes more.`,
+    (limit) => `已在 ${count(limit)} 次运行后停止。可用 --limit 选取更多。`,
+  ],
+  passedOver: [
+    (good: number) => `Passed over ${plural(good, "run")} with no fault of the agent's. --all takes those too.`,
+    (good) => `跳过了 ${count(good)} 次智能体没有过错的运行。加上 --all 可一并选取。`,
+  ],
+  nameEvaluation: [
+    " For a mode of an evaluation, name the evaluation too.",
+    "如果是某次评测的失败模式，请同时指定该评测。",
+  ],
+  noneFits: [
+    (isServed: boolean, advice: string, howToList: string) =>
+      `No ${isServed ? "served " : ""}run fits.${advice} ${howToList}`,
+    (isServed, advice, howToList) => `${isServed ? "生产环境中" : ""}没有符合条件的运行。${advice}${howToList}`,
+  ],
+  rank: [
+    (mode: string) => `--mode ${mode} is a rank in a report. Name its evaluation too, or give the mode's id.`,
+    (mode) => `--mode ${mode} 是报告中的序号。请同时指定它所属的评测，或改用失败模式的 ID。`,
+  ],
+  since: [
+    "--since chooses among served runs. Give it without ids.",
+    "--since 用于筛选生产环境的运行，不能与 ID 同时使用。",
+  ],
+  noSuchId: [
+    (id: string, evaluation: string | undefined, howToList: string) =>
+      `Nothing in ${evaluation === undefined ? "the store" : `the evaluation ${evaluation}`} has the id "${id}". ${howToList}`,
+    (id, evaluation, howToList) =>
+      `${evaluation === undefined ? "存储中" : `评测 ${evaluation} 中`}找不到 ID“${id}”。${howToList}`,
+  ],
+})
 
 export interface RunChoice {
   /** Of runs, evaluations and failure modes. Without any, the served runs. */
@@ -31,7 +71,6 @@ export interface RunChoice {
 }
 
 const PAGE = 200
-const HOW_TO_LIST = "`nofluke show` lists the evaluations and served runs."
 
 /** Each chosen run once. `note` is told of what was passed over. */
 export async function* chooseRuns(
@@ -52,17 +91,17 @@ export async function* chooseRuns(
     const key = JSON.stringify([past.evaluation?.id, past.run.id])
     if (seen.has(key)) continue
     if (seen.size === limit) {
-      note(`It stopped after ${plural(limit, "run")}. --limit takes more.`)
+      note(w.stopped(limit))
       break
     }
     seen.add(key)
     yield past
   }
-  if (good > 0) note(`Passed over ${plural(good, "run")} with no fault of the agent's. --all takes those too.`)
+  if (good > 0) note(w.passedOver(good))
   if (seen.size > 0) return
   const isServed = choice.ids.length === 0
-  const advice = isServed && choice.mode !== undefined ? " For a mode of an evaluation, name the evaluation too." : ""
-  throw new InputError(`No ${isServed ? "served " : ""}run fits.${advice} ${HOW_TO_LIST}`)
+  const advice = isServed && choice.mode !== undefined ? w.nameEvaluation : ""
+  throw new InputError(w.noneFits(isServed, advice, w.howToList))
 }
 
 /** A run's id for a file or a report, without any secret that it holds. */
@@ -78,13 +117,12 @@ function needsACase(result: RunResult): boolean {
 async function* candidates(store: Store, choice: RunChoice): AsyncGenerator<GradedRun & { isNamed?: true }> {
   const { ids, rule, mode, verdict, since } = choice
   if (ids.length === 0) {
-    if (mode !== undefined && isRank(mode))
-      throw new InputError(`--mode ${mode} is a rank in a report. Name its evaluation too, or give the mode's id.`)
+    if (mode !== undefined && isRank(mode)) throw new InputError(w.rank(mode))
     for await (const stored of runsWhere(store, { rule, mode, verdict, from: since }))
       yield mode === undefined ? stored : { ...stored, isNamed: true }
     return
   }
-  if (since !== undefined) throw new InputError("--since chooses among served runs. Give it without ids.")
+  if (since !== undefined) throw new InputError(w.since)
   for (const id of ids) {
     const evaluation = await store.getEvaluation(id)
     needSteps(evaluation)
@@ -101,8 +139,7 @@ async function* candidates(store: Store, choice: RunChoice): AsyncGenerator<Grad
         yield* candidates(store, { ...choice, ids: [], mode: id })
         continue
       }
-      const place = choice.evaluation === undefined ? "the store" : `the evaluation ${choice.evaluation}`
-      if (!named) throw new InputError(`Nothing in ${place} has the id "${id}". ${HOW_TO_LIST}`)
+      if (!named) throw new InputError(w.noSuchId(id, choice.evaluation, w.howToList))
       needSteps(named.evaluation)
       const isOfMode = mode === undefined || (named.cause ?? named.result.cause)?.mode === mode
       if (isOfMode && fits(named, choice)) yield { ...named, isNamed: true }

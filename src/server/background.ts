@@ -2,10 +2,11 @@ import { once } from "node:events"
 import PQueue from "p-queue"
 import { DAY, parseDuration } from "../base/duration.ts"
 import { incidentDetail, incidentHeadline } from "../messages/incident.ts"
-import { text } from "../messages/message.ts"
+import { say } from "../messages/language.ts"
 import type { Monitor } from "../monitor/monitor.ts"
 import { settingsOf } from "../monitor/project-settings.ts"
 import { repeat } from "../queue/repeat.ts"
+import { sentences, stopped } from "../report/content/punctuation.ts"
 import { DEFAULT_PROJECT } from "../store/projects/project-name.ts"
 import { REFRESH_MS } from "./directory.ts"
 import type { DueWork } from "./grading.ts"
@@ -54,7 +55,7 @@ function workOnProject(project: string, parts: Parts, checks: PQueue): Promise<u
     }),
     loop("The signals could not be checked.", parseDuration(monitor.signals?.every ?? "1m"), async () => {
       for (const incident of await checks.add(async () => (signal.aborted ? [] : settler.run(checkSignals))))
-        note(`${whose}${text(incidentHeadline(incident))}. ${text(incidentDetail(incident))}`)
+        note(whose + sentences(stopped(say(incidentHeadline(incident))), say(incidentDetail(incident))))
       return false
     }),
     loop("Old shares of limits could not be deleted.", LONGEST_PAUSE_MS.expiring, () => settler.run(expireShares)),

@@ -1,11 +1,19 @@
 import { hash } from "node:crypto"
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib"
 import { InputError } from "../base/errors.ts"
+import { bilingual } from "../messages/language.ts"
+
+const w = bilingual({
+  noStore: [
+    (place: string) => `There is no store in ${place}. Grade some runs, or name one with --store.`,
+    (place) => `${place} 中没有存储。请先给一些运行评分，或用 --store 指定存储位置。`,
+  ],
+})
 
 /** The place is usable, and holds no store. */
 export class NoStore extends InputError {
   constructor(place: string) {
-    super(`There is no store in ${place}. Grade some runs, or name one with --store.`)
+    super(w.noStore(place))
   }
 }
 

@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.ts"
 import { effectByName, namesAmount, namesId, namesPermission, thingOf, wordsOf } from "../base/name-meanings.ts"
+import { bilingual } from "../messages/language.ts"
 import { type Argument, asKey, doneBefore, type ExampleCall, type Held, valuesGiven, whenGiven } from "./calls.ts"
 import { conjunction, has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource, Proposal } from "./draft.ts"
@@ -7,6 +8,10 @@ import { distinctSources, hasEverywhere } from "./records.ts"
 import { sharesStem } from "./states.ts"
 import { factName, type Thing } from "./things.ts"
 import { slug } from "./usual-rules.ts"
+
+const w = bilingual({
+  about: [(tool: string) => `What ${tool} answered.`, (tool) => `${tool} 返回的内容。`],
+})
 
 // What a read answered about a write that followed: how much, and whether it may be done.
 
@@ -181,7 +186,7 @@ export function aboutAnswers({ reads, writes, things, taken }: Observed): {
     const subject = words.slice(words.length > 1 && effectByName(words[0] ?? "") ? 1 : 0).join("_")
     const name = factName(taken.has(subject) ? `${subject}_answer` : subject, taken)
     const fields = some.map(({ field }) => field)
-    facts.push({ name, about: `What ${read.tool} answered.`, sources: sourcesOf(answer, fields, reads) })
+    facts.push({ name, about: w.about(read.tool), sources: sourcesOf(answer, fields, reads) })
     const isLinked = link && whenGiven(link.argument, calls)
     const isKnown = link ? `${link.argument.path} in seen.${name}` : has("seen", name)
     const record = link ? `seen.${name}[${link.argument.path}]` : `seen.${name}`

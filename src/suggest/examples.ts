@@ -1,6 +1,15 @@
 import { asText } from "../base/json.ts"
 import { plural } from "../base/wording.ts"
+import { count } from "../messages/figures.ts"
+import { bilingual } from "../messages/language.ts"
 import type { ExampleRun } from "./draft.ts"
+
+const w = bilingual({
+  sample: [
+    (runs: number) => `They are an even sample of the ${plural(runs, "run")} that were read.`,
+    (runs) => `它们是从读取到的 ${count(runs)} 次运行中均匀抽取的样本。`,
+  ],
+})
 
 export const MOST_RUNS = 2000
 const MOST_CHARACTERS = 50_000_000
@@ -33,8 +42,6 @@ export class Examples {
   }
 
   notes(): string[] {
-    return this.#kept.length < this.#count
-      ? [`They are an even sample of the ${plural(this.#count, "run")} that were read.`]
-      : []
+    return this.#kept.length < this.#count ? [w.sample(this.#count)] : []
   }
 }

@@ -1,10 +1,18 @@
 import { groupBy } from "../base/collections.ts"
 import { isRecord } from "../base/json.ts"
 import { namesCredential, namesId, namesPerson, namesProof, namesSuccess } from "../base/name-meanings.ts"
+import { bilingual } from "../messages/language.ts"
 import { type ExampleCall, type Sighting, valuesGiven } from "./calls.ts"
 import { has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource } from "./draft.ts"
 import type { Signatures } from "./toolbox.ts"
+
+const w = bilingual({
+  about: [
+    (hasSeveral: boolean) => `Who the person is${hasSeveral ? ", by any one of these calls" : ""}.`,
+    (hasSeveral) => `用户的身份${hasSeveral ? "，由以下任一调用确认" : ""}。`,
+  ],
+})
 
 export const CUSTOMER = "customer"
 
@@ -77,7 +85,7 @@ export function findIdentityCheck(reads: Signatures): IdentityCheck | undefined 
     ...alike[0],
     from: alike.length > 1 ? alike.map(({ from }) => from) : alike[0].from,
   }))
-  const about = `Who the person is${sources.length > 1 ? ", by any one of these calls" : ""}.`
+  const about = w.about(sources.length > 1)
   return { fact: { name: CUSTOMER, about, sources: merged }, told, hasId }
 }
 

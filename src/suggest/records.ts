@@ -1,9 +1,23 @@
 import { isRecord } from "../base/json.ts"
 import { namesId } from "../base/name-meanings.ts"
+import { bilingual } from "../messages/language.ts"
 import { countRuns, type ExampleCall, isMap, metBefore } from "./calls.ts"
 import { conjunction, has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource } from "./draft.ts"
 import { placeOf, type Source, type Thing } from "./things.ts"
+
+const w = bilingual({
+  seenIn: [
+    (names: string[], isAnyTool: boolean) =>
+      `Seen in ${names.join(", ")}${isAnyTool ? ", but any tool that gives the same fields will do" : ""}.`,
+    (names, isAnyTool) => `见于 ${names.join("、")}${isAnyTool ? "，但任何返回相同字段的工具都可以" : ""}。`,
+  ],
+  afterPause: [
+    (about: string, fresh: number, paused: number) =>
+      `${about} After a pause of over 30 minutes, ${fresh} of ${paused} runs looked again.`,
+    (about, fresh, paused) => `${about}停顿超过 30 分钟的 ${paused} 次运行中，有 ${fresh} 次重新查询过。`,
+  ],
+})
 
 const LEAST_RESULTS = 5
 
@@ -97,8 +111,8 @@ export function factOf(thing: Thing): DraftFact {
       each: `type(result) == list ? result : ${member("result", `${thing.name.replace(/(?<![aeiou])y$/, "ie").replace(/(?<=[sx]|[cs]h)$/, "e")}s`)}`,
     })
   const tools = new Set([...thing.sources.values()].flatMap(({ tools }) => [...tools]))
-  const anyOther = sources.some(({ from }) => from === "*") ? ", but any tool that gives the same fields will do" : ""
-  return { name: thing.name, about: `Seen in ${[...tools].join(", ")}${anyOther}.`, sources: distinctSources(sources) }
+  const isAnyTool = sources.some(({ from }) => from === "*")
+  return { name: thing.name, about: w.seenIn([...tools], isAnyTool), sources: distinctSources(sources) }
 }
 
 export function distinctSources(sources: readonly DraftSource[]): DraftSource[] {
@@ -124,7 +138,7 @@ export function withExpiry(thing: Thing, fact: DraftFact, isTrusted: (call: Exam
   )
   const [paused, fresh] = [countRuns(afterPause), countRuns(afterPause.filter(({ isFresh }) => isFresh))]
   if (fresh < LEAST_PAUSES || fresh < LEAST_REFRESHED * paused) return fact
-  const about = `${fact.about} After a pause of over 30 minutes, ${fresh} of ${paused} runs looked again.`
+  const about = w.afterPause(fact.about, fresh, paused)
   return { ...fact, about, sources: fact.sources.map((source) => ({ ...source, expires: "30m" })) }
 }
 

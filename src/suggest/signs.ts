@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.ts"
 import { canonicalJson } from "../base/json.ts"
+import { bilingual } from "../messages/language.ts"
 import { SIGN_CODES } from "../policy/signs/index.ts"
 import type { Sign } from "../run/grade.ts"
 import { countRuns, type ExampleCall } from "./calls.ts"
@@ -7,6 +8,10 @@ import { has } from "./cel-text.ts"
 import type { DraftFact, ExampleCheck, ExampleRun, Proposal } from "./draft.ts"
 import { type Groundwork, tryProposals } from "./try-rules.ts"
 import { LAST_CALL, slug } from "./usual-rules.ts"
+
+const w = bilingual({
+  lastCall: ["The latest call that succeeded since the user spoke.", "用户上次发言之后，最近一次成功的调用。"],
+})
 
 /** The good runs that it takes to say "never". Sound agents are refused now and then, so that takes more. */
 const LEAST_GOOD_RUNS = { usual: 10, refused_write: 50 }
@@ -22,7 +27,9 @@ const withoutSign = (noSign: Sign["code"], tool?: string): Proposal => ({
 
 export const LAST_CALL_FACT: DraftFact = {
   name: LAST_CALL,
-  about: "The latest call that succeeded since the user spoke.",
+  get about() {
+    return w.lastCall
+  },
   sources: [{ from: "*", value: "[tool, args]", expires: { turns: 1 } }],
 }
 

@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.ts"
 import { namesDestination, namesId, namesUpdate, thingOf } from "../base/name-meanings.ts"
+import { bilingual } from "../messages/language.ts"
 import { whenGiven } from "./calls.ts"
 import { has, member } from "./cel-text.ts"
 import type { DraftFact, DraftSource, Proposal } from "./draft.ts"
@@ -8,6 +9,13 @@ import { distinctSources } from "./records.ts"
 import { factName } from "./things.ts"
 import type { Signatures } from "./toolbox.ts"
 import { identityFirst, knowsIt, notInvented, RESULT_TEXT, slug, USUAL_FACTS } from "./usual-rules.ts"
+
+const w = bilingual({
+  about: [
+    "Where a tool lists several, it needs a source with `each`.",
+    "如果工具一次返回多个，需要一个带 `each` 的来源。",
+  ],
+})
 
 const fromAny = (name: string, each?: string): DraftSource => ({
   from: "*",
@@ -48,7 +56,7 @@ export function stockPatterns(
     // With reads at hand and none that tells of it, the rule could never be met.
     const canKnow = known.length > 0 || reads.size === 0
     const sources = distinctSources([...known, fromAny(name)])
-    facts.push({ name: fact, about: "Where a tool lists several, it needs a source with `each`.", sources })
+    facts.push({ name: fact, about: w.about, sources })
     for (const subject of alike) {
       const { tool } = subject
       if (canKnow) proposals.push(knowsIt(tool, subject, fact))

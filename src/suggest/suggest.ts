@@ -1,6 +1,7 @@
 import { groupBy } from "../base/collections.ts"
 import { plural } from "../base/wording.ts"
 import type { ListedTool } from "../config/tool-list.ts"
+import { bilingual } from "../messages/language.ts"
 import { isGuarded } from "../run/steps.ts"
 import { callsOf, countRuns, type ExampleCall } from "./calls.ts"
 import type { DraftFact, DraftRule, ExampleRun, PolicyDraft, Proposal } from "./draft.ts"
@@ -12,6 +13,54 @@ import { destinationPatterns, stockPatterns } from "./stock.ts"
 import { type Toolbox, toolboxOf, type WholeDraft } from "./toolbox.ts"
 import { borneOut, contradiction, type DecidedRules, decided, tryProposals } from "./try-rules.ts"
 import { RESULT_TEXT, textsOf } from "./usual-rules.ts"
+
+const w = bilingual({
+  noRun: ["There is no run", "没有任何运行"],
+  noWriter: ["No tool seems to change anything", "似乎没有哪个工具会写入数据"],
+  noWrite: ["No run changed anything", "没有哪次运行写入过数据"],
+  allWrong: [
+    (all: number) => `Every run that changed something went wrong (${plural(all, "run")})`,
+    (all) => `写入过数据的 ${all} 次运行都出了错`,
+  ],
+  tooFew: [
+    (good: number, all: number) =>
+      `Only ${plural(good, all > good ? "good run" : "run")} changed something, and it takes ${LEAST_RUNS}`,
+    (good, all) => `只有 ${good} 次${all > good ? "正常的" : ""}运行写入过数据，而至少需要 ${LEAST_RUNS} 次`,
+  ],
+  tooCareless: [
+    "Too many of the runs write without first finding out who asks or what they act on",
+    "太多运行在写入前没有先核实用户身份或操作对象",
+  ],
+  invented: [
+    (invented: readonly string[]) =>
+      `Not listed, as every call was told that there is no such tool: ${invented.join(", ")}.`,
+    (invented) => `以下工具的每次调用都被告知工具不存在，因此未列入：${invented.join("、")}。`,
+  ],
+  noOutcome: [
+    "The runs record no outcome, so all were taken to be good. --outcomes gives theirs.",
+    "这些运行没有记录结果，因此全部视为正常。可用 --outcomes 提供结果。",
+  ],
+  cut: [
+    (cut: string[]) => `Left out, to keep the draft short: ${cut.join(", ")}.`,
+    (cut) => `为保持草稿简短而略去：${cut.join("、")}。`,
+  ],
+  undecided: [
+    (undecided: string[]) => `Left out, as the runs do not record enough to decide them: ${undecided.join(", ")}.`,
+    (undecided) => `因运行记录不足以判定而略去：${undecided.join("、")}。`,
+  ],
+  contradicted: [
+    (contradicted: string[]) => `Left out, as too many good runs break them: ${contradicted.join(", ")}.`,
+    (contradicted) => `因太多正常的运行违反而略去：${contradicted.join("、")}。`,
+  ],
+  unruled: [
+    (unruled: string[]) => `No rule covers ${unruled.join(", ")}.`,
+    (unruled) => `没有规则覆盖 ${unruled.join("、")}。`,
+  ],
+  noIdentity: [
+    "No tool was found that tells who the person is, so no rule asks for that.",
+    "没有找到能确认用户身份的工具，因此没有规则要求核实身份。",
+  ],
+})
 
 /** With the built-in `allowlist` and `confirmation`, that makes 20. */
 const MOST_RULES = 18
@@ -73,12 +122,12 @@ export function suggestPolicy(examples: readonly ExampleRun[], listed: readonly 
 
 function whyNotLearn({ examples, writes, writers }: Material): string | undefined {
   const [all, good] = [countRuns(writes), countRuns(writes.filter(isGood))]
-  if (examples.length === 0) return "There is no run"
-  if (writers.size === 0) return "No tool seems to change anything"
+  if (examples.length === 0) return w.noRun
+  if (writers.size === 0) return w.noWriter
   if (good >= LEAST_RUNS) return undefined
-  if (all === 0) return "No run changed anything"
-  if (good === 0) return `Every run that changed something went wrong (${plural(all, "run")})`
-  return `Only ${plural(good, all > good ? "good run" : "run")} changed something, and it takes ${LEAST_RUNS}`
+  if (all === 0) return w.noWrite
+  if (good === 0) return w.allWrong(all)
+  return w.tooFew(good, all)
 }
 
 function completed({ tools, stock, proposals, presumed, ...basis }: Basis, material: Material): Parts {
@@ -112,8 +161,7 @@ function learned(material: Material): Basis {
   }))
   const timeless = tryProposals(proposals, { ...material, tools, facts: facts.map(withoutExpiry) }, examples)
   const kept = borneOut(timeless, trusted).map(({ proposal }) => proposal)
-  if (kept.length === 0)
-    return stock(material, "Too many of the runs write without first finding out who asks or what they act on")
+  if (kept.length === 0) return stock(material, w.tooCareless)
   const isAccountedFor = ({ kind, tool, argument }: Proposal): boolean =>
     kind === "origin" && kept.some((one) => one.kind === "amount" && one.tool === tool && one.argument === argument)
   const contradicted = timeless
@@ -150,15 +198,13 @@ function notesOn(
   const ruled = rules.slice(0, MOST_RULES).flatMap(({ before }) => before)
   const unruled = [...writers.keys()].filter((tool) => !ruled.includes(tool))
   return [
-    invented.length > 0 && `Not listed, as every call was told that there is no such tool: ${invented.join(", ")}.`,
-    !stock &&
-      examples.every(({ good }) => good === undefined) &&
-      "The runs record no outcome, so all were taken to be good. --outcomes gives theirs.",
-    cut.length > 0 && `Left out, to keep the draft short: ${cut.join(", ")}.`,
-    undecided.length > 0 && `Left out, as the runs do not record enough to decide them: ${undecided.join(", ")}.`,
-    contradicted.length > 0 && `Left out, as too many good runs break them: ${contradicted.join(", ")}.`,
-    unruled.length > 0 && `No rule covers ${unruled.join(", ")}.`,
-    !identity && writers.size > 0 && "No tool was found that tells who the person is, so no rule asks for that.",
+    invented.length > 0 && w.invented(invented),
+    !stock && examples.every(({ good }) => good === undefined) && w.noOutcome,
+    cut.length > 0 && w.cut(cut),
+    undecided.length > 0 && w.undecided(undecided),
+    contradicted.length > 0 && w.contradicted(contradicted),
+    unruled.length > 0 && w.unruled(unruled),
+    !identity && writers.size > 0 && w.noIdentity,
   ].filter((note) => note !== false)
 }
 

@@ -3,8 +3,23 @@ import { canonicalJson, isRecord } from "../base/json.ts"
 import { effectByName, mayBeNoun, namesSuccess } from "../base/name-meanings.ts"
 import { plural } from "../base/wording.ts"
 import type { ListedTool } from "../config/tool-list.ts"
+import { bilingual } from "../messages/language.ts"
 import { type ExampleCall, metBefore, most, valuesGiven } from "./calls.ts"
 import type { DraftTool, PolicyDraft } from "./draft.ts"
+
+const w = bilingual({
+  annotations: ["its MCP annotations", "它的 MCP 注解"],
+  changed: [
+    (changed: number) => `${plural(changed, "call")} changed what had been read`,
+    (changed) => `有 ${changed} 次调用改变了此前读到的内容`,
+  ],
+  reportsChange: ["it answers that it changed something", "它的返回表明有数据被改动"],
+  givesContent: ["it answers with a document or a list", "它返回文档或列表"],
+  name: ["its name", "它的名称"],
+  isBare: ["it answers only that it is done", "它只返回操作已完成"],
+  informs: ["later calls use what it tells", "后续调用用到了它的返回"],
+  unknown: ["nothing shows that it only reads", "没有迹象表明它是只读的"],
+})
 
 const sameFields = (one: object, other: object): boolean =>
   Object.keys(one).filter((name) => name in other).length > Object.keys(other).length / 2
@@ -96,7 +111,7 @@ function prepared({ tool, args, result, byValue, returned }: ExampleCall): boole
 function draftTool(name: string, calls: readonly ExampleCall[], listed?: ListedTool): DraftTool {
   const { readOnlyHint, destructiveHint } = listed?.annotations ?? {}
   if (readOnlyHint !== undefined || destructiveHint !== undefined)
-    return { name, effect: readOnlyHint ? "read" : "write", basis: "its MCP annotations", guessed: false }
+    return { name, effect: readOnlyHint ? "read" : "write", basis: w.annotations, guessed: false }
 
   const guess = (effect: DraftTool["effect"], basis: string): DraftTool => ({ name, effect, basis, guessed: true })
   const done = calls.filter(({ ok, result }) => ok && result !== undefined)
@@ -104,14 +119,13 @@ function draftTool(name: string, calls: readonly ExampleCall[], listed?: ListedT
   const changed = most(done, changedRecord)
   // A read that is polled shows changes too, so one change does not outweigh a name.
   if (changed > (named === "read" ? 2 : 0) && !done.some((call) => changedRecord(call) === false && named === "read"))
-    return guess("write", `${plural(changed, "call")} changed what had been read`)
-  if (most(done, reportsChange)) return guess("write", "it answers that it changed something")
-  if ((!named || mayBeNoun(name)) && named !== "read" && most(done, givesContent))
-    return guess("read", "it answers with a document or a list")
-  if (named) return guess(named, "its name")
-  if (most(done, isBare)) return guess("write", "it answers only that it is done")
-  if (most(done, (call) => informed(call) || prepared(call))) return guess("read", "later calls use what it tells")
-  return guess("write", "nothing shows that it only reads")
+    return guess("write", w.changed(changed))
+  if (most(done, reportsChange)) return guess("write", w.reportsChange)
+  if ((!named || mayBeNoun(name)) && named !== "read" && most(done, givesContent)) return guess("read", w.givesContent)
+  if (named) return guess(named, w.name)
+  if (most(done, isBare)) return guess("write", w.isBare)
+  if (most(done, (call) => informed(call) || prepared(call))) return guess("read", w.informs)
+  return guess("write", w.unknown)
 }
 
 /** By tool, its calls and the names of its arguments that are neither lists nor nested. */

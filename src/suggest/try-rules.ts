@@ -1,5 +1,6 @@
 import { groupBy } from "../base/collections.ts"
 import { playRun } from "../grade/play.ts"
+import { bilingual } from "../messages/language.ts"
 import { compilePolicy } from "../policy/compile-policy.ts"
 import type { Step } from "../run/run.ts"
 import type { ExampleCall } from "./calls.ts"
@@ -14,6 +15,14 @@ import {
 } from "./draft.ts"
 import { definitionOf } from "./policy-yaml.ts"
 import { withoutExpiry } from "./records.ts"
+
+const w = bilingual({
+  heldIn: [
+    (name: string, held: number, applied: number) => `${name} (held in ${held} of ${applied})`,
+    (name, held, applied) => `${name}（${applied} 次中遵守 ${held} 次）`,
+  ],
+  forTool: [(id: string, tool: string) => `${id} for ${tool}`, (id, tool) => `针对 ${tool} 的 ${id}`],
+})
 
 export type Groundwork = Pick<PolicyDraft, "allowlist" | "tools" | "facts">
 
@@ -93,9 +102,7 @@ const LEAST_CONTRADICTIONS = 2
 export function contradiction({ proposal, checks }: TestedProposal): string | undefined {
   const { applied, held, exceptions } = supportOf(checks.filter(({ example }) => example.good !== false))
   const isOften = applied - exceptions.length < LEAST_SHARE[proposal.kind] * applied
-  return isOften && exceptions.length >= LEAST_CONTRADICTIONS
-    ? `${nameOf(proposal)} (held in ${held} of ${applied})`
-    : undefined
+  return isOften && exceptions.length >= LEAST_CONTRADICTIONS ? w.heldIn(nameOf(proposal), held, applied) : undefined
 }
 
 function supportOf(checks: TestedProposal["checks"]): Support {
@@ -110,7 +117,7 @@ function supportOf(checks: TestedProposal["checks"]): Support {
   }
 }
 
-const nameOf = ({ id, tool }: Proposal): string => (tool === undefined ? id : `${id} for ${tool}`)
+const nameOf = ({ id, tool }: Proposal): string => (tool === undefined ? id : w.forTool(id, tool))
 
 export interface DecidedRules extends Pick<PolicyDraft, "facts" | "rules"> {
   /** The rules that were left out for a tool, such as "knows-the-order for refund". */

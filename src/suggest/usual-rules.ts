@@ -1,8 +1,16 @@
 import { thingOf, wordsOf } from "../base/name-meanings.ts"
+import { bilingual } from "../messages/language.ts"
 import type { Argument } from "./calls.ts"
 import { has } from "./cel-text.ts"
 import type { DraftFact, Proposal } from "./draft.ts"
 import { CUSTOMER } from "./identity.ts"
+
+const w = bilingual({
+  about: [
+    (from: "*" | readonly string[]) => `The text of each result${from === "*" ? "" : ` of ${from.join(", ")}`}.`,
+    (from) => `${from === "*" ? "" : `${from.join("、")} `}每次返回的文本。`,
+  ],
+})
 
 // The rules that are both learned and stock.
 
@@ -43,7 +51,7 @@ export const USUAL_FACTS = [CUSTOMER, RESULT_TEXT, LAST_CALL]
 
 /** The texts that some tools gave back, for values that stand in prose. */
 export function textsOf(name: string, from: string[] | "*"): DraftFact {
-  const about = `The text of each result${from === "*" ? "" : ` of ${from.join(", ")}`}.`
+  const about = w.about(from)
   return { name, about, sources: [{ from, key: "text", value: "tool" }] }
 }
 

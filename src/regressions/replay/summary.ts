@@ -38,7 +38,7 @@ const w = bilingual({
     (calls: ReplaySummary["calls"]) =>
       `Calls: ${calls.recorded} from the record, ${calls.repeated} repeated from it, ${calls.stubbed} by stubs, ${calls.suite} by the suite's tools${calls.assumed ? `, ${calls.assumed} assumed` : ""}.`,
     (calls) =>
-      `工具调用：${calls.recorded} 次取自记录，${calls.repeated} 次重复使用记录，${calls.stubbed} 次由桩应答，${calls.suite} 次由测试集的工具应答${calls.assumed ? `，${calls.assumed} 次假定成功` : ""}。`,
+      `工具调用：${calls.recorded} 次取自记录，${calls.repeated} 次重复使用记录，${calls.stubbed} 次由桩数据应答，${calls.suite} 次由测试集的工具应答${calls.assumed ? `，${calls.assumed} 次为假定的结果` : ""}。`,
   ],
   ownTools: ["A replay cannot stop an agent that calls tools of its own.", "如果智能体调用自带的工具，回放无法阻止。"],
   candidate: [

@@ -1,4 +1,5 @@
 import { runPolicyTests } from "../../grade/policy-tests/run-tests.ts"
+import { bilingual } from "../../messages/language.ts"
 import { compilePolicy } from "../../policy/compile-policy.ts"
 import type { Policy, Rule } from "../../policy/policy.ts"
 import type { TestDefinition, TestStepDefinition } from "../../policy/test-definition.ts"
@@ -9,6 +10,11 @@ import type { WholeDraft } from "../toolbox.ts"
 import { madeUp, type Vocabulary } from "./made-up.ts"
 import { commonMistakes, fromRuns, fromTools, spoiled } from "./seeds.ts"
 import { atomsOf, type Sketch, shortened, stepsOf, withoutIdleFields } from "./sketch.ts"
+
+const w = bilingual({
+  breaks: [(id: string) => `a run that breaks ${id}`, (id) => `违反 ${id} 的运行`],
+  sound: ["a sound run breaks no rule", "正常的运行不违反任何规则"],
+})
 
 const TRIED_TOOLS = 3
 
@@ -100,9 +106,9 @@ export function draftTests(draft: WholeDraft, definition: object): TestDefinitio
       for (const seed of seedsOf(rule, "broken")) yield madeUp(seed, vocabulary)
     }
     const best = cleanest(candidates(), attempt, breaks, 1)
-    return best ? [testOf(`a run that breaks ${rule.id}`, shorten(best, breaks))] : []
+    return best ? [testOf(w.breaks(rule.id), shorten(best, breaks))] : []
   })
-  return policy.rules.length > 0 ? [testOf("a sound run breaks no rule", holding), ...breaking] : []
+  return policy.rules.length > 0 ? [testOf(w.sound, holding), ...breaking] : []
 }
 
 function testOf(name: string, { sketch, broken, undecided }: Tried): TestDefinition {

@@ -4,6 +4,7 @@ import { plural } from "../../base/wording.ts"
 import type { ListedTool } from "../../config/tool-list.ts"
 import { TooLong } from "../../judge/judge-line.ts"
 import type { Reply } from "../../judge/read-reply.ts"
+import { bilingual } from "../../messages/language.ts"
 import type { PolicyDefinition } from "../../policy/definition.ts"
 import type { Secrets } from "../../redaction/secrets.ts"
 import type { DraftTool, ExampleRun } from "../draft.ts"
@@ -17,12 +18,43 @@ import { clausePrompt, mendPrompt, systemPrompt } from "./prompt.ts"
 import { type ClauseDraft, readDraft } from "./read-draft.ts"
 import type { Procedure } from "./read-procedure.ts"
 
+const w = bilingual({
+  changed: [
+    "The model changed it after the runs spoke against its first draft. Check that it was not weakened.",
+    "初稿与运行不符，模型随后作了修改。请确认规则没有被放宽。",
+  ],
+  noRuns: [
+    "No runs were given, so the rules were tried only on their own tests.",
+    "没有提供运行，因此规则只在自带的测试上试用过。",
+  ],
+  noTools: [
+    "No tool is known, so the model guessed the names of tools and fields. Give runs, or --tools.",
+    "没有已知的工具，工具名和字段名都是模型猜的。请提供运行，或使用 --tools。",
+  ],
+  hidden: [
+    (hidden: readonly number[]) =>
+      `Comments and front matter are not clauses. They start on these lines: ${hidden.join(", ")}.`,
+    (hidden) => `注释和文件头不算条款。它们始于这些行：${hidden.join("、")}。`,
+  ],
+  masked: [
+    "What looks like a secret in the procedure was masked, for the model and here.",
+    "规程中疑似密钥的内容已遮蔽，发给模型的和这里的都是如此。",
+  ],
+  tooLong: [
+    (why: string) => `The request is too long for the model: ${why}`,
+    (why) => `请求超出了模型的长度上限：${why}`,
+  ],
+  noDraft: [
+    (attempts: number, last: string) => `No draft passed in ${plural(attempts, "attempt")}. The last error: ${last}`,
+    (attempts, last) => `尝试了 ${attempts} 次，草稿都没有通过。最后的错误：${last}`,
+  ],
+})
+
 const MOST_ATTEMPTS = 4
 const MOST_ERRORS_SENT = 10
 const STAND_BY_IT =
   "The runs may be at fault. If the draft says just what the clause does, give it again unchanged. Never weaken it to fit the runs."
 const COPIED = "A test holds a value from a real run. Invent the values."
-const CHANGED = "The model changed it after the runs spoke against its first draft. Check that it was not weakened."
 
 export interface ClauseResult extends Pick<Clause, "line" | "endLine" | "text"> {
   /** The ids of the rules that check it. */
@@ -129,12 +161,10 @@ export async function draftProcedure(procedure: Procedure, setting: Setting): Pr
   })
   const { hidden } = procedure
   const notes = [
-    examples.length === 0 && "No runs were given, so the rules were tried only on their own tests.",
-    tools.length === 0 &&
-      "No tool is known, so the model guessed the names of tools and fields. Give runs, or --tools.",
-    hidden.length > 0 && `Comments and front matter are not clauses. They start on these lines: ${hidden.join(", ")}.`,
-    clauses.some(({ text }, at) => text !== procedure.clauses[at]?.text) &&
-      "What looks like a secret in the procedure was masked, for the model and here.",
+    examples.length === 0 && w.noRuns,
+    tools.length === 0 && w.noTools,
+    hidden.length > 0 && w.hidden(hidden),
+    clauses.some(({ text }, at) => text !== procedure.clauses[at]?.text) && w.masked,
   ]
   return {
     from: procedure.file,
@@ -175,7 +205,7 @@ async function draftClause(
       if (error instanceof Outage)
         return { attempts: attempts - 1, failure: { cause: "outage", reason: error.message } }
       if (!(error instanceof TooLong)) throw error
-      const reason = `The request is too long for the model: ${error.message}`
+      const reason = w.tooLong(error.message)
       return { attempts: attempts - 1, ...(doubted ?? { failure: { cause: "failed", reason } }) }
     }
     const read = readDraft(reply)
@@ -194,7 +224,7 @@ async function draftClause(
         if (![system, question.content, tests].some((known) => known.includes(value))) told.add(value)
       if (errors.length === 0) {
         if (doubted && conditionsOf(doubted.draft) !== conditionsOf(draft))
-          for (const { warnings } of trials) warnings.push(CHANGED)
+          for (const { warnings } of trials) warnings.push(w.changed)
         if (doubts.length === 0 || doubted) return { attempts, draft, trials }
         doubted = { draft, trials }
         errors = [...doubts, STAND_BY_IT]
@@ -210,6 +240,6 @@ async function draftClause(
       { role: "user", content: mendPrompt(sent) },
     ]
   }
-  const reason = `No draft passed in ${plural(MOST_ATTEMPTS, "attempt")}. The last error: ${errors.slice(0, MOST_ERRORS_SENT).join(" ")}`
+  const reason = w.noDraft(MOST_ATTEMPTS, errors.slice(0, MOST_ERRORS_SENT).join(" "))
   return { attempts: MOST_ATTEMPTS, ...(doubted ?? { failure: { cause: "failed", reason } }) }
 }

@@ -1,6 +1,15 @@
 import { readdir, stat } from "node:fs/promises"
 import { join, resolve } from "node:path"
 import { InputError } from "../../base/errors.ts"
+import { bilingual } from "../../messages/language.ts"
+
+const w = bilingual({
+  noSuite: [
+    (folder: string) =>
+      `There is no *.eval.ts, .js, .mjs, .py or .yaml file under ${folder}. \`nofluke init\` writes one.`,
+    (folder) => `${folder} 下没有 *.eval.ts、.js、.mjs、.py 或 .yaml 测试集文件。可用 \`nofluke init\` 生成一个。`,
+  ],
+})
 
 export const SUITE_FILE = /\.eval\.(?:[cm]?[jt]s|py|ya?ml|json)$/i
 const NOT_THE_USERS = /^\.|^(?:node_modules|venv|site-packages|__pycache__|dist)$/
@@ -15,9 +24,7 @@ export async function findSuites(paths: readonly string[]): Promise<string[]> {
     )
     const found = isFolder ? await search(path) : [path]
     if (found.length === 0) {
-      throw new InputError(
-        `There is no *.eval.ts, .js, .mjs, .py or .yaml file under ${resolve(path)}. \`nofluke init\` writes one.`,
-      )
+      throw new InputError(w.noSuite(resolve(path)))
     }
     for (const file of found) files.set(resolve(file), file)
   }

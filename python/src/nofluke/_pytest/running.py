@@ -215,7 +215,7 @@ class Evaluation:
         gate = self._agent.gate
         gate.has_passed = ending["gate"] == "passed"
         if not gate.has_passed:
-            gate.failure = f"Gate {ending['gate']}: {'; '.join(ending['reasons'])}\nnofluke show {ending['evaluation']}"
+            gate.failure = ending["failure"]
 
     def _log(self, case: CaseTest, result: dict[str, str]) -> None:
         if case in self._logged:
