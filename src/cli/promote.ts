@@ -145,8 +145,8 @@ async function promoteCommand(named: string[], options: Options): Promise<void> 
 async function linesOf(file: string, { cases }: Promotion): Promise<string[]> {
   if (cases.length === 0) return []
   const added = cases.filter((one) => one.added)
-  const listed = cases.flatMap(({ id, added, description, runs, noteDetails }) => [
-    `${added ? "+" : "="} ${id}  ${w.runs(runs.length)}  ${description}`,
+  const listed = cases.flatMap(({ id, added, descriptionDetails, runs, noteDetails }) => [
+    `${added ? "+" : "="} ${id}  ${w.runs(runs.length)}  ${say(descriptionDetails)}`,
     ...noteDetails.map((note) => `    ${say(note)}`),
   ])
   const known = cases.length - added.length

@@ -4,16 +4,26 @@ import { dirname, isAbsolute, join, resolve } from "node:path"
 import { InputError, messageOf } from "../base/errors.ts"
 import type { Locate } from "../base/mistakes.ts"
 import { parseYaml } from "../base/parse-yaml.ts"
+import { bilingual } from "../messages/language.ts"
 import { MAX_YAML, YAML_TOO_LARGE } from "../transcript/limits.ts"
+
+const w = bilingual({
+  reasons: [
+    {
+      ENOENT: "There is no such file.",
+      EISDIR: "This is a folder, not a file.",
+      ERR_ENCODING_INVALID_ENCODED_DATA: "The file is not UTF-8 text. Save it as UTF-8.",
+    } as Record<string, string>,
+    {
+      ENOENT: "找不到这个文件。",
+      EISDIR: "这是文件夹，不是文件。",
+      ERR_ENCODING_INVALID_ENCODED_DATA: "文件不是 UTF-8 文本。请另存为 UTF-8。",
+    },
+  ],
+})
 
 export const MODULE = /\.[cm]?[jt]s$/i
 export const PYTHON = /\.py$/i
-
-const REASONS: Record<string, string> = {
-  ENOENT: "There is no such file.",
-  EISDIR: "This is a folder, not a file.",
-  ERR_ENCODING_INVALID_ENCODED_DATA: "The file is not UTF-8 text. Save it as UTF-8.",
-}
 
 export interface UserDocument {
   value: unknown
@@ -29,7 +39,7 @@ export async function readDocument(path: string): Promise<UserDocument> {
     if (MODULE.test(path)) return { value: await defaultExport(path), locate: () => path }
     text = new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path))
   } catch (error) {
-    const reason = REASONS[(error as NodeJS.ErrnoException | undefined)?.code ?? ""] ?? messageOf(error)
+    const reason = w.reasons[(error as NodeJS.ErrnoException | undefined)?.code ?? ""] ?? messageOf(error)
     throw new InputError(`${path}  ${reason}`, { cause: error })
   }
   return parseYaml(text, path)

@@ -54,6 +54,21 @@ export const REGRESSIONS: Translation<typeof en.REGRESSIONS> = {
   right_unknown_run_passes: () => "按这里写下的内容，这次运行的规则和目标都不会判它失败。",
   right_unknown_idle_passes: () => "记录没有说明正确的运行与什么都不做的运行有何区别。",
 
+  promoted_kind: ({ broken = [], missed = [], ended, mode, isGood, actions, hasCalls }) =>
+    [
+      ...broken.map(
+        ({ rule, tool, expired }) =>
+          `${tool ? `调用 ${tool} 时` : ""}违反了 ${rule}${expired ? "，所依据的事实已过期" : ""}。`,
+      ),
+      ...missed.map((goal) => `未达成目标“${goal}”。`),
+      ended && `提前结束（\`${ended}\`）。`,
+      mode && `失败模式为 ${mode}。`,
+      isGood !== undefined && (isGood ? "运行正常。" : "运行失败。"),
+      actions &&
+        (actions.length > 0 ? `调用了 ${actions.join("、")}。` : hasCalls ? "没有改动任何数据。" : "没有调用工具。"),
+    ]
+      .filter(Boolean)
+      .join(""),
   promoted_without_policy: ({ advice }, text) =>
     `不知道这些运行是按哪个策略评分的，因此没有查找策略中的机密，且任何调用都算作操作。${text(advice)}`,
   give_policy_flag: () => "请指定 --policy。",

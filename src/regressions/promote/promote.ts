@@ -43,6 +43,7 @@ interface Promoted {
   /** False where the file already had it. */
   added: boolean
   description: string
+  descriptionDetails: Message
   /** The run that it was made of, and all that it stands for. */
   run: string
   runs: string[]
@@ -74,7 +75,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
   const entries: CaseEntry[] = []
   const cases: Promoted[] = []
   for (const { kind, shortest, runs } of await group(job, refused)) {
-    const { description } = kind
+    const { description, descriptionDetails } = kind
     const { run, evaluation } = shortest
     const policy = await job.policyOf(shortest)
     const runId = idInCase(run)
@@ -88,6 +89,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
         id: String(known.id),
         added: false,
         description,
+        descriptionDetails,
         run: String(known.source?.run),
         runs,
         unfinished: isUnfinished(known),
@@ -112,6 +114,7 @@ export async function promote(job: PromoteJob): Promise<Promotion> {
       id,
       added: true,
       description,
+      descriptionDetails,
       run: shownId(run),
       runs,
       replaced,

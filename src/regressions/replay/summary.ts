@@ -17,7 +17,7 @@ const w = bilingual({
   ],
   compared: [
     (compared: number) => `of the ${plural(compared, "run")} that could be compared`,
-    (compared) => `共 ${count(compared)} 次可比较的运行`,
+    (compared) => `共 ${compared} 次可比较的运行`,
   ],
   faulty: ["had any fault", "存在问题"],
   endedEarly: ["ended early", "提前结束"],
