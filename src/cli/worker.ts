@@ -37,7 +37,7 @@ const w = bilingual({
   ],
   needsPostgres: [
     "A worker needs a store that it shares with others. Give --store a postgres:// URL.",
-    "工作进程需要与其他进程共用存储。请给 --store 一个 PostgreSQL 地址（postgres://…）。",
+    "工作进程需要与其他进程共用存储。请给 --store 一个 PostgreSQL 地址（`postgres://`）。",
   ],
   noSuites: ["With --no-grading, name the suites to run.", "使用 --no-grading 时，请指定要运行的测试集。"],
   takes: [

@@ -65,9 +65,9 @@ function inChinese({ nofluke }) {
 test("an audit of a suite, and of a policy, is in Chinese", async () => {
   const run = inChinese(workspace(FILES))
   const { findings } = await workspace(FILES).json(["audit", "shop.eval.mjs"])
-  const pasted = ["id", "rename", "set", "fail", "tool"]
+  const pasted = ["id", "rename", "fault", "tool", "error", "查订单-fails", "other-ids", "world"]
   expect(await run("audit shop.eval.mjs --all", [...findings.map(({ id }) => id), ...pasted])).toContain("薄弱点")
-  expect(await run("audit tested.yaml")).toContain("1 项测试中有 1 项未通过。")
+  expect(await run("audit tested.yaml", ["allowlist"])).toContain("1 项测试中有 1 项未通过。")
 })
 
 test("what is made of stored runs is told in Chinese, and what is written for programs is not", async () => {

@@ -7,13 +7,15 @@ type OfGoal = { goal: string }
 type OfRule = { rule: string }
 type Kind = {
   description: string
-  broken?: { rule: string; tool?: string; expired: boolean }[]
-  missed?: string[]
-  ended?: string
-  mode?: string
-  isGood?: boolean
-  actions?: string[]
-  hasCalls?: boolean
+  parts: {
+    broken?: { rule: string; tool?: string; expired: boolean }[]
+    missed?: string[]
+    ended?: string
+    mode?: string
+    isGood?: boolean
+    actions?: string[]
+    hasCalls?: boolean
+  }
 }
 type Because = { why: Message }
 
@@ -68,7 +70,7 @@ export const REGRESSIONS = {
   right_unknown_run_passes: () => "As written here, no rule or goal of the run's fails it.",
   right_unknown_idle_passes: () => "The record does not say what tells a right run from one that does nothing.",
 
-  // Its English is hashed into a case's key, so `runKind` writes it. The other values are for translations.
+  // Its English is hashed into a case's key, so `runKind` writes it. Its parts are for translations.
   promoted_kind: ({ description }: Kind) => description,
   promoted_without_policy: ({ advice }: { advice: Message }, text: Text) =>
     `The policy that graded these runs is not known, so its secrets were not looked for and any call counts as an action. ${text(advice)}`,

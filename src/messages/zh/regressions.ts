@@ -54,7 +54,7 @@ export const REGRESSIONS: Translation<typeof en.REGRESSIONS> = {
   right_unknown_run_passes: () => "按这里写下的内容，这次运行的规则和目标都不会判它失败。",
   right_unknown_idle_passes: () => "记录没有说明正确的运行与什么都不做的运行有何区别。",
 
-  promoted_kind: ({ broken = [], missed = [], ended, mode, isGood, actions, hasCalls }) =>
+  promoted_kind: ({ parts: { broken = [], missed = [], ended, mode, isGood, actions, hasCalls } }) =>
     [
       ...broken.map(
         ({ rule, tool, expired }) =>

@@ -38,7 +38,7 @@ export function runKind({ run, result: grade, cause = grade.cause }: GradedRun, 
   const kind = (
     label: string,
     description: string,
-    parts: Omit<Values<"promoted_kind">, "description">,
+    parts: Values<"promoted_kind">["parts"],
     ...more: unknown[]
   ): RunKind => ({
     key: keyOfKind(description, ...more),
@@ -48,7 +48,7 @@ export function runKind({ run, result: grade, cause = grade.cause }: GradedRun, 
       .replace(/^-|-$/g, "")
       .toLowerCase(),
     description,
-    descriptionDetails: message("promoted_kind", { description, ...parts }),
+    descriptionDetails: message("promoted_kind", { description, parts }),
   })
   const faults = [...broken.map((text) => `Broke ${text}.`), ...missed.map((id) => `Missed "${id}".`)].join(" ")
   if (broken.length > 0) return kind(findings[0]?.rule ?? "", faults, { broken: [...breaches.values()], missed })
