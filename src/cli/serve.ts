@@ -31,7 +31,7 @@ import { withStore } from "./store.ts"
 const w = bilingual({
   needsPostgres: [
     (flag: string) => `${flag} is for workers, which need a postgres:// store.`,
-    (flag) => `${flag} 用于工作进程，而工作进程需要 PostgreSQL 存储（`postgres://`）。`,
+    (flag) => `${flag} 用于工作进程，而工作进程需要 PostgreSQL 存储（\`postgres://\`）。`,
   ],
   noProject: [
     (project: string) =>
