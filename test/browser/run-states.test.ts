@@ -93,7 +93,7 @@ test("a run says what its perturbation did, or that it was never met, and what l
   await textOf(card(page, "Perturbation")).toBe("Perturbation · dearer Sets world.fee = 9. Removes world.queue.2.")
   await page.getByRole("button", { name: "中文" }).click()
   await textOf(card(page, "扰动")).toBe("扰动 · dearer 设置 world.fee = 9。 移除 world.queue.2。")
-  expect(await cli("show", "old/result/down/0")).toMatch(/Perturbed +Never met[^]*HTTP\s+503/)
+  expect(await cli("show", "old/result/down/0")).toMatch(/Perturbed +Never met.*HTTP\s+503/s)
 })
 
 test("on a phone and by keyboard, the reason comes first and leads to what the rule tested", async () => {
