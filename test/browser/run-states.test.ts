@@ -33,7 +33,7 @@ export default {
   world: { queue: ["a", "b", "c"], fee: 1 },
   tools: {
     look: { run: ({ id }) => id === "stock" ? { id, left: process.env.STOCK } : { id, notes: "x ".repeat(200), paid: false } },
-    ship: { run: (_, { world }) => world.queue.shift() },
+    ship: { run: (_, world) => world.queue.shift() },
     unused: { run: () => "ok" },
   },
   agents: { old: agent(false), new: agent(true) },
