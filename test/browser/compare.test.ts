@@ -3,7 +3,8 @@ import { card, countOf, ids, open, tau, textOf } from "./support/index.ts"
 
 const compare = (baseline, candidate) =>
   open(`/#/compare?baseline=${ids.evaluations[baseline]}&candidate=${ids.evaluations[candidate]}`)
-const rows = (page) => page.locator("a[data-case]")
+const rows = (page) => page.locator(".pairs li .row")
+const links = (page) => page.locator("a[data-case]")
 
 test("the cases that move from a pass to a failure are those whose reward fell", async () => {
   const [before, after] = ["gpt-4o-retail", "gpt-4o-mini-retail"].map(
@@ -19,7 +20,7 @@ test("the cases that move from a pass to a failure are those whose reward fell",
     const cases = Number(await cell.innerText())
     await cell.click()
     await countOf(rows(page)).toBe(cases)
-    listed.push(...(await rows(page).evaluateAll((links) => links.map((link) => link.dataset.case))))
+    listed.push(...(await links(page).evaluateAll((all) => all.map((link) => link.dataset.case))))
   }
   expect(listed.sort()).toEqual(fell.sort())
 })
@@ -33,7 +34,7 @@ test("regressions come first, and fixes after them", async () => {
 
 test("two runs stand side by side from the step where they part", async () => {
   const page = await compare("careful", "forgets-email")
-  await rows(page).first().click()
+  await links(page).first().click()
   await textOf(page.locator(".parting")).toBe("The runs part here Show the 4 steps before")
   const first = page.locator("li .sides").first()
   await textOf(first.locator("> :first-child")).toMatch(/^send_email/)

@@ -23,6 +23,7 @@ test("a finding leads to its step, and what the agent knew leads to where it lea
   await card(page, "Process").getByRole("link", { name: "step 29" }).click()
   await textOf(current(page)).toMatch(/^exchange_delivered_order_items .* Broke delivered-only .* What the agent knew/)
   await expect.poll(async () => (await current(page).boundingBox()).y).toBeLessThan(600)
+  await textOf(current(page).locator(".known mark")).toBe("status: pending")
   await textOf(current(page).locator(".knowledge")).toContain(
     "customer yara_muller_8652 from find_user_id_by_email, step 5",
   )

@@ -154,21 +154,25 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
                   })
                 : paths.run({ id: (after ?? before)?.id ?? "", evaluation: after ? candidate : baseline })
             return (
-              <Link className="row" to={to} data-case={pair.case}>
+              <div className="row covered">
                 <span>
                   <span className={`tag ${KIND_TONES[pair.kind] ?? "none"}`}>{kinds[pair.kind]}</span>
                 </span>
-                <span className="line">
+                <Link className="line cover" to={to} data-case={pair.case}>
                   <LongName name={pair.case} />
                   <span className="note clip">{pair.variant}</span>
-                </span>
+                </Link>
                 <Runs rows={pair.before} />
                 <Runs rows={pair.after} />
                 <span className="line">
                   <Remarks pair={pair} />
-                  <Why rules={after?.broken ?? []} of={pair.change?.why === undefined ? after : pair.change} />
+                  <Why
+                    rules={after?.broken ?? []}
+                    of={pair.change?.why === undefined ? after : pair.change}
+                    list={{ evaluation: candidate }}
+                  />
                 </span>
-              </Link>
+              </div>
             )
           }}
         </LongList>
@@ -177,11 +181,11 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
   )
 }
 
-/** What the gate makes of a change, where its kind does not say. */
-function Remarks({ pair: { kind, change } }: { pair: Pair }): ReactNode {
-  if (!change) return null
-  const { faults, withRetests } = change
+/** What the kind of a change does not say. */
+function Remarks({ pair: { kind, change, after } }: { pair: Pair }): ReactNode {
+  const { faults, withRetests } = change ?? {}
   const remarks = joined(
+    after.length > 0 && after.every(({ variantUnmet }) => variantUnmet) && w.neverMet,
     faults?.includes("veto") && w.newVeto,
     kind === "new" && faults && w.failsGate,
     (kind === "regressed" || kind === "became_lucky") && !faults && w.allowed,

@@ -8,7 +8,7 @@ import { useView } from "../app/use-view.ts"
 import { useEvaluation, useRun } from "../data/queries.ts"
 import { Conversation, NoSteps } from "../run/conversation.tsx"
 import { Ending, Perturbation } from "../run/notices.tsx"
-import { Pinned, pinsOf } from "../run/pinned.tsx"
+import { type Pin, Pinned, pinsOf } from "../run/pinned.tsx"
 import { StepAddress } from "../run/step-link.tsx"
 import { type Numbered, StepView, spoken } from "../run/step-view.tsx"
 import { joined, runLabel } from "../ui/format.ts"
@@ -77,6 +77,14 @@ function Both({ before, after }: { before: RunDocument; after: RunDocument }): R
   }, [before, after])
   const folded = earlier.length - kept.length
   const lines: Line[] = [...(view.all ? earlier : kept), "parting", ...later]
+  const keptSteps = ([0, 1] as const).map(
+    (at) => new Set(kept.map((pair) => (pair[at] as Numbered | undefined)?.number)),
+  )
+  // Above the parting, what the agent knew waits with the folded steps, so that the parting stays in sight.
+  const pinAt = (at: 0 | 1, number: number): Pin | undefined => {
+    const pin = pins[at].get(number)
+    return pin && folded > 0 && !view.all && keptSteps[at]?.has(number) ? { ...pin, facts: undefined } : pin
+  }
   const side = (run: RunDocument, at: 0 | 1, one: Numbered | "end" | undefined): ReactNode => (
     <div>
       <StepAddress value={(step) => paths.run(run, { step })}>
@@ -86,7 +94,7 @@ function Both({ before, after }: { before: RunDocument; after: RunDocument }): R
             <Pinned pin={pins[at].get(0)} />
           </div>
         ) : (
-          one && <StepView {...one} pin={pins[at].get(one.number)} />
+          one && <StepView {...one} pin={pinAt(at, one.number)} />
         )}
       </StepAddress>
     </div>

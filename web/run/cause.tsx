@@ -1,7 +1,5 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
-import { messageIn } from "../../src/messages/message.ts"
-import { repeats } from "../../src/messages/values.ts"
 import type { Cause } from "../../src/run/grade.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
@@ -9,15 +7,12 @@ import { Card } from "../ui/card.tsx"
 import { joined } from "../ui/format.ts"
 import { Prose } from "../ui/prose.tsx"
 import { bases, causes, layers } from "../ui/words.ts"
-import { FindingText, RuleLink } from "./finding-text.tsx"
 import { StepLink } from "./step-link.tsx"
 import { w } from "./words.ts"
 
 export function CauseCard({ run: { evaluation, grade, cause = grade.cause } }: { run: RunDocument }): ReactNode {
   if (!cause) return null
   const { kind, layer, basis, stepNumber, passingRun, mode } = cause
-  const whole = messageIn(cause, cause.message)
-  const finding = basis === "rule" && grade.process.findings.find((one) => repeats(whole, messageIn(one, one.message)))
   return (
     <Card
       title={w.cause}
@@ -29,16 +24,7 @@ export function CauseCard({ run: { evaluation, grade, cause = grade.cause } }: {
           {joined(causes[kind], layer && layers[layer])}
           <StepLink number={stepNumber} />
         </p>
-        {finding ? (
-          <div>
-            <b>
-              {w.broke} <RuleLink rule={finding.rule} evaluation={evaluation} />
-            </b>
-            <FindingText of={finding} />
-          </div>
-        ) : (
-          <Prose of={cause} />
-        )}
+        <Prose of={cause} />
         <ValueSource cause={cause} />
         <p className="inline note">
           {passingRun && (

@@ -107,7 +107,7 @@ function JudgesCard({
 }
 
 function AboutCard({ run }: { run: RunDocument }): ReactNode {
-  const { evaluation, context, vars, metadata } = run
+  const { evaluation, context, vars, metadata, origin } = run
   const linked = (filter: "service" | "agent" | "version" | "conversation", value: string | undefined): ReactNode =>
     evaluation === undefined &&
     value && (
@@ -121,10 +121,9 @@ function AboutCard({ run }: { run: RunDocument }): ReactNode {
     version: linked("version", run.version),
     conversation: linked("conversation", run.conversationId),
     tags: run.tags?.join(", "),
-    origin: run.origin,
     revision: run.revision,
   } satisfies Record<keyof typeof about, ReactNode>).filter(([, value]) => value)
-  const data = context || metadata || vars
+  const data = context || metadata || vars || origin
   if (facts.length === 0 && !data) return null
   return (
     <Card title={w.about}>
@@ -138,7 +137,7 @@ function AboutCard({ run }: { run: RunDocument }): ReactNode {
           ))}
         </dl>
       )}
-      {data && <Value name={w.context} value={{ context, vars, metadata }} />}
+      {data && <Value name={w.context} value={{ context, vars, metadata, origin }} />}
     </Card>
   )
 }

@@ -1,5 +1,5 @@
 import { Fragment, type ReactNode } from "react"
-import { asText } from "../../src/base/json.ts"
+import { isRecord, parseIfJson } from "../../src/base/json.ts"
 import { hasCode, type Values } from "../../src/messages/message.ts"
 import { messagesIn } from "../../src/messages/values.ts"
 import type { Finding, KnownFact } from "../../src/run/finding.ts"
@@ -55,6 +55,11 @@ export function Knowledge({ facts, findings, steps }: Props): ReactNode {
   )
 }
 
+function statusName(record: unknown, status: string): string | undefined {
+  if (!isRecord(record)) return undefined
+  return Object.keys(record).find((name) => /^(?:status|state)$/i.test(name) && record[name] === status)
+}
+
 interface EntryProps {
   entry: KnownFact["entries"][number]
   tested: Values<"fact_value">[]
@@ -67,7 +72,7 @@ function Entry({ entry: { key, value, stepNumber, tool, expired }, tested, sourc
   const fields = tested.flatMap(({ field, value: found }) => {
     if (found === value) return []
     // Evidence leaves out the name of a status.
-    const name = field ?? /"(status|state)"\s*:/i.exec(value + asText(result))?.[1]
+    const name = field ?? statusName(parseIfJson(result ?? value), found)
     return name === undefined ? found : `${name}: ${found}`
   })
   const line = (

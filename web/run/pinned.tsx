@@ -102,13 +102,15 @@ export function Pinned({ pin }: { pin: Pin | undefined }): ReactNode {
           of={sign}
         />
       ))}
-      {cause && isNews(cause, [...findings, ...goals, ...signs]) && (
-        <Notice tone="info">
-          <b>{joined(w.cause, causes[cause.kind], cause.basis === "judge" && bases.judge)}</b>
-          <Prose of={cause} />
-          <ValueSource cause={cause} />
-        </Notice>
-      )}
+      {cause &&
+        !(cause.basis === "rule" && findings.length > 0) &&
+        isNews(cause, [...findings, ...goals, ...signs]) && (
+          <Notice tone="info">
+            <b>{joined(w.cause, causes[cause.kind], cause.basis === "judge" && bases.judge)}</b>
+            <Prose of={cause} />
+            <ValueSource cause={cause} />
+          </Notice>
+        )}
     </div>
   )
 }

@@ -219,6 +219,5 @@ export const about = bilingual({
   version: ["Version", "版本"],
   conversation: ["Session", "会话"],
   tags: ["Tags", "标签"],
-  origin: ["Read from", "读取自"],
   revision: ["Revision", "修订次数"],
 })
