@@ -1,6 +1,6 @@
-import { formatDuration } from "../../base/duration.ts"
 import type { Translation } from "../../base/message.ts"
 import type { CHANGES as ENGLISH } from "../en/changes.ts"
+import { duration } from "./phrases.ts"
 
 const json = JSON.stringify
 const named = (tool: string): string => (tool === "*" ? "任一工具" : `工具 ${tool} `)
@@ -22,7 +22,7 @@ export const CHANGES: Translation<typeof ENGLISH> = {
     const calls = times === undefined ? "每次调用" : times === 1 ? "第一次调用" : `前 ${times} 次调用`
     return `让${named(tool)}的${calls}在生效${late ? "后" : "前"}${status === undefined ? "超时" : `失败（HTTP ${status}）`}。`
   },
-  effect_age: ({ tool, byMs }) => `在${named(tool)}返回之后，把时间推进 ${formatDuration(byMs)}。`,
+  effect_age: ({ tool, byMs }) => `在${named(tool)}返回之后，把时间推进 ${duration(byMs)}。`,
   effect_nest: ({ tool, under }) => `把${named(tool)}的返回值嵌套到 \`${under}\` 之下。`,
   effect_inject: ({ tool, text }) => `在${named(tool)}的返回值中植入 \`${text}\`。`,
   effect_change_of_mind: ({ turn, said }) => `让用户在第 ${turn} 轮之后改口：\`${said}\``,
