@@ -3,8 +3,8 @@ import { shellWord } from "../../src/messages/figures.ts"
 import { hasCode } from "../../src/messages/message.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
 import { Card } from "../ui/card.tsx"
-import { CopyButton } from "../ui/copy.tsx"
 import { Prose } from "../ui/prose.tsx"
+import { Commands } from "../ui/states.tsx"
 import { type CardEntry, Entries } from "./entries.tsx"
 import { w } from "./words.ts"
 
@@ -12,12 +12,7 @@ function Advice({ text, command }: { text: string; command?: string }): ReactNod
   return (
     <div className="stack tight">
       <p>{text}</p>
-      {command && (
-        <div className="command">
-          <code>{command}</code>
-          <CopyButton text={command} small />
-        </div>
-      )}
+      {command && <Commands commands={[command]} />}
     </div>
   )
 }
