@@ -70,7 +70,7 @@ export function Frame(): ReactNode {
         </Link>
         {status && (
           <p className="project" title={`${w.project} ${project}`}>
-            <span className="unseen">{w.project} </span>
+            <span className="muted">{w.project} </span>
             <span className="clip">{project}</span>
             {scope === "read" && <span className="tag">{w.readOnly}</span>}
           </p>
