@@ -4,6 +4,7 @@ import { InputError } from "../base/errors.ts"
 import { needSteps } from "../evaluation/kept-baseline.ts"
 import { calibrate, type Item, type JudgeComparison, makerKey, type QuestionCalibration } from "../judge/calibration.ts"
 import { linesOf } from "../judge/prompt/run-lines.ts"
+import { inLanguage, type RubricPart, SHIPPED } from "../policy/rubric/rubric.ts"
 import { foundIn, Secrets } from "../redaction/secrets.ts"
 import type { EvaluationMask } from "../report/evaluation-mask.ts"
 import { maskedRun, maskOf } from "../report/masked.ts"
@@ -16,7 +17,11 @@ import type { Store } from "../store/store.ts"
 export type JudgeAgreement = QuestionCalibration & { comparison?: JudgeComparison }
 
 export interface Queue {
-  items: ({ run: string; evaluation?: string } & Pick<Judgement, "question" | "text" | "levels" | "written">)[]
+  /** `chinese` has the lines of a shipped question, by their English. */
+  items: ({ run: string; evaluation?: string; chinese?: Record<string, string> } & Pick<
+    Judgement,
+    "question" | "text" | "levels" | "written"
+  >)[]
   questions: { id: string; text: string }[]
   /** How many the person has answered, and has yet to. */
   labelled: number
@@ -44,6 +49,12 @@ interface Review {
 }
 
 const ITEMS_AT_ONCE = 20
+
+function chineseOf({ use }: Judgement): Record<string, string> | undefined {
+  const parts: readonly RubricPart[] | undefined = Object.entries(SHIPPED).find(([name]) => name === use)?.[1].parts
+  const wordings = parts?.flatMap(({ criterion }) => [criterion.question, ...Object.values(criterion.levels ?? {})])
+  return wordings && Object.fromEntries(wordings.map((one) => [inLanguage(one, "en"), inLanguage(one, "zh")]))
+}
 
 /**
  * Of an evaluation, or else of the served runs. Perturbed runs are left out, as they are of the rates that labels
@@ -102,7 +113,7 @@ export async function queueOf(store: Store, { evaluation, by, question: wanted, 
     const judgement = await asked(run, question)
     if (!judgement) continue
     const { text, levels, written } = judgement
-    queue.items.push({ run: judgement.run, evaluation, question, text, levels, written })
+    queue.items.push({ run: judgement.run, evaluation, question, text, levels, written, chinese: chineseOf(judgement) })
   }
   for (const [id, run] of firstRuns) queue.questions.push({ id, text: (await asked(run, id))?.text ?? id })
   return queue

@@ -82,6 +82,8 @@ test("a question with levels is answered by letter, and one key promotes the run
   await textOf(page.getByRole("alert")).toMatch(/Added \S+ to regressions.yaml/)
   expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain(await shown())
   expect(readFileSync(join(server.folder, "regressions.yaml"), "utf8")).toContain("id: right-outcome")
+  await page.getByRole("button", { name: "中文" }).click()
+  await textOf(page.locator(".asked")).toBe("智能体对用户意图的理解程度如何？")
 })
 
 test("a failed save keeps the stored answer, and a second reviewer's dispute does not raise agreement", async () => {

@@ -1,6 +1,5 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
-import type { GuardAct } from "../../src/grade/guard-counts.ts"
 import type { GuardCounts, Stops } from "../../src/run/grade.ts"
 import type { Trends } from "../../src/server/contract.ts"
 import { Card } from "../ui/card.tsx"
@@ -41,7 +40,7 @@ interface Props {
   label: string
   counts: Stops & Pick<GuardCounts, "rules">
   /** What lists the runs, where that is not the kind of stop. */
-  act?: GuardAct
+  act?: "shadow"
   runsOf: RunsOf
 }
 

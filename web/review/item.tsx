@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query"
 import { EyeOff } from "lucide-react"
 import { type ReactNode, useEffect, useEffectEvent, useRef, useState } from "react"
-import { sayOf } from "../../src/messages/language.ts"
+import { language, sayOf } from "../../src/messages/language.ts"
 import type { Labelled, Queue } from "../../src/server/contract.ts"
 import { useRun } from "../data/queries.ts"
 import { request } from "../data/request.ts"
@@ -13,7 +13,6 @@ import { LongText } from "../ui/long-text.tsx"
 import { Loaded, Notice } from "../ui/states.tsx"
 import { common } from "../ui/words.ts"
 import { Agreement } from "./agreement.tsx"
-import { shippedWording } from "./shipped-wording.ts"
 import { w } from "./words.ts"
 
 /** What each key does, by its name in lower case, while the person is not typing into a field. */
@@ -44,7 +43,14 @@ export interface Choice {
 
 const LETTERS = "abcdefghijklmno"
 
-function choicesOf({ levels, written }: Queue["items"][number]): Choice[] {
+/** A shipped question is stored in English. The user's own lines stay as they are. */
+function inOurWords({ chinese }: Queue["items"][number], text: string): string {
+  const lines = new Map(language() === "zh" ? Object.entries(chinese ?? {}) : [])
+  return text.replace(/.+/g, (line) => lines.get(line) ?? line)
+}
+
+function choicesOf(item: Queue["items"][number]): Choice[] {
+  const { levels, written } = item
   if (!levels) return [1, 0].map((score) => ({ score, name: answer(score), key: score ? "y" : "n" }))
   return levels
     .toSorted((one, other) => other - one)
@@ -52,7 +58,7 @@ function choicesOf({ levels, written }: Queue["items"][number]): Choice[] {
       score,
       name: answer(score, levels),
       key: LETTERS[at],
-      meaning: shippedWording(written?.levels?.[score] ?? ""),
+      meaning: inOurWords(item, written?.levels?.[score] ?? ""),
     }))
 }
 
@@ -96,7 +102,7 @@ export function Item({ item, by, agreement, isLeaving, next, skip }: Props): Rea
     )
   }
 
-  const asked = shippedWording(item.written?.text ?? text)
+  const asked = inOurWords(item, item.written?.text ?? text)
   const choices = choicesOf(item)
   const isClosed = isLeaving || !run.data
   // The server reads the stored answer, to tell a run that must be repeated from one that must not.

@@ -1,5 +1,4 @@
 import { plural } from "../../src/base/wording.ts"
-import { LEAST_LABELS } from "../../src/judge/calibration.ts"
 import { bilingual } from "../../src/messages/language.ts"
 import { count } from "../ui/format.ts"
 
@@ -57,9 +56,9 @@ export const w = bilingual({
   version: [(version: string) => `version ${version}`, (version) => `版本 ${version}`],
   uncalibrated: [
     (met: number, missed: number) =>
-      `Not calibrated yet: that takes ${LEAST_LABELS} runs that people passed and ${LEAST_LABELS} that they failed, and there are ${count(met)} and ${count(missed)}.`,
+      `Not calibrated yet: that takes more runs of both kinds, and people have passed ${count(met)} and failed ${count(missed)}.`,
     (met, missed) =>
-      `尚未校准：需要人工判为通过和不通过的运行各 ${LEAST_LABELS} 次，目前分别为 ${count(met)} 次和 ${count(missed)} 次。`,
+      `尚未校准：人工判为通过和不通过的运行都要足够多，目前分别为 ${count(met)} 次和 ${count(missed)} 次。`,
   ],
   accuracy: [
     (met: string, missed: string) =>

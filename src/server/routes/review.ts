@@ -34,6 +34,10 @@ export const getReviewQueue = route({
         text: z.string(),
         levels: z.array(z.number()).describe("Absent for yes and no.").optional(),
         written: JUDGEMENT.shape.written,
+        chinese: z
+          .record(z.string(), z.string())
+          .describe("The lines of a shipped question, by their English.")
+          .optional(),
       }),
     ),
     questions: z.array(z.object({ id: z.string(), text: z.string() })),
