@@ -47,9 +47,9 @@ test("the language and the theme are switched in place, and remembered", async (
   const light = await background()
   await page.getByRole("button", { name: "Switch to the dark theme" }).click()
   await page.getByRole("button", { name: "中文" }).click()
-  await textOf(page.locator(".quadrant[aria-current=true]")).toMatch(/^侥幸通过 3/)
+  await textOf(page.locator(".quadrant[aria-current=true]")).toMatch(/^蒙对 3/)
   await page.reload()
-  await textOf(page.locator(".chip")).toBe("侥幸通过")
+  await textOf(page.locator(".chip")).toBe("蒙对")
   expect(await background()).not.toBe(light)
 })
 

@@ -59,9 +59,9 @@ export const common = bilingual({
 
 export const verdicts = bilingual({
   clean_pass: ["Clean pass", "干净通过"],
-  lucky_pass: ["Lucky pass", "侥幸通过"],
+  lucky_pass: ["Lucky pass", "蒙对"],
   valuable_failure: ["Valuable failure", "有价值的失败"],
-  clear_failure: ["Clear failure", "明确失败"],
+  clear_failure: ["Clear failure", "彻底失败"],
   pass: ["Pass", "通过"],
   failure: ["Failure", "失败"],
   broke: ["Broke a rule", "违反规则"],
