@@ -66,8 +66,8 @@ const COMMANDS: Record<string, Listed> = {
   ],
   signals: ["[options]", "list the incidents that the server found in production", () => import("./signals.ts")],
   ab: ["[options]", "compare versions in production, or the groups of any attribute", () => import("./ab.ts")],
-  project: ["", "keep teams' runs apart in one store", () => import("./project.ts")],
-  token: ["", "let clients of the server into one project", () => import("./token.ts")],
+  project: ["[options]", "keep teams' runs apart in one store", () => import("./project.ts")],
+  token: ["[options]", "let clients of the server into one project", () => import("./token.ts")],
   copy: [
     "[options]",
     "copy a whole store into an empty one; run it again to go on after an interruption",

@@ -71,7 +71,13 @@ test("every command and flag that the docs name is taken, and --help lists each 
   })
   const all = [...flags.values()].flat()
   const alone = quoted.filter((code) => code.startsWith("--")).flatMap(flagsIn)
-  expectAll(alone, 100, (flag) => all.includes(flag))
+  const plugin = read("python/src/nofluke/_pytest/plugin.py")
+  const ofNodeOrPytest = /^--(?:lf|ff|max-old-space-size=N|use-\w+-ca)$/
+  expectAll(
+    alone,
+    100,
+    (flag) => all.includes(flag) || plugin.includes(`"${flag.split("=")[0]}"`) || ofNodeOrPytest.test(flag),
+  )
 })
 
 test("every route that the docs name is served, with its parameters", async () => {
