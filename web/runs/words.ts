@@ -16,7 +16,7 @@ export const w = bilingual({
   noRuns: ["This evaluation has no run", "此评测没有运行"],
   keys: ["↑ ↓ move between runs, and Enter opens one", "用 ↑ ↓ 切换运行，按 Enter 打开"],
   id: ["Run id", "运行 ID"],
-  idHint: ["Whole or its start", "完整 ID 或开头"],
+  idHint: ["Or its start", "完整 ID 或开头"],
   rule: ["Rule", "规则"],
   mode: ["Failure mode", "失败模式"],
   sign: ["Sign", "可疑迹象"],
