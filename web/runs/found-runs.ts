@@ -1,6 +1,5 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query"
 import { useDeferredValue, useEffect, useMemo } from "react"
-import { actsIn, GUARD_ACTS, noGuardCounts } from "../../src/grade/guard-counts.ts"
 import { say, sayOf } from "../../src/messages/language.ts"
 import type { FilterValues, RunCount, RunRow, RunSummary, ServedModes } from "../../src/server/contract.ts"
 import { withQuery } from "../app/paths.ts"
@@ -97,11 +96,14 @@ function useStoredIds(evaluation: string, filters: Filters) {
   return { ids, whole: !isAsked || (data !== undefined && !hasNextPage), error, refetch }
 }
 
+const GUARD_ACTS = ["stopped", "denied", "held", "confirmed", "withheld", "shadow"] as const
+
 /** What the guard did in a run, or did because of one rule. */
 function guardActs({ guard }: RunRow, rule?: string): string[] {
-  if (!guard || !rule) return guard ? actsIn(guard) : []
-  const [own, shadow] = [guard, guard.shadow].map((stops) => stops?.rules.find(({ id }) => id === rule))
-  return actsIn({ ...noGuardCounts(), ...own, shadow: shadow && { ...shadow, rules: [] } })
+  const [own, shadow] = [guard, guard?.shadow].map((all) => (rule ? all?.rules.find(({ id }) => id === rule) : all))
+  const stops = (of: typeof own): number => (of ? of.denied + of.held + of.withheld : 0)
+  const counts = { denied: 0, held: 0, confirmed: 0, withheld: 0, ...own, stopped: stops(own), shadow: stops(shadow) }
+  return GUARD_ACTS.filter((act) => counts[act])
 }
 
 const fold = (text: string): string => text.normalize("NFKC").toLowerCase()
