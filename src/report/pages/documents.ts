@@ -1,5 +1,5 @@
 import type { Message } from "../../base/message.ts"
-import { shorten } from "../../base/wording.ts"
+import { excerpt, shorten } from "../../base/wording.ts"
 import type { Conclusion, Evaluation, Gate, Summary } from "../../grade/evaluation.ts"
 import { isAtFault, whyAtFault } from "../../grade/faults.ts"
 import { countCases, provenIn } from "../../grade/fragility.ts"
@@ -62,7 +62,7 @@ export async function* rowPages(
 }
 
 function shortened(one: Message): Message {
-  return mapValues(one, (leaf) => (typeof leaf === "string" ? shorten(leaf, LONGEST_WHY) : leaf))
+  return mapValues(one, (leaf) => (typeof leaf === "string" ? excerpt(leaf, LONGEST_WHY) : leaf))
 }
 
 function rowOf(result: RunResult): RunRow {
