@@ -15,7 +15,7 @@ export default defineConfig({
     cssCodeSplit: false,
     modulePreload: false,
     reportCompressedSize: false,
-    chunkSizeWarningLimit: 1200,
+    chunkSizeWarningLimit: 1600,
     rolldownOptions: {
       input: join(import.meta.dirname, "main.tsx"),
       output: { entryFileNames: "app.js", assetFileNames: "app[extname]", codeSplitting: false },
