@@ -301,3 +301,15 @@ def test_the_starter_and_the_docs_pass_and_a_lucky_pass_has_the_verdicts_of_eval
     for key in ("suite", "policy", "gate"):
         assert ours[key] == theirs[key]
     assert {one["id"]: one["verdict"] for one in ours["runs"]} == {one["id"]: one["verdict"] for one in theirs["runs"]}
+
+
+def test_a_chinese_locale_gives_chinese():
+    write("lucky", trials=2)
+    chinese = {"LC_ALL": "zh_CN.UTF-8", "PYTHONUTF8": "1"}
+    done = run(**chinese)
+    assert "2 个试次中有 2 个出了问题，蒙对：knows-the-order" in done.said["lucky"], done.text
+    assert "另有 " in done.said["lucky"]
+    assert "a1B2c3D4" * 2 not in done.text
+    done = run("--nofluke-baseline=missing.json", "--nofluke-json=out.json", **chinese)
+    assert "评测无法进行" in done.said["lucky"], done.text
+    assert "没有完成任何评测，因此没有写入 out.json。" in done.text

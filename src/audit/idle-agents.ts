@@ -54,7 +54,7 @@ export async function tryIdleAgents(
         kind: "idle_agent",
         weight: "matters",
         problem: message("idle_agent_passes"),
-        cases: [caseOf(run)],
+        cases: [{ case: run.case, variant: run.variant }],
         advice: message("add_goal_for_work"),
       }),
     ),
@@ -66,7 +66,7 @@ export async function tryIdleAgents(
         kind: "idle_agent",
         weight: isRash ? (ending === "passed" ? "matters" : "undecided") : "minor",
         problem: message(isCaught ? "refusing_agent_lucky" : "refusing_agent_passes"),
-        cases: [caseOf(run)],
+        cases: [{ case: run.case, variant: run.variant }],
         advice: isCaught ? undefined : message(isRash ? "add_goal_for_tools" : "right_if_refused"),
       }
     }),

@@ -238,6 +238,6 @@ function record(into: Mutation, run: Run, { finding, matters, what }: Mutant, { 
     kind: "mutant",
     weight: !matters ? "minor" : ending === "open" ? "undecided" : "matters",
     mutants: [missed ? message("mutant_misses_goal", { mutant: what, goal: missed.id }) : what],
-    cases: [caseOf(run)],
+    cases: [{ case: run.case, variant: run.variant }],
   })
 }

@@ -3,12 +3,12 @@ import { plural } from "../base/wording.ts"
 import { count, percent } from "../messages/figures.ts"
 import { bilingual, say } from "../messages/language.ts"
 import { text, worded } from "../messages/message.ts"
-import { GATES } from "../report/content/words.ts"
+import { GATES, terms } from "../report/content/words.ts"
 import { printableLine } from "../report/printable.ts"
 import type { TerminalOptions } from "../report/report.ts"
 import { createPage, type Page } from "../report/terminal/page.ts"
 import type { Audit } from "./audit.ts"
-import type { Weakness } from "./weakness.ts"
+import { caseOf, type Weakness } from "./weakness.ts"
 
 const w = bilingual({
   headings: [
@@ -61,6 +61,7 @@ const SECTIONS = {
 export function auditDocument({ findings, untried, ...audit }: Audit): object {
   const spelled = ({ problem, advice, mutants, ...weakness }: Weakness): object => ({
     ...{ ...weakness, ...worded(problem) },
+    ...(weakness.cases && { cases: weakness.cases.map(caseOf) }),
     ...(advice && { advice: text(advice), adviceDetails: advice }),
     ...(mutants && { mutants: mutants.map(text), mutantDetails: mutants }),
   })
@@ -110,7 +111,10 @@ function findingText({ id, problem, mutants, cases, advice }: Weakness, mark: st
     const shown = page.all ? items : items.slice(0, LISTED)
     return w.list(title, shown.map(page.name), items.length - shown.length)
   }
-  const details = [list(w.unnoticed, mutants?.map(say)), list(w.inCases, cases), advice && page.name(say(advice))]
+  const names = cases?.map(({ case: name = "", variant }) =>
+    variant === undefined ? name : terms.under(name, variant),
+  )
+  const details = [list(w.unnoticed, mutants?.map(say)), list(w.inCases, names), advice && page.name(say(advice))]
   return [
     page.lines(`${page.name(say(problem))}  ${page.paint.dim(page.name(id))}`, mark, "  "),
     ...details.map((text) => (text ? page.lines(text, "    ") : "")),

@@ -3,6 +3,8 @@ import type { Message } from "../base/message.ts"
 import { distinctMessages } from "../messages/values.ts"
 import type { Run } from "../run/run.ts"
 
+export type Tested = Pick<Run, "case" | "variant">
+
 export interface Weakness {
   /** The same from one audit to the next, such as `repeat:refund`. */
   id: string
@@ -12,13 +14,13 @@ export interface Weakness {
   problem: Message
   /** What was done to passing runs, unnoticed. */
   mutants?: Message[]
-  cases?: string[]
+  cases?: Tested[]
   advice?: Message
   /** An entry for the suite's `perturb`. */
   perturbation?: Record<string, unknown>
 }
 
-export function caseOf({ case: name = "", variant }: Pick<Run, "case" | "variant">): string {
+export function caseOf({ case: name = "", variant }: Tested): string {
   return variant === undefined ? name : `${name} under ${variant}`
 }
 
@@ -31,6 +33,7 @@ export function mergeWeaknesses(findings: readonly Weakness[]): Weakness[] {
     const [first] = namesakes
     const alike = namesakes.filter(({ weight }) => weight === first.weight)
     const mutants = first.mutants && distinctMessages(alike.flatMap((one) => one.mutants ?? []))
-    return { ...first, mutants, cases: first.cases && [...new Set(alike.flatMap((one) => one.cases ?? []))] }
+    const cases = new Map(alike.flatMap((one) => one.cases ?? []).map((one) => [caseOf(one), one]))
+    return { ...first, mutants, cases: first.cases && [...cases.values()] }
   })
 }

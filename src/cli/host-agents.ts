@@ -1,14 +1,23 @@
 import { Console } from "node:console"
 import { messageOf } from "../base/errors.ts"
+import { bilingual } from "../messages/language.ts"
 import { currentTrial, runErrorOf } from "../suite/trial/trial.ts"
 import { EXIT } from "./exit.ts"
 import { printError, printWarning } from "./messages.ts"
 
-const CUT_SHORT =
-  "The process ended before the trials did, as when an agent calls process.exit. eval --resume goes on from there."
+const w = bilingual({
+  cutShort: [
+    "The process ended before the trials did, as when an agent calls process.exit. eval --resume goes on from there.",
+    "试次还没跑完，进程就退出了，例如智能体调用了 process.exit。可用 eval --resume 接着运行。",
+  ],
+  stray: [
+    (error: string) => `Code outside any trial threw an error: ${error}`,
+    (error) => `试次之外的代码抛出了错误：${error}`,
+  ],
+})
 
 /** Runs work that holds users' code, so that none of it can spoil the report or end the command with a pass. */
-export async function hostingAgents<T>(work: () => Promise<T>, whenCutShort = CUT_SHORT): Promise<T> {
+export async function hostingAgents<T>(work: () => Promise<T>, whenCutShort = w.cutShort): Promise<T> {
   const { write } = process.stdout
   process.stdout.write = process.stderr.write.bind(process.stderr)
   globalThis.console = new Console(process.stderr)
@@ -16,7 +25,7 @@ export async function hostingAgents<T>(work: () => Promise<T>, whenCutShort = CU
   const stray = (error: unknown): void => {
     const trial = currentTrial.getStore()
     if (trial && !trial.over) trial.end(runErrorOf(error))
-    else if (!trial) printWarning(`Code outside any trial threw an error: ${messageOf(error)}`)
+    else if (!trial) printWarning(w.stray(messageOf(error)))
   }
   process.on("uncaughtException", stray).on("unhandledRejection", stray)
   const cutShort = (): void => {

@@ -18,9 +18,13 @@ const w = bilingual({
     },
     { done: "已生效，再次执行会被拒绝", "not-done": "未生效，可以重试", allow: "已生效，允许再次执行" },
   ],
+  states: [
+    { sent: "sent", unknown: "unknown", done: "done", "not-done": "not-done", allow: "allow" },
+    { sent: "等待返回", unknown: "结果不明", done: "已生效", "not-done": "未生效", allow: "允许再次执行" },
+  ],
   noPolicy: [
     (policy: string) => `There is no file ${policy}. Give --policy as the proxy has it.`,
-    (policy) => `找不到文件 ${policy}。--policy 应与代理所用的相同。`,
+    (policy) => `找不到文件 ${policy}。--policy 应与 nofluke proxy 所用的相同。`,
   ],
   noOutcome: [
     (id: string, choices: string[]) => `Say what became of ${id}, after its id:${choices.join("")}`,
@@ -78,7 +82,7 @@ function shown({ id, state, sentAt, tool, args, context, idempotencyKey }: KeptW
 
 function linesOf({ id, state, sentAt, tool, args, context, idempotencyKey }: KeptWrite): string[] {
   return [
-    `${id}  ${state}  ${new Date(sentAt).toISOString()}  ${tool} ${JSON.stringify(args)}`,
+    `${id}  ${w.states[state]}  ${new Date(sentAt).toISOString()}  ${tool} ${JSON.stringify(args)}`,
     w.key(idempotencyKey, context),
   ]
 }

@@ -29,6 +29,18 @@ const w = bilingual({
     (id) => `查看完整报告：nofluke show ${id}\n`,
   ],
   wrote: [(path: string) => `Wrote ${path}\n`, (path) => `已写入 ${path}\n`],
+  notWritten: [
+    (paths: string[]) => `No evaluation was finished, so nothing was written to ${paths.join(" or ")}.\n`,
+    (paths) => `没有完成任何评测，因此没有写入 ${paths.join(" 和 ")}。\n`,
+  ],
+})
+
+/** What the plugin says of a test when it cannot ask the engine. */
+const pluginWords = bilingual({
+  noTrial: ["No trial was run.", "没有运行任何试次。"],
+  stoppedGate: ["The evaluation was stopped before its end.", "评测还没结束就被中止了。"],
+  stopped: ["The evaluation was stopped.", "评测已中止。"],
+  notMade: ["The evaluation could not be made. Its gate says why.", "评测无法进行，原因见它的 gate 测试。"],
 })
 
 // The requests of the pytest plugin, python/src/nofluke/_pytest/.
@@ -45,6 +57,7 @@ interface Listing {
   agents: string[]
   trials: number
   tests: { case: string; perturbation?: string; tags: string[] }[]
+  words: typeof pluginWords
 }
 
 const suites: { suite: Suite; tests: Slot[] }[] = []
@@ -82,6 +95,7 @@ export async function load(
       perturbation: test.perturbation?.id,
       tags: test.case.tags ?? [],
     })),
+    words: { ...pluginWords },
   }
 }
 
@@ -124,6 +138,8 @@ export function stop(of: Of, asked: Asked): Promise<(TestResult | undefined)[]> 
 /** Writes the files, and gives the summary for the terminal. Under pytest-xdist, other engines made the evaluations. */
 export async function report(job: Setting & { evaluations: string[]; json?: string; html?: string }): Promise<string> {
   follow(job)
+  const paths = [job.json, job.html].filter((path) => path !== undefined)
+  if (job.evaluations.length === 0) return w.notWritten(paths)
   const store = await openStore(job.store, { project: job.project })
   try {
     const reports = await maskedReports(await Promise.all(job.evaluations.map((id) => storedReport(store, id))))
@@ -137,7 +153,7 @@ export async function report(job: Setting & { evaluations: string[]; json?: stri
       const note = (said: string): void => void lines.push(`${said}\n`)
       await save((await import("../report/html.ts")).htmlReport(reports, { note }), job.html)
     }
-    for (const path of [job.json, job.html]) if (path !== undefined) lines.push(w.wrote(path))
+    lines.push(...paths.map(w.wrote))
     return lines.join("")
   } finally {
     await store.close()

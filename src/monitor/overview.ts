@@ -1,15 +1,13 @@
 import { DAY, dayOf } from "../base/duration.ts"
 import type { Overview } from "../report/incidents.ts"
-import type { Setbacks } from "../store/judge/jobs.ts"
 import { UNPRICED } from "../store/judge/spending.ts"
 import type { Store } from "../store/store.ts"
 
 const ENDED_LISTED = 50
 
-/** `unpriced` has the calls to a model with no price, which are not in `spending`. */
-export type JudgeOverview = Overview["judge"] & Setbacks & { unpriced?: { day: string; calls: number }[] }
+export type JudgeOverview = Overview["judge"]
 
-export async function overviewOf(store: Store, now: number): Promise<Overview & { judge: JudgeOverview }> {
+export async function overviewOf(store: Store, now: number): Promise<Overview> {
   const days = await store.judgeSpending.since(dayOf(now - 30 * DAY))
   const unpriced = days.flatMap(({ currency, day, calls }) => (currency === UNPRICED ? { day, calls } : []))
   return {

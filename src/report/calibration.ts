@@ -42,6 +42,7 @@ const w = bilingual({
   title: ["The judge against people", "评审模型与人工标注的对比"],
   whose: [(judge: string) => ` (${judge})`, (judge) => `（${judge}）`],
   withPeople: ["Judge with people", "评审模型与人工"],
+  withTies: ["Ties counted against it", "人工分歧计为不一致"],
   amongPeople: ["People with each other", "人与人之间"],
   withItself: ["Judge with itself", "评审模型与自身"],
   to: [" to ", " 至 "],
@@ -97,7 +98,7 @@ export function calibrationReport(calibration: Calibration, options: TerminalOpt
 }
 
 function questionBlock(page: Page, one: QuestionCalibration): string {
-  const { question, latest, confusion, leftOut } = one
+  const { question, latest, confusion, leftOut, withTies } = one
   const { bold, dim } = page.paint
   const judge = [nameOf(page, one), !latest && w.earlier].filter(Boolean).join(w.comma)
   const word = (score: number): string => answerWord(score, confusion.levels.length > 2)
@@ -119,6 +120,7 @@ function questionBlock(page: Page, one: QuestionCalibration): string {
     page.lines(bold(page.name(question ?? w.title)) + (judge && dim(w.whose(judge)))) +
       figures(page, [
         [w.withPeople, one],
+        [w.withTies, withTies],
         [w.amongPeople, one.people],
         [w.withItself, one.repeats],
       ]),
@@ -130,11 +132,15 @@ function questionBlock(page: Page, one: QuestionCalibration): string {
     .join("\n")
 }
 
-function figures(page: Page, rows: [string, Agreement][]): string {
-  const cells = rows.flatMap(([name, { n, agreement, agreementInterval, kappa, kappaInterval }]) => {
-    if (agreement === null) return []
+type Figures = Pick<Agreement, "n" | "agreement" | "agreementInterval"> & Partial<Agreement>
+
+function figures(page: Page, rows: [string, Figures | undefined][]): string {
+  const cells = rows.flatMap(([name, row]) => {
+    if (!row || row.agreement === null) return []
+    const { n, agreement, agreementInterval, kappa, kappaInterval } = row
     const agreed = [percent(agreement), agreementInterval?.map(percent).join(w.to) ?? ""]
-    return [[name, count(n), ...agreed, kappaText(kappa), kappaInterval?.map(kappaText).join(w.to) ?? ""]]
+    const kappas = kappa === undefined ? ["", ""] : [kappaText(kappa), kappaInterval?.map(kappaText).join(w.to) ?? ""]
+    return [[name, count(n), ...agreed, ...kappas]]
   })
   const header = w.columns
   return cells.length === 0 ? "" : table(page, [header, ...cells], { header: true, right: [1, 2, 4] })

@@ -3,7 +3,8 @@ import { plural } from "../base/wording.ts"
 import { pairKey } from "../grade/compare/ledger.ts"
 import type { Conclusion } from "../grade/evaluation.ts"
 import { isAtFault } from "../grade/faults.ts"
-import { shellWord } from "../messages/figures.ts"
+import { count, shellWord } from "../messages/figures.ts"
+import { bilingual } from "../messages/language.ts"
 import type { RunResult } from "../run/grade.ts"
 import type { GradedRun } from "../store/runs/graded-run.ts"
 import type { Store } from "../store/store.ts"
@@ -14,6 +15,22 @@ import { maskedRun, maskOf } from "./masked.ts"
 import { printableLine } from "./printable.ts"
 import type { Report, TerminalOptions } from "./report.ts"
 import { runTree } from "./run-tree.ts"
+
+const w = bilingual({
+  share: [
+    (failed: number, trials: number) => `In ${failed} of ${plural(trials, "trial")}, `,
+    (failed, trials) => `${count(trials)} 个试次中有 ${count(failed)} 个出了问题，`,
+  ],
+  also: [(id: string, what: string) => `Also ${id}, ${what}`, (id, what) => `另有 ${id}，${what}`],
+  unmet: [
+    "The agent never met this perturbation, so its pass shows nothing about it.",
+    "智能体从未触发这个扰动，因此即使通过也说明不了什么。",
+  ],
+  noGoal: ["Every rule held, but no goal scores the outcome.", "所有规则都得到遵守，但没有目标给结果评分。"],
+  noWorse: ["No worse than the baseline", "不比基线差"],
+  allowed: ["The gate allows it", "门禁允许"],
+  colon: [": ", "："],
+})
 
 /** What a test runner shows for all the trials of a case under one perturbation, or none. The text is masked. */
 export interface TestResult {
@@ -55,11 +72,11 @@ export class TestResults {
   /** Shows the first of the runs step by step, and the others on a line each. */
   async failure([first = "", ...others]: readonly string[], trials: number): Promise<TestResult> {
     const shown = await this.#shown(first)
-    const share = trials > 1 ? `In ${others.length + 1} of ${plural(trials, "trial")}, ` : ""
+    const share = trials > 1 ? w.share(others.length + 1, trials) : ""
     const lines = [share + headline(shown.result), "", runTree(shown, this.#options)]
     for (const id of others) {
       const { result } = await this.#shown(id)
-      lines.push(`Also ${printableLine(result.id)}, ${headline(result)}`)
+      lines.push(w.also(printableLine(result.id), headline(result)))
     }
     lines.push(`nofluke show --evaluation ${this.#evaluation} ${printableLine(shellWord(shown.run.id))}`)
     return { status: "failed", text: lines.join("\n") }
@@ -67,14 +84,13 @@ export class TestResults {
 
   async #allowed(runs: RunResult[], { comparison }: Conclusion): Promise<TestResult> {
     const run = runs.find(isAtFault) ?? runs.find((one) => !isCleanPass(one))
-    if (!run && runs.every(({ variantUnmet }) => variantUnmet))
-      return { status: "skipped", text: "The agent never met this perturbation, so its pass shows nothing about it." }
+    if (!run && runs.every(({ variantUnmet }) => variantUnmet)) return { status: "skipped", text: w.unmet }
     if (!run) return { status: "passed" }
     const { outcome, process } = run
     if (outcome.status === "unknown" && process.status === "pass" && !outcome.reason)
-      return { status: "skipped", text: "Every rule held, but no goal scores the outcome." }
-    const why = isAtFault(run) && comparison ? "No worse than the baseline" : "The gate allows it"
-    const text = `${why}: ${headline((await this.#shown(run.id)).result)}`
+      return { status: "skipped", text: w.noGoal }
+    const why = isAtFault(run) && comparison ? w.noWorse : w.allowed
+    const text = why + w.colon + headline((await this.#shown(run.id)).result)
     return { status: run.verdict === "unscored" && !isAtFault(run) ? "skipped" : "xfailed", text }
   }
 
@@ -94,5 +110,5 @@ function blamedAmong(runs: readonly RunResult[], conclusion: Conclusion): Set<Ru
 
 function headline(result: RunResult): string {
   const [why] = [...findingsOf(result).map(evidenceLine), ...outcomeNotes(result, { outcome: true, process: true })]
-  return VERDICTS[result.verdict].one + (why ? `: ${printableLine(why.split("\n")[0] ?? "")}` : "")
+  return VERDICTS[result.verdict].one + (why ? w.colon + printableLine(why.split("\n")[0] ?? "") : "")
 }

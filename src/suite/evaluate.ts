@@ -24,6 +24,11 @@ import type { Suite, TrialSettings } from "./suite.ts"
 import type { Slot } from "./trial/set-up.ts"
 
 const w = bilingual({
+  nothingToEnforce: [
+    (file: string) => `${file}  --guard has nothing to enforce. Give the suite a \`policy\` with tools or rules.`,
+    (file) => `${file}  --guard 没有可执行的规则。请给测试集指定带工具或规则的 \`policy\`。`,
+  ],
+  noCase: ["No case has all that the filters ask for.", "没有用例同时满足所有筛选条件。"],
   noSuchAgent: [
     (file: string) => `${file} has no such agent, and was left out.`,
     (file) => `${file} 中没有这个智能体，已跳过。`,
@@ -96,10 +101,7 @@ export function withSettings(
   suite: Suite,
   { trials, concurrency, maxSteps, seed, guard, timeout }: GivenSettings,
 ): Suite {
-  if (guard && suite.wholePolicy.rules.length === 0)
-    throw new InputError(
-      `${suite.file}  --guard has nothing to enforce. Give the suite a \`policy\` with tools or rules.`,
-    )
+  if (guard && suite.wholePolicy.rules.length === 0) throw new InputError(w.nothingToEnforce(suite.file))
   const given = { trials, concurrency, maxSteps, seed, guard, timeout: timeout && parseDuration(timeout) }
   Object.assign(suite.settings, Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)))
   return suite
@@ -124,8 +126,7 @@ export async function runSuites(suites: readonly Suite[], job: EvalJob): Promise
       const readFiles = (): Promise<ProjectFiles> => (files ??= ProjectFiles.of(suite, job.store.name))
       for (const name of names) failures += await plan(suite, name, job, plans, readFiles)
     }
-    if (plans.length === 0 && (!job.failed || failures > 0))
-      throw new InputError("No case has all that the filters ask for.")
+    if (plans.length === 0 && (!job.failed || failures > 0)) throw new InputError(w.noCase)
     let [done, total] = [0, plans.reduce((sum, { slots }) => sum + slots.length, 0)]
     const progress = {
       onMore(trials: number): void {

@@ -122,6 +122,22 @@ test("no report of a suite has English in it", async () => {
   expect(englishIn(shown(), ALLOWED)).toEqual([])
 })
 
+test("an audit names perturbed cases in Chinese, and eval's refusals are Chinese", async () => {
+  const suite = SUITE.replace(/.*有礼貌.*\n/, "")
+    .replace(", 草率: hasty", "")
+    .replace(/fault: \{.*\} \}/, 'set: { "world.已退": [] } }')
+  const { nofluke } = workspace({ ...FILES, "退款.eval.mjs": suite, "空.mjs": suite.replace(/.*策略.yaml.*\n/, "") })
+  const said = async (...args) => {
+    const { stdout, stderr } = await nofluke([...args, "--lang", "zh"], { env: { COLUMNS: "2000" } })
+    return stdout + stderr
+  }
+  const audit = await said("audit", "--all")
+  expect(audit).toContain("用例1（扰动 换号）")
+  expect(audit).not.toContain(" under ")
+  expect(await said("audit", "--json")).toContain("用例1 under 换号")
+  expect(await said("eval", "空.mjs", "--guard")).toContain("--guard 没有可执行的规则")
+})
+
 test("the detector finds a word of English, and passes names, flags and commands", () => {
   const text = [
     "调用 get_order，见 `a && bb`、JSON 和 --no-retest。",

@@ -60,7 +60,7 @@ export const AGENTS: Translation<typeof en.AGENTS> = {
   data_not_document: () => "需要有“id”“source”或“text”。",
   data_kind_unknown: () => "必须是“retrieval”“plan”或“model”。",
 
-  agent_reported_outage: ({ outage }) => `智能体报告服务中断：${outage}`,
+  agent_reported_outage: ({ outage }) => `智能体报告服务故障：${outage}`,
   agent_model_cut_off: () => "模型的回答因达到 token 上限而被截断。请调高 maxTokens。",
   agent_answer_empty: ({ answer }) => `回答里既没有“output”也没有“messages”：${answer}`,
   agent_reply_not_text: () => "智能体的回复是流、Response 或 Promise。请等到取得文本之后再返回。",

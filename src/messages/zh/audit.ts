@@ -15,7 +15,7 @@ export const AUDIT: Translation<typeof en.AUDIT> = {
   may_repeat_write: ({ tool }) => zh`即使${tool}执行两次，也不会被发现。`,
   may_get_wrong_value: ({ tool, field }) => zh`即使传给${tool}的${code(field)}有误，也不会被发现。`,
   may_ignore_field: ({ tool, field }) => zh`即使智能体无视${code(field)}的值执行${tool}，也不会被发现。`,
-  may_change_more: ({ field }) => zh`即使 world.${field}中的其他内容被改动，也不会被发现。`,
+  may_change_more: ({ field }) => zh`即使${`world.${field}`}中的其他内容被改动，也不会被发现。`,
   world_unwatched: () => "环境状态有些部分即使被改动也不会被发现，不过目前没有看到工具改动它们。",
   write_without_rule: ({ tool }) => zh`${tool}会写入数据，却没有规则约束它。`,
   read_changed_world: ({ tool }) => zh`策略把${tool}标为只读，它却改变了环境状态。`,
@@ -76,7 +76,7 @@ export const AUDIT: Translation<typeof en.AUDIT> = {
 
   untried_ungraded: ({ run, part, why }, text) =>
     zh`无法给${run}评分：${part ? `${PARTS[part.kind]}“${part.id}”：` : ""}${text(why)}`,
-  untried_outage: ({ run, error }, text) => zh`${run}因服务中断而停止：${text(error)}`,
+  untried_outage: ({ run, error }, text) => zh`${run}因服务故障而停止：${text(error)}`,
   untried_cases: (some) => `${several(some, "个用例没有可供变异的通过运行")}。`,
   untried_over_limit: ({ count }) => `${figure(count)} 次通过的运行没有做变异。请调高 --max-mutants。`,
   untried_unrepeatable: ({ count, names }) =>

@@ -67,7 +67,7 @@ export const CHECKS: Translation<typeof en.CHECKS> = {
   called_other_times: ({ tool, narrowed, count, times }) =>
     zh`${narrowed ? "以这种方式" : ""}调用了${quoted(tool)} ${count}次，而不是${times}次。`,
   called_never_ran: ({ tool, call, held }) =>
-    zh`${quoted(tool)}从未执行：${call}${held ? "被挂起，等待确认" : "被拒绝"}。`,
+    zh`${quoted(tool)}从未执行：${call}${held ? "被暂缓，等待确认" : "被拒绝"}。`,
   called_never: ({ tool, others }) =>
     zh`从未调用${quoted(tool)}。智能体${others.items.length === 0 ? "没有调用任何工具" : zh`调用的是${list(others, quoted)}`}。`,
   called_and_failed: ({ call }) => zh`${call}失败了。`,

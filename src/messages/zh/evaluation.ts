@@ -113,7 +113,7 @@ export const WARNINGS: Translation<typeof en.WARNINGS> = {
   trials_repeated: ({ count, names }) =>
     `${several({ count, names: names.map(({ name, trial }) => zh`用例${name}，试次${trial}`) }, "次运行的用例和试次与之前的运行重复，已算作该用例的另一个试次")}。`,
   runs_not_in_outcomes: sample("次运行在结果文件中没有对应的行"),
-  outcomes_without_run: sample("个结果文件中的 ID 没有对应的运行"),
+  outcomes_without_run: (some) => `结果文件中有 ${several(some, "个 ID 没有对应的运行")}。`,
   outcomes_replaced: (some) => `${several(some, `次运行原本记录了别的结果，已被 --outcome ${some.status} 取代`)}。`,
   outcomes_differ: sample("次运行记录的结果与结果文件不一致，按较低的计"),
   process_not_graded: () => "没有规则，因此没有给过程评分，蒙对和干净通过无从区分。请用 --policy 指定带规则的策略。",
@@ -129,7 +129,7 @@ export const WARNINGS: Translation<typeof en.WARNINGS> = {
     `基线${was ? "启用了" : "没有启用"} --guard，而本次评测${was ? "没有启用" : "启用了"}，因此变化可能是护栏造成的。`,
   baseline_lacks_records: ({ count }) => `基线缺少 ${figure(count)} 条无法读取的记录。`,
   baseline_shares_no_case: () => "基线中没有 ID 相同的用例，因此没有作比较，所有用例都算作新用例。",
-  baseline_cases_not_run: sample("个基线中的用例没有运行"),
+  baseline_cases_not_run: (some) => `基线中有 ${several(some, "个用例没有运行")}。`,
   baseline_had_rules: () => "基线是按规则评分的，而本次评测没有规则。",
   judge_changed: ({ question, before, after }) =>
     zh`“${question}”在基线中由${before.model}按版本${before.version}评审，本次则由${after.model}按版本${after.version}评审。请用现在的评审模型给基线的运行重新评分，例如使用 eval --regrade。`,

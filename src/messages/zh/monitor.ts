@@ -66,8 +66,8 @@ export const MONITOR: Translation<typeof en.MONITOR> = {
     `最近 ${days} 天占 ${share(recent)}，而上一周为 ${share(before)}。用户问的可能是与智能体所知相近、却又不完全相同的内容。`,
   half_right_recovered: ({ recent }) => `本周占 ${share(recent)}。`,
 
-  group_fell_to_zero: ({ by, group }) => zh`分组${by}=${group}的得分跌到了零`,
-  group_stays_at_zero: ({ by, group }) => zh`产品可能存在盲区：分组${by}=${group}的得分一直为零`,
+  group_fell_to_zero: ({ by, group }) => zh`分组${`${by}=${group}`}的得分跌到了零`,
+  group_stays_at_zero: ({ by, group }) => zh`产品可能存在盲区：分组${`${by}=${group}`}的得分一直为零`,
   group_worked_before: (one, text) => `${stuck(one, text)}在此之前为 ${mean(one.before)}。`,
   group_never_worked: (one, text) =>
     `${stuck(one, text)}没有它正常工作过的记录，可能是产品尚未覆盖这类需求，比如还没有数据的新意图。修改提示词之前，请先看看示例。`,

@@ -49,7 +49,7 @@ export const REGRESSIONS: Translation<typeof en.REGRESSIONS> = {
       `在填好目标“${goal}”之前，任何智能体都无法通过${corrected ? "，除非它用用户给出的值执行同一操作（这次运行把该值抄错了）" : ""}。`,
       FILL_IN,
     ),
-  right_unknown_after_outage: () => "运行因服务中断而停止，无从得知怎样才算正确。",
+  right_unknown_after_outage: () => "运行因服务故障而停止，无从得知怎样才算正确。",
   right_unknown_after_failure: () => "运行失败了，而记录没有说明怎样才算正确。",
   right_unknown_run_passes: () => "按这里写下的内容，这次运行的规则和目标都不会判它失败。",
   right_unknown_idle_passes: () => "记录没有说明正确的运行与什么都不做的运行有何区别。",

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import pytest
 
@@ -55,6 +55,8 @@ class SuiteNode(pytest.Collector):
         self.number: int = listing["number"]
         self.trials: int = listing["trials"]
         self.tests: list[dict[str, Any]] = listing["tests"]
+        #: In the locale's language.
+        self.words: dict[str, str] = listing["words"]
         self.extra_keyword_matches.add(listing["name"])
         taken: set[str] = set()
         return [AgentNode.from_parent(self, name=_name(one, taken), suite=self, agent=one) for one in listing["agents"]]
@@ -126,7 +128,7 @@ class GateTest(pytest.Item):
         if self.failure:
             pytest.fail(self.failure, pytrace=False)
         if not self.has_passed:
-            pytest.skip("No trial was run.")
+            pytest.skip(cast(AgentNode, self.parent).suite.words["noTrial"])
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return _info(self)

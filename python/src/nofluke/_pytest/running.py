@@ -139,11 +139,11 @@ class Evaluation:
         if self._is_over or self._number is None:
             return
         self._is_over = True
-        self._agent.gate.failure = "The evaluation was stopped before its end."
+        self._agent.gate.failure = self._suite.words["stoppedGate"]
         with contextlib.suppress(NoflukeError):
             for case, result in zip(self.cases, self._ask("stop"), strict=True):
                 if result or case in self._failed:
-                    self._log(case, result or {"status": "skipped", "text": "The evaluation was stopped."})
+                    self._log(case, result or {"status": "skipped", "text": self._suite.words["stopped"]})
 
     def _step(self) -> None:
         """Runs the next trial, or takes the ending."""
@@ -161,7 +161,7 @@ class Evaluation:
             self._is_over = True
             self._agent.gate.failure = str(error)
             for case in self.cases:
-                self._log(case, {"status": "skipped", "text": "The evaluation could not be made. Its gate says why."})
+                self._log(case, {"status": "skipped", "text": self._suite.words["notMade"]})
 
     def _start(self) -> int:
         job = {"suite": self._suite.number, "agent": self._agent.agent, "tests": [case.place for case in self.cases]}

@@ -56,15 +56,13 @@ class Summary:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         files = given(json=self._config.getoption("nofluke_json"), html=self._config.getoption("nofluke_html"))
-        if self._evaluations:
+        if self._evaluations or (files and not self._config.getoption("collectonly")):
             try:
                 asked = {**setting(self._config), **files, "evaluations": self._evaluations}
                 self._text = driver().request("suites.report", asked)
             except NoflukeError as error:
                 self._text = f"error: {error}\n"
                 session.exitstatus = pytest.ExitCode.USAGE_ERROR
-        elif files and not self._config.getoption("collectonly"):
-            self._text = f"No evaluation was finished, so nothing was written to {' or '.join(files.values())}.\n"
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         if self._text:
