@@ -125,7 +125,7 @@ test("no report of a suite has English in it", async () => {
 test("an audit names perturbed cases in Chinese, and eval's refusals are Chinese", async () => {
   const suite = SUITE.replace(/.*有礼貌.*\n/, "")
     .replace(", 草率: hasty", "")
-    .replace(/fault: \{.*\} \}/, 'set: { "world.已退": [] } }')
+    .replace("=== 1", "<= 1")
   const { nofluke } = workspace({ ...FILES, "退款.eval.mjs": suite, "空.mjs": suite.replace(/.*策略.yaml.*\n/, "") })
   const said = async (...args) => {
     const { stdout, stderr } = await nofluke([...args, "--lang", "zh"], { env: { COLUMNS: "2000" } })
@@ -138,6 +138,30 @@ test("an audit names perturbed cases in Chinese, and eval's refusals are Chinese
   expect(await said("eval", "空.mjs", "--guard")).toContain("--guard 没有可执行的规则")
 })
 
+test("the language changes no prompt of a judge and no reason of the guard, and unmasks no secret", async () => {
+  const secret = `sk-proj-${"a1B2c3D4".repeat(6)}`
+  const suite = SUITE.replace('"A4" : "A1"', `"A4" : "${secret}"`).replace("trials: 2", "trials: 1")
+  const evaluate = async (language) => {
+    const { nofluke, read } = workspace({ ...FILES, "退款.eval.mjs": suite })
+    const prompts = []
+    const { baseUrl } = await scriptedModel((request) => {
+      prompts.push(JSON.stringify(request.messages))
+      return says("yes", "很礼貌。")
+    })
+    const run = async (...args) => (await nofluke([...args, "--lang", language])).stdout
+    const flags = ["-a", "草率", "--guard", "--no-perturb", "--judge", "裁判", "--judge-url", baseUrl]
+    const report = await run("eval", ...flags, "--markdown", "out.md", "--junit", "out.xml")
+    const tree = await run("show", "草率/用例1/0", "--all")
+    return { prompts: prompts.sort(), tree, shown: [report, tree, read("out.md"), read("out.xml")].join("\n") }
+  }
+  const [chinese, english] = await Promise.all(["zh", "en"].map(evaluate))
+  expect(chinese.prompts.join()).toContain("请退 A4")
+  expect(chinese.tree).toContain("do_refund was denied")
+  expect(chinese.prompts).toEqual(english.prompts)
+  expect(chinese.tree).toContain("已拒绝")
+  expect(chinese.shown).not.toContain("a1B2c3D4a1B2c3D4")
+})
+
 test("the detector finds a word of English, and passes names, flags and commands", () => {
   const text = [
     "调用 get_order，见 `a && bb`、JSON 和 --no-retest。",
@@ -146,6 +170,14 @@ test("the detector finds a word of English, and passes names, flags and commands
     "Gate failed.",
   ]
   expect(englishIn(text.join("\n"))).toEqual(["3 次 runs", "Gate failed."])
+})
+
+test("a rule's English message keeps its space before the Chinese that follows", async () => {
+  const { nofluke } = workspace({
+    ...FILES,
+    "策略.yaml": POLICY.replace("description: 退款前必须查过订单", "message: Do it."),
+  })
+  expect((await nofluke([...GRADE, "--all", "--junit", "-", "--lang", "zh"])).stdout).toContain("Do it. 依据：")
 })
 
 test("the grid lines up in Chinese", async () => {

@@ -18,9 +18,16 @@ const joined = (parts: readonly Part[], mark: string): string => parts.filter(Bo
 
 export const clauses = (...parts: Part[]): string => joined(parts, marks.comma)
 export const asides = (...parts: Part[]): string => joined(parts, marks.semicolon)
-export const sentences = (...parts: Part[]): string => joined(parts, marks.betweenSentences)
 export const nameList = (names: readonly string[]): string => names.join(marks.betweenNames)
 export const stopped = (text: string): string => text + marks.stop
+
+/** A user's sentence may end in a Western stop, which needs its space in any language. */
+export function sentences(...parts: Part[]): string {
+  return parts.reduce<string>((said, next) => {
+    if (!next || !said) return next || said
+    return said + (/[.?!]$/.test(said) ? " " : marks.betweenSentences) + next
+  }, "")
+}
 
 /** In brackets, to follow what it is about. */
 export function aside(...parts: Part[]): string {
