@@ -4,9 +4,19 @@ import { textIn } from "./message.ts"
 
 export type Language = "en" | "zh"
 
+const adviceFirst = (advice: string | undefined, rest: string | undefined): string =>
+  [advice, rest].filter(Boolean).join(" ")
+
+/** A person reads a rule's or a goal's own words first. The stored text, which programs read, has them last. */
+const SHOWN_EN: typeof EN = {
+  ...EN,
+  finding: ({ advice, evidence }, text) => adviceFirst(advice, EN.finding({ evidence }, text)),
+  goal_with_advice: ({ advice, reason }, text) => adviceFirst(advice, reason && text(reason)),
+}
+
 // Only what is shown to a person reads these. What is stored, and what programs get, is always English beside its code.
 let chosen: Language = "en"
-let entries: Entries = EN
+let entries: Entries = SHOWN_EN
 
 export function language(): Language {
   return chosen
@@ -14,7 +24,7 @@ export function language(): Language {
 
 /** The Chinese catalogue is loaded only when it is wanted. */
 export async function chooseLanguage(next: Language): Promise<void> {
-  entries = next === "zh" ? (await import("./zh/index.ts")).ZH : EN
+  entries = next === "zh" ? (await import("./zh/index.ts")).ZH : SHOWN_EN
   chosen = next
 }
 

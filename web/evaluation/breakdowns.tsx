@@ -1,5 +1,6 @@
 import type { ReactNode } from "react"
 import { amounts } from "../../src/messages/figures.ts"
+import { requirementOf } from "../../src/messages/requirement.ts"
 import type { RuleSummary, Summary } from "../../src/server/contract.ts"
 import type { View } from "../app/use-view.ts"
 import { type Bar, Bars, outOf, ruleBar } from "../ui/bars.tsx"
@@ -74,7 +75,7 @@ export function Breakdowns({ summary }: { summary: Summary }): ReactNode {
           {rules.map(({ id, requires }) => (
             <div key={id}>
               <dt>{id}</dt>
-              <dd className="text code">{requires}</dd>
+              <dd className="text code">{requirementOf(requires)}</dd>
             </div>
           ))}
         </dl>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
+import { requirementOf } from "../../src/messages/requirement.ts"
 import type { RuleSummary } from "../../src/server/contract.ts"
 import { useToggle, type View } from "../app/use-view.ts"
 import { count, joined } from "./format.ts"
@@ -29,7 +30,7 @@ export function ruleBar(
 ): Bar {
   return {
     name: id,
-    title: requires,
+    title: requirementOf(requires),
     remark: joined(
       description,
       undecided > 0 && joined(common.undecidedIn(undecided), whyUndecided),

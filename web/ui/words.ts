@@ -46,10 +46,10 @@ export const common = bilingual({
 
   warnings: [(number: number) => plural(number, "warning"), (number) => `${count(number)} 条警告`],
   neverApplied: ["never applied", "从未适用"],
-  undecidedIn: [(number: number) => `${count(number)} undecided`, (number) => `${count(number)} 次未决`],
+  undecidedIn: [(number: number) => `${count(number)} undecided`, (number) => `${count(number)} 次无法判定`],
   refresh: ["Refresh", "刷新"],
   question: ["Question", "问题"],
-  undecided: ["Undecided", "未决"],
+  undecided: ["Undecided", "无法判定"],
   noMatch: ["No run matches", "没有匹配的运行"],
   source: ["Runs from", "运行来源"],
   fixFirst: ["What to fix first", "优先修复什么"],
@@ -84,7 +84,7 @@ export const processes = bilingual({
 export const gates = bilingual({
   passed: ["Gate passed", "门禁通过"],
   failed: ["Gate failed", "门禁未通过"],
-  undecided: ["Gate undecided", "门禁未决"],
+  undecided: ["Gate undecided", "门禁无法判定"],
 })
 
 export const causes = bilingual({

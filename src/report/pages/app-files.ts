@@ -30,6 +30,6 @@ ${head}
 <title>nofluke</title>
 <body>
 <div id="app"></div>
-<noscript>${NO_SCRIPT[language]}</noscript>
+<noscript>${NO_SCRIPT.en} <span lang="zh-CN">${NO_SCRIPT.zh}</span></noscript>
 `
 }

@@ -1,5 +1,6 @@
 import type { Summary } from "../../grade/evaluation.ts"
 import { count } from "../../messages/figures.ts"
+import { requirementOf } from "../../messages/requirement.ts"
 import {
   grid,
   halfCounts,
@@ -37,7 +38,10 @@ export function ruleTable(page: Page, summary: Summary): string {
   ])
   const requirements = summary.rules
     .filter(({ broken }) => page.all && broken > 0)
-    .map(({ id, requires }) => page.lines(page.name(id), "  ") + page.lines(dim(page.text(requires)), "    "))
+    .map(
+      ({ id, requires }) =>
+        page.lines(page.name(id), "  ") + page.lines(dim(page.text(requirementOf(requires))), "    "),
+    )
   const note = noRuleNote(summary)
   return [
     titleLine(page, terms.rules, countsOf(summary.variants)) +
