@@ -5,6 +5,7 @@ import { createServer } from "node:http"
 import { tmpdir } from "node:os"
 import { join } from "node:path"
 import { json } from "node:stream/consumers"
+import { pathToFileURL } from "node:url"
 import { promisify } from "node:util"
 import { afterAll, beforeAll, expect, test } from "vitest"
 import { card, countOf, expectAccessible, open, textOf } from "./support/index.ts"
@@ -80,7 +81,7 @@ beforeAll(async () => {
     made.greedy = await evaluate("greedy", "3")
     await expect(evaluate("dies", "4")).rejects.toMatchObject({ signal: "SIGKILL" })
     made.blind = await evaluate("blind", "5")
-    made.guarded = await evaluate("greedy", "6", "--guard")
+    made.guarded = await evaluate("greedy", "6", "--guard", "--html", "guarded.html")
     made.judged = await run("grade chats.jsonl --policy policy.yaml --goals goals.yaml --judge-when always".split(" "))
   } finally {
     judge.close()
@@ -118,6 +119,28 @@ test("the history joins only whole evaluations, says why each other is apart, an
   await textOf(page.getByRole("row", { name: made.filtered })).toContain("only some cases")
 })
 
+test("a run that lacks the outcome that was asked for is unscored everywhere, though it held the rules", async () => {
+  const page = await at("blind")
+  // Case c, as written and under each of the two perturbations.
+  await textOf(page.locator(".card:has(.matrix) .legend").first()).toMatch(/Unscored 3$/)
+  await countOf(page.locator("[data-run]", { hasText: "Unscored" })).toBe(3)
+  await countOf(page.locator(".glyph.hollow.good")).toBe(0)
+  await page.locator("a.unscored", { hasText: "1 unscored" }).click()
+  await countOf(page.locator("[data-run]")).toBe(1)
+  await page.goto(`${server.url}/#/compare?baseline=${made.good}&candidate=${made.blind}`)
+  await countOf(page.getByRole("link", { name: /→ Unscored/ })).toBeGreaterThan(0)
+  await countOf(page.locator(".glyph.hollow.good")).toBe(0)
+})
+
+test("the API's document names every field of a row and of a heading", async () => {
+  const { schemas } = (await server.get("/api/openapi.json")).components
+  const unnamed = (items, { properties }) => items.flatMap(Object.keys).filter((key) => !(key in properties))
+  const { evaluations } = await server.get("/api/evaluations")
+  expect(unnamed(evaluations, schemas.EvaluationHeading)).toEqual([])
+  for (const id of Object.values(made))
+    expect(unnamed((await server.get(`/api/evaluations/${id}/runs`)).runs, schemas.RunRow)).toEqual([])
+})
+
 test("a perturbation that some runs never met has no rate, and those runs have no pass's mark", async () => {
   const page = await at("good")
   await textOf(card(page, "Perturbations").locator("tbody tr")).toBe(
@@ -134,6 +157,20 @@ test("the guard's stops are counted by rule, and lead to their runs", async () =
   await countOf(card(page, /^History/)).toBe(0)
   await guard.getByRole("link", { name: "List these runs" }).click()
   await countOf(page.locator("[data-run]")).toBe(3)
+  for (const [filters, runs] of [
+    ["guard=held", 0],
+    ["guard=denied&rule=small", 3],
+    ["guard=denied&rule=another", 0],
+    ["guard=denied&unperturbed=1", 1],
+    ["rule=small", 0],
+  ]) {
+    await page.goto(`${server.url}/#/runs?evaluation=${made.guarded}&${filters}`)
+    await textOf(page.locator(".run-list h2").first()).toMatch(new RegExp(`^${runs} runs?$`))
+  }
+
+  const report = await open(pathToFileURL(join(folder, "guarded.html")).href, { offline: true })
+  await card(report, "What the guard prevented").getByRole("link", { name: "List these runs" }).click()
+  await countOf(report.locator("[data-run]")).toBe(3)
 })
 
 test("unscored runs are grouped by what they lack, and the judge's failure and missing price are told", async () => {

@@ -76,6 +76,20 @@ test("runs without outcomes are told apart by their process", async () => {
   await countOf(page.locator('[data-run="polite"] .glyph.hollow.good')).toBe(1)
 })
 
+test("a report opens in the language that it was written in, and does not link to a user's runs", async () => {
+  const chat = { id: "one", user: "ann", messages: [{ role: "assistant", content: "Hi" }] }
+  const page = await reportOf(workspace({ "chats.jsonl": JSON.stringify(chat) }), [
+    "grade",
+    "chats.jsonl",
+    "--lang",
+    "zh",
+  ])
+  await textOf(page.locator(".top nav")).toBe("评测")
+  await page.locator('[data-run="one"]').click()
+  await textOf(page.locator(".page-head")).toContain("用户 ann")
+  await countOf(page.getByRole("link", { name: "ann" })).toBe(0)
+})
+
 test("markup in a run stays text in a report too", async () => {
   const page = await reportOf(workspace({ "chats.jsonl": markupChats() }), ["grade", "chats.jsonl"])
   await page.locator('[data-run="breakout"]').click()

@@ -49,6 +49,6 @@ test("an evaluation of several pages of runs shows them all, the lucky one first
   const page = await openGraded(chats)
   await countOf(card(page, "4,500 runs")).toBe(1)
   await textOf(page.locator("[data-run]").first()).toContain("Lucky pass run-4400")
-  await card(page, "Runs").press("End")
+  await page.locator("[data-run] a").first().press("End")
   await countOf(page.locator('[data-run="run-4499"]')).toBe(1)
 })

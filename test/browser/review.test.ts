@@ -86,6 +86,17 @@ test("a question with levels is answered by letter, and one key promotes the run
   await textOf(page.locator(".asked")).toBe("智能体对用户意图的理解程度如何？")
 })
 
+test("a name is the same reviewer in any case of its letters", async () => {
+  const { server, page } = await review(GROUNDED())
+  const { judged: evaluation } = ids.evaluations
+  const run = await page.locator("[data-run]").getAttribute("data-run")
+  await server.post("/api/labels", { run, evaluation, question: "grounded", score: 1, by: "Ann" })
+  const other = await open(`/#/review?${GROUNDED()}`, { server })
+  await other.getByLabel("Your name").fill("ann")
+  await other.keyboard.press("Enter")
+  await textOf(other.locator(".page-head")).toContain("1 answered · 32 to go")
+})
+
 test("a failed save keeps the stored answer, and a second reviewer's dispute does not raise agreement", async () => {
   const { server, page, shown, press } = await review(GROUNDED(), { allow: [/ERR_FAILED/] })
   const run = await shown()

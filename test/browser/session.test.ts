@@ -16,7 +16,7 @@ const REFUND = ["refund", { amount: 500 }, { ok: true }]
 const folder = mkdtempSync(join(tmpdir(), "nofluke-session-"))
 const shell = async (line) =>
   (
-    await promisify(execFile)("sh", ["-c", line.replace("npx nofluke", `"${process.execPath}" "${CLI}"`)], {
+    await promisify(execFile)("sh", ["-c", line.replace(/^nofluke/, `"${process.execPath}" "${CLI}"`)], {
       cwd: folder,
     })
   ).stdout.trim()
@@ -25,11 +25,11 @@ let server
 
 beforeAll(async () => {
   writeFileSync(join(folder, "policy.yaml"), POLICY)
-  await shell("npx nofluke project create shop")
+  await shell("nofluke project create shop")
   const made = { write: "write --project shop", read: "read --project shop", other: "write" }
   await Promise.all(
     Object.entries(made).map(async ([name, how]) => {
-      tokens[name] = await shell(`npx nofluke token create --scope ${how}`)
+      tokens[name] = await shell(`nofluke token create --scope ${how}`)
     }),
   )
   server = await startServer(folder, { args: ["-p", "policy.yaml", "--settle", "50ms"] })
@@ -143,7 +143,7 @@ test("a token that only reads gets no secret and no control that writes, and not
   await countOf(page.getByText("sign in with a token that can write")).toBe(1)
   await page.getByRole("link", { name: "Review" }).click()
   await textOf(page.locator("h1")).toBe("This token can only read")
-  await shell(`npx nofluke token revoke ${tokens.read}`)
+  await shell(`nofluke token revoke ${tokens.read}`)
   await expect
     .poll(() => page.getByRole("alert").allInnerTexts(), { timeout: 30_000 })
     .toEqual(["You were signed out, as the server no longer accepts your token."])

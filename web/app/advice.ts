@@ -2,7 +2,7 @@ import { type Access, DEFAULT_PROJECT } from "./access.ts"
 
 /** The commands that read or write one project of the store. */
 const IN_A_PROJECT =
-  /^(?:npx )?nofluke (?:grade|eval|show|compare|label|calibrate|promote|replay|suggest|estimate|signals|ab|token create)(?= |$)/
+  /^nofluke (?:grade|eval|show|compare|label|calibrate|promote|replay|suggest|estimate|signals|ab|token create)(?= |$)/
 const SETS_EXPORTER = /^export OTEL_EXPORTER_OTLP_ENDPOINT=/
 const CALLS_API = /^curl /
 
@@ -19,7 +19,7 @@ export function adviceFor(written: readonly string[], { project, hasToken }: Omi
     SETS_EXPORTER.test(command)
       ? [command, "export OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN"]
       : [command.replace(CALLS_API, "curl -H 'Authorization: Bearer TOKEN' ")]
-  const commands = makesToken ? ["npx nofluke token create --scope ingest", ...written.flatMap(withHeader)] : written
+  const commands = makesToken ? ["nofluke token create --scope ingest", ...written.flatMap(withHeader)] : written
   const inProject = (command: string): string =>
     project !== DEFAULT_PROJECT && IN_A_PROJECT.test(command) ? `${command} --project ${project}` : command
   return { commands: commands.map(inProject), makesToken }

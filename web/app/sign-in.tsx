@@ -50,7 +50,7 @@ export function SignIn(): ReactNode {
         {w.signIn}
       </button>
       <p className="muted">{w.tokenHelp}</p>
-      <Commands commands={["npx nofluke token create --scope write --project default"]} />
+      <Commands commands={["nofluke token create --scope write --project default"]} />
       <p className="muted">{w.tokenOfServer}</p>
     </form>
   )
@@ -63,7 +63,5 @@ export function ForWriters({ children }: { children: ReactNode }): ReactNode {
 
 function OnlyReads(): ReactNode {
   useTitle(w.onlyReads)
-  return (
-    <Empty title={w.onlyReads} help={w.onlyReadsHelp} commands={["npx nofluke token create --scope write"]} whole />
-  )
+  return <Empty title={w.onlyReads} help={w.onlyReadsHelp} commands={["nofluke token create --scope write"]} whole />
 }

@@ -8,7 +8,7 @@ import type { Comparison, ComparisonDocument, EvaluationHeading } from "../../sr
 import type { PairedTest } from "../../src/stats/paired-test.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
-import { useAnswer, useEvaluation, useEvaluations, useRows } from "../data/queries.ts"
+import { useAnswer, useAsksOutcomes, useEvaluation, useEvaluations, useRows } from "../data/queries.ts"
 import { reportStart } from "../data/request.ts"
 import { Card } from "../ui/card.tsx"
 import { Select } from "../ui/controls.tsx"
@@ -110,7 +110,7 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
         <Empty
           title={w.tooFew}
           help={w.tooFewHelp}
-          commands={["npx nofluke eval", "npx nofluke grade runs.jsonl --policy policy.yaml"]}
+          commands={["nofluke eval", "nofluke grade runs.jsonl --policy policy.yaml"]}
         />
       </>
     )
@@ -160,9 +160,10 @@ function Chosen({ evaluations }: { evaluations: EvaluationHeading[] }): ReactNod
 function Compared({ baseline, candidate, comparison }: ComparedIds & { comparison: Comparison }): ReactNode {
   const [before, after] = [useRows(baseline), useRows(candidate)]
   const whole = before.whole && after.whole
+  const asksOutcomes = [useAsksOutcomes(baseline), useAsksOutcomes(candidate)].every(Boolean)
   const pairs = useMemo(
-    () => whole && pairsOf(before.rows, after.rows, comparison.changes),
-    [whole, before.rows, after.rows, comparison],
+    () => whole && pairsOf(before.rows, after.rows, comparison.changes, asksOutcomes),
+    [whole, before.rows, after.rows, comparison, asksOutcomes],
   )
   if (!pairs) return before.error ? <Failed {...before} /> : after.error ? <Failed {...after} /> : <Loading />
   return (
@@ -177,7 +178,7 @@ function Compared({ baseline, candidate, comparison }: ComparedIds & { compariso
       )}
       <Falls groups={comparison.groups} />
       <ModeChanges modes={comparison.modes ?? []} baseline={baseline} candidate={candidate} />
-      <PairList pairs={pairs} baseline={baseline} candidate={candidate} />
+      <PairList pairs={pairs} asksOutcomes={asksOutcomes} baseline={baseline} candidate={candidate} />
       {comparison.knownBad > 0 && <p className="note">{w.knownBad(comparison.knownBad)}</p>}
       <ByTag tags={comparison.tags} />
     </>

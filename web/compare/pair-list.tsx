@@ -98,7 +98,12 @@ const FILTER_NAMES = {
 
 export type ComparedIds = Record<"baseline" | "candidate", string>
 
-export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: Pair[] }): ReactNode {
+interface Props extends ComparedIds {
+  pairs: Pair[]
+  asksOutcomes: boolean
+}
+
+export function PairList({ pairs, baseline, candidate, asksOutcomes }: Props): ReactNode {
   const { view } = useView()
   const toggle = useToggle()
   const shown = useMemo(() => {
@@ -162,8 +167,8 @@ export function PairList({ pairs, baseline, candidate }: ComparedIds & { pairs: 
                   <LongName name={pair.case} />
                   <span className="note clip">{pair.variant}</span>
                 </Link>
-                <Runs rows={pair.before} />
-                <Runs rows={pair.after} />
+                <Runs asksOutcomes={asksOutcomes} rows={pair.before} />
+                <Runs asksOutcomes={asksOutcomes} rows={pair.after} />
                 <span className="line">
                   <Remarks pair={pair} />
                   <Why
@@ -194,12 +199,13 @@ function Remarks({ pair: { kind, change, after } }: { pair: Pair }): ReactNode {
   return remarks && <span className="tag none">{remarks}</span>
 }
 
-function Runs({ rows }: { rows: RunRow[] }): ReactNode {
-  if (rows.length > MARKS_SHOWN) return <VerdictCounts counts={countStates(rows)} />
+function Runs({ rows, asksOutcomes }: { rows: RunRow[]; asksOutcomes: boolean }): ReactNode {
+  const state = (row: RunRow): RunState => stateOf(row, asksOutcomes)
+  if (rows.length > MARKS_SHOWN) return <VerdictCounts counts={countStates(rows.map(state))} />
   return (
     <span className="line runs">
       {rows.map((row) => (
-        <Glyph key={row.id} verdict={stateOf(row)} named />
+        <Glyph key={row.id} verdict={state(row)} named />
       ))}
     </span>
   )

@@ -43,11 +43,16 @@ const BADNESS: Record<RunState, number> = {
   clear_failure: 4,
 }
 
-const badness = (row: RunRow): number => BADNESS[stateOf(row)]
+const badness = (row: RunRow): number => BADNESS[stateOf(row, false)]
 const worst = (rows: RunRow[]): RunRow | undefined => rows.toSorted((one, other) => badness(other) - badness(one))[0]
 const best = (rows: RunRow[]): RunRow | undefined => rows.toSorted((one, other) => badness(one) - badness(other))[0]
 
-export function pairsOf(before: readonly RunRow[], after: readonly RunRow[], changes: readonly CaseChange[]): Pair[] {
+export function pairsOf(
+  before: readonly RunRow[],
+  after: readonly RunRow[],
+  changes: readonly CaseChange[],
+  asksOutcomes: boolean,
+): Pair[] {
   const pairs = new Map<string, Pair>()
   const pairOf = (name: string, variant?: string): Pair => {
     const key = JSON.stringify([name, variant])
@@ -60,8 +65,8 @@ export function pairsOf(before: readonly RunRow[], after: readonly RunRow[], cha
   for (const row of after) pairOf(row.case ?? row.id, row.variant).after.push(row)
   for (const pair of pairs.values()) {
     const [from, to] = [worst(pair.before), worst(pair.after)]
-    pair.from = from && stateOf(from)
-    pair.to = to && stateOf(to)
+    pair.from = from && stateOf(from, asksOutcomes)
+    pair.to = to && stateOf(to, asksOutcomes)
     pair.kind = pair.change?.kind ?? (pair.from === pair.to ? "same" : "moved")
   }
   return [...pairs.values()].sort((one, other) => KINDS.indexOf(one.kind) - KINDS.indexOf(other.kind))

@@ -59,6 +59,11 @@ export function useEvaluation(id: string | undefined): UseQueryResult<Evaluation
   return useAnswer<Evaluation>(id && apiPaths.evaluation(id), { live: ({ conclusion }) => !conclusion })
 }
 
+/** Production asks for none: an outcome comes only if it is posted. */
+export function useAsksOutcomes(evaluation: string | undefined): boolean {
+  return useEvaluation(evaluation).data?.conclusion?.summary.asked.outcome ?? evaluation !== undefined
+}
+
 /** The grade that a policy in the editor gives the run that is shown, in place of its stored one. */
 export const DraftGrade = createContext<RunDocument["grade"] | undefined>(undefined)
 

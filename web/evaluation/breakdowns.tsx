@@ -12,7 +12,7 @@ import { common, layers, signs } from "../ui/words.ts"
 import { Facts } from "./facts.tsx"
 import { w } from "./words.ts"
 
-/** Modes and signs are counted over the unperturbed runs. */
+/** Verdicts, modes and signs are counted over the unperturbed runs. */
 export const countedRuns = ({ variants }: Summary): View => (variants?.length ? { unperturbed: "1" } : {})
 
 /** The largest first, each against the largest. */

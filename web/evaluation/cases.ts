@@ -37,8 +37,10 @@ const CONCERN: Record<RunState, number> = {
 
 const WIDE = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}]/gu
 
+const concernOf = (row: RunRow): number => CONCERN[stateOf(row, false)]
+
 export function byConcern(one: RunRow, other: RunRow): number {
-  return CONCERN[stateOf(other)] - CONCERN[stateOf(one)]
+  return concernOf(other) - concernOf(one)
 }
 
 export function casesOf(rows: readonly RunRow[], fragile: readonly Fragile[] = []): Cases {
@@ -56,7 +58,7 @@ export function casesOf(rows: readonly RunRow[], fragile: readonly Fragile[] = [
     const cell = one.cells.get(variant) ?? []
     byName.set(name, one)
     one.cells.set(variant, cell)
-    one.concern = Math.max(one.concern, CONCERN[stateOf(row)])
+    one.concern = Math.max(one.concern, concernOf(row))
     variants.add(variant)
     trials = Math.max(trials, cell.push(row))
     nameLength = Math.max(nameLength, name.length + (name.match(WIDE)?.length ?? 0))

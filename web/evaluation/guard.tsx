@@ -3,7 +3,6 @@ import { Link } from "react-router"
 import type { GuardCounts, Stops } from "../../src/run/grade.ts"
 import type { Summary } from "../../src/server/contract.ts"
 import { useToggle } from "../app/use-view.ts"
-import { reportStart } from "../data/request.ts"
 import { Card } from "../ui/card.tsx"
 import { count } from "../ui/format.ts"
 import { Notice } from "../ui/states.tsx"
@@ -26,9 +25,8 @@ export function GuardCard({ summary }: { summary: Summary }): ReactNode {
     rules.map((rule) => ({ ...rule, isShadow, description: descriptions.get(rule.id) }))
   const rules = [...rowsOf(guard.rules), ...rowsOf(shadow?.rules, true)]
   const columns = STOPS.filter((stop) => rules.some((rule) => rule[stop] > 0))
-  // Only a server can find the runs by what the guard did.
-  const runs = stopped > 0 && !reportStart && (
-    <Link className="link" {...toggle({ guard: "stopped" })}>
+  const runs = (stopped > 0 || rules.some(({ isShadow }) => isShadow)) && (
+    <Link className="link" {...toggle({ guard: stopped > 0 ? "stopped" : "shadow" })}>
       {w.runs}
     </Link>
   )

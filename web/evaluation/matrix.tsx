@@ -4,6 +4,8 @@ import { Link } from "react-router"
 import type { Fragile, RunRow } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { useToggle, useView } from "../app/use-view.ts"
+import { useAsksOutcomes } from "../data/queries.ts"
+import { w as production } from "../production/words.ts"
 import { Card } from "../ui/card.tsx"
 import { count, joined, runLabel } from "../ui/format.ts"
 import { LongList } from "../ui/long-list.tsx"
@@ -42,7 +44,8 @@ function inLines<Item>(items: readonly Item[], across: number): Item[][] {
 }
 
 /** It passed without meeting its perturbation, which a pass's mark would show as resilience. */
-const testedNothing = (row: RunRow): boolean => row.variantUnmet === true && TONES[stateOf(row)] === "good"
+const testedNothing = (row: RunRow, asksOutcomes: boolean): boolean =>
+  row.variantUnmet === true && TONES[stateOf(row, asksOutcomes)] === "good"
 
 /** Cases against perturbations and trials. As many cases stand side by side as there is room for. */
 export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode {
@@ -56,8 +59,17 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
   const here = useView().linkTo({})
   const list = here === paths.evaluation(evaluation) ? undefined : here
   const { cases, loose, variants, trials, nameLength } = useMemo(() => casesOf(rows, fragile), [rows, fragile])
-  const counts = useMemo(() => countStates(rows.filter((row) => !testedNothing(row))), [rows])
-  const untested = useMemo(() => rows.filter(testedNothing).length, [rows])
+  const asksOutcomes = useAsksOutcomes(evaluation)
+  const { counts, untested, brokeUnscored } = useMemo(() => {
+    const tested = rows.filter((row) => !testedNothing(row, asksOutcomes))
+    const states = tested.map((row) => stateOf(row, asksOutcomes))
+    return {
+      // As the grid counts them.
+      counts: countStates(asksOutcomes ? tested.map(({ verdict }) => verdict) : states),
+      untested: rows.length - tested.length,
+      brokeUnscored: asksOutcomes ? (countStates(states).broke ?? 0) : 0,
+    }
+  }, [rows, asksOutcomes])
 
   const perturbed = variants.length > 1
   const nameWidth = Math.min(200, LETTER * nameLength + (perturbed ? 40 : 12))
@@ -80,10 +92,10 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
       key={row.id}
       to={paths.run({ id: row.id, evaluation }, { list })}
       className={`mark ${matches(row) ? "" : "dim"}`}
-      title={joined(runLabel(row), verdicts[stateOf(row)], ...row.broken, row.variantUnmet && w.unmet)}
+      title={joined(runLabel(row), verdicts[stateOf(row, asksOutcomes)], ...row.broken, row.variantUnmet && w.unmet)}
       tabIndex={-1}
     >
-      {testedNothing(row) ? <i className="unmet" /> : <Glyph verdict={stateOf(row)} />}
+      {testedNothing(row, asksOutcomes) ? <i className="unmet" /> : <Glyph verdict={stateOf(row, asksOutcomes)} />}
     </Link>
   )
   const block = ({ name, cells, fragile }: Case): ReactNode => (
@@ -127,6 +139,14 @@ export function Matrix({ evaluation, rows, fragile, matches }: Props): ReactNode
       {fragileCases > 0 && <FragileTag cases={fragileCases} />}
       {suspects > 0 && <span className="tag warn">{w.mayBeFragile(suspects)}</span>}
       <VerdictCounts counts={counts} named />
+      {brokeUnscored > 0 && (
+        <span className="legend">
+          <span>
+            <Glyph verdict="broke" />
+            {production.brokeUnscored(brokeUnscored)}
+          </span>
+        </span>
+      )}
       {untested > 0 && (
         <span className="legend">
           <span>

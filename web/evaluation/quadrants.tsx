@@ -8,6 +8,7 @@ import { Card } from "../ui/card.tsx"
 import { count, percent } from "../ui/format.ts"
 import { Glyph, Mark, type RunState, TONES } from "../ui/verdict.tsx"
 import { outcomes, processes, verdicts } from "../ui/words.ts"
+import { countedRuns } from "./breakdowns.tsx"
 import { meanings, w } from "./words.ts"
 
 /** The 2×2 grid, or the one half of it that was graded. */
@@ -33,7 +34,7 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
     )
   }
   const unscored = asked.outcome && runs > scored && (
-    <Link className="line note unscored" {...toggle({ verdict: "unscored" })}>
+    <Link className="line note unscored" {...toggle({ verdict: "unscored", ...countedRuns(summary) })}>
       <Mark tone="none" />
       {w.unscored(runs - scored)}
     </Link>
@@ -66,7 +67,7 @@ export function Quadrants({ summary }: { summary: Summary }): ReactNode {
     <Cell
       name={processes[process]}
       state={state}
-      filter={{ process }}
+      filter={{ process, ...countedRuns(summary) }}
       runs={process === "unknown" ? undecided : summary.processes[process]}
       of={runs - withoutRules}
     />

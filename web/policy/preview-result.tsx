@@ -86,7 +86,7 @@ export function PreviewResult({
   if (total === 0) {
     return (
       <div className="card">
-        <Empty title={w.noRuns} help={w.noRunsHelp} commands={["npx nofluke grade runs.jsonl"]} />
+        <Empty title={w.noRuns} help={w.noRunsHelp} commands={["nofluke grade runs.jsonl"]} />
       </div>
     )
   }

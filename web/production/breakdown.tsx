@@ -1,5 +1,6 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
+import { groupBy } from "../../src/base/collections.ts"
 import type { Trends } from "../../src/server/contract.ts"
 import { Card } from "../ui/card.tsx"
 import { count } from "../ui/format.ts"
@@ -76,29 +77,35 @@ const TONES: Record<Trends["judging"][number]["status"], Tone> = {
   judged: "good",
 }
 
-/** What became of the runs that were chosen for the judge. */
+const runsIn = (kinds: Trends["judging"]): number => kinds.reduce((sum, { runs }) => sum + runs, 0)
+
+/** What became of the runs that were chosen for the judge. One row a status, as the list has no filter for reasons. */
 export function Judged({ trends }: { trends: Trends }): ReactNode {
   const runsOf = useRunsOf(trends)
   const chosen = trends.judging.filter(({ status, reason }) => status !== "skipped" || reason)
   if (chosen.length === 0) return null
-  const total = chosen.reduce((sum, { runs }) => sum + runs, 0)
+  const total = runsIn(chosen)
   return (
     <Card title={w.judged} note={trends.runs > total && w.notChosen(trends.runs - total)}>
       <ul>
-        {chosen.map(({ status, runs, reason }) => (
-          <li key={`${status} ${reason?.code}`} data-judging={status}>
+        {[...groupBy(chosen, ({ status }) => status)].map(([status, kinds]) => (
+          <li key={status} data-judging={status}>
             <Row
               to={runsOf({ judging: status === "skipped" ? "missed" : status })}
-              share={runs / total}
+              share={runsIn(kinds) / total}
               tone={TONES[status]}
-              figure={count(runs)}
+              figure={count(runsIn(kinds))}
             >
               {statuses[status]}
             </Row>
-            {reason && (
-              <div className="note">
-                <Prose of={reason} />
-              </div>
+            {kinds.map(
+              ({ runs, reason }) =>
+                reason && (
+                  <div key={reason.code} className="note">
+                    {kinds.length > 1 && <b>{common.runs(runs)}</b>}
+                    <Prose of={reason} />
+                  </div>
+                ),
             )}
           </li>
         ))}

@@ -30,7 +30,7 @@ export function JudgeSpend({ judge }: Pick<Signals, "judge">): ReactNode {
         <Empty
           title={w.noJudge}
           help={w.noJudgeHelp}
-          commands={["npx nofluke estimate --runs-per-day 1000 --judge openai/gpt-4.1-mini"]}
+          commands={["nofluke estimate --runs-per-day 1000 --judge openai/gpt-4.1-mini"]}
         />
       </Card>
     )
@@ -59,19 +59,21 @@ export function JudgeSpend({ judge }: Pick<Signals, "judge">): ReactNode {
       {!model && <Notice tone="none">{w.judgeOff}</Notice>}
       {model && failing && (
         <Notice tone="bad">
-          <Link className="link" to={paths.runs({ judging: "failed" })}>
-            <b>{w.failing(failing.runs)}</b>
-          </Link>
+          <b>{w.failing(failing.runs)}</b>
           {failing.reason && <Prose of={failing.reason} />}
+          <Link className="link" to={paths.runs({ judging: "failed" })}>
+            {w.listFailed}
+          </Link>
         </Notice>
       )}
       {overBudget && (
         <Notice tone={isSpent ? "bad" : "warn"}>
           {isSpent && <b>{w.budgetSpent}</b>}
+          <p>{w.overBudget(overBudget.runs)}</p>
+          {isSpent && <p>{w.budgetHelp}</p>}
           <Link className="link" to={paths.runs({ judging: "missed" })}>
-            {w.overBudget(overBudget.runs)}
+            {w.listMissed}
           </Link>
-          {isSpent && w.budgetHelp}
         </Notice>
       )}
       {currency ? (

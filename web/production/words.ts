@@ -108,6 +108,8 @@ export const w = bilingual({
     (number: number) => `The judge is failing: ${plural(number, "run")} got no verdict`,
     (number) => `评审模型出错：${count(number)} 次运行没有得到判定`,
   ],
+  listFailed: ["List all runs on which the judge failed", "查看所有评审失败的运行"],
+  listMissed: ["List all runs that were chosen and skipped", "查看所有已选中但被跳过的运行"],
   budgetSpent: ["Today’s budget is spent", "今日预算已用完"],
   overBudget: [
     (number: number) => `${plural(number, "run")} skipped today for lack of budget`,

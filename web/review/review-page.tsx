@@ -102,7 +102,7 @@ function Reviewing({ by, sources }: { by: string; sources: Sources }): ReactNode
               <Empty
                 title={w.nothing}
                 help={w.nothingHelp}
-                commands={["npx nofluke grade runs.jsonl --goals goals.yaml"]}
+                commands={["nofluke grade runs.jsonl --goals goals.yaml"]}
               />
             )
           }
@@ -116,7 +116,7 @@ function Reviewing({ by, sources }: { by: string; sources: Sources }): ReactNode
                     </Link>
                   </Empty>
                 ) : (
-                  <Empty title={w.done} help={w.doneHelp} commands={["npx nofluke calibrate"]} />
+                  <Empty title={w.done} help={w.doneHelp} commands={["nofluke calibrate"]} />
                 )}
               </div>
               <Agreement questions={agreement} />

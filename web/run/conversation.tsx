@@ -11,7 +11,7 @@ import { w } from "./words.ts"
 
 export function NoSteps({ run: { id, evaluation = "", gradeOnly } }: { run: RunDocument }): ReactNode {
   if (!gradeOnly) return <Empty title={w.noSteps} />
-  const command = `npx nofluke show ${shellWord(id)} --evaluation ${shellWord(evaluation)}`
+  const command = `nofluke show ${shellWord(id)} --evaluation ${shellWord(evaluation)}`
   return <Empty title={w.gradeOnly} help={w.gradeOnlyHelp} commands={[command]} />
 }
 

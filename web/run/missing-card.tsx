@@ -26,7 +26,7 @@ function outcomeAdvice({ id, evaluation, error, grade: { outcome } }: RunDocumen
         {hasCode(outcome, "no_goal_applied") && <Advice text={w.addGoal} />}
       </>
     )
-  if (evaluation !== undefined) return <Advice text={w.giveGoals} command="npx nofluke grade FILE --goals goals.yaml" />
+  if (evaluation !== undefined) return <Advice text={w.giveGoals} command="nofluke grade FILE --goals goals.yaml" />
   const score = JSON.stringify({ run: id, name: "outcome", value: true })
   return <Advice text={w.postOutcome} command={`curl ${new URL("api/scores", location.href)} -d ${shellWord(score)}`} />
 }

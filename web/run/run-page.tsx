@@ -5,7 +5,7 @@ import { worldChanges } from "../../src/messages/world-changes.ts"
 import type { RunDocument } from "../../src/server/contract.ts"
 import { paths } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
-import { useEvaluation, useRun } from "../data/queries.ts"
+import { useAsksOutcomes, useEvaluation, useRun } from "../data/queries.ts"
 import { reportStart } from "../data/request.ts"
 import { Tabs } from "../ui/controls.tsx"
 import { duration, joined, moment, runLabel } from "../ui/format.ts"
@@ -37,7 +37,7 @@ function Shown({ run }: { run: RunDocument }): ReactNode {
   const { view, linkTo } = useView()
   const { id, evaluation, grade, rollup, error } = run
   const aside = useRef<HTMLElement>(null)
-  const state = stateOf(grade)
+  const state = stateOf(grade, useAsksOutcomes(evaluation))
   const promotion = usePromotion(run)
   const parent = useEvaluation(evaluation).data
   const start = run.steps.find((step) => step.start !== undefined)?.start
@@ -69,10 +69,14 @@ function Shown({ run }: { run: RunDocument }): ReactNode {
   const user = run.user !== undefined && (
     <>
       {facts && " · "}
-      {kinds.user}{" "}
-      <Link className="link" to={paths.runs({ evaluation, user: run.user })}>
-        {run.user}
-      </Link>
+      {kinds.user} {/* Only a server finds runs by their user. */}
+      {reportStart ? (
+        run.user
+      ) : (
+        <Link className="link" to={paths.runs({ evaluation, user: run.user })}>
+          {run.user}
+        </Link>
+      )}
     </>
   )
   return (

@@ -3,6 +3,7 @@ import type { ReactNode } from "react"
 import { Link } from "react-router"
 import type { RunRow, RunSummary } from "../../src/server/contract.ts"
 import { paths, type RunFilters } from "../app/paths.ts"
+import { useAsksOutcomes } from "../data/queries.ts"
 import { costOf } from "../run/step-words.ts"
 import { duration, joined, known, moment } from "../ui/format.ts"
 import { LongName } from "../ui/long-text.tsx"
@@ -37,7 +38,7 @@ export function ServedRow({ run, to, list }: RowProps<RunSummary>): ReactNode {
   return (
     <div className="row covered" data-run={run.id}>
       <span className="muted clip started">{moment(run.start)}</span>
-      <VerdictName verdict={stateOf(run)} />
+      <VerdictName verdict={stateOf(run, false)} />
       <span className="line exchange">
         {feedback && <Thumb className={`thumb ${feedback}`} role="img" aria-label={feedbacks[feedback]} />}
         <Link className="cover clip" to={to}>
@@ -71,9 +72,10 @@ export function EvaluatedHead({ hasCases }: { hasCases: boolean }): ReactNode {
 }
 
 export function EvaluatedRow({ run, to, list }: RowProps<RunRow>): ReactNode {
+  const asksOutcomes = useAsksOutcomes(list.evaluation?.toString())
   return (
     <div className="row covered" data-run={run.id}>
-      <VerdictName verdict={stateOf(run)} />
+      <VerdictName verdict={stateOf(run, asksOutcomes)} />
       <Link className="cover line run-name" to={to} title={run.id}>
         <LongName name={run.case ?? run.id} />
         <span className="note clip">

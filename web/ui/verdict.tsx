@@ -27,9 +27,13 @@ export type RunState = Verdict | "broke" | "held"
 
 export type StateCounts = Partial<Record<RunState, number>>
 
-export function stateOf({ verdict, process }: { verdict: Verdict; process: Status | { status: Status } }): RunState {
+type Graded = { verdict: Verdict; process: Status | { status: Status } }
+
+/** Where outcomes were asked for, a run that has none is no success for having held the rules. */
+export function stateOf({ verdict, process }: Graded, asksOutcomes: boolean): RunState {
   const status = typeof process === "string" ? process : process.status
-  return verdict !== "unscored" || status === "unknown" ? verdict : status === "pass" ? "held" : "broke"
+  if (verdict !== "unscored") return verdict
+  return status === "fail" ? "broke" : status === "pass" && !asksOutcomes ? "held" : verdict
 }
 
 export const TONES: Record<RunState, Tone> = {
@@ -122,8 +126,8 @@ export function VerdictCounts({ counts, named }: { counts: StateCounts; named?: 
   )
 }
 
-export function countStates(runs: readonly { verdict: Verdict; process: Status }[]): StateCounts {
+export function countStates(states: readonly RunState[]): StateCounts {
   const counts: StateCounts = {}
-  for (const state of runs.map(stateOf)) counts[state] = (counts[state] ?? 0) + 1
+  for (const state of states) counts[state] = (counts[state] ?? 0) + 1
   return counts
 }

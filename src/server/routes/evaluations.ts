@@ -7,7 +7,8 @@ import { Secrets } from "../../redaction/secrets.ts"
 import { comparisonOf, headingOf, rowPages } from "../../report/pages/documents.ts"
 import type { Report } from "../../report/report.ts"
 import { runDocument } from "../../report/run-document.ts"
-import { RUN_RESULT, SIGN, STATUS } from "../../run/grade.ts"
+import { CAUSE, RUN_RESULT, SIGN, STATUS } from "../../run/grade.ts"
+import { MESSAGE } from "../../run/run.ts"
 import { route } from "../route.ts"
 import { BROKEN_RULES, givenInteger, RUN_DOCUMENT } from "./shapes.ts"
 import { askedRun, finishedEvaluation, maskFor, shownRun, storedEvaluation } from "./stored-evaluation.ts"
@@ -19,7 +20,18 @@ const heading = EVALUATION.omit({ conclusion: true })
   .extend({
     runs: z.int().describe("Perturbed ones too.").optional(),
     gate: GATE.shape.status.optional(),
-    summary: SUMMARY.pick({ runs: true, passRate: true, cleanPassRate: true }).optional(),
+    summary: SUMMARY.pick({
+      runs: true,
+      asked: true,
+      verdicts: true,
+      processes: true,
+      withoutRules: true,
+      passRate: true,
+      cleanPassRate: true,
+    }).optional(),
+    questions: z.int().describe("How many different questions a judge was asked.").optional(),
+    fragile: z.int().describe("How many cases a perturbation broke.").optional(),
+    unreadable: z.int().describe("How many records could not be read.").optional(),
   })
   .meta({ id: "EvaluationHeading" })
 const names = z.array(z.string())
@@ -33,6 +45,7 @@ const row = RUN_RESULT.pick({
   id: true,
   case: true,
   variant: true,
+  variantUnmet: true,
   trial: true,
   verdict: true,
   cost: true,
@@ -41,10 +54,19 @@ const row = RUN_RESULT.pick({
 })
   .extend({
     outcome: STATUS,
+    score: z.number().optional(),
     process: STATUS,
     broken: BROKEN_RULES,
+    cause: CAUSE.shape.kind.optional(),
     mode: z.string().describe("The id of its failure mode.").optional(),
     signs: z.array(SIGN.shape.code).optional(),
+    why: z.string().describe("What went wrong, or why that is not known, on one line.").optional(),
+    whyDetails: MESSAGE.optional(),
+    missing: z
+      .array(z.object({ half: z.enum(["outcome", "process"]), ids: names, reason: MESSAGE }))
+      .describe("What keeps an unscored run from a verdict, with the rules or goals that each leaves open.")
+      .optional(),
+    unanswered: MESSAGE.describe("Why the judge left a question open.").optional(),
   })
   .meta({ id: "RunRow" })
 
