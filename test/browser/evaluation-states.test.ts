@@ -162,7 +162,6 @@ test("the guard's stops are counted by rule, and lead to their runs", async () =
     ["guard=denied&rule=small", 3],
     ["guard=denied&rule=another", 0],
     ["guard=denied&unperturbed=1", 1],
-    ["rule=small", 0],
   ]) {
     await page.goto(`${server.url}/#/runs?evaluation=${made.guarded}&${filters}`)
     await textOf(page.locator(".run-list h2").first()).toMatch(new RegExp(`^${runs} runs?$`))

@@ -21,7 +21,7 @@ test("the report of grade works alone and offline, down to a finding's step", as
   await page.locator(".quadrant", { hasText: "Lucky pass" }).click()
   await countOf(page.locator("[data-run]")).toBe(3)
   await page.locator("[data-run]").first().click()
-  await card(page, "Process").getByRole("link").click()
+  await card(page, "Process").getByRole("link", { name: /^step/ }).click()
   await page.reload()
   await textOf(page.locator("[aria-current=step]")).toContain("Broke delivered-only")
   await countOf(page.getByRole("button", { name: "Promote to a case" })).toBe(0)

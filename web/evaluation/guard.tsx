@@ -11,7 +11,7 @@ import { guardWords as w } from "./words.ts"
 
 const STOPS = ["denied", "held", "confirmed", "withheld"] as const satisfies (keyof Stops)[]
 
-/** What the guard prevented, which no verdict shows: a call that it denied broke no rule. */
+/** What the guard prevented, which no verdict shows. */
 export function GuardCard({ summary }: { summary: Summary }): ReactNode {
   const toggle = useToggle()
   const { guard, asked, variants } = summary
