@@ -3,6 +3,7 @@ import { pathToFileURL } from "node:url"
 import { expect, test } from "vitest"
 import { corpus } from "../corpus/data.ts"
 import { ROOT, workspace } from "../support/cli.ts"
+import { traces, turn } from "../support/spans.ts"
 import { markupChats } from "./support/contents/chats.ts"
 import { card, countOf, expectAccessible, MARKUP, open, textOf } from "./support/index.ts"
 
@@ -77,15 +78,10 @@ test("runs without outcomes are told apart by their process", async () => {
 })
 
 test("a report opens in the language that it was written in, and does not link to a user's runs", async () => {
-  const chat = { id: "one", user: "ann", messages: [{ role: "assistant", content: "Hi" }] }
-  const page = await reportOf(workspace({ "chats.jsonl": JSON.stringify(chat) }), [
-    "grade",
-    "chats.jsonl",
-    "--lang",
-    "zh",
-  ])
+  const space = workspace({ "traces.json": JSON.stringify(traces(turn({ user: "ann" }))) })
+  const page = await reportOf(space, ["grade", "traces.json", "--lang", "zh"])
   await textOf(page.locator(".top nav")).toBe("评测")
-  await page.locator('[data-run="one"]').click()
+  await page.locator("[data-run]").click()
   await textOf(page.locator(".page-head")).toContain("用户 ann")
   await countOf(page.getByRole("link", { name: "ann" })).toBe(0)
 })
