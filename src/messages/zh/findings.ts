@@ -32,7 +32,7 @@ const STATUSES: Record<string, string> = {
   unknown: "结果不明",
 }
 
-const SECTIONS: Record<string, string> = {
+export const SECTIONS: Record<string, string> = {
   agents: "智能体",
   cases: "用例",
   facts: "事实",

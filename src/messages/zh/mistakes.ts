@@ -1,16 +1,7 @@
 import type { Translation } from "../../base/message.ts"
 import type { Offered } from "../../base/mistake-texts.ts"
 import type { MISTAKES as ENGLISH } from "../en/mistakes.ts"
-
-const ENTRIES: Record<string, string> = {
-  agents: "智能体",
-  cases: "用例",
-  facts: "事实",
-  goals: "目标",
-  perturb: "扰动",
-  rules: "规则",
-  tools: "工具",
-}
+import { SECTIONS } from "./findings.ts"
 
 const TYPES: Record<string, string> = {
   string: "文本",
@@ -37,7 +28,7 @@ const oneOrMore = (what: string) => (): string => `必须是${what}，或${what}
 export const MISTAKES: Translation<typeof ENGLISH> = {
   mistake_place: ({ keys, owners }) => {
     const named = owners.map(({ section, name }) =>
-      typeof name === "string" ? `${ENTRIES[section]} "${name}" ` : `第 ${name} 个${ENTRIES[section]}`,
+      typeof name === "string" ? `${SECTIONS[section]} "${name}" ` : `第 ${name} 个${SECTIONS[section]}`,
     )
     const path = keys.length > 0 ? [` "${keys.join(".")}"`] : []
     return [...named.reverse(), ...path].join("的").trim() || "顶层"

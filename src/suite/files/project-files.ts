@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, readFileSync, readSync, type Stats } from "node:fs"
-import { basename, delimiter, dirname, extname, resolve } from "node:path"
+import { basename, delimiter, dirname, extname, resolve, sep } from "node:path"
 import type { Message } from "../../base/message.ts"
 import { PYTHON } from "../../config/read-document.ts"
 import { message } from "../../messages/message.ts"
@@ -172,7 +172,11 @@ export class ProjectFiles {
     const functions = [...this.#suite.agents.values()].filter((agent) => typeof agent === "function").join("\n")
     named.push(...readBy(functions, folder))
     this.#noteMentions(`${this.#ownCode}\n${functions}`)
-    const outside = named.filter((path) => !SYSTEM_FOLDER.test(path) && !isCommonFolder(path) && statOf(path))
+    // A project may itself lie in such a folder, as in /usr/src/app.
+    const homes = [folder, process.cwd()].filter((home) => !isCommonFolder(home))
+    const isSystems = (path: string): boolean =>
+      SYSTEM_FOLDER.test(path) && !homes.some((home) => path.startsWith(home + sep))
+    const outside = named.filter((path) => !isSystems(path) && !isCommonFolder(path) && statOf(path))
     const [files, more] = [outside.filter(isFile), outside.filter((path) => !isFile(path))]
     return [
       ...new Set([...this.#sources, ...files, ...folders, process.cwd(), ...folders.flatMap(projectsAround), ...more]),
