@@ -1,3 +1,4 @@
+import { setTimeout } from "node:timers/promises"
 import type { Message } from "../../base/message.ts"
 import type { Evaluation } from "../../grade/evaluation.ts"
 import { message } from "../../messages/message.ts"
@@ -9,6 +10,8 @@ import type { ProjectFiles, Snapshot } from "./project-files.ts"
 const RUNS_ELSEWHERE = /(?:^|[\s/])(docker|docker-compose|podman|nerdctl|kubectl|ssh|curl)(?:\s|$)/
 
 const SAVE_EVERY_MS = 5000
+/** A file's time is the kernel's last tick, so an edit just after the end would pass for the evaluation's own. */
+const FILE_CLOCK_LAG_MS = 15
 
 /** Keeps an evaluation's record of its project's files, and says whether the trials of an earlier one still hold. */
 export class FileRecord {
@@ -66,6 +69,7 @@ export class FileRecord {
       const { snapshot } = this.#files
       const outputs = [...snapshot.outputs, ...this.#outputs]
       this.#saved = this.#store.setEvaluationFiles(evaluation, { ...snapshot, outputs, until: Date.now() + 1 })
+      if (isLast) this.#saved = this.#saved.then(() => setTimeout(FILE_CLOCK_LAG_MS))
     }
     return this.#saved
   }
