@@ -1,5 +1,6 @@
 import { nearest } from "../../base/wording.ts"
 import { hasCode, message } from "../../messages/message.ts"
+import { BUILT_IN_REQUIREMENTS } from "../../messages/requirement.ts"
 import type { Layer } from "../../run/layer.ts"
 import type { ToolStep } from "../../run/run.ts"
 import { withinBudget } from "../budget.ts"
@@ -42,7 +43,7 @@ function builtIn(condition: Condition, before: ToolNames, layer: Layer): Rule {
 
 const ALLOWLIST: Condition = {
   key: "allowlist",
-  shown: "the tool is listed under `tools`",
+  shown: BUILT_IN_REQUIREMENTS.allowlist.en,
   breach(_, state) {
     const { policy, scope } = state
     if (!policy.tools || policy.tools.has(clear(scope.tool, scope.hidden))) return undefined
@@ -53,7 +54,7 @@ const ALLOWLIST: Condition = {
 
 const ARGUMENTS: Condition = {
   key: "arguments",
-  shown: "the arguments fit the tool's `accepts`",
+  shown: BUILT_IN_REQUIREMENTS.arguments.en,
   breach(_, state) {
     const { policy, scope } = state
     const doubt = scope.doubts()?.args
@@ -66,7 +67,7 @@ const ARGUMENTS: Condition = {
 /** Whoever holds the user's confirmation lifts a breach, as for any rule with `otherwise: confirm`. */
 const CONFIRMATION: Condition = {
   key: "confirmation",
-  shown: "the user confirmed the call",
+  shown: BUILT_IN_REQUIREMENTS.confirmation.en,
   asksUser: true,
   breach(_, { scope }) {
     if (!scope.isGuarded) throw new NoEvidence(message("confirmation_unrecorded"))

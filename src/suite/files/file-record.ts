@@ -1,5 +1,6 @@
 import { setTimeout } from "node:timers/promises"
 import type { Message } from "../../base/message.ts"
+import { MODULE, PYTHON } from "../../config/read-document.ts"
 import type { Evaluation } from "../../grade/evaluation.ts"
 import { message } from "../../messages/message.ts"
 import type { Store } from "../../store/store.ts"
@@ -33,7 +34,7 @@ export class FileRecord {
   ): Promise<FileRecord> {
     const definition = suite.agents.get(agent)
     const runsCode =
-      /\.(?:[cm]?[jt]s|py)$/i.test(suite.file) || (typeof definition === "object" && "command" in definition)
+      MODULE.test(suite.file) || PYTHON.test(suite.file) || (typeof definition === "object" && "command" in definition)
     return new FileRecord(store, suite, agent, runsCode && !whyOutOfSight(suite, agent) ? await files() : undefined)
   }
 

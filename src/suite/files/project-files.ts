@@ -174,9 +174,9 @@ export class ProjectFiles {
     this.#noteMentions(`${this.#ownCode}\n${functions}`)
     // A project may itself lie in such a folder, as in /usr/src/app.
     const homes = [folder, process.cwd()].filter((home) => !isCommonFolder(home))
-    const isSystems = (path: string): boolean =>
+    const isSystemFile = (path: string): boolean =>
       SYSTEM_FOLDER.test(path) && !homes.some((home) => path.startsWith(home + sep))
-    const outside = named.filter((path) => !isSystems(path) && !isCommonFolder(path) && statOf(path))
+    const outside = named.filter((path) => !isSystemFile(path) && !isCommonFolder(path) && statOf(path))
     const [files, more] = [outside.filter(isFile), outside.filter((path) => !isFile(path))]
     return [
       ...new Set([...this.#sources, ...files, ...folders, process.cwd(), ...folders.flatMap(projectsAround), ...more]),
