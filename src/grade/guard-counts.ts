@@ -1,7 +1,7 @@
 import type { Grade, GuardCounts, Stops } from "../run/grade.ts"
+import { STOPS } from "../run/guard-acts.ts"
 import type { Run, Step } from "../run/run.ts"
 
-const STOPS = ["denied", "held", "confirmed", "withheld"] as const
 const OTHERS = ["retried", "unsettled", "unguarded"] as const
 
 type StopsByRule = Stops & Pick<GuardCounts, "rules">
@@ -12,8 +12,6 @@ export function noGuardCounts(): GuardCounts {
   const { rules, ...stops } = noStops()
   return { ...stops, retried: 0, unsettled: 0, unguarded: 0, rules }
 }
-
-export const stopsIn = ({ denied, held, withheld }: Stops): number => denied + held + withheld
 
 function stopsBy({ rules }: StopsByRule, id: string): Stops {
   const known = rules.find((rule) => rule.id === id)
@@ -76,13 +74,4 @@ export function addGuardCounts(total: GuardCounts, more: GuardCounts): void {
   if (!more.shadow) return
   total.shadow ??= noStops()
   addStops(total.shadow, more.shadow)
-}
-
-export const GUARD_ACTS = ["stopped", ...STOPS, "shadow"] as const
-/** `stopped` is any of `denied`, `held` and `withheld`, and `shadow` is that it would have stopped something. */
-export type GuardAct = (typeof GUARD_ACTS)[number]
-
-export function actsIn(counts: GuardCounts): GuardAct[] {
-  const all = { ...counts, stopped: stopsIn(counts), shadow: counts.shadow ? stopsIn(counts.shadow) : 0 }
-  return GUARD_ACTS.filter((act) => all[act] > 0)
 }

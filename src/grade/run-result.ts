@@ -1,9 +1,10 @@
 import { type Message, Sample } from "../base/message.ts"
 import { counted } from "../messages/message.ts"
 import type { Grade, RunResult } from "../run/grade.ts"
+import { stopsIn } from "../run/guard-acts.ts"
 import type { Run } from "../run/run.ts"
 import type { GuardSummary } from "./evaluation.ts"
-import { addGuardCounts, guardCountsOf, noGuardCounts, stopsIn } from "./guard-counts.ts"
+import { addGuardCounts, guardCountsOf, noGuardCounts } from "./guard-counts.ts"
 
 /** A grade with what names its run. */
 export function resultOf(run: Run, grade: Grade): RunResult {

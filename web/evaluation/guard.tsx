@@ -1,6 +1,7 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
-import type { GuardCounts, Stops } from "../../src/run/grade.ts"
+import type { GuardCounts } from "../../src/run/grade.ts"
+import { STOPS } from "../../src/run/guard-acts.ts"
 import type { Summary } from "../../src/server/contract.ts"
 import { useToggle } from "../app/use-view.ts"
 import { Card } from "../ui/card.tsx"
@@ -8,8 +9,6 @@ import { count } from "../ui/format.ts"
 import { Notice } from "../ui/states.tsx"
 import { Table } from "../ui/table.tsx"
 import { guardWords as w } from "./words.ts"
-
-const STOPS = ["denied", "held", "confirmed", "withheld"] as const satisfies (keyof Stops)[]
 
 /** What the guard prevented, which no verdict shows. */
 export function GuardCard({ summary }: { summary: Summary }): ReactNode {

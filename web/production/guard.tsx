@@ -1,6 +1,7 @@
 import type { ReactNode } from "react"
 import { Link } from "react-router"
 import type { GuardCounts, Stops } from "../../src/run/grade.ts"
+import { STOPS } from "../../src/run/guard-acts.ts"
 import type { Trends } from "../../src/server/contract.ts"
 import { Card } from "../ui/card.tsx"
 import { ABSENT, count } from "../ui/format.ts"
@@ -9,8 +10,6 @@ import { Table } from "../ui/table.tsx"
 import { type RunsOf, useRunsOf } from "./links.ts"
 import { Headline } from "./section.tsx"
 import { stops, w } from "./words.ts"
-
-const STOPS = ["denied", "held", "confirmed", "withheld"] as const
 
 export function Guard({ trends }: { trends: Trends }): ReactNode {
   const runsOf = useRunsOf(trends)

@@ -1,6 +1,7 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query"
 import { useDeferredValue, useEffect, useMemo } from "react"
 import { say, sayOf } from "../../src/messages/language.ts"
+import { actsIn, GUARD_ACTS } from "../../src/run/guard-acts.ts"
 import type { FilterValues, RunCount, RunRow, RunSummary, ServedModes } from "../../src/server/contract.ts"
 import { withQuery } from "../app/paths.ts"
 import { useView } from "../app/use-view.ts"
@@ -96,14 +97,10 @@ function useStoredIds(evaluation: string, filters: Filters) {
   return { ids, whole: !isAsked || (data !== undefined && !hasNextPage), error, refetch }
 }
 
-const GUARD_ACTS = ["stopped", "denied", "held", "confirmed", "withheld", "shadow"] as const
-
 /** What the guard did in a run, or did because of one rule. */
 function guardActs({ guard }: RunRow, rule?: string): string[] {
   const [own, shadow] = [guard, guard?.shadow].map((all) => (rule ? all?.rules.find(({ id }) => id === rule) : all))
-  const stops = (of: typeof own): number => (of ? of.denied + of.held + of.withheld : 0)
-  const counts = { denied: 0, held: 0, confirmed: 0, withheld: 0, ...own, stopped: stops(own), shadow: stops(shadow) }
-  return GUARD_ACTS.filter((act) => counts[act])
+  return actsIn({ ...own, shadow })
 }
 
 const fold = (text: string): string => text.normalize("NFKC").toLowerCase()

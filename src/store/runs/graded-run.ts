@@ -1,7 +1,7 @@
 import type { Message } from "../../base/message.ts"
 import type { Evaluation } from "../../grade/evaluation.ts"
-import type { GuardAct } from "../../grade/guard-counts.ts"
 import type { Cause, GuardCounts, RunJudging, RunResult, Sign, Status, Verdict } from "../../run/grade.ts"
+import type { GuardAct } from "../../run/guard-acts.ts"
 import type { Layer } from "../../run/layer.ts"
 import type { Run } from "../../run/run.ts"
 import type { Feedback, JudgingFilter } from "./marks.ts"

@@ -1,5 +1,5 @@
-import { actsIn, GUARD_ACTS, type GuardAct, noGuardCounts } from "../../grade/guard-counts.ts"
 import type { Grade, GuardCounts, RunJudging, Sign } from "../../run/grade.ts"
+import { actsIn, GUARD_ACTS, type GuardAct } from "../../run/guard-acts.ts"
 import type { Run } from "../../run/run.ts"
 import { isThumbsDown } from "../../run/steps.ts"
 import { toKey } from "../codec.ts"
@@ -29,7 +29,7 @@ export const stopCode = (act: GuardAct, rule: string): string => `${markCode("gu
 /** The codes of what the guard did, in all and by rule. */
 export function guardCodes(guard: GuardCounts): string[] {
   const byRule = (rule: string, counts: Partial<GuardCounts>): string[] =>
-    actsIn({ ...noGuardCounts(), ...counts }).map((act) => stopCode(act, rule))
+    actsIn(counts).map((act) => stopCode(act, rule))
   return [
     ...actsIn(guard).map((act) => markCode("guard", act)),
     ...guard.rules.flatMap((stops) => byRule(stops.id, stops)),
